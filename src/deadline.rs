@@ -1,0 +1,79 @@
+//! Time limits, and how often to look while waiting within one.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// A time limit. It stores a length, not an instant, so that `Duration::MAX` cannot overflow.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Deadline {
+    start: Instant,
+    pub limit: Duration,
+}
+
+impl Deadline {
+    pub fn after(limit: Duration) -> Self {
+        Self { start: Instant::now(), limit }
+    }
+
+    /// For a call that is bounded only by the server's own timeout.
+    pub fn never() -> Self {
+        Self::after(Duration::MAX)
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.start.elapsed()
+    }
+
+    pub fn remaining(&self) -> Duration {
+        self.limit.saturating_sub(self.elapsed())
+    }
+
+    pub fn passed(&self) -> bool {
+        self.remaining().is_zero()
+    }
+}
+
+/// Paces a polling loop: eager for a second, then slow enough to cost about 1% of a core.
+#[derive(Debug)]
+pub(crate) struct Pace {
+    pub deadline: Deadline,
+    woke: Instant,
+    longest: Duration,
+}
+
+impl Pace {
+    pub fn new(deadline: Deadline) -> Self {
+        Self { deadline, woke: Instant::now(), longest: Duration::MAX }
+    }
+
+    /// Never sleeps longer than this.
+    pub fn at_most(self, longest: Duration) -> Self {
+        Self { longest, ..self }
+    }
+
+    /// Sleeps until the next look is due. False once the look at the deadline has been had.
+    pub fn pause(&mut self) -> bool {
+        let (waited, look) = (self.deadline.elapsed(), self.woke.elapsed());
+        if self.deadline.passed() {
+            return false;
+        }
+        let pause = if waited < Duration::from_secs(1) {
+            (waited / 4).clamp(Duration::from_micros(100), Duration::from_millis(6))
+        } else {
+            (look * 80).clamp(Duration::from_millis(20), Duration::from_millis(500))
+        };
+        thread::sleep(pause.min(self.longest).min(self.deadline.remaining()));
+        self.woke = Instant::now();
+        true
+    }
+
+    /// Whether `done` came to hold in time.
+    pub fn until(mut self, mut done: impl FnMut() -> bool) -> bool {
+        while !done() {
+            if !self.pause() {
+                return false;
+            }
+        }
+        true
+    }
+}

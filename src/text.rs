@@ -1,0 +1,122 @@
+//! Text from tmux, which may hold any bytes.
+
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::fmt;
+use std::os::unix::ffi::OsStrExt;
+
+/// Bytes from tmux that are usually, but not always, UTF-8.
+///
+/// It compares with `str`, displays lossily, and can be passed back to any method that takes text.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Text(Vec<u8>);
+
+impl Text {
+    /// The exact bytes.
+    #[must_use]
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// The exact bytes, owned.
+    #[must_use]
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.0
+    }
+
+    /// The text, if it is UTF-8.
+    #[must_use]
+    pub fn to_str(&self) -> Option<&str> {
+        str::from_utf8(&self.0).ok()
+    }
+
+    /// Whether there are no bytes.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether `needle` occurs, byte for byte.
+    #[must_use]
+    pub fn contains(&self, needle: impl AsRef<OsStr>) -> bool {
+        find(&self.0, needle.as_ref().as_bytes()).is_some()
+    }
+
+    /// The lines without their line feeds. Bytes that are not UTF-8 become `U+FFFD`.
+    pub fn lines(&self) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
+        lines(&self.0).map(String::from_utf8_lossy)
+    }
+}
+
+/// The lines of `bytes`, without their line feeds.
+pub(crate) fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    bytes.split_inclusive(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line))
+}
+
+/// `bytes` with each CRLF as a line feed.
+pub(crate) fn unix_newlines(bytes: &[u8]) -> Vec<u8> {
+    (0..bytes.len()).filter(|&at| !bytes[at..].starts_with(b"\r\n")).map(|at| bytes[at]).collect()
+}
+
+/// Where `needle` first occurs.
+pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    let Some(first) = needle.first() else { return Some(0) };
+    haystack.windows(needle.len()).position(|window| window[0] == *first && window == needle)
+}
+
+/// What comes before and after the first `needle`.
+pub(crate) fn split_once<'a>(haystack: &'a [u8], needle: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
+    find(haystack, needle).map(|at| (&haystack[..at], &haystack[at + needle.len()..]))
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&String::from_utf8_lossy(&self.0))
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(OsStr::from_bytes(&self.0), f)
+    }
+}
+
+impl AsRef<OsStr> for Text {
+    fn as_ref(&self) -> &OsStr {
+        OsStr::from_bytes(&self.0)
+    }
+}
+
+impl AsRef<[u8]> for Text {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+macro_rules! convert {
+    ($($from:ty),*) => {$(
+        impl From<$from> for Text {
+            fn from(value: $from) -> Self {
+                Self(value.into())
+            }
+        }
+    )*};
+}
+convert!(Vec<u8>, &[u8], String, &str);
+
+macro_rules! compare {
+    ($($other:ty),*) => {$(
+        impl PartialEq<$other> for Text {
+            fn eq(&self, other: &$other) -> bool {
+                self.0 == other.as_bytes()
+            }
+        }
+
+        impl PartialEq<Text> for $other {
+            fn eq(&self, other: &Text) -> bool {
+                other == self
+            }
+        }
+    )*};
+}
+compare!(str, &str, String);
