@@ -9,13 +9,16 @@ mod caller;
 mod deadline;
 mod error;
 mod id;
+mod os;
 mod text;
+mod transport;
 mod version;
 
 pub use caller::{CallerIdentity, Relation};
 pub use error::{Error, FailedCommand, Kind, Result};
 pub use id::{PaneId, SessionId, WindowId};
 pub use text::Text;
+pub use transport::Transport;
 pub use version::Version;
 
 /// Property tests give the same cases on every run, and write no files.

@@ -1,0 +1,69 @@
+//! Attaches a control-mode client through the daemon's socket. Only for 3.7 and newer.
+
+use std::io::IoSlice;
+use std::mem::MaybeUninit;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage};
+
+use super::wire::{self, Incoming, Outbox, Outgoing};
+use super::{Endpoint, Fault, socket, stream};
+use crate::deadline::Deadline;
+use crate::error::Error;
+
+/// The terminal name by which our control clients are known in `list-clients`.
+pub(crate) const TERM: &str = "tmuxkit";
+
+/// An attached control client. It detaches on drop, and when this process dies.
+#[derive(Debug)]
+pub(crate) struct Control {
+    /// First, so that it closes first: the daemon then drops the client before it next writes.
+    pub connection: UnixStream,
+    /// What tmux prints.
+    pub output: UnixStream,
+}
+
+impl Control {
+    /// False once the daemon has hung up, or sent anything but the client's new flags.
+    pub fn is_attached(&self) -> Result<bool, Error> {
+        let mut buffer = [0; 4096];
+        let Some(count) = stream::read_some(&self.connection, &mut buffer)? else { return Ok(true) };
+        let mut rest = &buffer[..count];
+        while let Ok(Some((Incoming::Nothing, length))) = wire::decode(rest) {
+            rest = &rest[length..];
+        }
+        Ok(count > 0 && rest.is_empty())
+    }
+}
+
+impl Endpoint {
+    /// Runs `args`, which should attach, as a control client.
+    pub fn control(&self, args: &[Vec<u8>], deadline: Deadline) -> Result<Control, Fault> {
+        if !socket::speaks(self, deadline)? {
+            return Err(Error::protocol("the daemon speaks an unknown version of the socket protocol").into());
+        }
+        let failed = |error: std::io::Error| Error::unsent("open a control connection", error);
+        let connection = stream::connect(&self.socket, deadline)?;
+        let (output, theirs) = UnixStream::pair().map_err(failed)?;
+        output.set_nonblocking(true).map_err(failed)?;
+
+        // Descriptors go first, so that the daemon never sees a control client without them.
+        for kind in [Outgoing::Stdin, Outgoing::Stdout] {
+            let mut outbox = Outbox::default();
+            outbox.push(kind, &[]);
+            let (fds, mut space) = ([theirs.as_fd()], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
+            let mut rights = SendAncillaryBuffer::new(&mut space);
+            rights.push(SendAncillaryMessage::ScmRights(&fds));
+            rustix::net::sendmsg(&connection, &[IoSlice::new(&outbox.0)], &mut rights, stream::QUIETLY)
+                .map_err(|errno| failed(errno.into()))?;
+        }
+        let mut outbox = Outbox::default();
+        socket::identify(&mut outbox, wire::FLAG_CONTROL, TERM, Path::new("/"));
+        outbox.push(Outgoing::Identified, &[]);
+        outbox.push_command(args);
+        stream::write_all(&connection, &outbox.0, deadline)?;
+        Ok(Control { output, connection })
+    }
+}
