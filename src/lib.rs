@@ -6,6 +6,7 @@
 compile_error!("tmuxkit needs a Unix system, as tmux does");
 
 mod caller;
+mod command;
 mod deadline;
 mod error;
 mod id;
@@ -15,6 +16,7 @@ mod transport;
 mod version;
 
 pub use caller::{CallerIdentity, Relation};
+pub use command::Command;
 pub use error::{Error, FailedCommand, Kind, Result};
 pub use id::{PaneId, SessionId, WindowId};
 pub use text::Text;

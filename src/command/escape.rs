@@ -1,0 +1,145 @@
+//! Every way in which text is made to stay text on its way into tmux, and on its way out.
+
+use std::borrow::Cow;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+use super::Command;
+use crate::error::{Error, Result};
+
+/// An argument for tmux's command line, where a final `;` would end the command.
+pub(super) fn argument(word: &[u8]) -> Vec<u8> {
+    word.strip_suffix(b";").map_or_else(|| word.into(), |rest| [rest, b"\\;"].concat())
+}
+
+/// Commands as one line for tmux's own parser, to run in order until one fails.
+pub(crate) fn script<'a>(commands: impl IntoIterator<Item = &'a Command>) -> Result<String> {
+    let mut line = String::new();
+    for command in commands {
+        check(command)?;
+        if !line.is_empty() {
+            line.push_str(" ; ");
+        }
+        for (index, word) in command.words.iter().enumerate() {
+            line.push_str(if index == 0 { "\"" } else { " \"" });
+            // `%` and `#` become octal too, so that no template or format finds them in the line.
+            for &byte in word {
+                if byte.is_ascii_alphanumeric() || b" -_./:,=+@<>|(){}[]*?!&^".contains(&byte) {
+                    line.push(byte.into());
+                } else {
+                    line.extend([b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)].map(char::from));
+                }
+            }
+            line.push('"');
+        }
+    }
+    Ok(line)
+}
+
+pub(super) fn check(command: &Command) -> Result<()> {
+    if command.words.iter().any(|word| word.contains(&0)) {
+        return Err(Error::invalid("argument", "it holds a NUL byte, which tmux cannot take"));
+    }
+    Ok(())
+}
+
+/// Text for an argument in which tmux expands formats. It leaves a run of `#` before `[` alone.
+pub(crate) fn literal(text: impl AsRef<OsStr>) -> OsString {
+    let mut runs = text.as_ref().as_bytes().chunk_by(|a, b| (*a == b'#') == (*b == b'#')).peekable();
+    let mut escaped = Vec::new();
+    while let Some(run) = runs.next() {
+        escaped.extend_from_slice(run);
+        if run[0] == b'#' && runs.peek().is_none_or(|next| next[0] != b'[') {
+            escaped.extend_from_slice(run);
+        }
+    }
+    OsString::from_vec(escaped)
+}
+
+/// As [`literal`], for an argument that goes through `strftime` first.
+pub(crate) fn timeless(text: impl AsRef<OsStr>) -> Result<OsString> {
+    // tmux gives `strftime` 8,192 bytes, and drops the whole text if that is too few.
+    const LIMIT: usize = 8000;
+    let escaped = prefixed(literal(text).as_bytes(), b"%", b'%');
+    if escaped.len() > LIMIT {
+        return Err(Error::TooLarge { what: "the text".into(), limit: LIMIT });
+    }
+    Ok(OsString::from_vec(escaped))
+}
+
+/// Text as an operand inside `#{...}`, or `None` if it cannot be written there.
+pub(crate) fn operand(text: &[u8]) -> Option<Vec<u8>> {
+    (!text.contains(&0) && !text.windows(2).any(|pair| pair == b"#[")).then(|| prefixed(text, b"#,}", b'#'))
+}
+
+/// Text that `glob` and `fnmatch` take as it stands.
+pub(crate) fn pattern(text: &[u8]) -> Vec<u8> {
+    prefixed(text, b"\\*?[", b'\\')
+}
+
+/// A word for a shell.
+pub(crate) fn shell(word: impl AsRef<OsStr>) -> Result<String> {
+    let word = word.as_ref();
+    let text = word.to_str().ok_or_else(|| Error::invalid("path", format!("{word:?} is not UTF-8")))?;
+    Ok(shell_words::quote(text).into())
+}
+
+fn prefixed(text: &[u8], special: &[u8], prefix: u8) -> Vec<u8> {
+    text.iter().flat_map(|byte| special.contains(byte).then_some(prefix).into_iter().chain([*byte])).collect()
+}
+
+/// Undoes the backslashes of `#{q:...}`, `show-options` and `show-environment -s`, and those that
+/// 3.4 and 3.5a add to everything they print.
+pub(crate) fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
+    if !text.contains(&b'\\') {
+        return text.into();
+    }
+    let text = undo_dollars(text);
+    let (mut plain, mut rest) = (Vec::with_capacity(text.len()), text.as_slice());
+    loop {
+        let (byte, length) = match *rest {
+            [] => return plain.into(),
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4),
+            [b'\\', letter, ..] => (b"abtnvfr".iter().position(|&c| c == letter).map_or(letter, |at| 7 + at as u8), 2),
+            [byte, ..] => (byte, 1),
+        };
+        plain.push(byte);
+        rest = &rest[length..];
+    }
+}
+
+/// 3.4 prints a backslash before `$name`. In escaped text that `$` has an odd number of
+/// backslashes before it already, so an even number gives the extra one away.
+pub(crate) fn undo_dollars(text: &[u8]) -> Vec<u8> {
+    let (mut kept, mut backslashes) = (Vec::with_capacity(text.len()), 0);
+    for (at, &byte) in text.iter().enumerate() {
+        if backslashes > 0 && backslashes % 2 == 0 && starts_variable(&text[at..]) {
+            kept.pop();
+        }
+        backslashes = if byte == b'\\' { backslashes + 1 } else { 0 };
+        kept.push(byte);
+    }
+    kept
+}
+
+/// Whether `text` starts with what tmux would take for a variable.
+pub(crate) fn starts_variable(text: &[u8]) -> bool {
+    matches!(text, [b'$', next, ..] if next.is_ascii_alphabetic() || b"_{".contains(next))
+}
+
+/// The text before the first `end` that has no backslash, and the text after it.
+pub(crate) fn until(text: &[u8], end: u8) -> Option<(&[u8], &[u8])> {
+    let mut at = 0;
+    while *text.get(at)? != end {
+        at += if text[at] == b'\\' { 2 } else { 1 };
+    }
+    Some((&text[..at], &text[at + 1..]))
+}
+
+/// A word as `show-options` and `list-keys` print it: escaped, and perhaps quoted.
+pub(crate) fn unquote(word: &[u8]) -> Cow<'_, [u8]> {
+    match word {
+        [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => unescape(inner),
+        _ => unescape(word),
+    }
+}
