@@ -1,0 +1,89 @@
+//! A pane's text together with where its cursor and history stood at the same instant.
+
+use super::Pane;
+use crate::command::{Call, Command, unique};
+use crate::deadline::Deadline;
+use crate::error::{Error, Result};
+use crate::record::row;
+use crate::text;
+use crate::version::Since;
+
+/// How many rows of history to read when there is no reason to read them all.
+pub(super) const SHALLOW: u32 = 100;
+
+row! {
+    #[derive(Debug, Clone, PartialEq)]
+    pub(super) Scroll {
+        history: u32 = "history_size",
+        limit: u32 = "history_limit",
+        cursor_x: u32 = "cursor_x",
+        cursor_y: u32 = "cursor_y",
+        alternate: bool = "alternate_on",
+        dead: bool = "pane_dead",
+    }
+}
+
+impl Scroll {
+    /// How many of its oldest rows tmux drops at a time when the history is full.
+    pub fn trim(&self) -> u32 {
+        (self.limit / 10).max(1)
+    }
+
+    /// Whether rows may have been dropped. tmux does not count them.
+    pub fn may_have_trimmed(&self) -> bool {
+        self.history > self.limit.saturating_sub(self.trim())
+    }
+}
+
+/// A pane's lines, with wrapped rows joined.
+#[derive(PartialEq)]
+pub(super) struct Look {
+    pub scroll: Scroll,
+    pub text: Vec<u8>,
+}
+
+/// A pane's rows, each ending in a line feed unless it wrapped.
+pub(super) struct Grid {
+    pub scroll: Scroll,
+    /// The number of the first row, counting from the oldest row of history.
+    pub first: usize,
+    pub rows: Vec<Vec<u8>>,
+}
+
+impl Pane {
+    fn captures(&self, depth: Option<u32>, wait: Deadline) -> (Call<'_>, Command) {
+        let capture =
+            self.command("capture-pane").args(["-p", "-S", &depth.map_or("-".into(), |depth| format!("-{depth}"))]);
+        (self.daemon.call().within(wait).show::<Scroll>(&self.target()).then(capture.clone().arg("-J")), capture)
+    }
+
+    /// The screen and `depth` rows of history, or all of it.
+    pub(super) fn look(&self, depth: Option<u32>, wait: Deadline) -> Result<Look> {
+        let rows = self.captures(depth, wait).0.rows()?;
+        Ok(Look { scroll: rows.first()?, text: cut(&rows.bytes, b"|\n")?.1.into() })
+    }
+
+    /// As [`look`](Self::look), row by row. tmux does not say which rows wrapped, so they are
+    /// captured both apart and joined.
+    pub(super) fn grid(&self, depth: Option<u32>, wait: Deadline) -> Result<Grid> {
+        let ((call, capture), marker) = (self.captures(depth, wait), unique());
+        let apart = capture.arg("-N").flag("-T", self.daemon.has(Since::CAPTURE_TRIM)?);
+        let read = call.support(Command::new("display-message").args(["-p", &marker])).then(apart).rows()?;
+        let (mut joined, apart) = cut(cut(&read.bytes, b"|\n")?.1, format!("{marker}\n").as_bytes())?;
+        let rows = text::lines(apart).map(|row| {
+            let ends_line = joined.get(row.len()) == Some(&b'\n');
+            joined = joined.get(row.len() + usize::from(ends_line)..).unwrap_or_default();
+            if ends_line { [row, b"\n"].concat() } else { row.to_vec() }
+        });
+        let scroll: Scroll = read.first()?;
+        Ok(Grid {
+            first: depth.map_or(0, |depth| scroll.history.saturating_sub(depth)) as usize,
+            rows: rows.collect(),
+            scroll,
+        })
+    }
+}
+
+fn cut<'a>(output: &'a [u8], at: &[u8]) -> Result<(&'a [u8], &'a [u8])> {
+    text::split_once(output, at).ok_or_else(|| Error::protocol("a capture is missing"))
+}

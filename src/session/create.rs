@@ -1,0 +1,153 @@
+//! Creating sessions.
+
+use std::ffi::{OsStr, OsString};
+
+use super::Session;
+use crate::command::Command;
+use crate::error::{Error, Result};
+use crate::name::{Name, Named};
+use crate::pane::Pane;
+use crate::program::{Program, program_options};
+use crate::record::{Fields, Row};
+use crate::server::Server;
+use crate::window::{self, Window, Winlink};
+
+/// A new window and everything that came with it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Created {
+    /// The session that it is in.
+    pub session: Session,
+    /// The window.
+    pub window: Window,
+    /// Its pane.
+    pub pane: Pane,
+    /// Its place in the session.
+    pub link: Winlink,
+}
+
+impl Row for Created {
+    const TAG: &'static str = "<Created>";
+
+    fn columns(template: &mut String) {
+        Winlink::columns(template);
+        Pane::columns(template);
+    }
+
+    fn read(fields: &mut Fields<'_>) -> Result<Self> {
+        let link = Winlink::read(fields)?;
+        Ok(Self { session: link.session.clone(), window: link.window.clone(), pane: Row::read(fields)?, link })
+    }
+}
+
+/// How to create a session; see [`Server::new_session`]. A name converts into one.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct NewSession {
+    name: Option<OsString>,
+    window_name: Option<OsString>,
+    size: Option<(u32, u32)>,
+    grouped_with: Option<Session>,
+    program: Program,
+}
+
+impl NewSession {
+    /// A session that tmux names.
+    #[must_use]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A session with this name.
+    #[must_use]
+    pub fn named(name: impl AsRef<OsStr>) -> Self {
+        Self { name: Some(name.as_ref().into()), ..Self::default() }
+    }
+
+    /// Names its first window.
+    #[must_use]
+    pub fn window_name(self, name: impl AsRef<OsStr>) -> Self {
+        Self { window_name: Some(name.as_ref().into()), ..self }
+    }
+
+    /// The size of its windows, in cells, while no client is attached.
+    #[must_use]
+    pub fn size(self, width: u32, height: u32) -> Self {
+        Self { size: Some((width, height)), ..self }
+    }
+
+    /// Shares `session`'s windows instead of making one. It cannot then have a program or a window name.
+    #[must_use]
+    pub fn grouped_with(self, session: &Session) -> Self {
+        Self { grouped_with: Some(session.clone()), ..self }
+    }
+}
+
+program_options!(NewSession, keep_on_exit);
+
+impl<S: AsRef<OsStr>> From<S> for NewSession {
+    fn from(name: S) -> Self {
+        Self::named(name)
+    }
+}
+
+impl Server {
+    /// Creates a detached session, starting a daemon if there is none.
+    ///
+    /// # Errors
+    /// The [usual errors](Error), [`AlreadyExists`](Error::AlreadyExists), and
+    /// [`InvalidInput`](Error::InvalidInput) for a missing directory or a name that tmux would
+    /// change; see [`safe_name`](crate::safe_name).
+    #[doc(alias = "new-session")]
+    pub fn new_session(&self, options: impl Into<NewSession>) -> Result<Created> {
+        let NewSession { name, window_name, size, grouped_with, mut program } = options.into();
+        let name = name.as_deref().map(|name| Named::Session.check(name)).transpose()?;
+        let window_name = window_name.as_deref().map(|name| Named::Window.check(name)).transpose()?;
+        let mut command = Command::new("new-session")
+            .arg("-d")
+            .opt("-s", name.map(Name::literal))
+            .opt("-n", window_name.map(Name::literal));
+        if let Some((width, height)) = size {
+            command = command.args(window::size_flags(width, height)?);
+        }
+        if let Some(other) = &grouped_with {
+            if program.run.is_some() || program.keep_on_exit || window_name.is_some() {
+                return Err(Error::invalid(
+                    "new session",
+                    "a grouped session has no window of its own to run a program in or to name",
+                ));
+            }
+            self.daemon()?.require_same(&other.daemon)?;
+            // tmux would take a missing session for the name of a new group.
+            let call = other.daemon.call().require(&other.target()).keeping(name);
+            let command =
+                command.args(["-t", &other.id().to_string(), "-P", "-F", &crate::record::template::<Created>()]);
+            return program.start(call, command)?.rows()?.first();
+        }
+        // A daemon must not keep a directory that may be deleted, so it starts in `/` and is told this one.
+        if program.dir.is_none() {
+            program.dir = Some(crate::os::working_dir()).filter(|dir| crate::os::can_enter(dir).is_ok());
+        }
+        let call = self.tmux.call().start_in(Some(OsStr::new("/"))).keeping(name).keeping(window_name);
+        program.create(call, command, true)
+    }
+
+    /// The session with the name in `options`, created if it is missing. Callers that race get the same one.
+    ///
+    /// # Errors
+    /// As [`new_session`](Self::new_session); [`InvalidInput`](Error::InvalidInput) without a name.
+    pub fn find_or_create_session(&self, options: impl Into<NewSession>) -> Result<Session> {
+        let options = options.into();
+        let name = options.name.clone().ok_or_else(|| Error::invalid("new session", "finding one needs a name"))?;
+        let deadline = crate::deadline::Deadline::after(self.tmux.timeout);
+        loop {
+            match self.session_named(&name) {
+                Err(error) if error.is_gone() => {}
+                found => return found,
+            }
+            match self.new_session(options.clone()) {
+                Err(Error::AlreadyExists { .. }) if !deadline.passed() => {}
+                created => return created.map(|created| created.session),
+            }
+        }
+    }
+}
