@@ -22,11 +22,15 @@ mod os;
 mod pane;
 mod program;
 mod protect;
+mod query;
 mod record;
 mod selection;
+#[cfg(feature = "serde")]
+mod serial;
 mod server;
 mod session;
 mod settings;
+mod snapshot;
 pub mod testing;
 mod text;
 mod transport;
@@ -48,12 +52,14 @@ pub use pane::{
     RunOutput, Size, Split, Wait,
 };
 pub use program::Respawn;
+pub use query::{LocalPart, Plan, Pushdown, Query, Record};
 pub use selection::{Listed, Selection};
 pub use server::{Access, AccessRule, Server, ServerBuilder, ServerInfo, ServerStatus, current_pane};
 pub use session::{Created, NewSession, Session, SessionInfo};
 pub use settings::{
     Binding, BindingInfo, Bindings, EnvValue, Environment, FromOption, HookInfo, Hooks, Options, ToOption,
 };
+pub use snapshot::Snapshot;
 pub use text::Text;
 pub use transport::Transport;
 pub use version::Version;
