@@ -35,6 +35,7 @@ pub mod testing;
 mod text;
 mod transport;
 mod version;
+mod watch;
 mod window;
 
 pub use buffer::{BufferInfo, Buffers};
@@ -63,6 +64,7 @@ pub use snapshot::Snapshot;
 pub use text::Text;
 pub use transport::Transport;
 pub use version::Version;
+pub use watch::{Event, Events, FormatWatch, PaneWatch, WatchOptions};
 pub use window::{Layout, LayoutTree, Linked, NamedLayout, NewWindow, Position, Window, WindowInfo, Winlink};
 
 /// Property tests give the same cases on every run, and write no files.

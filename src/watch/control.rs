@@ -1,0 +1,123 @@
+//! A control-mode client, and the lines that it is sent.
+
+use std::os::fd::{AsFd, BorrowedFd};
+
+use rustix::event::PollFlags;
+
+use crate::command::escape;
+use crate::deadline::Deadline;
+use crate::error::{Error, Result};
+use crate::id::PaneId;
+use crate::session::Session;
+use crate::text;
+use crate::transport::{control::Control, stream};
+
+const LINE_LIMIT: usize = 1 << 20;
+
+/// The notifications that a comparison of two readings also reveals.
+const STRUCTURAL: [&str; 5] = ["%session", "%window-", "%unlinked-window-", "%client-", "%paste-buffer-"];
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Line<'a> {
+    Output(PaneId, Vec<u8>),
+    /// Something that has a typed event has changed.
+    Changed,
+    /// A notification with no typed event.
+    Other(&'a [u8]),
+    /// Part of a command's reply.
+    Reply,
+}
+
+pub(super) fn parse(line: &[u8]) -> Line<'_> {
+    let (name, rest) = text::split_once(line, b" ").unwrap_or((line, b""));
+    let output = text::split_once(rest, b" ").and_then(|(pane, data)| Some((PaneId::from_bytes(pane)?, data)));
+    match (name, output) {
+        (b"%output", Some((pane, data))) => Line::Output(pane, escape::unescape(data).into()),
+        (b"%begin" | b"%end" | b"%error", _) => Line::Reply,
+        (b"%layout-change" | b"%pane-mode-changed", _) => Line::Changed,
+        _ if STRUCTURAL.iter().any(|start| name.starts_with(start.as_bytes())) => Line::Changed,
+        ([b'%', ..], _) => Line::Other(line),
+        _ => Line::Reply,
+    }
+}
+
+pub(super) struct Connection {
+    control: Control,
+    /// What has been read and not yet given out.
+    pending: Vec<u8>,
+}
+
+impl Connection {
+    /// Attaches to `session` without changing its size, selection or environment.
+    pub fn attach(session: &Session, with_output: bool) -> Result<Self> {
+        let flags = if with_output { "ignore-size" } else { "ignore-size,no-output" };
+        let call = session.daemon.call().then(session.command("attach-session").args(["-E", "-f", flags]));
+        let deadline = Deadline::after(call.tmux.timeout);
+        let control = call.tmux.endpoint.control(&call.argv(), deadline).map_err(|fault| call.fault(fault))?;
+        let mut connection = Self { control, pending: Vec::new() };
+        while text::find(&connection.pending, b"%session-changed ").is_none() {
+            let mut fds = connection.fds().map(|fd| rustix::event::PollFd::from_borrowed_fd(fd, PollFlags::IN));
+            stream::wait(&mut fds, deadline).map_err(|fault| call.fault(fault))?;
+            if !connection.fill()? {
+                session.info()?;
+                return Err(Error::protocol("tmux turned the control client away"));
+            }
+        }
+        Ok(connection)
+    }
+
+    pub fn fds(&self) -> [BorrowedFd<'_>; 2] {
+        [self.control.output.as_fd(), self.control.connection.as_fd()]
+    }
+
+    /// Reads what has come. False once the client has been told to go and nothing is left.
+    fn fill(&mut self) -> Result<bool> {
+        let mut buffer = [0; 64 << 10];
+        let Some(count) = stream::read_some(&self.control.output, &mut buffer)? else {
+            return self.control.is_attached();
+        };
+        self.pending.extend_from_slice(&buffer[..count]);
+        if self.pending.len() > LINE_LIMIT {
+            return Err(Error::TooLarge { what: "a line from tmux's control mode".into(), limit: LINE_LIMIT });
+        }
+        Ok(count > 0)
+    }
+
+    /// Gives each whole line that has come to `each`. False at the end.
+    pub fn read(&mut self, each: impl FnMut(Line<'_>)) -> Result<bool> {
+        let open = self.fill()?;
+        let whole = self.pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+        text::lines(&self.pending[..whole]).map(parse).for_each(each);
+        self.pending.drain(..whole);
+        Ok(open)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn output_lines_give_back_their_bytes(pane: u32, data in prop::collection::vec(prop_oneof![any::<u8>(), Just(b'\\'), Just(b'$'), Just(b'n')], 0..40)) {
+            let mut line = format!("%output %{pane} ").into_bytes();
+            for &byte in &data {
+                line.extend(if byte < b' ' || byte == b'\\' { format!("\\{byte:03o}").into_bytes() } else { vec![byte] });
+            }
+            prop_assert_eq!(parse(&line), Line::Output(format!("%{pane}").parse()?, data));
+        }
+
+        #[test]
+        fn any_line_parses_and_an_unknown_one_is_kept_whole(line in r"(%output|%begin|%window-|%new|[ %\\0-9a-z]){0,12}") {
+            match parse(line.as_bytes()) {
+                Line::Other(raw) => prop_assert_eq!(raw, line.as_bytes()),
+                Line::Output(_, data) => prop_assert!(line.starts_with("%output %") && data.len() < line.len()),
+                Line::Changed | Line::Reply => prop_assert!(!line.starts_with("%new")),
+            }
+        }
+    }
+}
