@@ -49,8 +49,8 @@ pub use id::{PaneId, SessionId, WindowId};
 pub use key::{Chord, Key};
 pub use name::safe_name;
 pub use pane::{
-    Capture, Chooser, Direction, Exit, Float, Found, NewOutput, OutputCursor, Pane, PaneInfo, Placement, Resize, Run,
-    RunOutput, Size, Split, Wait,
+    Capture, Chooser, CopyAction, Direction, Exit, Float, Found, NewOutput, OutputCursor, Pane, PaneInfo, Placement,
+    Resize, Run, RunOutput, Size, Split, Wait,
 };
 pub use program::Respawn;
 pub use query::{LocalPart, Plan, Pushdown, Query, Record};

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::command::{Call, Command, escape};
 use crate::error::{Error, Result};
 use crate::os;
-use crate::pane::Pane;
+
 use crate::session::Created;
 
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -129,34 +129,43 @@ impl Program {
         Ok(call.path(path).then(self.finish(command.opt("-c", self.checked_dir()?.map(escape::literal)))?))
     }
 
+    /// Whether it sets a variable that tmux overwrites when given to `new-session`.
+    pub fn is_overwritten_in_a_new_session(&self) -> bool {
+        let names = ["PATH", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLORTERM", "TMUX"];
+        names.iter().any(|name| self.value_of(name).is_some())
+    }
+
     /// Makes a pane with `command`, which is `new-session`, `new-window` or a split.
-    ///
-    /// A pane's options cannot be set before it exists, and by then its program may have ended; and
-    /// tmux overwrites some variables given to `new-session`. In those cases the pane starts idle
-    /// and the program follows in a second invocation.
-    pub fn create<'a>(&'a self, call: Call<'a>, command: Command, new_session: bool) -> Result<Created> {
-        const OVERWRITTEN: [&str; 6] = ["PATH", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLORTERM", "TMUX"];
-        let command = command.args(["-P", "-F", &crate::record::template::<Created>()]);
-        let restart = (self.keep_on_exit && self.run.is_some())
-            || (new_session && OVERWRITTEN.iter().any(|name| self.value_of(name).is_some()));
-        let created: Created = if restart {
-            self.start(call.tmux.call(), command.clone())?.check()?;
-            let idle = self
-                .run
-                .as_ref()
-                .map(|_| Launch::Argv(["/bin/sh", "-c", "while read -r _; do :; done"].map(Into::into).into()));
-            // The client keeps its own `PATH` here: a new daemon would inherit it.
-            Self { run: idle, ..self.clone() }.start(call, command)?.path(None).rows()?.first()?
-        } else {
-            self.start(call, command)?.rows()?.first()?
-        };
+    pub fn create<'a>(&'a self, call: Call<'a>, command: Command) -> Result<Created> {
+        // A pane's options cannot be set before it exists, and by then its program may have ended.
+        if self.keep_on_exit && self.run.is_some() {
+            return self.create_idle(call, command, |_| Ok(()));
+        }
+        let created: Created = self.start(call, printing(command))?.rows()?.first()?;
+        if self.keep_on_exit {
+            created.pane.daemon.run(keep(&created.pane.target())).inspect_err(|_| drop(created.pane.kill()))?;
+        }
+        Ok(created)
+    }
+
+    /// As [`create`](Self::create), in steps: the pane starts idle, `prepare` has its turn, and the
+    /// program follows.
+    pub fn create_idle<'a>(
+        &'a self,
+        call: Call<'a>,
+        command: Command,
+        prepare: impl FnOnce(&Created) -> Result<()>,
+    ) -> Result<Created> {
+        self.start(call.tmux.call(), command.clone())?.check()?;
+        let idle = Launch::Argv(["/bin/sh", "-c", "while read -r _; do :; done"].map(Into::into).into());
+        // With no program of its own the pane must start with tmux's default, for respawning to repeat.
+        let idle = Self { run: self.run.as_ref().and(Some(idle)), ..self.clone() };
+        // The client keeps its own `PATH` here: a new daemon would inherit it.
+        let created: Created = idle.start(call, printing(command))?.path(None).rows()?.first()?;
         let pane = &created.pane;
-        let finished = match (restart, self.keep_on_exit) {
-            (true, _) => self.respawn(pane.daemon.call(), pane.command("respawn-pane"), &pane.target()),
-            (false, true) => pane.daemon.run(keep(&pane.target())),
-            (false, false) => Ok(()),
-        };
-        finished.inspect_err(|_| drop(Pane::kill(pane)))?;
+        let started = prepare(&created)
+            .and_then(|()| self.respawn(pane.daemon.call(), pane.command("respawn-pane"), &pane.target()));
+        started.inspect_err(|_| drop(pane.kill()))?;
         Ok(created)
     }
 
@@ -165,6 +174,10 @@ impl Program {
         let call = if self.keep_on_exit { call.support(keep(target)) } else { call };
         self.start(call, command.arg("-k"))?.rows().map(drop)
     }
+}
+
+fn printing(command: Command) -> Command {
+    command.args(["-P", "-F", &crate::record::template::<Created>()])
 }
 
 fn keep(pane: &str) -> Command {
@@ -183,7 +196,7 @@ impl fmt::Debug for Program {
     }
 }
 
-/// What to run in place of a pane's program; see [`Pane::respawn`]. By default, the same again.
+/// What to run in place of a pane's program; see [`Pane::respawn`](crate::Pane::respawn). By default, the same again.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Respawn {
     pub(crate) program: Program,

@@ -41,6 +41,8 @@ impl Since {
     pub const MIRRORED_LAYOUTS: Self = Self("a mirrored layout", (3, 5, 0));
     pub const EXACT_OUTPUT: Self = Self("exact output", (3, 6, 0));
     pub const MESSAGES_ALONE: Self = Self("reading the message log with no client attached", (3, 6, 0));
+    /// From here an action in copy mode takes flags, so text for it must follow `--`.
+    pub const COPY_ACTION_FLAGS: Self = Self("flags for copy mode actions", (3, 6, 0));
     /// From here `paste-buffer` makes control bytes visible unless given `-S`.
     pub const PASTE_RAW: Self = Self("paste-buffer -S", (3, 7, 0));
     pub const FLOATING_PANES: Self = Self("a floating pane", (3, 7, 0));
@@ -54,6 +56,9 @@ impl Since {
     pub const CONTROL_SAFE: Self = Self("safely watching a pane that already has a pipe", (3, 8, 0));
     pub const JSON_LAYOUTS: Self = Self("a JSON layout", (3, 8, 0));
 }
+
+/// The one release that gives a new session's first window 80 by 23 cells, whatever was asked for.
+pub(crate) const IGNORES_SIZE: &str = "3.2a";
 
 impl Version {
     pub(crate) fn has(&self, since: Since) -> bool {

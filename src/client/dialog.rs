@@ -4,7 +4,7 @@
 //! person types is never run.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+
 use std::time::Duration;
 
 use super::Client;
@@ -46,14 +46,9 @@ impl Popup {
 
 program_options!(Popup);
 
-/// Text that tmux expands as a format and then draws, which takes one `#` of each pair again.
+/// Text that tmux expands as a format and then draws.
 fn label(text: &OsStr) -> OsString {
-    escape::literal(drawn(text))
-}
-
-fn drawn(text: &OsStr) -> OsString {
-    let parts: Vec<&[u8]> = text.as_bytes().split(|&byte| byte == b'#').collect();
-    OsStr::from_bytes(&parts.join(&b"##"[..])).into()
+    escape::literal(escape::drawn(text))
 }
 
 impl Client {
@@ -145,7 +140,7 @@ impl Client {
         let variable = unique();
         let hold = Command::new("set-environment")
             .args(["-g", "-h", "--", &variable])
-            .arg([OsStr::new(" "), &drawn(question)].into_iter().collect::<OsString>());
+            .arg([OsStr::new(" "), &escape::drawn(question)].into_iter().collect::<OsString>());
         let ask =
             self.command(command, "-t").args(["-p", &format!("#{{s/^ //:{variable}}}"), &store(&variable, answer)]);
         // Saying no gives a status of 1 and no message.

@@ -169,7 +169,7 @@ impl Client {
     /// client that was used last.
     #[doc(alias = "display-message")]
     pub fn message(&self, text: impl AsRef<OsStr>) -> Result<()> {
-        let (text, version) = (escape::timeless(text)?, &self.daemon.known()?.1);
+        let (text, version) = (escape::timeless(escape::drawn(text))?, &self.daemon.known()?.1);
         if version.has(Since::MESSAGE_TO_CLIENT) {
             return self.call()?.then(self.command("display-message", "-c").operand(text)).run();
         }

@@ -67,6 +67,11 @@ pub(crate) fn timeless(text: impl AsRef<OsStr>) -> Result<OsString> {
     Ok(OsString::from_vec(escaped))
 }
 
+/// Text for the status line, a menu or a title, where tmux reads `#[` as a style and `##` as `#`.
+pub(crate) fn drawn(text: impl AsRef<OsStr>) -> OsString {
+    OsString::from_vec(prefixed(text.as_ref().as_bytes(), b"#", b'#'))
+}
+
 /// Text as an operand inside `#{...}`, or `None` if it cannot be written there.
 pub(crate) fn operand(text: &[u8]) -> Option<Vec<u8>> {
     (!text.contains(&0) && !text.windows(2).any(|pair| pair == b"#[")).then(|| prefixed(text, b"#,}", b'#'))

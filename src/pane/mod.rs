@@ -31,7 +31,7 @@ pub use arrange::Resize;
 pub use capture::Capture;
 pub use cursor::{NewOutput, OutputCursor};
 pub use exit::Exit;
-pub use mode::Chooser;
+pub use mode::{Chooser, CopyAction};
 pub(crate) use pipe::PIPED;
 pub use run::{Run, RunOutput};
 pub use split::{Direction, Float, Placement, Size, Split};

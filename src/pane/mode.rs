@@ -1,9 +1,85 @@
 //! Copy mode and the other modes that cover a pane.
 
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 
 use super::Pane;
+use crate::command::escape;
 use crate::error::{Error, Result};
+use crate::text::Text;
+use crate::version::Since;
+
+macro_rules! copy_actions {
+    ($($(#[$doc:meta])* $action:ident = $name:literal,)*) => {
+        /// Something to do in copy mode; see [`Pane::copy_action`].
+        #[derive(Debug, Clone, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum CopyAction {
+            /// Moves to the next place that has this text.
+            SearchForward(Text),
+            /// Moves to the previous place that has this text.
+            SearchBackward(Text),
+            $($(#[$doc])* $action,)*
+        }
+
+        impl CopyAction {
+            fn words(&self) -> (&'static str, Option<&Text>) {
+                match self {
+                    Self::SearchForward(text) => ("search-forward-text", Some(text)),
+                    Self::SearchBackward(text) => ("search-backward-text", Some(text)),
+                    $(Self::$action => ($name, None),)*
+                }
+            }
+        }
+    };
+}
+
+copy_actions! {
+    /// Moves up a row.
+    CursorUp = "cursor-up",
+    /// Moves down a row.
+    CursorDown = "cursor-down",
+    /// Moves left a cell.
+    CursorLeft = "cursor-left",
+    /// Moves right a cell.
+    CursorRight = "cursor-right",
+    /// Moves to the start of the next word.
+    NextWord = "next-word",
+    /// Moves to the end of a word.
+    NextWordEnd = "next-word-end",
+    /// Moves back to the start of a word.
+    PreviousWord = "previous-word",
+    /// Moves to the start of the line.
+    StartOfLine = "start-of-line",
+    /// Moves to the end of the line.
+    EndOfLine = "end-of-line",
+    /// Scrolls back a page.
+    PageUp = "page-up",
+    /// Scrolls on a page.
+    PageDown = "page-down",
+    /// Moves to the oldest row.
+    HistoryTop = "history-top",
+    /// Moves to the newest row.
+    HistoryBottom = "history-bottom",
+    /// Repeats the last search.
+    SearchAgain = "search-again",
+    /// Repeats the last search the other way.
+    SearchReverse = "search-reverse",
+    /// Starts a selection at the cursor.
+    BeginSelection = "begin-selection",
+    /// Selects the word at the cursor.
+    SelectWord = "select-word",
+    /// Selects the line at the cursor.
+    SelectLine = "select-line",
+    /// Switches between selecting lines and a rectangle.
+    ToggleRectangle = "rectangle-toggle",
+    /// Drops the selection.
+    ClearSelection = "clear-selection",
+    /// Copies the selection to a new buffer.
+    CopySelection = "copy-selection",
+    /// Copies it and leaves copy mode.
+    CopySelectionAndLeave = "copy-selection-and-cancel",
+}
 
 /// One of tmux's interactive lists; see [`Pane::choose`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,16 +113,15 @@ impl Pane {
         self.daemon.run(self.command("copy-mode"))
     }
 
-    /// Runs one of copy mode's actions, such as `["history-top"]` or `["search-backward-text", "error"]`.
-    ///
-    /// tmux ignores an action that it does not know.
+    /// Moves, searches, selects or copies in copy mode.
     ///
     /// # Errors
     /// The [usual errors](Error); [`Tmux`](Error::Tmux) if the pane is not in copy mode.
-    pub fn copy_action(&self, action: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<()> {
-        let mut words = action.into_iter();
-        let name = words.next().ok_or_else(|| Error::invalid("copy mode action", "it is empty"))?;
-        self.daemon.run(self.command("send-keys").arg("-X").operand(name).args(words))
+    #[doc(alias = "send-keys -X")]
+    pub fn copy_action(&self, action: CopyAction) -> Result<()> {
+        let (name, text) = action.words();
+        let ends_flags = text.is_some() && self.daemon.has(Since::COPY_ACTION_FLAGS)?;
+        self.daemon.run(self.command("send-keys").arg("-X").operand(name).flag("--", ends_flags).args(text))
     }
 
     /// Shows a clock in it.
@@ -79,9 +154,6 @@ impl Pane {
     /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) if `text` has `#[`.
     #[doc(alias = "find-window")]
     pub fn find_window(&self, text: impl AsRef<OsStr>) -> Result<()> {
-        use std::os::unix::ffi::OsStrExt;
-
-        use crate::command::escape;
         // tmux pastes the text into a pattern inside a format.
         let operand = escape::operand(&escape::pattern(text.as_ref().as_bytes()));
         let operand =

@@ -101,6 +101,33 @@ impl Pane {
     }
 }
 
+/// The script that the shell sources. `at` is the folder, quoted.
+fn script(dialect: Dialect, at: &str, marker: &str) -> String {
+    // `printf` puts the markers together, so a shell's trace never shows them. The second begins by
+    // ending any escape sequence that the command left open.
+    let begin = format!("printf '[%s]\\n' {marker} >/dev/tty");
+    let end = format!("printf '\\033\\134\\n[/%s]\\n' {marker} >/dev/tty");
+    let source = match dialect {
+        // `command` keeps a syntax error from ending the script.
+        Dialect::Posix => format!("command . {at}/command 8>&- 9>&-"),
+        // zsh can leave `$?` at 0 after an interrupted loop.
+        Dialect::Zsh => format!(
+            "{{ . {at}/command 8>&- 9>&- }} always {{ if (( TRY_BLOCK_INTERRUPT > 0 )); then echo 130 >&8; {end}; fi }}"
+        ),
+        // fish keeps a file open for a block even once the redirection is replaced.
+        // Without job control, which fish drops while sourcing, tmux would not see what is in front.
+        Dialect::Fish => {
+            return format!(
+                "begin; true >{at}/status; set -l __tmuxkit_jobs; status is-interactive-job-control; \
+                 and set __tmuxkit_jobs interactive; and status job-control full; {begin}; \
+                 source {at}/command; set -l s $status; test -d {at}; and echo $s >{at}/status; \
+                 set -q __tmuxkit_jobs[1]; and status job-control interactive; {end}; end 2>{at}/held 2>&1\n"
+            );
+        }
+    };
+    format!("{{ {begin}; {source}; echo $? >&8; {end}; }} 9>{at}/held 8>{at}/status\n")
+}
+
 /// Threads that run in the same pane take turns.
 struct Turn<'a>(&'a Pane);
 
@@ -143,22 +170,7 @@ impl<'a> Job<'a> {
     fn stage(pane: &'a Pane, dialect: Dialect, command: &OsStr, deadline: Deadline) -> Result<Self> {
         let dir = os::private_dir(&std::env::temp_dir())?;
         let (at, marker) = (escape::shell(dir.path())?, unique());
-        // The markers are put together by `printf`, so that a shell's trace never shows them. The
-        // second begins by ending any escape sequence that the command left open.
-        let (begin, end) = (
-            format!("printf '[%s]\\n' {marker} >/dev/tty"),
-            format!("printf '\\033\\134\\n[/%s]\\n' {marker} >/dev/tty"),
-        );
-        let script = match dialect {
-            Dialect::Fish => format!(
-                "begin; true >{at}/status; {begin}; source {at}/command 9>&-; set -l s $status; test -d {at}; and echo $s >{at}/status; {end}; end 9>{at}/held\n"
-            ),
-            // `command` keeps a syntax error from ending the script. In zsh it means something else.
-            _ => format!(
-                "{{ {begin}; {}. {at}/command 8>&- 9>&-; echo $? >&8; {end}; }} 9>{at}/held 8>{at}/status\n",
-                if dialect == Dialect::Zsh { "" } else { "command " }
-            ),
-        };
+        let script = script(dialect, &at, &marker);
         let command = [&text::unix_newlines(command.as_bytes())[..], b"\n"].concat();
         fs::write(dir.path().join("command"), command)
             .and_then(|()| fs::write(dir.path().join("run"), script))

@@ -31,6 +31,7 @@ row! {
         pid: Option<u32> = "pane_pid",
         tty: Option<PathBuf> = "pane_tty",
         dead: bool = "pane_dead",
+
         cursor_x: u32 = "cursor_x",
         cursor_y: u32 = "cursor_y",
         history: u32 = "history_size",

@@ -191,7 +191,7 @@ impl Pane {
     #[doc(alias = "split-window")]
     pub fn split(&self, options: impl Into<Split>) -> Result<Self> {
         let Split { placement, program } = options.into();
-        Ok(program.create(self.daemon.call(), placement.apply(self.command("split-window"))?, false)?.pane)
+        Ok(program.create(self.daemon.call(), placement.apply(self.command("split-window"))?)?.pane)
     }
 
     /// Makes a pane that floats above this one's window, and returns it.
@@ -208,6 +208,6 @@ impl Pane {
         if let Some((left, top)) = options.at {
             command = command.args(["-X", &left.to_string(), "-Y", &top.to_string()]);
         }
-        Ok(options.program.create(self.daemon.call(), command, false)?.pane)
+        Ok(options.program.create(self.daemon.call(), command)?.pane)
     }
 }

@@ -10,6 +10,7 @@ use crate::pane::Pane;
 use crate::program::{Program, program_options};
 use crate::record::{Fields, Row};
 use crate::server::Server;
+use crate::version::IGNORES_SIZE;
 use crate::window::{self, Window, Winlink};
 
 /// A new window and everything that came with it.
@@ -127,8 +128,21 @@ impl Server {
         if program.dir.is_none() {
             program.dir = Some(crate::os::working_dir()).filter(|dir| crate::os::can_enter(dir).is_ok());
         }
-        let call = self.tmux.call().start_in(Some(OsStr::new("/"))).keeping(name).keeping(window_name);
-        program.create(call, command, true)
+        let call = || self.tmux.call().start_in(Some(OsStr::new("/"))).keeping(name).keeping(window_name);
+        let create = |call| match program.is_overwritten_in_a_new_session() {
+            true => program.create_idle(call, command.clone(), |_| Ok(())),
+            false => program.create(call, command.clone()),
+        };
+        let Some((width, height)) = size else { return create(call()) };
+        // The daemon's release is not known yet, so the invocation itself finds out.
+        let too_old = || Error::invalid(IGNORES_SIZE, "");
+        match create(call().refuse_if(None, format!("#{{==:#{{version}},{IGNORES_SIZE}}}"), too_old)) {
+            Err(Error::InvalidInput { what: IGNORES_SIZE, .. }) => program.create_idle(call(), command, |new| {
+                new.window.resize(width, height)?;
+                new.window.options().unset("window-size")
+            }),
+            created => created,
+        }
     }
 
     /// The session with the name in `options`, created if it is missing. Callers that race get the same one.

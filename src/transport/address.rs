@@ -6,6 +6,8 @@ use std::io::ErrorKind;
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
+use rustix::fs::Access;
+
 use super::{Endpoint, Fault, stream};
 use crate::deadline::{Deadline, Pace};
 use crate::error::{Error, Result};
@@ -52,6 +54,9 @@ pub(super) fn prepare(endpoint: &Endpoint, deadline: Deadline) -> Result<(), Fau
         return Err(Error::unsent(format!("create {dir:?}"), error).into());
     }
     check(&endpoint.socket, endpoint.named)?;
+    // 3.2a says nothing when it cannot create the socket.
+    rustix::fs::access(endpoint.socket.parent().unwrap_or(Path::new("/")), Access::WRITE_OK | Access::EXEC_OK)
+        .map_err(|errno| Error::unsent(format!("create the socket {:?}", endpoint.socket), errno))?;
     // A daemon on its way out still listens, and would take the new client down with it.
     let clear = || {
         matches!(stream::connect(&endpoint.socket, deadline), Err(Fault::Absent))

@@ -40,6 +40,9 @@ pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>, start_in: Option<
     let end = reply.stdout.windows(END.len()).rposition(|window| window == END.as_bytes()).filter(|_| request.confirm);
     reply.stdout.truncate(end.unwrap_or(usize::MAX));
     let said = |words: &str| text::lines(&reply.stderr).any(|line| line.starts_with(words.as_bytes()));
+    // A client that has lent its stderr to the daemon cannot say that the daemon then died.
+    let cut_short =
+        if reply.status == 0 { request.confirm } else { reply.stdout.is_empty() && reply.stderr.is_empty() };
     if reply.stdout.len() + reply.stderr.len() > limit {
         Err(Fault::Overflow)
     } else if said("no server running on ") {
@@ -53,7 +56,7 @@ pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>, start_in: Option<
         }
         // Connecting ourselves turns tmux's words back into the system's error.
         stream::connect(&endpoint.socket, request.deadline).map(|_| reply)
-    } else if said("server exited") || said("lost server") || (request.confirm && end.is_none() && reply.status == 0) {
+    } else if said("server exited") || said("lost server") || (end.is_none() && cut_short) {
         Err(Fault::Lost)
     } else if said("usage: tmux") {
         endpoint.require_version(request.deadline).map(|()| reply)

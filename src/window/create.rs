@@ -65,6 +65,6 @@ impl Session {
         let name = name.as_deref().map(|name| Named::Window.check(name)).transpose()?;
         let command = Command::new("new-window").flag("-d", !select).opt("-n", name.map(Name::literal));
         let (call, command) = position.aim(self.daemon.call().keeping(name), command, self)?;
-        program.create(call, command, false)
+        program.create(call, command)
     }
 }
