@@ -1,0 +1,36 @@
+//! Tests against real tmux. `TMUXKIT_TEST_TMUX` and `TMUXKIT_TEST_TRANSPORT` choose which, and how.
+
+#[macro_use]
+mod fixture;
+
+mod buffers;
+mod capture;
+mod channels;
+mod clients;
+mod create;
+mod data;
+mod differential;
+mod examples;
+mod groups;
+mod handles;
+mod input;
+mod layouts;
+mod location;
+mod parsers;
+mod protect;
+mod query;
+mod run;
+mod runner;
+#[cfg(feature = "serde")]
+mod serde_forms;
+mod server;
+mod settings;
+mod snapshot;
+mod soak;
+mod socket;
+mod surface;
+mod topology;
+#[cfg(feature = "tracing")]
+mod traces;
+mod waits;
+mod watch;

@@ -1,0 +1,196 @@
+//! Endurance. The short forms run with the suite; `cargo test --release --test it soak -- --ignored` runs the long.
+
+#![cfg(target_os = "linux")]
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use rustix::process::Signal;
+
+use crate::fixture::*;
+
+/// Opens and closes both kinds of watch on flooding panes, while sessions come and go.
+fn cycle_watches(cycles: usize) -> Outcome {
+    let (server, _) = session()?;
+    let (pid, stranger) = (server.info()?.pid, reach(&server).build()?);
+    let churn = || {
+        let new = stranger.new_session(NewSession::new().argv(["cat", "-"])).unwrap();
+        let second = new.session.new_window(NewWindow::new().argv(["cat", "-"])).unwrap().link.to_string();
+        stranger.group([command(["select-window", "-t", &second]), command(["kill-session", "-t", &second])]).unwrap();
+    };
+    while_churning(churn, || -> Outcome {
+        for cycle in 0..cycles {
+            let flood = server.new_session(NewSession::new().argv(["yes", "flood"]))?;
+            let (mut output, mut events) =
+                (flood.pane.watch_with(WatchOptions::new().buffer(1 << 16))?, flood.session.events()?);
+            assert!(matches!(output.recv_timeout(LONG), Ok(Some(_)) | Err(Error::Gap { .. })));
+            match cycle % 5 {
+                0 => flood.session.kill()?,
+                1 => flood.window.kill()?,
+                2 => flood.pane.kill()?,
+                _ => {
+                    drop((output, events));
+                    if cycle % 5 == 4 {
+                        crate::watch::kill_a_watcher(&server)?;
+                        eventually!(server.pane("%0".parse()?)?.format("#{pane_pipe}")? == "0");
+                    }
+                    flood.session.kill()?;
+                    continue;
+                }
+            }
+            while !matches!(output.recv_timeout(LONG), Ok(None)) {}
+            while events.recv_timeout(LONG)?.is_some() {}
+        }
+        Ok(())
+    })?;
+    assert_eq!(server.info()?.pid, pid);
+    Ok(())
+}
+
+#[test]
+fn watches_never_kill_the_daemon() -> Outcome {
+    cycle_watches(20)
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn a_thousand_watches_never_kill_the_daemon() -> Outcome {
+    cycle_watches(1000)
+}
+
+/// A session, and the name that it and its window were given, which no other ever has.
+type Named = (Created, String);
+
+fn operate(server: &Server, pool: &Mutex<Vec<Named>>, dice: &mut Dice, serial: usize) -> Result<()> {
+    let picked = {
+        let mut pool = pool.lock().unwrap();
+        let (size, at) = (pool.len(), dice.roll(pool.len().max(1)));
+        if size > 24 { Err(pool.remove(0)) } else { Ok(pool.get(at).cloned()) }
+    };
+    let (Created { session, window, pane, link, .. }, name) = match picked {
+        Err((oldest, _)) => return oldest.session.kill(),
+        Ok(Some(picked)) if dice.roll(12) > 0 => picked,
+        Ok(_) => {
+            let name = format!("n{serial}");
+            let made = server.new_session(NewSession::named(&name).window_name(&name).argv(["cat", "-"]))?;
+            pool.lock().unwrap().push((made, name));
+            return Ok(());
+        }
+    };
+    // Ids repeat after a restart and names do not, so a wrong name is a wrong target.
+    match dice.roll(40) {
+        0..8 => assert_eq!(session.info()?.name, name),
+        8..14 => assert_eq!(pane.format("#{window_name}")?, name),
+        14..20 => pane.send_line(&name)?,
+        20..26 => assert!(
+            pane.capture()?.lines().all(|line| line.replace(&name, "").is_empty()),
+            "another pane's input arrived"
+        ),
+        26..29 => assert!(server.snapshot()?.links().iter().all(|link| link.index == 0)),
+        29..32 => assert!(server.query(WindowInfo::name().eq(&name))?.iter().all(|row| row.name == name)),
+        32..34 => window.options().set("@name", &name)?,
+        34..36 => assert!(window.options().get::<String>("@name")?.is_none_or(|value| value == name)),
+        36 => link.select()?,
+        37 => drop(pane.split(Split::new(Direction::Down).argv(["cat", "-"]))?),
+        38 => pane.kill()?,
+        _ => session.kill()?,
+    }
+    Ok(())
+}
+
+fn resident_kib() -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+}
+
+/// 16 threads work while objects vanish, and the daemon is stopped, killed and restarted under them.
+fn mix(transport: Transport, operations: usize) -> Outcome {
+    let owner = TestServer::with(Server::builder().transport(transport).timeout(Duration::from_secs(2)))?;
+    let server = reach(&owner)
+        .transport(transport)
+        .config(owner.dir().join("tmux.conf"))
+        .timeout(Duration::from_millis(500))
+        .build()?;
+    let (pool, done, outcomes) =
+        (Mutex::new(Vec::new()), AtomicUsize::new(0), Mutex::new(BTreeMap::<String, usize>::new()));
+    let patient = reach(&owner).config(owner.dir().join("tmux.conf")).build()?;
+    thread::scope(|scope| -> Outcome {
+        let workers: Vec<_> = (0..16)
+            .map(|seed| {
+                let (server, pool, done, outcomes) = (&server, &pool, &done, &outcomes);
+                scope.spawn(move || {
+                    let mut dice = Dice(seed);
+                    for serial in std::iter::repeat_with(|| done.fetch_add(1, Ordering::Relaxed))
+                        .take_while(|serial| *serial < operations)
+                    {
+                        let outcome = match operate(server, pool, &mut dice, serial) {
+                            Ok(()) => "Ok".into(),
+                            Err(Error::Tmux { message, .. }) => message,
+                            Err(error) => format!("{error:?}").split(' ').next().unwrap().into(),
+                        };
+                        *outcomes.lock().unwrap().entry(outcome).or_default() += 1;
+                    }
+                })
+            })
+            .collect();
+        let (rounds, mut pid) = ((operations / 2500).max(3), patient.info()?.pid);
+        for round in 1..=rounds {
+            eventually!(
+                done.load(Ordering::Relaxed) >= round * operations / (rounds + 1)
+                    || workers.iter().all(|worker| worker.is_finished())
+            );
+            assert_eq!(patient.info()?.pid, pid, "the daemon crashed");
+            match round % 3 {
+                0 => patient.kill()?,
+                1 => signal(pid, Signal::KILL)?,
+                _ => {
+                    let timeouts = || outcomes.lock().unwrap().get("Timeout").copied();
+                    let before = timeouts();
+                    signal(pid, Signal::STOP)?;
+                    eventually!(timeouts() > before || workers.iter().all(|worker| worker.is_finished()));
+                    signal(pid, Signal::CONT)?;
+                    continue;
+                }
+            }
+            eventually!(!is_running(pid));
+            patient.start()?;
+            pid = patient.info()?.pid;
+        }
+        Ok(())
+    })?;
+    let outcomes = outcomes.into_inner()?;
+    println!("report: {transport:?}: {outcomes:?}");
+    assert!(outcomes["Ok"] > operations / 10);
+    // `Protocol` is a call cut off by a kill, when a new daemon is already there.
+    let expected = ["Ok", "NotFound", "Stale", "DaemonNotUp", "Timeout", "NoSpace", "Protocol"];
+    assert!(outcomes.keys().all(|outcome| expected.contains(&outcome.as_str())), "{outcomes:?}");
+    Ok(())
+}
+
+fn soak(test: &str, operations: usize) -> Outcome {
+    if !is_child() {
+        return passes(&mut child(test));
+    }
+    let (before, memory) = (resources(), resident_kib());
+    for transport in [Transport::Process, Transport::Socket] {
+        mix(transport, operations)?;
+    }
+    eventually!(resources() == before);
+    println!("report: resident memory went from {memory} to {} KiB", resident_kib());
+    assert!(resident_kib() < memory + 8192);
+    Ok(())
+}
+
+#[test]
+fn mixed_operations_survive_chaos() -> Outcome {
+    soak("soak::mixed_operations_survive_chaos", 1500)
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn a_hundred_thousand_mixed_operations_survive_chaos() -> Outcome {
+    soak("soak::a_hundred_thousand_mixed_operations_survive_chaos", 100_000)
+}

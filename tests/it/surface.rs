@@ -1,0 +1,47 @@
+//! Promises about the API as a whole.
+
+use crate::fixture::*;
+
+#[test]
+fn the_table_of_commands_covers_this_tmux() -> Outcome {
+    let table = include_str!("../../docs/commands.md");
+    let commands = TestServer::new()?.cmd(command(["list-commands", "-F", "#{command_list_name}"]))?;
+    let missing: Vec<_> = commands.lines().filter(|name| !table.contains(&format!("\n| `{name}` | "))).collect();
+    assert!(commands.lines().count() > 80 && missing.is_empty(), "{missing:?}");
+    Ok(())
+}
+
+macro_rules! shareable {
+    ($($type:ty),*) => {
+        const _: () = {
+            const fn check<T: Send + Sync + std::fmt::Debug + 'static>() {}
+            $(check::<$type>();)*
+        };
+    };
+}
+shareable!(
+    Server,
+    ServerBuilder,
+    Session,
+    Window,
+    Pane,
+    Client,
+    Winlink,
+    Created,
+    Error,
+    Snapshot,
+    Selection<Linked<PaneInfo>>,
+    Query<PaneInfo>,
+    Options,
+    Hooks,
+    Environment,
+    Bindings,
+    Buffers,
+    Channel,
+    OutputCursor,
+    Wait,
+    PaneWatch,
+    Events,
+    FormatWatch,
+    TestServer
+);

@@ -1,0 +1,52 @@
+//! The `tracing` feature.
+
+use std::fmt::Write;
+use std::sync::{Arc, Mutex};
+
+use tracing::span::{Attributes, Id, Record};
+
+use crate::fixture::*;
+
+/// Writes down every field of every span.
+struct Collector(Arc<Mutex<String>>);
+
+impl tracing::Subscriber for Collector {
+    fn enabled(&self, _: &tracing::Metadata<'_>) -> bool {
+        true
+    }
+
+    fn new_span(&self, span: &Attributes<'_>) -> Id {
+        self.record(&Id::from_u64(1), &Record::new(span.values()));
+        Id::from_u64(1)
+    }
+
+    fn record(&self, _: &Id, values: &Record<'_>) {
+        values.record(&mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| {
+            write!(self.0.lock().unwrap(), "{field}={value:?} ").unwrap()
+        });
+    }
+
+    fn record_follows_from(&self, _: &Id, _: &Id) {}
+    fn event(&self, _: &tracing::Event<'_>) {}
+    fn enter(&self, _: &Id) {}
+    fn exit(&self, _: &Id) {}
+}
+
+#[test]
+fn spans_name_commands_and_hold_no_text() -> Outcome {
+    if !is_child() {
+        return passes(&mut child("traces::spans_name_commands_and_hold_no_text"));
+    }
+    let log = Arc::new(Mutex::new(String::new()));
+    tracing::subscriber::set_global_default(Collector(log.clone()))?;
+    let server = TestServer::with(Server::builder().transport(Transport::Socket))?;
+    server.new_session("hunter2")?.pane.send_text("hunter2")?;
+    fails!(server.new_session("hunter2"), AlreadyExists);
+    let log = log.lock().unwrap();
+    for part in
+        [r#"command="paste-buffer" transport="socket" outcome="ok""#, r#"outcome="AlreadyExists""#, "duration_us="]
+    {
+        assert!(log.contains(part) && !log.contains("hunter2"), "{log}");
+    }
+    Ok(())
+}
