@@ -60,7 +60,7 @@ impl Pace {
         let pause = if waited < Duration::from_secs(1) {
             (waited / 4).clamp(Duration::from_micros(100), Duration::from_millis(6))
         } else {
-            (look * 80).clamp(Duration::from_millis(20), Duration::from_millis(500))
+            (look * 120).clamp(Duration::from_millis(25), Duration::from_millis(500))
         };
         thread::sleep(pause.min(self.longest).min(self.deadline.remaining()));
         self.woke = Instant::now();

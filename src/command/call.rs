@@ -15,9 +15,10 @@ use crate::transport::{Fault, INPUT_LIMIT, Reply, Request};
 /// the invocation there.
 const REFUSED: &str = "tmuxkit-refused-";
 
-/// tmux takes 16,364 bytes and, from 3.7, 1,000 arguments. The transport may add a few.
+/// tmux takes 16,364 bytes of arguments. The transport may add a few.
 const ARGV_BYTES: usize = 16_200;
-const ARGV_COUNT: usize = 990;
+/// 3.7 takes 1,000 arguments, but its client parses them all too, so a script is quicker long before.
+const ARGV_COUNT: usize = 150;
 
 type Refusal<'a> = Box<dyn Fn() -> Error + 'a>;
 

@@ -11,7 +11,7 @@ use crate::pane::Pane;
 use crate::record::{Rows, row, template};
 use crate::session::Session;
 use crate::text::Text;
-use crate::window::{Linked, Window, Winlink};
+use crate::window::{Linked, Window, Winlink, in_window};
 
 row! {
     SessionState {
@@ -22,6 +22,7 @@ row! {
 
 row! {
     WindowState {
+        window: Window = "window_id",
         name: Text = "window_name",
         layout: Text = "window_visible_layout",
         current: bool = "window_active",
@@ -47,6 +48,8 @@ row! {
         sample: Text = "buffer_sample",
     }
 }
+
+in_window!(WindowState);
 
 pub(super) struct State {
     sessions: Vec<SessionState>,

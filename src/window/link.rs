@@ -231,17 +231,37 @@ impl<T> AsRef<T> for Linked<T> {
     }
 }
 
-impl<T: Row> Row for Linked<T> {
+/// A row that names its own window, which its link then need not have tmux print again.
+pub trait InWindow: Row {
+    fn window(&self) -> &Window;
+}
+
+macro_rules! in_window {
+    ($($row:ty),*) => {$(
+        impl $crate::window::InWindow for $row {
+            fn window(&self) -> &$crate::Window {
+                &self.window
+            }
+        }
+    )*};
+}
+pub(crate) use in_window;
+
+impl<T: InWindow> Row for Linked<T> {
     const TAG: &'static str = T::TAG;
 
     fn columns(template: &mut String) {
-        Winlink::columns(template);
+        column_format::<Session>(template, "session_id");
+        column_format::<u32>(template, "window_index");
         column_format::<Text>(template, "session_name");
         T::columns(template);
     }
 
     fn read(fields: &mut Fields<'_>) -> Result<Self> {
-        Ok(Self { link: Winlink::read(fields)?, session_name: fields.next("session_name")?, record: T::read(fields)? })
+        let (session, index, session_name) =
+            (fields.next("session_id")?, fields.next("window_index")?, fields.next("session_name")?);
+        let record = T::read(fields)?;
+        Ok(Self { link: Winlink { session, index, window: record.window().clone() }, session_name, record })
     }
 }
 

@@ -23,6 +23,7 @@ use crate::session::Session;
 use crate::text::Text;
 pub use create::NewWindow;
 pub use layout::{Layout, NamedLayout};
+pub(crate) use link::{InWindow, in_window};
 pub use link::{Linked, Position, Winlink};
 pub use tree::LayoutTree;
 
@@ -56,9 +57,12 @@ record! {
 
 row! {
     pub(crate) WindowName {
+        window: Window = "window_id",
         name: Text = "window_name",
     }
 }
+
+in_window!(WindowInfo, WindowName, PaneInfo);
 
 /// The one window among `rows` with this name, however often it is linked.
 pub(crate) fn named(mut rows: Vec<Linked<WindowName>>, name: &OsStr) -> Result<Window> {

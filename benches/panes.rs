@@ -1,0 +1,189 @@
+//! Latency, throughput, CPU and memory of waits, watches and listings: `cargo bench --bench panes`.
+//!
+//! CPU and memory come from `/proc`, so this needs Linux.
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use tmuxkit::testing::TestServer;
+use tmuxkit::{Direction, NamedLayout, NewSession, NewWindow, Pane, Server, Split, Transport};
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+const LONG: Duration = Duration::from_secs(120);
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}
+
+/// The time that a process's threads have spent on a core.
+fn busy(process: &str) -> Outcome<Duration> {
+    let mut total = 0;
+    for task in fs::read_dir(format!("/proc/{process}/task"))? {
+        total += fs::read_to_string(task?.path().join("schedstat"))?.split(' ').next().unwrap_or("0").parse::<u64>()?;
+    }
+    Ok(Duration::from_nanos(total))
+}
+
+/// The same for this process, the clients that it has reaped, and the daemon.
+fn all_busy(daemon: u32) -> Outcome<Duration> {
+    let stat = fs::read_to_string("/proc/self/stat")?;
+    let ticks: u64 =
+        stat.rsplit(") ").next().unwrap_or("").split(' ').skip(13).take(2).flat_map(str::parse::<u64>).sum();
+    Ok(busy("self")? + busy(&daemon.to_string())? + Duration::from_millis(ticks * 10))
+}
+
+/// The share of a core, in percent, that all of those use over ten seconds.
+fn load(server: &Server) -> Outcome<f64> {
+    let daemon = server.info()?.pid;
+    let before = all_busy(daemon)?;
+    thread::sleep(Duration::from_secs(10));
+    Ok((all_busy(daemon)? - before).as_secs_f64() * 10.0)
+}
+
+fn peak_mib() -> Outcome<f64> {
+    let status = fs::read_to_string("/proc/self/status")?;
+    Ok(status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next()).unwrap_or("0").parse::<f64>()?
+        / 1024.0)
+}
+
+fn idle_pane(server: &Server) -> Outcome<(Pane, fs::File)> {
+    let pane = server.new_session(NewSession::new().argv(["cat", "-"]))?.pane;
+    let tty = fs::File::options().write(true).open(pane.format("#{pane_tty}")?.to_string())?;
+    Ok((pane, tty))
+}
+
+fn listings() -> Outcome {
+    let server = TestServer::with(Server::builder().transport(Transport::Socket))?;
+    let session = server.new_session(NewSession::new().argv(["cat", "-"]))?.session;
+    for panes in [100, 1000] {
+        while server.panes()?.len() < panes {
+            let new = session.new_window(NewWindow::named("w").argv(["cat", "-"]))?;
+            for _ in 1..10 {
+                new.pane.split(Split::new(Direction::Right).cells(2).argv(["cat", "-"]))?;
+            }
+            new.window.select_layout(NamedLayout::Tiled)?;
+        }
+        let calls: [(&str, &dyn Fn() -> tmuxkit::Result<()>); 2] =
+            [("panes", &|| server.panes().map(drop)), ("snapshot", &|| server.snapshot().map(drop))];
+        for (name, call) in calls {
+            let (start, before) = (Instant::now(), busy("self")?);
+            (0..100).try_for_each(|_| call())?;
+            let (wall, ours) = (start.elapsed() / 100, (busy("self")? - before) / 100);
+            let share = 100.0 * ours.div_duration_f64(wall);
+            println!(
+                "{name}() at {panes} panes: {wall:.1?}, of which this process {ours:.2?} ({share:.1}%); peak {:.1} MiB",
+                peak_mib()?
+            );
+        }
+    }
+    Ok(())
+}
+
+fn waits(transport: Transport) -> Outcome {
+    let server = TestServer::with(Server::builder().transport(transport))?;
+    let (pane, mut tty) = idle_pane(&server)?;
+    let mut delays = Vec::new();
+    for round in 0..41 {
+        let needle = format!("<{round}>");
+        delays.push(thread::scope(|scope| -> Outcome<_> {
+            let waiter = scope.spawn(|| pane.wait_for_text(&needle, LONG).map(|_| Instant::now()));
+            thread::sleep(Duration::from_micros(50_000 + round * 20_300));
+            let printed = Instant::now();
+            writeln!(tty, "{needle}")?;
+            Ok(waiter.join().expect("no panic")? - printed)
+        })?);
+    }
+    let long = thread::scope(|scope| {
+        scope.spawn(|| pane.wait_for_text("never", Duration::from_secs(13)));
+        thread::sleep(Duration::from_secs(2));
+        load(&server)
+    })?;
+    let shell = server.new_session("shell")?.pane;
+    let runs = (0..101).map(|_| (Instant::now(), shell.run("true"))).map(|(start, ran)| ran.map(|_| start.elapsed()));
+    let run = median(runs.collect::<Result<_, _>>()?);
+    println!(
+        "{transport:?}: text noticed in {:.1?}; a long wait takes {long:.2}% of a core; run(\"true\") {run:.1?}",
+        median(delays)
+    );
+    Ok(())
+}
+
+fn watches() -> Outcome {
+    let server = TestServer::new()?;
+    let (pane, mut tty) = idle_pane(&server)?;
+    let (mut watch, mut delays) = (pane.watch()?, Vec::new());
+    for _ in 0..201 {
+        thread::sleep(Duration::from_millis(2));
+        let printed = Instant::now();
+        tty.write_all(b"x")?;
+        watch.recv_timeout(LONG)?;
+        delays.push(printed.elapsed());
+    }
+    println!("watch: output arrives in {:.2?}; idle, it takes {:.3}% of a core", median(delays), load(&server)?);
+    drop(watch);
+    let events = pane.session()?.events()?;
+    thread::sleep(Duration::from_secs(2));
+    println!("events: idle, they take {:.3}% of a core", load(&server)?);
+    drop(events);
+
+    let (mut plain, mut watched) = (Vec::new(), Vec::new());
+    for _ in 0..3 {
+        plain.push(stream(&server, false)?);
+        watched.push(stream(&server, true)?);
+    }
+    let (plain, watched) = (median(plain), median(watched));
+    let rate = 100.0 * plain.div_duration_f64(watched);
+    println!(
+        "100 MB: {watched:.2?} watched, {plain:.2?} to /dev/null ({rate:.0}% of the rate); peak {:.1} MiB",
+        peak_mib()?
+    );
+
+    let panes = (0..100).map(|_| idle_pane(&server)).collect::<Outcome<Vec<_>>>()?;
+    let mut watches = panes.iter().map(|(pane, _)| pane.watch()).collect::<Result<Vec<_>, _>>()?;
+    for ((_, tty), watch) in panes.iter().zip(&mut watches) {
+        (&*tty).write_all(b"x")?;
+        assert_eq!(watch.recv_timeout(LONG)?, Some(b"x".into()));
+    }
+    thread::sleep(Duration::from_secs(2));
+    println!("100 watches at once: idle, they take {:.2}% of a core", load(&server)?);
+    Ok(())
+}
+
+/// How long 100 MB takes to pass through a pane.
+fn stream(server: &Server, watched: bool) -> Outcome<Duration> {
+    const BYTES: usize = 100_000_000;
+    let flood = format!("stty -echo -opost; echo ready; read go; yes \"$(printf '%078d\\r' 0)\" | head -c {BYTES}");
+    let pane = server.new_session(NewSession::new().shell(flood))?.pane;
+    pane.wait_for_text("ready", LONG)?;
+    let watch = if watched { Some(pane.watch()?) } else { pane.pipe_to_file("/dev/null").map(|()| None)? };
+    let start = Instant::now();
+    pane.send_line("")?;
+    match watch {
+        Some(mut watch) => assert_eq!(std::io::copy(&mut watch, &mut std::io::sink())?, BYTES as u64),
+        None => {
+            let fast = Server::builder().socket_path(server.socket_path()).transport(Transport::Socket).build()?;
+            while fast.pane(pane.id()).is_ok() {
+                thread::sleep(Duration::from_millis(20));
+            }
+        }
+    }
+    Ok(start.elapsed())
+}
+
+fn main() -> Outcome {
+    let wanted = |name: &str| std::env::args().skip(1).all(|arg| arg.starts_with('-') || arg == name);
+    if wanted("listings") {
+        listings()?;
+    }
+    if wanted("waits") {
+        waits(Transport::Process)?;
+        waits(Transport::Socket)?;
+    }
+    if wanted("watches") {
+        watches()?;
+    }
+    Ok(())
+}
