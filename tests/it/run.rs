@@ -26,6 +26,16 @@ fn shell(server: &TestServer, name: &str, startup: &str) -> Outcome<Pane> {
         .pane)
 }
 
+/// CI has every shell. Elsewhere, one that is not installed is passed over.
+fn is_available(name: &str) -> bool {
+    let available =
+        std::env::var_os("CI").is_some() || std::process::Command::new(name).args(["-c", "true"]).output().is_ok();
+    if !available {
+        eprintln!("{name} is not installed, so it is not tested");
+    }
+    available
+}
+
 fn runs_what_people_type(name: &str) -> Outcome {
     let server = TestServer::new()?;
     let (pane, fish) = (shell(&server, name, "sleep 0.3\n")?, name == "fish");
@@ -87,7 +97,7 @@ macro_rules! shells {
     ($($name:ident),*) => {$(
         #[test]
         fn $name() -> Outcome {
-            runs_what_people_type(stringify!($name))
+            if is_available(stringify!($name)) { runs_what_people_type(stringify!($name)) } else { Ok(()) }
         }
     )*};
 }
@@ -116,7 +126,7 @@ fn output_is_whole_or_marked_as_truncated() -> Outcome {
 #[test]
 fn a_timeout_returns_the_output_so_far_and_the_shell_survives() -> Outcome {
     let server = TestServer::new()?;
-    for name in ["sh", "fish"] {
+    for name in ["sh", "fish"].into_iter().filter(|name| is_available(name)) {
         let pane = shell(&server, name, "")?;
         pane.wait_for_shell(LONG)?;
         match pane.run(Run::new("echo so far; head -n 1").timeout(Duration::from_secs(2))) {
@@ -186,7 +196,9 @@ fn nothing_is_left_behind() -> Outcome {
     let variables = made.pane.run("set | wc -l")?.output;
     assert!(made.pane.capture_with(Capture::new().joined())?.lines().count() <= 6);
     assert_eq!(made.pane.run("set | wc -l")?.output, variables);
-    assert_eq!(shell(&server, "fish", "")?.run("echo hi")?.output, "hi\n");
+    if is_available("fish") {
+        assert_eq!(shell(&server, "fish", "")?.run("echo hi")?.output, "hi\n");
+    }
     assert!(server.buffers().list()?.is_empty() && made.pane.options().all()?.is_empty());
     Ok(())
 }
