@@ -1,4 +1,91 @@
 //! A synchronous, typed client for tmux 3.2a and newer.
+//!
+//! A call reaches the object that you named or fails, text arrives byte for byte or is refused,
+//! and nothing waits without a deadline.
+//!
+//! # A script, step by step
+//!
+//! The script starts a web server in one pane, checks something in another, and reports.
+//!
+//! It begins with a [`Server`]. [`Server::new`] is the one that plain `tmux` would use, and
+//! [`current_pane`] finds the pane that a program runs in. Here it is a private one, from
+//! [`testing`]. Creating a session also gives its first window and pane:
+//!
+//! ```
+//! use tmuxkit::NewSession;
+//! use tmuxkit::testing::TestServer;
+//!
+//! let server = TestServer::new()?;
+//! let work = server.new_session(NewSession::named("work").dir(server.dir()))?;
+//! assert_eq!(work.session.info()?.name, "work");
+//! # Ok::<(), tmuxkit::Error>(())
+//! ```
+//!
+//! Next it splits the pane, starts a program there, and waits for that to be ready. The pane is
+//! kept when the program ends, so that its status can be read:
+//!
+//! ```
+//! # let server = tmuxkit::testing::TestServer::new()?;
+//! # let work = server.new_session("work")?;
+//! use std::time::Duration;
+//!
+//! use tmuxkit::{Direction, Split};
+//!
+//! let patience = Duration::from_secs(10);
+//! let program = "echo listening; read request; exit 3"; // Stands in for the web server.
+//! let web = work.pane.split(Split::new(Direction::Right).percent(30).shell(program).keep_on_exit())?;
+//! web.wait_for_text("listening", patience)?;
+//! # Ok::<(), tmuxkit::Error>(())
+//! ```
+//!
+//! [`Pane::run`] runs commands in the first pane's own shell, and returns what each printed and
+//! how it ended. The shell's state lasts from one to the next:
+//!
+//! ```
+//! # let server = tmuxkit::testing::TestServer::new()?;
+//! # let work = server.new_session("work")?;
+//! work.pane.run("export PORT=8080")?;
+//! let check = work.pane.run("echo checking port $PORT; test $PORT -lt 1024")?;
+//! assert_eq!(check.output, "checking port 8080\n");
+//! assert_eq!(check.status, 1);
+//! # Ok::<(), tmuxkit::Error>(())
+//! ```
+//!
+//! Last it types at the web server, waits for it to end, and asks tmux which panes have died:
+//!
+//! ```
+//! # let (server, patience) = (tmuxkit::testing::TestServer::new()?, std::time::Duration::from_secs(10));
+//! # let web = server.new_session(tmuxkit::NewSession::new().shell("read request; exit 3").keep_on_exit())?.pane;
+//! use tmuxkit::{Exit, PaneInfo};
+//!
+//! web.send_line("quit")?;
+//! assert_eq!(web.wait_for_exit(patience)?, Exit::Code(3));
+//! assert_eq!(server.query(PaneInfo::dead().eq(true))?.one()?.pane, web);
+//! # Ok::<(), tmuxkit::Error>(())
+//! ```
+//!
+//! # Where to look
+//!
+//! | to | see |
+//! |---|---|
+//! | act on something | the handles: [`Session`], [`Window`], [`Winlink`], [`Pane`], [`Client`] |
+//! | read about it | the records, such as [`PaneInfo`]; [`Snapshot`]; [`Filter`] |
+//! | configure it | [`Options`], [`Hooks`], [`Environment`], [`Bindings`], [`Layout`] |
+//! | follow it | [`Pane::watch`], [`Session::events`], [`Pane::watch_format`] |
+//! | go faster | [`Transport::Socket`], [`Server::group`], [`Server::batch`] |
+//! | handle a failure | [`Error`] |
+//!
+//! Searching these pages for a tmux command, such as `split-window`, finds its method.
+//!
+//! # Features
+//!
+//! All are off by default.
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `regex` | `Wait::regex` and `Field::regex` |
+//! | `serde` | serializing ids, records and snapshots; filters both ways |
+//! | `tracing` | a debug span `tmux` for each invocation, with `command`, `transport`, `duration_us` and `outcome`, and no arguments |
 
 #![forbid(unsafe_code)]
 
@@ -66,6 +153,28 @@ pub use transport::Transport;
 pub use version::Version;
 pub use watch::{Event, Events, FormatWatch, PaneWatch, WatchOptions};
 pub use window::{Layout, LayoutTree, Linked, NamedLayout, NewWindow, Position, Window, WindowInfo, Winlink};
+
+/// The manual's examples run as tests.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($(#[$only:meta])? $page:ident: $file:literal,)*) => {
+            $($(#[$only])? #[doc = include_str!($file)] struct $page;)*
+        };
+    }
+    pages! {
+        Readme: "../README.md",
+        Concepts: "../docs/concepts.md",
+        Driving: "../docs/driving.md",
+        Errors: "../docs/errors.md",
+        FromPython: "../docs/from-python.md",
+        Queries: "../docs/queries.md",
+        #[cfg(feature = "serde")]
+        Serde: "../docs/serde.md",
+        Testing: "../docs/testing.md",
+        Watching: "../docs/watching.md",
+    }
+}
 
 /// Property tests give the same cases on every run, and write no files.
 #[cfg(test)]

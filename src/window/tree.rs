@@ -155,5 +155,5 @@ fn read_cell(rest: &mut &str, depth: usize) -> Option<([u32; 2], LayoutTree)> {
     eat(rest, BRACKETS[axis].1)?;
     let filled = parts.iter().map(|(cells, _)| u64::from(*cells) + 1).sum::<u64>() == u64::from(size[axis]) + 1;
     (filled && parts.len() > 1)
-        .then(|| (size, if axis == 0 { LayoutTree::Row(parts) } else { LayoutTree::Column(parts) }))
+        .then_some((size, if axis == 0 { LayoutTree::Row(parts) } else { LayoutTree::Column(parts) }))
 }
