@@ -89,7 +89,12 @@ impl Buffers {
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound).
     #[doc(alias = "show-buffer")]
     pub fn get(&self, name: impl AsRef<OsStr>) -> Result<Text> {
-        self.call().then(Command::new("save-buffer").arg("-b").arg(name).arg("-")).output().map(Text::from)
+        let call = self.call().then(Command::new("save-buffer").arg("-b").arg(name).arg("-"));
+        call.finish(|reply| match (reply.status, std::mem::take(&mut reply.stdout)) {
+            (0, contents) if contents.is_empty() => Err(Some(call.cut_short())),
+            (0, contents) => Ok(contents.into()),
+            _ => Err(None),
+        })
     }
 
     /// Creates or replaces a buffer.

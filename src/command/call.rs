@@ -9,7 +9,7 @@ use super::{Command, Daemon, Tmux, escape, refusal};
 use crate::deadline::Deadline;
 use crate::error::{Error, Result};
 use crate::text;
-use crate::transport::{Fault, INPUT_LIMIT, Reply, Request};
+use crate::transport::{Fault, INPUT_LIMIT, Reply, Request, stream};
 
 /// A guard fails by running this, plus its number, as a command. tmux does not know it, and ends
 /// the invocation there.
@@ -199,6 +199,11 @@ impl<'a> Call<'a> {
         let mut lines: Vec<String> = self.asked().take(SHOWN + 1).map(Command::to_string).collect();
         lines.iter_mut().skip(SHOWN).for_each(|line| *line = "...".into());
         if lines.is_empty() { "display-message".into() } else { lines.join(" \\; ") }
+    }
+
+    /// The error for a reply that reports success and lacks its end.
+    pub fn cut_short(&self) -> Error {
+        self.fault(if stream::is_closing(&self.tmux.endpoint.socket) { Fault::Absent } else { Fault::Lost })
     }
 
     pub fn fault(&self, fault: Fault) -> Error {

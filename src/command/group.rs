@@ -85,7 +85,7 @@ impl Tmux {
             let (parts, _) = marker.split(&reply.stdout);
             let failed = match parts.len() {
                 count if reply.status == 0 && count > commands.len() => return Ok(parts.concat()),
-                _ if reply.status == 0 => return Err(Some(call.fault(crate::transport::Fault::Lost))),
+                _ if reply.status == 0 => return Err(Some(call.cut_short())),
                 // Not even the first marker: the line did not parse, and nothing ran.
                 0 => self.first_unparsable(commands).ok().flatten().map(|(at, _)| at),
                 count => Some(count - 1),

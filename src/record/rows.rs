@@ -84,7 +84,7 @@ impl Call<'_> {
         let call = self.confirm_with(Command::new("display-message").args(["-p", TRAILER]));
         call.finish(|reply| {
             let Some((at, pid, started, version)) = trailer(&reply.stdout) else {
-                return Err((reply.status == 0).then(|| Error::protocol("the reply was cut short")));
+                return Err((reply.status == 0).then(|| call.cut_short()));
             };
             version.require(Since::BASE)?;
             let daemon = call.daemon.cloned().unwrap_or_else(|| Daemon::new(call.tmux, pid, None));

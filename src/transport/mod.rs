@@ -95,24 +95,36 @@ impl From<Error> for Fault {
 
 impl Endpoint {
     pub fn send(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        let Some(dir) = request.start_in else { return self.send_to_running(request) };
-        if self.socket.exists() {
-            match self.send_to_running(request) {
-                Err(Fault::Absent) => {}
-                answer => return answer,
+        let answer = if request.start_in.is_some() && !self.socket.exists() {
+            Err(Fault::Absent)
+        } else {
+            self.send_to_running(request)
+        };
+        match (answer, request.start_in) {
+            (Err(Fault::Absent), Some(dir)) => {
+                address::prepare(self, request.deadline)?;
+                process::send(self, request, Some(dir))
             }
+            (Err(Fault::Lost), _) if stream::is_closing(&self.socket) => Err(Fault::Absent),
+            (answer, _) => answer,
         }
-        address::prepare(self, request.deadline)?;
-        process::send(self, request, Some(dir))
     }
 
+    /// `Absent` here means that no daemon has read the request, so it may be sent to a new one.
     fn send_to_running(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        let direct = match self.in_use(request.deadline)? {
-            Transport::Socket => socket::send(self, request).transpose(),
-            Transport::Process => None,
-        };
-        match direct.unwrap_or_else(|| process::send(self, request, None)) {
-            Err(Fault::Lost) if stream::is_closing(&self.socket) => Err(Fault::Absent),
+        if self.in_use(request.deadline)? == Transport::Socket
+            && let Some(reply) = socket::send(self, request)?
+        {
+            return Ok(reply);
+        }
+        // The client says the same of a daemon that was already leaving as of one that died under
+        // its command. Only the first kind leaves a byte on an earlier connection unread.
+        let witness = request.start_in.map(|_| stream::connect(&self.socket, request.deadline)).transpose()?;
+        let taken = witness.as_ref().map(|witness| stream::write_all(witness, &[0], request.deadline)).transpose()?;
+        match process::send(self, request, None) {
+            Err(Fault::Lost) if taken == Some(false) || witness.as_ref().is_some_and(stream::was_reset) => {
+                Err(Fault::Absent)
+            }
             answer => answer,
         }
     }

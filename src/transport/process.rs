@@ -169,7 +169,7 @@ fn collect(mut command: Command, mut input: &[u8], limit: usize, deadline: Deadl
             return Err(Fault::Overflow);
         }
         if let Some(stream) = &stdin {
-            input = stream::write_some(stream, input)?;
+            input = stream::write_some(stream, input)?.unwrap_or_default();
             stdin = stdin.filter(|_| !input.is_empty());
         }
     }

@@ -59,7 +59,11 @@ pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<
     }
     outbox.push(Outgoing::Identified, &[]);
     outbox.push_command(&request.args);
-    stream::write_all(&stream, &outbox.0, request.deadline)?;
+    let mut unread = !stream::write_all(&stream, &outbox.0, request.deadline)?;
+    if request.start_in.is_some() {
+        stream::wait_for(stream.as_fd(), PollFlags::IN, request.deadline)?;
+        unread |= stream::was_reset(&stream);
+    }
 
     let mut exchange = Exchange {
         stream: &stream,
@@ -98,7 +102,7 @@ fn receive<T>(
         match stream::read_some(stream, &mut buffer[filled..])? {
             Some(0) if filled == 0 => return Err(Fault::Lost),
             Some(0) if stream.peer_addr().is_ok_and(|peer| peer.as_pathname().is_some_and(stream::is_closing)) => {
-                return Err(Fault::Absent);
+                return Err(Fault::Lost);
             }
             Some(0) => return Err(Error::protocol("the connection ended inside a message").into()),
             count => filled += count.unwrap_or(0),
@@ -139,6 +143,8 @@ impl Exchange<'_> {
                 self.reply.stderr.extend_from_slice(message);
                 return Ok(true);
             }
+            // The commands may not have reached their end, unless the caller checks that for itself.
+            Incoming::Shutdown => return if self.request.confirm { Err(Fault::Lost) } else { Ok(true) },
             Incoming::ReadOpen { stream, fd, path } => self.read(stream, fd, path)?,
             Incoming::WriteOpen { stream, fd, flags, path } => {
                 let sink = match (fd, path) {
@@ -181,7 +187,7 @@ impl Exchange<'_> {
     fn send(&self, kind: Outgoing, stream: i32, rest: &[u8]) -> Result<(), Fault> {
         let mut outbox = Outbox(Vec::with_capacity(20 + rest.len()));
         outbox.push(kind, &[&stream.to_ne_bytes(), rest]);
-        stream::write_all(self.stream, &outbox.0, self.request.deadline)
+        stream::write_all(self.stream, &outbox.0, self.request.deadline).map(drop)
     }
 }
 

@@ -97,23 +97,29 @@ pub(crate) fn read_some(mut source: impl Read, buffer: &mut [u8]) -> Result<Opti
     }
 }
 
-/// Writes what fits and returns the rest. A peer that has closed takes everything: its reason for
-/// closing is waiting to be read.
-pub(super) fn write_some<'a>(stream: &UnixStream, bytes: &'a [u8]) -> Result<&'a [u8], Error> {
+/// Writes what fits and returns the rest, or `None` if the peer has closed. That is no error yet:
+/// its reason may be waiting to be read.
+pub(super) fn write_some<'a>(stream: &UnixStream, bytes: &'a [u8]) -> Result<Option<&'a [u8]>, Error> {
     match rustix::net::send(stream, bytes, QUIETLY) {
-        Ok(count) => Ok(&bytes[count..]),
-        Err(Errno::AGAIN | Errno::INTR) => Ok(bytes),
-        Err(Errno::PIPE | Errno::CONNRESET | Errno::NOTCONN) => Ok(&[]),
+        Ok(count) => Ok(Some(&bytes[count..])),
+        Err(Errno::AGAIN | Errno::INTR) => Ok(Some(bytes)),
+        Err(Errno::PIPE | Errno::CONNRESET | Errno::NOTCONN) => Ok(None),
         Err(errno) => Err(Error::io("write to tmux", errno)),
     }
 }
 
-pub(super) fn write_all(stream: &UnixStream, mut bytes: &[u8], deadline: Deadline) -> Result<(), Fault> {
+/// False if the peer closed first.
+pub(super) fn write_all(stream: &UnixStream, mut bytes: &[u8], deadline: Deadline) -> Result<bool, Fault> {
     loop {
-        bytes = write_some(stream, bytes)?;
-        if bytes.is_empty() {
-            return Ok(());
+        match write_some(stream, bytes)? {
+            Some(rest @ [_, ..]) => bytes = rest,
+            done => return Ok(done.is_some()),
         }
         wait_for(stream.as_fd(), PollFlags::OUT, deadline)?;
     }
+}
+
+/// Whether the peer has closed without reading all that it was sent. Ask before reading.
+pub(super) fn was_reset(stream: &UnixStream) -> bool {
+    matches!(stream.take_error(), Ok(Some(_)))
 }

@@ -73,6 +73,7 @@ impl Outbox {
 #[derive(Debug, PartialEq)]
 pub(super) enum Incoming<'a> {
     OtherVersion,
+    Shutdown,
     Exit {
         status: i32,
         message: &'a [u8],
@@ -111,7 +112,8 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Option<(Incoming<'_>, usize)>> {
     }
     let Some(payload) = bytes.get(HEADER..length) else { return Ok(None) };
     let message = match kind {
-        203 | 210 if payload.is_empty() => Some(Incoming::Exit { status: 0, message: b"" }),
+        210 => Some(Incoming::Shutdown),
+        203 if payload.is_empty() => Some(Incoming::Exit { status: 0, message: b"" }),
         203 => words(payload).map(|([status], rest)| Incoming::Exit { status, message: c_string(rest) }),
         218 | 307 => Some(Incoming::Nothing),
         300 => words(payload).map(|([stream, fd], rest)| Incoming::ReadOpen { stream, fd, path: c_string(rest) }),

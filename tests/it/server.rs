@@ -256,3 +256,17 @@ fn the_access_list_is_read_and_changed() -> Outcome {
     fails!(server.grant_access("no such user", Access::ReadOnly), Tmux);
     Ok(())
 }
+
+#[test]
+fn a_command_that_a_daemon_dies_under_has_failed_and_is_not_sent_again() -> Outcome {
+    for ending in ["kill -9 #{pid}", "kill #{pid}; sleep 1"] {
+        let (server, _) = session()?;
+        server.hooks().set("after-new-session", command(["run-shell", ending]))?;
+        fails!(server.new_session("fatal"), DaemonNotUp);
+        assert!(!server.is_alive()?);
+    }
+    let (server, _) = session()?;
+    let dying = format!("kill {}; sleep 1", server.info()?.pid);
+    fails!(server.if_shell(dying, command(["new-window"]), None), DaemonNotUp);
+    Ok(())
+}
