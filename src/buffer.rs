@@ -14,7 +14,7 @@ use crate::server::Server;
 use crate::text::Text;
 use crate::transport::{self, INPUT_LIMIT};
 
-/// Up to here, contents go in the command line, which saves a round trip.
+/// Up to here, contents can go in the command line. That saves a round trip, and shows in tmux's log.
 const INLINE: usize = 8000;
 
 row! {
@@ -50,8 +50,8 @@ fn is_inline(bytes: &[u8]) -> bool {
 }
 
 /// Adds to `call` what makes the buffer `name` hold `bytes`.
-pub(crate) fn fill<'a>(call: Call<'a>, name: &OsStr, bytes: &'a [u8]) -> Call<'a> {
-    if is_inline(bytes) {
+pub(crate) fn fill<'a>(call: Call<'a>, name: &OsStr, bytes: &'a [u8], may_inline: bool) -> Call<'a> {
+    if may_inline && is_inline(bytes) {
         call.then(Command::new("set-buffer").arg("-b").arg(name).operand(OsStr::from_bytes(bytes)))
     } else {
         call.stdin(bytes).then(Command::new("load-buffer").arg("-b").arg(name).arg("-"))
@@ -107,7 +107,7 @@ impl Buffers {
         let call = self.call().keeping(Some(Named::Buffer.check(name.as_ref())?));
         match contents.as_ref() {
             [] => Err(Error::invalid("buffer", "tmux cannot hold an empty one; delete it instead")),
-            contents => fill(call, name.as_ref(), contents).run(),
+            contents => fill(call, name.as_ref(), contents, false).run(),
         }
     }
 

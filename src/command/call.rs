@@ -149,7 +149,7 @@ impl<'a> Call<'a> {
         self.steps.iter().map(|(command, _)| command)
     }
 
-    fn asked(&self) -> impl Iterator<Item = &Command> {
+    fn asked(&self) -> impl Iterator<Item = &Command> + Clone {
         self.steps.iter().filter(|(_, role)| matches!(role, Role::Asked)).map(|(command, _)| command)
     }
 

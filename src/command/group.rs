@@ -9,7 +9,6 @@ use std::sync::Arc;
 use super::{Call, Command, Tmux, escape, refusal, unique};
 use crate::error::{Error, Result};
 use crate::text::{self, Text};
-use crate::transport::Reply;
 
 struct Marker(String);
 
@@ -59,7 +58,7 @@ impl Tmux {
     pub(crate) fn one(self: &Arc<Self>, command: &Command, index: Option<usize>) -> Result<Vec<u8>> {
         self.raw(std::slice::from_ref(command)).then(command.clone()).finish(|reply| match reply.status {
             0 => Ok(std::mem::take(&mut reply.stdout)),
-            _ => Err(Some(refusal::classify_raw(refusal::message(reply), command, index))),
+            _ => Err(Some(refusal::classify_raw(refusal::message(reply, command.sources_file()), command, index))),
         })
     }
 
@@ -92,7 +91,7 @@ impl Tmux {
             };
             // A hook can fail without stopping the group; no one command is then named.
             Err(failed.and_then(|at| {
-                Some(refusal::classify_raw(refusal::message(reply), commands.get(at)?, Some(first + at)))
+                Some(refusal::classify_raw(refusal::message(reply, false), commands.get(at)?, Some(first + at)))
             }))
         })
     }
@@ -138,7 +137,7 @@ impl Tmux {
 
         let (parts, _) = ended.split(&reply.stdout);
         let outputs: Vec<Option<&[u8]>> = parts.iter().map(|part| passed.split(part).0.first().copied()).collect();
-        let message = refusal::message(&Reply { stdout: Vec::new(), ..reply });
+        let message = refusal::message(&reply, false);
         let failures = outputs.iter().filter(|output| output.is_none()).count();
         // Each failure says one line, as a rule. Where that does not add up, each gets them all.
         let mut own_lines = (message.lines().count() == failures).then(|| message.lines());

@@ -96,6 +96,10 @@ impl Command {
             || self.is("kill-server", "kill-server")
     }
 
+    fn sources_file(&self) -> bool {
+        self.is("source-file", "source")
+    }
+
     fn starts_daemon(&self) -> bool {
         self.is("new-session", "new") || self.is("start-server", "start")
     }

@@ -6,14 +6,16 @@ use crate::id::PaneId;
 use crate::text::Text;
 use crate::transport::Reply;
 
-/// tmux's complaint. A script's syntax errors come on stdout, and some failures say nothing.
-pub(super) fn message(reply: &Reply) -> String {
-    let said = |bytes: &[u8]| {
-        let text = String::from_utf8_lossy(bytes);
-        let lines: Vec<_> = text.lines().filter(|line| !line.starts_with("<tmuxkit")).map(without_position).collect();
-        Some(lines.join("\n")).filter(|message| !message.is_empty())
+/// tmux's complaint. Some failures say nothing. A script's syntax errors come on stdout, which
+/// otherwise may hold anything private.
+pub(super) fn message(reply: &Reply, sources_file: bool) -> String {
+    let (stderr, stdout) = (String::from_utf8_lossy(&reply.stderr), String::from_utf8_lossy(&reply.stdout));
+    let has_position = |line: &&str| {
+        let position = line.split_once(": ").and_then(|(position, _)| position.rsplit_once(':'));
+        position.is_some_and(|(file, number)| (sources_file || file == "-") && number.parse::<u32>().is_ok())
     };
-    said(&reply.stderr).or_else(|| said(&reply.stdout)).unwrap_or_else(|| format!("exit status {}", reply.status))
+    let lines: Vec<_> = stderr.lines().chain(stdout.lines().filter(has_position)).map(without_position).collect();
+    if lines.is_empty() { format!("exit status {}", reply.status) } else { lines.join("\n") }
 }
 
 /// Drops the `-:3: ` that marks a line of one of our own scripts.
@@ -21,9 +23,9 @@ fn without_position(line: &str) -> &str {
     line.strip_prefix("-:").and_then(|rest| rest.split_once(": ")).map_or(line, |(_, message)| message)
 }
 
-pub(super) fn classify<'a>(reply: &Reply, commands: impl Iterator<Item = &'a Command>, line: String) -> Error {
+pub(super) fn classify<'a>(reply: &Reply, commands: impl Iterator<Item = &'a Command> + Clone, line: String) -> Error {
+    let message = message(reply, commands.clone().any(Command::sources_file));
     let target = commands.filter_map(|command| command.value_of("-t")).next().map(String::from_utf8_lossy);
-    let message = message(reply);
     let pane = target.as_deref().and_then(|target| target.parse::<PaneId>().ok());
     let command = FailedCommand { line, index: None };
     match (typed(&message, target.as_deref(), None), pane) {

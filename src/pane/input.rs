@@ -23,6 +23,13 @@ const LINE_LIMIT: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
 const BLOCKED: &str = "#{||:#{pane_dead},#{||:#{pane_in_mode},#{pane_input_off}}}";
 const SYNCHRONIZED: &str = "synchronize-panes";
 
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Typed,
+    Unlogged,
+    Pasted,
+}
+
 row! {
     Intake {
         dead: bool = "pane_dead",
@@ -45,7 +52,7 @@ impl Pane {
     /// 4,095 bytes while the program reads by lines.
     #[doc(alias = "send-keys")]
     pub fn send_text(&self, text: impl AsRef<OsStr>) -> Result<()> {
-        self.send_bytes(text.as_ref().as_bytes())
+        self.write(text.as_ref().as_bytes(), Way::Typed)
     }
 
     /// Types `text` and presses Enter, in one write.
@@ -53,7 +60,7 @@ impl Pane {
     /// # Errors
     /// As [`send_text`](Self::send_text).
     pub fn send_line(&self, text: impl AsRef<OsStr>) -> Result<()> {
-        self.send_bytes(&[text.as_ref().as_bytes(), b"\r"].concat())
+        self.write(&[text.as_ref().as_bytes(), b"\r"].concat(), Way::Typed)
     }
 
     /// Types `text`, pauses, and presses Enter. Some full-screen programs take an Enter that comes
@@ -64,15 +71,16 @@ impl Pane {
     pub fn send_line_with_pause(&self, text: impl AsRef<OsStr>, pause: Duration) -> Result<()> {
         self.send_text(text)?;
         std::thread::sleep(pause);
-        self.send_bytes(b"\r")
+        self.send_line("")
     }
 
-    /// As [`send_text`](Self::send_text), for any bytes.
+    /// As [`send_text`](Self::send_text), for any bytes. Use it for a password too: short text is
+    /// otherwise an argument, which shows in tmux's message log and in `ps`.
     ///
     /// # Errors
     /// As [`send_text`](Self::send_text).
     pub fn send_bytes(&self, bytes: &[u8]) -> Result<()> {
-        self.write(bytes, false)
+        self.write(bytes, Way::Unlogged)
     }
 
     /// As [`send_text`](Self::send_text), but marked as a paste if the program asked for that.
@@ -80,7 +88,7 @@ impl Pane {
     /// # Errors
     /// As [`send_text`](Self::send_text).
     pub fn paste(&self, text: impl AsRef<OsStr>) -> Result<()> {
-        self.write(text.as_ref().as_bytes(), true)
+        self.write(text.as_ref().as_bytes(), Way::Pasted)
     }
 
     /// Pastes a named buffer, as [`paste`](Self::paste) would its contents. The buffer stays.
@@ -125,7 +133,7 @@ impl Pane {
         self.daemon.run(self.command("select-pane").arg(if on { "-e" } else { "-d" }))
     }
 
-    fn write(&self, bytes: &[u8], bracketed: bool) -> Result<()> {
+    fn write(&self, bytes: &[u8], way: Way) -> Result<()> {
         let call = self.harmful()?;
         if bytes.is_empty() {
             return self.explained(self.open(call.require(&self.target())).run());
@@ -143,9 +151,9 @@ impl Pane {
             });
         }
         let name = unique();
-        let paste = self.paste_command(name.as_ref())?.arg("-d").flag("-p", bracketed);
+        let paste = self.paste_command(name.as_ref())?.arg("-d").flag("-p", way == Way::Pasted);
         // The guard comes after the buffer is filled, since the pane may die while that waits.
-        let sent = self.open(buffer::fill(call, name.as_ref(), bytes)).then(paste).run();
+        let sent = self.open(buffer::fill(call, name.as_ref(), bytes, way == Way::Typed)).then(paste).run();
         if matches!(
             sent,
             Err(Error::PaneBusy { .. } | Error::PaneDead { .. } | Error::NotFound { .. } | Error::Tmux { .. })

@@ -124,6 +124,13 @@ fn private_text_stays_out_of_messages() -> Outcome {
         format!("{:?} {:?}", NewSession::new().env("KEY", "hunter2"), Run::new("hunter2")),
         format!("{:?}", command(["if-shell", "true", "send-keys hunter2"])),
     ];
+    made.pane.send_bytes(b"hunter3")?;
+    if let Ok(log) = server.messages() {
+        assert!(log.iter().all(|line| !line.contains("hunter3")));
+    }
+    server.environment().set("KEY", "hunter2")?;
+    server.hooks().set("after-show-environment", command(["run-shell", "exit 1"]))?;
+    said.push(fails!(server.environment().all(), Tmux));
     signal(server.info()?.pid, Signal::STOP)?;
     said.push(fails!(hasty.buffers().set("name", "hunter2"), Timeout));
     said.push(fails!(hasty.environment().set("KEY", "hunter2"), Timeout));
