@@ -12,8 +12,8 @@ type Number = (u32, u32, u8);
 
 /// A tmux release, such as `3.3a`.
 ///
-/// `next-3.8` and `3.8-rc1` compare equal to `3.8`. A build with no release number (`master`,
-/// `openbsd-7.8`) counts as newer than every release.
+/// `next-3.8` and `3.8-rc1` compare equal to `3.8`. `master` is newer than every release, and
+/// `openbsd-7.8` counts as the release of about its date.
 #[derive(Clone)]
 pub struct Version {
     number: Number,
@@ -54,8 +54,11 @@ impl Since {
     /// Before this, any control client makes the daemon die when a session changes its current
     /// window and is destroyed in the same instant.
     pub const CONTROL_SAFE: Self = Self("safely watching a pane that already has a pipe", (3, 8, 0));
-    pub const JSON_LAYOUTS: Self = Self("a JSON layout", (3, 8, 0));
+    pub const OPAQUE_LAYOUTS: Self = Self("applying a layout that is JSON or has floating panes", (3, 8, 0));
 }
+
+/// As a pattern, the releases that die making a window while `window-size` is `manual` globally.
+pub(crate) const DIES_OF_MANUAL_SIZE: &str = "*3.[3-6]*";
 
 /// The one release that gives a new session's first window 80 by 23 cells, whatever was asked for.
 pub(crate) const IGNORES_SIZE: &str = "3.2a";
@@ -78,8 +81,20 @@ impl Version {
 }
 
 fn number(text: &str) -> Option<Number> {
-    if text == "master" || text.starts_with("openbsd-") {
+    /// OpenBSD's own tmux is numbered after the system. These go by the dates of the two.
+    const OPENBSD: [(Number, Number); 5] = [
+        ((7, 9, 0), (3, 7, b'b')),
+        ((7, 8, 0), (3, 6, 0)),
+        ((7, 6, 0), (3, 5, 0)),
+        ((7, 5, 0), (3, 4, 0)),
+        ((7, 1, 0), (3, 3, 0)),
+    ];
+    if text == "master" {
         return Some((u32::MAX, 0, 0));
+    }
+    if let Some(system) = text.strip_prefix("openbsd-").filter(|system| system.starts_with(char::is_numeric)) {
+        let system = number(system)?;
+        return Some(OPENBSD.iter().find(|(first, _)| system >= *first).map_or(Since::BASE.1, |(_, release)| *release));
     }
     let (major, rest) = text.strip_prefix("next-").unwrap_or(text).split_once('.')?;
     let (minor, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());

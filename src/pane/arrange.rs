@@ -86,7 +86,15 @@ impl Pane {
     #[doc(alias = "join-pane", alias = "move-pane")]
     pub fn join(&self, other: &Self, placement: impl Into<Placement>) -> Result<()> {
         self.daemon.require_same(&other.daemon)?;
-        self.daemon.run(placement.into().apply(other.command("join-pane").args(["-s", &self.target()]))?)
+        let join = placement.into().apply(other.command("join-pane").args(["-s", &self.target()]))?;
+        // From 3.6, a tree that is redrawn while its own session ends kills the daemon.
+        let leave = [self.command("copy-mode").arg("-q")];
+        self.daemon
+            .call()
+            .require(&other.target())
+            .then_if(&self.target(), "#{==:#{pane_mode},tree-mode}", &leave)?
+            .then(join)
+            .run()
     }
 
     /// Moves it into a window of its own in `session`, and returns that window's link.
@@ -100,7 +108,11 @@ impl Pane {
         // A pane that is alone moves with its window, and some releases then print no link.
         let command =
             Command::new("break-pane").args(["-d", "-s", &self.target()]).opt("-n", needs_name.then_some("pane"));
-        let (call, command) = position.aim(self.daemon.call(), command, session)?;
+        let (call, command) = position.aim(
+            self.daemon.call().outside_group(&self.target(), "#{==:#{window_panes},1}", session),
+            command,
+            session,
+        )?;
         let holds = format!("#{{P:#{{?#{{==:#{{pane_id}},{self}}},1,}}}}");
         let list = session.command("list-windows").args(["-f", &holds, "-F", &template::<Winlink>()]);
         call.then(command).support(list).rows()?.first()

@@ -86,7 +86,7 @@ copy_actions! {
 #[non_exhaustive]
 pub enum Chooser {
     /// Sessions, windows and panes.
-    #[doc(alias = "choose-tree", alias = "find-window")]
+    #[doc(alias = "choose-tree")]
     Tree,
     /// The tree, folded to its sessions.
     Sessions,
@@ -98,9 +98,6 @@ pub enum Chooser {
     /// Paste buffers. With none, tmux shows nothing.
     #[doc(alias = "choose-buffer")]
     Buffers,
-    /// Options and key bindings.
-    #[doc(alias = "customize-mode")]
-    Options,
 }
 
 impl Pane {
@@ -144,7 +141,6 @@ impl Pane {
             Chooser::Windows => self.command("choose-tree").arg("-w"),
             Chooser::Clients => self.command("choose-client"),
             Chooser::Buffers => self.command("choose-buffer"),
-            Chooser::Options => self.command("customize-mode"),
         })
     }
 

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 
 use super::Session;
-use crate::command::Command;
+use crate::command::{Call, Command};
 use crate::error::{Error, Result};
 use crate::name::{Name, Named};
 use crate::pane::Pane;
@@ -91,6 +91,29 @@ impl<S: AsRef<OsStr>> From<S> for NewSession {
     }
 }
 
+/// Sends `new-session`, in steps where one would not give the program what was asked for.
+fn create<'a>(
+    call: impl Fn() -> Call<'a>,
+    command: &Command,
+    program: &'a Program,
+    size: Option<(u32, u32)>,
+) -> Result<Created> {
+    let create = |call| match program.is_overwritten_in_a_new_session() {
+        true => program.create_idle(call, command.clone(), |_| Ok(())),
+        false => program.create(call, command.clone()),
+    };
+    let Some((width, height)) = size else { return create(call()) };
+    // The daemon's release is not known yet, so the invocation itself finds out.
+    let too_old = || Error::invalid(IGNORES_SIZE, "");
+    match create(call().refuse_if(None, format!("#{{==:#{{version}},{IGNORES_SIZE}}}"), too_old)) {
+        Err(Error::InvalidInput { what: IGNORES_SIZE, .. }) => program.create_idle(call(), command.clone(), |new| {
+            new.window.resize(width, height)?;
+            new.window.options().unset("window-size")
+        }),
+        created => created,
+    }
+}
+
 impl Server {
     /// Creates a detached session, starting a daemon if there is none.
     ///
@@ -119,30 +142,22 @@ impl Server {
             }
             self.daemon()?.require_same(&other.daemon)?;
             // tmux would take a missing session for the name of a new group.
-            let call = other.daemon.call().require(&other.target()).keeping(name);
+
             let command =
                 command.args(["-t", &other.id().to_string(), "-P", "-F", &crate::record::template::<Created>()]);
-            return program.start(call, command)?.rows()?.first();
+            return window::unless_fatal(self, |guard| {
+                let call = guard(other.daemon.call().require(&other.target()).keeping(name));
+                program.start(call, command.clone())?.rows()?.first()
+            });
         }
         // A daemon must not keep a directory that may be deleted, so it starts in `/` and is told this one.
         if program.dir.is_none() {
             program.dir = Some(crate::os::working_dir()).filter(|dir| crate::os::can_enter(dir).is_ok());
         }
-        let call = || self.tmux.call().start_in(Some(OsStr::new("/"))).keeping(name).keeping(window_name);
-        let create = |call| match program.is_overwritten_in_a_new_session() {
-            true => program.create_idle(call, command.clone(), |_| Ok(())),
-            false => program.create(call, command.clone()),
-        };
-        let Some((width, height)) = size else { return create(call()) };
-        // The daemon's release is not known yet, so the invocation itself finds out.
-        let too_old = || Error::invalid(IGNORES_SIZE, "");
-        match create(call().refuse_if(None, format!("#{{==:#{{version}},{IGNORES_SIZE}}}"), too_old)) {
-            Err(Error::InvalidInput { what: IGNORES_SIZE, .. }) => program.create_idle(call(), command, |new| {
-                new.window.resize(width, height)?;
-                new.window.options().unset("window-size")
-            }),
-            created => created,
-        }
+        window::unless_fatal(self, |guard| {
+            let call = || guard(self.tmux.call().start_in(Some(OsStr::new("/"))).keeping(name).keeping(window_name));
+            create(call, &command, &program, size)
+        })
     }
 
     /// The session with the name in `options`, created if it is missing. Callers that race get the same one.

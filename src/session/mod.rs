@@ -179,7 +179,17 @@ impl Session {
     /// # Errors
     /// The [usual errors](Error).
     pub fn renumber(&self) -> Result<()> {
-        self.daemon.call().require(&self.target()).then(self.command("move-window").arg("-r")).run()
+        // tmux would leave the rest of a group with the old indexes, and can later die of that.
+        let sessions: Vec<SessionInfo> =
+            self.daemon.call().require(&self.target()).list(Command::new("list-sessions"))?;
+        let group = sessions.iter().find(|row| row.session == *self).and_then(|row| row.group.as_ref());
+        let sharing =
+            sessions.iter().filter(|row| row.session == *self || (group.is_some() && row.group.as_ref() == group));
+        sharing
+            .fold(self.daemon.call(), |call, row| {
+                call.require(&row.session.target()).then(row.session.command("move-window").arg("-r"))
+            })
+            .run()
     }
 
     /// Shows the session to the person running this program.

@@ -33,7 +33,7 @@ pub enum NamedLayout {
 /// An exact arrangement of panes, in the text form that tmux prints. Store it with `to_string`.
 ///
 /// Parsing checks the checksum and the geometry, so an invalid layout never reaches tmux. The JSON
-/// that 3.8 prints is kept as it is, and has no [`tree`](Self::tree).
+/// that 3.8 prints, and 3.7's form for floating panes, are kept as they are and have no [`tree`](Self::tree).
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Layout {
     text: String,
@@ -45,10 +45,6 @@ impl Layout {
     #[must_use]
     pub fn tree(&self) -> Option<&LayoutTree> {
         self.tree.as_ref()
-    }
-
-    fn is_json(&self) -> bool {
-        self.text.starts_with('{')
     }
 }
 
@@ -81,10 +77,9 @@ impl FromStr for Layout {
             text.split_once(',').filter(|(sum, body)| sum.eq_ignore_ascii_case(&format!("{:04x}", checksum(body))));
         let (_, body) =
             body.ok_or_else(|| Error::invalid("layout", "it does not start with the checksum of the rest"))?;
-        // 3.7 lists floating panes after the tree, in angle brackets.
-        let tiled = body.split_once('<').filter(|_| body.ends_with('>')).map_or(body, |(tiled, _)| tiled);
-        let tree = tree::read(tiled);
-        Ok(Self { text: text.into(), tree: if tiled.len() < body.len() { tree.ok() } else { Some(tree?) } })
+        // 3.7 lists floating panes after the tree, in angle brackets, and cannot read that back.
+        let tree = (!body.ends_with('>')).then(|| tree::read(body)).transpose()?;
+        Ok(Self { text: text.into(), tree })
     }
 }
 
@@ -153,18 +148,15 @@ impl Window {
     ///
     /// # Errors
     /// The [usual errors](Error); [`InvalidInput`](Error::InvalidInput) if the window has another
-    /// number of panes; [`Unsupported`](Error::Unsupported) for JSON before 3.8, or floating panes
-    /// before 3.7.
+    /// number of panes; [`Unsupported`](Error::Unsupported) before 3.8 for one with no tree.
     pub fn apply_layout(&self, layout: &Layout) -> Result<()> {
         let mut call = self.daemon.call().require(&self.target());
-        if layout.is_json() {
-            self.daemon.require(Since::JSON_LAYOUTS)?;
-        } else if layout.text.ends_with('>') {
-            self.daemon.require(Since::FLOATING_PANES)?;
-        } else if let Some(cells) = layout.tree().map(LayoutTree::pane_count) {
+        if let Some(cells) = layout.tree().map(LayoutTree::pane_count) {
             call = call.refuse_if(Some(&self.target()), format!("#{{!=:#{{window_panes}},{cells}}}"), move || {
                 Error::invalid("layout", format!("it is for {cells} panes, and the window has another number"))
             });
+        } else {
+            self.daemon.require(Since::OPAQUE_LAYOUTS)?;
         }
         call.then(self.command("select-layout").operand(&layout.text)).run()
     }

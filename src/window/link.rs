@@ -82,6 +82,18 @@ impl Position {
     }
 }
 
+impl Call<'_> {
+    /// Stops if `when` holds for `source`, and tmux finds that in another session of `destination`'s
+    /// group. tmux refuses that too, but only after renumbering one of them, which it later dies of.
+    pub fn outside_group(self, source: &str, when: &str, destination: &Session) -> Self {
+        let group = format!("#{{S:#{{?#{{==:#{{session_id}},{destination}}},#{{session_group}},}}}}");
+        let sibling = format!("#{{&&:#{{!=:#{{session_id}},{destination}}},#{{==:#{{session_group}},{group}}}}}");
+        self.refuse_if(Some(source), format!("#{{?session_grouped,#{{&&:{when},{sibling}}},0}}"), || {
+            Error::invalid("session", "it is grouped with the window's session, and so shares all its windows already")
+        })
+    }
+}
+
 impl Winlink {
     /// Stops `call` unless the index still holds this window.
     fn intact<'a>(&'a self, call: Call<'a>) -> Call<'a> {
@@ -123,7 +135,7 @@ impl Winlink {
     /// As [`Window::link_into`].
     #[doc(alias = "move-window")]
     pub fn move_to(&self, session: &Session, position: Position) -> Result<Self> {
-        self.window.place(self.call(), Command::new("move-window").args(["-s", &self.to_string()]), session, position)
+        self.window.place(self.call(), "move-window", &self.to_string(), session, position)
     }
 
     /// Exchanges the windows at two places. Both links are out of date afterwards.
@@ -164,11 +176,18 @@ impl Window {
     /// [`InvalidInput`](Error::InvalidInput) across servers.
     #[doc(alias = "link-window")]
     pub fn link_into(&self, session: &Session, position: Position) -> Result<Winlink> {
-        self.place(self.daemon.call(), Command::new("link-window").args(["-s", &self.target()]), session, position)
+        self.place(self.daemon.call(), "link-window", &self.target(), session, position)
     }
 
     /// tmux does not say which index it chose, so the session is listed before and after.
-    fn place(&self, call: Call<'_>, command: Command, session: &Session, position: Position) -> Result<Winlink> {
+    fn place(
+        &self,
+        call: Call<'_>,
+        command: &str,
+        source: &str,
+        session: &Session,
+        position: Position,
+    ) -> Result<Winlink> {
         row! {
             Earlier {
                 index: u32 = "window_index",
@@ -177,7 +196,8 @@ impl Window {
         self.daemon.require_same(&session.daemon)?;
         let ours = format!("#{{==:#{{window_id}},{self}}}");
         let list = |format: String| session.command("list-windows").args(["-f", &ours, "-F", &format]);
-        let (call, command) = position.aim(call.support(list(template::<Earlier>())), command.arg("-d"), session)?;
+        let call = call.outside_group(source, "1", session).support(list(template::<Earlier>()));
+        let (call, command) = position.aim(call, Command::new(command).args(["-d", "-s", source]), session)?;
         let rows = call.then(command).support(list(template::<Winlink>())).rows()?;
         let (earlier, links) = (rows.all::<Earlier>()?, rows.all::<Winlink>()?);
         let asked = match position {

@@ -22,6 +22,7 @@ use crate::selection::Selection;
 use crate::session::Session;
 use crate::text::Text;
 pub use create::NewWindow;
+pub(crate) use create::unless_fatal;
 pub use layout::{Layout, NamedLayout};
 pub(crate) use link::{InWindow, in_window};
 pub use link::{Linked, Position, Winlink};
@@ -161,9 +162,11 @@ impl Window {
     /// As [`Pane::respawn`].
     #[doc(alias = "respawn-window")]
     pub fn respawn(&self, options: Respawn) -> Result<()> {
-        let call = self.daemon.call().sparing(Reach::Window(self.id))?.require(&self.target());
-        let first = self.panes()?.first().map_or_else(|| self.target(), |row| row.pane.target());
-        options.program.respawn(call, self.command("respawn-window"), &first)
+        let call = self.daemon.call().sparing(Reach::Window(self.id))?;
+        // `respawn-window` leaves pointers to the panes that it frees, and every release can die of them.
+        let first = self.panes()?.first().map_or_else(|| self.target(), |row| format!("{self}.{}", row.pane));
+        let call = call.then(Command::new("kill-pane").args(["-a", "-t", &first]));
+        options.program.respawn(call, Command::new("respawn-pane").args(["-t", &first]), &first)
     }
 
     /// Fixes its size in cells. It no longer follows the size of attached clients.
@@ -172,7 +175,13 @@ impl Window {
     /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) outside 1 to 10,000.
     #[doc(alias = "resize-window")]
     pub fn resize(&self, width: u32, height: u32) -> Result<()> {
-        self.daemon.run(self.command("resize-window").args(size_flags(width, height)?))
+        let resize = self.command("resize-window").args(size_flags(width, height)?);
+        // 3.7 loops for ever on a size that its tiled panes cannot shrink to, if one floats.
+        let cramped =
+            format!("#{{&&:#{{m:*>,#{{window_layout}}}},#{{e|>:#{{window_panes}},{}}}}}", width.min(height) / 3);
+        let refusal =
+            || Error::invalid("size", "a window with a floating pane needs three cells each way for each of its panes");
+        self.daemon.call().refuse_if(Some(&self.target()), cramped, refusal).then(resize).run()
     }
 
     /// Moves each pane to the place of the one before it, and the first to the end.

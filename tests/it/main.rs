@@ -7,6 +7,7 @@ mod buffers;
 mod capture;
 mod channels;
 mod clients;
+mod crashes;
 mod create;
 mod data;
 mod differential;

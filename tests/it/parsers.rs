@@ -12,7 +12,7 @@ pub fn signed(body: &str) -> String {
 fn versions_are_read_and_ordered() -> Outcome {
     let ascending = ["3.0-rc5", "tmux 3.2\r\n", "3.2a", "3.3", "3.7b", "next-3.8", "3.10", "master"];
     assert!(ascending.map(|text| text.parse::<Version>().unwrap()).is_sorted_by(|a, b| a < b));
-    assert_eq!("openbsd-6.8".parse::<Version>()?, "master".parse()?);
+    assert_eq!("openbsd-7.5".parse::<Version>()?, "3.4".parse()?);
     Ok(seeded(500).run(&r"(next-|tmux |[0-9.a-cé+-]|99999999999){0,6}", |text| {
         match text.parse::<Version>() {
             Ok(version) => prop_assert_eq!(version.to_string().parse::<Version>()?, version),

@@ -172,7 +172,6 @@ fn modes_open_act_and_close() -> Outcome {
         (Chooser::Windows, "tree"),
         (Chooser::Clients, "client"),
         (Chooser::Buffers, "buffer"),
-        (Chooser::Options, "options"),
     ];
     modes.into_iter().try_for_each(|(chooser, mode)| opens(made.pane.choose(chooser), &format!("{mode}-mode")))
 }
