@@ -13,10 +13,9 @@ fn main() -> tmuxkit::Result<()> {
         .starts_with_ignore_case("api")
         .and(PaneInfo::width().gt(40))
         .and(PaneInfo::in_window(WindowInfo::name().eq("logs")));
-    println!("filter:  {filter}\n{}", server.explain(filter.clone())?);
+    println!("filter:  {filter}\n{}", server.explain(&filter)?);
 
-    let found = server.query(filter)?;
-    let pane = found.one()?;
+    let pane = server.query(&filter)?.into_one()?;
     println!("found {} titled {:?}, {} cells wide", pane.pane, pane.title, pane.width);
     Ok(())
 }

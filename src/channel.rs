@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-use crate::command::{Command, Daemon, PREFIX, escape, unique};
+use crate::command::{Command, PREFIX, escape, unique};
 use crate::deadline::Deadline;
 use crate::error::{Error, Result};
 use crate::server::Server;
@@ -29,9 +29,8 @@ impl Server {
     }
 }
 
-/// Lets the daemon serve its other clients once.
-fn pause() -> Command {
-    Command::new("run-shell").args(["-d", "0"])
+fn when(condition: &str, commands: &[Command]) -> Result<Command> {
+    Ok(Command::new("if-shell").args(["-F", condition, &escape::script(commands)?]))
 }
 
 fn set(variable: &str) -> Command {
@@ -58,11 +57,7 @@ impl Channel {
         // tells which: with nobody woken it returns at once, and we send that signal after
         // unlocking; otherwise it blocks, and the background job spends that signal on us.
         let owed = unique();
-        let pay = Command::new("if-shell").args([
-            "-F",
-            &format!("#{{{owed}}}"),
-            &escape::script([&unset(&owed), &self.command(Some("-S"))])?,
-        ]);
+        let pay = when(&format!("#{{{owed}}}"), &[unset(&owed), self.command(Some("-S"))])?;
         let later = Command::new("run-shell").args(["-b", "-d", "0", "-C", &escape::script([&pay])?]);
         let call = self.server.tmux.call().support(self.command(Some("-L"))).support(set(&owed)).support(later);
         call.then(self.command(Some("-S")))
@@ -82,35 +77,33 @@ impl Channel {
     /// meanwhile is [`DaemonNotUp`](Error::DaemonNotUp), never a signal.
     pub fn wait(&self, timeout: Duration) -> Result<()> {
         let (deadline, daemon) = (Deadline::after(timeout), self.server.daemon()?);
+        // Each waiter puts a token in one hidden variable, and a withdrawal clears them all. So a
+        // waiter that wakes with its token still there was woken by a real signal.
         let mut hasher = DefaultHasher::new();
         self.name.hash(&mut hasher);
-        let withdrawing = format!("{PREFIX}{:x}", hasher.finish());
+        let (tokens, ours) = (format!("{PREFIX}{:x}", hasher.finish()), unique());
+        let edit = |format: String| Command::new("set-environment").args(["-g", "-h", "-F", &tokens, &format]);
+        let listed = format!("#{{m:*{ours}*,#{{{tokens}}}}}");
         // A daemon also wakes its waiters when it is killed, or has no session left to stay up for.
-        let why = format!(
-            "<woken>#{{?{withdrawing},withdrawal,#{{?#{{||:#{{S:1}},#{{==:#{{exit-empty}},0}}}},signal,exit}}}}"
-        );
+        let why = format!("<woken>#{{?#{{||:#{{S:1}},#{{==:#{{exit-empty}},0}}}},{listed},exit}}");
         loop {
             // A signal that is already there must be seen, however short the timeout.
-            let call =
-                daemon.call().timeout(deadline.remaining().max(Duration::from_millis(250))).then(self.command(None));
+            let call = daemon.call().timeout(deadline.remaining().max(Duration::from_millis(250)));
+            let call = call.support(edit(format!("#{{{tokens}}}{ours}"))).then(self.command(None));
             let said = match call.support(Command::new("display-message").args(["-p", &why])).rows() {
-                Err(Error::Timeout { .. }) => return self.withdraw(&daemon, &withdrawing, deadline),
+                Err(Error::Timeout { .. }) => break,
                 said => said?.bytes,
             };
             if text::find(&said, b"<woken>exit").is_some() {
                 return Err(Error::DaemonNotUp { socket: self.server.socket_path().into() });
-            }
-            if text::find(&said, b"<woken>signal").is_some() {
-                return daemon.call().rows().map(drop);
+            } else if text::find(&said, b"<woken>1").is_some() {
+                let call = daemon.call().support(edit(format!("#{{s/{ours}//:{tokens}}}")));
+                return call.then(when(&format!("#{{==:#{{{tokens}}},}}"), &[unset(&tokens)])?).run();
             }
         }
-    }
-
-    /// tmux keeps a waiter that has gone, and would spend the next signal on it. If the real signal
-    /// has just done that, this one is kept in its place.
-    fn withdraw(&self, daemon: &Daemon, withdrawing: &str, deadline: Deadline) -> Result<()> {
-        let call = daemon.call().within(deadline).support(set(withdrawing)).then(self.command(Some("-S")));
-        call.support(pause()).support(unset(withdrawing)).run()?;
-        Err(Error::waited(format!("a signal on channel {:?}", self.name), deadline.limit, Text::default()))
+        // tmux keeps a waiter that has gone, and would spend the next signal on it. If the real
+        // signal has just done that, this one is kept in its place.
+        daemon.call().within(deadline).then(when(&listed, &[unset(&tokens), self.command(Some("-S"))])?).run()?;
+        Err(Error::waited(format!("a signal on channel {:?}", self.name), timeout, Text::default()))
     }
 }

@@ -4,6 +4,7 @@ use std::env;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::Pid;
@@ -34,6 +35,14 @@ pub(crate) fn foreground(process: u32) -> Option<(u32, Vec<Vec<u8>>)> {
     Some((leader, line.strip_suffix(b"\0")?.split(|&byte| byte == 0).map(Vec::from).collect()))
 }
 
+/// The files that a process has open. Needs `/proc`.
+pub(crate) fn open_files(process: u32) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(format!("/proc/{process}/fd"))
+        .into_iter()
+        .flatten()
+        .filter_map(|fd| fs::read_link(fd.ok()?.path()).ok())
+}
+
 /// A field of `/proc/PID/stat`, counted from after the name, which may hold anything.
 fn stat_field(process: u32, index: usize) -> Option<Vec<u8>> {
     let stat = fs::read(format!("/proc/{process}/stat")).ok()?;
@@ -41,12 +50,30 @@ fn stat_field(process: u32, index: usize) -> Option<Vec<u8>> {
     fields.split(|&byte| byte == b' ').nth(index).map(Vec::from)
 }
 
-/// Whether the terminal collects whole lines for its reader, as it does until a line editor or a
-/// full-screen program takes over.
-pub(crate) fn is_canonical(tty: &Path) -> Option<bool> {
+/// Whether the process is asleep, and not because it waits for a child. True where `/proc` does not say.
+pub(crate) fn is_resting(process: u32) -> bool {
+    let waits = fs::read(format!("/proc/{process}/wchan")).is_ok_and(|call| call == b"do_wait");
+    !waits && stat_field(process, 0).is_none_or(|state| state == b"S")
+}
+
+/// A terminal, as the program in it finds it.
+#[derive(Clone, Copy)]
+pub(crate) struct Terminal {
+    /// It collects whole lines, as it does until a line editor or a full-screen program takes over.
+    pub canonical: bool,
+    /// It has input that nobody has read yet.
+    pub unread: bool,
+}
+
+pub(crate) fn terminal(tty: &Path) -> Option<Terminal> {
     let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let tty = rustix::fs::open(tty, flags, Mode::empty()).ok()?;
-    Some(rustix::termios::tcgetattr(&tty).ok()?.local_modes.contains(LocalModes::ICANON))
+    let mut input = [PollFd::new(&tty, PollFlags::IN)];
+    rustix::event::poll(&mut input, Some(&Timespec::default())).ok()?;
+    Some(Terminal {
+        canonical: rustix::termios::tcgetattr(&tty).ok()?.local_modes.contains(LocalModes::ICANON),
+        unread: input[0].revents().contains(PollFlags::IN),
+    })
 }
 
 /// A folder that only this user can enter, removed on drop.

@@ -29,7 +29,7 @@ pub(crate) enum Launch {
 macro_rules! program_options {
     ($name:ident $(, $keep:ident)?) => {
         impl $name {
-            /// Starts in this directory, which must exist.
+            /// Starts in this directory, which must exist. A new pane otherwise starts in the caller's.
             #[must_use]
             pub fn dir(mut self, dir: impl AsRef<::std::path::Path>) -> Self {
                 self.program.dir = Some(dir.as_ref().into());
@@ -143,7 +143,9 @@ impl Program {
         }
         let created: Created = self.start(call, printing(command))?.rows()?.first()?;
         if self.keep_on_exit {
-            created.pane.daemon.run(keep(&created.pane.target())).inspect_err(|_| drop(created.pane.kill()))?;
+            keep(created.pane.daemon.call(), &created.pane.target())
+                .run()
+                .inspect_err(|_| drop(created.pane.kill()))?;
         }
         Ok(created)
     }
@@ -171,7 +173,7 @@ impl Program {
 
     /// Replaces what runs in the pane `target`.
     pub fn respawn<'a>(&'a self, call: Call<'a>, command: Command, target: &str) -> Result<()> {
-        let call = if self.keep_on_exit { call.support(keep(target)) } else { call };
+        let call = if self.keep_on_exit { keep(call, target) } else { call };
         self.start(call, command.arg("-k"))?.rows().map(drop)
     }
 }
@@ -180,8 +182,10 @@ fn printing(command: Command) -> Command {
     command.args(["-P", "-F", &crate::record::template::<Created>()])
 }
 
-fn keep(pane: &str) -> Command {
-    Command::new("set-option").args(["-p", "-t", pane, "remain-on-exit", "on"])
+fn keep<'a>(call: Call<'a>, pane: &str) -> Call<'a> {
+    let set = || Command::new("set-option").args(["-p", "-t", pane]);
+    // From 3.3 tmux can be told not to scroll the last output up to write "Pane is dead".
+    call.support(set().args(["remain-on-exit", "on"])).support(set().args(["-q", "remain-on-exit-format", ""]))
 }
 
 impl fmt::Debug for Program {

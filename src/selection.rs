@@ -93,6 +93,15 @@ impl<T: Listed> Selection<T> {
         };
         only(self.iter().collect(), target, "narrow it down with `matching`, or go through every row")
     }
+
+    /// The only row, owned.
+    ///
+    /// # Errors
+    /// As [`one`](Self::one).
+    pub fn into_one(mut self) -> Result<T> {
+        self.one()?;
+        Ok(self.rows.swap_remove(0))
+    }
 }
 
 fn only<'a, T: Listed>(rows: Vec<&'a T>, target: impl Fn() -> String, advice: &'static str) -> Result<&'a T> {

@@ -112,15 +112,6 @@ impl TestServer {
     pub fn dir(&self) -> &Path {
         self.dir.path()
     }
-
-    /// The process that listens on the socket, which answers even if it is stopped.
-    fn listener(&self) -> Option<rustix::process::Pid> {
-        let connection = stream::connect(self.socket_path(), Deadline::after(Duration::ZERO)).ok()?;
-        #[cfg(target_os = "linux")]
-        return rustix::net::sockopt::socket_peercred(connection).ok().map(|peer| peer.pid);
-        #[cfg(not(target_os = "linux"))]
-        return os::pid((drop(connection), self.cleaner.info().ok()?.pid).1);
-    }
 }
 
 impl Deref for TestServer {
@@ -134,7 +125,7 @@ impl Deref for TestServer {
 impl Drop for TestServer {
     fn drop(&mut self) {
         // Signals work on a daemon that is stopped or stuck. Nothing here can report a failure.
-        if let Some(pid) = self.listener() {
+        if let Some(pid) = stream::listener(self.socket_path()).or_else(|| os::pid(self.cleaner.info().ok()?.pid)) {
             for signals in [&[Signal::TERM, Signal::CONT][..], &[Signal::KILL]] {
                 for signal in signals {
                     let _ = rustix::process::kill_process(pid, *signal);

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 /// Bytes from tmux that are usually, but not always, UTF-8.
 ///
@@ -40,6 +41,12 @@ impl Text {
     #[must_use]
     pub fn contains(&self, needle: impl AsRef<OsStr>) -> bool {
         find(&self.0, needle.as_ref().as_bytes()).is_some()
+    }
+
+    /// The text without ASCII white space at either end, such as a command's last line feed.
+    #[must_use]
+    pub fn trim(&self) -> Self {
+        self.0.trim_ascii().into()
     }
 
     /// The lines without their line feeds. Bytes that are not UTF-8 become `U+FFFD`.
@@ -84,6 +91,12 @@ impl fmt::Debug for Text {
 impl AsRef<OsStr> for Text {
     fn as_ref(&self) -> &OsStr {
         OsStr::from_bytes(&self.0)
+    }
+}
+
+impl AsRef<Path> for Text {
+    fn as_ref(&self) -> &Path {
+        OsStr::from_bytes(&self.0).as_ref()
     }
 }
 

@@ -103,7 +103,7 @@ impl Client {
             words.extend([
                 [" ".into(), label(item.as_ref())].into_iter().collect(),
                 key.into(),
-                store(&variable, &index.to_string()).into(),
+                format!("if-shell -F '##{{{variable}}}' '{}'", store(&variable, &index.to_string())).into(),
             ]);
         }
         if words.is_empty() {
@@ -111,15 +111,21 @@ impl Client {
         }
         let command = self.command("display-menu", "-c").arg("-T").arg(label(title.as_ref())).arg("--").args(words);
         let call = self.call()?.timeout(timeout).support(self.command("display-popup", "-c").arg("-C"));
-        call.then(command).run().map_err(|error| self.unanswered(error))?;
-        Ok(self.answer(&variable)?.and_then(|index| crate::id::digits(index.as_bytes())))
+        // A choice made after a timeout finds the variable gone, and stores nothing.
+        let shown =
+            call.support(Command::new("set-environment").args(["-g", "-h", &variable, "open"])).then(command).run();
+        let answer = self.answer(&variable);
+        Ok(shown
+            .map_err(|error| self.unanswered(error))
+            .and(answer)?
+            .and_then(|index| crate::id::digits(index.as_bytes())))
     }
 
     /// Asks for a line of text in the status line. `None` if the prompt is dismissed.
     ///
     /// # Errors
-    /// The [usual errors](Error), [`WaitTimedOut`](Error::WaitTimedOut), and
-    /// [`Unsupported`](Error::Unsupported) on 3.2a.
+    /// The [usual errors](Error), [`WaitTimedOut`](Error::WaitTimedOut), which leaves the prompt open;
+    /// [`InvalidInput`](Error::InvalidInput) while another is open; [`Unsupported`](Error::Unsupported) on 3.2a.
     #[doc(alias = "command-prompt")]
     pub fn prompt(&self, question: impl AsRef<OsStr>, timeout: Duration) -> Result<Option<Text>> {
         self.ask("command-prompt", question.as_ref(), "%%%", timeout)
@@ -143,13 +149,16 @@ impl Client {
             .arg([OsStr::new(" "), &escape::drawn(question)].into_iter().collect::<OsString>());
         let ask =
             self.command(command, "-t").args(["-p", &format!("#{{s/^ //:{variable}}}"), &store(&variable, answer)]);
+        // With another prompt open, tmux goes straight on. A background job shows whether it waited.
+        let waited = unique();
+        let later = Command::new("run-shell").args(["-b", "-d", "0", "-C", &store(&waited, "")]);
         // Saying no gives a status of 1 and no message.
-        let asked = self
-            .call()?
-            .timeout(timeout)
-            .support(hold)
-            .then(ask)
-            .finish(|reply| if reply.stderr.is_empty() { Ok(()) } else { Err(None) });
+        let call = self.call()?.timeout(timeout).support(hold).support(later).then(ask);
+        let call = call.refuse_if(None, format!("#{{!=:#{{{waited}}},=}}"), || {
+            Error::invalid("client", "another prompt is open on it")
+        });
+        let asked = call.finish(|reply| if reply.stderr.is_empty() { Ok(()) } else { Err(None) });
+        self.answer(&waited)?;
         let answer = self.answer(&variable);
         asked.map_err(|error| self.unanswered(error)).and(answer)
     }

@@ -41,7 +41,8 @@ impl Pane {
             .ok_or_else(|| crate::Error::not_found(crate::Kind::Pane, self))
     }
 
-    /// Changes its size as far as its neighbours allow.
+    /// Changes its size as far as its neighbours allow. After any change of size, tmux may take a
+    /// quarter of a second to tell the program.
     ///
     /// # Errors
     /// The [usual errors](crate::Error), and [`InvalidInput`](crate::Error::InvalidInput) for an impossible size.

@@ -1,6 +1,6 @@
 //! Reading only what is new in a pane.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fmt;
 
 use super::Pane;
@@ -13,7 +13,7 @@ use crate::text::{self, Text};
 /// How many rows above a place are remembered, to know it again after the history has moved.
 const ANCHOR: usize = 8;
 
-/// A place in a pane's output; see [`Pane::cursor`].
+/// A place in a pane's output; see [`Pane::output_cursor`].
 #[derive(Clone)]
 pub struct OutputCursor {
     pane: Pane,
@@ -22,8 +22,10 @@ pub struct OutputCursor {
     above: Vec<Vec<u8>>,
     /// The text from that row on.
     seen: Vec<u8>,
-    /// The screen and the end of the history.
-    recent: Vec<u8>,
+    screen: Vec<u8>,
+    /// What could come into view without being new: the end of the history, and a covered screen.
+    behind: Vec<u8>,
+    width: u32,
     alternate: bool,
 }
 
@@ -44,7 +46,7 @@ impl Pane {
     ///
     /// # Errors
     /// The [usual errors](crate::Error).
-    pub fn cursor(&self) -> Result<OutputCursor> {
+    pub fn output_cursor(&self) -> Result<OutputCursor> {
         Ok(OutputCursor::at(self, &self.grid(Some(SHALLOW), Deadline::never())?))
     }
 }
@@ -53,6 +55,11 @@ impl Grid {
     /// Where in `rows` the terminal's cursor is.
     fn cursor(&self) -> usize {
         ((self.scroll.history + self.scroll.cursor_y) as usize - self.first).min(self.rows.len())
+    }
+
+    /// Where in `rows` the screen starts.
+    fn top(&self) -> usize {
+        (self.scroll.history as usize - self.first).min(self.rows.len())
     }
 
     /// The text from `start` on. A line is finished once the terminal's cursor has left it.
@@ -66,6 +73,15 @@ impl Grid {
     }
 }
 
+/// `text` less its lines that are among `old`, each as often as it is there.
+fn without<'a>(text: &[u8], old: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
+    let mut left: HashMap<&[u8], usize> = HashMap::new();
+    old.for_each(|line| *left.entry(line).or_default() += 1);
+    let is_new =
+        |line: &&[u8]| left.get_mut(content(line)).filter(|count| **count > 0).map(|count| *count -= 1).is_none();
+    text.split_inclusive(|&byte| byte == b'\n').filter(is_new).flatten().copied().collect()
+}
+
 fn content(row: &[u8]) -> &[u8] {
     trim_spaces(row.strip_suffix(b"\n").unwrap_or(row))
 }
@@ -73,13 +89,15 @@ fn content(row: &[u8]) -> &[u8] {
 impl OutputCursor {
     fn at(pane: &Pane, grid: &Grid) -> Self {
         let cursor = grid.cursor();
-        let recent = (grid.scroll.history.saturating_sub(SHALLOW) as usize).saturating_sub(grid.first).min(cursor);
+        let history = &grid.rows[grid.top().saturating_sub(SHALLOW as usize)..grid.top()];
         Self {
             pane: pane.clone(),
             row: grid.first + cursor,
             above: grid.rows[cursor.saturating_sub(ANCHOR)..cursor].iter().map(|row| content(row).into()).collect(),
             seen: grid.text_from(cursor),
-            recent: grid.text_from(recent),
+            screen: grid.text_from(grid.top()),
+            behind: [tidy(&history.concat()), tidy(&grid.covered)].concat(),
+            width: grid.scroll.width,
             alternate: grid.scroll.alternate,
         }
     }
@@ -91,11 +109,14 @@ impl OutputCursor {
     pub fn read(&mut self) -> Result<NewOutput> {
         let wait = Deadline::never();
         let (mut grid, new) = self.peek(wait)?;
-        if new.is_none() && grid.first > 0 {
+        if new.is_none() && grid.first > 0 && !grid.scroll.alternate {
             grid = self.pane.grid(None, wait)?;
         }
         *self = Self::at(&self.pane, &grid);
-        Ok(NewOutput { lost: new.is_none(), text: new.unwrap_or_else(|| grid.text_from(0)).into() })
+        Ok(NewOutput {
+            lost: new.is_none(),
+            text: new.unwrap_or_else(|| grid.text_from(if grid.scroll.alternate { grid.top() } else { 0 })).into(),
+        })
     }
 
     /// For waits: only text that is surely new, and whether the pane is dead. Without its place,
@@ -103,9 +124,19 @@ impl OutputCursor {
     pub(super) fn fresh(&mut self, wait: Deadline) -> Result<(Vec<u8>, bool)> {
         let (grid, new) = self.peek(wait)?;
         let new = new.unwrap_or_else(|| {
-            let old: HashSet<&[u8]> = text::lines(&self.recent).collect();
-            let screen = grid.text_from((grid.scroll.history as usize - grid.first).min(grid.rows.len()));
-            let new = text::lines(&screen).filter(|line| !old.contains(line)).collect::<Vec<_>>().join(&b'\n');
+            let (screen, alternate) = (grid.text_from(grid.top()), (self.alternate, grid.scroll.alternate));
+            let new = if alternate == (false, false)
+                && grid.scroll.history == 0
+                && grid.scroll.width == self.width
+                && grid.cursor() < self.row
+            {
+                // It was cleared, so a line is old only if it is where it was.
+                let mut old = text::lines(&self.screen);
+                text::lines(&screen).filter(|line| old.next() != Some(line)).collect::<Vec<_>>().join(&b'\n')
+            } else {
+                let behind = if alternate == (true, true) { &[] } else { &self.behind[..] };
+                without(&screen, text::lines(&self.screen).chain(text::lines(behind)))
+            };
             *self = Self::at(&self.pane, &grid);
             new
         });
@@ -125,11 +156,14 @@ impl OutputCursor {
             depth = needed.max(depth).saturating_mul(2).min(i32::MAX as u32);
             grid = self.pane.grid(Some(depth), wait)?;
         }
+        // A full-screen program draws anywhere, so there is no place to keep.
+        if self.alternate && grid.scroll.alternate {
+            let unchanged = grid.text_from(grid.top()).trim_ascii_end() == self.screen.trim_ascii_end();
+            return Ok((grid, unchanged.then(Vec::new)));
+        }
         let new = self.find(&grid).map(|start| {
             let text = grid.text_from(start);
-            let same = text.iter().zip(&self.seen).take_while(|(now, then)| now == then).count();
-            let line_start = || text[..same].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
-            text[if same == self.seen.len() { same } else { line_start() }..].to_vec()
+            text.strip_prefix(&self.seen[..]).map_or_else(|| without(&text, text::lines(&self.seen)), Vec::from)
         });
         Ok((grid, new))
     }

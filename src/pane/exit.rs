@@ -1,5 +1,6 @@
 //! How a pane's program ended.
 
+use std::fmt;
 use std::time::Duration;
 
 use super::Pane;
@@ -22,6 +23,24 @@ pub enum Exit {
     Unknown,
 }
 
+impl Exit {
+    /// Whether it is known to have exited with 0.
+    #[must_use]
+    pub fn success(self) -> bool {
+        self == Self::Code(0)
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Code(code) => write!(f, "exit status {code}"),
+            Self::Signal(signal) => write!(f, "signal {signal}"),
+            Self::Unknown => f.write_str("unknown status"),
+        }
+    }
+}
+
 row! {
     Ending {
         dead: bool = "pane_dead",
@@ -42,7 +61,7 @@ fn signal_number(signal: &Text) -> Option<i32> {
 
 impl Pane {
     /// Waits until the pane's program ends. Make the pane with `keep_on_exit()`, or it closes and
-    /// takes the status with it.
+    /// takes the status with it: that is [`Exit::Unknown`], or `NotFound` if it has closed already.
     ///
     /// # Errors
     /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut).

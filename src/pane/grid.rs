@@ -18,6 +18,7 @@ row! {
         limit: u32 = "history_limit",
         cursor_x: u32 = "cursor_x",
         cursor_y: u32 = "cursor_y",
+        width: u32 = "pane_width",
         alternate: bool = "alternate_on",
         dead: bool = "pane_dead",
     }
@@ -48,6 +49,8 @@ pub(super) struct Grid {
     /// The number of the first row, counting from the oldest row of history.
     pub first: usize,
     pub rows: Vec<Vec<u8>>,
+    /// The screen that a full-screen program is covering.
+    pub covered: Vec<u8>,
 }
 
 impl Pane {
@@ -68,8 +71,12 @@ impl Pane {
     pub(super) fn grid(&self, depth: Option<u32>, wait: Deadline) -> Result<Grid> {
         let ((call, capture), marker) = (self.captures(depth, wait), unique());
         let apart = capture.arg("-N").flag("-T", self.daemon.has(Since::CAPTURE_TRIM)?);
-        let read = call.support(Command::new("display-message").args(["-p", &marker])).then(apart).rows()?;
-        let (mut joined, apart) = cut(cut(&read.bytes, b"|\n")?.1, format!("{marker}\n").as_bytes())?;
+        let (divider, covered) =
+            (Command::new("display-message").args(["-p", &marker]), self.command("capture-pane").arg("-paqJ"));
+        let read = call.support(divider.clone()).then(apart).support(divider).then(covered).rows()?;
+        let divider = format!("{marker}\n").into_bytes();
+        let (mut joined, rest) = cut(cut(&read.bytes, b"|\n")?.1, &divider)?;
+        let (apart, covered) = cut(rest, &divider)?;
         let rows = text::lines(apart).map(|row| {
             let ends_line = joined.get(row.len()) == Some(&b'\n');
             joined = joined.get(row.len() + usize::from(ends_line)..).unwrap_or_default();
@@ -79,6 +86,7 @@ impl Pane {
         Ok(Grid {
             first: depth.map_or(0, |depth| scroll.history.saturating_sub(depth)) as usize,
             rows: rows.collect(),
+            covered: covered.into(),
             scroll,
         })
     }

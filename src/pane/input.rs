@@ -141,9 +141,9 @@ impl Pane {
         if bytes.len() > LINE_LIMIT
             && bytes.len() <= crate::transport::INPUT_LIMIT
             && bytes.split(|byte| b"\n\r\x04".contains(byte)).any(|line| line.len() > LINE_LIMIT)
-            && self
-                .read::<Intake>()
-                .map(|pane| !pane.dead && pane.tty.and_then(|tty| os::is_canonical(&tty)) == Some(true))?
+            && self.read::<Intake>().map(|pane| {
+                !pane.dead && pane.tty.and_then(|tty| os::terminal(&tty)).is_some_and(|tty| tty.canonical)
+            })?
         {
             return Err(Error::TooLarge {
                 what: format!("a line for pane {self}, whose program reads by lines,"),

@@ -9,6 +9,7 @@ mod input;
 mod mode;
 mod pipe;
 mod run;
+mod script;
 mod shell;
 mod split;
 mod wait;

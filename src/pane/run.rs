@@ -10,6 +10,7 @@ use std::fmt;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
+
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -18,15 +19,12 @@ use tempfile::TempDir;
 use super::Pane;
 use super::capture::{tidy, trim_lines};
 use super::grid::SHALLOW;
-use super::shell::Dialect;
+use super::shell::Prompt;
 use crate::command::{escape, unique};
 use crate::deadline::{Deadline, Pace};
 use crate::error::{Error, Result};
 use crate::os;
 use crate::text::{self, Text};
-
-/// End, a space and kill-line: whatever was half typed must not become part of our line.
-const CLEAR_LINE: &str = "\x05 \x15";
 
 /// A command for [`Pane::run`]. A string converts into one.
 #[derive(Clone, PartialEq, Eq)]
@@ -45,6 +43,14 @@ pub struct RunOutput {
     pub output: Text,
     /// Whether some of the output is missing, because the history was too short or was cleared.
     pub truncated: bool,
+}
+
+impl RunOutput {
+    /// Whether the status is 0.
+    #[must_use]
+    pub fn success(&self) -> bool {
+        self.status == 0
+    }
 }
 
 impl Run {
@@ -78,7 +84,7 @@ impl Pane {
     ///
     /// The output is what the terminal showed of that command alone, with wrapped rows joined and
     /// spaces at the ends of lines dropped. A syntax error or Ctrl-C gives a status. The shell must
-    /// be able to read this process's temporary folder, and anything half typed at it is discarded.
+    /// be able to read this process's temporary folder, and anything half typed at it is cancelled with Ctrl-C.
     ///
     /// # Errors
     /// As [`send_text`](Self::send_text), and [`PaneBusy`](Error::PaneBusy) if another program is in
@@ -92,40 +98,14 @@ impl Pane {
         drop(self.harmful()?);
         let deadline = Deadline::after(timeout.unwrap_or(self.daemon.tmux().timeout));
         let _turn = Turn::take(self, deadline)?;
-        let job = Job::stage(self, self.prompt(deadline, true)?, &command, deadline)?;
-        job.start()?;
+        let prompt = self.bare_prompt(deadline)?;
+        let job = Job::stage(self, &prompt, &command, deadline)?;
+        self.send_line(prompt.dialect.start(&job.at))?;
         match job.wait()? {
             Some(status) => job.finished(status),
             None => job.abandoned(),
         }
     }
-}
-
-/// The script that the shell sources. `at` is the folder, quoted.
-fn script(dialect: Dialect, at: &str, marker: &str) -> String {
-    // `printf` puts the markers together, so a shell's trace never shows them. The second begins by
-    // ending any escape sequence that the command left open.
-    let begin = format!("printf '[%s]\\n' {marker} >/dev/tty");
-    let end = format!("printf '\\033\\134\\n[/%s]\\n' {marker} >/dev/tty");
-    let source = match dialect {
-        // `command` keeps a syntax error from ending the script.
-        Dialect::Posix => format!("command . {at}/command 8>&- 9>&-"),
-        // zsh can leave `$?` at 0 after an interrupted loop.
-        Dialect::Zsh => format!(
-            "{{ . {at}/command 8>&- 9>&- }} always {{ if (( TRY_BLOCK_INTERRUPT > 0 )); then echo 130 >&8; {end}; fi }}"
-        ),
-        // fish keeps a file open for a block even once the redirection is replaced.
-        // Without job control, which fish drops while sourcing, tmux would not see what is in front.
-        Dialect::Fish => {
-            return format!(
-                "begin; true >{at}/status; set -l __tmuxkit_jobs; status is-interactive-job-control; \
-                 and set __tmuxkit_jobs interactive; and status job-control full; {begin}; \
-                 source {at}/command; set -l s $status; test -d {at}; and echo $s >{at}/status; \
-                 set -q __tmuxkit_jobs[1]; and status job-control interactive; {end}; end 2>{at}/held 2>&1\n"
-            );
-        }
-    };
-    format!("{{ {begin}; {source}; echo $? >&8; {end}; }} 9>{at}/held 8>{at}/status\n")
 }
 
 /// Threads that run in the same pane take turns.
@@ -154,7 +134,6 @@ impl Drop for Turn<'_> {
 
 struct Job<'a> {
     pane: &'a Pane,
-    dialect: Dialect,
     deadline: Deadline,
     marker: String,
     /// The folder, quoted for the shell.
@@ -167,22 +146,16 @@ struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    fn stage(pane: &'a Pane, dialect: Dialect, command: &OsStr, deadline: Deadline) -> Result<Self> {
+    fn stage(pane: &'a Pane, prompt: &Prompt, command: &OsStr, deadline: Deadline) -> Result<Self> {
         let dir = os::private_dir(&std::env::temp_dir())?;
         let (at, marker) = (escape::shell(dir.path())?, unique());
-        let script = script(dialect, &at, &marker);
+        let script = prompt.dialect.script(&at, &marker);
         let command = [&text::unix_newlines(command.as_bytes())[..], b"\n"].concat();
         fs::write(dir.path().join("command"), command)
             .and_then(|()| fs::write(dir.path().join("run"), script))
             .map_err(|error| Error::unsent("stage the command", error))?;
-        let history = pane.look(Some(0), deadline)?.scroll.history;
-        Ok(Self { pane, dialect, deadline, marker, at, held: os::fifo(&dir.path().join("held"))?, dir, history })
-    }
-
-    /// The leading space keeps the line out of most shells' history.
-    fn start(&self) -> Result<()> {
-        let source = if self.dialect == Dialect::Fish { "source" } else { "." };
-        self.pane.send_line(format!("{CLEAR_LINE} {source} {}/run", self.at))
+        let history = prompt.history;
+        Ok(Self { pane, deadline, marker, at, held: os::fifo(&dir.path().join("held"))?, dir, history })
     }
 
     /// `None` before the script starts, and `Some(None)` until it has recorded a status.
@@ -243,15 +216,15 @@ impl<'a> Job<'a> {
         let deadline = Deadline::after(self.deadline.remaining().max(Duration::from_secs(2)));
         let so_far = self.output().map(|(output, _)| tidy(&output).into()).unwrap_or_default();
         let gone = |error| self.closed(error, Text::clone(&so_far));
-        let dialect = self.pane.prompt(deadline, true).map_err(gone)?;
+        let prompt = self.pane.prompt(deadline, true).map_err(gone)?;
         let (output, truncated) = self.output().map_err(gone)?;
         let mut output = tidy(&output);
-        if self.pane.look(Some(0), deadline).map_err(gone)?.scroll.cursor_x > 0 {
+        if !prompt.line.is_empty() {
             output.pop();
             output.truncate(output.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1));
         }
-        let variable = if dialect == Dialect::Fish { "$status" } else { "$?" };
-        self.pane.send_line(format!("{CLEAR_LINE} echo {variable} >>{}/status", self.at)).map_err(gone)?;
+
+        self.pane.send_line(prompt.dialect.record_status(&self.at)).map_err(gone)?;
         Pace::new(deadline).until(|| self.status().flatten().is_some());
         match self.status().flatten() {
             Some(status) => Ok(RunOutput { status, output: output.into(), truncated }),
@@ -270,7 +243,8 @@ impl<'a> Job<'a> {
 
     fn after_marker<'t>(&self, text: &'t [u8]) -> Option<&'t [u8]> {
         let (_, rest) = text::split_once(text, format!("[{}]", self.marker).as_bytes())?;
-        Some(text::split_once(rest, b"\n").map_or(&[], |(_, output)| output))
+        let rest = &rest[rest.iter().take_while(|byte| **byte == b' ').count()..];
+        Some(rest.strip_prefix(b"\n").unwrap_or(rest))
     }
 
     /// Everything after the first marker, and whether that marker has been lost.

@@ -1,27 +1,44 @@
 //! Telling whether a pane's shell is at its prompt. tmux does not know, so this goes by the
-//! program in front, the terminal's mode and the cursor.
+//! program in front, its terminal and the screen.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::Pane;
 use super::wait::Seen;
+use super::{Pane, capture, script};
 use crate::deadline::{Deadline, Pace};
 use crate::error::Result;
 use crate::os;
 use crate::record::row;
-use crate::text::Text;
+use crate::text::{self, Text};
 
-/// How long another program may stay in front: a prompt's helper, or a command that is just ending.
+/// How long another program may stay in front, in case it is just ending.
 const PASSING: Duration = Duration::from_secs(1);
-/// How long a shell may take over its start-up files.
+/// How long a shell may take over its start-up files, or over drawing its prompt.
 const STARTING: Duration = Duration::from_secs(15);
+/// How long a line that does not look like a prompt must stand still to count as one.
+const SETTLING: Duration = Duration::from_millis(300);
+
+/// The latest lines that did not look like bare prompts, and turned out to be.
+static KNOWN_PROMPTS: Mutex<VecDeque<String>> = Mutex::new(VecDeque::new());
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Dialect {
     Posix,
     Zsh,
     Fish,
+}
+
+/// A shell that is waiting for input.
+pub(super) struct Prompt {
+    pub dialect: Dialect,
+    pub history: u32,
+    /// The cursor's row, up to the cursor.
+    pub line: String,
+    /// Whether nothing seems to have been typed at it.
+    bare: bool,
 }
 
 row! {
@@ -31,43 +48,90 @@ row! {
         pid: Option<u32> = "pane_pid",
         tty: Option<PathBuf> = "pane_tty",
         dead: bool = "pane_dead",
-
+        alternate: bool = "alternate_on",
         cursor_x: u32 = "cursor_x",
         cursor_y: u32 = "cursor_y",
+        under_cursor: Text = "cursor_character",
         history: u32 = "history_size",
     }
 }
 
 enum State {
-    Ready(Dialect),
-    /// Not at a prompt, and worth waiting this long for.
+    Ready(Prompt),
+    /// A shell that has not come to its prompt yet.
+    Coming,
+    /// Something else is in front, and is worth waiting this long for.
     Occupied(Duration),
 }
 
 impl Front {
-    fn judge(&self, unchanged: Duration) -> State {
-        let leader = self.pid.and_then(os::foreground);
-        let is_first = leader.as_ref().map(|(leader, _)| Some(*leader) == self.pid);
-        let args = leader.map(|(_, args)| args).unwrap_or_default();
-        let blank = (self.cursor_x, self.cursor_y, self.history) == (0, 0, 0);
+    fn judge(&self, screen: &[u8], unchanged: Duration) -> State {
+        // In this order: a shell that has just read a line is awake, and then no longer in front.
+        let terminal = self.tty.as_deref().and_then(os::terminal);
+        let resting = self.pid.and_then(os::foreground).is_none_or(|(leader, _)| os::is_resting(leader));
+        let (leader, args) = self.pid.and_then(os::foreground).unzip();
+        let (is_first, args) = (leader == self.pid, args.unwrap_or_default());
+        if [leader, self.pid]
+            .into_iter()
+            .flatten()
+            .any(|process| os::open_files(process).any(|file| script::is_held(&file)))
+        {
+            return State::Occupied(PASSING);
+        }
         let (dialect, edits_lines) = match self.command.as_bytes() {
             b"sh" | b"dash" | b"ash" | b"ksh" | b"mksh" => (Dialect::Posix, false),
             b"bash" => (Dialect::Posix, !args.iter().any(|arg| arg == b"--noediting")),
             b"zsh" => (Dialect::Zsh, true),
             b"fish" => (Dialect::Fish, true),
-            // Before anything is printed, a child of the pane's process is a start-up file's.
-            _ => return State::Occupied(if blank && is_first != Some(true) { STARTING } else { PASSING }),
+            // What somebody typed is on the screen. What a start-up file or a prompt runs is not.
+            name => {
+                let interactive = self.alternate || terminal.is_some_and(|terminal| !terminal.canonical);
+                return State::Occupied(if is_first || interactive || text::find(screen, name).is_some() {
+                    PASSING
+                } else {
+                    STARTING
+                });
+            }
         };
         if runs_script(&args) {
-            return State::Occupied(if is_first == Some(true) { STARTING } else { PASSING });
+            return State::Occupied(if is_first { STARTING } else { PASSING });
         }
-        if edits_lines && self.tty.as_deref().and_then(os::is_canonical) == Some(true) {
-            return State::Occupied(STARTING);
+        let row = text::lines(screen).nth(self.cursor_y as usize).map(String::from_utf8_lossy).unwrap_or_default();
+        let line: String = row.chars().chain(std::iter::repeat(' ')).take(self.cursor_x as usize).collect();
+        let bare = self.under_cursor.as_bytes().trim_ascii().is_empty() && is_prompt(&line);
+        let patience = if bare {
+            Duration::ZERO
+        } else if screen.trim_ascii().is_empty() {
+            PASSING
+        } else {
+            SETTLING
+        };
+        let listening =
+            resting && terminal.is_none_or(|terminal| !terminal.unread && !(edits_lines && terminal.canonical));
+        let same_program = args.first().is_none_or(|name| name.ends_with(self.command.as_bytes()));
+        if listening && same_program && unchanged >= patience {
+            State::Ready(Prompt { dialect, history: self.history, line, bare })
+        } else {
+            State::Coming
         }
-        // A prompt can be empty, and then only time tells.
-        let settled = unchanged >= if blank { PASSING } else { PASSING / 4 };
-        if self.cursor_x > 0 || settled { State::Ready(dialect) } else { State::Occupied(STARTING) }
     }
+}
+
+/// Most prompts end in a sign and a space. Words and a `>` alone ask for the rest of a command.
+fn is_prompt(line: &str) -> bool {
+    let continues = line
+        .strip_suffix("> ")
+        .is_some_and(|rest| rest.chars().all(|letter| letter.is_ascii_lowercase() || letter == ' '));
+    let signed = line.ends_with(' ')
+        && line
+            .trim_end()
+            .ends_with(|last: char| "$#%>".contains(last) || !(last.is_ascii() || last.is_alphanumeric()));
+    (signed && !continues)
+        || KNOWN_PROMPTS
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .any(|known| known == line && !line.is_empty())
 }
 
 /// Whether a shell with these arguments reads a script or a `-c` line, and not its terminal.
@@ -83,7 +147,8 @@ fn runs_script(args: &[Vec<u8>]) -> bool {
 }
 
 impl Pane {
-    /// Waits until a shell (sh, dash, bash, zsh, fish or ksh) is in front and at its prompt.
+    /// Waits until a shell (sh, dash, bash, zsh or fish) is in front, has read all its input, and is
+    /// at its prompt.
     ///
     /// # Errors
     /// As [`wait_for_text`](Self::wait_for_text).
@@ -91,31 +156,61 @@ impl Pane {
         self.prompt(Deadline::after(timeout), false).map(drop)
     }
 
-    /// Waits for the prompt. If `impatient`, gives `PaneBusy` once none seems to be coming.
-    pub(super) fn prompt(&self, deadline: Deadline, impatient: bool) -> Result<Dialect> {
+    /// Waits for a prompt with nothing typed at it. Ctrl-C is the one key that drops a half-typed
+    /// command in every shell and editing mode.
+    pub(super) fn bare_prompt(&self, deadline: Deadline) -> Result<Prompt> {
+        let first = self.prompt(deadline, true)?;
+        if first.bare || first.line.is_empty() {
+            return Ok(first);
+        }
+        self.send_text("\x03")?;
+        let second = self.prompt(deadline, true)?;
+        if second.line == first.line {
+            let mut known = KNOWN_PROMPTS.lock().unwrap_or_else(PoisonError::into_inner);
+            known.push_front(first.line);
+            known.truncate(64);
+        }
+        Ok(second)
+    }
+
+    /// Waits until two looks in a row show a prompt. If `impatient`, gives `PaneBusy` once none
+    /// seems to be coming.
+    pub(super) fn prompt(&self, deadline: Deadline, impatient: bool) -> Result<Prompt> {
         let (mut last, began, mut changed) = (None, Instant::now(), Instant::now());
-        let mut dialect = Dialect::Posix;
-        self.poll("a shell's prompt", Pace::new(deadline), || {
-            let front: Front = self.daemon.call().within(deadline).read(&self.target())?;
-            if front.dead {
-                return Ok(Seen { text: self.capture()?, holds: false, dead: true });
-            }
-            if last.as_ref() != Some(&front) {
+        let (mut prompt, target) = (None, self.target());
+        let mut judge = || {
+            let rows = self
+                .daemon
+                .call()
+                .within(deadline)
+                .show::<Front>(&target)
+                .then(self.command("capture-pane").arg("-p"))
+                .rows()?;
+            let screen = text::split_once(&rows.bytes, b"|\n").map_or(&[][..], |(_, screen)| screen);
+            let now = (rows.first::<Front>()?, screen.to_vec());
+            let same = last.as_ref() == Some(&now);
+            if !same {
                 changed = Instant::now();
             }
-            let state = front.judge(changed.elapsed());
-            match state {
-                State::Ready(found) => dialect = found,
-                State::Occupied(patience)
-                    if impatient && (began.elapsed() > patience || (patience == PASSING && deadline.passed())) =>
-                {
-                    return Err(self.busy(format!("{:?} is in front, not a shell at its prompt", front.command)));
-                }
-                State::Occupied(_) => {}
+            let ((front, screen), was_ready) = (last.insert(now), prompt.take().is_some());
+            let busy = match front.judge(screen, changed.elapsed()) {
+                State::Ready(found) => prompt.replace(found).is_some(),
+                State::Coming => began.elapsed() > STARTING,
+                State::Occupied(patience) => began.elapsed() > patience || deadline.passed(),
+            };
+            if busy && impatient && !front.dead {
+                return Err(self.busy(format!("{:?} is running in it, and no shell is at its prompt", front.command)));
             }
-            last = Some(front);
-            Ok(Seen { text: Text::default(), holds: matches!(state, State::Ready(_)), dead: false })
+            let ready = prompt.is_some() && !front.dead;
+            Ok((
+                Seen { text: capture::tidy(screen).into(), holds: ready && was_ready && same, dead: front.dead },
+                ready,
+            ))
+        };
+        self.poll("a shell's prompt", Pace::new(deadline), || match judge()? {
+            (seen, true) if !seen.holds => Ok(judge()?.0),
+            (seen, _) => Ok(seen),
         })?;
-        Ok(dialect)
+        prompt.ok_or_else(|| self.busy("no shell is at its prompt"))
     }
 }

@@ -126,7 +126,7 @@ impl Pane {
         let (deadline, Wait { needle, since }) = (Deadline::after(timeout), wait);
         let mut cursor = match since {
             Since::Ever => None,
-            Since::Now => Some(self.cursor()?),
+            Since::Now => Some(self.output_cursor()?),
             Since::Cursor(cursor) if cursor.pane() == self => Some(cursor),
             Since::Cursor(_) => return Err(Error::invalid("cursor", "it belongs to another pane")),
         };

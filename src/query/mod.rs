@@ -122,17 +122,22 @@ fn listing<T: Record>(filter: Option<&Text>) -> Command {
     command.opt("-f", filter.map(|filter| OsStr::from_bytes(filter.as_bytes())))
 }
 
-impl<T: Record> From<Filter<T>> for Query<T> {
-    fn from(filter: Filter<T>) -> Self {
-        Self::new(filter)
-    }
-}
+macro_rules! queries {
+    ($($filter:ident),*) => {$(
+        impl<T: Record> From<$filter<T>> for Query<T> {
+            fn from(filter: $filter<T>) -> Self {
+                Self::new(filter)
+            }
+        }
 
-impl<T: Record> From<TreeFilter<T>> for Query<T> {
-    fn from(filter: TreeFilter<T>) -> Self {
-        Self::new(filter)
-    }
+        impl<T: Record> From<&$filter<T>> for Query<T> {
+            fn from(filter: &$filter<T>) -> Self {
+                Self::new(filter.clone())
+            }
+        }
+    )*};
 }
+queries!(Filter, TreeFilter);
 
 impl Server {
     /// The sessions, windows, panes or clients that pass a filter, each once, from one invocation.

@@ -106,8 +106,16 @@ impl Server {
             Ok(()) | Err(Error::DaemonNotUp { .. }) => {}
             Err(error) => return Err(error),
         }
-        if !Pace::new(deadline).until(|| os::has_ended(daemon.pid())) {
-            return Err(Error::Timeout { command: "kill-server".into(), after: deadline.limit });
+        let a_while = || Deadline::after(deadline.remaining().min(Duration::from_millis(500)));
+        while !Pace::new(a_while()).until(|| os::has_ended(daemon.pid())) {
+            if deadline.passed() {
+                return Err(Error::Timeout { command: "kill-server".into(), after: deadline.limit });
+            }
+            // A session made in the same instant keeps the daemon up, refusing every client, for ever.
+            // `kill-server` is only this signal, and a second one ends that session too.
+            if let Some(pid) = stream::listener(self.socket_path()).filter(|pid| Some(*pid) == os::pid(daemon.pid())) {
+                let _ = rustix::process::kill_process(pid, rustix::process::Signal::TERM);
+            }
         }
         // Somebody may have started a new daemon already, and then the socket is theirs.
         let socket = self.socket_path();

@@ -63,8 +63,8 @@ fn on(daemon: &Daemon, flag: Option<&'static str>, target: String) -> Scope {
 
 views! {
     Server, |server| {
-        /// Its own options, such as `escape-time`.
-        options -> Options = Scope::Global(server.tmux.clone(), "-s");
+        /// Its own options, such as `escape-time`. Any other of tmux's names means its global value.
+        options -> Options = Scope::Global(server.tmux.clone(), "-sg");
         /// The global options that sessions inherit, as `set -g` has them.
         session_options -> Options = Scope::Global(server.tmux.clone(), "-g");
         /// The global options that windows and panes inherit, as `set -gw` has them.

@@ -76,7 +76,11 @@ pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<
     let understood = receive(&stream, request.deadline, |message| match (std::mem::take(&mut first), message) {
         (true, Incoming::OtherVersion) => Ok(Some(false)),
         (_, message) => Ok(exchange.handle(message)?.then_some(true)),
-    })?;
+    });
+    let understood = match understood {
+        Err(Fault::Lost) if unread && first && stream::is_closing(&endpoint.socket) => return Err(Fault::Absent),
+        understood => understood?,
+    };
     endpoint.speaks.store(understood, Ordering::Relaxed);
     Ok(understood.then_some(exchange.reply))
 }

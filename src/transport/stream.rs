@@ -9,6 +9,7 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SendFlags, SocketAddrUnix, SocketType};
+use rustix::process::Pid;
 
 use super::Fault;
 use crate::deadline::{Deadline, Pace};
@@ -66,6 +67,15 @@ pub(crate) fn is_closing(socket: &Path) -> bool {
         Ok(stream) => wait_for(stream.as_fd(), PollFlags::IN, deadline).is_ok(),
         Err(fault) => matches!(fault, Fault::Absent),
     }
+}
+
+/// The process that listens on the socket. The system tells even if that is stopped, on Linux.
+pub(crate) fn listener(socket: &Path) -> Option<Pid> {
+    let _connection = connect(socket, Deadline::after(Duration::ZERO)).ok()?;
+    #[cfg(target_os = "linux")]
+    return rustix::net::sockopt::socket_peercred(_connection).ok().map(|peer| peer.pid);
+    #[cfg(not(target_os = "linux"))]
+    None
 }
 
 /// Waits until one of `fds` is ready.

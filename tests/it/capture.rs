@@ -55,7 +55,7 @@ fn captures_are_the_same_on_every_release() -> Outcome {
 fn a_cursor_returns_only_what_is_new() -> Outcome {
     let server = TestServer::new()?;
     let print = printer(&server)?;
-    let mut cursor = print("old\npart")?.cursor()?;
+    let mut cursor = print("old\npart")?.output_cursor()?;
     let long = format!("{}\n", "wrap ".repeat(12).trim_end());
     for text in ["", "ly", " done\n", "\n\n", "same\n", "same\n", &long, &numbers(0..700), "tail"] {
         print(text)?;
@@ -72,7 +72,7 @@ fn a_cursor_keeps_its_place_in_a_full_history_or_says_that_it_has_not() -> Outco
     let server = TestServer::new()?;
     server.session_options().set("history-limit", 200)?;
     let print = printer(&server)?;
-    let mut cursor = print("start\n")?.cursor()?;
+    let mut cursor = print("start\n")?.output_cursor()?;
     for from in (0..1000).step_by(37) {
         print(&numbers(from..from + 37))?;
         let new = cursor.read()?;
@@ -89,6 +89,8 @@ fn a_cursor_keeps_its_place_in_a_full_history_or_says_that_it_has_not() -> Outco
         assert!(cursor.read()?.lost, "{overwhelming:?}");
     }
     print("back\n")?;
-    assert_eq!(cursor.read()?.text, "back\n");
+    let drawn = cursor.read()?;
+    assert!(drawn.lost && drawn.text.contains("back"));
+    assert_eq!(cursor.read().map(|new| (new.text, new.lost))?, ("".into(), false));
     Ok(())
 }

@@ -30,6 +30,12 @@ fn a_signal_is_kept_for_one_wait_however_often_it_is_sent() -> Outcome {
         // A wait that timed out must not swallow the next round's signal.
         fails!(channel.wait(SHORT), WaitTimedOut);
     }
+    // Nor may two that time out together leave a signal behind.
+    for waiters in [2, 1] {
+        thread::scope(|scope| {
+            (0..waiters).for_each(|_| drop(scope.spawn(|| fails!(channel.wait(SHORT), WaitTimedOut))))
+        });
+    }
     assert!(server.environment().all()?.keys().all(|name| !name.contains("tmuxkit_")));
     Ok(())
 }

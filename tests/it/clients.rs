@@ -98,6 +98,9 @@ fn dialogs_return_what_the_person_did() -> Outcome {
         for (key, answer) in [("y", true), ("n", false)] {
             assert_eq!(answering(&terminal, "Sure?", key, || client.confirm("Sure?", LONG))?, answer);
         }
+        fails!(client.prompt("First?", SHORT * 10), WaitTimedOut);
+        fails!(client.prompt("Second?", LONG), InvalidInput);
+        answering(&terminal, "First?", "\x03", || Ok(()))?;
         assert_eq!(server.prompt_history()?.len(), 1);
         server.clear_prompt_history()?;
         assert!(server.prompt_history()?.is_empty());

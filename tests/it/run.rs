@@ -38,7 +38,7 @@ fn is_available(name: &str) -> bool {
 
 fn runs_what_people_type(name: &str) -> Outcome {
     let server = TestServer::new()?;
-    let (pane, fish) = (shell(&server, name, "sleep 0.3\n")?, name == "fish");
+    let (pane, fish) = (shell(&server, name, "echo Welcome; sleep 1.3\n")?, name == "fish");
     let (wide, long) = ("x".repeat(100), "y".repeat(6000));
     for (command, status, output) in [
         ("true", 0, ""),
@@ -65,8 +65,15 @@ fn runs_what_people_type(name: &str) -> Outcome {
         let ran = pane.run(broken)?;
         assert!(ran.status != 0 && !ran.output.is_empty(), "{broken}: {ran:?}");
     }
-    pane.send_text("echo half typed")?;
-    assert_eq!(pane.run("echo whole")?.output, "whole\n");
+    for unfinished in ["echo half typed", "echo half\x1b[D\x1b[D", "echo 'open\r"] {
+        pane.send_text(unfinished)?;
+        assert_eq!(pane.run("echo whole")?.output, "whole\n", "{unfinished:?}");
+    }
+    for n in 0..3 {
+        pane.send_line(format!("sleep 0.05; echo slept$PWD/{n}"))?;
+        pane.wait_for_shell(LONG)?;
+        assert!(pane.capture()?.contains(format!("slept/usr/{n}")));
+    }
     let background = pane.run("sleep 100 >/dev/null 2>&1 &")?;
     assert_eq!(background.status, 0, "{background:?}");
 
@@ -74,7 +81,7 @@ fn runs_what_people_type(name: &str) -> Outcome {
         "sh -c 'echo started; exec sleep 100'",
         if fish { "echo started; while true; end" } else { "echo started; while :; do :; done" },
     ] {
-        let cursor = pane.cursor()?;
+        let cursor = pane.output_cursor()?;
         let interrupted = thread::scope(|scope| {
             scope.spawn(|| {
                 pane.wait_for(Wait::text("started").since(&cursor), LONG)
@@ -90,6 +97,11 @@ fn runs_what_people_type(name: &str) -> Outcome {
         );
         assert_eq!(pane.run("echo usable")?.output, "usable\n");
     }
+    let stopped = thread::scope(|scope| {
+        scope.spawn(|| pane.wait_for_text("stop me", LONG).and_then(|_| pane.send_keys([Key::Ctrl('z')])).unwrap());
+        pane.run("sh -c 'echo stop me; exec sleep 100'")
+    })?;
+    assert!(stopped.status > 128, "{stopped:?}");
     Ok(())
 }
 
@@ -154,6 +166,10 @@ fn another_program_in_front_gets_no_input() -> Outcome {
         made.pane.send_line("sh -c 'printf \"name$((1))? \"; read name'")?;
         made.pane.wait_for_text("name1?", LONG)?;
         fails!(made.pane.run("true"), PaneBusy);
+        made.pane.send_line("")?;
+        made.pane.wait_for_shell(LONG)?;
+        fails!(made.pane.run(Run::new("printf 'age? '; read age").timeout(Duration::from_secs(2))), WaitTimedOut);
+        fails!(made.pane.run("true"), PaneBusy);
     }
     Ok(())
 }
@@ -200,5 +216,29 @@ fn nothing_is_left_behind() -> Outcome {
         assert_eq!(shell(&server, "fish", "")?.run("echo hi")?.output, "hi\n");
     }
     assert!(server.buffers().list()?.is_empty() && made.pane.options().all()?.is_empty());
+    Ok(())
+}
+
+#[test]
+fn half_typed_text_is_never_run_in_vi_mode() -> Outcome {
+    let server = TestServer::new()?;
+    let modes = [("bash", "set -o vi"), ("zsh", "bindkey -v; PS1='-> dir '"), ("fish", "fish_vi_key_bindings")];
+    for (name, startup) in modes.into_iter().filter(|(name, _)| is_available(name)) {
+        let pane = shell(&server, name, startup)?;
+        for unfinished in ["", "echo >ran;\x1bA", "echo >ran;\x1b0", "\x1b0"] {
+            pane.wait_for_shell(LONG)?;
+            pane.send_text(unfinished)?;
+            assert_eq!(pane.run("test -e ran || echo clean")?.output, "clean\n", "{name}: {unfinished:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn old_text_below_the_cursor_is_not_output() -> Outcome {
+    let (_server, made) = session()?;
+    made.pane.wait_for_shell(LONG)?;
+    made.pane.send_line(r"printf '\n%0200d\033[3A\r' 0")?;
+    assert_eq!(made.pane.run("echo ok")?.output, "ok\n");
     Ok(())
 }

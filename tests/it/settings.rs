@@ -44,6 +44,11 @@ fn options_are_typed_and_their_errors_distinct() -> Outcome {
         fails!(options.set("mouse", ""), InvalidInput);
         fails!(options.set("@a b", 1), InvalidInput);
     }
+    server.options().set("history-limit", 777)?;
+    assert_eq!(
+        (server.session_options().get("history-limit")?, options.get_local::<u32>("history-limit")?),
+        (Some(777), None)
+    );
     fails!(made.window.options().set("mouse", false), InvalidInput);
     fails!(made.pane.options().set("mode-keys", "vi"), InvalidInput);
     fails!(options.set("escape-time", 1), InvalidInput);

@@ -36,13 +36,25 @@ fn only_new_output_counts_when_asked() -> Outcome {
     let print = printer(&server)?;
     let pane = print(&format!("{}done\n", numbers(0..20)))?;
     fails!(pane.wait_for(Wait::text("done").only_new(), SHORT), WaitTimedOut);
-    let cursor = pane.cursor()?;
+    let cursor = pane.output_cursor()?;
     print("done\n")?;
     assert_eq!(pane.wait_for(Wait::text("done").since(&cursor), LONG)?.screen, "done\n");
 
-    let cursor = pane.cursor()?;
+    let cursor = pane.output_cursor()?;
+    print("\x1b[H\x1b[2J\x1b[3Jdone\n")?;
+    pane.wait_for(Wait::text("done").since(&cursor), LONG)?;
+
+    let cursor = print(&numbers(0..20))?.output_cursor()?;
     print("\x1b[?1049hdone\nfull screen")?;
     pane.wait_for(Wait::text("full screen").since(&cursor), LONG)?;
+    fails!(pane.wait_for(Wait::text("19").since(&cursor), SHORT), WaitTimedOut);
+    let cursor = print("\x1b[H")?.output_cursor()?;
+    print("top\x1b[K\x1b[5H")?;
+    fails!(pane.wait_for(Wait::text("full screen").since(&cursor), SHORT), WaitTimedOut);
+    let cursor = pane.output_cursor()?;
+    print("\x1b[Hdone\x1b[5H")?;
+    pane.wait_for(Wait::text("done").since(&cursor), LONG)?;
+    print("\x1b[?1049l")?;
     fails!(pane.wait_for(Wait::text("19").since(&cursor), SHORT), WaitTimedOut);
     fails!(server.new_session("other")?.pane.wait_for(Wait::text("x").since(&cursor), LONG), InvalidInput);
     Ok(())
