@@ -1,7 +1,7 @@
 //! Selecting, sizing and moving panes.
 
 use super::{Direction, Pane, Placement, Size};
-use crate::command::Command;
+use crate::command::{Call, Command};
 use crate::error::Result;
 use crate::record::template;
 use crate::session::Session;
@@ -88,14 +88,12 @@ impl Pane {
     pub fn join(&self, other: &Self, placement: impl Into<Placement>) -> Result<()> {
         self.daemon.require_same(&other.daemon)?;
         let join = placement.into().apply(other.command("join-pane").args(["-s", &self.target()]))?;
-        // From 3.6, a tree that is redrawn while its own session ends kills the daemon.
-        let leave = [self.command("copy-mode").arg("-q")];
-        self.daemon
-            .call()
-            .require(&other.target())
-            .then_if(&self.target(), "#{==:#{pane_mode},tree-mode}", &leave)?
-            .then(join)
-            .run()
+        // From 3.6, a tree that is resized while this pane's window is empty kills the daemon.
+        let call = self.daemon.call().require(&self.target()).require(&other.target());
+        let close_tree = |call, pane: &Self| {
+            Call::then_if(call, &pane.target(), "#{==:#{pane_mode},tree-mode}", &[pane.command("copy-mode").arg("-q")])
+        };
+        close_tree(close_tree(call, self)?, other)?.then(join).run()
     }
 
     /// Moves it into a window of its own in `session`, and returns that window's link.

@@ -71,13 +71,8 @@ impl Front {
         let resting = self.pid.and_then(os::foreground).is_none_or(|(leader, _)| os::is_resting(leader));
         let (leader, args) = self.pid.and_then(os::foreground).unzip();
         let (is_first, args) = (leader == self.pid, args.unwrap_or_default());
-        if [leader, self.pid]
-            .into_iter()
-            .flatten()
-            .any(|process| os::open_files(process).any(|file| script::is_held(&file)))
-        {
-            return State::Occupied(PASSING);
-        }
+        let in_a_run =
+            |process: Option<u32>| process.into_iter().flat_map(os::open_files).any(|file| script::is_held(&file));
         let (dialect, edits_lines) = match self.command.as_bytes() {
             b"sh" | b"dash" | b"ash" | b"ksh" | b"mksh" => (Dialect::Posix, false),
             b"bash" => (Dialect::Posix, !args.iter().any(|arg| arg == b"--noediting")),
@@ -86,13 +81,18 @@ impl Front {
             // What somebody typed is on the screen. What a start-up file or a prompt runs is not.
             name => {
                 let interactive = self.alternate || terminal.is_some_and(|terminal| !terminal.canonical);
-                return State::Occupied(if is_first || interactive || text::find(screen, name).is_some() {
-                    PASSING
-                } else {
-                    STARTING
-                });
+                return State::Occupied(
+                    if is_first || interactive || in_a_run(self.pid) || text::find(screen, name).is_some() {
+                        PASSING
+                    } else {
+                        STARTING
+                    },
+                );
             }
         };
+        if in_a_run(leader) {
+            return State::Occupied(PASSING);
+        }
         if runs_script(&args) {
             return State::Occupied(if is_first { STARTING } else { PASSING });
         }

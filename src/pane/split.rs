@@ -196,6 +196,9 @@ impl Pane {
 
     /// Makes a pane that floats above this one's window, and returns it.
     ///
+    /// tmux 3.7's floating panes are fragile: it can hang or crash if the window is tiny, or is
+    /// zoomed, rotated or rearranged while it has one. Kill the floating pane first.
+    ///
     /// # Errors
     /// As [`split`](Self::split), and [`Unsupported`](Error::Unsupported) before 3.7.
     #[doc(alias = "new-pane")]

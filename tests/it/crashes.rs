@@ -74,3 +74,79 @@ fn floating_panes_get_no_layout_or_size_that_tmux_cannot_take() -> Outcome {
     assert!(server.is_alive()?);
     Ok(())
 }
+
+/// One random call that rearranges something. Refusals are expected.
+fn rearrange(server: &Server, all: &Snapshot, dice: &mut Dice) -> (usize, Result<()>) {
+    let mut pane = || all.panes()[dice.roll(all.panes().len())].clone();
+    let (PaneInfo { pane, window, .. }, other) = (pane(), pane().pane);
+    let [link, peer] = [(); 2].map(|()| &all.links()[dice.roll(all.links().len())]);
+    let (session, idle) = (&peer.session, ["cat", "-"]);
+    let position = [
+        Position::Free,
+        Position::Index(dice.roll(4) as u32),
+        Position::Before(peer.index),
+        Position::After(peer.index),
+    ][dice.roll(4)];
+    let side = [Direction::Left, Direction::Right, Direction::Up, Direction::Down][dice.roll(4)];
+    let (which, cells) = (dice.roll(32), [1, 2, 5, 40, 200][dice.roll(5)]);
+    let result = match which {
+        0 => server.new_session(NewSession::new().grouped_with(session)).map(drop),
+        1 => session.new_window(NewWindow::new().at(position).argv(idle)).map(drop),
+        2..5 => pane.split(Split::new(side).argv(idle)).map(drop),
+        5 => pane.split(Split::new(side).full().select().argv(idle)).map(drop),
+        6 => pane.select(),
+        7 => window.link_into(session, position).map(drop),
+        8 => link.move_to(session, position).map(drop),
+        9 => link.swap_with(peer),
+        10 => link.unlink(),
+        11 => link.select(),
+        12 => link.kill_others(),
+        13 => session.renumber(),
+        14 => session.kill(),
+        15 => pane.kill(),
+        16 => pane.join(&other, side),
+        17 => pane.swap_with(&other),
+        18 => pane.break_out(session, position).map(drop),
+        19 => pane.zoom(),
+        20 => pane.resize(Resize::By(side, cells)),
+        21 => pane.choose(Chooser::Tree),
+        22 => pane.copy_mode(),
+        23 => pane.clock_mode(),
+        24 => pane.clear_history(),
+        25 => pane.select_toward(side).map(drop),
+        26 => window.resize(cells, [1, 3, 24][dice.roll(3)]),
+        27 => window.respawn(Respawn::new()),
+        28 => window.rotate_up(),
+        29 => window.next_layout(),
+        30 => window.layout().and_then(|layout| window.apply_layout(&layout)),
+        _ => window.select_last_pane().map(drop),
+    };
+    (which, result)
+}
+
+fn survives_rearranging(seeds: std::ops::Range<u64>) -> Outcome {
+    for seed in seeds {
+        let (server, mut dice, mut history) = (TestServer::new()?, Dice(seed), Vec::new());
+        for _ in 0..150 {
+            let all = server.snapshot().map_err(|error| format!("seed {seed}, after {history:?}: {error}"))?;
+            if all.windows().len() < 2 {
+                server.new_session(NewSession::new().argv(["cat", "-"]))?;
+                continue;
+            }
+            let (which, result) = rearrange(&server, &all, &mut dice);
+            history.push((which, result.is_ok()));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn random_rearranging_kills_no_daemon() -> Outcome {
+    survives_rearranging(0..3)
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn a_soak_of_random_rearranging_kills_no_daemon() -> Outcome {
+    survives_rearranging(0..60)
+}
