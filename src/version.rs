@@ -38,6 +38,9 @@ impl Since {
     pub const CAPTURE_TRIM: Self = Self("capture-pane -T", (3, 4, 0));
     /// From here to `EXACT_OUTPUT`, printed control and invalid bytes are escaped irreversibly.
     pub const ESCAPED_OUTPUT: Self = Self("escaped output", (3, 4, 0));
+    /// From here to `ZOOMED_KILL_FIXED`, destroying a zoomed window uses it after it is freed.
+    pub const ZOOMED_KILL_BROKEN: Self = Self("unzooming before a kill", (3, 4, 0));
+    pub const ZOOMED_KILL_FIXED: Self = Self("killing a zoomed window", (3, 5, 0));
     pub const MIRRORED_LAYOUTS: Self = Self("a mirrored layout", (3, 5, 0));
     pub const EXACT_OUTPUT: Self = Self("exact output", (3, 6, 0));
     pub const MESSAGES_ALONE: Self = Self("reading the message log with no client attached", (3, 6, 0));

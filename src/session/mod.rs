@@ -124,7 +124,12 @@ impl Session {
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
     #[doc(alias = "kill-session")]
     pub fn kill(&self) -> Result<()> {
-        self.daemon.call().sparing(Reach::Session(self.id))?.then(self.command("kill-session")).run()
+        self.daemon
+            .call()
+            .sparing(Reach::Session(self.id))?
+            .unzooming(|link| link.session == *self)?
+            .then(self.command("kill-session"))
+            .run()
     }
 
     /// Ends every other session.
@@ -132,7 +137,12 @@ impl Session {
     /// # Errors
     /// As [`kill`](Self::kill).
     pub fn kill_others(&self) -> Result<()> {
-        self.daemon.call().sparing(Reach::OtherSessions(self.id))?.then(self.command("kill-session").arg("-a")).run()
+        self.daemon
+            .call()
+            .sparing(Reach::OtherSessions(self.id))?
+            .unzooming(|link| link.session != *self)?
+            .then(self.command("kill-session").arg("-a"))
+            .run()
     }
 
     /// Clears the bell, activity and silence flags of its windows.

@@ -163,6 +163,7 @@ impl Winlink {
                 "its window is in the session twice and tmux would kill it too; unlink one first",
             )
         })
+        .unzooming(|link| link.session == self.session && link.window != self.window)?
         .then(self.command("kill-window").arg("-a"))
         .run()
     }

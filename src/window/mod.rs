@@ -9,7 +9,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::time::SystemTime;
 
-use crate::command::Command;
+use crate::command::{Call, Command};
 use crate::error::{Error, Kind, Result};
 use crate::handle::handle;
 use crate::id::WindowId;
@@ -21,6 +21,7 @@ use crate::record::{record, row};
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::text::Text;
+use crate::version::Since;
 pub use create::NewWindow;
 pub(crate) use create::unless_fatal;
 pub use layout::{Layout, NamedLayout};
@@ -153,7 +154,8 @@ impl Window {
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
     #[doc(alias = "kill-window")]
     pub fn kill(&self) -> Result<()> {
-        self.daemon.call().sparing(Reach::Window(self.id))?.then(self.command("kill-window")).run()
+        let call = self.daemon.call().sparing(Reach::Window(self.id))?;
+        call.unzooming(|link| link.window == *self)?.then(self.command("kill-window")).run()
     }
 
     /// Ends all its panes but the first, and starts a program afresh in that one.
@@ -206,7 +208,23 @@ impl Window {
     /// # Errors
     /// The [usual errors](Error).
     pub fn unzoom(&self) -> Result<()> {
-        let toggle = self.command("resize-pane").arg("-Z");
-        self.daemon.call().require(&self.target()).then_if(&self.target(), "#{window_zoomed_flag}", &[toggle])?.run()
+        self.unzoomed(self.daemon.call().require(&self.target()))?.run()
+    }
+
+    fn unzoomed<'a>(&self, call: Call<'a>) -> Result<Call<'a>> {
+        call.then_if(&self.target(), "#{window_zoomed_flag}", &[self.command("resize-pane").arg("-Z")])
+    }
+}
+
+impl Call<'_> {
+    /// Unzooms the windows that a kill will reach, on the release that would die of it.
+    pub fn unzooming(self, reaches: impl Fn(&Winlink) -> bool) -> Result<Self> {
+        let Some(daemon) = self.daemon else { return Ok(self) };
+        if !daemon.has(Since::ZOOMED_KILL_BROKEN)? || daemon.has(Since::ZOOMED_KILL_FIXED)? {
+            return Ok(self);
+        }
+        let zoomed: Vec<Winlink> =
+            daemon.call().list(Command::new("list-windows").args(["-a", "-f", "#{window_zoomed_flag}"]))?;
+        zoomed.iter().filter(|link| reaches(link)).try_fold(self, |call, link| link.window.unzoomed(call))
     }
 }

@@ -75,6 +75,24 @@ fn floating_panes_get_no_layout_or_size_that_tmux_cannot_take() -> Outcome {
     Ok(())
 }
 
+#[test]
+fn zoomed_windows_are_killed() -> Outcome {
+    let (server, made) = session()?;
+    let kills: [&dyn Fn(Created) -> Result<()>; 4] = [
+        &|new| new.window.kill(),
+        &|new| new.session.kill(),
+        &|new| new.session.new_window("stays")?.link.kill_others(),
+        &|_| made.session.kill_others(),
+    ];
+    for kill in kills.iter().cycle().take(24) {
+        let new = server.new_session(NewSession::new())?;
+        new.pane.split(Direction::Down)?.zoom()?;
+        kill(new)?;
+    }
+    assert_eq!(server.panes()?.len(), 1);
+    Ok(())
+}
+
 /// One random call that rearranges something. Refusals are expected.
 fn rearrange(server: &Server, all: &Snapshot, dice: &mut Dice) -> (usize, Result<()>) {
     let mut pane = || all.panes()[dice.roll(all.panes().len())].clone();

@@ -88,11 +88,12 @@ fn a_wait_ends_with_the_pane_and_keeps_its_last_words() -> Outcome {
 
 #[test]
 fn quiet_comes_only_when_output_stops() -> Outcome {
-    let (_server, made) = session()?;
-    made.pane.send_line("while :; do echo $((n += 1)); sleep 0.01; done")?;
+    let (server, made) = session()?;
+    let stop = server.dir().join("stop");
+    made.pane.send_line(format!("until test -e {}; do echo $((n += 1)); sleep 0.01; done", quote(&stop)))?;
     made.pane.wait_for_text("\n30\n", LONG)?;
     fails!(made.pane.wait_for_quiet(Duration::from_secs(1), Duration::from_millis(1200)), WaitTimedOut);
-    made.pane.send_keys([Key::Ctrl('c')])?;
+    std::fs::write(stop, "")?;
     made.pane.wait_for_shell(LONG)?;
     assert_eq!(made.pane.wait_for_quiet(SHORT, LONG)?.screen, made.pane.capture()?);
     Ok(())
