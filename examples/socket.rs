@@ -17,10 +17,10 @@ fn main() -> tmuxkit::Result<()> {
             .transport(transport) // This is the line.
             .build()?;
         let (pane, start) = (server.pane(id)?, Instant::now());
-        for _ in 0..200 {
+        for _ in 0..20 {
             pane.info()?;
         }
-        println!("{:?}: {:.2?} a call", server.transport()?, start.elapsed() / 200);
+        println!("{:?}: {:.2?} a call", server.transport()?, start.elapsed() / 20);
     }
     Ok(())
 }
