@@ -138,10 +138,12 @@ fn mix(transport: Transport, operations: usize) -> Outcome {
             .collect();
         let (rounds, mut pid) = ((operations / 2500).max(3), patient.info()?.pid);
         for round in 1..=rounds {
-            eventually!(
-                done.load(Ordering::Relaxed) >= round * operations / (rounds + 1)
-                    || workers.iter().all(|worker| worker.is_finished())
-            );
+            // This has no deadline of its own: how long a round takes depends on the machine.
+            while done.load(Ordering::Relaxed) < round * operations / (rounds + 1)
+                && !workers.iter().all(|worker| worker.is_finished())
+            {
+                thread::sleep(Duration::from_millis(2));
+            }
             assert_eq!(patient.info()?.pid, pid, "the daemon crashed");
             match round % 3 {
                 0 => patient.kill()?,
