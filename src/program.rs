@@ -8,7 +8,6 @@ use std::path::PathBuf;
 use crate::command::{Call, Command, escape};
 use crate::error::{Error, Result};
 use crate::os;
-
 use crate::session::Created;
 
 #[derive(Clone, Default, PartialEq, Eq)]

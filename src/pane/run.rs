@@ -10,7 +10,6 @@ use std::fmt;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
-
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 

@@ -106,10 +106,9 @@ impl Front {
         } else {
             SETTLING
         };
-        let listening =
-            resting && terminal.is_none_or(|terminal| !terminal.unread && !(edits_lines && terminal.canonical));
+        let behind = terminal.is_some_and(|terminal| terminal.unread || (edits_lines && terminal.canonical));
         let same_program = args.first().is_none_or(|name| name.ends_with(self.command.as_bytes()));
-        if listening && same_program && unchanged >= patience {
+        if resting && !behind && same_program && unchanged >= patience {
             State::Ready(Prompt { dialect, history: self.history, line, bare })
         } else {
             State::Coming

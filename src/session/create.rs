@@ -142,7 +142,6 @@ impl Server {
             }
             self.daemon()?.require_same(&other.daemon)?;
             // tmux would take a missing session for the name of a new group.
-
             let command =
                 command.args(["-t", &other.id().to_string(), "-P", "-F", &crate::record::template::<Created>()]);
             return window::unless_fatal(self, |guard| {
