@@ -151,21 +151,18 @@ impl Winlink {
     /// Ends every other window of its session, wherever else they are linked.
     ///
     /// # Errors
-    /// The [usual errors](Error), [`Protected`](Error::Protected), and
-    /// [`InvalidInput`](Error::InvalidInput) if this window is in the session twice, because tmux
-    /// would then end it too.
+    /// The [usual errors](Error), and [`Protected`](Error::Protected).
     pub fn kill_others(&self) -> Result<()> {
-        let twice = format!("#{{!=:#{{W:#{{?#{{==:#{{window_id}},{}}},1,}}}},1}}", self.window);
+        // `kill-window -a` reads freed memory in a session group, and also ends a window that is linked twice.
+        let mut others: Vec<Window> = self.call().list(self.session.command("list-windows"))?;
+        others.retain(|window| *window != self.window);
         let call = self.call().sparing(Reach::OtherWindows(self.session.id(), self.window.id()))?;
-        call.refuse_if(Some(&self.to_string()), twice, || {
-            Error::invalid(
-                "window link",
-                "its window is in the session twice and tmux would kill it too; unlink one first",
-            )
-        })
-        .unzooming(|link| link.session == self.session && link.window != self.window)?
-        .then(self.command("kill-window").arg("-a"))
-        .run()
+        let call = call.unzooming(|link| link.session == self.session && link.window != self.window)?;
+        let kill_if_here = |call, window: &Window| {
+            let (here, found) = (format!("{}:{window}", self.session), format!("#{{==:#{{window_id}},{window}}}"));
+            Call::then_if(call, &here, &found, &[window.command("kill-window")])
+        };
+        others.iter().try_fold(call, kill_if_here)?.run()
     }
 }
 

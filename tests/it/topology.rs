@@ -29,7 +29,6 @@ fn links_act_in_the_session_and_at_the_index_named() -> Outcome {
         [0, 2, 1]
     );
 
-    fails!(twice.kill_others(), InvalidInput);
     let moved = twice.move_to(&x.session, Position::Before(0))?;
     assert_eq!((moved.index, order(&a.session)?, order(&x.session)?), (0, "0a 1b".into(), "0a 1x 4b".into()));
     moved.unlink()?;
