@@ -57,6 +57,10 @@ impl Since {
     /// Before this, any control client makes the daemon die when a session changes its current
     /// window and is destroyed in the same instant.
     pub const CONTROL_SAFE: Self = Self("safely watching a pane that already has a pipe", (3, 8, 0));
+    /// Before this, tmux counts floating panes among the tiled ones, and later hangs or dies of it.
+    pub const REARRANGING_FLOATS: Self = Self("rearranging a window that has a floating pane", (3, 8, 0));
+    /// From `FLOATING_PANES` to here, drawing a mode past the window's old width loops for ever.
+    pub const WIDENING_MODES: Self = Self("widening a split window while a pane is in a mode", (3, 8, 0));
     pub const OPAQUE_LAYOUTS: Self = Self("applying a layout that is JSON or has floating panes", (3, 8, 0));
 }
 

@@ -53,7 +53,8 @@ impl Pane {
             Resize::Height(size) => ("-y", size),
             Resize::By(direction, cells) => (direction.flag(), Size::Cells(cells)),
         };
-        self.daemon.run(self.command("resize-pane").args([flag, &size.argument()?]))
+        let resize = self.command("resize-pane").args([flag, &size.argument()?]);
+        self.daemon.call().unless_floating(&self.target())?.then(resize).run()
     }
 
     /// Makes it active and fills the window with it, until [`Window::unzoom`](crate::Window::unzoom).
@@ -65,6 +66,7 @@ impl Pane {
         let toggle = [self.command("resize-pane").arg("-Z")];
         self.daemon
             .call()
+            .unless_floating(&self.target())?
             .then(self.command("select-pane"))
             .then_if(&self.target(), "#{?window_zoomed_flag,0,1}", &toggle)?
             .run()

@@ -4,6 +4,7 @@ mod arrange;
 mod capture;
 mod cursor;
 mod exit;
+mod float;
 mod grid;
 mod input;
 mod mode;
@@ -32,10 +33,11 @@ pub use arrange::Resize;
 pub use capture::Capture;
 pub use cursor::{NewOutput, OutputCursor};
 pub use exit::Exit;
+pub use float::Float;
 pub use mode::{Chooser, CopyAction};
 pub(crate) use pipe::PIPED;
 pub use run::{Run, RunOutput};
-pub use split::{Direction, Float, Placement, Size, Split};
+pub use split::{Direction, Placement, Size, Split};
 pub use wait::{Found, Wait};
 
 handle! {

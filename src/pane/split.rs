@@ -1,4 +1,4 @@
-//! Making new panes.
+//! Splitting panes.
 
 use std::fmt;
 
@@ -6,7 +6,6 @@ use super::Pane;
 use crate::command::Command;
 use crate::error::{Error, Result};
 use crate::program::{Program, program_options};
-use crate::version::Since;
 
 /// A side of a pane.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -145,43 +144,6 @@ impl Split {
     }
 }
 
-/// How to make a floating pane; see [`Pane::float`].
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Float {
-    size: Option<(Size, Size)>,
-    at: Option<(i32, i32)>,
-    select: bool,
-    program: Program,
-}
-
-impl Float {
-    /// A floating pane that tmux sizes and places.
-    #[must_use]
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Its width and height.
-    #[must_use]
-    pub fn size(self, width: Size, height: Size) -> Self {
-        Self { size: Some((width, height)), ..self }
-    }
-
-    /// The column and row of its top left corner.
-    #[must_use]
-    pub fn at(self, left: i32, top: i32) -> Self {
-        Self { at: Some((left, top)), ..self }
-    }
-
-    /// Makes it the active pane.
-    #[must_use]
-    pub fn select(self) -> Self {
-        Self { select: true, ..self }
-    }
-}
-
-program_options!(Float, keep_on_exit);
-
 impl Pane {
     /// Splits it and returns the new pane. Without a directory that starts in the caller's.
     ///
@@ -192,25 +154,5 @@ impl Pane {
     pub fn split(&self, options: impl Into<Split>) -> Result<Self> {
         let Split { placement, program } = options.into();
         Ok(program.create(self.daemon.call(), placement.apply(self.command("split-window"))?)?.pane)
-    }
-
-    /// Makes a pane that floats above this one's window, and returns it.
-    ///
-    /// tmux 3.7's floating panes are fragile: it can hang or crash if the window is tiny, or is
-    /// zoomed, rotated or rearranged while it has one. Kill the floating pane first.
-    ///
-    /// # Errors
-    /// As [`split`](Self::split), and [`Unsupported`](Error::Unsupported) before 3.7.
-    #[doc(alias = "new-pane")]
-    pub fn float(&self, options: Float) -> Result<Self> {
-        self.daemon.require(Since::FLOATING_PANES)?;
-        let mut command = self.command("new-pane").flag("-d", !options.select);
-        if let Some((width, height)) = options.size {
-            command = command.args(["-x", &width.argument()?, "-y", &height.argument()?]);
-        }
-        if let Some((left, top)) = options.at {
-            command = command.args(["-X", &left.to_string(), "-Y", &top.to_string()]);
-        }
-        Ok(options.program.create(self.daemon.call(), command)?.pane)
     }
 }

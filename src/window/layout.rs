@@ -123,7 +123,7 @@ impl Window {
         if name.ends_with("mirrored") {
             self.daemon.require(Since::MIRRORED_LAYOUTS)?;
         }
-        self.daemon.run(self.command("select-layout").arg(name))
+        self.rearranging()?.then(self.command("select-layout").arg(name)).run()
     }
 
     /// Moves on to the next of tmux's own arrangements.
@@ -132,7 +132,7 @@ impl Window {
     /// The [usual errors](Error).
     #[doc(alias = "next-layout")]
     pub fn next_layout(&self) -> Result<()> {
-        self.daemon.run(self.command("next-layout"))
+        self.rearranging()?.then(self.command("next-layout")).run()
     }
 
     /// Goes back to the previous of tmux's own arrangements.
@@ -141,7 +141,7 @@ impl Window {
     /// The [usual errors](Error).
     #[doc(alias = "previous-layout")]
     pub fn previous_layout(&self) -> Result<()> {
-        self.daemon.run(self.command("previous-layout"))
+        self.rearranging()?.then(self.command("previous-layout")).run()
     }
 
     /// Applies a saved layout. Panes fill its cells in the order of [`panes`](Self::panes).
@@ -150,7 +150,7 @@ impl Window {
     /// The [usual errors](Error); [`InvalidInput`](Error::InvalidInput) if the window has another
     /// number of panes; [`Unsupported`](Error::Unsupported) before 3.8 for one with no tree.
     pub fn apply_layout(&self, layout: &Layout) -> Result<()> {
-        let mut call = self.daemon.call().require(&self.target());
+        let mut call = self.rearranging()?.require(&self.target());
         if let Some(cells) = layout.tree().map(LayoutTree::pane_count) {
             call = call.refuse_if(Some(&self.target()), format!("#{{!=:#{{window_panes}},{cells}}}"), move || {
                 Error::invalid("layout", format!("it is for {cells} panes, and the window has another number"))

@@ -174,16 +174,18 @@ impl Window {
     /// Fixes its size in cells. It no longer follows the size of attached clients.
     ///
     /// # Errors
-    /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) outside 1 to 10,000.
+    /// The [usual errors](Error); [`InvalidInput`](Error::InvalidInput) outside 1 to 10,000;
+    /// [`Unsupported`](Error::Unsupported) on 3.7 for a wider size while one of several panes is in a mode.
     #[doc(alias = "resize-window")]
     pub fn resize(&self, width: u32, height: u32) -> Result<()> {
         let resize = self.command("resize-window").args(size_flags(width, height)?);
-        // 3.7 loops for ever on a size that its tiled panes cannot shrink to, if one floats.
-        let cramped =
-            format!("#{{&&:#{{m:*>,#{{window_layout}}}},#{{e|>:#{{window_panes}},{}}}}}", width.min(height) / 3);
-        let refusal =
-            || Error::invalid("size", "a window with a floating pane needs three cells each way for each of its panes");
-        self.daemon.call().refuse_if(Some(&self.target()), cramped, refusal).then(resize).run()
+        let (mut call, version) = (self.rearranging()?, &self.daemon.known()?.1);
+        if version.has(Since::FLOATING_PANES) && !version.has(Since::WIDENING_MODES) {
+            let widens = format!("#{{&&:#{{e|>:#{{window_panes}},1}},#{{e|>:{width},#{{window_width}}}}}}");
+            let fatal = format!("#{{&&:{widens},#{{P:#{{?pane_in_mode,1,}}}}}}");
+            call = call.refuse_if(Some(&self.target()), fatal, || version.lacks(Since::WIDENING_MODES));
+        }
+        call.then(resize).run()
     }
 
     /// Moves each pane to the place of the one before it, and the first to the end.
@@ -192,7 +194,7 @@ impl Window {
     /// The [usual errors](Error).
     #[doc(alias = "rotate-window")]
     pub fn rotate_up(&self) -> Result<()> {
-        self.daemon.run(self.command("rotate-window").arg("-U"))
+        self.rearranging()?.then(self.command("rotate-window").arg("-U")).run()
     }
 
     /// Moves each pane to the place of the one after it, and the last to the start.
@@ -200,7 +202,7 @@ impl Window {
     /// # Errors
     /// The [usual errors](Error).
     pub fn rotate_down(&self) -> Result<()> {
-        self.daemon.run(self.command("rotate-window").arg("-D"))
+        self.rearranging()?.then(self.command("rotate-window").arg("-D")).run()
     }
 
     /// Shows all its panes again after [`Pane::zoom`]. It does nothing if none is zoomed.
@@ -208,15 +210,20 @@ impl Window {
     /// # Errors
     /// The [usual errors](Error).
     pub fn unzoom(&self) -> Result<()> {
-        self.unzoomed(self.daemon.call().require(&self.target()))?.run()
+        self.daemon.call().require(&self.target()).unzoom(&self.target())?.run()
     }
 
-    fn unzoomed<'a>(&self, call: Call<'a>) -> Result<Call<'a>> {
-        call.then_if(&self.target(), "#{window_zoomed_flag}", &[self.command("resize-pane").arg("-Z")])
+    /// A call that will move its panes.
+    fn rearranging(&self) -> Result<Call<'_>> {
+        self.daemon.call().unless_floating(&self.target())
     }
 }
 
 impl Call<'_> {
+    pub fn unzoom(self, target: &str) -> Result<Self> {
+        self.then_if(target, "#{window_zoomed_flag}", &[Command::new("resize-pane").args(["-Z", "-t", target])])
+    }
+
     /// Unzooms the windows that a kill will reach, on the release that would die of it.
     pub fn unzooming(self, reaches: impl Fn(&Winlink) -> bool) -> Result<Self> {
         let Some(daemon) = self.daemon else { return Ok(self) };
@@ -225,6 +232,6 @@ impl Call<'_> {
         }
         let zoomed: Vec<Winlink> =
             daemon.call().list(Command::new("list-windows").args(["-a", "-f", "#{window_zoomed_flag}"]))?;
-        zoomed.iter().filter(|link| reaches(link)).try_fold(self, |call, link| link.window.unzoomed(call))
+        zoomed.iter().filter(|link| reaches(link)).try_fold(self, |call, link| call.unzoom(&link.window.target()))
     }
 }

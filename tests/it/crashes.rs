@@ -51,6 +51,20 @@ fn a_group_keeps_the_same_indexes() -> Outcome {
 }
 
 #[test]
+fn the_other_windows_of_a_group_are_killed_around_one_that_is_linked_twice() -> Outcome {
+    let (server, made) = session()?;
+    for name in ["a", "b", "c"] {
+        made.session.new_window(name)?.window.link_into(&made.session, Position::Free)?;
+    }
+    made.window.link_into(&made.session, Position::Free)?;
+    let twin = server.new_session(NewSession::new().grouped_with(&made.session))?.session;
+    twin.link_at(0)?.kill_others()?;
+    let left: Vec<_> = server.windows()?.iter().map(|row| row.window.clone()).collect();
+    assert_eq!(left, [&made.window; 4].map(Window::clone));
+    Ok(())
+}
+
+#[test]
 fn a_sessions_only_pane_is_joined_elsewhere_while_it_shows_the_tree() -> Outcome {
     let (server, made) = session()?;
     let other = server.new_session("other")?;
@@ -61,17 +75,47 @@ fn a_sessions_only_pane_is_joined_elsewhere_while_it_shows_the_tree() -> Outcome
 }
 
 #[test]
-fn floating_panes_get_no_layout_or_size_that_tmux_cannot_take() -> Outcome {
-    let (server, made) = session()?;
-    if !is_since(&server, "3.8")? {
-        fails!(made.window.apply_layout(&crate::parsers::signed("80x24,0,0{}<>").parse()?), Unsupported);
-        made.pane.split(Direction::Right)?;
-        if made.pane.float(Float::new()).is_ok() {
-            fails!(made.window.resize(2, 1), InvalidInput);
-            made.window.resize(40, 10)?;
-        }
+fn a_window_with_a_floating_pane_is_not_rearranged_on_3_7() -> Outcome {
+    let (server, Created { window, pane, .. }) = session()?;
+    if is_since(&server, "3.8")? {
+        return Ok(());
     }
-    assert!(server.is_alive()?);
+    fails!(window.apply_layout(&crate::parsers::signed("80x24,0,0{}<>").parse()?), Unsupported);
+    if !is_since(&server, "3.7")? {
+        return Ok(());
+    }
+    pane.split(Direction::Right)?.zoom()?;
+    fails!(pane.float(Float::new().size(Size::Cells(9), Size::Percent(4))), InvalidInput);
+    assert!(window.info()?.zoomed);
+    let floating = pane.float(Float::new())?;
+    let before = window.layout()?;
+    for result in [
+        window.resize(2, 1),
+        window.rotate_up(),
+        window.select_layout(NamedLayout::Tiled),
+        window.next_layout(),
+        floating.resize(Resize::By(Direction::Up, 3)),
+        pane.zoom(),
+    ] {
+        assert!(fails!(result, Unsupported).contains("floating pane"));
+    }
+    assert_eq!((window.layout()?, window.info()?.zoomed), (before, false));
+    floating.kill()?;
+    Ok(window.rotate_up()?)
+}
+
+#[test]
+fn a_window_is_not_widened_under_copy_mode_on_3_7() -> Outcome {
+    let (server, Created { window, pane, .. }) = session()?;
+    let last = pane.split(Direction::Right)?.split(Direction::Right)?;
+    last.copy_mode()?;
+    if is_since(&server, "3.7")? && !is_since(&server, "3.8")? {
+        fails!(window.resize(300, 24), Unsupported);
+        window.resize(70, 40)?;
+        last.leave_mode()?;
+    }
+    window.resize(300, 24)?;
+    assert_eq!(window.info()?.width, 300);
     Ok(())
 }
 
