@@ -84,6 +84,7 @@ impl Pane {
     }
 
     /// As [`send_text`](Self::send_text), but marked as a paste if the program asked for that.
+    /// The text arrives unchanged, so an `ESC [201~` in it ends the paste for that program.
     ///
     /// # Errors
     /// As [`send_text`](Self::send_text).
