@@ -1,17 +1,15 @@
 //! Winlinks: the places that windows have in sessions.
 
 use std::fmt;
-use std::ops::Deref;
 
-use super::Window;
+use super::{Position, Window};
 use crate::command::{Call, Command};
 use crate::error::{Error, Kind, Result};
 use crate::id::WindowId;
 use crate::protect::Reach;
-use crate::record::{Fields, Row, Table, column_format, row, template};
+use crate::record::{row, template};
 use crate::selection::Described;
 use crate::session::Session;
-use crate::text::Text;
 
 row! {
     /// A window's place in a session. One window may have many, even two in one session.
@@ -27,70 +25,6 @@ row! {
         index: u32 = "window_index",
         /// The window.
         window: Window = "window_id",
-    }
-}
-
-/// A record together with the link that it was listed under. It derefs to the record.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Linked<T> {
-    /// The link.
-    pub link: Winlink,
-    /// The name of the link's session.
-    pub session_name: Text,
-    /// The record.
-    pub record: T,
-}
-
-/// Where in a session a window goes.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Position {
-    /// The first free index, from `base-index`.
-    #[default]
-    Free,
-    /// This index, which must be free.
-    Index(u32),
-    /// Before the window at this index, moving others up as needed.
-    Before(u32),
-    /// After the window at this index, moving others up as needed.
-    After(u32),
-}
-
-impl Position {
-    /// Points `command` at this position in `session`.
-    pub(crate) fn aim<'a>(self, call: Call<'a>, command: Command, session: &Session) -> Result<(Call<'a>, Command)> {
-        let (flag, index) = match self {
-            Self::Free => return Ok((call, command.arg("-t").arg(session.target()))),
-            Self::Index(index) => (None, index),
-            Self::Before(index) => (Some("-b"), index),
-            Self::After(index) => (Some("-a"), index),
-        };
-        // tmux would read a larger number as a window's name.
-        if index >= i32::MAX as u32 {
-            return Err(Error::invalid("window index", format!("{index} is too large")));
-        }
-        let target = format!("{session}:{index}");
-        let command = command.args(flag).args(["-t", &target]);
-        if flag.is_none() {
-            return Ok((call, command));
-        }
-        // With no window at the index, tmux would go by the current one.
-        let (place, moved) = (target.clone(), format!("#{{!=:#{{window_index}},{index}}}"));
-        let call = call.require(&session.target());
-        Ok((call.refuse_if(Some(&target), moved, move || Error::not_found(Kind::Winlink, &place)), command))
-    }
-}
-
-impl Call<'_> {
-    /// Stops if `when` holds for `source`, and tmux finds that in another session of `destination`'s
-    /// group. tmux refuses that too, but only after renumbering one of them, which it later dies of.
-    pub fn outside_group(self, source: &str, when: &str, destination: &Session) -> Self {
-        let group = format!("#{{S:#{{?#{{==:#{{session_id}},{destination}}},#{{session_group}},}}}}");
-        let sibling = format!("#{{&&:#{{!=:#{{session_id}},{destination}}},#{{==:#{{session_group}},{group}}}}}");
-        self.refuse_if(Some(source), format!("#{{?session_grouped,#{{&&:{when},{sibling}}},0}}"), || {
-            Error::invalid("session", "it is grouped with the window's session, and so shares all its windows already")
-        })
     }
 }
 
@@ -226,73 +160,5 @@ impl Described for Winlink {
 
     fn label(&self) -> String {
         self.to_string()
-    }
-}
-
-impl<T> Linked<T> {
-    pub(crate) fn place(&self) -> String {
-        format!("{}:{} ({}, window {})", self.session_name, self.link.index, self.link, self.link.window)
-    }
-}
-
-impl<T> Deref for Linked<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.record
-    }
-}
-
-impl<T> AsRef<T> for Linked<T> {
-    fn as_ref(&self) -> &T {
-        &self.record
-    }
-}
-
-/// A row that names its own window, which its link then need not have tmux print again.
-pub trait InWindow: Row {
-    fn window(&self) -> &Window;
-}
-
-macro_rules! in_window {
-    ($($row:ty),*) => {$(
-        impl $crate::window::InWindow for $row {
-            fn window(&self) -> &$crate::Window {
-                &self.window
-            }
-        }
-    )*};
-}
-pub(crate) use in_window;
-
-impl<T: InWindow> Row for Linked<T> {
-    const TAG: &'static str = T::TAG;
-
-    fn columns(template: &mut String) {
-        column_format::<Session>(template, "session_id");
-        column_format::<u32>(template, "window_index");
-        column_format::<Text>(template, "session_name");
-        T::columns(template);
-    }
-
-    fn read(fields: &mut Fields<'_>) -> Result<Self> {
-        let (session, index, session_name) =
-            (fields.next("session_id")?, fields.next("window_index")?, fields.next("session_name")?);
-        let record = T::read(fields)?;
-        Ok(Self { link: Winlink { session, index, window: record.window().clone() }, session_name, record })
-    }
-}
-
-impl<T: Table> Described for Linked<T> {
-    type Id = T::Id;
-    const KIND: Kind = T::KIND;
-    const LOOKUP: &'static str = T::LOOKUP;
-
-    fn row_id(&self) -> T::Id {
-        self.record.row_id()
-    }
-
-    fn label(&self) -> String {
-        self.place()
     }
 }

@@ -3,6 +3,8 @@
 mod create;
 mod layout;
 mod link;
+mod linked;
+mod position;
 mod tree;
 
 use std::ffi::OsStr;
@@ -25,8 +27,10 @@ use crate::version::Since;
 pub use create::NewWindow;
 pub(crate) use create::unless_fatal;
 pub use layout::{Layout, NamedLayout};
-pub(crate) use link::{InWindow, in_window};
-pub use link::{Linked, Position, Winlink};
+pub use link::Winlink;
+pub use linked::Linked;
+pub(crate) use linked::{InWindow, in_window};
+pub use position::Position;
 pub use tree::LayoutTree;
 
 /// The most cells that a window can have in either direction.
