@@ -2,7 +2,12 @@
 
 /// Declares a handle: an id, and the daemon in which it means something.
 macro_rules! handle {
-    ($(#[$doc:meta])* $name:ident($id:ident) -> $info:ident { field: $field:ident, variable: $variable:literal, sigil: $sigil:literal, target: $target:literal }) => {
+    (
+        $(#[$doc:meta])*
+        $name:ident($id:ident) -> $info:ident {
+            field: $field:ident, variable: $variable:literal, sigil: $sigil:literal, target: $target:literal
+        }
+    ) => {
         $(#[$doc])*
         ///
         /// A handle caches nothing. It is tied to the daemon it came from: after a restart every
@@ -45,7 +50,8 @@ macro_rules! handle {
             /// an unclosed `#{`. An unknown variable is no error: tmux expands it to nothing.
             #[doc(alias = "display-message")]
             pub fn format(&self, format: impl AsRef<::std::ffi::OsStr>) -> $crate::Result<$crate::Text> {
-                $crate::format::expand(&self.daemon, &self.target(), format.as_ref(), $crate::deadline::Deadline::never())
+                let never = $crate::deadline::Deadline::never();
+                $crate::format::expand(&self.daemon, &self.target(), format.as_ref(), never)
             }
 
             pub(crate) fn target(&self) -> String {
@@ -116,7 +122,8 @@ macro_rules! handle {
         impl $crate::selection::Described for $info {
             type Id = $id;
             const KIND: $crate::Kind = $crate::Kind::$name;
-            const LOOKUP: &'static str = concat!("look it up with `server.", stringify!($field), "(id)`, which works however it is linked");
+            const LOOKUP: &'static str =
+                concat!("look it up with `server.", stringify!($field), "(id)`, which works however it is linked");
 
             fn row_id(&self) -> $id {
                 self.$field.id

@@ -45,7 +45,8 @@ macro_rules! program_options {
             /// Runs this program with these arguments. No shell reads them.
             #[must_use]
             pub fn argv(mut self, argv: impl IntoIterator<Item = impl AsRef<::std::ffi::OsStr>>) -> Self {
-                self.program.run = Some($crate::program::Launch::Argv(argv.into_iter().map(|arg| arg.as_ref().into()).collect()));
+                let argv = argv.into_iter().map(|arg| arg.as_ref().into()).collect();
+                self.program.run = Some($crate::program::Launch::Argv(argv));
                 self
             }
 

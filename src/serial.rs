@@ -122,7 +122,8 @@ maps! {
     Winlink, |link| { "session": link.session.id(), "index": link.index, "window": link.window.id() }
     Linked<T> [T], |row| { "link": row.link, "session_name": row.session_name, "record": row.record }
     Snapshot, |all| {
-        "format": 1, "sessions": all.sessions(), "windows": all.windows(), "panes": all.panes(), "links": all.links(), "clients": all.clients()
+        "format": 1, "sessions": all.sessions(), "windows": all.windows(), "panes": all.panes(),
+        "links": all.links(), "clients": all.clients()
     }
 }
 

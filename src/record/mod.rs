@@ -59,7 +59,9 @@ macro_rules! record {
             $(#[$doc])*
             #[must_use]
             pub fn $field() -> $crate::Field<Self, $type> {
-                $crate::Field::new(&const { <$type as $crate::record::FieldType>::FIELD.named(stringify!($field), $variable) })
+                $crate::Field::new(&const {
+                    <$type as $crate::record::FieldType>::FIELD.named(stringify!($field), $variable)
+                })
             }
         )*}
 

@@ -150,7 +150,8 @@ mod tests {
             match (Rows { bytes: bytes.clone().into(), daemon }).all::<Sample>() {
                 Ok(rows) => {
                     prop_assert!(rows.len() <= bytes.matches("<Sample>").count());
-                    prop_assert!(rows.iter().all(|row| bytes.contains(&row.number.to_string()) && row.text.as_bytes().len() < bytes.len()));
+                    prop_assert!(rows.iter().all(|row| bytes.contains(&row.number.to_string())));
+                    prop_assert!(rows.iter().all(|row| row.text.as_bytes().len() < bytes.len()));
                 }
                 Err(error) => prop_assert!(matches!(error, Error::Protocol { .. }), "{error}"),
             }

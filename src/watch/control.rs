@@ -103,7 +103,10 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn output_lines_give_back_their_bytes(pane: u32, data in prop::collection::vec(prop_oneof![any::<u8>(), Just(b'\\'), Just(b'$'), Just(b'n')], 0..40)) {
+        fn output_lines_give_back_their_bytes(
+            pane: u32,
+            data in prop::collection::vec(prop_oneof![any::<u8>(), Just(b'\\'), Just(b'$'), Just(b'n')], 0..40),
+        ) {
             let mut line = format!("%output %{pane} ").into_bytes();
             for &byte in &data {
                 line.extend(if byte < b' ' || byte == b'\\' { format!("\\{byte:03o}").into_bytes() } else { vec![byte] });
