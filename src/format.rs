@@ -17,7 +17,7 @@ pub(crate) fn expand(daemon: &Daemon, target: &str, format: &OsStr, wait: Deadli
         let framed = [marker.as_ref(), format, marker.as_ref()].into_iter().collect::<OsString>();
         let rows = call().then(Command::new("display-message").args(["-p", "-t", target]).operand(framed)).rows()?;
         let value = between(&rows.bytes, &marker)?;
-        let escapes = daemon.has(Since::ESCAPED_OUTPUT)? && !daemon.has(Since::EXACT_OUTPUT)?;
+        let escapes = daemon.is_between(Since::ESCAPED_OUTPUT..Since::EXACT_OUTPUT)?;
         if !(escapes && value.contains(&b'\\')) {
             return Ok(value.into());
         }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use crate::deadline::Deadline;
 use crate::error::{Error, Result};
 use crate::text;
 use crate::transport::{Fault, INPUT_LIMIT, Reply, Request, stream};
+use crate::version::Since;
 
 /// A guard fails by running this, plus its number, as a command. tmux does not know it, and ends
 /// the invocation there.
@@ -79,6 +81,18 @@ impl<'a> Call<'a> {
         let guard = Command::new("if-shell").arg("-F").opt("-t", target).arg(condition).arg(word);
         self.steps.push((guard, Role::Guard(Box::new(error))));
         self
+    }
+
+    /// On `releases` alone, stops if `condition` holds for `target`, naming the release after them.
+    pub fn unsupported_if(self, releases: Range<Since>, target: &str, condition: &str) -> Result<Self> {
+        let fixed = releases.end;
+        match self.daemon {
+            Some(daemon) if daemon.is_between(releases)? => {
+                let version = &daemon.known()?.1;
+                Ok(self.require(target).refuse_if(Some(target), condition, move || version.lacks(fixed)))
+            }
+            _ => Ok(self),
+        }
     }
 
     /// Runs `commands` only if the format `condition` holds for `target` at this point.

@@ -1,6 +1,7 @@
 //! What commands are sent to: a server's settings, and one life of its daemon.
 
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
@@ -90,6 +91,10 @@ impl Daemon {
 
     pub(crate) fn has(&self, since: Since) -> Result<bool> {
         Ok(self.known()?.1.has(since))
+    }
+
+    pub(crate) fn is_between(&self, releases: Range<Since>) -> Result<bool> {
+        Ok(self.has(releases.start)? && !self.has(releases.end)?)
     }
 
     pub(crate) fn require(&self, since: Since) -> Result<()> {

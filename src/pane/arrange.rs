@@ -105,7 +105,7 @@ impl Pane {
     #[doc(alias = "break-pane")]
     pub fn break_out(&self, session: &Session, position: Position) -> Result<Winlink> {
         self.daemon.require_same(&session.daemon)?;
-        let needs_name = self.daemon.has(Since::BREAK_BROKEN)? && !self.daemon.has(Since::BREAK_FIXED)?;
+        let needs_name = self.daemon.is_between(Since::BREAK_BROKEN..Since::BREAK_FIXED)?;
         // A pane that is alone moves with its window, and some releases then print no link.
         let command =
             Command::new("break-pane").args(["-d", "-s", &self.target()]).opt("-n", needs_name.then_some("pane"));

@@ -80,12 +80,6 @@ impl Pane {
 impl Call<'_> {
     /// Stops if the window of `target` has a floating pane, on the release that cannot rearrange one.
     pub fn unless_floating(self, target: &str) -> Result<Self> {
-        let Some(daemon) = self.daemon else { return Ok(self) };
-        let version = &daemon.known()?.1;
-        if !version.has(Since::FLOATING_PANES) || version.has(Since::REARRANGING_FLOATS) {
-            return Ok(self);
-        }
-        let floats = "#{P:#{?pane_floating_flag,1,}}";
-        Ok(self.require(target).refuse_if(Some(target), floats, || version.lacks(Since::REARRANGING_FLOATS)))
+        self.unsupported_if(Since::FLOATING_PANES..Since::REARRANGING_FLOATS, target, "#{P:#{?pane_floating_flag,1,}}")
     }
 }

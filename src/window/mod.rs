@@ -183,13 +183,10 @@ impl Window {
     #[doc(alias = "resize-window")]
     pub fn resize(&self, width: u32, height: u32) -> Result<()> {
         let resize = self.command("resize-window").args(size_flags(width, height)?);
-        let (mut call, version) = (self.rearranging()?, &self.daemon.known()?.1);
-        if version.has(Since::FLOATING_PANES) && !version.has(Since::WIDENING_MODES) {
-            let widens = format!("#{{&&:#{{e|>:#{{window_panes}},1}},#{{e|>:{width},#{{window_width}}}}}}");
-            let fatal = format!("#{{&&:{widens},#{{P:#{{?pane_in_mode,1,}}}}}}");
-            call = call.refuse_if(Some(&self.target()), fatal, || version.lacks(Since::WIDENING_MODES));
-        }
-        call.then(resize).run()
+        let widens = format!("#{{&&:#{{e|>:#{{window_panes}},1}},#{{e|>:{width},#{{window_width}}}}}}");
+        let fatal = format!("#{{&&:{widens},#{{P:#{{?pane_in_mode,1,}}}}}}");
+        let releases = Since::FLOATING_PANES..Since::WIDENING_MODES;
+        self.rearranging()?.unsupported_if(releases, &self.target(), &fatal)?.then(resize).run()
     }
 
     /// Moves each pane to the place of the one before it, and the first to the end.
@@ -231,7 +228,7 @@ impl Call<'_> {
     /// Unzooms the windows that a kill will reach, on the release that would die of it.
     pub fn unzooming(self, reaches: impl Fn(&Winlink) -> bool) -> Result<Self> {
         let Some(daemon) = self.daemon else { return Ok(self) };
-        if !daemon.has(Since::ZOOMED_KILL_BROKEN)? || daemon.has(Since::ZOOMED_KILL_FIXED)? {
+        if !daemon.is_between(Since::ZOOMED_KILL_BROKEN..Since::ZOOMED_KILL_FIXED)? {
             return Ok(self);
         }
         let zoomed: Vec<Winlink> =
