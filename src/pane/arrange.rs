@@ -45,7 +45,8 @@ impl Pane {
     /// quarter of a second to tell the program.
     ///
     /// # Errors
-    /// The [usual errors](crate::Error), and [`InvalidInput`](crate::Error::InvalidInput) for an impossible size.
+    /// The [usual errors](crate::Error); [`InvalidInput`](crate::Error::InvalidInput) for an impossible size;
+    /// [`Unsupported`](crate::Error::Unsupported) on 3.7 if the window has a floating pane.
     #[doc(alias = "resize-pane")]
     pub fn resize(&self, resize: Resize) -> Result<()> {
         let (flag, size) = match resize {
@@ -60,7 +61,8 @@ impl Pane {
     /// Makes it active and fills the window with it, until [`Window::unzoom`](crate::Window::unzoom).
     ///
     /// # Errors
-    /// The [usual errors](crate::Error).
+    /// The [usual errors](crate::Error), and
+    /// [`Unsupported`](crate::Error::Unsupported) on 3.7 if the window has a floating pane.
     pub fn zoom(&self) -> Result<()> {
         // tmux only has a toggle.
         let toggle = [self.command("resize-pane").arg("-Z")];

@@ -108,7 +108,8 @@ impl Window {
     /// Arranges its panes in one of tmux's own ways.
     ///
     /// # Errors
-    /// The [usual errors](Error), and [`Unsupported`](Error::Unsupported) for a mirrored one before 3.5.
+    /// The [usual errors](Error), and [`Unsupported`](Error::Unsupported) for a mirrored one before 3.5,
+    /// or on 3.7 if the window has a floating pane.
     #[doc(alias = "select-layout")]
     pub fn select_layout(&self, layout: NamedLayout) -> Result<()> {
         let name = match layout {
@@ -129,7 +130,8 @@ impl Window {
     /// Moves on to the next of tmux's own arrangements.
     ///
     /// # Errors
-    /// The [usual errors](Error).
+    /// The [usual errors](Error), and
+    /// [`Unsupported`](Error::Unsupported) on 3.7 if the window has a floating pane.
     #[doc(alias = "next-layout")]
     pub fn next_layout(&self) -> Result<()> {
         self.rearranging()?.then(self.command("next-layout")).run()
@@ -138,7 +140,7 @@ impl Window {
     /// Goes back to the previous of tmux's own arrangements.
     ///
     /// # Errors
-    /// The [usual errors](Error).
+    /// As [`next_layout`](Self::next_layout).
     #[doc(alias = "previous-layout")]
     pub fn previous_layout(&self) -> Result<()> {
         self.rearranging()?.then(self.command("previous-layout")).run()
@@ -148,7 +150,8 @@ impl Window {
     ///
     /// # Errors
     /// The [usual errors](Error); [`InvalidInput`](Error::InvalidInput) if the window has another
-    /// number of panes; [`Unsupported`](Error::Unsupported) before 3.8 for one with no tree.
+    /// number of panes; [`Unsupported`](Error::Unsupported) before 3.8 for one with no tree, or if
+    /// the window has a floating pane.
     pub fn apply_layout(&self, layout: &Layout) -> Result<()> {
         let mut call = self.rearranging()?.require(&self.target());
         if let Some(cells) = layout.tree().map(LayoutTree::pane_count) {

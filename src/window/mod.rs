@@ -179,7 +179,8 @@ impl Window {
     ///
     /// # Errors
     /// The [usual errors](Error); [`InvalidInput`](Error::InvalidInput) outside 1 to 10,000;
-    /// [`Unsupported`](Error::Unsupported) on 3.7 for a wider size while one of several panes is in a mode.
+    /// [`Unsupported`](Error::Unsupported) on 3.7 if the window has a floating pane, or for a wider size
+    /// while one of several panes is in a mode.
     #[doc(alias = "resize-window")]
     pub fn resize(&self, width: u32, height: u32) -> Result<()> {
         let resize = self.command("resize-window").args(size_flags(width, height)?);
@@ -192,7 +193,8 @@ impl Window {
     /// Moves each pane to the place of the one before it, and the first to the end.
     ///
     /// # Errors
-    /// The [usual errors](Error).
+    /// The [usual errors](Error), and
+    /// [`Unsupported`](Error::Unsupported) on 3.7 if the window has a floating pane.
     #[doc(alias = "rotate-window")]
     pub fn rotate_up(&self) -> Result<()> {
         self.rearranging()?.then(self.command("rotate-window").arg("-U")).run()
@@ -201,7 +203,7 @@ impl Window {
     /// Moves each pane to the place of the one after it, and the last to the start.
     ///
     /// # Errors
-    /// The [usual errors](Error).
+    /// As [`rotate_up`](Self::rotate_up).
     pub fn rotate_down(&self) -> Result<()> {
         self.rearranging()?.then(self.command("rotate-window").arg("-D")).run()
     }
