@@ -10,30 +10,44 @@ use tmuxkit::{Command, NewSession, NewWindow, PaneInfo, Result, Server, Transpor
 
 fn measure(criterion: &mut Criterion, transport: Transport) -> Result<()> {
     let server = TestServer::with(Server::builder().transport(transport))?;
-    let sink = server.new_session(NewSession::new().shell("stty raw -echo; exec cat >/dev/null"))?;
+    let sink =
+        server.new_session(NewSession::new().shell("stty raw -echo; exec cat >/dev/null"))?;
     let shell = sink.session.new_window("shell")?.pane;
     let hundred = vec![Command::new("display-message").args(["-p", "x"]); 100];
 
     let mut group = criterion.benchmark_group(format!("{transport:?}"));
-    group.warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(2)).sample_size(20);
+    group
+        .warm_up_time(Duration::from_millis(300))
+        .measurement_time(Duration::from_secs(2))
+        .sample_size(20);
     let mut bench = |name: &str, call: &dyn Fn() -> Result<()>| {
-        group.bench_function(name, |bencher| bencher.iter(|| call().expect("the call succeeds")));
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| call().expect("the call succeeds"))
+        });
     };
     bench("info", &|| sink.pane.info().map(drop));
     bench("send_text", &|| sink.pane.send_text("x"));
     bench("capture", &|| sink.pane.capture().map(drop));
     bench("run", &|| shell.run("true").map(drop));
     bench("group of 100", &|| server.group(hundred.clone()).map(drop));
-    bench("batch of 100", &|| server.batch(hundred.clone()).into_iter().try_for_each(|outcome| outcome.map(drop)));
+    bench("batch of 100", &|| {
+        server
+            .batch(hundred.clone())
+            .into_iter()
+            .try_for_each(|outcome| outcome.map(drop))
+    });
 
     for _ in 2..100 {
-        sink.session.new_window(NewWindow::new().argv(["cat", "-"]))?;
+        sink.session
+            .new_window(NewWindow::new().argv(["cat", "-"]))?;
     }
     let (wide, all) = (PaneInfo::width().gt(80), server.snapshot()?);
     bench("panes at 100", &|| server.panes().map(drop));
     bench("snapshot at 100", &|| server.snapshot().map(drop));
     bench("query at 100", &|| server.query(wide.clone()).map(drop));
-    group.bench_function("matching at 100", |bencher| bencher.iter(|| all.panes().matching(&wide)));
+    group.bench_function("matching at 100", |bencher| {
+        bencher.iter(|| all.panes().matching(&wide))
+    });
     Ok(())
 }
 

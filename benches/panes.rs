@@ -22,7 +22,11 @@ fn median(mut times: Vec<Duration>) -> Duration {
 fn busy(process: &str) -> Outcome<Duration> {
     let mut total = 0;
     for task in fs::read_dir(format!("/proc/{process}/task"))? {
-        total += fs::read_to_string(task?.path().join("schedstat"))?.split(' ').next().unwrap_or("0").parse::<u64>()?;
+        total += fs::read_to_string(task?.path().join("schedstat"))?
+            .split(' ')
+            .next()
+            .unwrap_or("0")
+            .parse::<u64>()?;
     }
     Ok(Duration::from_nanos(total))
 }
@@ -30,8 +34,15 @@ fn busy(process: &str) -> Outcome<Duration> {
 /// The same for this process, the clients that it has reaped, and the daemon.
 fn all_busy(daemon: u32) -> Outcome<Duration> {
     let stat = fs::read_to_string("/proc/self/stat")?;
-    let ticks: u64 =
-        stat.rsplit(") ").next().unwrap_or("").split(' ').skip(13).take(2).flat_map(str::parse::<u64>).sum();
+    let ticks: u64 = stat
+        .rsplit(") ")
+        .next()
+        .unwrap_or("")
+        .split(' ')
+        .skip(13)
+        .take(2)
+        .flat_map(str::parse::<u64>)
+        .sum();
     Ok(busy("self")? + busy(&daemon.to_string())? + Duration::from_millis(ticks * 10))
 }
 
@@ -45,29 +56,43 @@ fn load(server: &Server) -> Outcome<f64> {
 
 fn peak_mib() -> Outcome<f64> {
     let status = fs::read_to_string("/proc/self/status")?;
-    Ok(status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next()).unwrap_or("0").parse::<f64>()?
+    Ok(status
+        .split("VmHWM:")
+        .nth(1)
+        .and_then(|rest| rest.split_whitespace().next())
+        .unwrap_or("0")
+        .parse::<f64>()?
         / 1024.0)
 }
 
 fn idle_pane(server: &Server) -> Outcome<(Pane, fs::File)> {
-    let pane = server.new_session(NewSession::new().argv(["cat", "-"]))?.pane;
-    let tty = fs::File::options().write(true).open(pane.format("#{pane_tty}")?.to_string())?;
+    let pane = server
+        .new_session(NewSession::new().argv(["cat", "-"]))?
+        .pane;
+    let tty = fs::File::options()
+        .write(true)
+        .open(pane.format("#{pane_tty}")?.to_string())?;
     Ok((pane, tty))
 }
 
 fn listings() -> Outcome {
     let server = TestServer::with(Server::builder().transport(Transport::Socket))?;
-    let session = server.new_session(NewSession::new().argv(["cat", "-"]))?.session;
+    let session = server
+        .new_session(NewSession::new().argv(["cat", "-"]))?
+        .session;
     for panes in [100, 1000] {
         while server.panes()?.len() < panes {
             let new = session.new_window(NewWindow::named("w").argv(["cat", "-"]))?;
             for _ in 1..10 {
-                new.pane.split(Split::new(Direction::Right).cells(2).argv(["cat", "-"]))?;
+                new.pane
+                    .split(Split::new(Direction::Right).cells(2).argv(["cat", "-"]))?;
             }
             new.window.select_layout(NamedLayout::Tiled)?;
         }
-        let calls: [(&str, &dyn Fn() -> tmuxkit::Result<()>); 2] =
-            [("panes", &|| server.panes().map(drop)), ("snapshot", &|| server.snapshot().map(drop))];
+        let calls: [(&str, &dyn Fn() -> tmuxkit::Result<()>); 2] = [
+            ("panes", &|| server.panes().map(drop)),
+            ("snapshot", &|| server.snapshot().map(drop)),
+        ];
         for (name, call) in calls {
             let (start, before) = (Instant::now(), busy("self")?);
             (0..100).try_for_each(|_| call())?;
@@ -102,7 +127,9 @@ fn waits(transport: Transport) -> Outcome {
         load(&server)
     })?;
     let shell = server.new_session("shell")?.pane;
-    let runs = (0..101).map(|_| (Instant::now(), shell.run("true"))).map(|(start, ran)| ran.map(|_| start.elapsed()));
+    let runs = (0..101)
+        .map(|_| (Instant::now(), shell.run("true")))
+        .map(|(start, ran)| ran.map(|_| start.elapsed()));
     let run = median(runs.collect::<Result<_, _>>()?);
     println!(
         "{transport:?}: text noticed in {:.1?}; a long wait takes {long:.2}% of a core; run(\"true\") {run:.1?}",
@@ -122,7 +149,11 @@ fn watches() -> Outcome {
         watch.recv_timeout(LONG)?;
         delays.push(printed.elapsed());
     }
-    println!("watch: output arrives in {:.2?}; idle, it takes {:.3}% of a core", median(delays), load(&server)?);
+    println!(
+        "watch: output arrives in {:.2?}; idle, it takes {:.3}% of a core",
+        median(delays),
+        load(&server)?
+    );
     drop(watch);
     let events = pane.session()?.events()?;
     thread::sleep(Duration::from_secs(2));
@@ -141,30 +172,50 @@ fn watches() -> Outcome {
         peak_mib()?
     );
 
-    let panes = (0..100).map(|_| idle_pane(&server)).collect::<Outcome<Vec<_>>>()?;
-    let mut watches = panes.iter().map(|(pane, _)| pane.watch()).collect::<Result<Vec<_>, _>>()?;
+    let panes = (0..100)
+        .map(|_| idle_pane(&server))
+        .collect::<Outcome<Vec<_>>>()?;
+    let mut watches = panes
+        .iter()
+        .map(|(pane, _)| pane.watch())
+        .collect::<Result<Vec<_>, _>>()?;
     for ((_, tty), watch) in panes.iter().zip(&mut watches) {
         (&*tty).write_all(b"x")?;
         assert_eq!(watch.recv_timeout(LONG)?, Some(b"x".into()));
     }
     thread::sleep(Duration::from_secs(2));
-    println!("100 watches at once: idle, they take {:.2}% of a core", load(&server)?);
+    println!(
+        "100 watches at once: idle, they take {:.2}% of a core",
+        load(&server)?
+    );
     Ok(())
 }
 
 /// How long 100 MB takes to pass through a pane.
 fn stream(server: &Server, watched: bool) -> Outcome<Duration> {
     const BYTES: usize = 100_000_000;
-    let flood = format!("stty -echo -opost; echo ready; read go; yes \"$(printf '%078d\\r' 0)\" | head -c {BYTES}");
+    let flood = format!(
+        "stty -echo -opost; echo ready; read go; yes \"$(printf '%078d\\r' 0)\" | head -c {BYTES}"
+    );
     let pane = server.new_session(NewSession::new().shell(flood))?.pane;
     pane.wait_for_text("ready", LONG)?;
-    let watch = if watched { Some(pane.watch()?) } else { pane.pipe_to_file("/dev/null").map(|()| None)? };
+    let watch = if watched {
+        Some(pane.watch()?)
+    } else {
+        pane.pipe_to_file("/dev/null").map(|()| None)?
+    };
     let start = Instant::now();
     pane.send_line("")?;
     match watch {
-        Some(mut watch) => assert_eq!(std::io::copy(&mut watch, &mut std::io::sink())?, BYTES as u64),
+        Some(mut watch) => assert_eq!(
+            std::io::copy(&mut watch, &mut std::io::sink())?,
+            BYTES as u64
+        ),
         None => {
-            let fast = Server::builder().socket_path(server.socket_path()).transport(Transport::Socket).build()?;
+            let fast = Server::builder()
+                .socket_path(server.socket_path())
+                .transport(Transport::Socket)
+                .build()?;
             while fast.pane(pane.id()).is_ok() {
                 thread::sleep(Duration::from_millis(20));
             }
@@ -174,7 +225,11 @@ fn stream(server: &Server, watched: bool) -> Outcome<Duration> {
 }
 
 fn main() -> Outcome {
-    let wanted = |name: &str| std::env::args().skip(1).all(|arg| arg.starts_with('-') || arg == name);
+    let wanted = |name: &str| {
+        std::env::args()
+            .skip(1)
+            .all(|arg| arg.starts_with('-') || arg == name)
+    };
     if wanted("listings") {
         listings()?;
     }

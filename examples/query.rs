@@ -7,7 +7,9 @@ fn main() -> tmuxkit::Result<()> {
     let server = TestServer::new()?;
     let logs = server.new_session("work")?.session.new_window("logs")?;
     logs.pane.set_title("API server")?;
-    logs.pane.split(Split::new(Direction::Right).cells(20))?.set_title("api tests")?;
+    logs.pane
+        .split(Split::new(Direction::Right).cells(20))?
+        .set_title("api tests")?;
 
     let filter = PaneInfo::title()
         .starts_with_ignore_case("api")
@@ -16,6 +18,9 @@ fn main() -> tmuxkit::Result<()> {
     println!("filter:  {filter}\n{}", server.explain(&filter)?);
 
     let pane = server.query(&filter)?.into_one()?;
-    println!("found {} titled {:?}, {} cells wide", pane.pane, pane.title, pane.width);
+    println!(
+        "found {} titled {:?}, {} cells wide",
+        pane.pane, pane.title, pane.width
+    );
     Ok(())
 }

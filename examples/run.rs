@@ -19,7 +19,9 @@ fn run() -> Result<u8, Box<dyn std::error::Error>> {
     let pane = server.new_session("run")?.pane;
 
     // In a subshell, so that `exit 3` gives a status and does not end the pane.
-    let command = ["(\n".into(), words.join(" ".as_ref()), "\n)".into()].into_iter().collect::<std::ffi::OsString>();
+    let command = ["(\n".into(), words.join(" ".as_ref()), "\n)".into()]
+        .into_iter()
+        .collect::<std::ffi::OsString>();
     let ran = pane.run(Run::new(command).timeout(Duration::from_secs(3600)))?;
     io::stdout().write_all(ran.output.as_bytes())?;
     if ran.truncated {

@@ -20,7 +20,11 @@ fn main() -> tmuxkit::Result<()> {
         for _ in 0..20 {
             pane.info()?;
         }
-        println!("{:?}: {:.2?} a call", server.transport()?, start.elapsed() / 20);
+        println!(
+            "{:?}: {:.2?} a call",
+            server.transport()?,
+            start.elapsed() / 20
+        );
     }
     Ok(())
 }

@@ -10,15 +10,25 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let server = TestServer::new()?;
-    fs::write(server.dir().join("book.txt"), (1..=500).map(|n| format!("line {n}\n")).collect::<String>())?;
-    let less = NewSession::new().dir(server.dir()).env("LESS", "").argv(["less", "book.txt"]).size(60, 10);
+    fs::write(
+        server.dir().join("book.txt"),
+        (1..=500).map(|n| format!("line {n}\n")).collect::<String>(),
+    )?;
+    let less = NewSession::new()
+        .dir(server.dir())
+        .env("LESS", "")
+        .argv(["less", "book.txt"])
+        .size(60, 10);
     let pane = server.new_session(less.keep_on_exit())?.pane;
 
     pane.wait_for_text("book.txt", PATIENCE)?;
     assert!(pane.capture()?.contains("line 9\n"));
 
     pane.send_line("/line 250")?;
-    pane.wait_until(|screen| screen.lines().next().is_some_and(|top| top == "line 250"), PATIENCE)?;
+    pane.wait_until(
+        |screen| screen.lines().next().is_some_and(|top| top == "line 250"),
+        PATIENCE,
+    )?;
 
     pane.send_keys([Key::Char('G')])?;
     pane.wait_for_text("(END)", PATIENCE)?;

@@ -10,13 +10,17 @@ use tmuxkit::{Direction, Error, Pane, Server};
 
 fn main() -> tmuxkit::Result<()> {
     if let [socket, pane] = &std::env::args().skip(1).collect::<Vec<_>>()[..] {
-        return follow(&Server::from_socket(socket)?.pane(pane.parse()?)?, || Ok(()));
+        return follow(
+            &Server::from_socket(socket)?.pane(pane.parse()?)?,
+            || Ok(()),
+        );
     }
     let server = TestServer::new()?;
     let demo = server.new_session("demo")?;
     follow(&demo.pane, || {
         demo.pane.wait_for_shell(Duration::from_secs(10))?;
-        demo.pane.send_line("for n in 1 2 3; do echo tick $n; sleep 0.2; done")?;
+        demo.pane
+            .send_line("for n in 1 2 3; do echo tick $n; sleep 0.2; done")?;
         demo.window.rename("ticking")?;
         demo.pane.split(Direction::Down)?.select()?;
         demo.pane.wait_for_text("tick 3", Duration::from_secs(10))?;
@@ -37,7 +41,12 @@ fn follow(pane: &Pane, play: impl FnOnce() -> tmuxkit::Result<()>) -> tmuxkit::R
         }
     });
     let reporter = thread::spawn(move || {
-        events.for_each(|event| event.map_or_else(|error| eprintln!("{error}"), |event| println!("event  {event:?}")))
+        events.for_each(|event| {
+            event.map_or_else(
+                |error| eprintln!("{error}"),
+                |event| println!("event  {event:?}"),
+            )
+        })
     });
     play()?;
     for thread in [printer, reporter] {

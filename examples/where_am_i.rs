@@ -14,9 +14,10 @@ fn locate() -> tmuxkit::Result<String> {
             ))
         }
         // A `run-shell` job has a server and no pane.
-        Err(Error::MalformedEnv { .. }) if std::env::var_os("TMUX_PANE").is_none() => {
-            Ok(format!("no pane, on {}", Server::from_env()?.socket_path().display()))
-        }
+        Err(Error::MalformedEnv { .. }) if std::env::var_os("TMUX_PANE").is_none() => Ok(format!(
+            "no pane, on {}",
+            Server::from_env()?.socket_path().display()
+        )),
         Err(error) => Err(error),
     }
 }

@@ -15,19 +15,34 @@ fn main() -> tmuxkit::Result<()> {
 }
 
 fn build(server: &Server) -> tmuxkit::Result<()> {
-    let session = server.find_or_create_session(NewSession::named("dev").window_name("edit").size(160, 48))?;
+    let session = server
+        .find_or_create_session(NewSession::named("dev").window_name("edit").size(160, 48))?;
     session.options().set("history-limit", 50_000)?;
     session.options().set("mouse", true)?;
     session.environment().set("RUST_BACKTRACE", "1")?;
 
     let sidebar = LayoutTree::column([(2, LayoutTree::Pane), (1, LayoutTree::Pane)]);
-    window(&session, "edit", 3)?.arrange(&LayoutTree::row([(70, LayoutTree::Pane), (30, sidebar)]))?;
+    window(&session, "edit", 3)?
+        .arrange(&LayoutTree::row([(70, LayoutTree::Pane), (30, sidebar)]))?;
     window(&session, "test", 2)?.select_layout(NamedLayout::EvenVertical)?;
-    window(&session, "logs", 1)?.options().set("monitor-activity", true)?;
+    window(&session, "logs", 1)?
+        .options()
+        .set("monitor-activity", true)?;
 
     for row in session.windows()? {
-        let sizes: Vec<_> = row.window.panes()?.iter().map(|pane| format!("{}x{}", pane.width, pane.height)).collect();
-        println!("{}:{} {} [{}]", row.session_name, row.link.index, row.name, sizes.join(", "));
+        let sizes: Vec<_> = row
+            .window
+            .panes()?
+            .iter()
+            .map(|pane| format!("{}x{}", pane.width, pane.height))
+            .collect();
+        println!(
+            "{}:{} {} [{}]",
+            row.session_name,
+            row.link.index,
+            row.name,
+            sizes.join(", ")
+        );
     }
     Ok(())
 }

@@ -41,7 +41,9 @@ impl Server {
     /// Its paste buffers.
     #[must_use]
     pub fn buffers(&self) -> Buffers {
-        Buffers { server: self.clone() }
+        Buffers {
+            server: self.clone(),
+        }
     }
 }
 
@@ -50,11 +52,22 @@ fn is_inline(bytes: &[u8]) -> bool {
 }
 
 /// Adds to `call` what makes the buffer `name` hold `bytes`.
-pub(crate) fn fill<'a>(call: Call<'a>, name: &OsStr, bytes: &'a [u8], may_inline: bool) -> Call<'a> {
+pub(crate) fn fill<'a>(
+    call: Call<'a>,
+    name: &OsStr,
+    bytes: &'a [u8],
+    may_inline: bool,
+) -> Call<'a> {
     if may_inline && is_inline(bytes) {
-        call.then(Command::new("set-buffer").arg("-b").arg(name).operand(OsStr::from_bytes(bytes)))
+        call.then(
+            Command::new("set-buffer")
+                .arg("-b")
+                .arg(name)
+                .operand(OsStr::from_bytes(bytes)),
+        )
     } else {
-        call.stdin(bytes).then(Command::new("load-buffer").arg("-b").arg(name).arg("-"))
+        call.stdin(bytes)
+            .then(Command::new("load-buffer").arg("-b").arg(name).arg("-"))
     }
 }
 
@@ -89,12 +102,16 @@ impl Buffers {
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound).
     #[doc(alias = "show-buffer")]
     pub fn get(&self, name: impl AsRef<OsStr>) -> Result<Text> {
-        let call = self.call().then(Command::new("save-buffer").arg("-b").arg(name).arg("-"));
-        call.finish(|reply| match (reply.status, std::mem::take(&mut reply.stdout)) {
-            (0, contents) if contents.is_empty() => Err(Some(call.cut_short())),
-            (0, contents) => Ok(contents.into()),
-            _ => Err(None),
-        })
+        let call = self
+            .call()
+            .then(Command::new("save-buffer").arg("-b").arg(name).arg("-"));
+        call.finish(
+            |reply| match (reply.status, std::mem::take(&mut reply.stdout)) {
+                (0, contents) if contents.is_empty() => Err(Some(call.cut_short())),
+                (0, contents) => Ok(contents.into()),
+                _ => Err(None),
+            },
+        )
     }
 
     /// Creates or replaces a buffer.
@@ -104,9 +121,14 @@ impl Buffers {
     /// would change, or for empty contents, which it cannot hold.
     #[doc(alias = "set-buffer")]
     pub fn set(&self, name: impl AsRef<OsStr>, contents: impl AsRef<[u8]>) -> Result<()> {
-        let call = self.call().keeping(Some(Named::Buffer.check(name.as_ref())?));
+        let call = self
+            .call()
+            .keeping(Some(Named::Buffer.check(name.as_ref())?));
         match contents.as_ref() {
-            [] => Err(Error::invalid("buffer", "tmux cannot hold an empty one; delete it instead")),
+            [] => Err(Error::invalid(
+                "buffer",
+                "tmux cannot hold an empty one; delete it instead",
+            )),
             contents => fill(call, name.as_ref(), contents, false).run(),
         }
     }
@@ -121,15 +143,26 @@ impl Buffers {
     pub fn append(&self, name: impl AsRef<OsStr>, contents: impl AsRef<[u8]>) -> Result<()> {
         let (name, contents) = (name.as_ref(), contents.as_ref());
         let call = self.call().keeping(Some(Named::Buffer.check(name)?));
-        let size =
-            self.list()?.iter().find(|buffer| buffer.name.as_bytes() == name.as_bytes()).map(|buffer| buffer.size);
+        let size = self
+            .list()?
+            .iter()
+            .find(|buffer| buffer.name.as_bytes() == name.as_bytes())
+            .map(|buffer| buffer.size);
         if size.unwrap_or(0) as usize + contents.len() > INPUT_LIMIT {
-            return Err(Error::TooLarge { what: "the buffer".into(), limit: INPUT_LIMIT });
+            return Err(Error::TooLarge {
+                what: "the buffer".into(),
+                limit: INPUT_LIMIT,
+            });
         }
         match size {
             None => self.set(name, contents),
             Some(_) if is_inline(contents) => call
-                .then(Command::new("set-buffer").args(["-a", "-b"]).arg(name).operand(OsStr::from_bytes(contents)))
+                .then(
+                    Command::new("set-buffer")
+                        .args(["-a", "-b"])
+                        .arg(name)
+                        .operand(OsStr::from_bytes(contents)),
+                )
                 .run(),
             Some(_) => self.set(name, [self.get(name)?.as_bytes(), contents].concat()),
         }
@@ -141,7 +174,10 @@ impl Buffers {
     /// As [`set`](Self::set), and [`Io`](Error::Io) if the file cannot be read.
     #[doc(alias = "load-buffer")]
     pub fn load(&self, name: impl AsRef<OsStr>, file: impl AsRef<Path>) -> Result<()> {
-        self.set(name, transport::read_file(file.as_ref(), Deadline::after(self.server.tmux.timeout))?)
+        self.set(
+            name,
+            transport::read_file(file.as_ref(), Deadline::after(self.server.tmux.timeout))?,
+        )
     }
 
     /// Writes a buffer to a file, replacing what was there.
@@ -150,7 +186,11 @@ impl Buffers {
     /// As [`get`](Self::get), and [`Io`](Error::Io) if the file cannot be written.
     #[doc(alias = "save-buffer")]
     pub fn save(&self, name: impl AsRef<OsStr>, file: impl AsRef<Path>) -> Result<()> {
-        transport::write_file(file.as_ref(), self.get(name)?.as_bytes(), Deadline::after(self.server.tmux.timeout))
+        transport::write_file(
+            file.as_ref(),
+            self.get(name)?.as_bytes(),
+            Deadline::after(self.server.tmux.timeout),
+        )
     }
 
     /// Renames a buffer.
@@ -163,13 +203,27 @@ impl Buffers {
         let call = self.call().keeping(Some(Named::Buffer.check(to)?));
         // Releases differ: some rename the newest buffer for a missing one, and some overwrite.
         let buffers = self.list()?;
-        match [from, to].map(|name| buffers.iter().any(|buffer| buffer.name.as_bytes() == name.as_bytes())) {
+        match [from, to].map(|name| {
+            buffers
+                .iter()
+                .any(|buffer| buffer.name.as_bytes() == name.as_bytes())
+        }) {
             [false, _] => Err(missing(from)),
             [true, true] if from == to => Ok(()),
-            [true, true] => {
-                Err(Error::AlreadyExists { kind: Kind::Buffer, target: to.display().to_string(), command: None })
-            }
-            [true, false] => call.then(Command::new("set-buffer").arg("-b").arg(from).arg("-n").arg(to)).run(),
+            [true, true] => Err(Error::AlreadyExists {
+                kind: Kind::Buffer,
+                target: to.display().to_string(),
+                command: None,
+            }),
+            [true, false] => call
+                .then(
+                    Command::new("set-buffer")
+                        .arg("-b")
+                        .arg(from)
+                        .arg("-n")
+                        .arg(to),
+                )
+                .run(),
         }
     }
 
@@ -180,8 +234,14 @@ impl Buffers {
     #[doc(alias = "delete-buffer")]
     pub fn delete(&self, name: impl AsRef<OsStr>) -> Result<()> {
         let name = name.as_ref();
-        let has = |buffers: Vec<BufferInfo>| buffers.iter().any(|buffer| buffer.name.as_bytes() == name.as_bytes());
-        let list = Command::new("list-buffers").arg("-F").arg(template::<BufferInfo>());
+        let has = |buffers: Vec<BufferInfo>| {
+            buffers
+                .iter()
+                .any(|buffer| buffer.name.as_bytes() == name.as_bytes())
+        };
+        let list = Command::new("list-buffers")
+            .arg("-F")
+            .arg(template::<BufferInfo>());
         // Asked first so that a missing name changes nothing, and again in case it has just gone.
         if has(self.list()?) && has(discard(self.call().support(list), name).rows()?.all()?) {
             Ok(())

@@ -57,11 +57,16 @@ impl CallerIdentity {
         Some(Self(match (present(tmux), present(pane)) {
             (None, None) => return None,
             (None, Some(_)) => Err("$TMUX_PANE is set but $TMUX is not"),
-            (Some(_), None) => Err("$TMUX is set but $TMUX_PANE is not; in a run-shell job use `Server::from_env`"),
-            (Some(tmux), Some(pane)) => parse_tmux(&tmux).ok_or(BAD_TMUX).and_then(|(socket, pid)| {
-                let pane = PaneId::from_bytes(pane.as_bytes()).ok_or("$TMUX_PANE is not `%` followed by digits")?;
-                Ok(Place { socket, pid, pane })
-            }),
+            (Some(_), None) => {
+                Err("$TMUX is set but $TMUX_PANE is not; in a run-shell job use `Server::from_env`")
+            }
+            (Some(tmux), Some(pane)) => {
+                parse_tmux(&tmux).ok_or(BAD_TMUX).and_then(|(socket, pid)| {
+                    let pane = PaneId::from_bytes(pane.as_bytes())
+                        .ok_or("$TMUX_PANE is not `%` followed by digits")?;
+                    Ok(Place { socket, pid, pane })
+                })
+            }
         }))
     }
 
@@ -113,8 +118,12 @@ impl CallerIdentity {
 
 /// The socket in `$TMUX`, which `run-shell` jobs have without a pane.
 pub(crate) fn socket_from_env() -> Result<PathBuf> {
-    let tmux = env::var_os("TMUX").filter(|value| !value.is_empty()).ok_or(Error::NotInsideTmux)?;
-    Ok(parse_tmux(&tmux).ok_or(Error::MalformedEnv { reason: BAD_TMUX })?.0)
+    let tmux = env::var_os("TMUX")
+        .filter(|value| !value.is_empty())
+        .ok_or(Error::NotInsideTmux)?;
+    Ok(parse_tmux(&tmux)
+        .ok_or(Error::MalformedEnv { reason: BAD_TMUX })?
+        .0)
 }
 
 /// Whether `$TMUX` names this daemon. Popups and jobs have it too, though they have no pane.
@@ -137,7 +146,11 @@ fn same_socket(callers: &Path, servers: &Path) -> Option<bool> {
 /// Cuts at the last two commas, because the path may hold commas too.
 fn parse_tmux(value: &OsStr) -> Option<(PathBuf, u32)> {
     let mut parts = value.as_bytes().rsplitn(3, |&byte| byte == b',');
-    let (session, pid, socket) = (parts.next()?, parts.next()?, Path::new(OsStr::from_bytes(parts.next()?)));
+    let (session, pid, socket) = (
+        parts.next()?,
+        parts.next()?,
+        Path::new(OsStr::from_bytes(parts.next()?)),
+    );
     let pid = digits(pid).filter(|&pid| pid != 0)?;
     let session_reads = session == b"-1" || digits::<u32>(session).is_some();
     (session_reads && socket.is_absolute()).then(|| (socket.into(), pid))

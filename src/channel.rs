@@ -25,7 +25,10 @@ impl Server {
     #[must_use]
     #[doc(alias = "wait-for")]
     pub fn channel(&self, name: impl AsRef<OsStr>) -> Channel {
-        Channel { server: self.clone(), name: name.as_ref().into() }
+        Channel {
+            server: self.clone(),
+            name: name.as_ref().into(),
+        }
     }
 }
 
@@ -57,9 +60,19 @@ impl Channel {
         // tells which: with nobody woken it returns at once, and we send that signal after
         // unlocking; otherwise it blocks, and the background job spends that signal on us.
         let owed = unique();
-        let pay = when(&format!("#{{{owed}}}"), &[unset(&owed), self.command(Some("-S"))])?;
-        let later = Command::new("run-shell").args(["-b", "-d", "0", "-C", &escape::script([&pay])?]);
-        let call = self.server.tmux.call().support(self.command(Some("-L"))).support(set(&owed)).support(later);
+        let pay = when(
+            &format!("#{{{owed}}}"),
+            &[unset(&owed), self.command(Some("-S"))],
+        )?;
+        let later =
+            Command::new("run-shell").args(["-b", "-d", "0", "-C", &escape::script([&pay])?]);
+        let call = self
+            .server
+            .tmux
+            .call()
+            .support(self.command(Some("-L")))
+            .support(set(&owed))
+            .support(later);
         call.then(self.command(Some("-S")))
             .support(self.command(None))
             .support(self.command(Some("-U")))
@@ -82,28 +95,51 @@ impl Channel {
         let mut hasher = DefaultHasher::new();
         self.name.hash(&mut hasher);
         let (tokens, ours) = (format!("{PREFIX}{:x}", hasher.finish()), unique());
-        let edit = |format: String| Command::new("set-environment").args(["-g", "-h", "-F", &tokens, &format]);
+        let edit = |format: String| {
+            Command::new("set-environment").args(["-g", "-h", "-F", &tokens, &format])
+        };
         let listed = format!("#{{m:*{ours}*,#{{{tokens}}}}}");
         // A daemon also wakes its waiters when it is killed, or has no session left to stay up for.
         let why = format!("<woken>#{{?#{{||:#{{S:1}},#{{==:#{{exit-empty}},0}}}},{listed},exit}}");
         loop {
             // A signal that is already there must be seen, however short the timeout.
-            let call = daemon.call().timeout(deadline.remaining().max(Duration::from_millis(250)));
-            let call = call.support(edit(format!("#{{{tokens}}}{ours}"))).then(self.command(None));
-            let said = match call.support(Command::new("display-message").args(["-p", &why])).rows() {
+            let call = daemon
+                .call()
+                .timeout(deadline.remaining().max(Duration::from_millis(250)));
+            let call = call
+                .support(edit(format!("#{{{tokens}}}{ours}")))
+                .then(self.command(None));
+            let said = match call
+                .support(Command::new("display-message").args(["-p", &why]))
+                .rows()
+            {
                 Err(Error::Timeout { .. }) => break,
                 said => said?.bytes,
             };
             if text::find(&said, b"<woken>exit").is_some() {
-                return Err(Error::DaemonNotUp { socket: self.server.socket_path().into() });
+                return Err(Error::DaemonNotUp {
+                    socket: self.server.socket_path().into(),
+                });
             } else if text::find(&said, b"<woken>1").is_some() {
-                let call = daemon.call().support(edit(format!("#{{s/{ours}//:{tokens}}}")));
-                return call.then(when(&format!("#{{==:#{{{tokens}}},}}"), &[unset(&tokens)])?).run();
+                let call = daemon
+                    .call()
+                    .support(edit(format!("#{{s/{ours}//:{tokens}}}")));
+                return call
+                    .then(when(&format!("#{{==:#{{{tokens}}},}}"), &[unset(&tokens)])?)
+                    .run();
             }
         }
         // tmux keeps a waiter that has gone, and would spend the next signal on it. If the real
         // signal has just done that, this one is kept in its place.
-        daemon.call().within(deadline).then(when(&listed, &[unset(&tokens), self.command(Some("-S"))])?).run()?;
-        Err(Error::waited(format!("a signal on channel {:?}", self.name), timeout, Text::default()))
+        daemon
+            .call()
+            .within(deadline)
+            .then(when(&listed, &[unset(&tokens), self.command(Some("-S"))])?)
+            .run()?;
+        Err(Error::waited(
+            format!("a signal on channel {:?}", self.name),
+            timeout,
+            Text::default(),
+        ))
     }
 }

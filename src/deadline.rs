@@ -12,7 +12,10 @@ pub(crate) struct Deadline {
 
 impl Deadline {
     pub fn after(limit: Duration) -> Self {
-        Self { start: Instant::now(), limit }
+        Self {
+            start: Instant::now(),
+            limit,
+        }
     }
 
     /// For a call that is bounded only by the server's own timeout.
@@ -43,7 +46,11 @@ pub(crate) struct Pace {
 
 impl Pace {
     pub fn new(deadline: Deadline) -> Self {
-        Self { deadline, woke: Instant::now(), longest: Duration::MAX }
+        Self {
+            deadline,
+            woke: Instant::now(),
+            longest: Duration::MAX,
+        }
     }
 
     /// Never sleeps longer than this.

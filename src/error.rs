@@ -26,7 +26,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// There is no socket, or nobody listens on it.
-    #[error("no tmux server is running on {socket:?}; start one with `Server::start` or `Server::new_session`")]
+    #[error(
+        "no tmux server is running on {socket:?}; start one with `Server::start` or `Server::new_session`"
+    )]
     #[non_exhaustive]
     DaemonNotUp {
         /// The socket that was tried.
@@ -86,7 +88,9 @@ pub enum Error {
         pid: u32,
     },
     /// The process does not run inside tmux.
-    #[error("not inside tmux: $TMUX is not set; name a server with `Server::from_socket` or `Server::from_name`")]
+    #[error(
+        "not inside tmux: $TMUX is not set; name a server with `Server::from_socket` or `Server::from_name`"
+    )]
     NotInsideTmux,
     /// `$TMUX` or `$TMUX_PANE` is not what tmux sets.
     #[error("cannot tell where in tmux this process runs: {reason}")]
@@ -229,7 +233,14 @@ impl Error {
     #[must_use]
     pub fn is_retryable(&self) -> bool {
         use rustix::io::Errno;
-        let Self::Io { cause, unsent: true, .. } = self else { return false };
+        let Self::Io {
+            cause,
+            unsent: true,
+            ..
+        } = self
+        else {
+            return false;
+        };
         matches!(
             Errno::from_io_error(cause),
             Some(Errno::AGAIN | Errno::INTR | Errno::MFILE | Errno::NFILE | Errno::NOMEM)
@@ -240,7 +251,9 @@ impl Error {
     #[must_use]
     pub fn failed_command(&self) -> Option<&FailedCommand> {
         match self {
-            Self::NotFound { command, .. } | Self::AlreadyExists { command, .. } => command.as_ref(),
+            Self::NotFound { command, .. } | Self::AlreadyExists { command, .. } => {
+                command.as_ref()
+            }
             Self::NoSpace { command } | Self::Tmux { command, .. } => Some(command),
             _ => None,
         }
@@ -248,31 +261,55 @@ impl Error {
 
     /// Whether the object is gone for good, alone or with its daemon.
     pub(crate) fn is_gone(&self) -> bool {
-        matches!(self, Self::NotFound { .. } | Self::DaemonNotUp { .. } | Self::Stale { .. })
+        matches!(
+            self,
+            Self::NotFound { .. } | Self::DaemonNotUp { .. } | Self::Stale { .. }
+        )
     }
 
     pub(crate) fn invalid(what: &'static str, reason: impl Into<String>) -> Self {
-        Self::InvalidInput { what, reason: reason.into() }
+        Self::InvalidInput {
+            what,
+            reason: reason.into(),
+        }
     }
 
     pub(crate) fn not_found(kind: Kind, target: impl fmt::Display) -> Self {
-        Self::NotFound { kind, target: target.to_string(), command: None }
+        Self::NotFound {
+            kind,
+            target: target.to_string(),
+            command: None,
+        }
     }
 
     pub(crate) fn protocol(detail: impl Into<String>) -> Self {
-        Self::Protocol { detail: detail.into() }
+        Self::Protocol {
+            detail: detail.into(),
+        }
     }
 
     pub(crate) fn io(action: impl Into<String>, cause: impl Into<io::Error>) -> Self {
-        Self::Io { action: action.into(), cause: Arc::new(cause.into()), unsent: false }
+        Self::Io {
+            action: action.into(),
+            cause: Arc::new(cause.into()),
+            unsent: false,
+        }
     }
 
     pub(crate) fn unsent(action: impl Into<String>, cause: impl Into<io::Error>) -> Self {
-        Self::Io { action: action.into(), cause: Arc::new(cause.into()), unsent: true }
+        Self::Io {
+            action: action.into(),
+            cause: Arc::new(cause.into()),
+            unsent: true,
+        }
     }
 
     pub(crate) fn waited(what: impl Into<String>, after: Duration, screen: Text) -> Self {
-        Self::WaitTimedOut { what: what.into(), after, screen }
+        Self::WaitTimedOut {
+            what: what.into(),
+            after,
+            screen,
+        }
     }
 }
 
@@ -289,7 +326,9 @@ pub struct FailedCommand {
 impl fmt::Display for FailedCommand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}`", self.line)?;
-        self.index.map_or(Ok(()), |index| write!(f, " (command {} of the group)", index + 1))
+        self.index.map_or(Ok(()), |index| {
+            write!(f, " (command {} of the group)", index + 1)
+        })
     }
 }
 
@@ -334,7 +373,9 @@ struct During<'a>(&'a Option<FailedCommand>);
 
 impl fmt::Display for During<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.as_ref().map_or(Ok(()), |command| write!(f, "{command} failed: "))
+        self.0
+            .as_ref()
+            .map_or(Ok(()), |command| write!(f, "{command} failed: "))
     }
 }
 
@@ -342,7 +383,11 @@ struct Matches<'a>(&'a [String]);
 
 impl fmt::Display for Matches<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0.is_empty() { Ok(()) } else { write!(f, ": it matches {}", self.0.join(", ")) }
+        if self.0.is_empty() {
+            Ok(())
+        } else {
+            write!(f, ": it matches {}", self.0.join(", "))
+        }
     }
 }
 
@@ -357,6 +402,9 @@ impl fmt::Display for Screen<'_> {
         if !lines.is_empty() {
             f.write_str("; last seen:")?;
         }
-        lines.iter().skip(lines.len().saturating_sub(SHOWN)).try_for_each(|line| write!(f, "\n  | {line}"))
+        lines
+            .iter()
+            .skip(lines.len().saturating_sub(SHOWN))
+            .try_for_each(|line| write!(f, "\n  | {line}"))
     }
 }

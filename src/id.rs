@@ -7,7 +7,9 @@ use crate::error::Error;
 
 /// Parses digits only: `str::parse` would also take a sign.
 pub(crate) fn digits<T: FromStr>(text: &[u8]) -> Option<T> {
-    text.iter().all(u8::is_ascii_digit).then(|| str::from_utf8(text).ok()?.parse().ok())?
+    text.iter()
+        .all(u8::is_ascii_digit)
+        .then(|| str::from_utf8(text).ok()?.parse().ok())?
 }
 
 macro_rules! id {

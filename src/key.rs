@@ -95,40 +95,66 @@ impl Key {
     /// This key with Control held.
     #[must_use]
     pub fn ctrl(self) -> Self {
-        Chord { ctrl: true, ..self.chord() }.key()
+        Chord {
+            ctrl: true,
+            ..self.chord()
+        }
+        .key()
     }
 
     /// This key with Alt, or Meta, held.
     #[must_use]
     pub fn alt(self) -> Self {
-        Chord { alt: true, ..self.chord() }.key()
+        Chord {
+            alt: true,
+            ..self.chord()
+        }
+        .key()
     }
 
     /// This key with Shift held.
     #[must_use]
     pub fn shift(self) -> Self {
-        Chord { shift: true, ..self.chord() }.key()
+        Chord {
+            shift: true,
+            ..self.chord()
+        }
+        .key()
     }
 
     fn chord(self) -> Chord {
-        let plain = |base| Chord { ctrl: false, alt: false, shift: false, base };
+        let plain = |base| Chord {
+            ctrl: false,
+            alt: false,
+            shift: false,
+            base,
+        };
         match self {
             Self::Char(' ') => Self::Space.chord(),
             Self::Char(letter) => plain(Base::Char(letter)),
-            Self::Ctrl(letter) => Chord { ctrl: true, ..Self::Char(letter.to_ascii_lowercase()).chord() },
-            Self::Alt(letter) => Chord { alt: true, ..Self::Char(letter).chord() },
+            Self::Ctrl(letter) => Chord {
+                ctrl: true,
+                ..Self::Char(letter.to_ascii_lowercase()).chord()
+            },
+            Self::Alt(letter) => Chord {
+                alt: true,
+                ..Self::Char(letter).chord()
+            },
             Self::F(number) => plain(Base::F(number)),
             Self::Chord(chord) => chord,
-            named => plain(Base::Named(NAMED.iter().position(|(key, _)| *key == named).unwrap_or(0))),
+            named => plain(Base::Named(
+                NAMED.iter().position(|(key, _)| *key == named).unwrap_or(0),
+            )),
         }
     }
 
     /// Its name, if tmux has such a key.
     pub(crate) fn name(self) -> Result<String> {
         match self.chord().base {
-            Base::Char(letter) if letter.is_control() => {
-                Err(Error::invalid("key", "a control character is not a key; use a named key or `Key::Ctrl`"))
-            }
+            Base::Char(letter) if letter.is_control() => Err(Error::invalid(
+                "key",
+                "a control character is not a key; use a named key or `Key::Ctrl`",
+            )),
             Base::F(number) if !(1..=12).contains(&number) => {
                 Err(Error::invalid("key", format!("there is no F{number}")))
             }
@@ -138,20 +164,29 @@ impl Key {
 
     /// Its name, if an ordinary terminal has bytes for it. tmux would type the name, or drop the key.
     pub(crate) fn name_to_press(self) -> Result<String> {
-        let Chord { ctrl, shift, base, .. } = self.chord();
+        let Chord {
+            ctrl, shift, base, ..
+        } = self.chord();
         let has_bytes = match base {
-            Base::Char(letter) => !shift && (!ctrl || letter.is_ascii_alphabetic() || "@[\\]^_?".contains(letter)),
+            Base::Char(letter) => {
+                !shift && (!ctrl || letter.is_ascii_alphabetic() || "@[\\]^_?".contains(letter))
+            }
             Base::F(_) => true,
             Base::Named(at) => match NAMED[at].0 {
                 Self::Space => !shift,
-                Self::Enter | Self::Tab | Self::Escape | Self::Backspace | Self::BackTab => !ctrl && !shift,
+                Self::Enter | Self::Tab | Self::Escape | Self::Backspace | Self::BackTab => {
+                    !ctrl && !shift
+                }
                 _ => true,
             },
         };
         if has_bytes {
             self.name()
         } else {
-            Err(Error::invalid("key", format!("a terminal has no bytes for {self}; use `send_bytes`")))
+            Err(Error::invalid(
+                "key",
+                format!("a terminal has no bytes for {self}; use `send_bytes`"),
+            ))
         }
     }
 }
@@ -188,7 +223,12 @@ impl From<char> for Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Chord { ctrl, alt, shift, base } = self.chord();
+        let Chord {
+            ctrl,
+            alt,
+            shift,
+            base,
+        } = self.chord();
         [(ctrl, "C-"), (alt, "M-"), (shift, "S-")]
             .iter()
             .filter(|(held, _)| *held)
@@ -208,7 +248,9 @@ impl FromStr for Key {
         let unknown = || {
             Error::invalid(
                 "key",
-                format!("{text:?} is not a key; try `Enter`, `Up`, `F5`, `C-c`, or `send_text` for text"),
+                format!(
+                    "{text:?} is not a key; try `Enter`, `Up`, `F5`, `C-c`, or `send_text` for text"
+                ),
             )
         };
         let mut rest = if text == " " { text } else { text.trim() };
@@ -217,7 +259,10 @@ impl FromStr for Key {
             modifiers.push(Self::ctrl);
             rest = key;
         }
-        while let Some((modifier, key)) = rest.split_once(['-', '+']).filter(|(_, key)| !key.is_empty()) {
+        while let Some((modifier, key)) = rest
+            .split_once(['-', '+'])
+            .filter(|(_, key)| !key.is_empty())
+        {
             modifiers.push(match modifier.to_ascii_lowercase().as_str() {
                 "c" | "ctrl" | "control" => Self::ctrl,
                 "m" | "alt" | "meta" => Self::alt,
@@ -226,14 +271,22 @@ impl FromStr for Key {
             });
             rest = key;
         }
-        let named = NAMED.iter().find(|(_, names)| names.iter().any(|name| name.eq_ignore_ascii_case(rest)));
-        let function = || Some(Self::F(crate::id::digits(rest.strip_prefix(['F', 'f'])?.as_bytes())?));
+        let named = NAMED
+            .iter()
+            .find(|(_, names)| names.iter().any(|name| name.eq_ignore_ascii_case(rest)));
+        let function = || {
+            Some(Self::F(crate::id::digits(
+                rest.strip_prefix(['F', 'f'])?.as_bytes(),
+            )?))
+        };
         let key = named
             .map(|(key, _)| *key)
             .or_else(function)
             .or_else(|| rest.parse().ok().map(Self::Char))
             .ok_or_else(unknown)?;
         key.name()?;
-        Ok(modifiers.into_iter().fold(key, |key, modifier| modifier(key)))
+        Ok(modifiers
+            .into_iter()
+            .fold(key, |key, modifier| modifier(key)))
     }
 }

@@ -136,23 +136,28 @@ pub use id::{PaneId, SessionId, WindowId};
 pub use key::{Chord, Key};
 pub use name::safe_name;
 pub use pane::{
-    Capture, Chooser, CopyAction, Direction, Exit, Float, Found, NewOutput, OutputCursor, Pane, PaneInfo, Placement,
-    Resize, Run, RunOutput, Size, Split, Wait,
+    Capture, Chooser, CopyAction, Direction, Exit, Float, Found, NewOutput, OutputCursor, Pane,
+    PaneInfo, Placement, Resize, Run, RunOutput, Size, Split, Wait,
 };
 pub use program::Respawn;
 pub use query::{LocalPart, Plan, Pushdown, Query, Record};
 pub use selection::{Listed, Selection};
-pub use server::{Access, AccessRule, Server, ServerBuilder, ServerInfo, ServerStatus, current_pane};
+pub use server::{
+    Access, AccessRule, Server, ServerBuilder, ServerInfo, ServerStatus, current_pane,
+};
 pub use session::{Created, NewSession, Session, SessionInfo};
 pub use settings::{
-    Binding, BindingInfo, Bindings, EnvValue, Environment, FromOption, HookInfo, Hooks, Options, ToOption,
+    Binding, BindingInfo, Bindings, EnvValue, Environment, FromOption, HookInfo, Hooks, Options,
+    ToOption,
 };
 pub use snapshot::Snapshot;
 pub use text::Text;
 pub use transport::Transport;
 pub use version::Version;
 pub use watch::{Event, Events, FormatWatch, PaneWatch, WatchOptions};
-pub use window::{Layout, LayoutTree, Linked, NamedLayout, NewWindow, Position, Window, WindowInfo, Winlink};
+pub use window::{
+    Layout, LayoutTree, Linked, NamedLayout, NewWindow, Position, Window, WindowInfo, Winlink,
+};
 
 /// The manual's examples run as tests.
 #[cfg(doctest)]
@@ -180,5 +185,9 @@ mod manual {
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
-    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

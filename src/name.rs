@@ -34,19 +34,32 @@ impl Named {
     }
 
     fn refuse(self, reason: String) -> Error {
-        Error::invalid(self.what(), format!("{reason}; `tmuxkit::safe_name` makes one that it keeps"))
+        Error::invalid(
+            self.what(),
+            format!("{reason}; `tmuxkit::safe_name` makes one that it keeps"),
+        )
     }
 
     pub fn check(self, name: &OsStr) -> Result<Name<'_>> {
-        let text = name.to_str().ok_or_else(|| self.refuse("tmux would not keep bytes that are not UTF-8".into()))?;
+        let text = name
+            .to_str()
+            .ok_or_else(|| self.refuse("tmux would not keep bytes that are not UTF-8".into()))?;
         if text.is_empty() && self != Self::Title {
             return Err(self.refuse("tmux would not keep an empty name".into()));
         }
         if text.len() > LONGEST {
-            return Err(Error::invalid(self.what(), format!("it is over {LONGEST} bytes")));
+            return Err(Error::invalid(
+                self.what(),
+                format!("it is over {LONGEST} bytes"),
+            ));
         }
-        match text.char_indices().find(|&(at, letter)| self.alters(letter, &text[at..])) {
-            Some((at, letter)) => Err(self.refuse(format!("tmux would not keep the {letter:?} at byte {at}"))),
+        match text
+            .char_indices()
+            .find(|&(at, letter)| self.alters(letter, &text[at..]))
+        {
+            Some((at, letter)) => {
+                Err(self.refuse(format!("tmux would not keep the {letter:?} at byte {at}")))
+            }
             None => Ok(Name { of: self, text }),
         }
     }
@@ -70,11 +83,20 @@ impl Call<'_> {
     /// Stops unless the daemon knows every character of `name`. It mangles those that its C
     /// library has no width for, and cutting text to a width drops the same ones.
     pub fn keeping(self, name: Option<Name<'_>>) -> Self {
-        let Some(Name { of, text }) = name.filter(|name| !name.text.is_ascii()) else { return self };
+        let Some(Name { of, text }) = name.filter(|name| !name.text.is_ascii()) else {
+            return self;
+        };
         let foreign: String = text.chars().filter(|letter| !letter.is_ascii()).collect();
-        self.refuse_if(None, format!("#{{!=:#{{=9999:#{{l:{foreign}}}}},{foreign}}}"), move || {
-            Error::invalid(of.what(), "it has a character that this tmux does not know and would not keep")
-        })
+        self.refuse_if(
+            None,
+            format!("#{{!=:#{{=9999:#{{l:{foreign}}}}},{foreign}}}"),
+            move || {
+                Error::invalid(
+                    of.what(),
+                    "it has a character that this tmux does not know and would not keep",
+                )
+            },
+        )
     }
 }
 
@@ -90,8 +112,12 @@ impl Call<'_> {
 pub fn safe_name(text: impl AsRef<OsStr>) -> String {
     let text = text.as_ref().to_string_lossy();
     let mut safe = String::new();
-    for (at, letter) in text.char_indices().take_while(|(at, letter)| at + letter.len_utf8() <= LONGEST) {
-        let replace = letter == char::REPLACEMENT_CHARACTER || Named::Session.alters(letter, &text[at..]);
+    for (at, letter) in text
+        .char_indices()
+        .take_while(|(at, letter)| at + letter.len_utf8() <= LONGEST)
+    {
+        let replace =
+            letter == char::REPLACEMENT_CHARACTER || Named::Session.alters(letter, &text[at..]);
         // `$_` would read as a variable in its turn.
         if replace {
             let dollars = safe.len() - safe.trim_end_matches('$').len();

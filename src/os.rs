@@ -32,7 +32,13 @@ pub(crate) fn has_ended(process: u32) -> bool {
 pub(crate) fn foreground(process: u32) -> Option<(u32, Vec<Vec<u8>>)> {
     let leader = digits(&stat_field(process, 5)?)?;
     let line = fs::read(format!("/proc/{leader}/cmdline")).ok()?;
-    Some((leader, line.strip_suffix(b"\0")?.split(|&byte| byte == 0).map(Vec::from).collect()))
+    Some((
+        leader,
+        line.strip_suffix(b"\0")?
+            .split(|&byte| byte == 0)
+            .map(Vec::from)
+            .collect(),
+    ))
 }
 
 /// The files that a process has open. Needs `/proc`.
@@ -71,7 +77,10 @@ pub(crate) fn terminal(tty: &Path) -> Option<Terminal> {
     let mut input = [PollFd::new(&tty, PollFlags::IN)];
     rustix::event::poll(&mut input, Some(&Timespec::default())).ok()?;
     Some(Terminal {
-        canonical: rustix::termios::tcgetattr(&tty).ok()?.local_modes.contains(LocalModes::ICANON),
+        canonical: rustix::termios::tcgetattr(&tty)
+            .ok()?
+            .local_modes
+            .contains(LocalModes::ICANON),
         unread: input[0].revents().contains(PollFlags::IN),
     })
 }
@@ -89,12 +98,22 @@ pub(crate) fn private_dir(parent: &Path) -> Result<TempDir> {
 /// Makes a FIFO and opens its reading end, without waiting for a writer.
 pub(crate) fn fifo(path: &Path) -> Result<fs::File> {
     #[cfg(not(target_vendor = "apple"))]
-    let made = rustix::fs::mkfifoat(rustix::fs::CWD, path, Mode::RUSR | Mode::WUSR).map_err(std::io::Error::from);
+    let made = rustix::fs::mkfifoat(rustix::fs::CWD, path, Mode::RUSR | Mode::WUSR)
+        .map_err(std::io::Error::from);
     #[cfg(target_vendor = "apple")]
-    let made = std::process::Command::new("mkfifo").arg(path).status().map(drop);
-    made.and_then(|()| Ok(rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?))
-        .map(fs::File::from)
-        .map_err(|error| Error::unsent(format!("make the FIFO {path:?}"), error))
+    let made = std::process::Command::new("mkfifo")
+        .arg(path)
+        .status()
+        .map(drop);
+    made.and_then(|()| {
+        Ok(rustix::fs::open(
+            path,
+            OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC,
+            Mode::empty(),
+        )?)
+    })
+    .map(fs::File::from)
+    .map_err(|error| Error::unsent(format!("make the FIFO {path:?}"), error))
 }
 
 pub(crate) fn absolute(what: &'static str, path: &Path) -> Result<PathBuf> {
@@ -103,9 +122,13 @@ pub(crate) fn absolute(what: &'static str, path: &Path) -> Result<PathBuf> {
 
 /// The directory that tmux's client would report: `$PWD`, to keep its symbolic links, if it is right.
 pub(crate) fn working_dir() -> PathBuf {
-    let Ok(real) = env::current_dir() else { return env::home_dir().unwrap_or_else(|| "/".into()) };
+    let Ok(real) = env::current_dir() else {
+        return env::home_dir().unwrap_or_else(|| "/".into());
+    };
     let logical = env::var_os("PWD").map(PathBuf::from);
-    logical.filter(|dir| dir.is_absolute() && fs::canonicalize(dir).is_ok_and(|dir| dir == real)).unwrap_or(real)
+    logical
+        .filter(|dir| dir.is_absolute() && fs::canonicalize(dir).is_ok_and(|dir| dir == real))
+        .unwrap_or(real)
 }
 
 pub(crate) fn can_enter(dir: &Path) -> Result<(), Errno> {

@@ -72,7 +72,12 @@ macro_rules! program_options {
 pub(crate) use program_options;
 
 pub(crate) fn check_variable(name: &OsStr) -> Result<()> {
-    if name.is_empty() || name.as_bytes().iter().any(|byte| *byte == b'=' || byte.is_ascii_control()) {
+    if name.is_empty()
+        || name
+            .as_bytes()
+            .iter()
+            .any(|byte| *byte == b'=' || byte.is_ascii_control())
+    {
         return Err(Error::invalid(
             "environment variable",
             "a name cannot be empty, or hold `=` or a control character",
@@ -83,14 +88,18 @@ pub(crate) fn check_variable(name: &OsStr) -> Result<()> {
 
 impl Program {
     fn value_of(&self, name: &str) -> Option<&OsStr> {
-        self.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.as_os_str())
+        self.env
+            .iter()
+            .rfind(|(key, _)| key == name)
+            .map(|(_, value)| value.as_os_str())
     }
 
     /// The directory, as an absolute path that a program can start in. tmux would quietly pick another.
     pub fn checked_dir(&self) -> Result<Option<PathBuf>> {
         let check = |dir: &PathBuf| {
             let dir = os::absolute("directory", dir)?;
-            os::can_enter(&dir).map_err(|errno| Error::invalid("directory", format!("{dir:?}: {errno}")))?;
+            os::can_enter(&dir)
+                .map_err(|errno| Error::invalid("directory", format!("{dir:?}: {errno}")))?;
             Ok(dir)
         };
         self.dir.as_ref().map(check).transpose()
@@ -106,7 +115,11 @@ impl Program {
                     format!("tmux overwrites {name:?}; run `env` in the argv to set it"),
                 ));
             }
-            command = command.arg("-e").arg([name, OsStr::new("="), value].into_iter().collect::<OsString>());
+            command = command.arg("-e").arg(
+                [name, OsStr::new("="), value]
+                    .into_iter()
+                    .collect::<OsString>(),
+            );
         }
         Ok(match &self.run {
             None => command,
@@ -114,7 +127,9 @@ impl Program {
             Some(Launch::Argv(argv)) => match argv.as_slice() {
                 [] => return Err(Error::invalid("argv", "it is empty")),
                 // tmux gives a lone argument to a shell to split and expand.
-                [program] => command.args(["--", "/bin/sh", "-c", "exec \"$0\""]).arg(program),
+                [program] => command
+                    .args(["--", "/bin/sh", "-c", "exec \"$0\""])
+                    .arg(program),
                 _ => command.arg("--").args(argv),
             },
         })
@@ -124,14 +139,26 @@ impl Program {
     pub fn start<'a>(&'a self, call: Call<'a>, command: Command) -> Result<Call<'a>> {
         let path = self.value_of("PATH");
         if path.is_some_and(|path| path.len() > 16_000) {
-            return Err(Error::TooLarge { what: "PATH".into(), limit: 16_000 });
+            return Err(Error::TooLarge {
+                what: "PATH".into(),
+                limit: 16_000,
+            });
         }
-        Ok(call.path(path).then(self.finish(command.opt("-c", self.checked_dir()?.map(escape::literal)))?))
+        Ok(call
+            .path(path)
+            .then(self.finish(command.opt("-c", self.checked_dir()?.map(escape::literal)))?))
     }
 
     /// Whether it sets a variable that tmux overwrites when given to `new-session`.
     pub fn is_overwritten_in_a_new_session(&self) -> bool {
-        let names = ["PATH", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLORTERM", "TMUX"];
+        let names = [
+            "PATH",
+            "TERM",
+            "TERM_PROGRAM",
+            "TERM_PROGRAM_VERSION",
+            "COLORTERM",
+            "TMUX",
+        ];
         names.iter().any(|name| self.value_of(name).is_some())
     }
 
@@ -159,21 +186,41 @@ impl Program {
         prepare: impl FnOnce(&Created) -> Result<()>,
     ) -> Result<Created> {
         self.start(call.tmux.call(), command.clone())?.check()?;
-        let idle = Launch::Argv(["/bin/sh", "-c", "while read -r _; do :; done"].map(Into::into).into());
+        let idle = Launch::Argv(
+            ["/bin/sh", "-c", "while read -r _; do :; done"]
+                .map(Into::into)
+                .into(),
+        );
         // With no program of its own the pane must start with tmux's default, for respawning to repeat.
-        let idle = Self { run: self.run.as_ref().and(Some(idle)), ..self.clone() };
+        let idle = Self {
+            run: self.run.as_ref().and(Some(idle)),
+            ..self.clone()
+        };
         // The client keeps its own `PATH` here: a new daemon would inherit it.
-        let created: Created = idle.start(call, printing(command))?.path(None).rows()?.first()?;
+        let created: Created = idle
+            .start(call, printing(command))?
+            .path(None)
+            .rows()?
+            .first()?;
         let pane = &created.pane;
-        let started = prepare(&created)
-            .and_then(|()| self.respawn(pane.daemon.call(), pane.command("respawn-pane"), &pane.target()));
+        let started = prepare(&created).and_then(|()| {
+            self.respawn(
+                pane.daemon.call(),
+                pane.command("respawn-pane"),
+                &pane.target(),
+            )
+        });
         started.inspect_err(|_| drop(pane.kill()))?;
         Ok(created)
     }
 
     /// Replaces what runs in the pane `target`.
     pub fn respawn<'a>(&'a self, call: Call<'a>, command: Command, target: &str) -> Result<()> {
-        let call = if self.keep_on_exit { keep(call, target) } else { call };
+        let call = if self.keep_on_exit {
+            keep(call, target)
+        } else {
+            call
+        };
         self.start(call, command.arg("-k"))?.rows().map(drop)
     }
 }
@@ -185,7 +232,8 @@ fn printing(command: Command) -> Command {
 fn keep<'a>(call: Call<'a>, pane: &str) -> Call<'a> {
     let set = || Command::new("set-option").args(["-p", "-t", pane]);
     // From 3.3 tmux can be told not to scroll the last output up to write "Pane is dead".
-    call.support(set().args(["remain-on-exit", "on"])).support(set().args(["-q", "remain-on-exit-format", ""]))
+    call.support(set().args(["remain-on-exit", "on"]))
+        .support(set().args(["-q", "remain-on-exit-format", ""]))
 }
 
 impl fmt::Debug for Program {

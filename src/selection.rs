@@ -37,7 +37,10 @@ pub trait Described {
 
 impl<T> Selection<T> {
     pub(crate) fn new(rows: Vec<T>) -> Self {
-        Self { rows, filters: Vec::new() }
+        Self {
+            rows,
+            filters: Vec::new(),
+        }
     }
 
     pub(crate) fn described(mut self, filter: impl fmt::Display) -> Self {
@@ -51,7 +54,8 @@ impl<T> Selection<T> {
     where
         T: AsRef<R> + Clone,
     {
-        self.keep(|row| filter.matches(row.as_ref())).described(filter)
+        self.keep(|row| filter.matches(row.as_ref()))
+            .described(filter)
     }
 
     /// The rows for which `predicate` holds.
@@ -67,7 +71,10 @@ impl<T> Selection<T> {
     where
         T: Clone,
     {
-        Self { rows: self.iter().filter(|row| predicate(row)).cloned().collect(), filters: self.filters.clone() }
+        Self {
+            rows: self.iter().filter(|row| predicate(row)).cloned().collect(),
+            filters: self.filters.clone(),
+        }
     }
 }
 
@@ -79,7 +86,11 @@ impl<T: Listed> Selection<T> {
     /// the id several rows. A point lookup such as [`Server::pane`](crate::Server::pane) has no
     /// such trouble.
     pub fn by_id(&self, id: T::Id) -> Result<&T> {
-        only(self.iter().filter(|row| row.row_id() == id).collect(), || id.to_string(), T::LOOKUP)
+        only(
+            self.iter().filter(|row| row.row_id() == id).collect(),
+            || id.to_string(),
+            T::LOOKUP,
+        )
     }
 
     /// The only row.
@@ -91,7 +102,11 @@ impl<T: Listed> Selection<T> {
             [] => "in this listing".into(),
             filters => format!("matching {}", filters.join(" and ")),
         };
-        only(self.iter().collect(), target, "narrow it down with `matching`, or go through every row")
+        only(
+            self.iter().collect(),
+            target,
+            "narrow it down with `matching`, or go through every row",
+        )
     }
 
     /// The only row, owned.
@@ -104,7 +119,11 @@ impl<T: Listed> Selection<T> {
     }
 }
 
-fn only<'a, T: Listed>(rows: Vec<&'a T>, target: impl Fn() -> String, advice: &'static str) -> Result<&'a T> {
+fn only<'a, T: Listed>(
+    rows: Vec<&'a T>,
+    target: impl Fn() -> String,
+    advice: &'static str,
+) -> Result<&'a T> {
     match rows[..] {
         [] => Err(Error::not_found(T::KIND, target())),
         [row] => Ok(row),

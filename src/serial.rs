@@ -13,17 +13,22 @@ use crate::query::Record;
 use crate::query::relation::RELATIONS;
 use crate::record::{FieldDef, Shape, Table, Value};
 use crate::{
-    ClientInfo, Kind, Linked, PaneId, PaneInfo, Selection, SessionId, SessionInfo, Snapshot, Text, WindowId,
-    WindowInfo, Winlink,
+    ClientInfo, Kind, Linked, PaneId, PaneInfo, Selection, SessionId, SessionInfo, Snapshot, Text,
+    WindowId, WindowInfo, Winlink,
 };
 
 pub(crate) fn entries<T: Table>(record: &T) -> impl Iterator<Item = (&'static str, Scalar)> {
-    T::FIELDS.iter().map(|field| (field.name, Scalar::from(&record.value(field.name))))
+    T::FIELDS
+        .iter()
+        .map(|field| (field.name, Scalar::from(&record.value(field.name))))
 }
 
 /// A field's value. Text that is not UTF-8 is `{"bytes": [...]}`.
 #[derive(Serialize, Deserialize)]
-#[serde(untagged, expecting = "expected a boolean, an integer, a string, or {\"bytes\": [...]}")]
+#[serde(
+    untagged,
+    expecting = "expected a boolean, an integer, a string, or {\"bytes\": [...]}"
+)]
 pub(crate) enum Scalar {
     Flag(bool),
     Number(i64),
@@ -38,8 +43,12 @@ impl From<&Value<'_>> for Scalar {
             Value::Missing => Self::Missing,
             Value::Flag(flag) => Self::Flag(*flag),
             Value::Number(number) => Self::Number(*number),
-            Value::Text(text) => String::from_utf8(text.to_vec())
-                .map_or_else(|error| Self::Bytes { bytes: error.into_bytes() }, Self::Text),
+            Value::Text(text) => String::from_utf8(text.to_vec()).map_or_else(
+                |error| Self::Bytes {
+                    bytes: error.into_bytes(),
+                },
+                Self::Text,
+            ),
         }
     }
 }
@@ -55,7 +64,9 @@ impl Scalar {
 
     fn for_field(self, field: &FieldDef) -> Result<Value<'static>, String> {
         let is_id = |text: &str, sigil: u8| {
-            text.strip_prefix(char::from(sigil)).and_then(|rest| crate::id::digits::<u32>(rest.as_bytes())).is_some()
+            text.strip_prefix(char::from(sigil))
+                .and_then(|rest| crate::id::digits::<u32>(rest.as_bytes()))
+                .is_some()
         };
         let (value, wanted) = match (field.shape, self) {
             (Shape::Flag, Self::Flag(flag)) => return Ok(Value::Flag(flag)),
@@ -173,7 +184,9 @@ impl<'de> Deserialize<'de> for Nested {
         }
         let above = Restore(DEPTH.replace(DEPTH.get() + 1));
         if above.0 >= DEPTH_LIMIT {
-            return Err(de::Error::custom(format_args!("the filter nests more than {DEPTH_LIMIT} deep")));
+            return Err(de::Error::custom(format_args!(
+                "the filter nests more than {DEPTH_LIMIT} deep"
+            )));
         }
         Box::deserialize(deserializer).map(Self)
     }
@@ -183,19 +196,44 @@ impl From<&Expr> for Nested {
     fn from(expr: &Expr) -> Self {
         let (parts, none) = (|| expr.parts().iter().map(Self::from), Stored::default());
         Self(Box::new(match expr {
-            Expr::All(_) => Stored { all: Some(parts().collect()), ..none },
-            Expr::Any(_) => Stored { any: Some(parts().collect()), ..none },
-            Expr::Not(_) => Stored { not: parts().next(), ..none },
-            Expr::Related(related) => Stored { has: Some(related.to.to_string()), inner: parts().next(), ..none },
+            Expr::All(_) => Stored {
+                all: Some(parts().collect()),
+                ..none
+            },
+            Expr::Any(_) => Stored {
+                any: Some(parts().collect()),
+                ..none
+            },
+            Expr::Not(_) => Stored {
+                not: parts().next(),
+                ..none
+            },
+            Expr::Related(related) => Stored {
+                has: Some(related.to.to_string()),
+                inner: parts().next(),
+                ..none
+            },
             Expr::Test(field, test) => {
                 let (op, value, values) = match test {
                     Test::Missing => ("is_missing", None, None),
-                    Test::OneOf(values, _) => ("one_of", None, Some(values.iter().map(Scalar::from).collect())),
+                    Test::OneOf(values, _) => (
+                        "one_of",
+                        None,
+                        Some(values.iter().map(Scalar::from).collect()),
+                    ),
                     Test::Compare(op, value) => (OPS[*op as usize].1, Some(value.into()), None),
                     #[cfg(feature = "regex")]
-                    Test::Regex(pattern) => ("regex", Some(Scalar::Text(pattern.0.to_string())), None),
+                    Test::Regex(pattern) => {
+                        ("regex", Some(Scalar::Text(pattern.0.to_string())), None)
+                    }
                 };
-                Stored { field: Some(field.name.into()), op: Some(op.into()), value, values, ..none }
+                Stored {
+                    field: Some(field.name.into()),
+                    op: Some(op.into()),
+                    value,
+                    values,
+                    ..none
+                }
             }
         }))
     }
@@ -203,8 +241,23 @@ impl From<&Expr> for Nested {
 
 impl Nested {
     fn check(self, kind: Kind) -> Result<Expr, String> {
-        let each = |parts: Vec<Self>| parts.into_iter().map(|part| part.check(kind)).collect::<Result<_, _>>();
-        let Stored { field, op, value, values, all, any, not, has, inner } = *self.0;
+        let each = |parts: Vec<Self>| {
+            parts
+                .into_iter()
+                .map(|part| part.check(kind))
+                .collect::<Result<_, _>>()
+        };
+        let Stored {
+            field,
+            op,
+            value,
+            values,
+            all,
+            any,
+            not,
+            has,
+            inner,
+        } = *self.0;
         let is_test = field.is_some() || op.is_some() || value.is_some() || values.is_some();
         match (field.zip(op), all, any, not, has, inner) {
             (Some((field, op)), None, None, None, None, None) => test(kind, &field, &op, value, values),
@@ -221,38 +274,61 @@ impl Nested {
     }
 }
 
-fn test(kind: Kind, name: &str, op: &str, value: Option<Scalar>, values: Option<Vec<Scalar>>) -> Result<Expr, String> {
+fn test(
+    kind: Kind,
+    name: &str,
+    op: &str,
+    value: Option<Scalar>,
+    values: Option<Vec<Scalar>>,
+) -> Result<Expr, String> {
     let fields = match kind {
         Kind::Session => SessionInfo::FIELDS,
         Kind::Window => WindowInfo::FIELDS,
         Kind::Pane => PaneInfo::FIELDS,
         _ => ClientInfo::FIELDS,
     };
-    let field = fields.iter().find(|field| field.name == name).ok_or_else(|| {
-        format!(
-            "unknown field `{name}`; a {kind} has {}",
-            fields.iter().map(|field| field.name).collect::<Vec<_>>().join(", ")
-        )
-    })?;
+    let field = fields
+        .iter()
+        .find(|field| field.name == name)
+        .ok_or_else(|| {
+            format!(
+                "unknown field `{name}`; a {kind} has {}",
+                fields
+                    .iter()
+                    .map(|field| field.name)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
+        })?;
     let is_text = matches!(field.shape, Shape::Text | Shape::Path);
     let applies = |op: Op| match op {
         Op::Eq => true,
         Op::Lt | Op::Le | Op::Gt | Op::Ge => field.shape == Shape::Number,
         _ => is_text,
     };
-    let compare = OPS.iter().find(|(known, name, _)| *name == op && applies(*known)).map(|(op, ..)| *op);
+    let compare = OPS
+        .iter()
+        .find(|(known, name, _)| *name == op && applies(*known))
+        .map(|(op, ..)| *op);
     let test = match (op, compare, value, values) {
         (_, Some(op), Some(value), None) => Test::Compare(op, value.for_field(field)?),
-        ("ne", _, value @ Some(_), None) => return test(kind, name, "eq", value, None).map(Expr::negated),
+        ("ne", _, value @ Some(_), None) => {
+            return test(kind, name, "eq", value, None).map(Expr::negated);
+        }
         ("is_missing", _, None, None) if field.optional => Test::Missing,
-        ("is_present", _, None, None) if field.optional => return Ok(Expr::Test(field, Test::Missing).negated()),
-        ("one_of", _, None, Some(values)) => {
-            Test::one_of(values.into_iter().map(|value| value.for_field(field)).collect::<Result<_, _>>()?)
+        ("is_present", _, None, None) if field.optional => {
+            return Ok(Expr::Test(field, Test::Missing).negated());
         }
+        ("one_of", _, None, Some(values)) => Test::one_of(
+            values
+                .into_iter()
+                .map(|value| value.for_field(field))
+                .collect::<Result<_, _>>()?,
+        ),
         #[cfg(feature = "regex")]
-        ("regex", _, Some(Scalar::Text(pattern)), None) if is_text => {
-            Test::Regex(crate::filter::expr::Pattern::new(&pattern).map_err(|error| error.to_string())?)
-        }
+        ("regex", _, Some(Scalar::Text(pattern)), None) if is_text => Test::Regex(
+            crate::filter::expr::Pattern::new(&pattern).map_err(|error| error.to_string())?,
+        ),
         #[cfg(not(feature = "regex"))]
         ("regex", ..) => return Err("op `regex` needs tmuxkit's `regex` feature".into()),
         _ => {
@@ -265,12 +341,15 @@ fn test(kind: Kind, name: &str, op: &str, value: Option<Scalar>, values: Option<
 }
 
 fn read<'de, T: Record, D: Deserializer<'de>>(deserializer: D) -> Result<Expr, D::Error> {
-    Nested::deserialize(deserializer)?.check(T::KIND).map_err(de::Error::custom)
+    Nested::deserialize(deserializer)?
+        .check(T::KIND)
+        .map_err(de::Error::custom)
 }
 
 /// A filter that could not be read back is not written.
 fn write<S: Serializer>(expr: &Expr, serializer: S) -> Result<S::Ok, S::Error> {
-    expr.check_depth(DEPTH_LIMIT).map_err(serde::ser::Error::custom)?;
+    expr.check_depth(DEPTH_LIMIT)
+        .map_err(serde::ser::Error::custom)?;
     Nested::from(expr).serialize(serializer)
 }
 
@@ -290,7 +369,9 @@ impl<'de, T: Record> Deserialize<'de> for Filter<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let expr = read::<T, D>(deserializer)?;
         if expr.has_relation() {
-            Err(de::Error::custom("`has` asks about other objects; read this as a `TreeFilter`"))
+            Err(de::Error::custom(
+                "`has` asks about other objects; read this as a `TreeFilter`",
+            ))
         } else {
             Ok(Self::new(expr))
         }

@@ -43,7 +43,10 @@ struct Table<T, Id> {
 
 impl<T, Id> Default for Table<T, Id> {
     fn default() -> Self {
-        Self { rows: Selection::default(), at: HashMap::new() }
+        Self {
+            rows: Selection::default(),
+            at: HashMap::new(),
+        }
     }
 }
 
@@ -54,7 +57,10 @@ impl<T: Described<Id = Id>, Id: Hash + Eq> Table<T, Id> {
             let next = at.len();
             *at.entry(row.row_id()).or_insert(next) == next
         });
-        Self { rows: rows.collect(), at }
+        Self {
+            rows: rows.collect(),
+            at,
+        }
     }
 
     fn get(&self, id: Id) -> Option<&T> {
@@ -64,12 +70,20 @@ impl<T: Described<Id = Id>, Id: Hash + Eq> Table<T, Id> {
 
 fn positions<T, Id: Hash + Eq>(rows: &[T], key: impl Fn(&T) -> Id) -> HashMap<Id, Vec<usize>> {
     let mut positions: HashMap<_, Vec<_>> = HashMap::new();
-    rows.iter().enumerate().for_each(|(at, row)| positions.entry(key(row)).or_default().push(at));
+    rows.iter()
+        .enumerate()
+        .for_each(|(at, row)| positions.entry(key(row)).or_default().push(at));
     positions
 }
 
-fn pick<'a, T>(rows: &'a [T], positions: Option<&'a Vec<usize>>) -> impl ExactSizeIterator<Item = &'a T> {
-    positions.map_or(&[][..], Vec::as_slice).iter().map(|&at| &rows[at])
+fn pick<'a, T>(
+    rows: &'a [T],
+    positions: Option<&'a Vec<usize>>,
+) -> impl ExactSizeIterator<Item = &'a T> {
+    positions
+        .map_or(&[][..], Vec::as_slice)
+        .iter()
+        .map(|&at| &rows[at])
 }
 
 impl Server {
@@ -80,8 +94,10 @@ impl Server {
     /// is detected and the server read again, and five such readings give [`Protocol`](Error::Protocol).
     pub fn snapshot(&self) -> Result<Snapshot> {
         for _ in 0..READINGS {
-            let Some(rows) =
-                commands().into_iter().fold(self.tmux.call(), |call, command| call.then(command)).listing()?
+            let Some(rows) = commands()
+                .into_iter()
+                .fold(self.tmux.call(), |call, command| call.then(command))
+                .listing()?
             else {
                 return Ok(Snapshot::default());
             };
@@ -90,7 +106,9 @@ impl Server {
                 return Ok(snapshot);
             }
         }
-        Err(Error::protocol("the server changed during each of five readings; does an `after-list-*` hook block?"))
+        Err(Error::protocol(
+            "the server changed during each of five readings; does an `after-list-*` hook block?",
+        ))
     }
 }
 
@@ -105,9 +123,15 @@ pub(crate) fn commands() -> [Command; 4] {
 
 impl Snapshot {
     fn new(rows: &Rows) -> Result<Self> {
-        let (links, windows): (Vec<_>, Vec<_>) =
-            rows.all::<Linked<WindowInfo>>()?.into_iter().map(|row| (row.link, row.record)).unzip();
-        let (panes, clients) = (Table::new(rows.all::<PaneInfo>()?), rows.all::<ClientInfo>()?);
+        let (links, windows): (Vec<_>, Vec<_>) = rows
+            .all::<Linked<WindowInfo>>()?
+            .into_iter()
+            .map(|row| (row.link, row.record))
+            .unzip();
+        let (panes, clients) = (
+            Table::new(rows.all::<PaneInfo>()?),
+            rows.all::<ClientInfo>()?,
+        );
         Ok(Self {
             links_by_session: positions(&links, |link| link.session.id()),
             links_by_window: positions(&links, |link| link.window.id()),
@@ -126,15 +150,22 @@ impl Snapshot {
         let session_whole = |session: &SessionInfo| {
             let mut links = self.links_in(session.session.id());
             links.len() == session.window_count as usize
-                && links.any(|link| link.index == session.active_index && link.window == session.active_window)
+                && links.any(|link| {
+                    link.index == session.active_index && link.window == session.active_window
+                })
         };
         self.sessions().iter().all(session_whole)
             && self.links_by_session.len() == self.sessions().len()
-            && self.windows().iter().all(|window| self.panes_in(window.window.id()).len() == window.pane_count as usize)
+            && self
+                .windows()
+                .iter()
+                .all(|window| self.panes_in(window.window.id()).len() == window.pane_count as usize)
             && self.panes_by_window.len() == self.windows().len()
             && self.clients.iter().all(|client| {
                 self.session(client.session.id()).is_some()
-                    && self.pane(client.pane.id()).is_some_and(|pane| pane.window == client.window)
+                    && self
+                        .pane(client.pane.id())
+                        .is_some_and(|pane| pane.window == client.window)
             })
     }
 
@@ -188,7 +219,8 @@ impl Snapshot {
 
     /// A session's windows, each with its link, in the order of their indexes.
     pub fn windows_in(&self, session: SessionId) -> impl Iterator<Item = (&Winlink, &WindowInfo)> {
-        self.links_in(session).filter_map(|link| Some((link, self.window(link.window.id())?)))
+        self.links_in(session)
+            .filter_map(|link| Some((link, self.window(link.window.id())?)))
     }
 
     /// The sessions that a window is in, once for each of its links.

@@ -38,7 +38,8 @@ set-environment -g -u PROMPT_COMMAND
 "#;
 
 /// Cleans up if this process is killed: its stdin then closes. `$0` is tmux and `$1` the folder.
-const WATCHDOG: &str = r#"read -r pid; read -r _; kill -CONT "$pid"; "$0" -N -S "$1/socket" kill-server; rm -rf "$1""#;
+const WATCHDOG: &str =
+    r#"read -r pid; read -r _; kill -CONT "$pid"; "$0" -N -S "$1/socket" kill-server; rm -rf "$1""#;
 
 /// A running server on a socket of its own. It derefs to [`Server`].
 ///
@@ -72,7 +73,9 @@ impl TestServer {
     /// As [`Server::start`] and [`ServerBuilder::build`].
     pub fn with(mut builder: ServerBuilder) -> Result<Self> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-        builder.binary = builder.binary.or_else(|| variable("TMUXKIT_TEST_TMUX").map(Into::into));
+        builder.binary = builder
+            .binary
+            .or_else(|| variable("TMUXKIT_TEST_TMUX").map(Into::into));
         if let (None, Some(name)) = (builder.transport, variable("TMUXKIT_TEST_TRANSPORT")) {
             builder.transport = Some(match name.to_ascii_lowercase().to_str() {
                 Some("process") => Transport::Process,
@@ -88,21 +91,46 @@ impl TestServer {
         // Not `$TMPDIR`, which can be too long for a socket.
         let dir = os::private_dir(Path::new("/tmp"))?;
         let config = dir.path().join("tmux.conf");
-        fs::write(&config, CONFIG).map_err(|error| Error::unsent(format!("write {config:?}"), error))?;
+        fs::write(&config, CONFIG)
+            .map_err(|error| Error::unsent(format!("write {config:?}"), error))?;
         builder.configs.insert(0, config);
         let builder = builder.socket_path(dir.path().join("socket"));
         let server = builder.clone().build()?;
-        let cleaner = ServerBuilder { protected: None, output_limit: None, timeout: None, ..builder }.build()?;
+        let cleaner = ServerBuilder {
+            protected: None,
+            output_limit: None,
+            timeout: None,
+            ..builder
+        }
+        .build()?;
 
         // In a process group of its own, it outlives a kill of the test's whole group.
         let mut watchdog = Command::new("/bin/sh");
-        watchdog.args(["-c", WATCHDOG]).arg(server.tmux.endpoint.program()?).arg(dir.path()).process_group(0);
-        let watchdog = watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        let watchdog = watchdog.map_err(|error| Error::unsent("start the test server's watchdog", error))?;
-        let mut test = Self { server, cleaner, watchdog, dir };
+        watchdog
+            .args(["-c", WATCHDOG])
+            .arg(server.tmux.endpoint.program()?)
+            .arg(dir.path())
+            .process_group(0);
+        let watchdog = watchdog
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn();
+        let watchdog =
+            watchdog.map_err(|error| Error::unsent("start the test server's watchdog", error))?;
+        let mut test = Self {
+            server,
+            cleaner,
+            watchdog,
+            dir,
+        };
         test.cleaner.start()?;
         let pid = test.cleaner.info()?.pid;
-        let told = test.watchdog.stdin.as_mut().map_or(Ok(()), |stdin| writeln!(stdin, "{pid}"));
+        let told = test
+            .watchdog
+            .stdin
+            .as_mut()
+            .map_or(Ok(()), |stdin| writeln!(stdin, "{pid}"));
         told.map_err(|error| Error::io("brief the test server's watchdog", error))?;
         Ok(test)
     }
@@ -125,7 +153,9 @@ impl Deref for TestServer {
 impl Drop for TestServer {
     fn drop(&mut self) {
         // Signals work on a daemon that is stopped or stuck. Nothing here can report a failure.
-        if let Some(pid) = stream::listener(self.socket_path()).or_else(|| os::pid(self.cleaner.info().ok()?.pid)) {
+        if let Some(pid) =
+            stream::listener(self.socket_path()).or_else(|| os::pid(self.cleaner.info().ok()?.pid))
+        {
             for signals in [&[Signal::TERM, Signal::CONT][..], &[Signal::KILL]] {
                 for signal in signals {
                     let _ = rustix::process::kill_process(pid, *signal);

@@ -57,18 +57,27 @@ impl Text {
 
 /// The lines of `bytes`, without their line feeds.
 pub(crate) fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
-    bytes.split_inclusive(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line))
+    bytes
+        .split_inclusive(|&byte| byte == b'\n')
+        .map(|line| line.strip_suffix(b"\n").unwrap_or(line))
 }
 
 /// `bytes` with each CRLF as a line feed.
 pub(crate) fn unix_newlines(bytes: &[u8]) -> Vec<u8> {
-    (0..bytes.len()).filter(|&at| !bytes[at..].starts_with(b"\r\n")).map(|at| bytes[at]).collect()
+    (0..bytes.len())
+        .filter(|&at| !bytes[at..].starts_with(b"\r\n"))
+        .map(|at| bytes[at])
+        .collect()
 }
 
 /// Where `needle` first occurs.
 pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
-    let Some(first) = needle.first() else { return Some(0) };
-    haystack.windows(needle.len()).position(|window| window[0] == *first && window == needle)
+    let Some(first) = needle.first() else {
+        return Some(0);
+    };
+    haystack
+        .windows(needle.len())
+        .position(|window| window[0] == *first && window == needle)
 }
 
 /// What comes before and after the first `needle`.

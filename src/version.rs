@@ -43,7 +43,8 @@ impl Since {
     pub const ZOOMED_KILL_FIXED: Self = Self("killing a zoomed window", (3, 5, 0));
     pub const MIRRORED_LAYOUTS: Self = Self("a mirrored layout", (3, 5, 0));
     pub const EXACT_OUTPUT: Self = Self("exact output", (3, 6, 0));
-    pub const MESSAGES_ALONE: Self = Self("reading the message log with no client attached", (3, 6, 0));
+    pub const MESSAGES_ALONE: Self =
+        Self("reading the message log with no client attached", (3, 6, 0));
     /// From here an action in copy mode takes flags, so text for it must follow `--`.
     pub const COPY_ACTION_FLAGS: Self = Self("flags for copy mode actions", (3, 6, 0));
     /// From here `paste-buffer` makes control bytes visible unless given `-S`.
@@ -56,12 +57,20 @@ impl Since {
     pub const CONTROL_USABLE: Self = Self("watching a pane that already has a pipe", (3, 7, 0));
     /// Before this, any control client makes the daemon die when a session changes its current
     /// window and is destroyed in the same instant.
-    pub const CONTROL_SAFE: Self = Self("safely watching a pane that already has a pipe", (3, 8, 0));
+    pub const CONTROL_SAFE: Self =
+        Self("safely watching a pane that already has a pipe", (3, 8, 0));
     /// Before this, tmux counts floating panes among the tiled ones, and later hangs or dies of it.
-    pub const REARRANGING_FLOATS: Self = Self("rearranging a window that has a floating pane", (3, 8, 0));
+    pub const REARRANGING_FLOATS: Self =
+        Self("rearranging a window that has a floating pane", (3, 8, 0));
     /// From `FLOATING_PANES` to here, drawing a mode past the window's old width loops for ever.
-    pub const WIDENING_MODES: Self = Self("widening a split window while a pane is in a mode", (3, 8, 0));
-    pub const OPAQUE_LAYOUTS: Self = Self("applying a layout that is JSON or has floating panes", (3, 8, 0));
+    pub const WIDENING_MODES: Self = Self(
+        "widening a split window while a pane is in a mode",
+        (3, 8, 0),
+    );
+    pub const OPAQUE_LAYOUTS: Self = Self(
+        "applying a layout that is JSON or has floating panes",
+        (3, 8, 0),
+    );
 }
 
 /// As a pattern, the releases that die making a window while `window-size` is `manual` globally.
@@ -76,14 +85,25 @@ impl Version {
     }
 
     pub(crate) fn require(&self, since: Since) -> Result<()> {
-        if self.has(since) { Ok(()) } else { Err(self.lacks(since)) }
+        if self.has(since) {
+            Ok(())
+        } else {
+            Err(self.lacks(since))
+        }
     }
 
     pub(crate) fn lacks(&self, Since(what, number): Since) -> Error {
         let (major, minor, patch) = number;
         let mut text = format!("{major}.{minor}");
         text.extend((patch != 0).then_some(char::from(patch)));
-        Error::Unsupported { what, needs: Self { number, text: text.into() }, found: self.clone() }
+        Error::Unsupported {
+            what,
+            needs: Self {
+                number,
+                text: text.into(),
+            },
+            found: self.clone(),
+        }
     }
 }
 
@@ -99,13 +119,25 @@ fn number(text: &str) -> Option<Number> {
     if text == "master" {
         return Some((u32::MAX, 0, 0));
     }
-    if let Some(system) = text.strip_prefix("openbsd-").filter(|system| system.starts_with(char::is_numeric)) {
+    if let Some(system) = text
+        .strip_prefix("openbsd-")
+        .filter(|system| system.starts_with(char::is_numeric))
+    {
         let system = number(system)?;
-        return Some(OPENBSD.iter().find(|(first, _)| system >= *first).map_or(Since::BASE.1, |(_, release)| *release));
+        return Some(
+            OPENBSD
+                .iter()
+                .find(|(first, _)| system >= *first)
+                .map_or(Since::BASE.1, |(_, release)| *release),
+        );
     }
     let (major, rest) = text.strip_prefix("next-").unwrap_or(text).split_once('.')?;
     let (minor, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-    let patch = rest.bytes().next().filter(u8::is_ascii_lowercase).unwrap_or(0);
+    let patch = rest
+        .bytes()
+        .next()
+        .filter(u8::is_ascii_lowercase)
+        .unwrap_or(0);
     Some((digits(major.as_bytes())?, digits(minor.as_bytes())?, patch))
 }
 
@@ -115,9 +147,12 @@ impl FromStr for Version {
     /// Reads `3.3a`, or the `tmux 3.3a` that `tmux -V` prints.
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim().trim_start_matches("tmux ");
-        let number =
-            number(text).ok_or_else(|| Error::invalid("version", format!("{text:?} is not a tmux version")))?;
-        Ok(Self { number, text: text.into() })
+        let number = number(text)
+            .ok_or_else(|| Error::invalid("version", format!("{text:?} is not a tmux version")))?;
+        Ok(Self {
+            number,
+            text: text.into(),
+        })
     }
 }
 

@@ -82,7 +82,9 @@ impl Client {
     /// The server that it is attached to.
     #[must_use]
     pub fn server(&self) -> Server {
-        Server { tmux: self.daemon.tmux().clone() }
+        Server {
+            tmux: self.daemon.tmux().clone(),
+        }
     }
 
     /// Reads its record as it is now.
@@ -91,7 +93,10 @@ impl Client {
     /// The [usual errors](Error).
     pub fn info(&self) -> Result<ClientInfo> {
         let clients: Vec<ClientInfo> = self.daemon.call().list(Command::new("list-clients"))?;
-        clients.into_iter().find(|row| row.client == *self).ok_or_else(|| Error::not_found(Kind::Client, self))
+        clients
+            .into_iter()
+            .find(|row| row.client == *self)
+            .ok_or_else(|| Error::not_found(Kind::Client, self))
     }
 
     fn call(&self) -> Result<Call<'_>> {
@@ -114,7 +119,12 @@ impl Client {
     #[doc(alias = "switch-client")]
     pub fn switch_to(&self, session: &Session) -> Result<()> {
         self.daemon.require_same(&session.daemon)?;
-        self.call()?.then(self.command("switch-client", "-c").args(["-t", &session.id().to_string()])).run()
+        self.call()?
+            .then(
+                self.command("switch-client", "-c")
+                    .args(["-t", &session.id().to_string()]),
+            )
+            .run()
     }
 
     /// Detaches it.
@@ -159,7 +169,9 @@ impl Client {
     /// The [usual errors](Error).
     #[doc(alias = "display-panes")]
     pub fn show_pane_numbers(&self) -> Result<()> {
-        self.call()?.then(self.command("display-panes", "-t").arg("-b")).run()
+        self.call()?
+            .then(self.command("display-panes", "-t").arg("-b"))
+            .run()
     }
 
     /// Shows `text` in its status line. Formats are not expanded.
@@ -169,13 +181,22 @@ impl Client {
     /// client that was used last.
     #[doc(alias = "display-message")]
     pub fn message(&self, text: impl AsRef<OsStr>) -> Result<()> {
-        let (text, version) = (escape::timeless(escape::drawn(text))?, &self.daemon.known()?.1);
+        let (text, version) = (
+            escape::timeless(escape::drawn(text))?,
+            &self.daemon.known()?.1,
+        );
         if version.has(Since::MESSAGE_TO_CLIENT) {
-            return self.call()?.then(self.command("display-message", "-c").operand(text)).run();
+            return self
+                .call()?
+                .then(self.command("display-message", "-c").operand(text))
+                .run();
         }
         let another = format!("#{{!=:#{{client_pid}},{}}}", self.pid);
-        let call = self.call()?.refuse_if(None, another, || version.lacks(Since::MESSAGE_TO_CLIENT));
-        call.then(Command::new("display-message").operand(text)).run()
+        let call = self
+            .call()?
+            .refuse_if(None, another, || version.lacks(Since::MESSAGE_TO_CLIENT));
+        call.then(Command::new("display-message").operand(text))
+            .run()
     }
 }
 
@@ -198,7 +219,11 @@ impl Column for Client {
 
     fn parse(bytes: &[u8], daemon: &Daemon) -> Option<Self> {
         let (pid, name) = crate::text::split_once(bytes, b" ")?;
-        Some(Self { daemon: daemon.clone(), pid: crate::id::digits(pid)?, name: name.into() })
+        Some(Self {
+            daemon: daemon.clone(),
+            pid: crate::id::digits(pid)?,
+            name: name.into(),
+        })
     }
 }
 

@@ -32,11 +32,17 @@ impl Tmux {
     }
 
     pub(crate) fn observe(&self, observer: Weak<dyn Observer>) {
-        self.observers.lock().unwrap_or_else(PoisonError::into_inner).push(observer);
+        self.observers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(observer);
     }
 
     pub(super) fn changed(&self) {
-        let mut observers = self.observers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut observers = self
+            .observers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         observers.retain(|observer| observer.strong_count() > 0);
         let live: Vec<_> = observers.iter().filter_map(Weak::upgrade).collect();
         drop(observers);
@@ -58,7 +64,11 @@ struct Life {
 
 impl Daemon {
     pub(crate) fn new(tmux: &Arc<Tmux>, pid: u32, known: Option<(u64, Version)>) -> Self {
-        Self(Arc::new(Life { tmux: tmux.clone(), pid, known: known.map_or_else(OnceLock::new, OnceLock::from) }))
+        Self(Arc::new(Life {
+            tmux: tmux.clone(),
+            pid,
+            known: known.map_or_else(OnceLock::new, OnceLock::from),
+        }))
     }
 
     pub(crate) fn tmux(&self) -> &Arc<Tmux> {
@@ -82,7 +92,10 @@ impl Daemon {
         if self.0.known.get().is_none() {
             self.call().rows()?;
         }
-        self.0.known.get().ok_or_else(|| Error::protocol("the daemon did not tell its version"))
+        self.0
+            .known
+            .get()
+            .ok_or_else(|| Error::protocol("the daemon did not tell its version"))
     }
 
     pub(crate) fn learn(&self, known: (u64, Version)) {
@@ -103,7 +116,9 @@ impl Daemon {
 
     /// The same daemon, reached through its socket: for polling, where a process is too dear.
     pub(crate) fn direct(&self) -> Self {
-        let Tmux { endpoint, timeout, .. } = &**self.tmux();
+        let Tmux {
+            endpoint, timeout, ..
+        } = &**self.tmux();
         let endpoint = Endpoint {
             socket: endpoint.socket.clone(),
             binary: endpoint.binary.clone(),
@@ -112,20 +127,30 @@ impl Daemon {
             speaks: false.into(),
             ..*endpoint
         };
-        let tmux = Tmux { endpoint, timeout: *timeout, protected: None, observers: Mutex::default() };
+        let tmux = Tmux {
+            endpoint,
+            timeout: *timeout,
+            protected: None,
+            observers: Mutex::default(),
+        };
         Self::new(&Arc::new(tmux), self.pid(), self.0.known.get().cloned())
     }
 
     /// A format that is true on any other daemon.
     pub(super) fn fence(&self) -> String {
         match self.0.known.get() {
-            Some((started, _)) => format!("#{{!=:#{{pid}}:#{{start_time}},{}:{started}}}", self.pid()),
+            Some((started, _)) => {
+                format!("#{{!=:#{{pid}}:#{{start_time}},{}:{started}}}", self.pid())
+            }
             None => format!("#{{!=:#{{pid}},{}}}", self.pid()),
         }
     }
 
     pub(super) fn stale(&self) -> Error {
-        Error::Stale { socket: self.tmux().endpoint.socket.clone(), pid: self.pid() }
+        Error::Stale {
+            socket: self.tmux().endpoint.socket.clone(),
+            pid: self.pid(),
+        }
     }
 
     /// Refuses a second handle whose id would mean something else here.
@@ -136,7 +161,10 @@ impl Daemon {
             self.call().rows()?;
             Err(other.stale())
         } else {
-            Err(Error::invalid("handle", "the two objects are on different servers"))
+            Err(Error::invalid(
+                "handle",
+                "the two objects are on different servers",
+            ))
         }
     }
 }
@@ -146,7 +174,12 @@ impl PartialEq for Daemon {
         let socket = |daemon: &Self| std::fs::canonicalize(&daemon.tmux().endpoint.socket).ok();
         Arc::ptr_eq(&self.0, &other.0)
             || (self.pid() == other.pid()
-                && self.0.known.get().zip(other.0.known.get()).is_none_or(|(ours, theirs)| ours.0 == theirs.0)
+                && self
+                    .0
+                    .known
+                    .get()
+                    .zip(other.0.known.get())
+                    .is_none_or(|(ours, theirs)| ours.0 == theirs.0)
                 && (self.tmux().endpoint.socket == other.tmux().endpoint.socket
                     || socket(self).is_some_and(|ours| Some(ours) == socket(other))))
     }

@@ -9,7 +9,8 @@ use crate::error::{Error, Result};
 
 /// An argument for tmux's command line, where a final `;` would end the command.
 pub(super) fn argument(word: &[u8]) -> Vec<u8> {
-    word.strip_suffix(b";").map_or_else(|| word.into(), |rest| [rest, b"\\;"].concat())
+    word.strip_suffix(b";")
+        .map_or_else(|| word.into(), |rest| [rest, b"\\;"].concat())
 }
 
 /// Commands as one line for tmux's own parser, to run in order until one fails.
@@ -27,7 +28,15 @@ pub(crate) fn script<'a>(commands: impl IntoIterator<Item = &'a Command>) -> Res
                 if byte.is_ascii_alphanumeric() || b" -_./:,=+@<>|(){}[]*?!&^".contains(&byte) {
                     line.push(byte.into());
                 } else {
-                    line.extend([b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)].map(char::from));
+                    line.extend(
+                        [
+                            b'\\',
+                            b'0' + (byte >> 6),
+                            b'0' + (byte >> 3 & 7),
+                            b'0' + (byte & 7),
+                        ]
+                        .map(char::from),
+                    );
                 }
             }
             line.push('"');
@@ -38,14 +47,21 @@ pub(crate) fn script<'a>(commands: impl IntoIterator<Item = &'a Command>) -> Res
 
 pub(super) fn check(command: &Command) -> Result<()> {
     if command.words.iter().any(|word| word.contains(&0)) {
-        return Err(Error::invalid("argument", "it holds a NUL byte, which tmux cannot take"));
+        return Err(Error::invalid(
+            "argument",
+            "it holds a NUL byte, which tmux cannot take",
+        ));
     }
     Ok(())
 }
 
 /// Text for an argument in which tmux expands formats. It leaves a run of `#` before `[` alone.
 pub(crate) fn literal(text: impl AsRef<OsStr>) -> OsString {
-    let mut runs = text.as_ref().as_bytes().chunk_by(|a, b| (*a == b'#') == (*b == b'#')).peekable();
+    let mut runs = text
+        .as_ref()
+        .as_bytes()
+        .chunk_by(|a, b| (*a == b'#') == (*b == b'#'))
+        .peekable();
     let mut escaped = Vec::new();
     while let Some(run) = runs.next() {
         escaped.extend_from_slice(run);
@@ -62,7 +78,10 @@ pub(crate) fn timeless(text: impl AsRef<OsStr>) -> Result<OsString> {
     const LIMIT: usize = 8000;
     let escaped = prefixed(literal(text).as_bytes(), b"%", b'%');
     if escaped.len() > LIMIT {
-        return Err(Error::TooLarge { what: "the text".into(), limit: LIMIT });
+        return Err(Error::TooLarge {
+            what: "the text".into(),
+            limit: LIMIT,
+        });
     }
     Ok(OsString::from_vec(escaped))
 }
@@ -74,7 +93,8 @@ pub(crate) fn drawn(text: impl AsRef<OsStr>) -> OsString {
 
 /// Text as an operand inside `#{...}`, or `None` if it cannot be written there.
 pub(crate) fn operand(text: &[u8]) -> Option<Vec<u8>> {
-    (!text.contains(&0) && !text.windows(2).any(|pair| pair == b"#[")).then(|| prefixed(text, b"#,}", b'#'))
+    (!text.contains(&0) && !text.windows(2).any(|pair| pair == b"#["))
+        .then(|| prefixed(text, b"#,}", b'#'))
 }
 
 /// Text that `glob` and `fnmatch` take as it stands.
@@ -85,12 +105,22 @@ pub(crate) fn pattern(text: &[u8]) -> Vec<u8> {
 /// A word for a shell.
 pub(crate) fn shell(word: impl AsRef<OsStr>) -> Result<String> {
     let word = word.as_ref();
-    let text = word.to_str().ok_or_else(|| Error::invalid("path", format!("{word:?} is not UTF-8")))?;
+    let text = word
+        .to_str()
+        .ok_or_else(|| Error::invalid("path", format!("{word:?} is not UTF-8")))?;
     Ok(shell_words::quote(text).into())
 }
 
 fn prefixed(text: &[u8], special: &[u8], prefix: u8) -> Vec<u8> {
-    text.iter().flat_map(|byte| special.contains(byte).then_some(prefix).into_iter().chain([*byte])).collect()
+    text.iter()
+        .flat_map(|byte| {
+            special
+                .contains(byte)
+                .then_some(prefix)
+                .into_iter()
+                .chain([*byte])
+        })
+        .collect()
 }
 
 /// Undoes the backslashes of `#{q:...}`, `show-options` and `show-environment -s`, and those that
@@ -104,8 +134,16 @@ pub(crate) fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
     loop {
         let (byte, length) = match *rest {
             [] => return plain.into(),
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4),
-            [b'\\', letter, ..] => (b"abtnvfr".iter().position(|&c| c == letter).map_or(letter, |at| 7 + at as u8), 2),
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
+                ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4)
+            }
+            [b'\\', letter, ..] => (
+                b"abtnvfr"
+                    .iter()
+                    .position(|&c| c == letter)
+                    .map_or(letter, |at| 7 + at as u8),
+                2,
+            ),
             [byte, ..] => (byte, 1),
         };
         plain.push(byte);

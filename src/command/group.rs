@@ -38,10 +38,15 @@ impl Marker {
 /// invocation's status tells. tmux serves other clients during that wait, so giving it an
 /// invocation of its own takes nothing away.
 fn runs(commands: &[Command]) -> impl Iterator<Item = &[Command]> {
-    const WAITING: [(&str, &str); 4] =
-        [("run-shell", "run"), ("source-file", "source"), ("load-buffer", "loadb"), ("save-buffer", "saveb")];
-    let alone =
-        |command: &Command| command.ends_output() || WAITING.iter().any(|(full, alias)| command.is(full, alias));
+    const WAITING: [(&str, &str); 4] = [
+        ("run-shell", "run"),
+        ("source-file", "source"),
+        ("load-buffer", "loadb"),
+        ("save-buffer", "saveb"),
+    ];
+    let alone = |command: &Command| {
+        command.ends_output() || WAITING.iter().any(|(full, alias)| command.is(full, alias))
+    };
     commands.chunk_by(move |a, b| !alone(a) && !alone(b))
 }
 
@@ -52,14 +57,29 @@ fn source(flags: &[&str]) -> Command {
 impl Tmux {
     /// A call that starts a daemon if tmux's own client would for these commands.
     fn raw(self: &Arc<Self>, commands: &[Command]) -> Call<'_> {
-        self.call().start_in(commands.iter().any(Command::starts_daemon).then_some(OsStr::new(".")))
+        self.call().start_in(
+            commands
+                .iter()
+                .any(Command::starts_daemon)
+                .then_some(OsStr::new(".")),
+        )
     }
 
-    pub(crate) fn one(self: &Arc<Self>, command: &Command, index: Option<usize>) -> Result<Vec<u8>> {
-        self.raw(std::slice::from_ref(command)).then(command.clone()).finish(|reply| match reply.status {
-            0 => Ok(std::mem::take(&mut reply.stdout)),
-            _ => Err(Some(refusal::classify_raw(refusal::message(reply, command.sources_file()), command, index))),
-        })
+    pub(crate) fn one(
+        self: &Arc<Self>,
+        command: &Command,
+        index: Option<usize>,
+    ) -> Result<Vec<u8>> {
+        self.raw(std::slice::from_ref(command))
+            .then(command.clone())
+            .finish(|reply| match reply.status {
+                0 => Ok(std::mem::take(&mut reply.stdout)),
+                _ => Err(Some(refusal::classify_raw(
+                    refusal::message(reply, command.sources_file()),
+                    command,
+                    index,
+                ))),
+            })
     }
 
     pub(crate) fn group(self: &Arc<Self>, commands: &[Command]) -> Result<Vec<u8>> {
@@ -79,19 +99,29 @@ impl Tmux {
     fn in_order(self: &Arc<Self>, commands: &[Command], first: usize) -> Result<Vec<u8>> {
         let marker = Marker::new();
         let call = self.raw(commands).confirm_with(marker.command());
-        let call = commands.iter().fold(call, |call, command| call.then(command.clone()).support(marker.command()));
+        let call = commands.iter().fold(call, |call, command| {
+            call.then(command.clone()).support(marker.command())
+        });
         call.finish(|reply| {
             let (parts, _) = marker.split(&reply.stdout);
             let failed = match parts.len() {
                 count if reply.status == 0 && count > commands.len() => return Ok(parts.concat()),
                 _ if reply.status == 0 => return Err(Some(call.cut_short())),
                 // Not even the first marker: the line did not parse, and nothing ran.
-                0 => self.first_unparsable(commands).ok().flatten().map(|(at, _)| at),
+                0 => self
+                    .first_unparsable(commands)
+                    .ok()
+                    .flatten()
+                    .map(|(at, _)| at),
                 count => Some(count - 1),
             };
             // A hook can fail without stopping the group; no one command is then named.
             Err(failed.and_then(|at| {
-                Some(refusal::classify_raw(refusal::message(reply, false), commands.get(at)?, Some(first + at)))
+                Some(refusal::classify_raw(
+                    refusal::message(reply, false),
+                    commands.get(at)?,
+                    Some(first + at),
+                ))
             }))
         })
     }
@@ -99,24 +129,37 @@ impl Tmux {
     /// Has tmux parse the commands without running them, one to a line. Gives the position of the
     /// first that fails, and why.
     fn first_unparsable(self: &Arc<Self>, commands: &[Command]) -> Result<Option<(usize, String)>> {
-        let script =
-            commands.iter().map(|command| Ok(escape::script([command])? + "\n")).collect::<Result<String>>()?;
-        let call = self.call().support(source(&["-n"])).stdin(script.as_bytes());
-        let said = call
-            .finish(|reply| Ok(String::from_utf8_lossy(&[&reply.stdout[..], &reply.stderr].concat()).into_owned()))?;
-        let complaint = said.lines().find_map(|line| line.strip_prefix("-:")?.split_once(": "));
-        Ok(complaint.and_then(|(line, why)| Some((line.parse::<usize>().ok()?.checked_sub(1)?, why.into()))))
+        let script = commands
+            .iter()
+            .map(|command| Ok(escape::script([command])? + "\n"))
+            .collect::<Result<String>>()?;
+        let call = self
+            .call()
+            .support(source(&["-n"]))
+            .stdin(script.as_bytes());
+        let said = call.finish(|reply| {
+            Ok(String::from_utf8_lossy(&[&reply.stdout[..], &reply.stderr].concat()).into_owned())
+        })?;
+        let complaint = said
+            .lines()
+            .find_map(|line| line.strip_prefix("-:")?.split_once(": "));
+        Ok(complaint.and_then(|(line, why)| {
+            Some((line.parse::<usize>().ok()?.checked_sub(1)?, why.into()))
+        }))
     }
 
     /// Refuses commands that tmux could not parse when their time came.
     pub(crate) fn require_parses(self: &Arc<Self>, commands: &[Command]) -> Result<()> {
-        self.first_unparsable(commands)?.map_or(Ok(()), |(_, why)| Err(Error::invalid("command", why)))
+        self.first_unparsable(commands)?
+            .map_or(Ok(()), |(_, why)| Err(Error::invalid("command", why)))
     }
 
     pub(crate) fn batch(self: &Arc<Self>, commands: &[Command]) -> Vec<Result<Text>> {
         let outcomes = runs(commands).flat_map(|run| match run {
             [command] => vec![self.one(command, None)],
-            _ => self.independently(run).unwrap_or_else(|error| vec![Err(error); run.len()]),
+            _ => self
+                .independently(run)
+                .unwrap_or_else(|error| vec![Err(error); run.len()]),
         });
         outcomes.map(|outcome| outcome.map(Text::from)).collect()
     }
@@ -128,15 +171,24 @@ impl Tmux {
             .iter()
             .map(|command| {
                 let inner = escape::script([command, &passed.command()])?;
-                Ok(format!("if-shell -F 1 '{inner}'\n{}\n", escape::script([&ended.command()])?))
+                Ok(format!(
+                    "if-shell -F 1 '{inner}'\n{}\n",
+                    escape::script([&ended.command()])?
+                ))
             })
             .collect();
         let script: String = lines.iter().flatten().map(String::as_str).collect();
         let call = self.raw(commands).support(Command::new("start-server"));
-        let reply = call.then(source(&[])).stdin(script.as_bytes()).finish(|reply| Ok(std::mem::take(reply)))?;
+        let reply = call
+            .then(source(&[]))
+            .stdin(script.as_bytes())
+            .finish(|reply| Ok(std::mem::take(reply)))?;
 
         let (parts, _) = ended.split(&reply.stdout);
-        let outputs: Vec<Option<&[u8]>> = parts.iter().map(|part| passed.split(part).0.first().copied()).collect();
+        let outputs: Vec<Option<&[u8]>> = parts
+            .iter()
+            .map(|part| passed.split(part).0.first().copied())
+            .collect();
         let message = refusal::message(&reply, false);
         let failures = outputs.iter().filter(|output| output.is_none()).count();
         // Each failure says one line, as a rule. Where that does not add up, each gets them all.
@@ -145,11 +197,17 @@ impl Tmux {
         let outcomes = commands.iter().zip(lines).map(|(command, line)| {
             line?;
             match outputs.next() {
-                None => Err(Error::protocol("the batch ended early, and this command may have run")),
+                None => Err(Error::protocol(
+                    "the batch ended early, and this command may have run",
+                )),
                 Some(Some(output)) => Ok(output.to_vec()),
                 Some(None) => {
                     let own = own_lines.as_mut().and_then(Iterator::next);
-                    Err(refusal::classify_raw(own.unwrap_or(&message).into(), command, None))
+                    Err(refusal::classify_raw(
+                        own.unwrap_or(&message).into(),
+                        command,
+                        None,
+                    ))
                 }
             }
         });

@@ -38,7 +38,10 @@ impl Command {
     /// A command with no arguments yet.
     #[must_use]
     pub fn new(name: impl AsRef<OsStr>) -> Self {
-        Self { words: Vec::with_capacity(8) }.arg(name)
+        Self {
+            words: Vec::with_capacity(8),
+        }
+        .arg(name)
     }
 
     /// Adds an argument.
@@ -59,7 +62,9 @@ impl Command {
     }
 
     pub(crate) fn opt(self, flag: &str, value: Option<impl AsRef<OsStr>>) -> Self {
-        value.into_iter().fold(self, |command, value| command.arg(flag).arg(value))
+        value
+            .into_iter()
+            .fold(self, |command, value| command.arg(flag).arg(value))
     }
 
     /// Ends the flags and adds an argument, which may then start with `-`.
@@ -74,16 +79,20 @@ impl Command {
     }
 
     fn value_of(&self, flag: &str) -> Option<&[u8]> {
-        self.words.windows(2).find(|pair| pair[0] == flag.as_bytes()).map(|pair| pair[1].as_slice())
+        self.words
+            .windows(2)
+            .find(|pair| pair[0] == flag.as_bytes())
+            .map(|pair| pair[1].as_slice())
     }
 
     /// Whether it only reads or types: it starts nothing and changes no structure.
     fn is_passive(&self) -> bool {
         match self.words[0].as_slice() {
-            b"display-message" | b"has-session" | b"capture-pane" | b"paste-buffer" | b"send-keys" => true,
-            b"set-buffer" | b"load-buffer" => {
-                self.value_of("-b").is_some_and(|name| name.starts_with(PREFIX.as_bytes()))
-            }
+            b"display-message" | b"has-session" | b"capture-pane" | b"paste-buffer"
+            | b"send-keys" => true,
+            b"set-buffer" | b"load-buffer" => self
+                .value_of("-b")
+                .is_some_and(|name| name.starts_with(PREFIX.as_bytes())),
             name => name.starts_with(b"list-") || name.starts_with(b"show-"),
         }
     }
@@ -92,7 +101,8 @@ impl Command {
     /// its stdout only once, and these take it for themselves or leave no daemon to print.
     fn ends_output(&self) -> bool {
         self.is("show-buffer", "showb")
-            || (self.is("save-buffer", "saveb") && self.words.last().is_some_and(|path| path == b"-"))
+            || (self.is("save-buffer", "saveb")
+                && self.words.last().is_some_and(|path| path == b"-"))
             || self.is("kill-server", "kill-server")
     }
 
@@ -111,20 +121,34 @@ pub(crate) const PREFIX: &str = "tmuxkit_";
 /// A name that no other call, in this process or another, will use.
 pub(crate) fn unique() -> String {
     // Every `RandomState` has keys of its own.
-    format!("{PREFIX}{:012x}", RandomState::new().hash_one(std::process::id()) >> 16)
+    format!(
+        "{PREFIX}{:012x}",
+        RandomState::new().hash_one(std::process::id()) >> 16
+    )
 }
 
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const LONGEST: usize = 200;
-        let private = [("send-keys", "send"), ("set-buffer", "setb"), ("set-environment", "setenv")];
-        let is_private = |command: &Self| private.iter().any(|(full, alias)| command.is(full, alias));
+        let private = [
+            ("send-keys", "send"),
+            ("set-buffer", "setb"),
+            ("set-environment", "setenv"),
+        ];
+        let is_private =
+            |command: &Self| private.iter().any(|(full, alias)| command.is(full, alias));
         // A hook, binding or `if-shell` may carry one of those inside it.
-        let carries = |word: &str| word.split([' ', '"', ';']).any(|word| is_private(&Self::new(word)));
+        let carries = |word: &str| {
+            word.split([' ', '"', ';'])
+                .any(|word| is_private(&Self::new(word)))
+        };
         let (mut hiding, mut flags_over) = (is_private(self), false);
         let mut shown = vec![String::from_utf8_lossy(&self.words[0])];
         for pair in self.words.windows(2) {
-            let (before, word) = (pair[0].as_slice(), String::from_utf8_lossy(&pair[1][..pair[1].len().min(LONGEST)]));
+            let (before, word) = (
+                pair[0].as_slice(),
+                String::from_utf8_lossy(&pair[1][..pair[1].len().min(LONGEST)]),
+            );
             let is_flag = word.len() == 2 && word.starts_with('-');
             flags_over |= before == b"--";
             let harmless = !flags_over && (is_flag || before == b"-t" || before == b"-b");
@@ -132,7 +156,9 @@ impl fmt::Display for Command {
             hiding |= !harmless && self.value_of("-t") != Some(&pair[1]) && carries(&word);
             shown.push(match word.split_once('=') {
                 _ if hiding && !harmless => "<hidden>".into(),
-                Some((name, _)) if before == b"-e" || name.starts_with("-e") => format!("{name}=<hidden>").into(),
+                Some((name, _)) if before == b"-e" || name.starts_with("-e") => {
+                    format!("{name}=<hidden>").into()
+                }
                 _ if pair[1].len() > LONGEST => Cow::from(format!("{word}...")),
                 _ => word,
             });

@@ -55,9 +55,21 @@ pub(crate) const OPS: [(Op, &str, &str); 12] = [
     (Op::StartsWith, "starts_with", "starts with"),
     (Op::EndsWith, "ends_with", "ends with"),
     (Op::FoldEq, "eq_ignore_case", "is, in any case,"),
-    (Op::FoldContains, "contains_ignore_case", "contains, in any case,"),
-    (Op::FoldStartsWith, "starts_with_ignore_case", "starts, in any case, with"),
-    (Op::FoldEndsWith, "ends_with_ignore_case", "ends, in any case, with"),
+    (
+        Op::FoldContains,
+        "contains_ignore_case",
+        "contains, in any case,",
+    ),
+    (
+        Op::FoldStartsWith,
+        "starts_with_ignore_case",
+        "starts, in any case, with",
+    ),
+    (
+        Op::FoldEndsWith,
+        "ends_with_ignore_case",
+        "ends, in any case, with",
+    ),
 ];
 
 /// Whether any of an object's relatives passes a filter.
@@ -74,7 +86,9 @@ pub struct Pattern(pub regex::bytes::Regex);
 #[cfg(feature = "regex")]
 impl Pattern {
     pub(crate) fn new(pattern: &str) -> Result<Self> {
-        regex::bytes::Regex::new(pattern).map(Self).map_err(|error| Error::invalid("regex", error.to_string()))
+        regex::bytes::Regex::new(pattern)
+            .map(Self)
+            .map_err(|error| Error::invalid("regex", error.to_string()))
     }
 }
 
@@ -90,7 +104,13 @@ fn fold(text: &[u8]) -> Vec<u8> {
     let mut folded = Vec::with_capacity(text.len());
     for chunk in text.utf8_chunks() {
         folded.extend(
-            chunk.valid().chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect::<String>().bytes(),
+            chunk
+                .valid()
+                .chars()
+                .flat_map(char::to_uppercase)
+                .flat_map(char::to_lowercase)
+                .collect::<String>()
+                .bytes(),
         );
         folded.extend(chunk.invalid());
     }
@@ -116,12 +136,19 @@ impl Op {
             (Self::Le, Value::Number(found), Value::Number(wanted)) => found <= wanted,
             (Self::Gt, Value::Number(found), Value::Number(wanted)) => found > wanted,
             (Self::Ge, Value::Number(found), Value::Number(wanted)) => found >= wanted,
-            (Self::Contains, Value::Text(found), Value::Text(wanted)) => text::find(found, wanted).is_some(),
-            (Self::StartsWith, Value::Text(found), Value::Text(wanted)) => found.starts_with(wanted),
+            (Self::Contains, Value::Text(found), Value::Text(wanted)) => {
+                text::find(found, wanted).is_some()
+            }
+            (Self::StartsWith, Value::Text(found), Value::Text(wanted)) => {
+                found.starts_with(wanted)
+            }
             (Self::EndsWith, Value::Text(found), Value::Text(wanted)) => found.ends_with(wanted),
-            (_, Value::Text(found), Value::Text(wanted)) => self
-                .unfolded()
-                .is_some_and(|op| op.holds(&Value::Text(fold(found).into()), &Value::Text(fold(wanted).into()))),
+            (_, Value::Text(found), Value::Text(wanted)) => self.unfolded().is_some_and(|op| {
+                op.holds(
+                    &Value::Text(fold(found).into()),
+                    &Value::Text(fold(wanted).into()),
+                )
+            }),
             _ => false,
         }
     }
@@ -137,7 +164,9 @@ impl Test {
     fn holds(&self, found: &Value<'_>) -> bool {
         match self {
             Self::Missing => *found == Value::Missing,
-            Self::OneOf(_, sorted) => sorted.binary_search_by(|wanted| Value::cmp(wanted, found)).is_ok(),
+            Self::OneOf(_, sorted) => sorted
+                .binary_search_by(|wanted| Value::cmp(wanted, found))
+                .is_ok(),
             Self::Compare(op, wanted) => op.holds(found, wanted),
             #[cfg(feature = "regex")]
             Self::Regex(pattern) => matches!(found, Value::Text(text) if pattern.0.is_match(text)),
@@ -148,7 +177,11 @@ impl Test {
 impl Expr {
     /// The parts that must all hold.
     pub(crate) fn conjuncts(self) -> Vec<Self> {
-        if let Self::All(parts) = self { parts } else { vec![self] }
+        if let Self::All(parts) = self {
+            parts
+        } else {
+            vec![self]
+        }
     }
 
     pub(crate) fn and(self, other: Self) -> Self {
@@ -158,14 +191,24 @@ impl Expr {
     }
 
     pub(crate) fn or(self, other: Self) -> Self {
-        let disjuncts = |expr| if let Self::Any(parts) = expr { parts } else { vec![expr] };
+        let disjuncts = |expr| {
+            if let Self::Any(parts) = expr {
+                parts
+            } else {
+                vec![expr]
+            }
+        };
         let mut parts = disjuncts(self);
         parts.extend(disjuncts(other));
         Self::Any(parts)
     }
 
     pub(crate) fn negated(self) -> Self {
-        if let Self::Not(inner) = self { *inner } else { Self::Not(self.into()) }
+        if let Self::Not(inner) = self {
+            *inner
+        } else {
+            Self::Not(self.into())
+        }
     }
 
     pub(crate) fn parts(&self) -> &[Self] {
@@ -177,10 +220,12 @@ impl Expr {
     }
 
     pub(crate) fn check_depth(&self, allowed: usize) -> Result<()> {
-        let below = allowed
-            .checked_sub(1)
-            .ok_or_else(|| Error::invalid("filter", format!("it nests more than {DEPTH_LIMIT} deep")))?;
-        self.parts().iter().try_for_each(|part| part.check_depth(below))
+        let below = allowed.checked_sub(1).ok_or_else(|| {
+            Error::invalid("filter", format!("it nests more than {DEPTH_LIMIT} deep"))
+        })?;
+        self.parts()
+            .iter()
+            .try_for_each(|part| part.check_depth(below))
     }
 
     pub(crate) fn has_relation(&self) -> bool {
@@ -199,17 +244,27 @@ impl Expr {
 }
 
 fn joined(items: &[impl fmt::Display], separator: &str) -> String {
-    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(separator)
+    items
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 impl fmt::Display for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Test(field, Test::Missing) => write!(f, "{} is missing", field.name),
-            Self::Test(field, Test::OneOf(values, _)) => write!(f, "{} in [{}]", field.name, joined(values, ", ")),
-            Self::Test(field, Test::Compare(op, value)) => write!(f, "{} {} {value}", field.name, OPS[*op as usize].2),
+            Self::Test(field, Test::OneOf(values, _)) => {
+                write!(f, "{} in [{}]", field.name, joined(values, ", "))
+            }
+            Self::Test(field, Test::Compare(op, value)) => {
+                write!(f, "{} {} {value}", field.name, OPS[*op as usize].2)
+            }
             #[cfg(feature = "regex")]
-            Self::Test(field, Test::Regex(pattern)) => write!(f, "{} matches /{}/", field.name, pattern.0),
+            Self::Test(field, Test::Regex(pattern)) => {
+                write!(f, "{} matches /{}/", field.name, pattern.0)
+            }
             Self::All(parts) | Self::Any(parts) if parts.len() == 1 => parts[0].fmt(f),
             Self::All(parts) if parts.is_empty() => f.write_str("anything"),
             Self::Any(parts) if parts.is_empty() => f.write_str("nothing"),

@@ -76,7 +76,10 @@ macro_rules! comparisons {
 
 impl<T: Table, V: FieldType> Field<T, V> {
     pub(crate) fn new(def: &'static FieldDef) -> Self {
-        Self { def, types: PhantomData }
+        Self {
+            def,
+            types: PhantomData,
+        }
     }
 
     fn test(self, test: Test) -> Filter<T> {
@@ -97,7 +100,9 @@ impl<T: Table, V: FieldType> Field<T, V> {
     /// Is exactly one of `values`.
     #[must_use]
     pub fn one_of(self, values: impl IntoIterator<Item = impl Operand<V::Present>>) -> Filter<T> {
-        self.test(Test::one_of(values.into_iter().map(IntoValue::into_value).collect()))
+        self.test(Test::one_of(
+            values.into_iter().map(IntoValue::into_value).collect(),
+        ))
     }
 }
 

@@ -35,7 +35,10 @@ impl Pane {
     /// # Errors
     /// The [usual errors](crate::Error).
     pub fn select_toward(&self, direction: Direction) -> Result<Self> {
-        let call = self.daemon.call().then(self.command("select-pane").arg(direction.flag()));
+        let call = self
+            .daemon
+            .call()
+            .then(self.command("select-pane").arg(direction.flag()));
         call.list(self.command("list-panes").args(["-f", "#{pane_active}"]))?
             .pop()
             .ok_or_else(|| crate::Error::not_found(crate::Kind::Pane, self))
@@ -55,7 +58,11 @@ impl Pane {
             Resize::By(direction, cells) => (direction.flag(), Size::Cells(cells)),
         };
         let resize = self.command("resize-pane").args([flag, &size.argument()?]);
-        self.daemon.call().unless_floating(&self.target())?.then(resize).run()
+        self.daemon
+            .call()
+            .unless_floating(&self.target())?
+            .then(resize)
+            .run()
     }
 
     /// Makes it active and fills the window with it, until [`Window::unzoom`](crate::Window::unzoom).
@@ -81,7 +88,11 @@ impl Pane {
     #[doc(alias = "swap-pane")]
     pub fn swap_with(&self, other: &Self) -> Result<()> {
         self.daemon.require_same(&other.daemon)?;
-        self.daemon.run(other.command("swap-pane").args(["-d", "-s", &self.target()]))
+        self.daemon.run(
+            other
+                .command("swap-pane")
+                .args(["-d", "-s", &self.target()]),
+        )
     }
 
     /// Moves it beside `other`, in any window.
@@ -91,11 +102,22 @@ impl Pane {
     #[doc(alias = "join-pane", alias = "move-pane")]
     pub fn join(&self, other: &Self, placement: impl Into<Placement>) -> Result<()> {
         self.daemon.require_same(&other.daemon)?;
-        let join = placement.into().apply(other.command("join-pane").args(["-s", &self.target()]))?;
+        let join = placement
+            .into()
+            .apply(other.command("join-pane").args(["-s", &self.target()]))?;
         // From 3.6, a tree that is resized while this pane's window is empty kills the daemon.
-        let call = self.daemon.call().require(&self.target()).require(&other.target());
+        let call = self
+            .daemon
+            .call()
+            .require(&self.target())
+            .require(&other.target());
         let close_tree = |call, pane: &Self| {
-            Call::then_if(call, &pane.target(), "#{==:#{pane_mode},tree-mode}", &[pane.command("copy-mode").arg("-q")])
+            Call::then_if(
+                call,
+                &pane.target(),
+                "#{==:#{pane_mode},tree-mode}",
+                &[pane.command("copy-mode").arg("-q")],
+            )
         };
         close_tree(close_tree(call, self)?, other)?.then(join).run()
     }
@@ -107,17 +129,25 @@ impl Pane {
     #[doc(alias = "break-pane")]
     pub fn break_out(&self, session: &Session, position: Position) -> Result<Winlink> {
         self.daemon.require_same(&session.daemon)?;
-        let needs_name = self.daemon.is_between(Since::BREAK_BROKEN..Since::BREAK_FIXED)?;
+        let needs_name = self
+            .daemon
+            .is_between(Since::BREAK_BROKEN..Since::BREAK_FIXED)?;
         // A pane that is alone moves with its window, and some releases then print no link.
-        let command =
-            Command::new("break-pane").args(["-d", "-s", &self.target()]).opt("-n", needs_name.then_some("pane"));
+        let command = Command::new("break-pane")
+            .args(["-d", "-s", &self.target()])
+            .opt("-n", needs_name.then_some("pane"));
         let (call, command) = position.aim(
-            self.daemon.call().outside_group(&self.target(), "#{==:#{window_panes},1}", session),
+            self.daemon
+                .call()
+                .outside_group(&self.target(), "#{==:#{window_panes},1}", session),
             command,
             session,
         )?;
         let holds = format!("#{{P:#{{?#{{==:#{{pane_id}},{self}}},1,}}}}");
-        let list = session.command("list-windows").args(["-f", &holds, "-F", &template::<Winlink>()]);
+        let list =
+            session
+                .command("list-windows")
+                .args(["-f", &holds, "-F", &template::<Winlink>()]);
         call.then(command).support(list).rows()?.first()
     }
 
@@ -127,7 +157,11 @@ impl Pane {
     /// The [usual errors](crate::Error).
     pub fn mark(&self) -> Result<()> {
         let toggle = [self.command("select-pane").arg("-m")];
-        self.daemon.call().require(&self.target()).then_if(&self.target(), "#{?pane_marked,0,1}", &toggle)?.run()
+        self.daemon
+            .call()
+            .require(&self.target())
+            .then_if(&self.target(), "#{?pane_marked,0,1}", &toggle)?
+            .run()
     }
 
     /// Takes the mark off it, if it has it.
@@ -136,6 +170,10 @@ impl Pane {
     /// The [usual errors](crate::Error).
     pub fn unmark(&self) -> Result<()> {
         let clear = [self.command("select-pane").arg("-M")];
-        self.daemon.call().require(&self.target()).then_if(&self.target(), "#{pane_marked}", &clear)?.run()
+        self.daemon
+            .call()
+            .require(&self.target())
+            .then_if(&self.target(), "#{pane_marked}", &clear)?
+            .run()
     }
 }

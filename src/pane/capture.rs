@@ -17,7 +17,12 @@ pub struct Capture {
 
 impl Default for Capture {
     fn default() -> Self {
-        Self { rows: (Bound::Included(0), Bound::Unbounded), joined: false, escapes: false, alternate: false }
+        Self {
+            rows: (Bound::Included(0), Bound::Unbounded),
+            joined: false,
+            escapes: false,
+            alternate: false,
+        }
     }
 }
 
@@ -38,26 +43,38 @@ impl Capture {
     /// screen and a hundred rows before it. An end beyond what exists stops at the nearest row.
     #[must_use]
     pub fn rows(self, rows: impl RangeBounds<i32>) -> Self {
-        Self { rows: (rows.start_bound().cloned(), rows.end_bound().cloned()), ..self }
+        Self {
+            rows: (rows.start_bound().cloned(), rows.end_bound().cloned()),
+            ..self
+        }
     }
 
     /// Joins rows that wrapped back into lines.
     #[must_use]
     pub fn joined(self) -> Self {
-        Self { joined: true, ..self }
+        Self {
+            joined: true,
+            ..self
+        }
     }
 
     /// Keeps colours and attributes, as escape sequences.
     #[must_use]
     pub fn escapes(self) -> Self {
-        Self { escapes: true, ..self }
+        Self {
+            escapes: true,
+            ..self
+        }
     }
 
     /// The screen that a full-screen program is covering, instead of the program's own. It is
     /// empty when there is no such program.
     #[must_use]
     pub fn alternate(self) -> Self {
-        Self { alternate: true, ..self }
+        Self {
+            alternate: true,
+            ..self
+        }
     }
 }
 
@@ -89,7 +106,11 @@ impl Pane {
             return Err(Error::invalid("range of rows", "it is empty"));
         }
         // tmux ignores a row beyond what an `i16` holds.
-        let name = |row: Option<i32>| row.map_or("-".into(), |row| row.clamp(-i32::MAX, i16::MAX.into()).to_string());
+        let name = |row: Option<i32>| {
+            row.map_or("-".into(), |row| {
+                row.clamp(-i32::MAX, i16::MAX.into()).to_string()
+            })
+        };
         let command = self
             .command("capture-pane")
             .arg("-p")
@@ -103,12 +124,18 @@ impl Pane {
 }
 
 pub(super) fn trim_spaces(line: &[u8]) -> &[u8] {
-    &line[..line.iter().rposition(|byte| !b" \t".contains(byte)).map_or(0, |last| last + 1)]
+    &line[..line
+        .iter()
+        .rposition(|byte| !b" \t".contains(byte))
+        .map_or(0, |last| last + 1)]
 }
 
 /// Drops the spaces at the end of each line.
 pub(super) fn trim_lines(text: &[u8]) -> Vec<u8> {
-    text.split(|&byte| byte == b'\n').map(trim_spaces).collect::<Vec<_>>().join(&b'\n')
+    text.split(|&byte| byte == b'\n')
+        .map(trim_spaces)
+        .collect::<Vec<_>>()
+        .join(&b'\n')
 }
 
 /// Drops those spaces, and the blank lines at the end.

@@ -47,7 +47,10 @@ impl Pane {
     /// # Errors
     /// The [usual errors](crate::Error).
     pub fn output_cursor(&self) -> Result<OutputCursor> {
-        Ok(OutputCursor::at(self, &self.grid(Some(SHALLOW), Deadline::never())?))
+        Ok(OutputCursor::at(
+            self,
+            &self.grid(Some(SHALLOW), Deadline::never())?,
+        ))
     }
 }
 
@@ -66,7 +69,10 @@ impl Grid {
     fn text_from(&self, start: usize) -> Vec<u8> {
         let mut text = tidy(&self.rows[start..].concat());
         text.pop();
-        let finished = self.rows[start..self.cursor().max(start)].iter().filter(|row| row.ends_with(b"\n")).count();
+        let finished = self.rows[start..self.cursor().max(start)]
+            .iter()
+            .filter(|row| row.ends_with(b"\n"))
+            .count();
         let lines = text.iter().filter(|&&byte| byte == b'\n').count();
         text.resize(text.len() + finished.saturating_sub(lines), b'\n');
         text
@@ -77,9 +83,17 @@ impl Grid {
 fn without<'a>(text: &[u8], old: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
     let mut left: HashMap<&[u8], usize> = HashMap::new();
     old.for_each(|line| *left.entry(line).or_default() += 1);
-    let is_new =
-        |line: &&[u8]| left.get_mut(content(line)).filter(|count| **count > 0).map(|count| *count -= 1).is_none();
-    text.split_inclusive(|&byte| byte == b'\n').filter(is_new).flatten().copied().collect()
+    let is_new = |line: &&[u8]| {
+        left.get_mut(content(line))
+            .filter(|count| **count > 0)
+            .map(|count| *count -= 1)
+            .is_none()
+    };
+    text.split_inclusive(|&byte| byte == b'\n')
+        .filter(is_new)
+        .flatten()
+        .copied()
+        .collect()
 }
 
 fn content(row: &[u8]) -> &[u8] {
@@ -93,7 +107,10 @@ impl OutputCursor {
         Self {
             pane: pane.clone(),
             row: grid.first + cursor,
-            above: grid.rows[cursor.saturating_sub(ANCHOR)..cursor].iter().map(|row| content(row).into()).collect(),
+            above: grid.rows[cursor.saturating_sub(ANCHOR)..cursor]
+                .iter()
+                .map(|row| content(row).into())
+                .collect(),
             seen: grid.text_from(cursor),
             screen: grid.text_from(grid.top()),
             behind: [tidy(&history.concat()), tidy(&grid.covered)].concat(),
@@ -115,7 +132,11 @@ impl OutputCursor {
         *self = Self::at(&self.pane, &grid);
         Ok(NewOutput {
             lost: new.is_none(),
-            text: new.unwrap_or_else(|| grid.text_from(if grid.scroll.alternate { grid.top() } else { 0 })).into(),
+            text: new
+                .unwrap_or_else(|| {
+                    grid.text_from(if grid.scroll.alternate { grid.top() } else { 0 })
+                })
+                .into(),
         })
     }
 
@@ -124,7 +145,10 @@ impl OutputCursor {
     pub(super) fn fresh(&mut self, wait: Deadline) -> Result<(Vec<u8>, bool)> {
         let (grid, new) = self.peek(wait)?;
         let new = new.unwrap_or_else(|| {
-            let (screen, alternate) = (grid.text_from(grid.top()), (self.alternate, grid.scroll.alternate));
+            let (screen, alternate) = (
+                grid.text_from(grid.top()),
+                (self.alternate, grid.scroll.alternate),
+            );
             let new = if alternate == (false, false)
                 && grid.scroll.history == 0
                 && grid.scroll.width == self.width
@@ -132,10 +156,20 @@ impl OutputCursor {
             {
                 // It was cleared, so a line is old only if it is where it was.
                 let mut old = text::lines(&self.screen);
-                text::lines(&screen).filter(|line| old.next() != Some(line)).collect::<Vec<_>>().join(&b'\n')
+                text::lines(&screen)
+                    .filter(|line| old.next() != Some(line))
+                    .collect::<Vec<_>>()
+                    .join(&b'\n')
             } else {
-                let behind = if alternate == (true, true) { &[] } else { &self.behind[..] };
-                without(&screen, text::lines(&self.screen).chain(text::lines(behind)))
+                let behind = if alternate == (true, true) {
+                    &[]
+                } else {
+                    &self.behind[..]
+                };
+                without(
+                    &screen,
+                    text::lines(&self.screen).chain(text::lines(behind)),
+                )
             };
             *self = Self::at(&self.pane, &grid);
             new
@@ -151,19 +185,24 @@ impl OutputCursor {
         let (oldest, mut depth) = (self.row - self.above.len(), SHALLOW);
         let mut grid = self.pane.grid(Some(depth), wait)?;
         while grid.first > 0 && (grid.first > oldest || grid.scroll.may_have_trimmed()) {
-            let needed =
-                if grid.scroll.may_have_trimmed() { grid.scroll.limit } else { grid.scroll.history - oldest as u32 };
+            let needed = if grid.scroll.may_have_trimmed() {
+                grid.scroll.limit
+            } else {
+                grid.scroll.history - oldest as u32
+            };
             depth = needed.max(depth).saturating_mul(2).min(i32::MAX as u32);
             grid = self.pane.grid(Some(depth), wait)?;
         }
         // A full-screen program draws anywhere, so there is no place to keep.
         if self.alternate && grid.scroll.alternate {
-            let unchanged = grid.text_from(grid.top()).trim_ascii_end() == self.screen.trim_ascii_end();
+            let unchanged =
+                grid.text_from(grid.top()).trim_ascii_end() == self.screen.trim_ascii_end();
             return Ok((grid, unchanged.then(Vec::new)));
         }
         let new = self.find(&grid).map(|start| {
             let text = grid.text_from(start);
-            text.strip_prefix(&self.seen[..]).map_or_else(|| without(&text, text::lines(&self.seen)), Vec::from)
+            text.strip_prefix(&self.seen[..])
+                .map_or_else(|| without(&text, text::lines(&self.seen)), Vec::from)
         });
         Ok((grid, new))
     }
@@ -175,23 +214,38 @@ impl OutputCursor {
         if grid.scroll.alternate != self.alternate || (trimmed && self.above.is_empty()) {
             return None;
         }
-        let places = (0..=self.row.checked_sub(grid.first)?).rev().step_by(grid.scroll.trim() as usize);
+        let places = (0..=self.row.checked_sub(grid.first)?)
+            .rev()
+            .step_by(grid.scroll.trim() as usize);
         let mut places: Vec<usize> = places.take(if trimmed { usize::MAX } else { 1 }).collect();
         places.retain(|&at| {
-            let above =
-                at.checked_sub(self.above.len()).filter(|_| at <= grid.cursor()).map(|from| &grid.rows[from..at]);
-            above.is_some_and(|rows| rows.iter().map(|row| content(row)).eq(self.above.iter().map(Vec::as_slice)))
+            let above = at
+                .checked_sub(self.above.len())
+                .filter(|_| at <= grid.cursor())
+                .map(|from| &grid.rows[from..at]);
+            above.is_some_and(|rows| {
+                rows.iter()
+                    .map(|row| content(row))
+                    .eq(self.above.iter().map(Vec::as_slice))
+            })
         });
         if places.len() > 1 {
             let seen = text::lines(&self.seen).next().unwrap_or_default();
             places.retain(|&at| grid.rows.get(at).is_some_and(|row| row.starts_with(seen)));
         }
-        if let [only] = places[..] { Some(only) } else { None }
+        if let [only] = places[..] {
+            Some(only)
+        } else {
+            None
+        }
     }
 }
 
 impl fmt::Debug for OutputCursor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("OutputCursor").field("pane", &self.pane).field("row", &self.row).finish_non_exhaustive()
+        f.debug_struct("OutputCursor")
+            .field("pane", &self.pane)
+            .field("row", &self.row)
+            .finish_non_exhaustive()
     }
 }

@@ -53,9 +53,14 @@ row! {
 /// The BSDs name signals. These numbers are the same on all of them.
 fn signal_number(signal: &Text) -> Option<i32> {
     const NAMES: [&str; 15] = [
-        "hup", "int", "quit", "ill", "trap", "abrt", "emt", "fpe", "kill", "bus", "segv", "sys", "pipe", "alrm", "term",
+        "hup", "int", "quit", "ill", "trap", "abrt", "emt", "fpe", "kill", "bus", "segv", "sys",
+        "pipe", "alrm", "term",
     ];
-    let named = || (1..).zip(NAMES).find(|(_, name)| name.as_bytes().eq_ignore_ascii_case(signal.as_bytes()));
+    let named = || {
+        (1..)
+            .zip(NAMES)
+            .find(|(_, name)| name.as_bytes().eq_ignore_ascii_case(signal.as_bytes()))
+    };
     crate::id::digits(signal.as_bytes()).or_else(|| Some(named()?.0))
 }
 
@@ -69,12 +74,21 @@ impl Pane {
         let mut pace = Pace::new(Deadline::after(timeout));
         let (mut seen, mut reaped) = (false, false);
         loop {
-            let ending: Ending = match self.daemon.call().within(pace.deadline).read(&self.target()) {
+            let ending: Ending = match self
+                .daemon
+                .call()
+                .within(pace.deadline)
+                .read(&self.target())
+            {
                 Err(Error::NotFound { .. }) if seen => return Ok(Exit::Unknown),
                 ending => ending?,
             };
             seen = true;
-            match (ending.dead, ending.status, ending.signal.as_ref().and_then(signal_number)) {
+            match (
+                ending.dead,
+                ending.status,
+                ending.signal.as_ref().and_then(signal_number),
+            ) {
                 (true, Some(code), _) => return Ok(Exit::Code(code)),
                 (true, _, Some(signal)) => return Ok(Exit::Signal(signal)),
                 (true, ..) if reaped => return Ok(Exit::Unknown),
@@ -82,7 +96,11 @@ impl Pane {
                 // to do so. Another child's end reminds it.
                 (true, ..) => {
                     reaped = !ending.pid.is_some_and(os::exists);
-                    self.daemon.call().within(pace.deadline).support(Command::new("run-shell").arg("true")).run()?;
+                    self.daemon
+                        .call()
+                        .within(pace.deadline)
+                        .support(Command::new("run-shell").arg("true"))
+                        .run()?;
                 }
                 _ => {}
             }

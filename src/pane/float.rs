@@ -25,19 +25,28 @@ impl Float {
     /// Its width and height.
     #[must_use]
     pub fn size(self, width: Size, height: Size) -> Self {
-        Self { size: Some((width, height)), ..self }
+        Self {
+            size: Some((width, height)),
+            ..self
+        }
     }
 
     /// The column and row of its top left corner.
     #[must_use]
     pub fn at(self, left: i32, top: i32) -> Self {
-        Self { at: Some((left, top)), ..self }
+        Self {
+            at: Some((left, top)),
+            ..self
+        }
     }
 
     /// Makes it the active pane.
     #[must_use]
     pub fn select(self) -> Self {
-        Self { select: true, ..self }
+        Self {
+            select: true,
+            ..self
+        }
     }
 }
 
@@ -55,7 +64,10 @@ impl Pane {
     #[doc(alias = "new-pane")]
     pub fn float(&self, options: Float) -> Result<Self> {
         self.daemon.require(Since::FLOATING_PANES)?;
-        let (target, mut command) = (self.target(), self.command("new-pane").flag("-d", !options.select));
+        let (target, mut command) = (
+            self.target(),
+            self.command("new-pane").flag("-d", !options.select),
+        );
         if let Some((width, height)) = options.size {
             command = command.args(["-x", &width.argument()?, "-y", &height.argument()?]);
         }
@@ -64,12 +76,17 @@ impl Pane {
         }
         // 3.7 dies of a share of the window that rounds down to no cells, and of a zoom.
         let mut call = self.daemon.call().require(&target);
-        let (width, height) = options.size.unwrap_or((Size::Percent(50), Size::Percent(25)));
+        let (width, height) = options
+            .size
+            .unwrap_or((Size::Percent(50), Size::Percent(25)));
         for (size, side) in [(width, "width"), (height, "height")] {
             if let Size::Percent(share) = size {
                 let empty = format!("#{{e|<:#{{e|*:#{{window_{side}}},{share}}},100}}");
                 call = call.refuse_if(Some(&target), empty, move || {
-                    Error::invalid("size", format!("{share}% of the window's {side} is less than one cell"))
+                    Error::invalid(
+                        "size",
+                        format!("{share}% of the window's {side} is less than one cell"),
+                    )
                 });
             }
         }
@@ -80,6 +97,10 @@ impl Pane {
 impl Call<'_> {
     /// Stops if the window of `target` has a floating pane, on the release that cannot rearrange one.
     pub fn unless_floating(self, target: &str) -> Result<Self> {
-        self.unsupported_if(Since::FLOATING_PANES..Since::REARRANGING_FLOATS, target, "#{P:#{?pane_floating_flag,1,}}")
+        self.unsupported_if(
+            Since::FLOATING_PANES..Since::REARRANGING_FLOATS,
+            target,
+            "#{P:#{?pane_floating_flag,1,}}",
+        )
     }
 }

@@ -55,32 +55,60 @@ pub(super) struct Grid {
 
 impl Pane {
     fn captures(&self, depth: Option<u32>, wait: Deadline) -> (Call<'_>, Command) {
-        let capture =
-            self.command("capture-pane").args(["-p", "-S", &depth.map_or("-".into(), |depth| format!("-{depth}"))]);
-        (self.daemon.call().within(wait).show::<Scroll>(&self.target()).then(capture.clone().arg("-J")), capture)
+        let capture = self.command("capture-pane").args([
+            "-p",
+            "-S",
+            &depth.map_or("-".into(), |depth| format!("-{depth}")),
+        ]);
+        (
+            self.daemon
+                .call()
+                .within(wait)
+                .show::<Scroll>(&self.target())
+                .then(capture.clone().arg("-J")),
+            capture,
+        )
     }
 
     /// The screen and `depth` rows of history, or all of it.
     pub(super) fn look(&self, depth: Option<u32>, wait: Deadline) -> Result<Look> {
         let rows = self.captures(depth, wait).0.rows()?;
-        Ok(Look { scroll: rows.first()?, text: cut(&rows.bytes, b"|\n")?.1.into() })
+        Ok(Look {
+            scroll: rows.first()?,
+            text: cut(&rows.bytes, b"|\n")?.1.into(),
+        })
     }
 
     /// As [`look`](Self::look), row by row. tmux does not say which rows wrapped, so they are
     /// captured both apart and joined.
     pub(super) fn grid(&self, depth: Option<u32>, wait: Deadline) -> Result<Grid> {
         let ((call, capture), marker) = (self.captures(depth, wait), unique());
-        let apart = capture.arg("-N").flag("-T", self.daemon.has(Since::CAPTURE_TRIM)?);
-        let (divider, covered) =
-            (Command::new("display-message").args(["-p", &marker]), self.command("capture-pane").arg("-paqJ"));
-        let read = call.support(divider.clone()).then(apart).support(divider).then(covered).rows()?;
+        let apart = capture
+            .arg("-N")
+            .flag("-T", self.daemon.has(Since::CAPTURE_TRIM)?);
+        let (divider, covered) = (
+            Command::new("display-message").args(["-p", &marker]),
+            self.command("capture-pane").arg("-paqJ"),
+        );
+        let read = call
+            .support(divider.clone())
+            .then(apart)
+            .support(divider)
+            .then(covered)
+            .rows()?;
         let divider = format!("{marker}\n").into_bytes();
         let (mut joined, rest) = cut(cut(&read.bytes, b"|\n")?.1, &divider)?;
         let (apart, covered) = cut(rest, &divider)?;
         let rows = text::lines(apart).map(|row| {
             let ends_line = joined.get(row.len()) == Some(&b'\n');
-            joined = joined.get(row.len() + usize::from(ends_line)..).unwrap_or_default();
-            if ends_line { [row, b"\n"].concat() } else { row.to_vec() }
+            joined = joined
+                .get(row.len() + usize::from(ends_line)..)
+                .unwrap_or_default();
+            if ends_line {
+                [row, b"\n"].concat()
+            } else {
+                row.to_vec()
+            }
         });
         let scroll: Scroll = read.first()?;
         Ok(Grid {

@@ -18,7 +18,11 @@ use crate::record::row;
 use crate::version::Since;
 
 /// The longest line that a terminal keeps for a program that reads by lines.
-const LINE_LIMIT: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
+const LINE_LIMIT: usize = if cfg!(target_os = "linux") {
+    4095
+} else {
+    1023
+};
 
 const BLOCKED: &str = "#{||:#{pane_dead},#{||:#{pane_in_mode},#{pane_input_off}}}";
 const SYNCHRONIZED: &str = "synchronize-panes";
@@ -109,7 +113,10 @@ impl Pane {
     /// an ordinary terminal has no bytes for, such as `C-1`.
     #[doc(alias = "send-keys")]
     pub fn send_keys(&self, keys: impl IntoIterator<Item = Key>) -> Result<()> {
-        let names = keys.into_iter().map(Key::name_to_press).collect::<Result<Vec<_>>>()?;
+        let names = keys
+            .into_iter()
+            .map(Key::name_to_press)
+            .collect::<Result<Vec<_>>>()?;
         if names.is_empty() {
             self.send_bytes(&[])
         } else {
@@ -131,7 +138,10 @@ impl Pane {
     /// # Errors
     /// The [usual errors](Error).
     pub fn set_input(&self, on: bool) -> Result<()> {
-        self.daemon.run(self.command("select-pane").arg(if on { "-e" } else { "-d" }))
+        self.daemon.run(
+            self.command("select-pane")
+                .arg(if on { "-e" } else { "-d" }),
+        )
     }
 
     fn write(&self, bytes: &[u8], way: Way) -> Result<()> {
@@ -141,9 +151,15 @@ impl Pane {
         }
         if bytes.len() > LINE_LIMIT
             && bytes.len() <= crate::transport::INPUT_LIMIT
-            && bytes.split(|byte| b"\n\r\x04".contains(byte)).any(|line| line.len() > LINE_LIMIT)
+            && bytes
+                .split(|byte| b"\n\r\x04".contains(byte))
+                .any(|line| line.len() > LINE_LIMIT)
             && self.read::<Intake>().map(|pane| {
-                !pane.dead && pane.tty.and_then(|tty| os::terminal(&tty)).is_some_and(|tty| tty.canonical)
+                !pane.dead
+                    && pane
+                        .tty
+                        .and_then(|tty| os::terminal(&tty))
+                        .is_some_and(|tty| tty.canonical)
             })?
         {
             return Err(Error::TooLarge {
@@ -152,12 +168,21 @@ impl Pane {
             });
         }
         let name = unique();
-        let paste = self.paste_command(name.as_ref())?.arg("-d").flag("-p", way == Way::Pasted);
+        let paste = self
+            .paste_command(name.as_ref())?
+            .arg("-d")
+            .flag("-p", way == Way::Pasted);
         // The guard comes after the buffer is filled, since the pane may die while that waits.
-        let sent = self.open(buffer::fill(call, name.as_ref(), bytes, way == Way::Typed)).then(paste).run();
+        let sent = self
+            .open(buffer::fill(call, name.as_ref(), bytes, way == Way::Typed))
+            .then(paste)
+            .run();
         if matches!(
             sent,
-            Err(Error::PaneBusy { .. } | Error::PaneDead { .. } | Error::NotFound { .. } | Error::Tmux { .. })
+            Err(Error::PaneBusy { .. }
+                | Error::PaneDead { .. }
+                | Error::NotFound { .. }
+                | Error::Tmux { .. })
         ) {
             // The first error is the one to report.
             let _ = buffer::discard(self.daemon.call(), name.as_ref()).run();
@@ -166,11 +191,20 @@ impl Pane {
     }
 
     fn paste_command(&self, buffer: &OsStr) -> Result<Command> {
-        Ok(self.command("paste-buffer").arg("-r").flag("-S", self.daemon.has(Since::PASTE_RAW)?).arg("-b").arg(buffer))
+        Ok(self
+            .command("paste-buffer")
+            .arg("-r")
+            .flag("-S", self.daemon.has(Since::PASTE_RAW)?)
+            .arg("-b")
+            .arg(buffer))
     }
 
     fn press(&self, keys: Command) -> Result<()> {
-        let call = self.harmful()?.refuse_if(Some(&self.target()), "#{pane_synchronized}", || self.busy(SYNCHRONIZED));
+        let call = self
+            .harmful()?
+            .refuse_if(Some(&self.target()), "#{pane_synchronized}", || {
+                self.busy(SYNCHRONIZED)
+            });
         let pressed = match self.open(call).then(keys.clone()).run() {
             // Turn it off for this pane and back on within one invocation, so that nobody sees.
             Err(Error::PaneBusy { reason, .. }) if reason == SYNCHRONIZED => {
@@ -179,8 +213,13 @@ impl Pane {
                     Some(on) => set(&[SYNCHRONIZED, if on { "on" } else { "off" }]),
                     None => set(&["-u", SYNCHRONIZED]),
                 };
-                let call = self.open(self.daemon.call()).support(set(&[SYNCHRONIZED, "off"])).then(keys);
-                call.support(restore.clone()).run().inspect_err(|_| drop(self.daemon.run(restore)))
+                let call = self
+                    .open(self.daemon.call())
+                    .support(set(&[SYNCHRONIZED, "off"]))
+                    .then(keys);
+                call.support(restore.clone())
+                    .run()
+                    .inspect_err(|_| drop(self.daemon.run(restore)))
             }
             pressed => pressed,
         };
@@ -189,7 +228,9 @@ impl Pane {
 
     /// Stops `call` if tmux would swallow input. One guard costs less than three.
     fn open<'a>(&'a self, call: Call<'a>) -> Call<'a> {
-        call.refuse_if(Some(&self.target()), BLOCKED, || self.busy("it was in a mode, or had input off"))
+        call.refuse_if(Some(&self.target()), BLOCKED, || {
+            self.busy("it was in a mode, or had input off")
+        })
     }
 
     /// Finds out which of the three it was.
@@ -202,7 +243,9 @@ impl Pane {
             Intake { in_mode: true, .. } => {
                 Err(self.busy("it is in copy mode or another mode; call `leave_mode` first"))
             }
-            Intake { input_off: true, .. } => Err(self.busy("its input is off; call `set_input(true)` first")),
+            Intake {
+                input_off: true, ..
+            } => Err(self.busy("its input is off; call `set_input(true)` first")),
             _ => sent,
         }
     }

@@ -103,7 +103,11 @@ impl Pane {
     /// would change: control characters, backslashes and bytes that are not UTF-8.
     pub fn set_title(&self, title: impl AsRef<OsStr>) -> Result<()> {
         let title = Named::Title.check(title.as_ref())?;
-        self.daemon.call().keeping(Some(title)).then(self.command("select-pane").arg("-T").arg(title.literal())).run()
+        self.daemon
+            .call()
+            .keeping(Some(title))
+            .then(self.command("select-pane").arg("-T").arg(title.literal()))
+            .run()
     }
 
     /// Ends it, and its window if it is the last pane there.
@@ -120,7 +124,11 @@ impl Pane {
     /// # Errors
     /// As [`kill`](Self::kill).
     pub fn kill_others(&self) -> Result<()> {
-        self.daemon.call().sparing(Reach::OtherPanes(self.id))?.then(self.command("kill-pane").arg("-a")).run()
+        self.daemon
+            .call()
+            .sparing(Reach::OtherPanes(self.id))?
+            .then(self.command("kill-pane").arg("-a"))
+            .run()
     }
 
     /// Ends its program, if that still runs, and starts one afresh in the same pane.
@@ -130,7 +138,11 @@ impl Pane {
     /// [`InvalidInput`](Error::InvalidInput) for a missing directory.
     #[doc(alias = "respawn-pane")]
     pub fn respawn(&self, options: Respawn) -> Result<()> {
-        options.program.respawn(self.harmful()?, self.command("respawn-pane"), &self.target())
+        options.program.respawn(
+            self.harmful()?,
+            self.command("respawn-pane"),
+            &self.target(),
+        )
     }
 
     /// Empties its history. The screen stays.
@@ -149,14 +161,22 @@ impl Pane {
 
     /// Stops `call` if the program has ended. Pasting into such a pane kills 3.2a and 3.3a.
     pub(crate) fn alive<'a>(&'a self, call: Call<'a>) -> Call<'a> {
-        call.refuse_if(Some(&self.target()), "#{pane_dead}", || self.dead(Text::default()))
+        call.refuse_if(Some(&self.target()), "#{pane_dead}", || {
+            self.dead(Text::default())
+        })
     }
 
     fn dead(&self, screen: Text) -> Error {
-        Error::PaneDead { pane: self.id, screen }
+        Error::PaneDead {
+            pane: self.id,
+            screen,
+        }
     }
 
     pub(crate) fn busy(&self, reason: impl Into<String>) -> Error {
-        Error::PaneBusy { pane: self.id, reason: reason.into() }
+        Error::PaneBusy {
+            pane: self.id,
+            reason: reason.into(),
+        }
     }
 }

@@ -118,7 +118,13 @@ impl Pane {
     pub fn copy_action(&self, action: CopyAction) -> Result<()> {
         let (name, text) = action.words();
         let ends_flags = text.is_some() && self.daemon.has(Since::COPY_ACTION_FLAGS)?;
-        self.daemon.run(self.command("send-keys").arg("-X").operand(name).flag("--", ends_flags).args(text))
+        self.daemon.run(
+            self.command("send-keys")
+                .arg("-X")
+                .operand(name)
+                .flag("--", ends_flags)
+                .args(text),
+        )
     }
 
     /// Shows a clock in it.
@@ -152,9 +158,13 @@ impl Pane {
     pub fn find_window(&self, text: impl AsRef<OsStr>) -> Result<()> {
         // tmux pastes the text into a pattern inside a format.
         let operand = escape::operand(&escape::pattern(text.as_ref().as_bytes()));
-        let operand =
-            operand.ok_or_else(|| Error::invalid("search text", "tmux cannot search for a NUL byte or `#[`"))?;
-        self.daemon.run(self.command("find-window").operand(OsStr::from_bytes(&operand)))
+        let operand = operand.ok_or_else(|| {
+            Error::invalid("search text", "tmux cannot search for a NUL byte or `#[`")
+        })?;
+        self.daemon.run(
+            self.command("find-window")
+                .operand(OsStr::from_bytes(&operand)),
+        )
     }
 
     /// Leaves copy mode and every other mode. It does nothing if the pane is in none.

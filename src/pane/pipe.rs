@@ -9,7 +9,8 @@ use crate::error::{Error, Result};
 use crate::os;
 
 /// The reason in the `PaneBusy` for a pane whose one pipe is taken.
-pub(crate) const PIPED: &str = "its output already goes to a pipe or a watch; `stop_pipe` closes that";
+pub(crate) const PIPED: &str =
+    "its output already goes to a pipe or a watch; `stop_pipe` closes that";
 
 impl Pane {
     /// Appends everything that the pane prints from now on to a file.
@@ -20,8 +21,14 @@ impl Pane {
         let path = os::absolute("path", path.as_ref())?;
         let line = format!("exec cat >>{}", escape::shell(&path)?);
         // The shell's complaint would go nowhere. Opening a FIFO would block, or end its reader.
-        if path.metadata().map_or(true, |meta| meta.is_file() || meta.is_dir()) {
-            let file = std::fs::File::options().append(true).create(true).open(&path);
+        if path
+            .metadata()
+            .map_or(true, |meta| meta.is_file() || meta.is_dir())
+        {
+            let file = std::fs::File::options()
+                .append(true)
+                .create(true)
+                .open(&path);
             file.map_err(|error| Error::unsent(format!("write {path:?}"), error))?;
         }
         self.pipe_to_command(line)
@@ -43,8 +50,15 @@ impl Pane {
     }
 
     pub(crate) fn open_pipe(&self, ways: &str, command: &OsStr) -> Result<()> {
-        let call = self.alive(self.daemon.call()).refuse_if(Some(&self.target()), "#{pane_pipe}", || self.busy(PIPED));
-        call.then(self.command("pipe-pane").arg(ways).operand(escape::timeless(command)?)).run()
+        let call =
+            self.alive(self.daemon.call())
+                .refuse_if(Some(&self.target()), "#{pane_pipe}", || self.busy(PIPED));
+        call.then(
+            self.command("pipe-pane")
+                .arg(ways)
+                .operand(escape::timeless(command)?),
+        )
+        .run()
     }
 
     /// Closes the pane's pipe, whoever opened it. It does nothing if there is none.
@@ -52,6 +66,8 @@ impl Pane {
     /// # Errors
     /// The [usual errors](Error), and [`PaneDead`](Error::PaneDead).
     pub fn stop_pipe(&self) -> Result<()> {
-        self.alive(self.daemon.call()).then(self.command("pipe-pane")).run()
+        self.alive(self.daemon.call())
+            .then(self.command("pipe-pane"))
+            .run()
     }
 }

@@ -56,13 +56,19 @@ impl Run {
     /// A command in the language of the pane's shell. It may have several lines.
     #[must_use]
     pub fn new(command: impl AsRef<OsStr>) -> Self {
-        Self { command: command.as_ref().into(), timeout: None }
+        Self {
+            command: command.as_ref().into(),
+            timeout: None,
+        }
     }
 
     /// How long to wait for it. The default is the server's timeout.
     #[must_use]
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout: Some(timeout), ..self }
+        Self {
+            timeout: Some(timeout),
+            ..self
+        }
     }
 }
 
@@ -74,7 +80,9 @@ impl<S: AsRef<OsStr>> From<S> for Run {
 
 impl fmt::Debug for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Run").field("timeout", &self.timeout).finish_non_exhaustive()
+        f.debug_struct("Run")
+            .field("timeout", &self.timeout)
+            .finish_non_exhaustive()
     }
 }
 
@@ -121,13 +129,20 @@ impl<'a> Turn<'a> {
                 true
             }
         });
-        if taken { Ok(Self(pane)) } else { Err(pane.busy("another `run` is using it")) }
+        if taken {
+            Ok(Self(pane))
+        } else {
+            Err(pane.busy("another `run` is using it"))
+        }
     }
 }
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        RUNNING.lock().unwrap_or_else(PoisonError::into_inner).retain(|pane| pane != self.0);
+        RUNNING
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .retain(|pane| pane != self.0);
     }
 }
 
@@ -154,7 +169,15 @@ impl<'a> Job<'a> {
             .and_then(|()| fs::write(dir.path().join("run"), script))
             .map_err(|error| Error::unsent("stage the command", error))?;
         let history = prompt.history;
-        Ok(Self { pane, deadline, marker, at, held: os::fifo(&dir.path().join("held"))?, dir, history })
+        Ok(Self {
+            pane,
+            deadline,
+            marker,
+            at,
+            held: os::fifo(&dir.path().join("held"))?,
+            dir,
+            history,
+        })
     }
 
     /// `None` before the script starts, and `Some(None)` until it has recorded a status.
@@ -165,7 +188,8 @@ impl<'a> Job<'a> {
 
     /// The status, or `None` if the shell left the script without recording one.
     fn wait(&self) -> Result<Option<i32>> {
-        let (mut pace, mut looked, mut so_far) = (Pace::new(self.deadline), Instant::now(), Text::default());
+        let (mut pace, mut looked, mut so_far) =
+            (Pace::new(self.deadline), Instant::now(), Text::default());
         loop {
             let released = self.status().is_some() && matches!((&self.held).read(&mut [0]), Ok(0));
             match self.status().flatten() {
@@ -173,16 +197,24 @@ impl<'a> Job<'a> {
                 status => return Ok(status),
             }
             if looked.elapsed() > Duration::from_millis(500) {
-                let look =
-                    self.pane.look(Some(SHALLOW), self.deadline).map_err(|error| self.closed(error, so_far.clone()))?;
-                (looked, so_far) = (Instant::now(), tidy(self.after_marker(&look.text).unwrap_or(&look.text)).into());
+                let look = self
+                    .pane
+                    .look(Some(SHALLOW), self.deadline)
+                    .map_err(|error| self.closed(error, so_far.clone()))?;
+                (looked, so_far) = (
+                    Instant::now(),
+                    tidy(self.after_marker(&look.text).unwrap_or(&look.text)).into(),
+                );
                 if look.scroll.dead {
                     return Err(self.pane.dead(so_far));
                 }
             }
             if !pace.pause() {
-                let so_far =
-                    if self.status().is_some() { tidy(&self.output()?.0).into() } else { self.pane.capture()? };
+                let so_far = if self.status().is_some() {
+                    tidy(&self.output()?.0).into()
+                } else {
+                    self.pane.capture()?
+                };
                 return Err(Error::waited(
                     format!("the command in pane {} to end", self.pane),
                     self.deadline.limit,
@@ -197,7 +229,9 @@ impl<'a> Job<'a> {
         let end = format!("[/{}]", self.marker);
         let mut pace = Pace::new(Deadline::after(Duration::from_secs(5)));
         loop {
-            let (output, truncated) = self.output().map_err(|error| self.closed(error, Text::default()))?;
+            let (output, truncated) = self
+                .output()
+                .map_err(|error| self.closed(error, Text::default()))?;
             if let Some((output, _)) = text::split_once(&output, end.as_bytes()) {
                 return Ok(RunOutput {
                     status,
@@ -205,7 +239,11 @@ impl<'a> Job<'a> {
                     truncated,
                 });
             } else if !pace.pause() {
-                return Ok(RunOutput { status, output: tidy(&output).into(), truncated: true });
+                return Ok(RunOutput {
+                    status,
+                    output: tidy(&output).into(),
+                    truncated: true,
+                });
             }
         }
     }
@@ -213,20 +251,34 @@ impl<'a> Job<'a> {
     /// The shell was interrupted, replaced or ended. If it is back, its output is all but the prompt's line.
     fn abandoned(&self) -> Result<RunOutput> {
         let deadline = Deadline::after(self.deadline.remaining().max(Duration::from_secs(2)));
-        let so_far = self.output().map(|(output, _)| tidy(&output).into()).unwrap_or_default();
+        let so_far = self
+            .output()
+            .map(|(output, _)| tidy(&output).into())
+            .unwrap_or_default();
         let gone = |error| self.closed(error, Text::clone(&so_far));
         let prompt = self.pane.prompt(deadline, true).map_err(gone)?;
         let (output, truncated) = self.output().map_err(gone)?;
         let mut output = tidy(&output);
         if !prompt.line.is_empty() {
             output.pop();
-            output.truncate(output.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1));
+            output.truncate(
+                output
+                    .iter()
+                    .rposition(|&byte| byte == b'\n')
+                    .map_or(0, |at| at + 1),
+            );
         }
 
-        self.pane.send_line(prompt.dialect.record_status(&self.at)).map_err(gone)?;
+        self.pane
+            .send_line(prompt.dialect.record_status(&self.at))
+            .map_err(gone)?;
         Pace::new(deadline).until(|| self.status().flatten().is_some());
         match self.status().flatten() {
-            Some(status) => Ok(RunOutput { status, output: output.into(), truncated }),
+            Some(status) => Ok(RunOutput {
+                status,
+                output: output.into(),
+                truncated,
+            }),
             None => Err(Error::waited(
                 format!("the shell in pane {} to give a status", self.pane),
                 deadline.limit,
@@ -237,7 +289,11 @@ impl<'a> Job<'a> {
 
     /// A pane that closes under a command has died.
     fn closed(&self, error: Error, so_far: Text) -> Error {
-        if matches!(error, Error::NotFound { .. } | Error::PaneDead { .. }) { self.pane.dead(so_far) } else { error }
+        if matches!(error, Error::NotFound { .. } | Error::PaneDead { .. }) {
+            self.pane.dead(so_far)
+        } else {
+            error
+        }
     }
 
     fn after_marker<'t>(&self, text: &'t [u8]) -> Option<&'t [u8]> {
@@ -256,11 +312,17 @@ impl<'a> Job<'a> {
             return Ok((trim_lines(output), false));
         }
         // If the marker was erased and not trimmed away, the older history is not this command's.
-        if let Some(grown) = look.scroll.history.checked_sub(self.history).filter(|_| !look.scroll.may_have_trimmed()) {
+        if let Some(grown) = look
+            .scroll
+            .history
+            .checked_sub(self.history)
+            .filter(|_| !look.scroll.may_have_trimmed())
+        {
             look = self.pane.look(Some(grown), self.deadline)?;
         }
-        Ok(self
-            .after_marker(&look.text)
-            .map_or_else(|| (trim_lines(&look.text), true), |output| (trim_lines(output), false)))
+        Ok(self.after_marker(&look.text).map_or_else(
+            || (trim_lines(&look.text), true),
+            |output| (trim_lines(output), false),
+        ))
     }
 }

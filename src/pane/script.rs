@@ -15,20 +15,27 @@ const CLEAR: &str = "i\x05 \x15 ";
 
 /// Whether this is the FIFO that a shell holds while it is in the script, perhaps since a timeout.
 pub(super) fn is_held(file: &Path) -> bool {
-    let starts =
-        |name: Option<&OsStr>, start: &str| name.is_some_and(|name| name.as_bytes().starts_with(start.as_bytes()));
+    let starts = |name: Option<&OsStr>, start: &str| {
+        name.is_some_and(|name| name.as_bytes().starts_with(start.as_bytes()))
+    };
     starts(file.file_name(), "held") && starts(file.parent().and_then(Path::file_name), "tmuxkit-")
 }
 
 impl Dialect {
     /// The line that starts the script.
     pub fn start(self, at: &str) -> String {
-        format!("{CLEAR}{} {at}/run", if self == Self::Fish { "source" } else { "." })
+        format!(
+            "{CLEAR}{} {at}/run",
+            if self == Self::Fish { "source" } else { "." }
+        )
     }
 
     /// The line that records the status when the script was abandoned.
     pub fn record_status(self, at: &str) -> String {
-        format!("{CLEAR}echo {} >>{at}/status", if self == Self::Fish { "$status" } else { "$?" })
+        format!(
+            "{CLEAR}echo {} >>{at}/status",
+            if self == Self::Fish { "$status" } else { "$?" }
+        )
     }
 
     pub fn script(self, at: &str, marker: &str) -> String {
@@ -45,7 +52,9 @@ impl Dialect {
             ),
             Self::Fish => return fish(at, &begin, &end),
         };
-        format!("{{ {begin}; {source}; {{ echo $? >&8; {end}; }} 2>/dev/null; }} 9>{at}/held 8>{at}/status\n")
+        format!(
+            "{{ {begin}; {source}; {{ echo $? >&8; {end}; }} 2>/dev/null; }} 9>{at}/held 8>{at}/status\n"
+        )
     }
 }
 

@@ -68,21 +68,36 @@ impl Front {
     fn judge(&self, screen: &[u8], unchanged: Duration) -> State {
         // In this order: a shell that has just read a line is awake, and then no longer in front.
         let terminal = self.tty.as_deref().and_then(os::terminal);
-        let resting = self.pid.and_then(os::foreground).is_none_or(|(leader, _)| os::is_resting(leader));
+        let resting = self
+            .pid
+            .and_then(os::foreground)
+            .is_none_or(|(leader, _)| os::is_resting(leader));
         let (leader, args) = self.pid.and_then(os::foreground).unzip();
         let (is_first, args) = (leader == self.pid, args.unwrap_or_default());
-        let in_a_run =
-            |process: Option<u32>| process.into_iter().flat_map(os::open_files).any(|file| script::is_held(&file));
+        let in_a_run = |process: Option<u32>| {
+            process
+                .into_iter()
+                .flat_map(os::open_files)
+                .any(|file| script::is_held(&file))
+        };
         let (dialect, edits_lines) = match self.command.as_bytes() {
             b"sh" | b"dash" | b"ash" | b"ksh" | b"mksh" => (Dialect::Posix, false),
-            b"bash" => (Dialect::Posix, !args.iter().any(|arg| arg == b"--noediting")),
+            b"bash" => (
+                Dialect::Posix,
+                !args.iter().any(|arg| arg == b"--noediting"),
+            ),
             b"zsh" => (Dialect::Zsh, true),
             b"fish" => (Dialect::Fish, true),
             // What somebody typed is on the screen. What a start-up file or a prompt runs is not.
             name => {
-                let interactive = self.alternate || terminal.is_some_and(|terminal| !terminal.canonical);
+                let interactive =
+                    self.alternate || terminal.is_some_and(|terminal| !terminal.canonical);
                 return State::Occupied(
-                    if is_first || interactive || in_a_run(self.pid) || text::find(screen, name).is_some() {
+                    if is_first
+                        || interactive
+                        || in_a_run(self.pid)
+                        || text::find(screen, name).is_some()
+                    {
                         PASSING
                     } else {
                         STARTING
@@ -96,8 +111,15 @@ impl Front {
         if runs_script(&args) {
             return State::Occupied(if is_first { STARTING } else { PASSING });
         }
-        let row = text::lines(screen).nth(self.cursor_y as usize).map(String::from_utf8_lossy).unwrap_or_default();
-        let line: String = row.chars().chain(std::iter::repeat(' ')).take(self.cursor_x as usize).collect();
+        let row = text::lines(screen)
+            .nth(self.cursor_y as usize)
+            .map(String::from_utf8_lossy)
+            .unwrap_or_default();
+        let line: String = row
+            .chars()
+            .chain(std::iter::repeat(' '))
+            .take(self.cursor_x as usize)
+            .collect();
         let bare = self.under_cursor.as_bytes().trim_ascii().is_empty() && is_prompt(&line);
         let patience = if bare {
             Duration::ZERO
@@ -106,10 +128,18 @@ impl Front {
         } else {
             SETTLING
         };
-        let behind = terminal.is_some_and(|terminal| terminal.unread || (edits_lines && terminal.canonical));
-        let same_program = args.first().is_none_or(|name| name.ends_with(self.command.as_bytes()));
+        let behind =
+            terminal.is_some_and(|terminal| terminal.unread || (edits_lines && terminal.canonical));
+        let same_program = args
+            .first()
+            .is_none_or(|name| name.ends_with(self.command.as_bytes()));
         if resting && !behind && same_program && unchanged >= patience {
-            State::Ready(Prompt { dialect, history: self.history, line, bare })
+            State::Ready(Prompt {
+                dialect,
+                history: self.history,
+                line,
+                bare,
+            })
         } else {
             State::Coming
         }
@@ -118,13 +148,14 @@ impl Front {
 
 /// Most prompts end in a sign and a space. Words and a `>` alone ask for the rest of a command.
 fn is_prompt(line: &str) -> bool {
-    let continues = line
-        .strip_suffix("> ")
-        .is_some_and(|rest| rest.chars().all(|letter| letter.is_ascii_lowercase() || letter == ' '));
+    let continues = line.strip_suffix("> ").is_some_and(|rest| {
+        rest.chars()
+            .all(|letter| letter.is_ascii_lowercase() || letter == ' ')
+    });
     let signed = line.ends_with(' ')
-        && line
-            .trim_end()
-            .ends_with(|last: char| "$#%>".contains(last) || !(last.is_ascii() || last.is_alphanumeric()));
+        && line.trim_end().ends_with(|last: char| {
+            "$#%>".contains(last) || !(last.is_ascii() || last.is_alphanumeric())
+        });
     (signed && !continues)
         || KNOWN_PROMPTS
             .lock()
@@ -135,8 +166,17 @@ fn is_prompt(line: &str) -> bool {
 
 /// Whether a shell with these arguments reads a script or a `-c` line, and not its terminal.
 fn runs_script(args: &[Vec<u8>]) -> bool {
-    const WITH_VALUE: [&str; 9] =
-        ["--rcfile", "--init-file", "--init-command", "--emulate", "-o", "+o", "-O", "+O", "-C"];
+    const WITH_VALUE: [&str; 9] = [
+        "--rcfile",
+        "--init-file",
+        "--init-command",
+        "--emulate",
+        "-o",
+        "+o",
+        "-O",
+        "+O",
+        "-C",
+    ];
     args.windows(2).any(|pair| match pair[1].as_slice() {
         _ if WITH_VALUE.iter().any(|flag| pair[0] == flag.as_bytes()) => false,
         [b'-', b'-', ..] | [b'+', ..] => false,
@@ -185,7 +225,8 @@ impl Pane {
                 .show::<Front>(&target)
                 .then(self.command("capture-pane").arg("-p"))
                 .rows()?;
-            let screen = text::split_once(&rows.bytes, b"|\n").map_or(&[][..], |(_, screen)| screen);
+            let screen =
+                text::split_once(&rows.bytes, b"|\n").map_or(&[][..], |(_, screen)| screen);
             let now = (rows.first::<Front>()?, screen.to_vec());
             let same = last.as_ref() == Some(&now);
             if !same {
@@ -198,11 +239,18 @@ impl Pane {
                 State::Occupied(patience) => began.elapsed() > patience || deadline.passed(),
             };
             if busy && impatient && !front.dead {
-                return Err(self.busy(format!("{:?} is running in it, and no shell is at its prompt", front.command)));
+                return Err(self.busy(format!(
+                    "{:?} is running in it, and no shell is at its prompt",
+                    front.command
+                )));
             }
             let ready = prompt.is_some() && !front.dead;
             Ok((
-                Seen { text: capture::tidy(screen).into(), holds: ready && was_ready && same, dead: front.dead },
+                Seen {
+                    text: capture::tidy(screen).into(),
+                    holds: ready && was_ready && same,
+                    dead: front.dead,
+                },
                 ready,
             ))
         };

@@ -46,7 +46,10 @@ impl Size {
     pub(crate) fn argument(self) -> Result<String> {
         match self {
             Self::Cells(1..=10_000) | Self::Percent(1..=100) => Ok(self.to_string()),
-            _ => Err(Error::invalid("size", format!("{self} is not from 1 to 10000 cells, or from 1% to 100%"))),
+            _ => Err(Error::invalid(
+                "size",
+                format!("{self} is not from 1 to 10000 cells, or from 1% to 100%"),
+            )),
         }
     }
 }
@@ -123,13 +126,27 @@ impl Placement {
     /// On this side of the other pane.
     #[must_use]
     pub fn new(direction: Direction) -> Self {
-        Self { direction, size: None, full: false, select: false }
+        Self {
+            direction,
+            size: None,
+            full: false,
+            select: false,
+        }
     }
 
     pub(super) fn apply(&self, command: Command) -> Result<Command> {
         Ok(command
-            .arg(if matches!(self.direction, Direction::Left | Direction::Right) { "-h" } else { "-v" })
-            .flag("-b", matches!(self.direction, Direction::Left | Direction::Up))
+            .arg(
+                if matches!(self.direction, Direction::Left | Direction::Right) {
+                    "-h"
+                } else {
+                    "-v"
+                },
+            )
+            .flag(
+                "-b",
+                matches!(self.direction, Direction::Left | Direction::Up),
+            )
             .flag("-f", self.full)
             .flag("-d", !self.select)
             .opt("-l", self.size.map(Size::argument).transpose()?))
@@ -140,7 +157,10 @@ impl Split {
     /// A new pane on this side.
     #[must_use]
     pub fn new(direction: Direction) -> Self {
-        Self { placement: Placement::new(direction), program: Program::default() }
+        Self {
+            placement: Placement::new(direction),
+            program: Program::default(),
+        }
     }
 }
 
@@ -153,6 +173,11 @@ impl Pane {
     #[doc(alias = "split-window")]
     pub fn split(&self, options: impl Into<Split>) -> Result<Self> {
         let Split { placement, program } = options.into();
-        Ok(program.create(self.daemon.call(), placement.apply(self.command("split-window"))?)?.pane)
+        Ok(program
+            .create(
+                self.daemon.call(),
+                placement.apply(self.command("split-window"))?,
+            )?
+            .pane)
     }
 }

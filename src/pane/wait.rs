@@ -46,7 +46,10 @@ impl Wait {
     /// Waits for this text. Spaces at its end also match the end of a line.
     #[must_use]
     pub fn text(needle: impl AsRef<OsStr>) -> Self {
-        Self { needle: Needle::Text(text::unix_newlines(needle.as_ref().as_bytes()).into()), since: Since::Ever }
+        Self {
+            needle: Needle::Text(text::unix_newlines(needle.as_ref().as_bytes()).into()),
+            since: Since::Ever,
+        }
     }
 
     /// Waits for a match of `pattern`, in which `^` and `$` match at each line. Needs the `regex` feature.
@@ -56,7 +59,9 @@ impl Wait {
     #[cfg(feature = "regex")]
     pub fn regex(pattern: &str) -> Result<Self> {
         Ok(Self {
-            needle: Needle::Regex(crate::filter::expr::Pattern::new(&format!("(?m){pattern}"))?),
+            needle: Needle::Regex(crate::filter::expr::Pattern::new(&format!(
+                "(?m){pattern}"
+            ))?),
             since: Since::Ever,
         })
     }
@@ -65,13 +70,19 @@ impl Wait {
     /// that; use [`since`](Self::since) for those.
     #[must_use]
     pub fn only_new(self) -> Self {
-        Self { since: Since::Now, ..self }
+        Self {
+            since: Since::Now,
+            ..self
+        }
     }
 
     /// Counts only what is printed after `cursor`. Take the cursor, send the input, then wait.
     #[must_use]
     pub fn since(self, cursor: &OutputCursor) -> Self {
-        Self { since: Since::Cursor(cursor.clone()), ..self }
+        Self {
+            since: Since::Cursor(cursor.clone()),
+            ..self
+        }
     }
 }
 
@@ -80,7 +91,8 @@ impl Needle {
         match self {
             Self::Text(needle) => {
                 let (needle, bare) = (needle.as_bytes(), trim_spaces(needle.as_bytes()));
-                let ends_a_line = || text.ends_with(bare) || text::find(text, &[bare, b"\n"].concat()).is_some();
+                let ends_a_line =
+                    || text.ends_with(bare) || text::find(text, &[bare, b"\n"].concat()).is_some();
                 text::find(text, needle).is_some() || (bare.len() < needle.len() && ends_a_line())
             }
             #[cfg(feature = "regex")]
@@ -136,7 +148,11 @@ impl Pane {
                 Some(cursor) => cursor.fresh(deadline)?,
                 None => self.unseen(&mut last, deadline)?,
             };
-            Ok(Seen { holds: needle.is_in(&text), text: text.into(), dead })
+            Ok(Seen {
+                holds: needle.is_in(&text),
+                text: text.into(),
+                dead,
+            })
         })
     }
 
@@ -144,12 +160,20 @@ impl Pane {
     ///
     /// # Errors
     /// As [`wait_for_text`](Self::wait_for_text).
-    pub fn wait_until(&self, mut condition: impl FnMut(&Text) -> bool, timeout: Duration) -> Result<Found> {
+    pub fn wait_until(
+        &self,
+        mut condition: impl FnMut(&Text) -> bool,
+        timeout: Duration,
+    ) -> Result<Found> {
         let deadline = Deadline::after(timeout);
         self.poll("a condition", Pace::new(deadline), || {
             let look = self.look(Some(0), deadline)?;
             let text = tidy(&look.text).into();
-            Ok(Seen { holds: condition(&text), text, dead: look.scroll.dead })
+            Ok(Seen {
+                holds: condition(&text),
+                text,
+                dead: look.scroll.dead,
+            })
         })
     }
 
@@ -160,15 +184,23 @@ impl Pane {
     pub fn wait_for_quiet(&self, quiet: Duration, timeout: Duration) -> Result<Found> {
         let deadline = Deadline::after(timeout);
         let (mut last, mut changed) = (None, Instant::now());
-        self.poll(&format!("{quiet:?} of quiet"), Pace::new(deadline).at_most(quiet / 4), || {
-            let asked = Instant::now();
-            let look = self.look(Some(0), deadline)?;
-            let (text, dead) = (tidy(&look.text).into(), look.scroll.dead);
-            if last.as_ref() != Some(&look) {
-                (last, changed) = (Some(look), Instant::now());
-            }
-            Ok(Seen { holds: !dead && asked.saturating_duration_since(changed) >= quiet, text, dead })
-        })
+        self.poll(
+            &format!("{quiet:?} of quiet"),
+            Pace::new(deadline).at_most(quiet / 4),
+            || {
+                let asked = Instant::now();
+                let look = self.look(Some(0), deadline)?;
+                let (text, dead) = (tidy(&look.text).into(), look.scroll.dead);
+                if last.as_ref() != Some(&look) {
+                    (last, changed) = (Some(look), Instant::now());
+                }
+                Ok(Seen {
+                    holds: !dead && asked.saturating_duration_since(changed) >= quiet,
+                    text,
+                    dead,
+                })
+            },
+        )
     }
 
     /// Text that takes in everything printed since `last`: all the history at first, and after that
@@ -184,7 +216,11 @@ impl Pane {
                 grown.is_some_and(|rows| rows < SHALLOW / 2)
             }
         });
-        let deep = if scrolled_little || look.scroll.history <= SHALLOW { None } else { Some(self.look(None, wait)?) };
+        let deep = if scrolled_little || look.scroll.history <= SHALLOW {
+            None
+        } else {
+            Some(self.look(None, wait)?)
+        };
         let seen = deep.as_ref().unwrap_or(&look);
         let seen = (tidy(&seen.text), seen.scroll.dead);
         *last = Some(look);
@@ -192,7 +228,12 @@ impl Pane {
     }
 
     /// Looks, before any sleep and once more at the deadline, until the condition holds.
-    pub(super) fn poll(&self, what: &str, mut pace: Pace, mut look: impl FnMut() -> Result<Seen>) -> Result<Found> {
+    pub(super) fn poll(
+        &self,
+        what: &str,
+        mut pace: Pace,
+        mut look: impl FnMut() -> Result<Seen>,
+    ) -> Result<Found> {
         let mut last: Option<Text> = None;
         loop {
             let seen = match (look(), &last) {
@@ -200,7 +241,10 @@ impl Pane {
                 (seen, _) => seen?,
             };
             if seen.holds {
-                return Ok(Found { screen: seen.text, matched_at_entry: last.is_none() });
+                return Ok(Found {
+                    screen: seen.text,
+                    matched_at_entry: last.is_none(),
+                });
             } else if seen.dead {
                 return Err(self.dead(seen.text));
             } else if !pace.pause() {
@@ -211,7 +255,10 @@ impl Pane {
     }
 
     pub(super) fn timed_out(&self, what: &str, wait: Deadline) -> Error {
-        let screen = self.look(Some(0), wait).map(|look| tidy(&look.text)).unwrap_or_default();
+        let screen = self
+            .look(Some(0), wait)
+            .map(|look| tidy(&look.text))
+            .unwrap_or_default();
         Error::waited(format!("{what} in pane {self}"), wait.limit, screen.into())
     }
 }

@@ -65,7 +65,10 @@ impl<T: Record> Query<T> {
     /// A query for the objects that pass `filter`.
     #[must_use]
     pub fn new(filter: impl Condition<T>) -> Self {
-        Self { filter: filter.into(), pushdown: Pushdown::default() }
+        Self {
+            filter: filter.into(),
+            pushdown: Pushdown::default(),
+        }
     }
 
     /// How much of the filter tmux evaluates.
@@ -81,45 +84,81 @@ impl<T: Record> Query<T> {
         let translate = |part: Expr| {
             let format = match self.pushdown {
                 Pushdown::Never => Err("pushdown is turned off"),
-                _ if T::KIND == Kind::Client => Err("`list-clients` takes no filter before tmux 3.4"),
+                _ if T::KIND == Kind::Client => {
+                    Err("`list-clients` takes no filter before tmux 3.4")
+                }
                 _ => pushdown::translate(&part, T::KIND, &mut room),
             };
             (part, format)
         };
-        let parts: Vec<_> = self.filter.expr.clone().conjuncts().into_iter().map(translate).collect();
-        let whole_tree = parts.iter().any(|(part, format)| format.is_err() && part.has_relation());
+        let parts: Vec<_> = self
+            .filter
+            .expr
+            .clone()
+            .conjuncts()
+            .into_iter()
+            .map(translate)
+            .collect();
+        let whole_tree = parts
+            .iter()
+            .any(|(part, format)| format.is_err() && part.has_relation());
         let (mut pushed, mut kept, mut local) = (Vec::new(), Vec::new(), Vec::new());
         for (part, format) in parts {
-            match format.and_then(
-                |format| if whole_tree { Err("another part needs the whole server read") } else { Ok(format) },
-            ) {
+            match format.and_then(|format| {
+                if whole_tree {
+                    Err("another part needs the whole server read")
+                } else {
+                    Ok(format)
+                }
+            }) {
                 Ok(format) => pushed.push(format),
                 Err(reason) => {
-                    local.push(LocalPart { filter: part.to_string(), reason });
+                    local.push(LocalPart {
+                        filter: part.to_string(),
+                        reason,
+                    });
                     kept.push(part);
                 }
             }
         }
         if self.pushdown == Pushdown::Require && !local.is_empty() {
-            let parts: Vec<_> = local.iter().map(|part| format!("{} ({})", part.filter, part.reason)).collect();
+            let parts: Vec<_> = local
+                .iter()
+                .map(|part| format!("{} ({})", part.filter, part.reason))
+                .collect();
             return Err(Error::invalid(
                 "query",
-                format!("tmux cannot evaluate {}; use `Pushdown::Auto`", parts.join(", ")),
+                format!(
+                    "tmux cannot evaluate {}; use `Pushdown::Auto`",
+                    parts.join(", ")
+                ),
             ));
         }
-        let tmux_filter = (!pushed.is_empty()).then(|| Text::from(pushdown::combine("&&", &pushed)));
+        let tmux_filter =
+            (!pushed.is_empty()).then(|| Text::from(pushdown::combine("&&", &pushed)));
         let commands = if whole_tree {
             snapshot::commands().into()
         } else {
             vec![listing::<T>(tmux_filter.as_ref()).args(["-F", &template::<T>()])]
         };
-        Ok((Plan { commands, tmux_filter, local }, Expr::All(kept)))
+        Ok((
+            Plan {
+                commands,
+                tmux_filter,
+                local,
+            },
+            Expr::All(kept),
+        ))
     }
 }
 
 fn listing<T: Record>(filter: Option<&Text>) -> Command {
-    let command = Command::new(format!("list-{}s", T::KIND)).flag("-a", matches!(T::KIND, Kind::Window | Kind::Pane));
-    command.opt("-f", filter.map(|filter| OsStr::from_bytes(filter.as_bytes())))
+    let command = Command::new(format!("list-{}s", T::KIND))
+        .flag("-a", matches!(T::KIND, Kind::Window | Kind::Pane));
+    command.opt(
+        "-f",
+        filter.map(|filter| OsStr::from_bytes(filter.as_bytes())),
+    )
 }
 
 macro_rules! queries {
@@ -150,9 +189,14 @@ impl Server {
         if local.has_relation() {
             return Ok(self.snapshot()?.matching(&query.filter));
         }
-        let mut rows: Vec<T> = self.tmux.call().list(listing::<T>(plan.tmux_filter.as_ref()))?;
+        let mut rows: Vec<T> = self
+            .tmux
+            .call()
+            .list(listing::<T>(plan.tmux_filter.as_ref()))?;
         let mut seen = HashSet::new();
-        rows.retain(|row| local.holds(row, &|_| false) && (T::KIND == Kind::Client || seen.insert(row.row_id())));
+        rows.retain(|row| {
+            local.holds(row, &|_| false) && (T::KIND == Kind::Client || seen.insert(row.row_id()))
+        });
         Ok(Selection::new(rows).described(&query.filter))
     }
 
@@ -168,8 +212,14 @@ impl Server {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.commands.iter().try_for_each(|command| writeln!(f, "run:     {command}"))?;
-        self.tmux_filter.iter().try_for_each(|filter| writeln!(f, "in tmux: {filter}"))?;
-        self.local.iter().try_for_each(|part| writeln!(f, "here:    {} ({})", part.filter, part.reason))
+        self.commands
+            .iter()
+            .try_for_each(|command| writeln!(f, "run:     {command}"))?;
+        self.tmux_filter
+            .iter()
+            .try_for_each(|filter| writeln!(f, "in tmux: {filter}"))?;
+        self.local
+            .iter()
+            .try_for_each(|part| writeln!(f, "here:    {} ({})", part.filter, part.reason))
     }
 }

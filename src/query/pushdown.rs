@@ -32,7 +32,11 @@ pub(super) fn combine(operator: &str, parts: &[Vec<u8>]) -> Vec<u8> {
         [only] => only.clone(),
         _ => {
             let (left, right) = parts.split_at(parts.len() / 2);
-            call(operator, &combine(operator, left), &combine(operator, right))
+            call(
+                operator,
+                &combine(operator, left),
+                &combine(operator, right),
+            )
         }
     }
 }
@@ -41,7 +45,10 @@ fn each<T>(operator: &str, parts: &[T], translate: impl Fn(&T) -> Translated) ->
     if parts.len() > ROOM {
         return Err(TOO_LONG);
     }
-    Ok(combine(operator, &parts.iter().map(translate).collect::<Result<Vec<_>, _>>()?))
+    Ok(combine(
+        operator,
+        &parts.iter().map(translate).collect::<Result<Vec<_>, _>>()?,
+    ))
 }
 
 fn format(expr: &Expr, kind: Kind) -> Translated {
@@ -50,12 +57,16 @@ fn format(expr: &Expr, kind: Kind) -> Translated {
         Expr::Any(parts) => each("||", parts, |part| format(part, kind)),
         Expr::Not(inner) => Ok(call("==", &format(inner, kind)?, b"0")),
         // A pane's row has its window's variables too.
-        Expr::Related(Related { to: Kind::Window, inner }) if kind == Kind::Pane => format(inner, Kind::Window),
+        Expr::Related(Related {
+            to: Kind::Window,
+            inner,
+        }) if kind == Kind::Pane => format(inner, Kind::Window),
         Expr::Related(_) => Err("tmux filters one row at a time, and this is about several"),
         Expr::Test(field, Test::Missing) => Ok(call("==", &variable(field), b"")),
-        Expr::Test(field, Test::OneOf(values, _)) => {
-            present(field, each("||", values, |value| compare(field, Op::Eq, value))?)
-        }
+        Expr::Test(field, Test::OneOf(values, _)) => present(
+            field,
+            each("||", values, |value| compare(field, Op::Eq, value))?,
+        ),
         Expr::Test(field, Test::Compare(op, value)) => present(field, compare(field, *op, value)?),
         #[cfg(feature = "regex")]
         Expr::Test(_, Test::Regex(_)) => Err("tmux's regular expressions are another dialect"),
@@ -68,16 +79,31 @@ fn variable(field: &FieldDef) -> Vec<u8> {
 
 /// tmux would compare a missing value as empty, or as 0.
 fn present(field: &FieldDef, format: Vec<u8>) -> Translated {
-    Ok(if field.optional { call("&&", &call("!=", &variable(field), b""), &format) } else { format })
+    Ok(if field.optional {
+        call("&&", &call("!=", &variable(field), b""), &format)
+    } else {
+        format
+    })
 }
 
 fn compare(field: &FieldDef, op: Op, value: &Value<'_>) -> Translated {
-    let operand = |text: &[u8]| escape::operand(text).ok_or("tmux's formats cannot hold a NUL byte or `#[`");
-    let number = |operator: &str, number: i64| Ok(call(operator, &variable(field), number.to_string().as_bytes()));
+    let operand =
+        |text: &[u8]| escape::operand(text).ok_or("tmux's formats cannot hold a NUL byte or `#[`");
+    let number = |operator: &str, number: i64| {
+        Ok(call(
+            operator,
+            &variable(field),
+            number.to_string().as_bytes(),
+        ))
+    };
     match (op, value) {
-        (_, Value::Flag(flag)) => {
-            Ok(format!("#{{?{},{},{}}}", field.variable, u8::from(*flag), u8::from(!flag)).into())
-        }
+        (_, Value::Flag(flag)) => Ok(format!(
+            "#{{?{},{},{}}}",
+            field.variable,
+            u8::from(*flag),
+            u8::from(!flag)
+        )
+        .into()),
         (Op::Eq, Value::Number(value)) => number("==", *value),
         (_, Value::Number(value)) if value.unsigned_abs() >= 1 << 53 => {
             Err("tmux's arithmetic is not exact for so large a number")
@@ -92,7 +118,12 @@ fn compare(field: &FieldDef, op: Op, value: &Value<'_>) -> Translated {
                 return Err("tmux's patterns go by characters, and this may not be UTF-8");
             }
             let star = |open: bool| if open { &b"*"[..] } else { b"" };
-            let pattern = [star(op != Op::StartsWith), &escape::pattern(text), star(op != Op::EndsWith)].concat();
+            let pattern = [
+                star(op != Op::StartsWith),
+                &escape::pattern(text),
+                star(op != Op::EndsWith),
+            ]
+            .concat();
             Ok(call("m", &operand(&pattern)?, &variable(field)))
         }
         _ => Err("how tmux folds letter case depends on its locale"),

@@ -48,7 +48,10 @@ macro_rules! relations {
 }
 
 fn any(to: Kind, inner: Expr) -> Expr {
-    Expr::Related(Related { to, inner: inner.into() })
+    Expr::Related(Related {
+        to,
+        inner: inner.into(),
+    })
 }
 
 fn all(to: Kind, inner: Expr) -> Expr {
@@ -109,15 +112,21 @@ impl Walk<'_> {
     }
 
     fn session(&self, id: SessionId, expr: &Expr) -> bool {
-        self.snapshot.session(id).is_some_and(|session| self.visit(Visit::Session(id), session, expr))
+        self.snapshot
+            .session(id)
+            .is_some_and(|session| self.visit(Visit::Session(id), session, expr))
     }
 
     fn window(&self, id: WindowId, expr: &Expr) -> bool {
-        self.snapshot.window(id).is_some_and(|window| self.visit(Visit::Window(id), window, expr))
+        self.snapshot
+            .window(id)
+            .is_some_and(|window| self.visit(Visit::Window(id), window, expr))
     }
 
     fn any_session(&self, window: WindowId, expr: &Expr) -> bool {
-        self.snapshot.sessions_of(window).any(|(link, _)| self.session(link.session.id(), expr))
+        self.snapshot
+            .sessions_of(window)
+            .any(|(link, _)| self.session(link.session.id(), expr))
     }
 }
 
@@ -157,7 +166,15 @@ impl Snapshot {
     /// The sessions, windows, panes or clients that pass a filter, which may ask about relatives.
     #[must_use]
     pub fn matching<T: Record>(&self, filter: &(impl Condition<T> + Clone)) -> Selection<T> {
-        let (expr, walk) = (filter.clone().into_expr(), Walk { snapshot: self, answers: RefCell::default() });
-        T::all(self).keep(|record| walk.passes(record, &expr)).described(&expr)
+        let (expr, walk) = (
+            filter.clone().into_expr(),
+            Walk {
+                snapshot: self,
+                answers: RefCell::default(),
+            },
+        );
+        T::all(self)
+            .keep(|record| walk.passes(record, &expr))
+            .described(&expr)
     }
 }

@@ -101,7 +101,8 @@ fn number<T: std::str::FromStr>(bytes: &[u8]) -> Option<T> {
 
 /// Whole seconds since 1970, which is all that tmux tells.
 fn seconds(time: SystemTime) -> i64 {
-    time.duration_since(SystemTime::UNIX_EPOCH).map_or(-1, |since| since.as_secs().try_into().unwrap_or(i64::MAX))
+    time.duration_since(SystemTime::UNIX_EPOCH)
+        .map_or(-1, |since| since.as_secs().try_into().unwrap_or(i64::MAX))
 }
 
 /// tmux prints nothing for a value that it does not have.
@@ -109,12 +110,19 @@ impl<T: Column> Column for Option<T> {
     const QUOTED: bool = T::QUOTED;
 
     fn parse(bytes: &[u8], daemon: &Daemon) -> Option<Self> {
-        if bytes.is_empty() { Some(None) } else { T::parse(bytes, daemon).map(Some) }
+        if bytes.is_empty() {
+            Some(None)
+        } else {
+            T::parse(bytes, daemon).map(Some)
+        }
     }
 }
 
 impl<T: FieldType> FieldType for Option<T> {
-    const FIELD: FieldDef = FieldDef { optional: true, ..T::FIELD };
+    const FIELD: FieldDef = FieldDef {
+        optional: true,
+        ..T::FIELD
+    };
     type Present = T;
 
     fn value(&self) -> Value<'_> {

@@ -96,10 +96,19 @@ pub(crate) use {record, row};
 
 impl FieldDef {
     pub(crate) const fn of(shape: Shape) -> Self {
-        Self { name: "", variable: "", shape, optional: false }
+        Self {
+            name: "",
+            variable: "",
+            shape,
+            optional: false,
+        }
     }
 
     pub(crate) const fn named(self, name: &'static str, variable: &'static str) -> Self {
-        Self { name, variable, ..self }
+        Self {
+            name,
+            variable,
+            ..self
+        }
     }
 }

@@ -30,7 +30,12 @@ pub(crate) fn template<T: Row>() -> String {
 }
 
 pub(crate) fn column_format<T: Column>(template: &mut String, variable: &str) {
-    template.extend([T::LEAD, if T::QUOTED { "#{q:" } else { "#{" }, variable, "}|"]);
+    template.extend([
+        T::LEAD,
+        if T::QUOTED { "#{q:" } else { "#{" },
+        variable,
+        "}|",
+    ]);
 }
 
 /// The columns that are left of a row.
@@ -49,7 +54,11 @@ impl Fields<'_> {
     pub(crate) fn next<T: Column>(&mut self, variable: &str) -> Result<T> {
         let value = escape::until(self.rest, b'|').and_then(|(column, rest)| {
             self.rest = rest;
-            if T::QUOTED { T::parse(&escape::unescape(column), self.daemon) } else { T::parse(column, self.daemon) }
+            if T::QUOTED {
+                T::parse(&escape::unescape(column), self.daemon)
+            } else {
+                T::parse(column, self.daemon)
+            }
         });
         value.ok_or_else(|| Error::protocol(format!("no readable value for #{{{variable}}}")))
     }
@@ -63,7 +72,13 @@ pub(crate) struct Rows {
 
 impl Rows {
     pub fn all<T: Row>(&self) -> Result<Vec<T>> {
-        let (mut rows, mut fields) = (Vec::new(), Fields { rest: &self.bytes, daemon: &self.daemon });
+        let (mut rows, mut fields) = (
+            Vec::new(),
+            Fields {
+                rest: &self.bytes,
+                daemon: &self.daemon,
+            },
+        );
         while let Some((_, rest)) = text::split_once(fields.rest, T::TAG.as_bytes()) {
             fields.rest = rest;
             rows.push(T::read(&mut fields)?);
@@ -74,7 +89,10 @@ impl Rows {
     pub fn first<T: Row>(&self) -> Result<T> {
         let (_, rest) = text::split_once(&self.bytes, T::TAG.as_bytes())
             .ok_or_else(|| Error::protocol(format!("no {} row", T::TAG)))?;
-        T::read(&mut Fields { rest, daemon: &self.daemon })
+        T::read(&mut Fields {
+            rest,
+            daemon: &self.daemon,
+        })
     }
 }
 
@@ -87,10 +105,16 @@ impl Call<'_> {
                 return Err((reply.status == 0).then(|| call.cut_short()));
             };
             version.require(Since::BASE)?;
-            let daemon = call.daemon.cloned().unwrap_or_else(|| Daemon::new(call.tmux, pid, None));
+            let daemon = call
+                .daemon
+                .cloned()
+                .unwrap_or_else(|| Daemon::new(call.tmux, pid, None));
             daemon.learn((started, version));
             reply.stdout.truncate(at);
-            Ok(Rows { bytes: std::mem::take(&mut reply.stdout), daemon })
+            Ok(Rows {
+                bytes: std::mem::take(&mut reply.stdout),
+                daemon,
+            })
         })
     }
 
@@ -104,12 +128,15 @@ impl Call<'_> {
 
     /// Every row that `command` lists.
     pub fn list<T: Row>(self, command: Command) -> Result<Vec<T>> {
-        self.then(command.arg("-F").arg(template::<T>())).listing()?.map_or(Ok(Vec::new()), |rows| rows.all())
+        self.then(command.arg("-F").arg(template::<T>()))
+            .listing()?
+            .map_or(Ok(Vec::new()), |rows| rows.all())
     }
 
     /// Prints a `T` for `target`. For a missing target tmux would print another's.
     pub fn show<T: Row>(self, target: &str) -> Self {
-        self.require(target).then(Command::new("display-message").args(["-p", "-t", target, &template::<T>()]))
+        self.require(target)
+            .then(Command::new("display-message").args(["-p", "-t", target, &template::<T>()]))
     }
 
     pub fn read<T: Row>(self, target: &str) -> Result<T> {
@@ -120,9 +147,18 @@ impl Call<'_> {
 /// Where the trailer starts, and what it says.
 fn trailer(output: &[u8]) -> Option<(usize, u32, u64, Version)> {
     let tag = TRAILER.split('#').next()?.as_bytes();
-    let at = output.windows(tag.len()).rposition(|window| window == tag)?;
-    let mut columns = output[at + tag.len()..].split(|&byte| byte == b'|').map(|column| str::from_utf8(column).ok());
-    let row = (at, columns.next()??.parse().ok()?, columns.next()??.parse().ok()?, columns.next()??.parse().ok()?);
+    let at = output
+        .windows(tag.len())
+        .rposition(|window| window == tag)?;
+    let mut columns = output[at + tag.len()..]
+        .split(|&byte| byte == b'|')
+        .map(|column| str::from_utf8(column).ok());
+    let row = (
+        at,
+        columns.next()??.parse().ok()?,
+        columns.next()??.parse().ok()?,
+        columns.next()??.parse().ok()?,
+    );
     columns.next().map(|_| row)
 }
 

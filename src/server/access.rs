@@ -36,10 +36,15 @@ impl Server {
     #[doc(alias = "server-access")]
     pub fn access_list(&self) -> Result<Vec<AccessRule>> {
         let output = self.since(Since::ACCESS_LIST, Command::new("server-access").arg("-l"))?;
-        let rules =
-            text::lines(&output).filter_map(|line| text::split_once(line, b" (")).map(|(user, mode)| AccessRule {
+        let rules = text::lines(&output)
+            .filter_map(|line| text::split_once(line, b" ("))
+            .map(|(user, mode)| AccessRule {
                 user: user.into(),
-                access: if mode.ends_with(b"R)") { Access::ReadOnly } else { Access::ReadWrite },
+                access: if mode.ends_with(b"R)") {
+                    Access::ReadOnly
+                } else {
+                    Access::ReadWrite
+                },
             });
         Ok(rules.collect())
     }
@@ -49,7 +54,14 @@ impl Server {
     /// # Errors
     /// As [`access_list`](Self::access_list); [`Tmux`](crate::Error::Tmux) for an unknown user or the owner.
     pub fn grant_access(&self, user: impl AsRef<OsStr>, access: Access) -> Result<()> {
-        self.change_access(if access == Access::ReadOnly { "-r" } else { "-w" }, user.as_ref())
+        self.change_access(
+            if access == Access::ReadOnly {
+                "-r"
+            } else {
+                "-w"
+            },
+            user.as_ref(),
+        )
     }
 
     /// Takes `user` off the list and detaches their clients.
@@ -61,7 +73,13 @@ impl Server {
     }
 
     fn change_access(&self, flag: &str, user: &OsStr) -> Result<()> {
-        self.since(Since::ACCESS_LIST, Command::new("server-access").arg(flag).operand(escape::literal(user))).map(drop)
+        self.since(
+            Since::ACCESS_LIST,
+            Command::new("server-access")
+                .arg(flag)
+                .operand(escape::literal(user)),
+        )
+        .map(drop)
     }
 
     /// Runs `lock-command` on every client.

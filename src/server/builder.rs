@@ -34,44 +34,65 @@ impl ServerBuilder {
     /// Uses the socket at `path`.
     #[must_use]
     pub fn socket_path(self, path: impl AsRef<Path>) -> Self {
-        Self { socket: Some(Socket::Path(path.as_ref().into())), ..self }
+        Self {
+            socket: Some(Socket::Path(path.as_ref().into())),
+            ..self
+        }
     }
 
     /// Uses the socket that `tmux -L name` would.
     #[must_use]
     pub fn socket_name(self, name: impl AsRef<OsStr>) -> Self {
-        Self { socket: Some(Socket::Name(name.as_ref().into())), ..self }
+        Self {
+            socket: Some(Socket::Name(name.as_ref().into())),
+            ..self
+        }
     }
 
     /// The tmux to run: a path, or a name to find on `PATH`. The default is `tmux`.
     #[must_use]
     pub fn binary(self, binary: impl AsRef<Path>) -> Self {
-        Self { binary: Some(binary.as_ref().into()), ..self }
+        Self {
+            binary: Some(binary.as_ref().into()),
+            ..self
+        }
     }
 
     /// The file that a new daemon reads instead of the user's configuration.
     #[must_use]
     #[doc(alias = "-f")]
     pub fn config(self, file: impl AsRef<Path>) -> Self {
-        Self { configs: vec![file.as_ref().into()], ..self }
+        Self {
+            configs: vec![file.as_ref().into()],
+            ..self
+        }
     }
 
     /// How long tmux has to answer each call. The default is 30 seconds.
     #[must_use]
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout: Some(timeout), ..self }
+        Self {
+            timeout: Some(timeout),
+            ..self
+        }
     }
 
     /// The most bytes that a call may return. The default is 64 MiB.
     #[must_use]
     pub fn output_limit(self, bytes: usize) -> Self {
-        Self { output_limit: Some(bytes), ..self }
+        Self {
+            output_limit: Some(bytes),
+            ..self
+        }
     }
 
     /// How commands reach the daemon. The default is [`Transport::Process`].
     #[must_use]
     pub fn transport(self, transport: Transport) -> Self {
-        Self { transport: Some(transport), ..self }
+        Self {
+            transport: Some(transport),
+            ..self
+        }
     }
 
     /// Makes kills, respawns and input that would reach `caller`'s pane give
@@ -80,7 +101,10 @@ impl ServerBuilder {
     /// **Raw commands are not checked**, and neither are hooks, key bindings or sourced files.
     #[must_use]
     pub fn protect_caller(self, caller: CallerIdentity) -> Self {
-        Self { protected: Some(caller), ..self }
+        Self {
+            protected: Some(caller),
+            ..self
+        }
     }
 
     /// Resolves the socket's path. With none given it is the one in `$TMUX`, or else the default.
@@ -99,18 +123,26 @@ impl ServerBuilder {
         };
         let (socket, named) = match socket {
             Socket::Path(path) => (absolute("socket path", &path)?, false),
-            Socket::Name(name) if Path::new(&name).file_name() == Some(&name) => (address::user_dir().join(name), true),
+            Socket::Name(name) if Path::new(&name).file_name() == Some(&name) => {
+                (address::user_dir().join(name), true)
+            }
             Socket::Name(name) => {
-                return Err(Error::invalid("socket name", format!("{name:?} is not a plain file name")));
+                return Err(Error::invalid(
+                    "socket name",
+                    format!("{name:?} is not a plain file name"),
+                ));
             }
         };
         address::check(&socket, named)?;
         let binary = match self.binary {
-            Some(path) if path.file_name() != Some(path.as_os_str()) => absolute("tmux binary", &path)?,
+            Some(path) if path.file_name() != Some(path.as_os_str()) => {
+                absolute("tmux binary", &path)?
+            }
             name => name.unwrap_or_else(|| "tmux".into()),
         };
         let configs = self.configs.iter().map(|file| {
-            file.metadata().map_err(|error| Error::unsent(format!("find the config file {file:?}"), error))?;
+            file.metadata()
+                .map_err(|error| Error::unsent(format!("find the config file {file:?}"), error))?;
             absolute("config file", file)
         });
         let endpoint = Endpoint {
@@ -127,7 +159,12 @@ impl ServerBuilder {
         };
         let timeout = self.timeout.unwrap_or(Duration::from_secs(30));
         Ok(Server {
-            tmux: Arc::new(Tmux { endpoint, timeout, protected: self.protected, observers: Vec::new().into() }),
+            tmux: Arc::new(Tmux {
+                endpoint,
+                timeout,
+                protected: self.protected,
+                observers: Vec::new().into(),
+            }),
         })
     }
 }

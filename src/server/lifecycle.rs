@@ -67,7 +67,9 @@ impl Server {
     /// is stopped. Neither means that there is none.
     pub fn status(&self) -> Result<ServerStatus> {
         match self.info() {
-            Err(Error::DaemonNotUp { .. }) if self.socket_path().exists() => Ok(ServerStatus::StaleSocket),
+            Err(Error::DaemonNotUp { .. }) if self.socket_path().exists() => {
+                Ok(ServerStatus::StaleSocket)
+            }
             Err(Error::DaemonNotUp { .. }) => Ok(ServerStatus::NotRunning),
             info => info.map(ServerStatus::Running),
         }
@@ -90,8 +92,14 @@ impl Server {
     /// [`Unsupported`](Error::Unsupported) if it is older than 3.2a.
     #[doc(alias = "start-server")]
     pub fn start(&self) -> Result<()> {
-        let call = self.tmux.call().start_in(Some(OsStr::new("/"))).then(Command::new("start-server"));
-        call.support(Command::new("set-option").args(["-s", "exit-empty", "off"])).rows().map(drop)
+        let call = self
+            .tmux
+            .call()
+            .start_in(Some(OsStr::new("/")))
+            .then(Command::new("start-server"));
+        call.support(Command::new("set-option").args(["-s", "exit-empty", "off"]))
+            .rows()
+            .map(drop)
     }
 
     /// Ends the daemon and everything in it, waits until it has exited, and removes its socket.
@@ -102,18 +110,28 @@ impl Server {
     pub fn kill(&self) -> Result<()> {
         let deadline = Deadline::after(self.tmux.timeout);
         let daemon = self.daemon()?;
-        match daemon.call().sparing(Reach::Server)?.then(Command::new("kill-server")).run() {
+        match daemon
+            .call()
+            .sparing(Reach::Server)?
+            .then(Command::new("kill-server"))
+            .run()
+        {
             Ok(()) | Err(Error::DaemonNotUp { .. }) => {}
             Err(error) => return Err(error),
         }
         let a_while = || Deadline::after(deadline.remaining().min(Duration::from_millis(500)));
         while !Pace::new(a_while()).until(|| os::has_ended(daemon.pid())) {
             if deadline.passed() {
-                return Err(Error::Timeout { command: "kill-server".into(), after: deadline.limit });
+                return Err(Error::Timeout {
+                    command: "kill-server".into(),
+                    after: deadline.limit,
+                });
             }
             // A session made in the same instant keeps the daemon up, refusing every client, for ever.
             // `kill-server` is only this signal, and a second one ends that session too.
-            if let Some(pid) = stream::listener(self.socket_path()).filter(|pid| Some(*pid) == os::pid(daemon.pid())) {
+            if let Some(pid) = stream::listener(self.socket_path())
+                .filter(|pid| Some(*pid) == os::pid(daemon.pid()))
+            {
                 let _ = rustix::process::kill_process(pid, rustix::process::Signal::TERM);
             }
         }
@@ -143,9 +161,16 @@ impl Server {
         };
         let listens = |entry: &&fs::DirEntry| {
             entry.file_type().is_ok_and(|kind| kind.is_socket())
-                && !matches!(stream::connect(&entry.path(), Deadline::after(Duration::ZERO)), Err(Fault::Absent))
+                && !matches!(
+                    stream::connect(&entry.path(), Deadline::after(Duration::ZERO)),
+                    Err(Fault::Absent)
+                )
         };
-        let mut names: Vec<_> = entries.iter().filter(listens).map(fs::DirEntry::file_name).collect();
+        let mut names: Vec<_> = entries
+            .iter()
+            .filter(listens)
+            .map(fs::DirEntry::file_name)
+            .collect();
         names.sort();
         names.iter().map(Self::from_name).collect()
     }

@@ -29,7 +29,10 @@ impl Server {
     /// The [usual errors](Error).
     #[doc(alias = "list-sessions")]
     pub fn sessions(&self) -> Result<Selection<SessionInfo>> {
-        self.tmux.call().list(Command::new("list-sessions")).map(Selection::new)
+        self.tmux
+            .call()
+            .list(Command::new("list-sessions"))
+            .map(Selection::new)
     }
 
     /// Every window, once for each of its links.
@@ -38,7 +41,10 @@ impl Server {
     /// The [usual errors](Error).
     #[doc(alias = "list-windows")]
     pub fn windows(&self) -> Result<Selection<Linked<WindowInfo>>> {
-        self.tmux.call().list(Command::new("list-windows").arg("-a")).map(Selection::new)
+        self.tmux
+            .call()
+            .list(Command::new("list-windows").arg("-a"))
+            .map(Selection::new)
     }
 
     /// Every pane, once for each link of its window.
@@ -47,7 +53,10 @@ impl Server {
     /// The [usual errors](Error).
     #[doc(alias = "list-panes")]
     pub fn panes(&self) -> Result<Selection<Linked<PaneInfo>>> {
-        self.tmux.call().list(Command::new("list-panes").arg("-a")).map(Selection::new)
+        self.tmux
+            .call()
+            .list(Command::new("list-panes").arg("-a"))
+            .map(Selection::new)
     }
 
     /// Every attached client.
@@ -56,7 +65,10 @@ impl Server {
     /// The [usual errors](Error).
     #[doc(alias = "list-clients")]
     pub fn clients(&self) -> Result<Selection<ClientInfo>> {
-        self.tmux.call().list(Command::new("list-clients")).map(Selection::new)
+        self.tmux
+            .call()
+            .list(Command::new("list-clients"))
+            .map(Selection::new)
     }
 
     /// The session with this id.
@@ -91,8 +103,12 @@ impl Server {
     pub fn session_named(&self, name: impl AsRef<OsStr>) -> Result<Session> {
         let name = name.as_ref();
         let sessions: Vec<SessionName> = self.tmux.call().list(Command::new("list-sessions"))?;
-        let found = sessions.into_iter().find(|row| row.name.as_bytes() == name.as_bytes());
-        found.map(|row| row.session).ok_or_else(|| Error::not_found(Kind::Session, format_args!("{name:?}")))
+        let found = sessions
+            .into_iter()
+            .find(|row| row.name.as_bytes() == name.as_bytes());
+        found
+            .map(|row| row.session)
+            .ok_or_else(|| Error::not_found(Kind::Session, format_args!("{name:?}")))
     }
 
     /// The window with exactly this name, in any session.
@@ -101,6 +117,11 @@ impl Server {
     /// The [usual errors](Error), [`NotFound`](Error::NotFound), and [`Ambiguous`](Error::Ambiguous)
     /// if two different windows have the name.
     pub fn window_named(&self, name: impl AsRef<OsStr>) -> Result<Window> {
-        window::named(self.tmux.call().list(Command::new("list-windows").arg("-a"))?, name.as_ref())
+        window::named(
+            self.tmux
+                .call()
+                .list(Command::new("list-windows").arg("-a"))?,
+            name.as_ref(),
+        )
     }
 }

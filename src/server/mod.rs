@@ -91,7 +91,11 @@ impl Server {
     /// # Errors
     /// [`Timeout`](Error::Timeout) or [`Io`](Error::Io) if the daemon cannot be asked.
     pub fn transport(&self) -> Result<Transport> {
-        match self.tmux.endpoint.in_use(Deadline::after(self.tmux.timeout)) {
+        match self
+            .tmux
+            .endpoint
+            .in_use(Deadline::after(self.tmux.timeout))
+        {
             Err(Fault::Absent) => Ok(self.tmux.endpoint.transport),
             found => found.map_err(|fault| self.tmux.call().fault(fault)),
         }
@@ -152,9 +156,14 @@ impl ServerBuilder {
     /// # Errors
     /// [`NotInsideTmux`](Error::NotInsideTmux) or [`MalformedEnv`](Error::MalformedEnv).
     pub fn current_pane(self) -> Result<Pane> {
-        let place = CallerIdentity::from_env().ok_or(Error::NotInsideTmux)?.place()?;
+        let place = CallerIdentity::from_env()
+            .ok_or(Error::NotInsideTmux)?
+            .place()?;
         let server = self.socket_path(place.socket).build()?;
-        Ok(Pane::new(&Daemon::new(&server.tmux, place.pid, None), place.pane))
+        Ok(Pane::new(
+            &Daemon::new(&server.tmux, place.pid, None),
+            place.pane,
+        ))
     }
 }
 

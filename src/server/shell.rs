@@ -22,9 +22,13 @@ impl Server {
     #[doc(alias = "source-file")]
     pub fn source_file(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = os::absolute("path", path.as_ref())?;
-        path.metadata().map_err(|error| Error::unsent(format!("read {path:?}"), error))?;
+        path.metadata()
+            .map_err(|error| Error::unsent(format!("read {path:?}"), error))?;
         let pattern = escape::pattern(path.as_os_str().as_bytes());
-        self.tmux.call().then(Command::new("source-file").operand(OsStr::from_bytes(&pattern))).run()
+        self.tmux
+            .call()
+            .then(Command::new("source-file").operand(OsStr::from_bytes(&pattern)))
+            .run()
     }
 
     /// Has the daemon run a `/bin/sh` command, with its environment and `$TMUX`, and waits for it.
@@ -44,14 +48,28 @@ impl Server {
         let line = format!(
             "{{ /bin/sh {at}/command 2>&1 </dev/null; echo $? >{at}/status; }} 2>/dev/null | head -c {most} >{at}/output; :"
         );
-        self.tmux.call().then(Command::new("run-shell").operand(escape::literal(line))).run()?;
+        self.tmux
+            .call()
+            .then(Command::new("run-shell").operand(escape::literal(line)))
+            .run()?;
         let output = fs::read(dir.path().join("output")).map_err(staging)?;
         if output.len() > limit {
-            return Err(Error::TooLarge { what: "the output of the shell command".into(), limit });
+            return Err(Error::TooLarge {
+                what: "the output of the shell command".into(),
+                limit,
+            });
         }
-        let status = crate::id::digits(fs::read(dir.path().join("status")).map_err(staging)?.trim_ascii());
+        let status = crate::id::digits(
+            fs::read(dir.path().join("status"))
+                .map_err(staging)?
+                .trim_ascii(),
+        );
         let status = status.ok_or_else(|| Error::protocol("the shell command left no status"))?;
-        Ok(RunOutput { status, output: output.into(), truncated: false })
+        Ok(RunOutput {
+            status,
+            output: output.into(),
+            truncated: false,
+        })
     }
 
     /// Runs `then` if the shell command `condition` succeeds, and `otherwise` if it does not.
@@ -60,10 +78,19 @@ impl Server {
     /// # Errors
     /// The [usual errors](Error), and that of the command that ran.
     #[doc(alias = "if-shell")]
-    pub fn if_shell(&self, condition: impl AsRef<OsStr>, then: Command, otherwise: Option<Command>) -> Result<Text> {
-        let branches = [Some(then), otherwise].into_iter().flatten().map(|command| escape::script([&command]));
-        let command =
-            Command::new("if-shell").operand(escape::literal(condition)).args(branches.collect::<Result<Vec<_>>>()?);
+    pub fn if_shell(
+        &self,
+        condition: impl AsRef<OsStr>,
+        then: Command,
+        otherwise: Option<Command>,
+    ) -> Result<Text> {
+        let branches = [Some(then), otherwise]
+            .into_iter()
+            .flatten()
+            .map(|command| escape::script([&command]));
+        let command = Command::new("if-shell")
+            .operand(escape::literal(condition))
+            .args(branches.collect::<Result<Vec<_>>>()?);
         self.tmux.call().then(command).output().map(Text::from)
     }
 
@@ -74,7 +101,12 @@ impl Server {
     /// attached.
     #[doc(alias = "show-messages")]
     pub fn messages(&self) -> Result<Vec<Text>> {
-        match self.tmux.call().then(Command::new("show-messages")).output() {
+        match self
+            .tmux
+            .call()
+            .then(Command::new("show-messages"))
+            .output()
+        {
             Err(Error::Tmux { message, .. }) if message == "no current client" => {
                 Err(self.info()?.version.lacks(Since::MESSAGES_ALONE))
             }
@@ -88,8 +120,13 @@ impl Server {
     /// The [usual errors](Error), and [`Unsupported`](Error::Unsupported) before 3.3.
     #[doc(alias = "show-prompt-history")]
     pub fn prompt_history(&self) -> Result<Vec<Text>> {
-        let output = self.since(Since::PROMPT_HISTORY, Command::new("show-prompt-history").args(["-T", "command"]))?;
-        Ok(text::lines(&output).filter_map(|line| Some(text::split_once(line, b": ")?.1.into())).collect())
+        let output = self.since(
+            Since::PROMPT_HISTORY,
+            Command::new("show-prompt-history").args(["-T", "command"]),
+        )?;
+        Ok(text::lines(&output)
+            .filter_map(|line| Some(text::split_once(line, b": ")?.1.into()))
+            .collect())
     }
 
     /// Forgets what has been entered at every kind of prompt.
@@ -98,7 +135,8 @@ impl Server {
     /// As [`prompt_history`](Self::prompt_history).
     #[doc(alias = "clear-prompt-history")]
     pub fn clear_prompt_history(&self) -> Result<()> {
-        self.since(Since::PROMPT_HISTORY, Command::new("clear-prompt-history")).map(drop)
+        self.since(Since::PROMPT_HISTORY, Command::new("clear-prompt-history"))
+            .map(drop)
     }
 
     /// Runs a command that only some releases have.

@@ -37,7 +37,12 @@ impl Row for Created {
 
     fn read(fields: &mut Fields<'_>) -> Result<Self> {
         let link = Winlink::read(fields)?;
-        Ok(Self { session: link.session.clone(), window: link.window.clone(), pane: Row::read(fields)?, link })
+        Ok(Self {
+            session: link.session.clone(),
+            window: link.window.clone(),
+            pane: Row::read(fields)?,
+            link,
+        })
     }
 }
 
@@ -61,25 +66,37 @@ impl NewSession {
     /// A session with this name.
     #[must_use]
     pub fn named(name: impl AsRef<OsStr>) -> Self {
-        Self { name: Some(name.as_ref().into()), ..Self::default() }
+        Self {
+            name: Some(name.as_ref().into()),
+            ..Self::default()
+        }
     }
 
     /// Names its first window.
     #[must_use]
     pub fn window_name(self, name: impl AsRef<OsStr>) -> Self {
-        Self { window_name: Some(name.as_ref().into()), ..self }
+        Self {
+            window_name: Some(name.as_ref().into()),
+            ..self
+        }
     }
 
     /// The size of its windows, in cells, while no client is attached.
     #[must_use]
     pub fn size(self, width: u32, height: u32) -> Self {
-        Self { size: Some((width, height)), ..self }
+        Self {
+            size: Some((width, height)),
+            ..self
+        }
     }
 
     /// Shares `session`'s windows instead of making one. It cannot then have a program or a window name.
     #[must_use]
     pub fn grouped_with(self, session: &Session) -> Self {
-        Self { grouped_with: Some(session.clone()), ..self }
+        Self {
+            grouped_with: Some(session.clone()),
+            ..self
+        }
     }
 }
 
@@ -102,11 +119,19 @@ fn create<'a>(
         true => program.create_idle(call, command.clone(), |_| Ok(())),
         false => program.create(call, command.clone()),
     };
-    let Some((width, height)) = size else { return create(call()) };
+    let Some((width, height)) = size else {
+        return create(call());
+    };
     // The daemon's release is not known yet, so the invocation itself finds out.
     let too_old = || Error::invalid(IGNORES_SIZE, "");
-    match create(call().refuse_if(None, format!("#{{==:#{{version}},{IGNORES_SIZE}}}"), too_old)) {
-        Err(Error::InvalidInput { what: IGNORES_SIZE, .. }) => program.create_idle(call(), command.clone(), |new| {
+    match create(call().refuse_if(
+        None,
+        format!("#{{==:#{{version}},{IGNORES_SIZE}}}"),
+        too_old,
+    )) {
+        Err(Error::InvalidInput {
+            what: IGNORES_SIZE, ..
+        }) => program.create_idle(call(), command.clone(), |new| {
             new.window.resize(width, height)?;
             new.window.options().unset("window-size")
         }),
@@ -123,9 +148,21 @@ impl Server {
     /// change; see [`safe_name`](crate::safe_name).
     #[doc(alias = "new-session")]
     pub fn new_session(&self, options: impl Into<NewSession>) -> Result<Created> {
-        let NewSession { name, window_name, size, grouped_with, mut program } = options.into();
-        let name = name.as_deref().map(|name| Named::Session.check(name)).transpose()?;
-        let window_name = window_name.as_deref().map(|name| Named::Window.check(name)).transpose()?;
+        let NewSession {
+            name,
+            window_name,
+            size,
+            grouped_with,
+            mut program,
+        } = options.into();
+        let name = name
+            .as_deref()
+            .map(|name| Named::Session.check(name))
+            .transpose()?;
+        let window_name = window_name
+            .as_deref()
+            .map(|name| Named::Window.check(name))
+            .transpose()?;
         let mut command = Command::new("new-session")
             .arg("-d")
             .opt("-s", name.map(Name::literal))
@@ -142,8 +179,13 @@ impl Server {
             }
             self.daemon()?.require_same(&other.daemon)?;
             // tmux would take a missing session for the name of a new group.
-            let command =
-                command.args(["-t", &other.id().to_string(), "-P", "-F", &crate::record::template::<Created>()]);
+            let command = command.args([
+                "-t",
+                &other.id().to_string(),
+                "-P",
+                "-F",
+                &crate::record::template::<Created>(),
+            ]);
             return window::unless_fatal(self, |guard| {
                 let call = guard(other.daemon.call().require(&other.target()).keeping(name));
                 program.start(call, command.clone())?.rows()?.first()
@@ -151,10 +193,19 @@ impl Server {
         }
         // A daemon must not keep a directory that may be deleted, so it starts in `/` and is told this one.
         if program.dir.is_none() {
-            program.dir = Some(crate::os::working_dir()).filter(|dir| crate::os::can_enter(dir).is_ok());
+            program.dir =
+                Some(crate::os::working_dir()).filter(|dir| crate::os::can_enter(dir).is_ok());
         }
         window::unless_fatal(self, |guard| {
-            let call = || guard(self.tmux.call().start_in(Some(OsStr::new("/"))).keeping(name).keeping(window_name));
+            let call = || {
+                guard(
+                    self.tmux
+                        .call()
+                        .start_in(Some(OsStr::new("/")))
+                        .keeping(name)
+                        .keeping(window_name),
+                )
+            };
             create(call, &command, &program, size)
         })
     }
@@ -165,7 +216,10 @@ impl Server {
     /// As [`new_session`](Self::new_session); [`InvalidInput`](Error::InvalidInput) without a name.
     pub fn find_or_create_session(&self, options: impl Into<NewSession>) -> Result<Session> {
         let options = options.into();
-        let name = options.name.clone().ok_or_else(|| Error::invalid("new session", "finding one needs a name"))?;
+        let name = options
+            .name
+            .clone()
+            .ok_or_else(|| Error::invalid("new session", "finding one needs a name"))?;
         let deadline = crate::deadline::Deadline::after(self.tmux.timeout);
         loop {
             match self.session_named(&name) {

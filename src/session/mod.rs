@@ -59,7 +59,10 @@ impl Session {
     /// The [usual errors](Error).
     #[doc(alias = "list-windows")]
     pub fn windows(&self) -> Result<Selection<Linked<WindowInfo>>> {
-        self.daemon.call().list(self.command("list-windows")).map(Selection::new)
+        self.daemon
+            .call()
+            .list(self.command("list-windows"))
+            .map(Selection::new)
     }
 
     /// The panes of all its windows.
@@ -68,7 +71,10 @@ impl Session {
     /// The [usual errors](Error).
     #[doc(alias = "list-panes")]
     pub fn panes(&self) -> Result<Selection<Linked<PaneInfo>>> {
-        self.daemon.call().list(self.command("list-panes").arg("-s")).map(Selection::new)
+        self.daemon
+            .call()
+            .list(self.command("list-panes").arg("-s"))
+            .map(Selection::new)
     }
 
     /// Its window with exactly this name.
@@ -76,7 +82,10 @@ impl Session {
     /// # Errors
     /// The [usual errors](Error), and [`Ambiguous`](Error::Ambiguous) if two different windows have it.
     pub fn window_named(&self, name: impl AsRef<OsStr>) -> Result<Window> {
-        window::named(self.daemon.call().list(self.command("list-windows"))?, name.as_ref())
+        window::named(
+            self.daemon.call().list(self.command("list-windows"))?,
+            name.as_ref(),
+        )
     }
 
     /// The link at this index.
@@ -115,7 +124,11 @@ impl Session {
     #[doc(alias = "rename-session")]
     pub fn rename(&self, name: impl AsRef<OsStr>) -> Result<()> {
         let name = Named::Session.check(name.as_ref())?;
-        self.daemon.call().keeping(Some(name)).then(self.command("rename-session").operand(name.literal())).run()
+        self.daemon
+            .call()
+            .keeping(Some(name))
+            .then(self.command("rename-session").operand(name.literal()))
+            .run()
     }
 
     /// Ends it, and those of its windows that no other session has.
@@ -181,7 +194,10 @@ impl Session {
     }
 
     fn step(&self, command: &str) -> Result<Winlink> {
-        self.daemon.call().then(self.command(command)).read(&self.target())
+        self.daemon
+            .call()
+            .then(self.command(command))
+            .read(&self.target())
     }
 
     /// Closes the gaps between its windows' indexes.
@@ -190,14 +206,22 @@ impl Session {
     /// The [usual errors](Error).
     pub fn renumber(&self) -> Result<()> {
         // tmux would leave the rest of a group with the old indexes, and can later die of that.
-        let sessions: Vec<SessionInfo> =
-            self.daemon.call().require(&self.target()).list(Command::new("list-sessions"))?;
-        let group = sessions.iter().find(|row| row.session == *self).and_then(|row| row.group.as_ref());
-        let sharing =
-            sessions.iter().filter(|row| row.session == *self || (group.is_some() && row.group.as_ref() == group));
+        let sessions: Vec<SessionInfo> = self
+            .daemon
+            .call()
+            .require(&self.target())
+            .list(Command::new("list-sessions"))?;
+        let group = sessions
+            .iter()
+            .find(|row| row.session == *self)
+            .and_then(|row| row.group.as_ref());
+        let sharing = sessions
+            .iter()
+            .filter(|row| row.session == *self || (group.is_some() && row.group.as_ref() == group));
         sharing
             .fold(self.daemon.call(), |call, row| {
-                call.require(&row.session.target()).then(row.session.command("move-window").arg("-r"))
+                call.require(&row.session.target())
+                    .then(row.session.command("move-window").arg("-r"))
             })
             .run()
     }
@@ -213,11 +237,15 @@ impl Session {
     pub fn attach(&self) -> Result<()> {
         // The client says nothing useful of a missing daemon or session once it has the terminal.
         self.read::<Self>()?;
-        let inside = crate::caller::is_inside(&self.daemon.tmux().endpoint.socket, self.daemon.pid());
+        let inside =
+            crate::caller::is_inside(&self.daemon.tmux().endpoint.socket, self.daemon.pid());
         if inside {
             self.daemon.run(self.command("switch-client"))
         } else {
-            self.daemon.call().then(self.command("attach-session")).interact()
+            self.daemon
+                .call()
+                .then(self.command("attach-session"))
+                .interact()
         }
     }
 
@@ -228,7 +256,13 @@ impl Session {
     #[doc(alias = "detach-client")]
     pub fn detach_clients(&self) -> Result<()> {
         let target = self.target();
-        match self.daemon.call().require(&target).then(Command::new("detach-client").args(["-s", &target])).run() {
+        match self
+            .daemon
+            .call()
+            .require(&target)
+            .then(Command::new("detach-client").args(["-s", &target]))
+            .run()
+        {
             Err(Error::Tmux { message, .. }) if message == "no current client" => Ok(()),
             done => done,
         }

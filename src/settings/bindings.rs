@@ -39,7 +39,11 @@ impl Binding {
     /// Runs `command`.
     #[must_use]
     pub fn new(command: Command) -> Self {
-        Self { commands: vec![command], repeat: false, note: None }
+        Self {
+            commands: vec![command],
+            repeat: false,
+            note: None,
+        }
     }
 
     /// Runs this command next, unless one before it failed.
@@ -52,13 +56,19 @@ impl Binding {
     /// Lets the key be pressed again without the prefix.
     #[must_use]
     pub fn repeat(self) -> Self {
-        Self { repeat: true, ..self }
+        Self {
+            repeat: true,
+            ..self
+        }
     }
 
     /// The description that tmux's key help shows.
     #[must_use]
     pub fn note(self, note: impl AsRef<OsStr>) -> Self {
-        Self { note: Some(note.as_ref().into()), ..self }
+        Self {
+            note: Some(note.as_ref().into()),
+            ..self
+        }
     }
 }
 
@@ -72,17 +82,27 @@ impl Server {
     /// A table of key bindings: `prefix`, `root` for keys with no prefix, `copy-mode`, or your own.
     #[must_use]
     pub fn bindings(&self, table: &str) -> Bindings {
-        Bindings { server: self.clone(), table: table.into() }
+        Bindings {
+            server: self.clone(),
+            table: table.into(),
+        }
     }
 }
 
 impl Bindings {
     fn command(&self, name: &str) -> Result<Command> {
-        if self.table.is_empty() || !self.table.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter))
+        if self.table.is_empty()
+            || !self
+                .table
+                .chars()
+                .all(|letter| letter.is_alphanumeric() || "-_.".contains(letter))
         {
             return Err(Error::invalid(
                 "key table",
-                format!("{:?} is not made of letters, digits, `-`, `_` and `.`", self.table),
+                format!(
+                    "{:?} is not made of letters, digits, `-`, `_` and `.`",
+                    self.table
+                ),
             ));
         }
         Ok(Command::new(name).args(["-T", &self.table]))
@@ -95,10 +115,22 @@ impl Bindings {
     /// that tmux does not know.
     #[doc(alias = "bind-key")]
     pub fn bind(&self, key: Key, binding: impl Into<Binding>) -> Result<()> {
-        let Binding { commands, repeat, note } = binding.into();
-        let command = self.command("bind-key")?.flag("-r", repeat).opt("-N", note).operand(key.name()?);
+        let Binding {
+            commands,
+            repeat,
+            note,
+        } = binding.into();
+        let command = self
+            .command("bind-key")?
+            .flag("-r", repeat)
+            .opt("-N", note)
+            .operand(key.name()?);
         self.server.tmux.require_parses(&commands)?;
-        self.server.tmux.call().then(command.arg(escape::script(&commands)?)).run()
+        self.server
+            .tmux
+            .call()
+            .then(command.arg(escape::script(&commands)?))
+            .run()
     }
 
     /// Unbinds a key.
@@ -116,7 +148,10 @@ impl Bindings {
         if self.list()?.len() < before {
             Ok(())
         } else {
-            Err(Error::not_found(Kind::Binding, format_args!("{key} in table {}", self.table)))
+            Err(Error::not_found(
+                Kind::Binding,
+                format_args!("{key} in table {}", self.table),
+            ))
         }
     }
 
@@ -127,10 +162,16 @@ impl Bindings {
     #[doc(alias = "list-keys")]
     pub fn list(&self) -> Result<Vec<BindingInfo>> {
         // All tables are read: 3.7 shows a list of one in the status line instead of printing it.
-        let output = self.server.tmux.call().then(Command::new("list-keys")).output()?;
+        let output = self
+            .server
+            .tmux
+            .call()
+            .then(Command::new("list-keys"))
+            .output()?;
         let bindings = text::lines(&output).filter_map(|line| {
             let (flags, rest) = text::split_once(line, b"-T ")?;
-            let (_, rest) = text::split_once(rest, b" ").filter(|(table, _)| *table == self.table.as_bytes())?;
+            let (_, rest) = text::split_once(rest, b" ")
+                .filter(|(table, _)| *table == self.table.as_bytes())?;
             let (key, command) = text::split_once(rest.trim_ascii_start(), b" ")?;
             Some(BindingInfo {
                 key: escape::unquote(key).into_owned().into(),

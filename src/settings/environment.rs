@@ -75,13 +75,23 @@ impl Environment {
         const DIVIDER: &str = "<\"\"\"hidden>";
         let show = || self.scope.command("show-environment").arg("-s");
         let divider = crate::Command::new("display-message").args(["-p", DIVIDER]);
-        let output = self.scope.call().then(show()).support(divider).then(show().arg("-h")).output()?;
-        let (shown, hidden) = text::split_once(&output, format!("{DIVIDER}\n").as_bytes()).unwrap_or((&output, &[]));
+        let output = self
+            .scope
+            .call()
+            .then(show())
+            .support(divider)
+            .then(show().arg("-h"))
+            .output()?;
+        let (shown, hidden) =
+            text::split_once(&output, format!("{DIVIDER}\n").as_bytes()).unwrap_or((&output, &[]));
         let mut variables = BTreeMap::new();
-        for (mut rest, wrap) in [(shown, EnvValue::Set as fn(Text) -> EnvValue), (hidden, EnvValue::Hidden)] {
+        for (mut rest, wrap) in [
+            (shown, EnvValue::Set as fn(Text) -> EnvValue),
+            (hidden, EnvValue::Hidden),
+        ] {
             while !rest.is_empty() {
-                let (name, value) =
-                    next(&mut rest).ok_or_else(|| Error::protocol("an environment variable is cut short"))?;
+                let (name, value) = next(&mut rest)
+                    .ok_or_else(|| Error::protocol("an environment variable is cut short"))?;
                 variables.insert(name, value.map_or(EnvValue::Removed, wrap));
             }
         }
@@ -124,7 +134,16 @@ impl Environment {
 
     fn change(&self, flag: Option<&str>, name: &OsStr, value: Option<&OsStr>) -> Result<()> {
         check_variable(name)?;
-        self.scope.call().then(self.scope.command("set-environment").args(flag).operand(name).args(value)).run()
+        self.scope
+            .call()
+            .then(
+                self.scope
+                    .command("set-environment")
+                    .args(flag)
+                    .operand(name)
+                    .args(value),
+            )
+            .run()
     }
 }
 
@@ -133,10 +152,16 @@ fn next(rest: &mut &[u8]) -> Option<(Text, Option<Text>)> {
     let (line, after) = text::split_once(rest, b"\n")?;
     if !line.contains(&b'=') {
         *rest = after;
-        return Some((line.strip_prefix(b"unset ")?.strip_suffix(b";")?.into(), None));
+        return Some((
+            line.strip_prefix(b"unset ")?.strip_suffix(b";")?.into(),
+            None,
+        ));
     }
     let (name, quoted) = text::split_once(rest, b"=\"")?;
     let (value, export) = escape::until(quoted, b'"')?;
     *rest = text::split_once(export, b"\n")?.1;
-    Some((name.into(), Some(escape::unescape(value).into_owned().into())))
+    Some((
+        name.into(),
+        Some(escape::unescape(value).into_owned().into()),
+    ))
 }

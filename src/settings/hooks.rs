@@ -28,7 +28,9 @@ pub struct HookInfo {
 
 impl Hooks {
     pub(super) fn new(scope: Scope) -> Self {
-        Self { options: Options::new(scope) }
+        Self {
+            options: Options::new(scope),
+        }
     }
 
     /// Makes `command` the only one of a hook, or replaces the one at `name[index]`.
@@ -65,7 +67,15 @@ impl Hooks {
     pub fn fire(&self, name: &str) -> Result<()> {
         self.require_hook(name)?;
         let scope = &self.options.scope;
-        scope.call().then(scope.command("set-hook").arg("-R").operand(options::checked(name)?)).run()
+        scope
+            .call()
+            .then(
+                scope
+                    .command("set-hook")
+                    .arg("-R")
+                    .operand(options::checked(name)?),
+            )
+            .run()
     }
 
     /// The commands of every hook set at this very scope.
@@ -80,25 +90,53 @@ impl Hooks {
             call = call.then(scope.command("show-hooks").arg("-w"));
         }
         let output = call.output()?;
-        let hooks = options::entries(&output).filter(|entry| !entry.name.starts_with('@')).filter_map(|entry| {
-            Some(HookInfo { name: entry.name, index: entry.index?, command: escape::undo_dollars(entry.value?).into() })
-        });
+        let hooks = options::entries(&output)
+            .filter(|entry| !entry.name.starts_with('@'))
+            .filter_map(|entry| {
+                Some(HookInfo {
+                    name: entry.name,
+                    index: entry.index?,
+                    command: escape::undo_dollars(entry.value?).into(),
+                })
+            });
         Ok(hooks.collect())
     }
 
     fn put(&self, flag: Option<&str>, name: &str, command: &Command) -> Result<()> {
         self.require_hook(name)?;
         // tmux empties the hook before it parses the new command.
-        self.options.scope.call().tmux.require_parses(std::slice::from_ref(command))?;
-        self.options.change("set-hook", flag, name, Some(escape::script([command])?.into()))
+        self.options
+            .scope
+            .call()
+            .tmux
+            .require_parses(std::slice::from_ref(command))?;
+        self.options.change(
+            "set-hook",
+            flag,
+            name,
+            Some(escape::script([command])?.into()),
+        )
     }
 
     /// `set-hook` would set any option, and fires an unknown name without complaint.
     fn require_hook(&self, name: &str) -> Result<()> {
         let list = |flags| Command::new("show-hooks").arg(flags);
-        let output = self.options.scope.call().then(list("-g")).then(list("-gw")).output()?;
+        let output = self
+            .options
+            .scope
+            .call()
+            .then(list("-g"))
+            .then(list("-gw"))
+            .output()?;
         let bare = name.split('[').next();
         let known = options::entries(&output).any(|entry| Some(entry.name.as_str()) == bare);
-        if known { Ok(()) } else { Err(Error::not_found(crate::Kind::Option, format_args!("{name} (as a hook)"))) }
+        if known {
+            Ok(())
+        } else {
+            Err(Error::not_found(
+                crate::Kind::Option,
+                format_args!("{name} (as a hook)"),
+            ))
+        }
     }
 }

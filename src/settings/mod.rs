@@ -25,7 +25,11 @@ enum Scope {
     /// On the server, under these flags.
     Global(Arc<Tmux>, &'static str),
     /// On the session, window or pane `target`.
-    Object { daemon: Daemon, flag: Option<&'static str>, target: String },
+    Object {
+        daemon: Daemon,
+        flag: Option<&'static str>,
+        target: String,
+    },
 }
 
 impl Scope {
@@ -58,7 +62,11 @@ macro_rules! views {
 }
 
 fn on(daemon: &Daemon, flag: Option<&'static str>, target: String) -> Scope {
-    Scope::Object { daemon: daemon.clone(), flag, target }
+    Scope::Object {
+        daemon: daemon.clone(),
+        flag,
+        target,
+    }
 }
 
 views! {

@@ -32,10 +32,13 @@ pub(super) struct Entry<'a> {
 
 pub(super) fn entries(output: &[u8]) -> impl Iterator<Item = Entry<'_>> {
     text::lines(output).map(|line| {
-        let (name, value) = text::split_once(line, b" ").map_or((line, None), |(name, value)| (name, Some(value)));
+        let (name, value) =
+            text::split_once(line, b" ").map_or((line, None), |(name, value)| (name, Some(value)));
         let name = String::from_utf8_lossy(name);
         let name = name.trim_end_matches('*');
-        let indexed = name.strip_suffix(']').and_then(|name| name.rsplit_once('['));
+        let indexed = name
+            .strip_suffix(']')
+            .and_then(|name| name.rsplit_once('['));
         Entry {
             name: indexed.map_or(name, |(name, _)| name).into(),
             index: indexed.and_then(|(_, index)| index.parse().ok()),
@@ -77,11 +80,16 @@ impl Options {
     /// See [`Options`]. [`InvalidInput`](Error::InvalidInput) if it is not an array.
     pub fn array(&self, name: &str) -> Result<BTreeMap<u32, Text>> {
         let output = self.show(name, true)?;
-        let values =
-            entries(&output).filter_map(|entry| Some((entry.index, escape::unquote(entry.value?).into_owned())));
+        let values = entries(&output)
+            .filter_map(|entry| Some((entry.index, escape::unquote(entry.value?).into_owned())));
         values
             .map(|(index, value)| {
-                Ok((index.ok_or_else(|| Error::invalid("option", format!("{name} is not an array")))?, value.into()))
+                Ok((
+                    index.ok_or_else(|| {
+                        Error::invalid("option", format!("{name} is not an array"))
+                    })?,
+                    value.into(),
+                ))
             })
             .collect()
     }
@@ -91,7 +99,11 @@ impl Options {
     /// # Errors
     /// The [usual errors](Error).
     pub fn all(&self) -> Result<BTreeMap<String, Text>> {
-        let output = self.scope.call().then(self.scope.command("show-options")).output()?;
+        let output = self
+            .scope
+            .call()
+            .then(self.scope.command("show-options"))
+            .output()?;
         let values = entries(&output).filter_map(|Entry { name, index, value }| {
             Some((
                 index.map_or_else(|| name.clone(), |index| format!("{name}[{index}]")),
@@ -110,8 +122,14 @@ impl Options {
     pub fn set(&self, name: &str, value: impl ToOption) -> Result<()> {
         let value = value.to_option();
         // tmux takes an empty value for a switch as "toggle".
-        if value.is_empty() && !name.starts_with('@') && matches!(self.get::<bool>(name), Ok(Some(_))) {
-            return Err(Error::invalid("option value", format!("{name} cannot be empty")));
+        if value.is_empty()
+            && !name.starts_with('@')
+            && matches!(self.get::<bool>(name), Ok(Some(_)))
+        {
+            return Err(Error::invalid(
+                "option value",
+                format!("{name} cannot be empty"),
+            ));
         }
         self.change("set-option", None, name, Some(value))
     }
@@ -135,51 +153,113 @@ impl Options {
 
     fn one<T: FromOption>(&self, name: &str, inherited: bool) -> Result<Option<T>> {
         // tmux prints a missing entry as an empty one, so the whole array is read.
-        let wanted = entries(name.as_bytes()).next().filter(|entry| entry.index.is_some());
+        let wanted = entries(name.as_bytes())
+            .next()
+            .filter(|entry| entry.index.is_some());
         let output = self.show(wanted.as_ref().map_or(name, |entry| &entry.name), inherited)?;
         let index = wanted.and_then(|entry| entry.index);
-        let Some(entry) = entries(&output).find(|entry| index.is_none() || entry.index == index) else {
+        let Some(entry) = entries(&output).find(|entry| index.is_none() || entry.index == index)
+        else {
             return Ok(None);
         };
         let value = entry.value.filter(|_| entry.index == index);
-        let value =
-            value.ok_or_else(|| Error::invalid("option", format!("{name} is an array; read it with `array`")))?;
-        let mismatch =
-            || Error::invalid("option type", format!("the value of {name} is not a {}", std::any::type_name::<T>()));
-        T::from_option(escape::unquote(value).into_owned().into()).map(Some).ok_or_else(mismatch)
+        let value = value.ok_or_else(|| {
+            Error::invalid(
+                "option",
+                format!("{name} is an array; read it with `array`"),
+            )
+        })?;
+        let mismatch = || {
+            Error::invalid(
+                "option type",
+                format!(
+                    "the value of {name} is not a {}",
+                    std::any::type_name::<T>()
+                ),
+            )
+        };
+        T::from_option(escape::unquote(value).into_owned().into())
+            .map(Some)
+            .ok_or_else(mismatch)
     }
 
     fn show(&self, name: &str, inherited: bool) -> Result<Vec<u8>> {
         // A user option that is not set is an error from 3.3, and nothing before.
-        let command = self.scope.command("show-options").flag("-A", inherited).flag("-q", name.starts_with('@'));
-        self.scope.call().then(command.operand(checked(name)?)).output()
+        let command = self
+            .scope
+            .command("show-options")
+            .flag("-A", inherited)
+            .flag("-q", name.starts_with('@'));
+        self.scope
+            .call()
+            .then(command.operand(checked(name)?))
+            .output()
     }
 
-    pub(super) fn change(&self, command: &str, flag: Option<&str>, name: &str, value: Option<OsString>) -> Result<()> {
-        let command = self.scope.command(command).args(flag).operand(checked(name)?).args(value);
+    pub(super) fn change(
+        &self,
+        command: &str,
+        flag: Option<&str>,
+        name: &str,
+        value: Option<OsString>,
+    ) -> Result<()> {
+        let command = self
+            .scope
+            .command(command)
+            .args(flag)
+            .operand(checked(name)?)
+            .args(value);
         self.require_here(name)?;
-        self.scope.call().then(command).run().map_err(|error| match error {
-            Error::Tmux { message, .. } => Error::invalid("option value", format!("{name}: {message}")),
-            error => error,
-        })
+        self.scope
+            .call()
+            .then(command)
+            .run()
+            .map_err(|error| match error {
+                Error::Tmux { message, .. } => {
+                    Error::invalid("option value", format!("{name}: {message}"))
+                }
+                error => error,
+            })
     }
 
     /// tmux goes by an option's name and not by the flags, so `status` set on a window would change
     /// its session. Globally there is only one place for each option anyway.
     fn require_here(&self, name: &str) -> Result<()> {
-        let Scope::Object { daemon, flag, target } = &self.scope else { return Ok(()) };
+        let Scope::Object {
+            daemon,
+            flag,
+            target,
+        } = &self.scope
+        else {
+            return Ok(());
+        };
         if name.starts_with('@') {
             return Ok(());
         }
-        let (key, bare) = ((daemon.known()?.1.clone(), *flag), name.split('[').next().unwrap_or(name));
-        let known = NAMES.lock().unwrap_or_else(PoisonError::into_inner).get(&key).map(|names| names.contains(bare));
+        let (key, bare) = (
+            (daemon.known()?.1.clone(), *flag),
+            name.split('[').next().unwrap_or(name),
+        );
+        let known = NAMES
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(&key)
+            .map(|names| names.contains(bare));
         let belongs = match known {
             Some(belongs) => belongs,
             None => {
-                let output =
-                    self.scope.call().support(self.scope.command("show-options").args(["-A", "-H"])).output()?;
+                let output = self
+                    .scope
+                    .call()
+                    .support(self.scope.command("show-options").args(["-A", "-H"]))
+                    .output()?;
                 let names = entries(&output).map(|entry| entry.name).collect();
-                NAMES.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(names).contains(bare)
+                NAMES
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .entry(key)
+                    .or_insert(names)
+                    .contains(bare)
             }
         };
         if belongs {
@@ -188,13 +268,16 @@ impl Options {
         self.show(bare, false)?;
         Err(Error::invalid(
             "option",
-            format!("{name} is not the full name of one that {target} can have; set it at its own scope"),
+            format!(
+                "{name} is not the full name of one that {target} can have; set it at its own scope"
+            ),
         ))
     }
 }
 
 pub(super) fn checked(name: &str) -> Result<OsString> {
-    let odd = |letter: char| letter.is_whitespace() || letter.is_control() || "\\$*".contains(letter);
+    let odd =
+        |letter: char| letter.is_whitespace() || letter.is_control() || "\\$*".contains(letter);
     if name.is_empty() || name.contains(odd) {
         return Err(Error::invalid(
             "option name",

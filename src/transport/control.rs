@@ -29,7 +29,9 @@ impl Control {
     /// False once the daemon has hung up, or sent anything but the client's new flags.
     pub fn is_attached(&self) -> Result<bool, Error> {
         let mut buffer = [0; 4096];
-        let Some(count) = stream::read_some(&self.connection, &mut buffer)? else { return Ok(true) };
+        let Some(count) = stream::read_some(&self.connection, &mut buffer)? else {
+            return Ok(true);
+        };
         let mut rest = &buffer[..count];
         while let Ok(Some((Incoming::Nothing, length))) = wire::decode(rest) {
             rest = &rest[length..];
@@ -42,7 +44,10 @@ impl Endpoint {
     /// Runs `args`, which should attach, as a control client.
     pub fn control(&self, args: &[Vec<u8>], deadline: Deadline) -> Result<Control, Fault> {
         if !socket::speaks(self, deadline)? {
-            return Err(Error::protocol("the daemon speaks an unknown version of the socket protocol").into());
+            return Err(Error::protocol(
+                "the daemon speaks an unknown version of the socket protocol",
+            )
+            .into());
         }
         let failed = |error: std::io::Error| Error::unsent("open a control connection", error);
         let connection = stream::connect(&self.socket, deadline)?;
@@ -53,11 +58,19 @@ impl Endpoint {
         for kind in [Outgoing::Stdin, Outgoing::Stdout] {
             let mut outbox = Outbox::default();
             outbox.push(kind, &[]);
-            let (fds, mut space) = ([theirs.as_fd()], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
+            let (fds, mut space) = (
+                [theirs.as_fd()],
+                [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))],
+            );
             let mut rights = SendAncillaryBuffer::new(&mut space);
             rights.push(SendAncillaryMessage::ScmRights(&fds));
-            rustix::net::sendmsg(&connection, &[IoSlice::new(&outbox.0)], &mut rights, stream::QUIETLY)
-                .map_err(|errno| failed(errno.into()))?;
+            rustix::net::sendmsg(
+                &connection,
+                &[IoSlice::new(&outbox.0)],
+                &mut rights,
+                stream::QUIETLY,
+            )
+            .map_err(|errno| failed(errno.into()))?;
         }
         let mut outbox = Outbox::default();
         socket::identify(&mut outbox, wire::FLAG_CONTROL, TERM, Path::new("/"));

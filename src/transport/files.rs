@@ -12,7 +12,9 @@ use super::{Fault, INPUT_LIMIT, stream};
 use crate::deadline::Deadline;
 use crate::error::{Error, Result};
 
-const ALWAYS: OFlags = OFlags::NONBLOCK.union(OFlags::CLOEXEC).union(OFlags::NOCTTY);
+const ALWAYS: OFlags = OFlags::NONBLOCK
+    .union(OFlags::CLOEXEC)
+    .union(OFlags::NOCTTY);
 
 /// The whole of a file, within the input limit.
 pub(crate) fn read_file(path: &Path, deadline: Deadline) -> Result<Vec<u8>> {
@@ -20,7 +22,14 @@ pub(crate) fn read_file(path: &Path, deadline: Deadline) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn write_file(path: &Path, bytes: &[u8], deadline: Deadline) -> Result<()> {
-    let file = settle(Ok(create(path.as_os_str().as_encoded_bytes(), OFlags::TRUNC.bits() as i32)), "write", path)?;
+    let file = settle(
+        Ok(create(
+            path.as_os_str().as_encoded_bytes(),
+            OFlags::TRUNC.bits() as i32,
+        )),
+        "write",
+        path,
+    )?;
     settle(write(&file, bytes, deadline).map(Ok), "write", path)
 }
 
@@ -44,7 +53,11 @@ pub(super) fn try_read(path: &Path, deadline: Deadline) -> Result<io::Result<Vec
         stream::wait_for(file.as_fd(), PollFlags::IN, deadline)?;
         match capped.read_to_end(&mut bytes) {
             Ok(_) if bytes.len() > INPUT_LIMIT => {
-                return Err(Error::TooLarge { what: format!("the file {path:?}"), limit: INPUT_LIMIT }.into());
+                return Err(Error::TooLarge {
+                    what: format!("the file {path:?}"),
+                    limit: INPUT_LIMIT,
+                }
+                .into());
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => {}
             read => return Ok(read.map(|_| bytes)),
@@ -54,7 +67,12 @@ pub(super) fn try_read(path: &Path, deadline: Deadline) -> Result<io::Result<Vec
 
 pub(super) fn create(path: &[u8], flags: i32) -> io::Result<File> {
     let asked = OFlags::from_bits_retain(flags as _) & (OFlags::APPEND | OFlags::TRUNC);
-    Ok(rustix::fs::open(path, ALWAYS | asked | OFlags::WRONLY | OFlags::CREATE, Mode::from_raw_mode(0o644))?.into())
+    Ok(rustix::fs::open(
+        path,
+        ALWAYS | asked | OFlags::WRONLY | OFlags::CREATE,
+        Mode::from_raw_mode(0o644),
+    )?
+    .into())
 }
 
 pub(super) fn write(mut file: &File, mut bytes: &[u8], deadline: Deadline) -> Result<(), Fault> {
@@ -62,7 +80,8 @@ pub(super) fn write(mut file: &File, mut bytes: &[u8], deadline: Deadline) -> Re
         stream::wait_for(file.as_fd(), PollFlags::OUT, deadline)?;
         match file.write(bytes) {
             Ok(count) => bytes = &bytes[count..],
-            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+            Err(error)
+                if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
             Err(error) => return Err(Error::io("write the file that tmux is saving", error).into()),
         }
     }

@@ -119,10 +119,18 @@ impl Endpoint {
         }
         // The client says the same of a daemon that was already leaving as of one that died under
         // its command. Only the first kind leaves a byte on an earlier connection unread.
-        let witness = request.start_in.map(|_| stream::connect(&self.socket, request.deadline)).transpose()?;
-        let taken = witness.as_ref().map(|witness| stream::write_all(witness, &[0], request.deadline)).transpose()?;
+        let witness = request
+            .start_in
+            .map(|_| stream::connect(&self.socket, request.deadline))
+            .transpose()?;
+        let taken = witness
+            .as_ref()
+            .map(|witness| stream::write_all(witness, &[0], request.deadline))
+            .transpose()?;
         match process::send(self, request, None) {
-            Err(Fault::Lost) if taken == Some(false) || witness.as_ref().is_some_and(stream::was_reset) => {
+            Err(Fault::Lost)
+                if taken == Some(false) || witness.as_ref().is_some_and(stream::was_reset) =>
+            {
                 Err(Fault::Absent)
             }
             answer => answer,
@@ -131,6 +139,10 @@ impl Endpoint {
 
     pub fn in_use(&self, deadline: Deadline) -> Result<Transport, Fault> {
         let socket = self.transport == Transport::Socket && socket::speaks(self, deadline)?;
-        Ok(if socket { Transport::Socket } else { Transport::Process })
+        Ok(if socket {
+            Transport::Socket
+        } else {
+            Transport::Process
+        })
     }
 }

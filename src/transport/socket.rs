@@ -28,11 +28,16 @@ pub(super) fn speaks(endpoint: &Endpoint, deadline: Deadline) -> Result<bool, Fa
     }
     let stream = stream::connect(&endpoint.socket, deadline)?;
     let mut outbox = Outbox::default();
-    outbox.push(Outgoing::Flags, &[&(wire::FLAG_UTF8 | wire::FLAG_NO_START).to_ne_bytes()]);
+    outbox.push(
+        Outgoing::Flags,
+        &[&(wire::FLAG_UTF8 | wire::FLAG_NO_START).to_ne_bytes()],
+    );
     stream::write_all(&stream, &outbox.0, deadline)?;
     // It fails only if the daemon has hung up already, which the read reports.
     let _ = stream.shutdown(Shutdown::Write);
-    let speaks = match receive(&stream, deadline, |message| Ok(Some(message != Incoming::OtherVersion))) {
+    let speaks = match receive(&stream, deadline, |message| {
+        Ok(Some(message != Incoming::OtherVersion))
+    }) {
         Err(Fault::Lost) => true,
         answer => answer?,
     };
@@ -44,11 +49,20 @@ pub(super) fn speaks(endpoint: &Endpoint, deadline: Deadline) -> Result<bool, Fa
 pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<Reply>, Fault> {
     let stream = stream::connect(&endpoint.socket, request.deadline)?;
     let mut outbox = Outbox(Vec::with_capacity(1024));
-    let cwd = if request.passive { env::current_dir().unwrap_or_default() } else { crate::os::working_dir() };
+    let cwd = if request.passive {
+        env::current_dir().unwrap_or_default()
+    } else {
+        crate::os::working_dir()
+    };
     identify(&mut outbox, 0, "", &cwd);
     if !request.passive {
-        for (name, value) in env::vars_os().filter(|(name, _)| name != "TMUX" && name != "TMUX_PANE") {
-            outbox.push_text(Outgoing::Environ, &[name.as_bytes(), b"=", value.as_bytes()].concat());
+        for (name, value) in
+            env::vars_os().filter(|(name, _)| name != "TMUX" && name != "TMUX_PANE")
+        {
+            outbox.push_text(
+                Outgoing::Environ,
+                &[name.as_bytes(), b"=", value.as_bytes()].concat(),
+            );
         }
     }
     if let Some(path) = request.path {
@@ -73,12 +87,16 @@ pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<
         reply: Reply::default(),
     };
     let mut first = true;
-    let understood = receive(&stream, request.deadline, |message| match (std::mem::take(&mut first), message) {
-        (true, Incoming::OtherVersion) => Ok(Some(false)),
-        (_, message) => Ok(exchange.handle(message)?.then_some(true)),
+    let understood = receive(&stream, request.deadline, |message| {
+        match (std::mem::take(&mut first), message) {
+            (true, Incoming::OtherVersion) => Ok(Some(false)),
+            (_, message) => Ok(exchange.handle(message)?.then_some(true)),
+        }
     });
     let understood = match understood {
-        Err(Fault::Lost) if unread && first && stream::is_closing(&endpoint.socket) => return Err(Fault::Absent),
+        Err(Fault::Lost) if unread && first && stream::is_closing(&endpoint.socket) => {
+            return Err(Fault::Absent);
+        }
         understood => understood?,
     };
     endpoint.speaks.store(understood, Ordering::Relaxed);
@@ -87,7 +105,10 @@ pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<
 
 /// The messages that every client starts with.
 pub(super) fn identify(outbox: &mut Outbox, flags: u64, term: &str, cwd: &Path) {
-    outbox.push(Outgoing::Flags, &[&(flags | wire::FLAG_UTF8 | wire::FLAG_NO_START).to_ne_bytes()]);
+    outbox.push(
+        Outgoing::Flags,
+        &[&(flags | wire::FLAG_UTF8 | wire::FLAG_NO_START).to_ne_bytes()],
+    );
     outbox.push_text(Outgoing::Term, term.as_bytes());
     outbox.push_text(Outgoing::TtyName, b"");
     outbox.push_text(Outgoing::Cwd, cwd.as_os_str().as_bytes());
@@ -105,7 +126,11 @@ fn receive<T>(
         stream::wait_for(stream.as_fd(), PollFlags::IN, deadline)?;
         match stream::read_some(stream, &mut buffer[filled..])? {
             Some(0) if filled == 0 => return Err(Fault::Lost),
-            Some(0) if stream.peer_addr().is_ok_and(|peer| peer.as_pathname().is_some_and(stream::is_closing)) => {
+            Some(0)
+                if stream
+                    .peer_addr()
+                    .is_ok_and(|peer| peer.as_pathname().is_some_and(stream::is_closing)) =>
+            {
                 return Err(Fault::Lost);
             }
             Some(0) => return Err(Error::protocol("the connection ended inside a message").into()),
@@ -148,9 +173,20 @@ impl Exchange<'_> {
                 return Ok(true);
             }
             // The commands may not have reached their end, unless the caller checks that for itself.
-            Incoming::Shutdown => return if self.request.confirm { Err(Fault::Lost) } else { Ok(true) },
+            Incoming::Shutdown => {
+                return if self.request.confirm {
+                    Err(Fault::Lost)
+                } else {
+                    Ok(true)
+                };
+            }
             Incoming::ReadOpen { stream, fd, path } => self.read(stream, fd, path)?,
-            Incoming::WriteOpen { stream, fd, flags, path } => {
+            Incoming::WriteOpen {
+                stream,
+                fd,
+                flags,
+                path,
+            } => {
                 let sink = match (fd, path) {
                     (1, _) | (-1, b"/dev/stdout") => Ok(Sink::Stdout),
                     (2, _) | (-1, b"/dev/stderr") => Ok(Sink::Stderr),
@@ -168,20 +204,31 @@ impl Exchange<'_> {
                 None => return Err(Error::protocol("a write to a stream that is not open").into()),
             },
             Incoming::WriteClose { stream } => drop(self.sinks.remove(&stream)),
-            Incoming::OtherVersion => return Err(Error::protocol("a version message in mid-command").into()),
+            Incoming::OtherVersion => {
+                return Err(Error::protocol("a version message in mid-command").into());
+            }
             Incoming::Nothing => {}
         }
-        if self.reply.stdout.len() + self.reply.stderr.len() > self.limit { Err(Fault::Overflow) } else { Ok(false) }
+        if self.reply.stdout.len() + self.reply.stderr.len() > self.limit {
+            Err(Fault::Overflow)
+        } else {
+            Ok(false)
+        }
     }
 
     fn read(&self, stream: i32, fd: i32, path: &[u8]) -> Result<(), Fault> {
         let file = match (fd, path) {
             (0, _) | (-1, b"/dev/stdin") => Ok(None),
-            (-1, _) => files::try_read(Path::new(OsStr::from_bytes(path)), self.request.deadline)?.map(Some),
+            (-1, _) => files::try_read(Path::new(OsStr::from_bytes(path)), self.request.deadline)?
+                .map(Some),
             _ => Err(Errno::BADF.into()),
         };
         if let Ok(file) = &file {
-            for chunk in file.as_deref().unwrap_or(self.request.stdin).chunks(wire::PAYLOAD_LIMIT - 4) {
+            for chunk in file
+                .as_deref()
+                .unwrap_or(self.request.stdin)
+                .chunks(wire::PAYLOAD_LIMIT - 4)
+            {
                 self.send(Outgoing::Read, stream, chunk)?;
             }
         }
@@ -196,5 +243,11 @@ impl Exchange<'_> {
 }
 
 fn errno<T>(result: &io::Result<T>) -> [u8; 4] {
-    result.as_ref().err().map_or(0, |error| error.raw_os_error().unwrap_or(Errno::IO.raw_os_error())).to_ne_bytes()
+    result
+        .as_ref()
+        .err()
+        .map_or(0, |error| {
+            error.raw_os_error().unwrap_or(Errno::IO.raw_os_error())
+        })
+        .to_ne_bytes()
 }

@@ -73,7 +73,9 @@ pub(crate) fn is_closing(socket: &Path) -> bool {
 pub(crate) fn listener(socket: &Path) -> Option<Pid> {
     let _connection = connect(socket, Deadline::after(Duration::ZERO)).ok()?;
     #[cfg(target_os = "linux")]
-    return rustix::net::sockopt::socket_peercred(_connection).ok().map(|peer| peer.pid);
+    return rustix::net::sockopt::socket_peercred(_connection)
+        .ok()
+        .map(|peer| peer.pid);
     #[cfg(not(target_os = "linux"))]
     None
 }
@@ -91,7 +93,11 @@ pub(crate) fn wait(fds: &mut [PollFd<'_>], deadline: Deadline) -> Result<(), Fau
     Err(Fault::Timeout)
 }
 
-pub(crate) fn wait_for(fd: BorrowedFd<'_>, ready: PollFlags, deadline: Deadline) -> Result<(), Fault> {
+pub(crate) fn wait_for(
+    fd: BorrowedFd<'_>,
+    ready: PollFlags,
+    deadline: Deadline,
+) -> Result<(), Fault> {
     wait(&mut [PollFd::from_borrowed_fd(fd, ready)], deadline)
 }
 
@@ -109,7 +115,10 @@ pub(crate) fn read_some(mut source: impl Read, buffer: &mut [u8]) -> Result<Opti
 
 /// Writes what fits and returns the rest, or `None` if the peer has closed. That is no error yet:
 /// its reason may be waiting to be read.
-pub(super) fn write_some<'a>(stream: &UnixStream, bytes: &'a [u8]) -> Result<Option<&'a [u8]>, Error> {
+pub(super) fn write_some<'a>(
+    stream: &UnixStream,
+    bytes: &'a [u8],
+) -> Result<Option<&'a [u8]>, Error> {
     match rustix::net::send(stream, bytes, QUIETLY) {
         Ok(count) => Ok(Some(&bytes[count..])),
         Err(Errno::AGAIN | Errno::INTR) => Ok(Some(bytes)),
@@ -119,7 +128,11 @@ pub(super) fn write_some<'a>(stream: &UnixStream, bytes: &'a [u8]) -> Result<Opt
 }
 
 /// False if the peer closed first.
-pub(super) fn write_all(stream: &UnixStream, mut bytes: &[u8], deadline: Deadline) -> Result<bool, Fault> {
+pub(super) fn write_all(
+    stream: &UnixStream,
+    mut bytes: &[u8],
+    deadline: Deadline,
+) -> Result<bool, Fault> {
     loop {
         match write_some(stream, bytes)? {
             Some(rest @ [_, ..]) => bytes = rest,

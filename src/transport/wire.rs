@@ -7,7 +7,13 @@ use crate::error::{Error, Result};
 
 pub(super) const KNOWN_PLATFORM: bool = cfg!(all(
     target_endian = "little",
-    any(target_os = "linux", target_os = "macos", target_os = "freebsd", target_os = "netbsd", target_os = "openbsd")
+    any(
+        target_os = "linux",
+        target_os = "macos",
+        target_os = "freebsd",
+        target_os = "netbsd",
+        target_os = "openbsd"
+    )
 ));
 
 const PROTOCOL: u32 = 8;
@@ -47,11 +53,17 @@ impl Outbox {
     /// Adds a message. The caller keeps the payload within [`PAYLOAD_LIMIT`].
     pub fn push(&mut self, kind: Outgoing, payload: &[&[u8]]) {
         let length = (HEADER + payload.iter().map(|part| part.len()).sum::<usize>()) as u32;
-        let mark = if matches!(kind, Outgoing::Stdin | Outgoing::Stdout) { HAS_DESCRIPTOR } else { 0 };
+        let mark = if matches!(kind, Outgoing::Stdin | Outgoing::Stdout) {
+            HAS_DESCRIPTOR
+        } else {
+            0
+        };
         for word in [kind as u32, length | mark, PROTOCOL, u32::MAX] {
             self.0.extend(word.to_ne_bytes());
         }
-        payload.iter().for_each(|part| self.0.extend_from_slice(part));
+        payload
+            .iter()
+            .for_each(|part| self.0.extend_from_slice(part));
     }
 
     /// Adds a NUL-ended string, unless no message could hold it. tmux's client skips those too.
@@ -102,21 +114,37 @@ pub(super) enum Incoming<'a> {
 
 /// The first message in `bytes` and its length, or `None` while it is incomplete.
 pub(super) fn decode(bytes: &[u8]) -> Result<Option<(Incoming<'_>, usize)>> {
-    let Some(([kind, length, version, _], _)) = words(bytes) else { return Ok(None) };
+    let Some(([kind, length, version, _], _)) = words(bytes) else {
+        return Ok(None);
+    };
     if kind == 12 {
         return Ok(Some((Incoming::OtherVersion, HEADER)));
     }
     let length = length as u32 as usize;
     if !(HEADER..=LONGEST).contains(&length) || version as u32 & 0xff != PROTOCOL {
-        return Err(Error::protocol(format!("a message claims length {length} and protocol version {version}")));
+        return Err(Error::protocol(format!(
+            "a message claims length {length} and protocol version {version}"
+        )));
     }
-    let Some(payload) = bytes.get(HEADER..length) else { return Ok(None) };
+    let Some(payload) = bytes.get(HEADER..length) else {
+        return Ok(None);
+    };
     let message = match kind {
         210 => Some(Incoming::Shutdown),
-        203 if payload.is_empty() => Some(Incoming::Exit { status: 0, message: b"" }),
-        203 => words(payload).map(|([status], rest)| Incoming::Exit { status, message: c_string(rest) }),
+        203 if payload.is_empty() => Some(Incoming::Exit {
+            status: 0,
+            message: b"",
+        }),
+        203 => words(payload).map(|([status], rest)| Incoming::Exit {
+            status,
+            message: c_string(rest),
+        }),
         218 | 307 => Some(Incoming::Nothing),
-        300 => words(payload).map(|([stream, fd], rest)| Incoming::ReadOpen { stream, fd, path: c_string(rest) }),
+        300 => words(payload).map(|([stream, fd], rest)| Incoming::ReadOpen {
+            stream,
+            fd,
+            path: c_string(rest),
+        }),
         303 => words(payload).map(|([stream, fd, flags], rest)| Incoming::WriteOpen {
             stream,
             fd,
@@ -127,7 +155,11 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Option<(Incoming<'_>, usize)>> {
         306 => words(payload).map(|([stream], _)| Incoming::WriteClose { stream }),
         _ => None,
     };
-    let unknown = || Error::protocol(format!("unknown message of type {kind} and length {length}"));
+    let unknown = || {
+        Error::protocol(format!(
+            "unknown message of type {kind} and length {length}"
+        ))
+    };
     Ok(Some((message.ok_or_else(unknown)?, length)))
 }
 
@@ -151,7 +183,11 @@ mod tests {
     use super::*;
 
     fn message(kind: u32, length: u32, payload: &[u8]) -> Vec<u8> {
-        [kind, length, PROTOCOL, 0].iter().flat_map(|word| word.to_ne_bytes()).chain(payload.iter().copied()).collect()
+        [kind, length, PROTOCOL, 0]
+            .iter()
+            .flat_map(|word| word.to_ne_bytes())
+            .chain(payload.iter().copied())
+            .collect()
     }
 
     proptest! {

@@ -15,7 +15,13 @@ use crate::transport::{control::Control, stream};
 const LINE_LIMIT: usize = 1 << 20;
 
 /// The notifications that a comparison of two readings also reveals.
-const STRUCTURAL: [&str; 5] = ["%session", "%window-", "%unlinked-window-", "%client-", "%paste-buffer-"];
+const STRUCTURAL: [&str; 5] = [
+    "%session",
+    "%window-",
+    "%unlinked-window-",
+    "%client-",
+    "%paste-buffer-",
+];
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Line<'a> {
@@ -30,12 +36,18 @@ pub(super) enum Line<'a> {
 
 pub(super) fn parse(line: &[u8]) -> Line<'_> {
     let (name, rest) = text::split_once(line, b" ").unwrap_or((line, b""));
-    let output = text::split_once(rest, b" ").and_then(|(pane, data)| Some((PaneId::from_bytes(pane)?, data)));
+    let output = text::split_once(rest, b" ")
+        .and_then(|(pane, data)| Some((PaneId::from_bytes(pane)?, data)));
     match (name, output) {
         (b"%output", Some((pane, data))) => Line::Output(pane, escape::unescape(data).into()),
         (b"%begin" | b"%end" | b"%error", _) => Line::Reply,
         (b"%layout-change" | b"%pane-mode-changed", _) => Line::Changed,
-        _ if STRUCTURAL.iter().any(|start| name.starts_with(start.as_bytes())) => Line::Changed,
+        _ if STRUCTURAL
+            .iter()
+            .any(|start| name.starts_with(start.as_bytes())) =>
+        {
+            Line::Changed
+        }
         ([b'%', ..], _) => Line::Other(line),
         _ => Line::Reply,
     }
@@ -50,13 +62,29 @@ pub(super) struct Connection {
 impl Connection {
     /// Attaches to `session` without changing its size, selection or environment.
     pub fn attach(session: &Session, with_output: bool) -> Result<Self> {
-        let flags = if with_output { "ignore-size" } else { "ignore-size,no-output" };
-        let call = session.daemon.call().then(session.command("attach-session").args(["-E", "-f", flags]));
+        let flags = if with_output {
+            "ignore-size"
+        } else {
+            "ignore-size,no-output"
+        };
+        let call = session
+            .daemon
+            .call()
+            .then(session.command("attach-session").args(["-E", "-f", flags]));
         let deadline = Deadline::after(call.tmux.timeout);
-        let control = call.tmux.endpoint.control(&call.argv(), deadline).map_err(|fault| call.fault(fault))?;
-        let mut connection = Self { control, pending: Vec::new() };
+        let control = call
+            .tmux
+            .endpoint
+            .control(&call.argv(), deadline)
+            .map_err(|fault| call.fault(fault))?;
+        let mut connection = Self {
+            control,
+            pending: Vec::new(),
+        };
         while text::find(&connection.pending, b"%session-changed ").is_none() {
-            let mut fds = connection.fds().map(|fd| rustix::event::PollFd::from_borrowed_fd(fd, PollFlags::IN));
+            let mut fds = connection
+                .fds()
+                .map(|fd| rustix::event::PollFd::from_borrowed_fd(fd, PollFlags::IN));
             stream::wait(&mut fds, deadline).map_err(|fault| call.fault(fault))?;
             if !connection.fill()? {
                 session.info()?;
@@ -78,7 +106,10 @@ impl Connection {
         };
         self.pending.extend_from_slice(&buffer[..count]);
         if self.pending.len() > LINE_LIMIT {
-            return Err(Error::TooLarge { what: "a line from tmux's control mode".into(), limit: LINE_LIMIT });
+            return Err(Error::TooLarge {
+                what: "a line from tmux's control mode".into(),
+                limit: LINE_LIMIT,
+            });
         }
         Ok(count > 0)
     }
@@ -86,8 +117,14 @@ impl Connection {
     /// Gives each whole line that has come to `each`. False at the end.
     pub fn read(&mut self, each: impl FnMut(Line<'_>)) -> Result<bool> {
         let open = self.fill()?;
-        let whole = self.pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
-        text::lines(&self.pending[..whole]).map(parse).for_each(each);
+        let whole = self
+            .pending
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .map_or(0, |at| at + 1);
+        text::lines(&self.pending[..whole])
+            .map(parse)
+            .for_each(each);
         self.pending.drain(..whole);
         Ok(open)
     }

@@ -188,13 +188,27 @@ impl Session {
     /// The [usual errors](Error).
     #[doc(alias = "control mode")]
     pub fn events(&self) -> Result<Events> {
-        let connection = self.daemon.has(Since::CONTROL_SAFE)?.then(|| Connection::attach(self, false)).transpose()?;
+        let connection = self
+            .daemon
+            .has(Since::CONTROL_SAFE)?
+            .then(|| Connection::attach(self, false))
+            .transpose()?;
         let direct = self.daemon.direct();
         let last = Mutex::new((State::read(direct.call(), self)?, Instant::now()));
-        let watcher = Arc::new(Watcher { session: self.clone(), direct, last, feed: Feed::new(CAPACITY, "events") });
-        self.daemon.tmux().observe(Arc::<Watcher>::downgrade(&watcher));
+        let watcher = Arc::new(Watcher {
+            session: self.clone(),
+            direct,
+            last,
+            feed: Feed::new(CAPACITY, "events"),
+        });
+        self.daemon
+            .tmux()
+            .observe(Arc::<Watcher>::downgrade(&watcher));
         let reader = watcher.clone();
-        Ok(Events { watcher, _worker: Worker::spawn(move |stop| reader.run(&stop, connection))? })
+        Ok(Events {
+            watcher,
+            _worker: Worker::spawn(move |stop| reader.run(&stop, connection))?,
+        })
     }
 }
 
@@ -202,8 +216,12 @@ impl Watcher {
     fn run(&self, stop: &UnixStream, mut connection: Option<Connection>) {
         let mut pause = EAGER;
         while !self.feed.is_closed() {
-            let fds = connection.as_ref().map_or(Vec::new(), |connection| connection.fds().into());
-            let Some(announced) = readable(stop, &fds, pause) else { return };
+            let fds = connection
+                .as_ref()
+                .map_or(Vec::new(), |connection| connection.fds().into());
+            let Some(announced) = readable(stop, &fds, pause) else {
+                return;
+            };
             let open = connection.as_mut().filter(|_| announced).map(|connection| {
                 connection.read(|line| {
                     if let Line::Other(line) = line {
@@ -215,7 +233,10 @@ impl Watcher {
             connection = connection.filter(|_| matches!(open, None | Some(Ok(true))));
             let started = Instant::now();
             self.look();
-            pause = match (lock(&self.last).1.elapsed() < Duration::from_secs(1), &connection) {
+            pause = match (
+                lock(&self.last).1.elapsed() < Duration::from_secs(1),
+                &connection,
+            ) {
                 (true, _) => EAGER.max(started.elapsed() * 4),
                 // tmux does not announce that a kept pane has died.
                 (false, Some(_)) => IDLE * 4,
@@ -231,14 +252,26 @@ impl Observer for Watcher {
         if self.feed.is_closed() {
             return;
         }
-        match State::read(self.direct.call().within(Deadline::after(Duration::ZERO)), &self.session) {
+        match State::read(
+            self.direct.call().within(Deadline::after(Duration::ZERO)),
+            &self.session,
+        ) {
             Ok(state) => {
                 let events = last.0.changes(&state);
-                *last = (state, if events.is_empty() { last.1 } else { Instant::now() });
+                *last = (
+                    state,
+                    if events.is_empty() {
+                        last.1
+                    } else {
+                        Instant::now()
+                    },
+                );
                 self.feed.push(&events);
             }
             Err(error) if error.is_gone() => {
-                self.feed.push(&[Event::SessionClosed { session: self.session.clone() }]);
+                self.feed.push(&[Event::SessionClosed {
+                    session: self.session.clone(),
+                }]);
                 self.feed.close(Ok(()));
             }
             Err(error) if error.is_retryable() || matches!(error, Error::Timeout { .. }) => {}
@@ -254,7 +287,11 @@ impl Events {
     /// [`WaitTimedOut`](Error::WaitTimedOut) and, after 10,000 unread events, [`Gap`](Error::Gap)
     /// leave the stream usable. Any other error ends it.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Event>> {
-        Ok(self.watcher.feed.take(1, timeout)?.and_then(|mut events| events.pop()))
+        Ok(self
+            .watcher
+            .feed
+            .take(1, timeout)?
+            .and_then(|mut events| events.pop()))
     }
 }
 
@@ -268,6 +305,8 @@ impl Iterator for Events {
 
 impl fmt::Debug for Events {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Events").field(&self.watcher.session).finish()
+        f.debug_tuple("Events")
+            .field(&self.watcher.session)
+            .finish()
     }
 }

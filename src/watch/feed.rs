@@ -32,7 +32,11 @@ struct Queue<T> {
 impl<T: Clone> Feed<T> {
     pub fn new(capacity: usize, unit: &'static str) -> Self {
         Self {
-            queue: Mutex::new(Queue { items: VecDeque::new(), lost: 0, end: None }),
+            queue: Mutex::new(Queue {
+                items: VecDeque::new(),
+                lost: 0,
+                end: None,
+            }),
             arrived: Condvar::new(),
             capacity,
             unit,
@@ -63,21 +67,34 @@ impl<T: Clone> Feed<T> {
     /// From one to `most` items, or `None` at the end.
     pub fn take(&self, most: usize, timeout: Duration) -> Result<Option<Vec<T>>> {
         let idle = |queue: &mut Queue<T>| queue.items.is_empty() && queue.end.is_none();
-        let (mut queue, _) =
-            self.arrived.wait_timeout_while(lock(&self.queue), timeout, idle).unwrap_or_else(PoisonError::into_inner);
+        let (mut queue, _) = self
+            .arrived
+            .wait_timeout_while(lock(&self.queue), timeout, idle)
+            .unwrap_or_else(PoisonError::into_inner);
         if queue.lost > 0 {
-            return Err(Error::Gap { lost: std::mem::take(&mut queue.lost), unit: self.unit });
+            return Err(Error::Gap {
+                lost: std::mem::take(&mut queue.lost),
+                unit: self.unit,
+            });
         }
         let count = most.min(queue.items.len());
         if count > 0 {
             let (front, back) = queue.items.as_slices();
-            let taken = [&front[..count.min(front.len())], &back[..count.saturating_sub(front.len())]].concat();
+            let taken = [
+                &front[..count.min(front.len())],
+                &back[..count.saturating_sub(front.len())],
+            ]
+            .concat();
             queue.items.drain(..count);
             return Ok(Some(taken));
         }
         match &mut queue.end {
             Some(end) => std::mem::replace(end, Ok(())).map(|()| None),
-            None => Err(Error::waited(format!("{} from the watch", self.unit), timeout, Text::default())),
+            None => Err(Error::waited(
+                format!("{} from the watch", self.unit),
+                timeout,
+                Text::default(),
+            )),
         }
     }
 }
@@ -93,8 +110,14 @@ impl Worker {
     pub fn spawn(work: impl FnOnce(UnixStream) + Send + 'static) -> Result<Self> {
         let failed = |error| Error::io("start a watch's thread", error);
         let (stop, stopped) = UnixStream::pair().map_err(failed)?;
-        let thread = thread::Builder::new().name("tmuxkit-watch".into()).spawn(|| work(stopped)).map_err(failed)?;
-        Ok(Self { stop: Some(stop), thread: Some(thread) })
+        let thread = thread::Builder::new()
+            .name("tmuxkit-watch".into())
+            .spawn(|| work(stopped))
+            .map_err(failed)?;
+        Ok(Self {
+            stop: Some(stop),
+            thread: Some(thread),
+        })
     }
 }
 
@@ -106,10 +129,19 @@ impl Drop for Worker {
 }
 
 /// Waits until `stop` or one of `sources` is readable. `None` on a stop, and `Some(false)` if time ran out.
-pub(super) fn readable(stop: &UnixStream, sources: &[std::os::fd::BorrowedFd<'_>], timeout: Duration) -> Option<bool> {
+pub(super) fn readable(
+    stop: &UnixStream,
+    sources: &[std::os::fd::BorrowedFd<'_>],
+    timeout: Duration,
+) -> Option<bool> {
     use rustix::event::{PollFd, PollFlags};
     let mut fds = vec![PollFd::new(stop, PollFlags::IN)];
-    fds.extend(sources.iter().map(|fd| PollFd::from_borrowed_fd(*fd, PollFlags::IN)));
-    let ready = crate::transport::stream::wait(&mut fds, crate::deadline::Deadline::after(timeout)).is_ok();
+    fds.extend(
+        sources
+            .iter()
+            .map(|fd| PollFd::from_borrowed_fd(*fd, PollFlags::IN)),
+    );
+    let ready =
+        crate::transport::stream::wait(&mut fds, crate::deadline::Deadline::after(timeout)).is_ok();
     fds[0].revents().is_empty().then_some(ready)
 }

@@ -65,18 +65,27 @@ impl FormatWatch {
         while !std::mem::take(&mut self.unread) {
             if self.due.remaining() > deadline.remaining() {
                 std::thread::sleep(deadline.remaining());
-                return Err(Error::waited(format!("{:?} to change", self.format), timeout, Text::default()));
+                return Err(Error::waited(
+                    format!("{:?} to change", self.format),
+                    timeout,
+                    Text::default(),
+                ));
             }
             std::thread::sleep(self.due.remaining());
             self.due = Deadline::after(self.due.limit);
-            let value = match crate::format::expand(&self.daemon, &self.target, &self.format, deadline) {
-                Err(error) if error.is_gone() => return Ok(None),
-                value => value?,
-            };
+            let value =
+                match crate::format::expand(&self.daemon, &self.target, &self.format, deadline) {
+                    Err(error) if error.is_gone() => return Ok(None),
+                    value => value?,
+                };
             self.unread = value != self.value;
             self.value = value;
             if !self.unread && deadline.passed() {
-                return Err(Error::waited(format!("{:?} to change", self.format), timeout, Text::default()));
+                return Err(Error::waited(
+                    format!("{:?} to change", self.format),
+                    timeout,
+                    Text::default(),
+                ));
             }
         }
         Ok(Some(self.value.clone()))

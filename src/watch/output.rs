@@ -19,7 +19,10 @@ pub struct WatchOptions {
 
 impl Default for WatchOptions {
     fn default() -> Self {
-        Self { buffer: 8 << 20, risk_control: false }
+        Self {
+            buffer: 8 << 20,
+            risk_control: false,
+        }
     }
 }
 
@@ -33,7 +36,10 @@ impl WatchOptions {
     /// How many unread bytes to keep before the oldest are dropped.
     #[must_use]
     pub fn buffer(self, bytes: usize) -> Self {
-        Self { buffer: bytes, ..self }
+        Self {
+            buffer: bytes,
+            ..self
+        }
     }
 
     /// On 3.7, reads a pane that already has a pipe through a control client, as 3.8 does unasked.
@@ -42,7 +48,10 @@ impl WatchOptions {
     /// window and is destroyed in the same instant.
     #[must_use]
     pub fn risk_control_client(self) -> Self {
-        Self { risk_control: true, ..self }
+        Self {
+            risk_control: true,
+            ..self
+        }
     }
 }
 
@@ -70,11 +79,15 @@ impl Shared {
     fn of(pane: &Pane) -> Arc<Self> {
         let mut watched = lock(&WATCHED);
         watched.retain(|(_, shared)| shared.strong_count() > 0);
-        watched.iter().find(|(other, _)| other == pane).and_then(|(_, shared)| shared.upgrade()).unwrap_or_else(|| {
-            let shared = Arc::default();
-            watched.push((pane.clone(), Arc::downgrade(&shared)));
-            shared
-        })
+        watched
+            .iter()
+            .find(|(other, _)| other == pane)
+            .and_then(|(_, shared)| shared.upgrade())
+            .unwrap_or_else(|| {
+                let shared = Arc::default();
+                watched.push((pane.clone(), Arc::downgrade(&shared)));
+                shared
+            })
     }
 }
 
@@ -100,9 +113,13 @@ impl Pane {
     /// As [`watch`](Self::watch), and [`InvalidInput`](Error::InvalidInput) for a buffer of 0 bytes.
     pub fn watch_with(&self, options: WatchOptions) -> Result<PaneWatch> {
         if options.buffer == 0 {
-            return Err(Error::invalid("watch buffer", "it must hold at least one byte"));
+            return Err(Error::invalid(
+                "watch buffer",
+                "it must hold at least one byte",
+            ));
         }
-        self.alive(self.daemon.call().require(&self.target())).run()?;
+        self.alive(self.daemon.call().require(&self.target()))
+            .run()?;
         let watch = PaneWatch {
             pane: self.clone(),
             feed: Arc::new(Feed::new(options.buffer, "bytes")),
@@ -113,11 +130,18 @@ impl Pane {
         if feeds.is_empty() {
             drop(feeds);
             worker.take();
-            let (tap, feeds) = (Tap::open(self, options.risk_control)?, watch.shared.feeds.clone());
+            let (tap, feeds) = (
+                Tap::open(self, options.risk_control)?,
+                watch.shared.feeds.clone(),
+            );
             lock(&feeds).push(watch.feed.clone());
             *worker = Some(Worker::spawn(move |stop| {
-                let end = tap.run(&stop, |bytes| lock(&feeds).iter().for_each(|feed| feed.push(bytes)));
-                lock(&feeds).drain(..).for_each(|feed| feed.close(end.clone()));
+                let end = tap.run(&stop, |bytes| {
+                    lock(&feeds).iter().for_each(|feed| feed.push(bytes))
+                });
+                lock(&feeds)
+                    .drain(..)
+                    .for_each(|feed| feed.close(end.clone()));
             })?);
         } else {
             feeds.push(watch.feed.clone());
@@ -144,7 +168,11 @@ impl io::Read for PaneWatch {
         if buffer.is_empty() {
             return Ok(0);
         }
-        let bytes = self.feed.take(buffer.len(), Duration::MAX).map_err(io::Error::other)?.unwrap_or_default();
+        let bytes = self
+            .feed
+            .take(buffer.len(), Duration::MAX)
+            .map_err(io::Error::other)?
+            .unwrap_or_default();
         buffer[..bytes.len()].copy_from_slice(&bytes);
         Ok(bytes.len())
     }

@@ -65,27 +65,42 @@ fn pairs<'a, T, K: Hash + Eq>(
     new: &'a [T],
     key: impl Fn(&'a T) -> K,
 ) -> Vec<(Option<&'a T>, Option<&'a T>)> {
-    let (before, after): (HashMap<_, _>, HashSet<_>) =
-        (old.iter().map(|row| (key(row), row)).collect(), new.iter().map(&key).collect());
+    let (before, after): (HashMap<_, _>, HashSet<_>) = (
+        old.iter().map(|row| (key(row), row)).collect(),
+        new.iter().map(&key).collect(),
+    );
     let mut seen = HashSet::new();
     let rows = old
         .iter()
         .filter(|row| !after.contains(&key(row)))
         .map(|row| (row, None))
         .chain(new.iter().map(|row| (row, Some(row))));
-    rows.filter(|(row, _)| seen.insert(key(row))).map(|(row, now)| (before.get(&key(row)).copied(), now)).collect()
+    rows.filter(|(row, _)| seen.insert(key(row)))
+        .map(|(row, now)| (before.get(&key(row)).copied(), now))
+        .collect()
 }
 
 impl State {
     /// Reads through `call`. The handles belong to `session`'s own server.
     pub fn read(call: Call<'_>, session: &Session) -> Result<Self> {
         let call = call
-            .then(session.command("list-windows").args(["-F", &template::<Linked<WindowState>>()]))
-            .then(session.command("list-panes").args(["-s", "-F", &template::<PaneState>()]))
+            .then(
+                session
+                    .command("list-windows")
+                    .args(["-F", &template::<Linked<WindowState>>()]),
+            )
+            .then(
+                session
+                    .command("list-panes")
+                    .args(["-s", "-F", &template::<PaneState>()]),
+            )
             .then(Command::new("list-sessions").args(["-F", &template::<SessionState>()]))
             .then(Command::new("list-clients").args(["-F", &template::<ClientInfo>()]))
             .then(Command::new("list-buffers").args(["-F", &template::<BufferState>()]));
-        let rows = Rows { daemon: session.daemon.clone(), ..call.rows()? };
+        let rows = Rows {
+            daemon: session.daemon.clone(),
+            ..call.rows()?
+        };
         let mut state = Self {
             sessions: rows.all()?,
             windows: rows.all()?,
@@ -94,7 +109,9 @@ impl State {
             buffers: rows.all()?,
         };
         state.clients.retain(|client| !client.is_watcher());
-        state.buffers.retain(|buffer| !buffer.name.as_bytes().starts_with(PREFIX.as_bytes()));
+        state
+            .buffers
+            .retain(|buffer| !buffer.name.as_bytes().starts_with(PREFIX.as_bytes()));
         Ok(state)
     }
 
@@ -103,49 +120,73 @@ impl State {
         let mut events = Vec::new();
         for pair in pairs(&self.sessions, &new.sessions, |row| &row.session) {
             events.extend(match pair {
-                (None, Some(now)) => {
-                    Some(Event::SessionCreated { session: now.session.clone(), name: now.name.clone() })
-                }
-                (Some(then), None) => Some(Event::SessionClosed { session: then.session.clone() }),
-                (Some(then), Some(now)) if then.name != now.name => {
-                    Some(Event::SessionRenamed { session: now.session.clone(), name: now.name.clone() })
-                }
+                (None, Some(now)) => Some(Event::SessionCreated {
+                    session: now.session.clone(),
+                    name: now.name.clone(),
+                }),
+                (Some(then), None) => Some(Event::SessionClosed {
+                    session: then.session.clone(),
+                }),
+                (Some(then), Some(now)) if then.name != now.name => Some(Event::SessionRenamed {
+                    session: now.session.clone(),
+                    name: now.name.clone(),
+                }),
                 _ => None,
             });
         }
         for pair in pairs(&self.windows, &new.windows, |row| &row.link) {
             events.extend(match pair {
-                (None, Some(now)) => Some(Event::WindowLinked { link: now.link.clone(), name: now.name.clone() }),
-                (Some(then), None) => Some(Event::WindowUnlinked { link: then.link.clone() }),
+                (None, Some(now)) => Some(Event::WindowLinked {
+                    link: now.link.clone(),
+                    name: now.name.clone(),
+                }),
+                (Some(then), None) => Some(Event::WindowUnlinked {
+                    link: then.link.clone(),
+                }),
                 _ => None,
             });
         }
         for pair in pairs(&self.panes, &new.panes, |row| (&row.pane, &row.window)) {
             match pair {
-                (None, Some(now)) => {
-                    events.push(Event::PaneAdded { pane: now.pane.clone(), window: now.window.clone() })
-                }
-                (Some(then), None) => {
-                    events.push(Event::PaneRemoved { pane: then.pane.clone(), window: then.window.clone() })
-                }
+                (None, Some(now)) => events.push(Event::PaneAdded {
+                    pane: now.pane.clone(),
+                    window: now.window.clone(),
+                }),
+                (Some(then), None) => events.push(Event::PaneRemoved {
+                    pane: then.pane.clone(),
+                    window: then.window.clone(),
+                }),
                 (Some(then), Some(now)) if then.mode != now.mode => {
-                    events.push(Event::PaneModeChanged { pane: now.pane.clone(), mode: now.mode.clone() })
+                    events.push(Event::PaneModeChanged {
+                        pane: now.pane.clone(),
+                        mode: now.mode.clone(),
+                    })
                 }
                 _ => {}
             }
-            let died = pair.1.filter(|now| now.dead && pair.0.is_none_or(|then| !then.dead));
-            events.extend(died.map(|now| Event::PaneDied { pane: now.pane.clone() }));
+            let died = pair
+                .1
+                .filter(|now| now.dead && pair.0.is_none_or(|then| !then.dead));
+            events.extend(died.map(|now| Event::PaneDied {
+                pane: now.pane.clone(),
+            }));
         }
         for pair in pairs(&self.windows, &new.windows, |row| &row.link.window) {
-            let (Some(then), Some(now)) = pair else { continue };
+            let (Some(then), Some(now)) = pair else {
+                continue;
+            };
             let window = || now.link.window.clone();
+            events.extend((then.name != now.name).then(|| Event::WindowRenamed {
+                window: window(),
+                name: now.name.clone(),
+            }));
             events.extend(
-                (then.name != now.name).then(|| Event::WindowRenamed { window: window(), name: now.name.clone() }),
+                (then.layout != now.layout).then(|| Event::LayoutChanged { window: window() }),
             );
-            events.extend((then.layout != now.layout).then(|| Event::LayoutChanged { window: window() }));
-            events.extend(
-                (then.pane != now.pane).then(|| Event::ActivePaneChanged { window: window(), pane: now.pane.clone() }),
-            );
+            events.extend((then.pane != now.pane).then(|| Event::ActivePaneChanged {
+                window: window(),
+                pane: now.pane.clone(),
+            }));
         }
         events.extend(
             new.current()
@@ -154,17 +195,26 @@ impl State {
         );
         for pair in pairs(&self.clients, &new.clients, |row| &row.client) {
             events.extend(match pair {
-                (Some(then), None) => Some(Event::ClientDetached { client: then.client.clone() }),
+                (Some(then), None) => Some(Event::ClientDetached {
+                    client: then.client.clone(),
+                }),
                 (then, Some(now)) if then.is_none_or(|then| then.session != now.session) => {
-                    Some(Event::ClientAttached { client: now.client.clone(), session: now.session.clone() })
+                    Some(Event::ClientAttached {
+                        client: now.client.clone(),
+                        session: now.session.clone(),
+                    })
                 }
                 _ => None,
             });
         }
         for pair in pairs(&self.buffers, &new.buffers, |row| &row.name) {
             events.extend(match pair {
-                (Some(then), None) => Some(Event::BufferDeleted { name: then.name.clone() }),
-                (then, Some(now)) if then != Some(now) => Some(Event::BufferChanged { name: now.name.clone() }),
+                (Some(then), None) => Some(Event::BufferDeleted {
+                    name: then.name.clone(),
+                }),
+                (then, Some(now)) if then != Some(now) => Some(Event::BufferChanged {
+                    name: now.name.clone(),
+                }),
                 _ => None,
             });
         }
@@ -172,6 +222,9 @@ impl State {
     }
 
     fn current(&self) -> Option<&Winlink> {
-        self.windows.iter().find(|row| row.current).map(|row| &row.link)
+        self.windows
+            .iter()
+            .find(|row| row.current)
+            .map(|row| &row.link)
     }
 }

@@ -40,10 +40,7 @@ pub(super) struct Tap {
 enum Source {
     /// `cat` copies the pipe into `data` for as long as `_life` is open, so the pipe closes when this
     /// process lets go or dies, and we never have to close one that may be somebody else's by then.
-    Pipe {
-        data: File,
-        _life: File,
-    },
+    Pipe { data: File, _life: File },
     Control {
         connection: Connection,
         session: Session,
@@ -55,13 +52,24 @@ impl Tap {
         let pid = pane.read::<Vitals>()?.pid;
         let source = match pipe(pane) {
             Err(Error::PaneBusy { reason, .. }) if reason == PIPED => {
-                pane.daemon.require(if risk_control { Since::CONTROL_USABLE } else { Since::CONTROL_SAFE })?;
+                pane.daemon.require(if risk_control {
+                    Since::CONTROL_USABLE
+                } else {
+                    Since::CONTROL_SAFE
+                })?;
                 let session = pane.session()?;
-                Source::Control { connection: Connection::attach(&session, true)?, session }
+                Source::Control {
+                    connection: Connection::attach(&session, true)?,
+                    session,
+                }
             }
             source => source?,
         };
-        Ok(Self { pane: pane.clone(), pid, source })
+        Ok(Self {
+            pane: pane.clone(),
+            pid,
+            source,
+        })
     }
 
     /// Gives the output to `deliver` until the pane ends, or until `stop`.
@@ -73,7 +81,11 @@ impl Tap {
             } else if !ready {
                 // What was on its way when the program ended gets one more silence to arrive in.
                 ended = self.pid.is_none_or(os::has_ended) && !self.is_alive()?;
-                silence = if ended { SILENCE } else { (silence * 2).min(SILENCE * 4) };
+                silence = if ended {
+                    SILENCE
+                } else {
+                    (silence * 2).min(SILENCE * 4)
+                };
             } else if self.read(&mut buffer, &mut deliver)? {
                 silence = SILENCE;
             } else if self.is_alive()? {
@@ -103,7 +115,10 @@ impl Tap {
                 deliver(&buffer[..count.unwrap_or(0)]);
                 Ok(count != Some(0))
             }
-            Source::Control { connection, session } => {
+            Source::Control {
+                connection,
+                session,
+            } => {
                 let mut changed = false;
                 let open = connection.read(|line| match line {
                     Line::Output(pane, bytes) if pane == self.pane.id() => deliver(&bytes),
@@ -111,7 +126,9 @@ impl Tap {
                 })?;
                 // A control client hears only of the panes in its own session.
                 let moved = || {
-                    session.panes().is_ok_and(|panes| panes.iter().all(|row| row.pane != self.pane))
+                    session
+                        .panes()
+                        .is_ok_and(|panes| panes.iter().all(|row| row.pane != self.pane))
                         && self.pane.info().is_ok()
                 };
                 Ok(open && !(changed && moved()))
@@ -120,7 +137,10 @@ impl Tap {
     }
 
     fn vitals(pane: &Pane) -> Result<Vitals> {
-        pane.daemon.call().within(Deadline::after(Duration::ZERO)).read(&pane.target())
+        pane.daemon
+            .call()
+            .within(Deadline::after(Duration::ZERO))
+            .read(&pane.target())
     }
 
     fn is_alive(&mut self) -> Result<bool> {
@@ -156,7 +176,10 @@ fn pipe(pane: &Pane) -> Result<Source> {
     let (at, life) = (escape::shell(dir.path())?, dir.path().join("life"));
     let data = os::fifo(&dir.path().join("data"))?;
     let _life = os::fifo(&life).and_then(|_reader| {
-        File::options().write(true).open(&life).map_err(|error| Error::unsent("open a FIFO", error))
+        File::options()
+            .write(true)
+            .open(&life)
+            .map_err(|error| Error::unsent("open a FIFO", error))
     })?;
     // Each FIFO is opened both ways first, so that nothing blocks if we have already died. With `-I`
     // tmux notices at once when the pipe closes; it would type anything printed into the pane, so

@@ -30,7 +30,10 @@ impl NewWindow {
     /// A window with this name.
     #[must_use]
     pub fn named(name: impl AsRef<OsStr>) -> Self {
-        Self { name: Some(name.as_ref().into()), ..Self::default() }
+        Self {
+            name: Some(name.as_ref().into()),
+            ..Self::default()
+        }
     }
 
     /// Where it goes. The default is the first free index.
@@ -42,7 +45,10 @@ impl NewWindow {
     /// Makes it the session's current window.
     #[must_use]
     pub fn select(self) -> Self {
-        Self { select: true, ..self }
+        Self {
+            select: true,
+            ..self
+        }
     }
 }
 
@@ -62,7 +68,9 @@ pub(crate) fn unless_fatal(
 ) -> Result<Created> {
     const OPTION: &str = "window-size";
     let guarded = create(|call| {
-        let fatal = format!("#{{&&:#{{==:#{{{OPTION}}},manual}},#{{m:{DIES_OF_MANUAL_SIZE},#{{version}}}}}}");
+        let fatal = format!(
+            "#{{&&:#{{==:#{{{OPTION}}},manual}},#{{m:{DIES_OF_MANUAL_SIZE},#{{version}}}}}}"
+        );
         // With no such pane, the format sees the global value, or else that of a client's window.
         call.refuse_if(Some("%4294967295"), fatal, || {
             Error::invalid(
@@ -93,11 +101,25 @@ impl Session {
     /// that tmux would change.
     #[doc(alias = "new-window")]
     pub fn new_window(&self, options: impl Into<NewWindow>) -> Result<Created> {
-        let NewWindow { name, position, select, program } = options.into();
-        let name = name.as_deref().map(|name| Named::Window.check(name)).transpose()?;
-        let command = Command::new("new-window").flag("-d", !select).opt("-n", name.map(Name::literal));
+        let NewWindow {
+            name,
+            position,
+            select,
+            program,
+        } = options.into();
+        let name = name
+            .as_deref()
+            .map(|name| Named::Window.check(name))
+            .transpose()?;
+        let command = Command::new("new-window")
+            .flag("-d", !select)
+            .opt("-n", name.map(Name::literal));
         unless_fatal(&self.server(), |guard| {
-            let (call, command) = position.aim(guard(self.daemon.call().keeping(name)), command.clone(), self)?;
+            let (call, command) = position.aim(
+                guard(self.daemon.call().keeping(name)),
+                command.clone(),
+                self,
+            )?;
             program.create(call, command)
         })
     }

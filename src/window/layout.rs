@@ -62,7 +62,9 @@ impl LayoutTree {
 }
 
 fn checksum(body: &str) -> u16 {
-    body.bytes().fold(0, |sum: u16, byte| sum.rotate_right(1).wrapping_add(byte.into()))
+    body.bytes().fold(0, |sum: u16, byte| {
+        sum.rotate_right(1).wrapping_add(byte.into())
+    })
 }
 
 impl FromStr for Layout {
@@ -71,15 +73,25 @@ impl FromStr for Layout {
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
         if text.starts_with('{') && text.ends_with('}') {
-            return Ok(Self { text: text.into(), tree: None });
+            return Ok(Self {
+                text: text.into(),
+                tree: None,
+            });
         }
-        let body =
-            text.split_once(',').filter(|(sum, body)| sum.eq_ignore_ascii_case(&format!("{:04x}", checksum(body))));
-        let (_, body) =
-            body.ok_or_else(|| Error::invalid("layout", "it does not start with the checksum of the rest"))?;
+        let body = text
+            .split_once(',')
+            .filter(|(sum, body)| sum.eq_ignore_ascii_case(&format!("{:04x}", checksum(body))));
+        let (_, body) = body.ok_or_else(|| {
+            Error::invalid("layout", "it does not start with the checksum of the rest")
+        })?;
         // 3.7 lists floating panes after the tree, in angle brackets, and cannot read that back.
-        let tree = (!body.ends_with('>')).then(|| tree::read(body)).transpose()?;
-        Ok(Self { text: text.into(), tree })
+        let tree = (!body.ends_with('>'))
+            .then(|| tree::read(body))
+            .transpose()?;
+        Ok(Self {
+            text: text.into(),
+            tree,
+        })
     }
 }
 
@@ -102,7 +114,8 @@ impl Window {
             }
         }
         let text = self.read::<Arranged>()?.layout.to_string();
-        text.parse().map_err(|error| Error::protocol(format!("the layout of {self} ({error})")))
+        text.parse()
+            .map_err(|error| Error::protocol(format!("the layout of {self} ({error})")))
     }
 
     /// Arranges its panes in one of tmux's own ways.
@@ -124,7 +137,9 @@ impl Window {
         if name.ends_with("mirrored") {
             self.daemon.require(Since::MIRRORED_LAYOUTS)?;
         }
-        self.rearranging()?.then(self.command("select-layout").arg(name)).run()
+        self.rearranging()?
+            .then(self.command("select-layout").arg(name))
+            .run()
     }
 
     /// Moves on to the next of tmux's own arrangements.
@@ -143,7 +158,9 @@ impl Window {
     /// As [`next_layout`](Self::next_layout).
     #[doc(alias = "previous-layout")]
     pub fn previous_layout(&self) -> Result<()> {
-        self.rearranging()?.then(self.command("previous-layout")).run()
+        self.rearranging()?
+            .then(self.command("previous-layout"))
+            .run()
     }
 
     /// Applies a saved layout. Panes fill its cells in the order of [`panes`](Self::panes).
@@ -155,13 +172,21 @@ impl Window {
     pub fn apply_layout(&self, layout: &Layout) -> Result<()> {
         let mut call = self.rearranging()?.require(&self.target());
         if let Some(cells) = layout.tree().map(LayoutTree::pane_count) {
-            call = call.refuse_if(Some(&self.target()), format!("#{{!=:#{{window_panes}},{cells}}}"), move || {
-                Error::invalid("layout", format!("it is for {cells} panes, and the window has another number"))
-            });
+            call = call.refuse_if(
+                Some(&self.target()),
+                format!("#{{!=:#{{window_panes}},{cells}}}"),
+                move || {
+                    Error::invalid(
+                        "layout",
+                        format!("it is for {cells} panes, and the window has another number"),
+                    )
+                },
+            );
         } else {
             self.daemon.require(Since::OPAQUE_LAYOUTS)?;
         }
-        call.then(self.command("select-layout").operand(&layout.text)).run()
+        call.then(self.command("select-layout").operand(&layout.text))
+            .run()
     }
 
     /// Arranges its panes as `tree` says, at the window's present size.

@@ -31,7 +31,10 @@ row! {
 impl Winlink {
     /// Stops `call` unless the index still holds this window.
     fn intact<'a>(&'a self, call: Call<'a>) -> Call<'a> {
-        let moved = format!("#{{!=:#{{session_id}}:#{{window_index}}#{{window_id}},{self}{}}}", self.window);
+        let moved = format!(
+            "#{{!=:#{{session_id}}:#{{window_index}}#{{window_id}},{self}{}}}",
+            self.window
+        );
         call.refuse_if(Some(&self.to_string()), moved, move || {
             Error::not_found(Kind::Winlink, format_args!("{self} to {}", self.window))
         })
@@ -69,7 +72,13 @@ impl Winlink {
     /// As [`Window::link_into`].
     #[doc(alias = "move-window")]
     pub fn move_to(&self, session: &Session, position: Position) -> Result<Self> {
-        self.window.place(self.call(), "move-window", &self.to_string(), session, position)
+        self.window.place(
+            self.call(),
+            "move-window",
+            &self.to_string(),
+            session,
+            position,
+        )
     }
 
     /// Exchanges the windows at two places. Both links are out of date afterwards.
@@ -79,7 +88,10 @@ impl Winlink {
     #[doc(alias = "swap-window")]
     pub fn swap_with(&self, other: &Self) -> Result<()> {
         self.session.daemon.require_same(&other.session.daemon)?;
-        other.intact(self.call()).then(other.command("swap-window").args(["-s", &self.to_string()])).run()
+        other
+            .intact(self.call())
+            .then(other.command("swap-window").args(["-s", &self.to_string()]))
+            .run()
     }
 
     /// Ends every other window of its session, wherever else they are linked.
@@ -90,10 +102,16 @@ impl Winlink {
         // `kill-window -a` reads freed memory in a session group, and also ends a window that is linked twice.
         let mut others: Vec<Window> = self.call().list(self.session.command("list-windows"))?;
         others.retain(|window| *window != self.window);
-        let call = self.call().sparing(Reach::OtherWindows(self.session.id(), self.window.id()))?;
-        let call = call.unzooming(|link| link.session == self.session && link.window != self.window)?;
+        let call = self
+            .call()
+            .sparing(Reach::OtherWindows(self.session.id(), self.window.id()))?;
+        let call =
+            call.unzooming(|link| link.session == self.session && link.window != self.window)?;
         let kill_if_here = |call, window: &Window| {
-            let (here, found) = (format!("{}:{window}", self.session), format!("#{{==:#{{window_id}},{window}}}"));
+            let (here, found) = (
+                format!("{}:{window}", self.session),
+                format!("#{{==:#{{window_id}},{window}}}"),
+            );
             Call::then_if(call, &here, &found, &[window.command("kill-window")])
         };
         others.iter().try_fold(call, kill_if_here)?.run()
@@ -108,7 +126,13 @@ impl Window {
     /// [`InvalidInput`](Error::InvalidInput) across servers.
     #[doc(alias = "link-window")]
     pub fn link_into(&self, session: &Session, position: Position) -> Result<Winlink> {
-        self.place(self.daemon.call(), "link-window", &self.target(), session, position)
+        self.place(
+            self.daemon.call(),
+            "link-window",
+            &self.target(),
+            session,
+            position,
+        )
     }
 
     /// tmux does not say which index it chose, so the session is listed before and after.
@@ -127,10 +151,23 @@ impl Window {
         }
         self.daemon.require_same(&session.daemon)?;
         let ours = format!("#{{==:#{{window_id}},{self}}}");
-        let list = |format: String| session.command("list-windows").args(["-f", &ours, "-F", &format]);
-        let call = call.outside_group(source, "1", session).support(list(template::<Earlier>()));
-        let (call, command) = position.aim(call, Command::new(command).args(["-d", "-s", source]), session)?;
-        let rows = call.then(command).support(list(template::<Winlink>())).rows()?;
+        let list = |format: String| {
+            session
+                .command("list-windows")
+                .args(["-f", &ours, "-F", &format])
+        };
+        let call = call
+            .outside_group(source, "1", session)
+            .support(list(template::<Earlier>()));
+        let (call, command) = position.aim(
+            call,
+            Command::new(command).args(["-d", "-s", source]),
+            session,
+        )?;
+        let rows = call
+            .then(command)
+            .support(list(template::<Winlink>()))
+            .rows()?;
         let (earlier, links) = (rows.all::<Earlier>()?, rows.all::<Winlink>()?);
         let asked = match position {
             Position::Free => None,
@@ -138,7 +175,9 @@ impl Window {
             Position::After(index) => Some(index + 1),
         };
         let is_new = |link: &Winlink| earlier.iter().all(|old| old.index != link.index);
-        let best = links.into_iter().max_by_key(|link| (Some(link.index) == asked, is_new(link)));
+        let best = links
+            .into_iter()
+            .max_by_key(|link| (Some(link.index) == asked, is_new(link)));
         best.ok_or_else(|| Error::not_found(Kind::Winlink, format_args!("of {self} in {session}")))
     }
 }

@@ -23,7 +23,10 @@ pub struct Linked<T> {
 
 impl<T> Linked<T> {
     pub(crate) fn place(&self) -> String {
-        format!("{}:{} ({}, window {})", self.session_name, self.link.index, self.link, self.link.window)
+        format!(
+            "{}:{} ({}, window {})",
+            self.session_name, self.link.index, self.link, self.link.window
+        )
     }
 }
 
@@ -68,10 +71,21 @@ impl<T: InWindow> Row for Linked<T> {
     }
 
     fn read(fields: &mut Fields<'_>) -> Result<Self> {
-        let (session, index, session_name) =
-            (fields.next("session_id")?, fields.next("window_index")?, fields.next("session_name")?);
+        let (session, index, session_name) = (
+            fields.next("session_id")?,
+            fields.next("window_index")?,
+            fields.next("session_name")?,
+        );
         let record = T::read(fields)?;
-        Ok(Self { link: Winlink { session, index, window: record.window().clone() }, session_name, record })
+        Ok(Self {
+            link: Winlink {
+                session,
+                index,
+                window: record.window().clone(),
+            },
+            session_name,
+            record,
+        })
     }
 }
 

@@ -87,14 +87,27 @@ pub(crate) fn named(mut rows: Vec<Linked<WindowName>>, name: &OsStr) -> Result<W
 }
 
 pub(crate) fn check_size(width: u32, height: u32) -> Result<()> {
-    if [width, height].iter().all(|cells| (1..=SIZE_LIMIT).contains(cells)) {
+    if [width, height]
+        .iter()
+        .all(|cells| (1..=SIZE_LIMIT).contains(cells))
+    {
         return Ok(());
     }
-    Err(Error::invalid("size", format!("{width}x{height} is not between 1 and {SIZE_LIMIT} cells each way")))
+    Err(Error::invalid(
+        "size",
+        format!("{width}x{height} is not between 1 and {SIZE_LIMIT} cells each way"),
+    ))
 }
 
 pub(crate) fn size_flags(width: u32, height: u32) -> Result<[String; 4]> {
-    check_size(width, height).map(|()| ["-x".into(), width.to_string(), "-y".into(), height.to_string()])
+    check_size(width, height).map(|()| {
+        [
+            "-x".into(),
+            width.to_string(),
+            "-y".into(),
+            height.to_string(),
+        ]
+    })
 }
 
 impl Window {
@@ -104,7 +117,10 @@ impl Window {
     /// The [usual errors](Error).
     #[doc(alias = "list-panes")]
     pub fn panes(&self) -> Result<Selection<PaneInfo>> {
-        self.daemon.call().list(self.command("list-panes")).map(Selection::new)
+        self.daemon
+            .call()
+            .list(self.command("list-panes"))
+            .map(Selection::new)
     }
 
     /// Every place that it has in any session.
@@ -112,8 +128,16 @@ impl Window {
     /// # Errors
     /// The [usual errors](Error).
     pub fn links(&self) -> Result<Selection<Winlink>> {
-        let command = Command::new("list-windows").args(["-a", "-f", &format!("#{{==:#{{window_id}},{self}}}")]);
-        self.daemon.call().require(&self.target()).list(command).map(Selection::new)
+        let command = Command::new("list-windows").args([
+            "-a",
+            "-f",
+            &format!("#{{==:#{{window_id}},{self}}}"),
+        ]);
+        self.daemon
+            .call()
+            .require(&self.target())
+            .list(command)
+            .map(Selection::new)
     }
 
     /// A session that it is in now. Among several, tmux chooses the one used last.
@@ -138,7 +162,10 @@ impl Window {
     /// The [usual errors](Error); [`Tmux`](Error::Tmux) if there is none.
     #[doc(alias = "last-pane")]
     pub fn select_last_pane(&self) -> Result<Pane> {
-        self.daemon.call().then(self.command("last-pane")).read(&self.target())
+        self.daemon
+            .call()
+            .then(self.command("last-pane"))
+            .read(&self.target())
     }
 
     /// Renames it, which also stops tmux from renaming it after its program.
@@ -149,7 +176,11 @@ impl Window {
     #[doc(alias = "rename-window")]
     pub fn rename(&self, name: impl AsRef<OsStr>) -> Result<()> {
         let name = Named::Window.check(name.as_ref())?;
-        self.daemon.call().keeping(Some(name)).then(self.command("rename-window").operand(name.literal())).run()
+        self.daemon
+            .call()
+            .keeping(Some(name))
+            .then(self.command("rename-window").operand(name.literal()))
+            .run()
     }
 
     /// Ends it and its panes, in every session that has it.
@@ -159,7 +190,9 @@ impl Window {
     #[doc(alias = "kill-window")]
     pub fn kill(&self) -> Result<()> {
         let call = self.daemon.call().sparing(Reach::Window(self.id))?;
-        call.unzooming(|link| link.window == *self)?.then(self.command("kill-window")).run()
+        call.unzooming(|link| link.window == *self)?
+            .then(self.command("kill-window"))
+            .run()
     }
 
     /// Ends all its panes but the first, and starts a program afresh in that one.
@@ -170,9 +203,16 @@ impl Window {
     pub fn respawn(&self, options: Respawn) -> Result<()> {
         let call = self.daemon.call().sparing(Reach::Window(self.id))?;
         // `respawn-window` leaves pointers to the panes that it frees, and every release can die of them.
-        let first = self.panes()?.first().map_or_else(|| self.target(), |row| format!("{self}.{}", row.pane));
+        let first = self
+            .panes()?
+            .first()
+            .map_or_else(|| self.target(), |row| format!("{self}.{}", row.pane));
         let call = call.then(Command::new("kill-pane").args(["-a", "-t", &first]));
-        options.program.respawn(call, Command::new("respawn-pane").args(["-t", &first]), &first)
+        options.program.respawn(
+            call,
+            Command::new("respawn-pane").args(["-t", &first]),
+            &first,
+        )
     }
 
     /// Fixes its size in cells. It no longer follows the size of attached clients.
@@ -183,11 +223,17 @@ impl Window {
     /// while one of several panes is in a mode.
     #[doc(alias = "resize-window")]
     pub fn resize(&self, width: u32, height: u32) -> Result<()> {
-        let resize = self.command("resize-window").args(size_flags(width, height)?);
-        let widens = format!("#{{&&:#{{e|>:#{{window_panes}},1}},#{{e|>:{width},#{{window_width}}}}}}");
+        let resize = self
+            .command("resize-window")
+            .args(size_flags(width, height)?);
+        let widens =
+            format!("#{{&&:#{{e|>:#{{window_panes}},1}},#{{e|>:{width},#{{window_width}}}}}}");
         let fatal = format!("#{{&&:{widens},#{{P:#{{?pane_in_mode,1,}}}}}}");
         let releases = Since::FLOATING_PANES..Since::WIDENING_MODES;
-        self.rearranging()?.unsupported_if(releases, &self.target(), &fatal)?.then(resize).run()
+        self.rearranging()?
+            .unsupported_if(releases, &self.target(), &fatal)?
+            .then(resize)
+            .run()
     }
 
     /// Moves each pane to the place of the one before it, and the first to the end.
@@ -197,7 +243,9 @@ impl Window {
     /// [`Unsupported`](Error::Unsupported) on 3.7 if the window has a floating pane.
     #[doc(alias = "rotate-window")]
     pub fn rotate_up(&self) -> Result<()> {
-        self.rearranging()?.then(self.command("rotate-window").arg("-U")).run()
+        self.rearranging()?
+            .then(self.command("rotate-window").arg("-U"))
+            .run()
     }
 
     /// Moves each pane to the place of the one after it, and the last to the start.
@@ -205,7 +253,9 @@ impl Window {
     /// # Errors
     /// As [`rotate_up`](Self::rotate_up).
     pub fn rotate_down(&self) -> Result<()> {
-        self.rearranging()?.then(self.command("rotate-window").arg("-D")).run()
+        self.rearranging()?
+            .then(self.command("rotate-window").arg("-D"))
+            .run()
     }
 
     /// Shows all its panes again after [`Pane::zoom`]. It does nothing if none is zoomed.
@@ -213,7 +263,11 @@ impl Window {
     /// # Errors
     /// The [usual errors](Error).
     pub fn unzoom(&self) -> Result<()> {
-        self.daemon.call().require(&self.target()).unzoom(&self.target())?.run()
+        self.daemon
+            .call()
+            .require(&self.target())
+            .unzoom(&self.target())?
+            .run()
     }
 
     /// A call that will move its panes.
@@ -224,17 +278,29 @@ impl Window {
 
 impl Call<'_> {
     pub fn unzoom(self, target: &str) -> Result<Self> {
-        self.then_if(target, "#{window_zoomed_flag}", &[Command::new("resize-pane").args(["-Z", "-t", target])])
+        self.then_if(
+            target,
+            "#{window_zoomed_flag}",
+            &[Command::new("resize-pane").args(["-Z", "-t", target])],
+        )
     }
 
     /// Unzooms the windows that a kill will reach, on the release that would die of it.
     pub fn unzooming(self, reaches: impl Fn(&Winlink) -> bool) -> Result<Self> {
-        let Some(daemon) = self.daemon else { return Ok(self) };
+        let Some(daemon) = self.daemon else {
+            return Ok(self);
+        };
         if !daemon.is_between(Since::ZOOMED_KILL_BROKEN..Since::ZOOMED_KILL_FIXED)? {
             return Ok(self);
         }
-        let zoomed: Vec<Winlink> =
-            daemon.call().list(Command::new("list-windows").args(["-a", "-f", "#{window_zoomed_flag}"]))?;
-        zoomed.iter().filter(|link| reaches(link)).try_fold(self, |call, link| call.unzoom(&link.window.target()))
+        let zoomed: Vec<Winlink> = daemon.call().list(Command::new("list-windows").args([
+            "-a",
+            "-f",
+            "#{window_zoomed_flag}",
+        ]))?;
+        zoomed
+            .iter()
+            .filter(|link| reaches(link))
+            .try_fold(self, |call, link| call.unzoom(&link.window.target()))
     }
 }

@@ -16,7 +16,11 @@ fn buffers_hold_any_bytes() -> Outcome {
     buffers.load("copy", &file)?;
     assert!(std::fs::read(&file)? == expected && buffers.get("copy")?.as_bytes() == expected);
     assert_eq!(
-        buffers.list()?.iter().map(|row| (row.name.to_string(), row.size)).collect::<Vec<_>>(),
+        buffers
+            .list()?
+            .iter()
+            .map(|row| (row.name.to_string(), row.size))
+            .collect::<Vec<_>>(),
         [("copy".into(), 300_006), (name.into(), 300_006)]
     );
 
@@ -40,6 +44,9 @@ fn a_missing_name_never_hits_another_buffer() -> Outcome {
     buffers.rename("a", "b")?;
     assert_eq!(buffers.get("b")?, "A");
     buffers.delete("b")?;
-    assert_eq!((buffers.list()?.len(), buffers.get("buffer0")?), (1, "automatic".into()));
+    assert_eq!(
+        (buffers.list()?.len(), buffers.get("buffer0")?),
+        (1, "automatic".into())
+    );
     Ok(())
 }

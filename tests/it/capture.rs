@@ -5,7 +5,11 @@ use crate::fixture::*;
 /// A pane of 20 by 5 that prints whatever it is sent.
 pub fn printer(server: &TestServer) -> Outcome<impl Fn(&str) -> Outcome<Pane> + use<>> {
     let pane = server
-        .new_session(NewSession::new().size(20, 5).shell(r"stty -echo -icanon; printf '\033]2;0\033\\'; exec cat"))?
+        .new_session(
+            NewSession::new()
+                .size(20, 5)
+                .shell(r"stty -echo -icanon; printf '\033]2;0\033\\'; exec cat"),
+        )?
         .pane;
     eventually!(pane.info()?.title == "0");
     let count = std::cell::Cell::new(0);
@@ -26,7 +30,11 @@ pub fn numbers(range: std::ops::Range<u32>) -> String {
 fn captures_are_the_same_on_every_release() -> Outcome {
     let server = TestServer::new()?;
     let print = printer(&server)?;
-    let pane = print(&format!("{}{}\n\x1b[31mé日本\x1b[0m  \n", numbers(0..4), "x".repeat(25)))?;
+    let pane = print(&format!(
+        "{}{}\n\x1b[31mé日本\x1b[0m  \n",
+        numbers(0..4),
+        "x".repeat(25)
+    ))?;
     let wrapped = format!("{}\nxxxxx\n", "x".repeat(20));
     assert_eq!(pane.capture()?, format!("3\n{wrapped}é日本\n"));
     assert_eq!(
@@ -39,13 +47,22 @@ fn captures_are_the_same_on_every_release() -> Outcome {
         pane.capture_with(Capture::new().rows(i32::MIN..=i32::MAX))?,
         pane.capture_with(Capture::new().history())?
     );
-    assert!(pane.capture_with(Capture::new().escapes())?.contains("\x1b[31mé日本"));
+    assert!(
+        pane.capture_with(Capture::new().escapes())?
+            .contains("\x1b[31mé日本")
+    );
     fails!(pane.capture_with(Capture::new().rows(2..2)), InvalidInput);
 
     let covered = pane.capture()?;
     assert_eq!(pane.capture_with(Capture::new().alternate())?, "");
     print("\x1b[?1049h\x1b[Hfull screen")?;
-    assert_eq!((pane.capture()?, pane.capture_with(Capture::new().alternate())?), ("full screen\n".into(), covered));
+    assert_eq!(
+        (
+            pane.capture()?,
+            pane.capture_with(Capture::new().alternate())?
+        ),
+        ("full screen\n".into(), covered)
+    );
     pane.clear_history()?;
     assert_eq!(pane.format("#{history_size}")?, "0");
     Ok(())
@@ -57,7 +74,17 @@ fn a_cursor_returns_only_what_is_new() -> Outcome {
     let print = printer(&server)?;
     let mut cursor = print("old\npart")?.output_cursor()?;
     let long = format!("{}\n", "wrap ".repeat(12).trim_end());
-    for text in ["", "ly", " done\n", "\n\n", "same\n", "same\n", &long, &numbers(0..700), "tail"] {
+    for text in [
+        "",
+        "ly",
+        " done\n",
+        "\n\n",
+        "same\n",
+        "same\n",
+        &long,
+        &numbers(0..700),
+        "tail",
+    ] {
         print(text)?;
         let new = cursor.read()?;
         assert_eq!((new.text, new.lost), (text.into(), false));
@@ -76,7 +103,10 @@ fn a_cursor_keeps_its_place_in_a_full_history_or_says_that_it_has_not() -> Outco
     for from in (0..1000).step_by(37) {
         print(&numbers(from..from + 37))?;
         let new = cursor.read()?;
-        assert_eq!((new.text, new.lost), (numbers(from..from + 37).into(), false));
+        assert_eq!(
+            (new.text, new.lost),
+            (numbers(from..from + 37).into(), false)
+        );
     }
     for overwhelming in [
         numbers(2000..2500),
@@ -91,6 +121,9 @@ fn a_cursor_keeps_its_place_in_a_full_history_or_says_that_it_has_not() -> Outco
     print("back\n")?;
     let drawn = cursor.read()?;
     assert!(drawn.lost && drawn.text.contains("back"));
-    assert_eq!(cursor.read().map(|new| (new.text, new.lost))?, ("".into(), false));
+    assert_eq!(
+        cursor.read().map(|new| (new.text, new.lost))?,
+        ("".into(), false)
+    );
     Ok(())
 }

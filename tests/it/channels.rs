@@ -10,7 +10,14 @@ fn while_waiting<T: Send>(
     wait: impl FnOnce() -> T + Send,
     then: impl FnOnce() -> Outcome,
 ) -> Outcome<T> {
-    let waits = || server.messages().unwrap().iter().filter(|line| line.contains("wait-for c")).count();
+    let waits = || {
+        server
+            .messages()
+            .unwrap()
+            .iter()
+            .filter(|line| line.contains("wait-for c"))
+            .count()
+    };
     let before = waits();
     thread::scope(|scope| {
         let waiter = scope.spawn(wait);
@@ -33,10 +40,17 @@ fn a_signal_is_kept_for_one_wait_however_often_it_is_sent() -> Outcome {
     // Nor may two that time out together leave a signal behind.
     for waiters in [2, 1] {
         thread::scope(|scope| {
-            (0..waiters).for_each(|_| drop(scope.spawn(|| fails!(channel.wait(SHORT), WaitTimedOut))))
+            (0..waiters)
+                .for_each(|_| drop(scope.spawn(|| fails!(channel.wait(SHORT), WaitTimedOut))))
         });
     }
-    assert!(server.environment().all()?.keys().all(|name| !name.contains("tmuxkit_")));
+    assert!(
+        server
+            .environment()
+            .all()?
+            .keys()
+            .all(|name| !name.contains("tmuxkit_"))
+    );
     Ok(())
 }
 
@@ -47,11 +61,24 @@ fn waiters_are_woken_by_signals_alone() -> Outcome {
     let plain = || server.cmd(command(["wait-for", "c"]));
     while_waiting(&server, plain, || Ok(channel.signal()?))??;
     fails!(channel.wait(SHORT), WaitTimedOut);
-    while_waiting(&server, || channel.wait(LONG), || Ok(server.cmd(command(["wait-for", "-S", "c"])).map(drop)?))??;
+    while_waiting(
+        &server,
+        || channel.wait(LONG),
+        || Ok(server.cmd(command(["wait-for", "-S", "c"])).map(drop)?),
+    )??;
 
     let outlasting = || channel.wait(SHORT * 10);
-    let timing_out = || Ok(channel.wait(SHORT).is_err().then_some(()).ok_or("signalled")?);
-    fails!(while_waiting(&server, outlasting, timing_out)?, WaitTimedOut);
+    let timing_out = || {
+        Ok(channel
+            .wait(SHORT)
+            .is_err()
+            .then_some(())
+            .ok_or("signalled")?)
+    };
+    fails!(
+        while_waiting(&server, outlasting, timing_out)?,
+        WaitTimedOut
+    );
     Ok(())
 }
 
@@ -60,12 +87,24 @@ fn a_daemon_that_ends_is_not_a_signal() -> Outcome {
     let endings: [fn(&Server, &Created) -> Outcome; 3] = [
         |server, _| Ok(server.kill()?),
         |server, _| signal(server.info()?.pid, rustix::process::Signal::KILL),
-        |server, made| Ok(server.options().set("exit-empty", true).and_then(|()| made.session.kill())?),
+        |server, made| {
+            Ok(server
+                .options()
+                .set("exit-empty", true)
+                .and_then(|()| made.session.kill())?)
+        },
     ];
     for end in endings {
         let (server, made) = session()?;
         let _client = attach(&made.session)?;
-        fails!(while_waiting(&server, || server.channel("c").wait(LONG), || end(&server, &made))?, DaemonNotUp);
+        fails!(
+            while_waiting(
+                &server,
+                || server.channel("c").wait(LONG),
+                || end(&server, &made)
+            )?,
+            DaemonNotUp
+        );
     }
     Ok(())
 }

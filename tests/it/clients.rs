@@ -26,16 +26,31 @@ fn clients_are_listed_switched_and_detached() -> Outcome {
     let (server, made) = session()?;
     let other = server.new_session("other")?;
     made.session.detach_clients()?;
-    let ((_first, terminal, client), (_second, _, bystander)) = (attach(&made.session)?, attach(&made.session)?);
+    let ((_first, terminal, client), (_second, _, bystander)) =
+        (attach(&made.session)?, attach(&made.session)?);
     let info = client.info()?;
     assert_eq!(
         (&info.session, &info.pane, info.width, info.is_watcher()),
         (&made.session, &made.pane, Some(100), false)
     );
     client.switch_to(&other.session)?;
-    assert_eq!((client.info()?.session, bystander.info()?.session), (other.session, made.session.clone()));
-    assert_eq!(server.query(ClientInfo::in_session(SessionInfo::name().eq("other")))?.one()?.client, client);
-    assert!(server.messages()?.iter().any(|line| line.contains("switch-client")));
+    assert_eq!(
+        (client.info()?.session, bystander.info()?.session),
+        (other.session, made.session.clone())
+    );
+    assert_eq!(
+        server
+            .query(ClientInfo::in_session(SessionInfo::name().eq("other")))?
+            .one()?
+            .client,
+        client
+    );
+    assert!(
+        server
+            .messages()?
+            .iter()
+            .any(|line| line.contains("switch-client"))
+    );
 
     client.detach()?;
     assert_eq!(terminal.wait_for_exit(LONG)?, Exit::Code(0));
@@ -68,8 +83,13 @@ fn messages_numbers_and_redraws_reach_the_screen() -> Outcome {
 fn clients_are_locked_and_suspended() -> Outcome {
     let (server, made) = session()?;
     let (_outer, terminal, client) = attach(&made.session)?;
-    made.session.options().set("lock-command", "echo locked; read key")?;
-    let locks: [&(dyn Fn() -> Result<()> + Sync); 3] = [&|| client.lock(), &|| made.session.lock(), &|| server.lock()];
+    made.session
+        .options()
+        .set("lock-command", "echo locked; read key")?;
+    let locks: [&(dyn Fn() -> Result<()> + Sync); 3] =
+        [&|| client.lock(), &|| made.session.lock(), &|| {
+            server.lock()
+        }];
     for lock in locks {
         answering(&terminal, "locked", "\r", lock)?;
         terminal.wait_until(|screen| screen.contains("[main]"), LONG)?;
@@ -83,9 +103,14 @@ fn clients_are_locked_and_suspended() -> Outcome {
 fn dialogs_return_what_the_person_did() -> Outcome {
     let (server, made) = session()?;
     let (_outer, terminal, client) = attach(&made.session)?;
-    let popup =
-        Popup::new().dir("/usr").size(Size::Cells(40), Size::Percent(50)).shell("echo in $PWD; read code; exit $code");
-    assert_eq!(answering(&terminal, "in /usr", "7\r", || client.popup(popup, LONG))?, 7);
+    let popup = Popup::new()
+        .dir("/usr")
+        .size(Size::Cells(40), Size::Percent(50))
+        .shell("echo in $PWD; read code; exit $code");
+    assert_eq!(
+        answering(&terminal, "in /usr", "7\r", || client.popup(popup, LONG))?,
+        7
+    );
     let menu = || client.menu("Pick", ["first", "-C# #{pid}", ""], LONG);
     assert_eq!(answering(&terminal, "-C# #{pid}", "2", menu)?, Some(1));
     assert_eq!(answering(&terminal, "first", "q", menu)?, None);
@@ -93,10 +118,16 @@ fn dialogs_return_what_the_person_did() -> Outcome {
     if is_since(&server, "3.3")? {
         let typed = "a\"; kill-server; '$HOME' ~ #{pid} %1 é\\";
         let prompt = || client.prompt("Name, C# 100%?", LONG);
-        assert_eq!(answering(&terminal, "Name, C# 100%?", &format!("{typed}\r"), prompt)?, Some(typed.into()));
+        assert_eq!(
+            answering(&terminal, "Name, C# 100%?", &format!("{typed}\r"), prompt)?,
+            Some(typed.into())
+        );
         assert_eq!(answering(&terminal, "Name,", "\x03", prompt)?, None);
         for (key, answer) in [("y", true), ("n", false)] {
-            assert_eq!(answering(&terminal, "Sure?", key, || client.confirm("Sure?", LONG))?, answer);
+            assert_eq!(
+                answering(&terminal, "Sure?", key, || client.confirm("Sure?", LONG))?,
+                answer
+            );
         }
         fails!(client.prompt("First?", SHORT * 10), WaitTimedOut);
         fails!(client.prompt("Second?", LONG), InvalidInput);
@@ -108,11 +139,20 @@ fn dialogs_return_what_the_person_did() -> Outcome {
         fails!(client.prompt("Name?", LONG), Unsupported);
         fails!(client.popup(Popup::new().title("t"), LONG), Unsupported);
     }
-    fails!(client.popup(Popup::new().shell("echo still open; exec cat"), SHORT), WaitTimedOut);
+    fails!(
+        client.popup(Popup::new().shell("echo still open; exec cat"), SHORT),
+        WaitTimedOut
+    );
     terminal.wait_for_text("still open", LONG)?;
     client.close_popup()?;
     terminal.wait_until(|screen| !screen.contains("still open"), LONG)?;
-    assert!(server.environment().all()?.keys().all(|name| !name.contains("tmuxkit_")));
+    assert!(
+        server
+            .environment()
+            .all()?
+            .keys()
+            .all(|name| !name.contains("tmuxkit_"))
+    );
     Ok(())
 }
 
@@ -128,7 +168,11 @@ fn attach_takes_the_terminal_outside_and_switches_inside() -> Outcome {
     let ((server, made), (_outer, outside)) = (session()?, session()?);
     let other = server.new_session("other")?.session;
     let test = child("clients::attach_takes_the_terminal_outside_and_switches_inside");
-    let words: Vec<_> = [test.get_program()].into_iter().chain(test.get_args()).map(quote).collect();
+    let words: Vec<_> = [test.get_program()]
+        .into_iter()
+        .chain(test.get_args())
+        .map(quote)
+        .collect();
     let line = |session| {
         format!(
             "TERM=screen TMUXKIT_CHILD=1 SOCKET={} SESSION={session} {}",
@@ -136,7 +180,9 @@ fn attach_takes_the_terminal_outside_and_switches_inside() -> Outcome {
             words.join(" ")
         )
     };
-    outside.pane.respawn(Respawn::new().shell(line("main")).keep_on_exit())?;
+    outside
+        .pane
+        .respawn(Respawn::new().shell(line("main")).keep_on_exit())?;
     eventually!(made.session.info()?.attached == 1);
     assert_eq!(made.pane.run(line("other"))?.status, 0);
     assert_eq!(server.clients()?.one()?.session, other);

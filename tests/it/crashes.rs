@@ -31,7 +31,11 @@ fn windows_are_not_made_while_a_global_manual_size_would_be_fatal() -> Outcome {
         made.session.new_window("b"),
         server.new_session(NewSession::new().grouped_with(&made.session)),
     ] {
-        assert_eq!(matches!(created, Err(Error::InvalidInput { .. })), fatal, "{created:?}");
+        assert_eq!(
+            matches!(created, Err(Error::InvalidInput { .. })),
+            fatal,
+            "{created:?}"
+        );
     }
     made.session.info()?;
     Ok(())
@@ -41,8 +45,14 @@ fn windows_are_not_made_while_a_global_manual_size_would_be_fatal() -> Outcome {
 fn a_group_keeps_the_same_indexes() -> Outcome {
     let (server, made) = session()?;
     let link = made.link.move_to(&made.session, Position::Index(3))?;
-    let twin = server.new_session(NewSession::new().grouped_with(&made.session))?.session;
-    let indexes = || made.window.links().map(|links| links.iter().map(|link| link.index).collect::<Vec<_>>());
+    let twin = server
+        .new_session(NewSession::new().grouped_with(&made.session))?
+        .session;
+    let indexes = || {
+        made.window
+            .links()
+            .map(|links| links.iter().map(|link| link.index).collect::<Vec<_>>())
+    };
     fails!(link.move_to(&twin, Position::Before(3)), InvalidInput);
     assert_eq!(indexes()?, [3, 3]);
     twin.renumber()?;
@@ -54,12 +64,21 @@ fn a_group_keeps_the_same_indexes() -> Outcome {
 fn the_other_windows_of_a_group_are_killed_around_one_that_is_linked_twice() -> Outcome {
     let (server, made) = session()?;
     for name in ["a", "b", "c"] {
-        made.session.new_window(name)?.window.link_into(&made.session, Position::Free)?;
+        made.session
+            .new_window(name)?
+            .window
+            .link_into(&made.session, Position::Free)?;
     }
     made.window.link_into(&made.session, Position::Free)?;
-    let twin = server.new_session(NewSession::new().grouped_with(&made.session))?.session;
+    let twin = server
+        .new_session(NewSession::new().grouped_with(&made.session))?
+        .session;
     twin.link_at(0)?.kill_others()?;
-    let left: Vec<_> = server.windows()?.iter().map(|row| row.window.clone()).collect();
+    let left: Vec<_> = server
+        .windows()?
+        .iter()
+        .map(|row| row.window.clone())
+        .collect();
     assert_eq!(left, [&made.window; 4].map(Window::clone));
     Ok(())
 }
@@ -80,12 +99,18 @@ fn a_window_with_a_floating_pane_is_not_rearranged_on_3_7() -> Outcome {
     if is_since(&server, "3.8")? {
         return Ok(());
     }
-    fails!(window.apply_layout(&crate::parsers::signed("80x24,0,0{}<>").parse()?), Unsupported);
+    fails!(
+        window.apply_layout(&crate::parsers::signed("80x24,0,0{}<>").parse()?),
+        Unsupported
+    );
     if !is_since(&server, "3.7")? {
         return Ok(());
     }
     pane.split(Direction::Right)?.zoom()?;
-    fails!(pane.float(Float::new().size(Size::Cells(9), Size::Percent(4))), InvalidInput);
+    fails!(
+        pane.float(Float::new().size(Size::Cells(9), Size::Percent(4))),
+        InvalidInput
+    );
     assert!(window.info()?.zoomed);
     let floating = pane.float(Float::new())?;
     let before = window.layout()?;
@@ -149,13 +174,24 @@ fn rearrange(server: &Server, all: &Snapshot, dice: &mut Dice) -> (usize, Result
         Position::Before(peer.index),
         Position::After(peer.index),
     ][dice.roll(4)];
-    let side = [Direction::Left, Direction::Right, Direction::Up, Direction::Down][dice.roll(4)];
+    let side = [
+        Direction::Left,
+        Direction::Right,
+        Direction::Up,
+        Direction::Down,
+    ][dice.roll(4)];
     let (which, cells) = (dice.roll(32), [1, 2, 5, 40, 200][dice.roll(5)]);
     let result = match which {
-        0 => server.new_session(NewSession::new().grouped_with(session)).map(drop),
-        1 => session.new_window(NewWindow::new().at(position).argv(idle)).map(drop),
+        0 => server
+            .new_session(NewSession::new().grouped_with(session))
+            .map(drop),
+        1 => session
+            .new_window(NewWindow::new().at(position).argv(idle))
+            .map(drop),
         2..5 => pane.split(Split::new(side).argv(idle)).map(drop),
-        5 => pane.split(Split::new(side).full().select().argv(idle)).map(drop),
+        5 => pane
+            .split(Split::new(side).full().select().argv(idle))
+            .map(drop),
         6 => pane.select(),
         7 => window.link_into(session, position).map(drop),
         8 => link.move_to(session, position).map(drop),
@@ -180,7 +216,9 @@ fn rearrange(server: &Server, all: &Snapshot, dice: &mut Dice) -> (usize, Result
         27 => window.respawn(Respawn::new()),
         28 => window.rotate_up(),
         29 => window.next_layout(),
-        30 => window.layout().and_then(|layout| window.apply_layout(&layout)),
+        30 => window
+            .layout()
+            .and_then(|layout| window.apply_layout(&layout)),
         _ => window.select_last_pane().map(drop),
     };
     (which, result)
@@ -190,7 +228,9 @@ fn survives_rearranging(seeds: std::ops::Range<u64>) -> Outcome {
     for seed in seeds {
         let (server, mut dice, mut history) = (TestServer::new()?, Dice(seed), Vec::new());
         for _ in 0..150 {
-            let all = server.snapshot().map_err(|error| format!("seed {seed}, after {history:?}: {error}"))?;
+            let all = server
+                .snapshot()
+                .map_err(|error| format!("seed {seed}, after {history:?}: {error}"))?;
             if all.windows().len() < 2 {
                 server.new_session(NewSession::new().argv(["cat", "-"]))?;
                 continue;

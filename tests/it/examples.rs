@@ -4,8 +4,16 @@ use crate::fixture::*;
 
 fn program(name: &str) -> assert_cmd::Command {
     let mut command = assert_cmd::Command::new(example(name));
-    let path = [tmux().parent().unwrap().as_os_str(), &std::env::var_os("PATH").unwrap()].join(":".as_ref());
-    command.env("PATH", path).env_remove("TMUX").env_remove("TMUX_PANE").timeout(LONG);
+    let path = [
+        tmux().parent().unwrap().as_os_str(),
+        &std::env::var_os("PATH").unwrap(),
+    ]
+    .join(":".as_ref());
+    command
+        .env("PATH", path)
+        .env_remove("TMUX")
+        .env_remove("TMUX_PANE")
+        .timeout(LONG);
     command
 }
 
@@ -24,20 +32,30 @@ fn each_prints_what_it_is_about() {
         ("watch", &["tick 2", "WindowRenamed", "SessionClosed"]),
     ] {
         let output = output(&mut program(name));
-        assert!(expected.iter().all(|part| output.contains(part)), "{name}: {output}");
+        assert!(
+            expected.iter().all(|part| output.contains(part)),
+            "{name}: {output}"
+        );
     }
 }
 
 #[test]
 fn run_passes_on_output_and_status() {
-    program("run").arg("echo 'a  b'; exit 3").assert().code(3).stdout("a  b\n");
+    program("run")
+        .arg("echo 'a  b'; exit 3")
+        .assert()
+        .code(3)
+        .stdout("a  b\n");
 }
 
 #[test]
 fn workspace_is_safe_to_run_twice() -> Outcome {
     let server = TestServer::new()?;
     let [first, second] = [(); 2].map(|()| output(program("workspace").arg(server.socket_path())));
-    assert!(first == second && first.starts_with("dev:0 edit [111x48, 48x31, 48x16]\n"), "{first}{second}");
+    assert!(
+        first == second && first.starts_with("dev:0 edit [111x48, 48x31, 48x16]\n"),
+        "{first}{second}"
+    );
     assert_eq!((server.windows()?.len(), server.panes()?.len()), (3, 6));
     Ok(())
 }
@@ -48,10 +66,17 @@ fn tree_marks_the_callers_pane() -> Outcome {
     let drawn = made
         .pane
         .split(Direction::Down)?
-        .run(format!("PATH={}:$PATH {}", quote(tmux().parent().unwrap()), quote(example("tree"))))?
+        .run(format!(
+            "PATH={}:$PATH {}",
+            quote(tmux().parent().unwrap()),
+            quote(example("tree"))
+        ))?
         .output;
     assert!(
-        drawn.lines().all(|line| line.contains("%1") == line.contains("you are here")) && drawn.contains("%1"),
+        drawn
+            .lines()
+            .all(|line| line.contains("%1") == line.contains("you are here"))
+            && drawn.contains("%1"),
         "{drawn}"
     );
     Ok(())

@@ -33,7 +33,11 @@ macro_rules! eventually {
     ($condition:expr) => {{
         let start = std::time::Instant::now();
         while !$condition {
-            assert!(start.elapsed() < $crate::fixture::LONG, "never held: {}", stringify!($condition));
+            assert!(
+                start.elapsed() < $crate::fixture::LONG,
+                "never held: {}",
+                stringify!($condition)
+            );
             std::thread::sleep(std::time::Duration::from_millis(2));
         }
     }};
@@ -66,7 +70,11 @@ pub fn tmux() -> PathBuf {
 /// The tmux and the transport under test.
 pub fn builder() -> ServerBuilder {
     let socket = env::var("TMUXKIT_TEST_TRANSPORT").is_ok_and(|name| name == "socket");
-    Server::builder().binary(tmux()).transport(if socket { Transport::Socket } else { Transport::Process })
+    Server::builder().binary(tmux()).transport(if socket {
+        Transport::Socket
+    } else {
+        Transport::Process
+    })
 }
 
 /// Another way in to the same server.
@@ -81,8 +89,17 @@ pub fn quote(word: impl AsRef<OsStr>) -> String {
 /// Writes an executable script. A child writes it: a descriptor open here could leak into another
 /// test's fork and make the file busy.
 pub fn script(path: &Path, body: &str) -> Outcome<PathBuf> {
-    let write = format!("printf '#!/bin/sh\\n%s\\n' {} >{}", quote(body), quote(path));
-    assert!(process::Command::new("/bin/sh").args(["-c", &write]).status()?.success());
+    let write = format!(
+        "printf '#!/bin/sh\\n%s\\n' {} >{}",
+        quote(body),
+        quote(path)
+    );
+    assert!(
+        process::Command::new("/bin/sh")
+            .args(["-c", &write])
+            .status()?
+            .success()
+    );
     fs::set_permissions(path, fs::Permissions::from_mode(0o755))?;
     Ok(path.into())
 }
@@ -90,17 +107,32 @@ pub fn script(path: &Path, body: &str) -> Outcome<PathBuf> {
 /// A server on the process transport, and a count of the clients that it has started.
 pub fn counted(server: &TestServer) -> Outcome<(Server, impl Fn() -> usize + use<>)> {
     let log = server.dir().join("invocations");
-    let binary =
-        script(&server.dir().join("counting-tmux"), &format!("echo >>{}; exec {} \"$@\"", quote(&log), quote(tmux())))?;
-    Ok((reach(server).binary(binary).transport(Transport::Process).build()?, move || {
-        fs::read(&log).map_or(0, |log| log.len())
-    }))
+    let binary = script(
+        &server.dir().join("counting-tmux"),
+        &format!("echo >>{}; exec {} \"$@\"", quote(&log), quote(tmux())),
+    )?;
+    Ok((
+        reach(server)
+            .binary(binary)
+            .transport(Transport::Process)
+            .build()?,
+        move || fs::read(&log).map_or(0, |log| log.len()),
+    ))
 }
 
 /// A built example. `cargo test` builds them all.
 pub fn example(name: &str) -> PathBuf {
-    let path = env::current_exe().unwrap().ancestors().nth(2).unwrap().join("examples").join(name);
-    assert!(path.exists(), "build the examples first: cargo build --examples");
+    let path = env::current_exe()
+        .unwrap()
+        .ancestors()
+        .nth(2)
+        .unwrap()
+        .join("examples")
+        .join(name);
+    assert!(
+        path.exists(),
+        "build the examples first: cargo build --examples"
+    );
     path
 }
 
@@ -121,19 +153,34 @@ pub fn is_child() -> bool {
 
 pub fn passes(child: &mut process::Command) -> Outcome {
     let output = child.output()?;
-    let said = format!("{}{}", String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    assert!(output.status.success() && said.contains("1 passed"), "{said}");
-    said.lines().filter(|line| line.starts_with("report:")).for_each(|line| println!("{line}"));
+    let said = format!(
+        "{}{}",
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr)
+    );
+    assert!(
+        output.status.success() && said.contains("1 passed"),
+        "{said}"
+    );
+    said.lines()
+        .filter(|line| line.starts_with("report:"))
+        .for_each(|line| println!("{line}"));
     Ok(())
 }
 
 /// Starts `child`, and returns it with the rest of the line on which it prints `ready:`.
 pub fn until_ready(child: &mut process::Command) -> Outcome<(process::Child, String)> {
     use std::io::BufRead;
-    let mut child = child.stdin(process::Stdio::piped()).stdout(process::Stdio::piped()).spawn()?;
-    let mut lines = std::io::BufReader::new(child.stdout.as_mut().unwrap()).lines().map_while(std::io::Result::ok);
-    let said =
-        lines.find_map(|line| Some(line.split_once("ready:")?.1.to_owned())).ok_or("the child never became ready")?;
+    let mut child = child
+        .stdin(process::Stdio::piped())
+        .stdout(process::Stdio::piped())
+        .spawn()?;
+    let mut lines = std::io::BufReader::new(child.stdout.as_mut().unwrap())
+        .lines()
+        .map_while(std::io::Result::ok);
+    let said = lines
+        .find_map(|line| Some(line.split_once("ready:")?.1.to_owned()))
+        .ok_or("the child never became ready")?;
     drop(lines);
     Ok((child, said))
 }
@@ -146,11 +193,18 @@ pub fn ready(what: impl std::fmt::Display) -> Outcome {
 }
 
 pub fn signal(pid: u32, signal: Signal) -> Outcome {
-    Ok(rustix::process::kill_process(Pid::from_raw(pid.try_into()?).unwrap(), signal)?)
+    Ok(rustix::process::kill_process(
+        Pid::from_raw(pid.try_into()?).unwrap(),
+        signal,
+    )?)
 }
 
 pub fn is_running(pid: u32) -> bool {
-    let state = process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout;
+    let state = process::Command::new("ps")
+        .args(["-o", "stat=", "-p", &pid.to_string()])
+        .output()
+        .unwrap()
+        .stdout;
     !matches!(state.trim_ascii().first(), None | Some(b'Z'))
 }
 
@@ -162,7 +216,11 @@ pub fn resources() -> (usize, usize, usize) {
     let is_child = |entry: &fs::DirEntry| {
         fs::read_to_string(entry.path().join("status")).is_ok_and(|status| status.contains(&parent))
     };
-    let children = fs::read_dir("/proc").unwrap().flatten().filter(is_child).count();
+    let children = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter(is_child)
+        .count();
     (count("/proc/self/fd"), count("/proc/self/task"), children)
 }
 
@@ -175,12 +233,15 @@ pub struct Recorder {
 impl Recorder {
     pub fn new(server: &TestServer, pane: &Pane, setup: &str) -> Outcome<Self> {
         let file = server.dir().join(format!("input{pane}"));
-        pane.respawn(
-            Respawn::new()
-                .shell(format!("stty raw -echo -iexten; {setup} printf recording; exec cat >{}", quote(&file))),
-        )?;
+        pane.respawn(Respawn::new().shell(format!(
+            "stty raw -echo -iexten; {setup} printf recording; exec cat >{}",
+            quote(&file)
+        )))?;
         pane.wait_for_text("recording", LONG)?;
-        Ok(Self { pane: pane.clone(), file })
+        Ok(Self {
+            pane: pane.clone(),
+            file,
+        })
     }
 
     /// Everything that has arrived. A last marker shows when that is.
@@ -211,8 +272,15 @@ pub fn attach(session: &Session) -> Outcome<(TestServer, Pane, Client)> {
         "-t".into(),
         session.to_string().into(),
     ];
-    let terminal =
-        outer.new_session(NewSession::new().argv(argv).env("TERM", "screen").size(100, 30).keep_on_exit())?.pane;
+    let terminal = outer
+        .new_session(
+            NewSession::new()
+                .argv(argv)
+                .env("TERM", "screen")
+                .size(100, 30)
+                .keep_on_exit(),
+        )?
+        .pane;
     let new = || {
         server
             .clients()
@@ -240,7 +308,10 @@ pub struct Dice(pub u64);
 
 impl Dice {
     pub fn roll(&mut self, sides: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        self.0 = self
+            .0
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         (self.0 >> 33) as usize % sides
     }
 }

@@ -14,25 +14,48 @@ fn shared_window_resolves_by_id() -> Outcome {
     server.new_session(NewSession::named("twin").grouped_with(&made.session))?;
 
     assert_eq!(
-        (server.pane(made.pane.id())?, server.window(made.window.id())?),
+        (
+            server.pane(made.pane.id())?,
+            server.window(made.window.id())?
+        ),
         (made.pane.clone(), made.window.clone())
     );
     assert_eq!(
-        (server.window_named("shared")?, made.session.window_named("shared")?),
+        (
+            server.window_named("shared")?,
+            made.session.window_named("shared")?
+        ),
         (made.window.clone(), made.window.clone())
     );
-    let choice = server.cmd(command(["display-message", "-p", "-t", "%0", "#{session_id}"]))?;
+    let choice = server.cmd(command([
+        "display-message",
+        "-p",
+        "-t",
+        "%0",
+        "#{session_id}",
+    ]))?;
     assert_eq!(choice, format!("{}\n", made.pane.session()?));
     assert_eq!(made.window.session()?, made.pane.session()?);
 
     let places = ["main:0", "main:5", "other:7", "twin:0", "twin:5"];
     let rows = server.panes()?.filter(|row| row.pane == made.pane);
-    assert_eq!(rows.iter().map(|row| format!("{}:{}", row.session_name, row.link.index)).collect::<Vec<_>>(), places);
-    assert_eq!(made.window.links()?.to_vec(), rows.iter().map(|row| row.link.clone()).collect::<Vec<_>>());
+    assert_eq!(
+        rows.iter()
+            .map(|row| format!("{}:{}", row.session_name, row.link.index))
+            .collect::<Vec<_>>(),
+        places
+    );
+    assert_eq!(
+        made.window.links()?.to_vec(),
+        rows.iter().map(|row| row.link.clone()).collect::<Vec<_>>()
+    );
     assert_eq!(server.windows()?.len(), 6);
 
     let message = fails!(server.panes()?.by_id(made.pane.id()), Ambiguous);
-    assert!(message.contains("%0") && places.iter().all(|place| message.contains(place)), "{message}");
+    assert!(
+        message.contains("%0") && places.iter().all(|place| message.contains(place)),
+        "{message}"
+    );
     assert!(message.contains("`server.pane(id)`"));
     assert_eq!(server.pane(made.pane.id())?.info()?.window, made.window);
     assert_eq!(server.panes()?.by_id(other.pane.id())?.link, other.link);
@@ -66,10 +89,15 @@ fn a_missing_target_is_never_answered_for() -> Outcome {
         gone.session.detach_clients(),
         gone.session.environment().all().map(drop),
         gone.link.select(),
-        server.new_session(NewSession::new().grouped_with(&gone.session)).map(drop),
+        server
+            .new_session(NewSession::new().grouped_with(&gone.session))
+            .map(drop),
     ];
     for (at, result) in results.iter().enumerate() {
-        assert!(result.as_ref().is_err_and(Error::is_not_found), "{at}: {result:?}");
+        assert!(
+            result.as_ref().is_err_and(Error::is_not_found),
+            "{at}: {result:?}"
+        );
     }
     assert!(server.buffers().list()?.is_empty());
     Ok(())
@@ -79,7 +107,12 @@ fn a_missing_target_is_never_answered_for() -> Outcome {
 fn names_match_exactly() -> Outcome {
     let server = TestServer::new()?;
     let names = ["job-10", "0", "$0", "=x", "a*", "%1", "@1"];
-    let made = names.map(|name| server.new_session(NewSession::named(name).window_name("same")).unwrap().session);
+    let made = names.map(|name| {
+        server
+            .new_session(NewSession::named(name).window_name("same"))
+            .unwrap()
+            .session
+    });
     for (name, session) in names.iter().zip(&made) {
         assert_eq!(server.session_named(name)?, *session);
     }
@@ -119,13 +152,26 @@ fn a_handle_from_before_a_restart_touches_nothing() -> Outcome {
         old.link.unlink(),
         new.pane.swap_with(&old.pane),
         old.pane.swap_with(&new.pane),
-        server.new_session(NewSession::new().grouped_with(&old.session)).map(drop),
+        server
+            .new_session(NewSession::new().grouped_with(&old.session))
+            .map(drop),
     ];
     for (at, result) in results.iter().enumerate() {
-        assert!(matches!(result, Err(error @ Error::Stale { .. }) if !error.is_retryable()), "{at}: {result:?}");
+        assert!(
+            matches!(result, Err(error @ Error::Stale { .. }) if !error.is_retryable()),
+            "{at}: {result:?}"
+        );
     }
     assert_eq!((server.panes()?.len(), recorder.received()?), (1, vec![]));
-    assert_eq!(HashSet::from([new.pane.to_owned(), server.pane(new.pane.id())?, new.window.active_pane()?]).len(), 1);
+    assert_eq!(
+        HashSet::from([
+            new.pane.to_owned(),
+            server.pane(new.pane.id())?,
+            new.window.active_pane()?
+        ])
+        .len(),
+        1
+    );
     Ok(())
 }
 
@@ -161,8 +207,18 @@ fn a_lived_in_config_does_not_confuse_anything() -> Outcome {
     std::fs::write(dir.path().join("conf"), config)?;
     let server = TestServer::with(Server::builder().config(dir.path().join("conf")))?;
     let made = server.new_session("main")?.session.new_window("second")?;
-    assert_eq!((made.link.index, made.pane.info()?.index, server.panes()?.len()), (2, 1, 2));
-    assert_eq!(made.pane.split(Direction::Down)?.run("echo fine")?.output, "fine\n");
+    assert_eq!(
+        (
+            made.link.index,
+            made.pane.info()?.index,
+            server.panes()?.len()
+        ),
+        (2, 1, 2)
+    );
+    assert_eq!(
+        made.pane.split(Direction::Down)?.run("echo fine")?.output,
+        "fine\n"
+    );
     made.window.apply_layout(&made.window.layout()?)?;
     assert_eq!(server.snapshot()?.panes().len(), 3);
     Ok(())

@@ -8,8 +8,22 @@ use crate::fixture::*;
 fn text_arrives_exactly() -> Outcome {
     let (server, made) = session()?;
     let recorder = Recorder::new(&server, &made.pane, "")?;
-    let texts = ["-R", "up", "0x41", "a;", ";", r"\;", "#{pid} %H", "é日本🙂", "a\r\nb\n\t", "\x1b[A\x03", ""];
-    texts.iter().try_for_each(|text| made.pane.send_text(text))?;
+    let texts = [
+        "-R",
+        "up",
+        "0x41",
+        "a;",
+        ";",
+        r"\;",
+        "#{pid} %H",
+        "é日本🙂",
+        "a\r\nb\n\t",
+        "\x1b[A\x03",
+        "",
+    ];
+    texts
+        .iter()
+        .try_for_each(|text| made.pane.send_text(text))?;
     let every_byte: Vec<u8> = (0..=255).collect();
     made.pane.send_bytes(&every_byte)?;
     made.pane.send_bytes(&every_byte[1..])?;
@@ -18,7 +32,13 @@ fn text_arrives_exactly() -> Outcome {
     made.pane.paste("un\nmarked")?;
     assert_eq!(
         recorder.received()?,
-        [texts.concat().as_bytes(), &every_byte, &every_byte[1..], b"one\rtwo\run\nmarked"].concat()
+        [
+            texts.concat().as_bytes(),
+            &every_byte,
+            &every_byte[1..],
+            b"one\rtwo\run\nmarked"
+        ]
+        .concat()
     );
     assert!(server.buffers().list()?.is_empty());
     Ok(())
@@ -38,7 +58,8 @@ fn sixteen_mebibytes_arrive_and_more_than_the_limit_is_refused() -> Outcome {
 #[test]
 fn a_line_that_the_terminal_would_cut_is_refused() -> Outcome {
     let (_server, made) = session()?;
-    made.pane.respawn(Respawn::new().shell("stty -echo; echo counting; head -n 1 | wc -c; exec cat"))?;
+    made.pane
+        .respawn(Respawn::new().shell("stty -echo; echo counting; head -n 1 | wc -c; exec cat"))?;
     made.pane.wait_for_text("counting", LONG)?;
     assert!(fails!(made.pane.send_line("x".repeat(4096)), TooLarge).contains("reads by lines"));
     made.pane.send_line("x".repeat(1000))?;
@@ -55,7 +76,10 @@ fn a_paste_is_bracketed_when_the_program_asks() -> Outcome {
     server.buffers().set("kept", "c\x01")?;
     made.pane.paste_buffer("kept")?;
     fails!(made.pane.paste_buffer("missing"), NotFound);
-    assert_eq!(recorder.received()?, b"\x1b[200~a\nb\x1b[201~typed\x1b[200~c\x01\x1b[201~");
+    assert_eq!(
+        recorder.received()?,
+        b"\x1b[200~a\nb\x1b[201~typed\x1b[200~c\x01\x1b[201~"
+    );
     assert_eq!(server.buffers().get("kept")?, "c\x01");
     Ok(())
 }
@@ -108,29 +132,46 @@ fn keys_arrive_as_their_bytes() -> Outcome {
     }
     made.pane.send_prefix()?;
     made.pane.send_keys([Key::Char('k'); 3000])?;
-    for unsendable in [Key::Ctrl('1'), Key::Ctrl('é'), Key::F(13), Key::Char('\n'), Key::Enter.ctrl()] {
+    for unsendable in [
+        Key::Ctrl('1'),
+        Key::Ctrl('é'),
+        Key::F(13),
+        Key::Char('\n'),
+        Key::Enter.ctrl(),
+    ] {
         fails!(made.pane.send_keys([Key::Enter, unsendable]), InvalidInput);
     }
     let received = String::from_utf8(recorder.received()?)?;
     let mut parts = received.split('|');
-    keys.iter().for_each(|(name, bytes)| assert_eq!(parts.next(), Some(*bytes), "{name}"));
-    assert_eq!(parts.next(), Some(format!("\x02{}", "k".repeat(3000)).as_str()));
+    keys.iter()
+        .for_each(|(name, bytes)| assert_eq!(parts.next(), Some(*bytes), "{name}"));
+    assert_eq!(
+        parts.next(),
+        Some(format!("\x02{}", "k".repeat(3000)).as_str())
+    );
     Ok(())
 }
 
 #[test]
 fn synchronized_panes_do_not_share_our_input() -> Outcome {
     let (server, made) = session()?;
-    let (ours, theirs) =
-        (Recorder::new(&server, &made.pane, "")?, Recorder::new(&server, &made.pane.split(Direction::Down)?, "")?);
+    let (ours, theirs) = (
+        Recorder::new(&server, &made.pane, "")?,
+        Recorder::new(&server, &made.pane.split(Direction::Down)?, "")?,
+    );
     made.window.options().set("synchronize-panes", true)?;
     for local in [None, Some(true)] {
-        local.iter().try_for_each(|on| made.pane.options().set("synchronize-panes", on))?;
+        local
+            .iter()
+            .try_for_each(|on| made.pane.options().set("synchronize-panes", on))?;
         made.pane.send_line("text")?;
         made.pane.send_keys([Key::Tab])?;
         assert_eq!(made.pane.options().get_local("synchronize-panes")?, local);
     }
-    assert_eq!((ours.received()?, theirs.received()?), (b"text\r\ttext\r\t".into(), vec![]));
+    assert_eq!(
+        (ours.received()?, theirs.received()?),
+        (b"text\r\ttext\r\t".into(), vec![])
+    );
     Ok(())
 }
 
@@ -138,7 +179,20 @@ fn synchronized_panes_do_not_share_our_input() -> Outcome {
 fn concurrent_senders_do_not_interleave() -> Outcome {
     let (server, made) = session()?;
     let recorder = Recorder::new(&server, &made.pane, "")?;
-    let line = |letter: u8| [vec![letter; if letter.is_multiple_of(2) { 100 } else { 20_000 }], vec![b'\n']].concat();
+    let line = |letter: u8| {
+        [
+            vec![
+                letter;
+                if letter.is_multiple_of(2) {
+                    100
+                } else {
+                    20_000
+                }
+            ],
+            vec![b'\n'],
+        ]
+        .concat()
+    };
     thread::scope(|scope| {
         for letter in b'a'..=b'f' {
             let pane = &made.pane;
@@ -165,16 +219,22 @@ fn input_that_cannot_arrive_is_an_error() -> Outcome {
         ]
     };
     pane.copy_mode()?;
-    every_way().into_iter().for_each(|sent| assert!(fails!(sent, PaneBusy).contains("`leave_mode`")));
+    every_way()
+        .into_iter()
+        .for_each(|sent| assert!(fails!(sent, PaneBusy).contains("`leave_mode`")));
     pane.leave_mode()?;
     pane.set_input(false)?;
-    every_way().into_iter().for_each(|sent| assert!(fails!(sent, PaneBusy).contains("`set_input(true)`")));
+    every_way()
+        .into_iter()
+        .for_each(|sent| assert!(fails!(sent, PaneBusy).contains("`set_input(true)`")));
     pane.set_input(true)?;
     assert_eq!(recorder.received()?, b"");
 
     pane.respawn(Respawn::new().shell("true").keep_on_exit())?;
     pane.wait_for_exit(LONG)?;
-    every_way().into_iter().for_each(|sent| drop(fails!(sent, PaneDead)));
+    every_way()
+        .into_iter()
+        .for_each(|sent| drop(fails!(sent, PaneDead)));
     assert!(server.buffers().list()?.is_empty());
     server.buffers().set("b", "x")?;
     fails!(pane.paste_buffer("b"), PaneDead);
@@ -188,9 +248,18 @@ fn input_that_cannot_arrive_is_an_error() -> Outcome {
 fn a_pane_that_dies_while_the_buffer_fills_does_not_kill_the_daemon() -> Outcome {
     let (server, made) = session()?;
     made.pane.options().set("remain-on-exit", true)?;
-    let dead = format!("{} -S {} display -p -t %0 '##{{pane_dead}}'", quote(tmux()), quote(server.socket_path()));
-    let kill = format!("kill -9 {}; until [ $({dead}) = 1 ]; do sleep 0.01; done", made.pane.info()?.pid.unwrap());
-    server.hooks().set("after-set-buffer", command(["run-shell", &kill]))?;
+    let dead = format!(
+        "{} -S {} display -p -t %0 '##{{pane_dead}}'",
+        quote(tmux()),
+        quote(server.socket_path())
+    );
+    let kill = format!(
+        "kill -9 {}; until [ $({dead}) = 1 ]; do sleep 0.01; done",
+        made.pane.info()?.pid.unwrap()
+    );
+    server
+        .hooks()
+        .set("after-set-buffer", command(["run-shell", &kill]))?;
     fails!(made.pane.send_text("x"), PaneDead);
     Ok(())
 }

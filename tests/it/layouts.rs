@@ -5,13 +5,20 @@ use proptest::prelude::*;
 use crate::fixture::*;
 
 fn shapes(window: &Window) -> Result<Vec<(i32, i32, u32, u32)>> {
-    Ok(window.panes()?.iter().map(|pane| (pane.left, pane.top, pane.width, pane.height)).collect())
+    Ok(window
+        .panes()?
+        .iter()
+        .map(|pane| (pane.left, pane.top, pane.width, pane.height))
+        .collect())
 }
 
 pub fn trees() -> impl Strategy<Value = LayoutTree> {
     Just(LayoutTree::Pane).prop_recursive(3, 8, 3, |part| {
         let parts = prop::collection::vec((prop_oneof![1..100u32, Just(u32::MAX)], part), 1..4);
-        prop_oneof![parts.clone().prop_map(LayoutTree::Row), parts.prop_map(LayoutTree::Column)]
+        prop_oneof![
+            parts.clone().prop_map(LayoutTree::Row),
+            parts.prop_map(LayoutTree::Column)
+        ]
     })
 }
 
@@ -27,13 +34,23 @@ fn named_and_saved_layouts_apply() -> Outcome {
     assert!(shapes(&window)?.iter().all(|shape| shape.2 == 80));
     window.previous_layout()?;
     assert_eq!(shapes(&window)?, side_by_side);
-    for named in [NamedLayout::EvenVertical, NamedLayout::MainHorizontal, NamedLayout::MainVertical, NamedLayout::Tiled]
-    {
+    for named in [
+        NamedLayout::EvenVertical,
+        NamedLayout::MainHorizontal,
+        NamedLayout::MainVertical,
+        NamedLayout::Tiled,
+    ] {
         window.select_layout(named)?;
     }
-    for mirrored in [NamedLayout::MainHorizontalMirrored, NamedLayout::MainVerticalMirrored] {
+    for mirrored in [
+        NamedLayout::MainHorizontalMirrored,
+        NamedLayout::MainVerticalMirrored,
+    ] {
         assert_eq!(
-            matches!(window.select_layout(mirrored), Err(Error::Unsupported { .. })),
+            matches!(
+                window.select_layout(mirrored),
+                Err(Error::Unsupported { .. })
+            ),
             !is_since(&server, "3.5")?
         );
     }
@@ -62,7 +79,13 @@ fn an_invalid_layout_never_reaches_tmux() -> Outcome {
 
     let json: Layout = r#"{"V":2}"#.parse()?;
     assert_eq!((json.tree(), json.to_string()), (None, r#"{"V":2}"#.into()));
-    assert_eq!(matches!(made.window.apply_layout(&json), Err(Error::Unsupported { .. })), !is_since(&server, "3.8")?);
+    assert_eq!(
+        matches!(
+            made.window.apply_layout(&json),
+            Err(Error::Unsupported { .. })
+        ),
+        !is_since(&server, "3.8")?
+    );
     assert!(server.is_alive()?);
     Ok(())
 }
@@ -74,7 +97,8 @@ fn any_tree_is_laid_out_as_built_and_reads_back() -> Outcome {
         let new = made.session.new_window(NewWindow::new())?;
         new.window.resize(200, 100)?;
         for _ in 1..tree.pane_count() {
-            new.pane.split(Split::new(Direction::Right).cells(1).argv(["cat", "-"]))?;
+            new.pane
+                .split(Split::new(Direction::Right).cells(1).argv(["cat", "-"]))?;
         }
         new.window.arrange(&tree)?;
         let (built, read) = (tree.fit(200, 100)?, new.window.layout()?);

@@ -3,7 +3,10 @@
 use crate::fixture::*;
 
 fn protecting(server: &Server, socket: &std::path::Path, pane: &str) -> Result<Server> {
-    let caller = CallerIdentity::from_values(Some(format!("{},1,0", socket.display()).into()), Some(pane.into()));
+    let caller = CallerIdentity::from_values(
+        Some(format!("{},1,0", socket.display()).into()),
+        Some(pane.into()),
+    );
     reach(server).protect_caller(caller.unwrap()).build()
 }
 
@@ -14,8 +17,11 @@ fn every_route_to_the_callers_pane_is_refused() -> Outcome {
     let server = protecting(&owner, owner.socket_path(), "%0")?;
     let own = server.pane(made.pane.id())?;
     let (window, session, sibling) = (own.window()?, own.session()?, own.split(Direction::Down)?);
-    let (next, linked, apart) =
-        (session.new_window("next")?, server.new_session("linked")?, server.new_session("apart")?);
+    let (next, linked, apart) = (
+        session.new_window("next")?,
+        server.new_session("linked")?,
+        server.new_session("apart")?,
+    );
     window.link_into(&linked.session, Position::Free)?;
     let results = [
         own.kill(),
@@ -36,9 +42,15 @@ fn every_route_to_the_callers_pane_is_refused() -> Outcome {
         server.kill(),
     ];
     for (at, result) in results.iter().enumerate() {
-        assert!(matches!(result, Err(Error::Protected { .. })), "{at}: {result:?}");
+        assert!(
+            matches!(result, Err(Error::Protected { .. })),
+            "{at}: {result:?}"
+        );
     }
-    assert_eq!((server.snapshot()?.panes().len(), recorder.received()?), (5, vec![]));
+    assert_eq!(
+        (server.snapshot()?.panes().len(), recorder.received()?),
+        (5, vec![])
+    );
 
     assert_eq!(sibling.run("echo fine")?.output, "fine\n");
     own.kill_others()?;

@@ -14,8 +14,12 @@ fn shell(server: &TestServer, name: &str, startup: &str) -> Outcome<Pane> {
     for file in [".shrc", ".bashrc", ".zshrc", ".config/fish/config.fish"] {
         fs::write(home.join(file), startup)?;
     }
-    let options =
-        NewSession::new().argv([name, "-i"]).size(40, 10).dir(&home).env("HOME", &home).env("ENV", home.join(".shrc"));
+    let options = NewSession::new()
+        .argv([name, "-i"])
+        .size(40, 10)
+        .dir(&home)
+        .env("HOME", &home)
+        .env("ENV", home.join(".shrc"));
     Ok(server
         .new_session(
             options
@@ -28,8 +32,11 @@ fn shell(server: &TestServer, name: &str, startup: &str) -> Outcome<Pane> {
 
 /// CI has every shell. Elsewhere, one that is not installed is passed over.
 fn is_available(name: &str) -> bool {
-    let available =
-        std::env::var_os("CI").is_some() || std::process::Command::new(name).args(["-c", "true"]).output().is_ok();
+    let available = std::env::var_os("CI").is_some()
+        || std::process::Command::new(name)
+            .args(["-c", "true"])
+            .output()
+            .is_ok();
     if !available {
         eprintln!("{name} is not installed, so it is not tested");
     }
@@ -38,7 +45,10 @@ fn is_available(name: &str) -> bool {
 
 fn runs_what_people_type(name: &str) -> Outcome {
     let server = TestServer::new()?;
-    let (pane, fish) = (shell(&server, name, "echo Welcome; sleep 1.3\n")?, name == "fish");
+    let (pane, fish) = (
+        shell(&server, name, "echo Welcome; sleep 1.3\n")?,
+        name == "fish",
+    );
     let (wide, long) = ("x".repeat(100), "y".repeat(6000));
     for (command, status, output) in [
         ("true", 0, ""),
@@ -47,23 +57,50 @@ fn runs_what_people_type(name: &str) -> Outcome {
         ("sh -c 'echo out; echo err >&2; exit 42'", 42, "out\nerr\n"),
         ("printf 'no newline'", 0, "no newline"),
         ("printf '\\n\\na\\n\\n'", 0, "\n\na\n\n"),
-        ("echo 'é日本 #{pid} hi! 100%;' \"it's\" # a comment", 0, "é日本 #{pid} hi! 100%; it's\n"),
-        ("echo one\r\n\techo two \\\nthree\r\n", 0, "one\ntwo three\n"),
+        (
+            "echo 'é日本 #{pid} hi! 100%;' \"it's\" # a comment",
+            0,
+            "é日本 #{pid} hi! 100%; it's\n",
+        ),
+        (
+            "echo one\r\n\techo two \\\nthree\r\n",
+            0,
+            "one\ntwo three\n",
+        ),
         (&format!("echo {wide}"), 0, &format!("{wide}\n")),
-        (&format!("echo {}", &wide[..40]), 0, &format!("{}\n", &wide[..40])),
+        (
+            &format!("echo {}", &wide[..40]),
+            0,
+            &format!("{}\n", &wide[..40]),
+        ),
         (&format!("echo {long} | wc -c | tr -d ' '"), 0, "6001\n"),
         ("cd /usr; export KEPT='a b'", 0, ""),
         ("echo $PWD $KEPT", 0, "/usr a b\n"),
-        (if fish { "set plain 1; function f; echo f$plain; end" } else { "plain=1; f() { echo f$plain; }" }, 0, ""),
+        (
+            if fish {
+                "set plain 1; function f; echo f$plain; end"
+            } else {
+                "plain=1; f() { echo f$plain; }"
+            },
+            0,
+            "",
+        ),
         ("f", 0, "f1\n"),
         ("printf '\\033]unterminated'", 0, ""),
     ] {
         let ran = pane.run(command)?;
-        assert_eq!((ran.status, ran.output, ran.truncated), (status, output.into(), false), "{command}");
+        assert_eq!(
+            (ran.status, ran.output, ran.truncated),
+            (status, output.into(), false),
+            "{command}"
+        );
     }
     for broken in ["echo 'unclosed", "if then", "echo )", "no-such-program"] {
         let ran = pane.run(broken)?;
-        assert!(ran.status != 0 && !ran.output.is_empty(), "{broken}: {ran:?}");
+        assert!(
+            ran.status != 0 && !ran.output.is_empty(),
+            "{broken}: {ran:?}"
+        );
     }
     for unfinished in ["echo half typed", "echo half\x1b[D\x1b[D", "echo 'open\r"] {
         pane.send_text(unfinished)?;
@@ -79,7 +116,11 @@ fn runs_what_people_type(name: &str) -> Outcome {
 
     for blocking in [
         "sh -c 'echo started; exec sleep 100'",
-        if fish { "echo started; while true; end" } else { "echo started; while :; do :; done" },
+        if fish {
+            "echo started; while true; end"
+        } else {
+            "echo started; while :; do :; done"
+        },
     ] {
         let cursor = pane.output_cursor()?;
         let interrupted = thread::scope(|scope| {
@@ -92,13 +133,18 @@ fn runs_what_people_type(name: &str) -> Outcome {
         })?;
         assert_eq!(interrupted.status, 130, "{blocking}");
         assert!(
-            interrupted.output.as_bytes().starts_with(b"started\n") && interrupted.output.lines().count() <= 2,
+            interrupted.output.as_bytes().starts_with(b"started\n")
+                && interrupted.output.lines().count() <= 2,
             "{interrupted:?}"
         );
         assert_eq!(pane.run("echo usable")?.output, "usable\n");
     }
     let stopped = thread::scope(|scope| {
-        scope.spawn(|| pane.wait_for_text("stop me", LONG).and_then(|_| pane.send_keys([Key::Ctrl('z')])).unwrap());
+        scope.spawn(|| {
+            pane.wait_for_text("stop me", LONG)
+                .and_then(|_| pane.send_keys([Key::Ctrl('z')]))
+                .unwrap()
+        });
         pane.run("sh -c 'echo stop me; exec sleep 100'")
     })?;
     assert!(stopped.status > 128, "{stopped:?}");
@@ -122,7 +168,10 @@ fn output_is_whole_or_marked_as_truncated() -> Outcome {
     let pane = server.new_session("s")?.pane;
     for _ in 0..3 {
         let ran = pane.run("seq 0 399")?;
-        assert_eq!((ran.output, ran.truncated), (crate::capture::numbers(0..400).into(), false));
+        assert_eq!(
+            (ran.output, ran.truncated),
+            (crate::capture::numbers(0..400).into(), false)
+        );
     }
     let ran = pane.run("seq 0 4999")?;
     assert!(
@@ -163,12 +212,17 @@ fn another_program_in_front_gets_no_input() -> Outcome {
     assert_eq!(recorder.received()?, b"");
 
     if cfg!(target_os = "linux") {
-        made.pane.send_line("sh -c 'printf \"name$((1))? \"; read name'")?;
+        made.pane
+            .send_line("sh -c 'printf \"name$((1))? \"; read name'")?;
         made.pane.wait_for_text("name1?", LONG)?;
         fails!(made.pane.run("true"), PaneBusy);
         made.pane.send_line("")?;
         made.pane.wait_for_shell(LONG)?;
-        fails!(made.pane.run(Run::new("printf 'age? '; read age").timeout(Duration::from_secs(2))), WaitTimedOut);
+        fails!(
+            made.pane
+                .run(Run::new("printf 'age? '; read age").timeout(Duration::from_secs(2))),
+            WaitTimedOut
+        );
         fails!(made.pane.run("true"), PaneBusy);
     }
     Ok(())
@@ -177,7 +231,9 @@ fn another_program_in_front_gets_no_input() -> Outcome {
 #[test]
 fn a_shell_that_is_slow_replaced_promptless_or_ended_is_handled() -> Outcome {
     let (server, made) = session()?;
-    let slow = server.new_session(NewSession::new().shell("sleep 1.2; exec sh"))?.pane;
+    let slow = server
+        .new_session(NewSession::new().shell("sleep 1.2; exec sh"))?
+        .pane;
     assert_eq!(slow.run("PS1=; echo late")?.output, "late\n");
     assert_eq!(slow.run("echo promptless")?.output, "promptless\n");
     assert_eq!(made.pane.run("exec bash --norc")?.status, 0);
@@ -192,7 +248,12 @@ fn threads_take_turns_in_one_pane() -> Outcome {
     thread::scope(|scope| {
         for n in 0..6 {
             let pane = &made.pane;
-            scope.spawn(move || assert_eq!(pane.run(format!("echo {n}")).unwrap().output, format!("{n}\n")));
+            scope.spawn(move || {
+                assert_eq!(
+                    pane.run(format!("echo {n}")).unwrap().output,
+                    format!("{n}\n")
+                )
+            });
         }
     });
     Ok(())
@@ -204,13 +265,21 @@ fn nothing_is_left_behind() -> Outcome {
         let dir = tempfile::Builder::new().prefix("it's a é dir").tempdir()?;
         passes(child("run::nothing_is_left_behind").env("TMPDIR", dir.path()))?;
         assert!(
-            fs::read_dir(dir.path())?.flatten().all(|entry| entry.file_name().as_encoded_bytes().starts_with(b"fish"))
+            fs::read_dir(dir.path())?
+                .flatten()
+                .all(|entry| entry.file_name().as_encoded_bytes().starts_with(b"fish"))
         );
         return Ok(());
     }
     let (server, made) = session()?;
     let variables = made.pane.run("set | wc -l")?.output;
-    assert!(made.pane.capture_with(Capture::new().joined())?.lines().count() <= 6);
+    assert!(
+        made.pane
+            .capture_with(Capture::new().joined())?
+            .lines()
+            .count()
+            <= 6
+    );
     assert_eq!(made.pane.run("set | wc -l")?.output, variables);
     if is_available("fish") {
         assert_eq!(shell(&server, "fish", "")?.run("echo hi")?.output, "hi\n");
@@ -222,13 +291,21 @@ fn nothing_is_left_behind() -> Outcome {
 #[test]
 fn half_typed_text_is_never_run_in_vi_mode() -> Outcome {
     let server = TestServer::new()?;
-    let modes = [("bash", "set -o vi"), ("zsh", "bindkey -v; PS1='-> dir '"), ("fish", "fish_vi_key_bindings")];
+    let modes = [
+        ("bash", "set -o vi"),
+        ("zsh", "bindkey -v; PS1='-> dir '"),
+        ("fish", "fish_vi_key_bindings"),
+    ];
     for (name, startup) in modes.into_iter().filter(|(name, _)| is_available(name)) {
         let pane = shell(&server, name, startup)?;
         for unfinished in ["", "echo >ran;\x1bA", "echo >ran;\x1b0", "\x1b0"] {
             pane.wait_for_shell(LONG)?;
             pane.send_text(unfinished)?;
-            assert_eq!(pane.run("test -e ran || echo clean")?.output, "clean\n", "{name}: {unfinished:?}");
+            assert_eq!(
+                pane.run("test -e ran || echo clean")?.output,
+                "clean\n",
+                "{name}: {unfinished:?}"
+            );
         }
     }
     Ok(())

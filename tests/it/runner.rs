@@ -17,7 +17,10 @@ fn a_deadline_holds_against_a_stopped_daemon() -> Outcome {
     fails!(made.pane.wait_for_text("never", Duration::ZERO), Timeout);
 
     // Once the socket's backlog is full, even connecting would block.
-    let impatient = reach(&server).transport(Transport::Socket).timeout(Duration::from_millis(1)).build()?;
+    let impatient = reach(&server)
+        .transport(Transport::Socket)
+        .timeout(Duration::from_millis(1))
+        .build()?;
     (0..300).for_each(|_| drop(fails!(impatient.sessions(), Timeout)));
     fails!(hasty.sessions(), Timeout);
     signal(pid, Signal::CONT)?;
@@ -28,7 +31,10 @@ fn a_deadline_holds_against_a_stopped_daemon() -> Outcome {
 #[test]
 fn output_over_the_cap_fails_and_is_not_cut() -> Outcome {
     let server = TestServer::new()?;
-    let capped = reach(&server).output_limit(100_000).timeout(Duration::MAX).build()?;
+    let capped = reach(&server)
+        .output_limit(100_000)
+        .timeout(Duration::MAX)
+        .build()?;
     server.buffers().set("b", vec![b'x'; 100_000])?;
     assert_eq!(capped.buffers().get("b")?.as_bytes().len(), 100_000);
     server.buffers().append("b", "x")?;
@@ -39,8 +45,12 @@ fn output_over_the_cap_fails_and_is_not_cut() -> Outcome {
 #[test]
 fn a_missing_or_old_tmux_is_named() -> Outcome {
     let owner = TestServer::new()?;
-    let with =
-        |binary: &std::path::Path| Server::builder().socket_path(owner.dir().join("other")).binary(binary).build();
+    let with = |binary: &std::path::Path| {
+        Server::builder()
+            .socket_path(owner.dir().join("other"))
+            .binary(binary)
+            .build()
+    };
     for missing in ["no-such-tmux", "/no/such/tmux"] {
         assert!(fails!(with(missing.as_ref())?.sessions(), Io).contains("install tmux"));
     }
@@ -50,7 +60,10 @@ fn a_missing_or_old_tmux_is_named() -> Outcome {
     )?;
     for result in [with(&old)?.start(), with(&old)?.sessions().map(drop)] {
         let message = fails!(result, Unsupported);
-        assert!(message.contains("3.2a") && message.contains("3.1c"), "{message}");
+        assert!(
+            message.contains("3.2a") && message.contains("3.1c"),
+            "{message}"
+        );
     }
     Ok(())
 }
@@ -59,9 +72,18 @@ fn a_missing_or_old_tmux_is_named() -> Outcome {
 fn a_client_that_is_terminated_has_not_succeeded() -> Outcome {
     let server = TestServer::new()?;
     let pid_file = server.dir().join("pid");
-    let binary =
-        script(&server.dir().join("tmux"), &format!("echo $$ >{}; exec {} \"$@\"", quote(&pid_file), quote(tmux())))?;
-    let through = reach(&server).binary(binary).transport(Transport::Process).build()?;
+    let binary = script(
+        &server.dir().join("tmux"),
+        &format!(
+            "echo $$ >{}; exec {} \"$@\"",
+            quote(&pid_file),
+            quote(tmux())
+        ),
+    )?;
+    let through = reach(&server)
+        .binary(binary)
+        .transport(Transport::Process)
+        .build()?;
     let kill = format!("kill $(cat {}); sleep 5", quote(&pid_file));
     fails!(through.cmd(command(["run-shell", &kill])), Protocol);
     Ok(())
@@ -74,7 +96,12 @@ fn nothing_is_left_behind_in_any_locale_or_inside_another_tmux() -> Outcome {
         let (outer, _) = session()?;
         let mut test = child("runner::nothing_is_left_behind_in_any_locale_or_inside_another_tmux");
         let inside = format!("{},{},0", outer.socket_path().display(), outer.info()?.pid);
-        passes(test.env("LC_ALL", "C").env("LANG", "C").env("TMUX", inside).env("TMUX_PANE", "%0"))?;
+        passes(
+            test.env("LC_ALL", "C")
+                .env("LANG", "C")
+                .env("TMUX", inside)
+                .env("TMUX_PANE", "%0"),
+        )?;
         assert_eq!(outer.panes()?.len(), 1);
         return Ok(());
     }
@@ -84,8 +111,17 @@ fn nothing_is_left_behind_in_any_locale_or_inside_another_tmux() -> Outcome {
         let latest = server.new_session("naïve 日本")?;
         assert_eq!(latest.session.info()?.name, "naïve 日本");
         // The other server's `%0` must not become the default target here.
-        assert_eq!(server.cmd(command(["display-message", "-p", "#{pane_id}"]))?, format!("{}\n", latest.pane));
-        fails!(reach(&server).timeout(SHORT).build()?.cmd(command(["wait-for", "never"])), Timeout);
+        assert_eq!(
+            server.cmd(command(["display-message", "-p", "#{pane_id}"]))?,
+            format!("{}\n", latest.pane)
+        );
+        fails!(
+            reach(&server)
+                .timeout(SHORT)
+                .build()?
+                .cmd(command(["wait-for", "never"])),
+            Timeout
+        );
         fails!(reach(&server).output_limit(1).build()?.panes(), TooLarge);
         latest.pane.run("true")?;
         drop((latest.pane.watch()?, latest.session.events()?));
@@ -98,11 +134,19 @@ fn nothing_is_left_behind_in_any_locale_or_inside_another_tmux() -> Outcome {
 #[test]
 fn running_out_of_descriptors_is_retryable() -> Outcome {
     if !is_child() {
-        return passes(&mut child("runner::running_out_of_descriptors_is_retryable"));
+        return passes(&mut child(
+            "runner::running_out_of_descriptors_is_retryable",
+        ));
     }
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     let (server, limit) = (TestServer::new()?, getrlimit(Resource::Nofile));
-    setrlimit(Resource::Nofile, Rlimit { current: Some(0), ..limit })?;
+    setrlimit(
+        Resource::Nofile,
+        Rlimit {
+            current: Some(0),
+            ..limit
+        },
+    )?;
     let starved = server.sessions();
     setrlimit(Resource::Nofile, limit)?;
     assert!(starved.unwrap_err().is_retryable());
@@ -118,10 +162,28 @@ fn private_text_stays_out_of_messages() -> Outcome {
     let hasty = reach(&server).timeout(SHORT).build()?;
     let mut said = vec![
         format!("{:?}", gone.pane.send_text("hunter2")),
-        format!("{:?}", made.session.new_window(NewWindow::new().at(Position::Index(0)).env("KEY", "hunter2"))),
-        format!("{:?}", made.pane.split(Split::new(Direction::Up).env("KEY", "hunter2\0"))),
-        format!("{:?}", server.cmd(command(["send-keys", "-t", "%99", "-l", "hunter2"]))),
-        format!("{:?} {:?}", NewSession::new().env("KEY", "hunter2"), Run::new("hunter2")),
+        format!(
+            "{:?}",
+            made.session.new_window(
+                NewWindow::new()
+                    .at(Position::Index(0))
+                    .env("KEY", "hunter2")
+            )
+        ),
+        format!(
+            "{:?}",
+            made.pane
+                .split(Split::new(Direction::Up).env("KEY", "hunter2\0"))
+        ),
+        format!(
+            "{:?}",
+            server.cmd(command(["send-keys", "-t", "%99", "-l", "hunter2"]))
+        ),
+        format!(
+            "{:?} {:?}",
+            NewSession::new().env("KEY", "hunter2"),
+            Run::new("hunter2")
+        ),
         format!("{:?}", command(["if-shell", "true", "send-keys hunter2"])),
     ];
     made.pane.send_bytes(b"hunter3")?;
@@ -129,12 +191,20 @@ fn private_text_stays_out_of_messages() -> Outcome {
         assert!(log.iter().all(|line| !line.contains("hunter3")));
     }
     server.environment().set("KEY", "hunter2")?;
-    server.hooks().set("after-show-environment", command(["run-shell", "exit 1"]))?;
+    server
+        .hooks()
+        .set("after-show-environment", command(["run-shell", "exit 1"]))?;
     said.push(fails!(server.environment().all(), Tmux));
     signal(server.info()?.pid, Signal::STOP)?;
     said.push(fails!(hasty.buffers().set("name", "hunter2"), Timeout));
     said.push(fails!(hasty.environment().set("KEY", "hunter2"), Timeout));
-    said.push(fails!(hasty.new_session(NewSession::new().env("KEY", "hunter2")), Timeout));
-    assert!(said.iter().all(|message| !message.contains("hunter2")), "{said:#?}");
+    said.push(fails!(
+        hasty.new_session(NewSession::new().env("KEY", "hunter2")),
+        Timeout
+    ));
+    assert!(
+        said.iter().all(|message| !message.contains("hunter2")),
+        "{said:#?}"
+    );
     Ok(())
 }

@@ -8,9 +8,15 @@ use crate::fixture::*;
 fn filters_keep_their_stored_form() -> Outcome {
     let filter = PaneInfo::command()
         .one_of(["vim", "nvim"])
-        .and(PaneInfo::width().gt(80).or(PaneInfo::path().eq(os(b"/\xff"))))
+        .and(
+            PaneInfo::width()
+                .gt(80)
+                .or(PaneInfo::path().eq(os(b"/\xff"))),
+        )
         .and(PaneInfo::mode().is_present())
-        .and(PaneInfo::in_session(SessionInfo::name().contains_ignore_case("É")));
+        .and(PaneInfo::in_session(
+            SessionInfo::name().contains_ignore_case("É"),
+        ));
     let stored = json!({"all": [
         {"field": "command", "op": "one_of", "values": ["vim", "nvim"]},
         {"any": [{"field": "width", "op": "gt", "value": 80}, {"field": "path", "op": "eq", "value": {"bytes": [47, 255]}}]},
@@ -28,15 +34,32 @@ fn filters_keep_their_stored_form() -> Outcome {
 
 #[test]
 fn a_bad_filter_names_its_fault() {
-    let nested =
-        |depth: usize| format!(r#"{}{{"all": []}}{}"#, r#"{"any": ["#.repeat(depth - 1), "]}".repeat(depth - 1));
+    let nested = |depth: usize| {
+        format!(
+            r#"{}{{"all": []}}{}"#,
+            r#"{"any": ["#.repeat(depth - 1),
+            "]}".repeat(depth - 1)
+        )
+    };
     assert!(from_str::<Filter<PaneInfo>>(&nested(32)).is_ok());
     for (text, fault) in [
-        (r#"{"field": "colour", "op": "eq", "value": 1}"#, "unknown field `colour`; a pane has pane, window"),
-        (r#"{"field": "width", "op": "contains", "value": 1}"#, "op `contains` does not apply"),
-        (r#"{"field": "width", "op": "eq", "value": "80"}"#, "an integer"),
+        (
+            r#"{"field": "colour", "op": "eq", "value": 1}"#,
+            "unknown field `colour`; a pane has pane, window",
+        ),
+        (
+            r#"{"field": "width", "op": "contains", "value": 1}"#,
+            "op `contains` does not apply",
+        ),
+        (
+            r#"{"field": "width", "op": "eq", "value": "80"}"#,
+            "an integer",
+        ),
         (r#"{"field": "pane", "op": "eq", "value": "@1"}"#, "an id"),
-        (r#"{"field": "width", "op": "eq", "value": 1, "all": []}"#, "exactly one of"),
+        (
+            r#"{"field": "width", "op": "eq", "value": 1, "all": []}"#,
+            "exactly one of",
+        ),
         (r#"{"feild": "width"}"#, "unknown field `feild`"),
         (r#"{"has": "client", "where": {"all": []}}"#, "no relation"),
         (r#"{"has": "window", "where": {"all": []}}"#, "TreeFilter"),
@@ -53,20 +76,39 @@ fn records_and_snapshots_keep_their_stored_form() -> Outcome {
     let server = TestServer::new()?;
     let dir = server.dir().join(os(b"\xff"));
     std::fs::create_dir(&dir)?;
-    server.new_session(NewSession::named("s").window_name("w").size(80, 24).dir(&dir))?;
+    server.new_session(
+        NewSession::named("s")
+            .window_name("w")
+            .size(80, 24)
+            .dir(&dir),
+    )?;
     let all = to_value(server.snapshot()?)?;
     assert_eq!(
         (&all["format"], &all["links"], &all["clients"]),
-        (&json!(1), &json!([{"session": "$0", "index": 0, "window": "@0"}]), &json!([]))
+        (
+            &json!(1),
+            &json!([{"session": "$0", "index": 0, "window": "@0"}]),
+            &json!([])
+        )
     );
     let activity = all["windows"][0]["activity"].as_u64().unwrap();
     let window = json!({"window": "@0", "name": "w", "width": 80, "height": 24, "pane_count": 1, "zoomed": false, "activity": activity});
     assert_eq!(all["windows"], json!([window]));
-    assert_eq!((&all["panes"][0]["pane"], all["panes"][0].get("mode")), (&json!("%0"), Some(&json!(null))));
-    assert_eq!(from_value::<Text>(all["sessions"][0]["path"].clone())?.as_bytes(), dir.as_os_str().as_encoded_bytes());
+    assert_eq!(
+        (&all["panes"][0]["pane"], all["panes"][0].get("mode")),
+        (&json!("%0"), Some(&json!(null)))
+    );
+    assert_eq!(
+        from_value::<Text>(all["sessions"][0]["path"].clone())?.as_bytes(),
+        dir.as_os_str().as_encoded_bytes()
+    );
     let rows = to_value(server.windows()?)?;
     assert_eq!(
-        (&rows[0]["link"], &rows[0]["session_name"], &rows[0]["record"]["name"]),
+        (
+            &rows[0]["link"],
+            &rows[0]["session_name"],
+            &rows[0]["record"]["name"]
+        ),
         (&all["links"][0], &json!("s"), &json!("w"))
     );
     Ok(())

@@ -17,16 +17,33 @@ fn cycle_watches(cycles: usize) -> Outcome {
     let (server, _) = session()?;
     let (pid, stranger) = (server.info()?.pid, reach(&server).build()?);
     let churn = || {
-        let new = stranger.new_session(NewSession::new().argv(["cat", "-"])).unwrap();
-        let second = new.session.new_window(NewWindow::new().argv(["cat", "-"])).unwrap().link.to_string();
-        stranger.group([command(["select-window", "-t", &second]), command(["kill-session", "-t", &second])]).unwrap();
+        let new = stranger
+            .new_session(NewSession::new().argv(["cat", "-"]))
+            .unwrap();
+        let second = new
+            .session
+            .new_window(NewWindow::new().argv(["cat", "-"]))
+            .unwrap()
+            .link
+            .to_string();
+        stranger
+            .group([
+                command(["select-window", "-t", &second]),
+                command(["kill-session", "-t", &second]),
+            ])
+            .unwrap();
     };
     while_churning(churn, || -> Outcome {
         for cycle in 0..cycles {
             let flood = server.new_session(NewSession::new().argv(["yes", "flood"]))?;
-            let (mut output, mut events) =
-                (flood.pane.watch_with(WatchOptions::new().buffer(1 << 16))?, flood.session.events()?);
-            assert!(matches!(output.recv_timeout(LONG), Ok(Some(_)) | Err(Error::Gap { .. })));
+            let (mut output, mut events) = (
+                flood.pane.watch_with(WatchOptions::new().buffer(1 << 16))?,
+                flood.session.events()?,
+            );
+            assert!(matches!(
+                output.recv_timeout(LONG),
+                Ok(Some(_)) | Err(Error::Gap { .. })
+            ));
             match cycle % 5 {
                 0 => flood.session.kill()?,
                 1 => flood.window.kill()?,
@@ -64,18 +81,40 @@ fn a_thousand_watches_never_kill_the_daemon() -> Outcome {
 /// A session, and the name that it and its window were given, which no other ever has.
 type Named = (Created, String);
 
-fn operate(server: &Server, pool: &Mutex<Vec<Named>>, dice: &mut Dice, serial: usize) -> Result<()> {
+fn operate(
+    server: &Server,
+    pool: &Mutex<Vec<Named>>,
+    dice: &mut Dice,
+    serial: usize,
+) -> Result<()> {
     let picked = {
         let mut pool = pool.lock().unwrap();
         let (size, at) = (pool.len(), dice.roll(pool.len().max(1)));
-        if size > 24 { Err(pool.remove(0)) } else { Ok(pool.get(at).cloned()) }
+        if size > 24 {
+            Err(pool.remove(0))
+        } else {
+            Ok(pool.get(at).cloned())
+        }
     };
-    let (Created { session, window, pane, link, .. }, name) = match picked {
+    let (
+        Created {
+            session,
+            window,
+            pane,
+            link,
+            ..
+        },
+        name,
+    ) = match picked {
         Err((oldest, _)) => return oldest.session.kill(),
         Ok(Some(picked)) if dice.roll(12) > 0 => picked,
         Ok(_) => {
             let name = format!("n{serial}");
-            let made = server.new_session(NewSession::named(&name).window_name(&name).argv(["cat", "-"]))?;
+            let made = server.new_session(
+                NewSession::named(&name)
+                    .window_name(&name)
+                    .argv(["cat", "-"]),
+            )?;
             pool.lock().unwrap().push((made, name));
             return Ok(());
         }
@@ -86,13 +125,31 @@ fn operate(server: &Server, pool: &Mutex<Vec<Named>>, dice: &mut Dice, serial: u
         8..14 => assert_eq!(pane.format("#{window_name}")?, name),
         14..20 => pane.send_line(&name)?,
         20..26 => assert!(
-            pane.capture()?.lines().all(|line| line.replace(&name, "").is_empty()),
+            pane.capture()?
+                .lines()
+                .all(|line| line.replace(&name, "").is_empty()),
             "another pane's input arrived"
         ),
-        26..29 => assert!(server.snapshot()?.links().iter().all(|link| link.index == 0)),
-        29..32 => assert!(server.query(WindowInfo::name().eq(&name))?.iter().all(|row| row.name == name)),
+        26..29 => assert!(
+            server
+                .snapshot()?
+                .links()
+                .iter()
+                .all(|link| link.index == 0)
+        ),
+        29..32 => assert!(
+            server
+                .query(WindowInfo::name().eq(&name))?
+                .iter()
+                .all(|row| row.name == name)
+        ),
         32..34 => window.options().set("@name", &name)?,
-        34..36 => assert!(window.options().get::<String>("@name")?.is_none_or(|value| value == name)),
+        34..36 => assert!(
+            window
+                .options()
+                .get::<String>("@name")?
+                .is_none_or(|value| value == name)
+        ),
         36 => link.select()?,
         37 => drop(pane.split(Split::new(Direction::Down).argv(["cat", "-"]))?),
         38 => pane.kill()?,
@@ -103,20 +160,37 @@ fn operate(server: &Server, pool: &Mutex<Vec<Named>>, dice: &mut Dice, serial: u
 
 fn resident_kib() -> usize {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+    status
+        .split("RssAnon:")
+        .nth(1)
+        .unwrap()
+        .split_whitespace()
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap()
 }
 
 /// 16 threads work while objects vanish, and the daemon is stopped, killed and restarted under them.
 fn mix(transport: Transport, operations: usize) -> Outcome {
-    let owner = TestServer::with(Server::builder().transport(transport).timeout(Duration::from_secs(2)))?;
+    let owner = TestServer::with(
+        Server::builder()
+            .transport(transport)
+            .timeout(Duration::from_secs(2)),
+    )?;
     let server = reach(&owner)
         .transport(transport)
         .config(owner.dir().join("tmux.conf"))
         .timeout(Duration::from_millis(500))
         .build()?;
-    let (pool, done, outcomes) =
-        (Mutex::new(Vec::new()), AtomicUsize::new(0), Mutex::new(BTreeMap::<String, usize>::new()));
-    let patient = reach(&owner).config(owner.dir().join("tmux.conf")).build()?;
+    let (pool, done, outcomes) = (
+        Mutex::new(Vec::new()),
+        AtomicUsize::new(0),
+        Mutex::new(BTreeMap::<String, usize>::new()),
+    );
+    let patient = reach(&owner)
+        .config(owner.dir().join("tmux.conf"))
+        .build()?;
     thread::scope(|scope| -> Outcome {
         let workers: Vec<_> = (0..16)
             .map(|seed| {
@@ -152,7 +226,9 @@ fn mix(transport: Transport, operations: usize) -> Outcome {
                     let timeouts = || outcomes.lock().unwrap().get("Timeout").copied();
                     let before = timeouts();
                     signal(pid, Signal::STOP)?;
-                    eventually!(timeouts() > before || workers.iter().all(|worker| worker.is_finished()));
+                    eventually!(
+                        timeouts() > before || workers.iter().all(|worker| worker.is_finished())
+                    );
                     signal(pid, Signal::CONT)?;
                     continue;
                 }
@@ -167,8 +243,21 @@ fn mix(transport: Transport, operations: usize) -> Outcome {
     println!("report: {transport:?}: {outcomes:?}");
     assert!(outcomes["Ok"] > operations / 10);
     // `Protocol` is a call cut off by a kill, when a new daemon is already there.
-    let expected = ["Ok", "NotFound", "Stale", "DaemonNotUp", "Timeout", "NoSpace", "Protocol"];
-    assert!(outcomes.keys().all(|outcome| expected.contains(&outcome.as_str())), "{outcomes:?}");
+    let expected = [
+        "Ok",
+        "NotFound",
+        "Stale",
+        "DaemonNotUp",
+        "Timeout",
+        "NoSpace",
+        "Protocol",
+    ];
+    assert!(
+        outcomes
+            .keys()
+            .all(|outcome| expected.contains(&outcome.as_str())),
+        "{outcomes:?}"
+    );
     Ok(())
 }
 
@@ -181,7 +270,10 @@ fn soak(test: &str, operations: usize) -> Outcome {
         mix(transport, operations)?;
     }
     eventually!(resources() == before);
-    println!("report: resident memory went from {memory} to {} KiB", resident_kib());
+    println!(
+        "report: resident memory went from {memory} to {} KiB",
+        resident_kib()
+    );
     assert!(resident_kib() < memory + 8192);
     Ok(())
 }
@@ -194,5 +286,8 @@ fn mixed_operations_survive_chaos() -> Outcome {
 #[test]
 #[ignore = "takes minutes"]
 fn a_hundred_thousand_mixed_operations_survive_chaos() -> Outcome {
-    soak("soak::a_hundred_thousand_mixed_operations_survive_chaos", 100_000)
+    soak(
+        "soak::a_hundred_thousand_mixed_operations_survive_chaos",
+        100_000,
+    )
 }

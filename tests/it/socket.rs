@@ -10,12 +10,20 @@ use crate::fixture::*;
 const COMMAND: u32 = 200;
 
 fn message(kind: u32, length: u32, version: u32, payload: &[u8]) -> Vec<u8> {
-    [kind, length, version, 0].iter().flat_map(|word| word.to_ne_bytes()).chain(payload.iter().copied()).collect()
+    [kind, length, version, 0]
+        .iter()
+        .flat_map(|word| word.to_ne_bytes())
+        .chain(payload.iter().copied())
+        .collect()
 }
 
 /// Runs `test` against a daemon that sends `reply` and hangs up when it gets a message of type
 /// `trigger`. Returns the types of all the messages that it got.
-fn with_fake(trigger: u32, reply: &[u8], test: impl FnOnce(Server) -> Outcome) -> Outcome<Vec<u32>> {
+fn with_fake(
+    trigger: u32,
+    reply: &[u8],
+    test: impl FnOnce(Server) -> Outcome,
+) -> Outcome<Vec<u32>> {
     let dir = tempfile::tempdir_in("/tmp")?;
     let (socket, got) = (dir.path().join("socket"), Mutex::new(Vec::new()));
     let listener = UnixListener::bind(&socket)?;
@@ -33,9 +41,20 @@ fn with_fake(trigger: u32, reply: &[u8], test: impl FnOnce(Server) -> Outcome) -
             }
         }
     };
-    let binary = script(&dir.path().join("tmux"), "echo by process; echo '<tmuxkit-end>'")?;
-    let server = Server::builder().socket_path(&socket).binary(binary).transport(Transport::Socket).build()?;
-    let accept = || listener.accept().map_or_else(|_| thread::yield_now(), |(stream, _)| drop(serve(stream)));
+    let binary = script(
+        &dir.path().join("tmux"),
+        "echo by process; echo '<tmuxkit-end>'",
+    )?;
+    let server = Server::builder()
+        .socket_path(&socket)
+        .binary(binary)
+        .transport(Transport::Socket)
+        .build()?;
+    let accept = || {
+        listener
+            .accept()
+            .map_or_else(|_| thread::yield_now(), |(stream, _)| drop(serve(stream)))
+    };
     while_churning(accept, || test(server))?;
     Ok(got.into_inner()?)
 }
@@ -69,7 +88,11 @@ fn broken_replies_are_protocol_errors_and_nothing_is_sent_twice() -> Outcome {
             fails!(server.cmd(command(["new-session", "-d"])), Protocol);
             Ok(())
         })?;
-        assert_eq!(got.iter().filter(|kind| **kind == COMMAND).count(), 1, "{reply:?}");
+        assert_eq!(
+            got.iter().filter(|kind| **kind == COMMAND).count(),
+            1,
+            "{reply:?}"
+        );
     }
     Ok(())
 }
@@ -77,7 +100,10 @@ fn broken_replies_are_protocol_errors_and_nothing_is_sent_twice() -> Outcome {
 #[test]
 fn a_running_daemon_needs_no_binary() -> Outcome {
     let owner = TestServer::new()?;
-    let server = reach(&owner).binary("/no/such/tmux").transport(Transport::Socket).build()?;
+    let server = reach(&owner)
+        .binary("/no/such/tmux")
+        .transport(Transport::Socket)
+        .build()?;
     assert_eq!(server.transport()?, Transport::Socket);
     server.start()?;
     assert_eq!(server.new_session("s")?.pane.run("echo hi")?.output, "hi\n");

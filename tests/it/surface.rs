@@ -5,9 +5,16 @@ use crate::fixture::*;
 #[test]
 fn the_table_of_commands_covers_this_tmux() -> Outcome {
     let table = include_str!("../../docs/commands.md");
-    let commands = TestServer::new()?.cmd(command(["list-commands", "-F", "#{command_list_name}"]))?;
-    let missing: Vec<_> = commands.lines().filter(|name| !table.contains(&format!("\n| `{name}` | "))).collect();
-    assert!(commands.lines().count() > 80 && missing.is_empty(), "{missing:?}");
+    let commands =
+        TestServer::new()?.cmd(command(["list-commands", "-F", "#{command_list_name}"]))?;
+    let missing: Vec<_> = commands
+        .lines()
+        .filter(|name| !table.contains(&format!("\n| `{name}` | ")))
+        .collect();
+    assert!(
+        commands.lines().count() > 80 && missing.is_empty(),
+        "{missing:?}"
+    );
     Ok(())
 }
 

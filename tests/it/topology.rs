@@ -3,7 +3,12 @@
 use crate::fixture::*;
 
 fn order(session: &Session) -> Outcome<String> {
-    Ok(session.windows()?.iter().map(|row| format!("{}{}", row.link.index, row.name)).collect::<Vec<_>>().join(" "))
+    Ok(session
+        .windows()?
+        .iter()
+        .map(|row| format!("{}{}", row.link.index, row.name))
+        .collect::<Vec<_>>()
+        .join(" "))
 }
 
 fn panes(window: &Window) -> Outcome<Vec<Pane>> {
@@ -13,24 +18,46 @@ fn panes(window: &Window) -> Outcome<Vec<Pane>> {
 #[test]
 fn links_act_in_the_session_and_at_the_index_named() -> Outcome {
     let server = TestServer::new()?;
-    let [a, x] = ["a", "x"].map(|name| server.new_session(NewSession::named(name).window_name(name)).unwrap());
+    let [a, x] = ["a", "x"].map(|name| {
+        server
+            .new_session(NewSession::named(name).window_name(name))
+            .unwrap()
+    });
     let b = a.session.new_window("b")?;
-    let (twice, abroad) =
-        (a.window.link_into(&a.session, Position::Free)?, b.window.link_into(&x.session, Position::Index(4))?);
-    assert_eq!((twice.index, order(&a.session)?, order(&x.session)?), (2, "0a 1b 2a".into(), "0x 4b".into()));
-    fails!(a.window.link_into(&x.session, Position::Index(4)), AlreadyExists);
+    let (twice, abroad) = (
+        a.window.link_into(&a.session, Position::Free)?,
+        b.window.link_into(&x.session, Position::Index(4))?,
+    );
+    assert_eq!(
+        (twice.index, order(&a.session)?, order(&x.session)?),
+        (2, "0a 1b 2a".into(), "0x 4b".into())
+    );
+    fails!(
+        a.window.link_into(&x.session, Position::Index(4)),
+        AlreadyExists
+    );
 
     abroad.select()?;
-    assert_eq!((x.session.active_link()?, a.session.active_link()?), (abroad.clone(), a.link.clone()));
+    assert_eq!(
+        (x.session.active_link()?, a.session.active_link()?),
+        (abroad.clone(), a.link.clone())
+    );
     twice.select()?;
     assert_eq!(a.session.info()?.active_index, 2);
     assert_eq!(
-        [a.session.select_next()?.index, a.session.select_last()?.index, a.session.select_previous()?.index],
+        [
+            a.session.select_next()?.index,
+            a.session.select_last()?.index,
+            a.session.select_previous()?.index
+        ],
         [0, 2, 1]
     );
 
     let moved = twice.move_to(&x.session, Position::Before(0))?;
-    assert_eq!((moved.index, order(&a.session)?, order(&x.session)?), (0, "0a 1b".into(), "0a 1x 4b".into()));
+    assert_eq!(
+        (moved.index, order(&a.session)?, order(&x.session)?),
+        (0, "0a 1b".into(), "0a 1x 4b".into())
+    );
     moved.unlink()?;
     fails!(a.link.unlink(), Tmux);
     x.session.renumber()?;
@@ -38,7 +65,10 @@ fn links_act_in_the_session_and_at_the_index_named() -> Outcome {
     a.link.swap_with(&b.link)?;
     assert_eq!(order(&a.session)?, "0b 1a");
     a.session.link_at(1)?.kill_others()?;
-    assert_eq!((order(&a.session)?, order(&x.session)?), ("1a".into(), "0x".into()));
+    assert_eq!(
+        (order(&a.session)?, order(&x.session)?),
+        ("1a".into(), "0x".into())
+    );
     a.session.kill_others()?;
     assert_eq!(server.sessions()?.one()?.session, a.session);
     Ok(())
@@ -68,16 +98,30 @@ fn a_link_whose_index_has_moved_on_hits_nothing() -> Outcome {
     assert_eq!(order(&made.session)?, "0b 1a 92");
 
     let (_other, foreign) = session()?;
-    fails!(made.window.link_into(&foreign.session, Position::Free), InvalidInput);
+    fails!(
+        made.window.link_into(&foreign.session, Position::Free),
+        InvalidInput
+    );
     fails!(made.pane.join(&foreign.pane, Direction::Up), InvalidInput);
     Ok(())
 }
 
 #[test]
 fn panes_are_selected_sized_zoomed_and_marked() -> Outcome {
-    let (_server, Created { pane: left, window, .. }) = session()?;
+    let (
+        _server,
+        Created {
+            pane: left, window, ..
+        },
+    ) = session()?;
     let right = left.split(Direction::Right)?;
-    assert_eq!((left.select_toward(Direction::Right)?, window.select_last_pane()?), (right.clone(), left.clone()));
+    assert_eq!(
+        (
+            left.select_toward(Direction::Right)?,
+            window.select_last_pane()?
+        ),
+        (right.clone(), left.clone())
+    );
     for (resize, width) in [
         (Resize::Width(Size::Cells(10)), 10),
         (Resize::By(Direction::Right, 5), 15),
@@ -89,7 +133,10 @@ fn panes_are_selected_sized_zoomed_and_marked() -> Outcome {
     for pane in [&left, &left, &right] {
         pane.zoom()?;
         pane.mark()?;
-        assert_eq!(pane.format("#{pane_width} #{pane_active} #{pane_marked} #{window_zoomed_flag}")?, "80 1 1 1");
+        assert_eq!(
+            pane.format("#{pane_width} #{pane_active} #{pane_marked} #{window_zoomed_flag}")?,
+            "80 1 1 1"
+        );
     }
     for _ in 0..2 {
         window.unzoom()?;
@@ -104,7 +151,15 @@ fn panes_are_selected_sized_zoomed_and_marked() -> Outcome {
 
 #[test]
 fn panes_are_swapped_rotated_broken_out_and_joined() -> Outcome {
-    let (server, Created { pane: a, window, session, .. }) = session()?;
+    let (
+        server,
+        Created {
+            pane: a,
+            window,
+            session,
+            ..
+        },
+    ) = session()?;
     let b = a.split(Direction::Down)?;
     let c = b.split(Direction::Down)?;
     let is = |expected: &[&Pane]| {
@@ -118,9 +173,15 @@ fn panes_are_swapped_rotated_broken_out_and_joined() -> Outcome {
     is(&[&c, &b, &a])?;
 
     let out = b.break_out(&session, Position::Index(7))?;
-    assert_eq!((out.index, b.window()?, session.info()?.active_index), (7, out.window, 0));
+    assert_eq!(
+        (out.index, b.window()?, session.info()?.active_index),
+        (7, out.window, 0)
+    );
     let other = server.new_session("other")?.session;
-    assert_eq!((b.break_out(&other, Position::Free)?.session, b.session()?), (other.clone(), other));
+    assert_eq!(
+        (b.break_out(&other, Position::Free)?.session, b.session()?),
+        (other.clone(), other)
+    );
     b.join(&a, Placement::new(Direction::Right).cells(12))?;
     assert_eq!((b.window()?, b.info()?.width), (window.clone(), 12));
     b.kill_others()?;
@@ -130,12 +191,22 @@ fn panes_are_swapped_rotated_broken_out_and_joined() -> Outcome {
 #[test]
 fn floating_panes_need_3_7() -> Outcome {
     let (server, made) = session()?;
-    let floated =
-        made.pane.float(Float::new().size(Size::Cells(30), Size::Cells(8)).at(5, 3).shell("echo afloat; exec cat"));
+    let floated = made.pane.float(
+        Float::new()
+            .size(Size::Cells(30), Size::Cells(8))
+            .at(5, 3)
+            .shell("echo afloat; exec cat"),
+    );
     if is_since(&server, "3.7")? {
         let pane = floated?;
         pane.wait_for_text("afloat", LONG)?;
-        assert_eq!((pane.format("#{pane_floating_flag}")?, made.pane.info()?.width), ("1".into(), 80));
+        assert_eq!(
+            (
+                pane.format("#{pane_floating_flag}")?,
+                made.pane.info()?.width
+            ),
+            ("1".into(), 80)
+        );
         assert!((28..=30).contains(&pane.info()?.width));
         made.window.layout()?;
     } else {
@@ -150,10 +221,19 @@ fn modes_open_act_and_close() -> Outcome {
     made.pane.run("echo alpha -beta")?;
     fails!(made.pane.copy_action(CopyAction::HistoryTop), Tmux);
     made.pane.copy_mode()?;
-    for action in [CopyAction::SearchBackward("-beta".into()), CopyAction::SelectLine, CopyAction::CopySelection] {
+    for action in [
+        CopyAction::SearchBackward("-beta".into()),
+        CopyAction::SelectLine,
+        CopyAction::CopySelection,
+    ] {
         made.pane.copy_action(action)?;
     }
-    assert!(server.buffers().get(&server.buffers().list()?[0].name)?.contains("alpha -beta"));
+    assert!(
+        server
+            .buffers()
+            .get(&server.buffers().list()?[0].name)?
+            .contains("alpha -beta")
+    );
 
     let _client = attach(&made.session)?;
     let opens = |opened: Result<()>, mode: &str| -> Outcome {
@@ -172,7 +252,9 @@ fn modes_open_act_and_close() -> Outcome {
         (Chooser::Clients, "client"),
         (Chooser::Buffers, "buffer"),
     ];
-    modes.into_iter().try_for_each(|(chooser, mode)| opens(made.pane.choose(chooser), &format!("{mode}-mode")))
+    modes
+        .into_iter()
+        .try_for_each(|(chooser, mode)| opens(made.pane.choose(chooser), &format!("{mode}-mode")))
 }
 
 #[test]
@@ -192,7 +274,10 @@ fn output_is_piped_until_stopped() -> Outcome {
 #[test]
 fn alerts_are_cleared() -> Outcome {
     let (_server, made) = session()?;
-    let noisy = made.session.new_window(NewWindow::new().shell(r"printf '\a'; exec cat"))?.window;
+    let noisy = made
+        .session
+        .new_window(NewWindow::new().shell(r"printf '\a'; exec cat"))?
+        .window;
     eventually!(noisy.format("#{window_bell_flag}")? == "1");
     made.session.clear_alerts()?;
     assert_eq!(noisy.format("#{window_bell_flag}")?, "0");

@@ -21,9 +21,11 @@ impl tracing::Subscriber for Collector {
     }
 
     fn record(&self, _: &Id, values: &Record<'_>) {
-        values.record(&mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| {
-            write!(self.0.lock().unwrap(), "{field}={value:?} ").unwrap()
-        });
+        values.record(
+            &mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| {
+                write!(self.0.lock().unwrap(), "{field}={value:?} ").unwrap()
+            },
+        );
     }
 
     fn record_follows_from(&self, _: &Id, _: &Id) {}
@@ -43,9 +45,11 @@ fn spans_name_commands_and_hold_no_text() -> Outcome {
     server.new_session("hunter2")?.pane.send_text("hunter2")?;
     fails!(server.new_session("hunter2"), AlreadyExists);
     let log = log.lock().unwrap();
-    for part in
-        [r#"command="paste-buffer" transport="socket" outcome="ok""#, r#"outcome="AlreadyExists""#, "duration_us="]
-    {
+    for part in [
+        r#"command="paste-buffer" transport="socket" outcome="ok""#,
+        r#"outcome="AlreadyExists""#,
+        "duration_us=",
+    ] {
         assert!(log.contains(part) && !log.contains("hunter2"), "{log}");
     }
     Ok(())

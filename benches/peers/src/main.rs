@@ -15,12 +15,21 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 /// One way of doing a job, if the library has one.
 type Way<'a> = Option<Box<dyn Fn() -> Outcome + 'a>>;
 
-const COLUMNS: [&str; 6] = ["process", "socket", "bare", "libtmux", "its control mode", "tmux_interface"];
+const COLUMNS: [&str; 6] = [
+    "process",
+    "socket",
+    "bare",
+    "libtmux",
+    "its control mode",
+    "tmux_interface",
+];
 /// What a bare client has to print to learn what a `PaneInfo` holds.
 const FIELDS: &str = "#{pane_id} #{window_id} #{pane_index} #{pane_title} #{pane_current_command} #{pane_current_path} \
                       #{pane_pid} #{pane_width} #{pane_height} #{pane_left} #{pane_top} #{pane_active} #{pane_dead} #{pane_mode}";
 
-fn way<'a, T, E: Into<Box<dyn std::error::Error>>>(call: impl Fn() -> Result<T, E> + 'a) -> Way<'a> {
+fn way<'a, T, E: Into<Box<dyn std::error::Error>>>(
+    call: impl Fn() -> Result<T, E> + 'a,
+) -> Way<'a> {
     Some(Box::new(move || call().map(drop).map_err(Into::into)))
 }
 
@@ -32,7 +41,9 @@ fn row(panes: usize, job: &str, ways: [Way<'_>; 6]) -> Outcome {
             break;
         }
         for (way, times) in ways.iter().zip(&mut times) {
-            let (Some(way), turn) = (way, Instant::now()) else { continue };
+            let (Some(way), turn) = (way, Instant::now()) else {
+                continue;
+            };
             while turn.elapsed() < Duration::from_millis(20) {
                 let call = Instant::now();
                 way()?;
@@ -45,8 +56,13 @@ fn row(panes: usize, job: &str, ways: [Way<'_>; 6]) -> Outcome {
         times.get(times.len() / 2).copied()
     });
     let [process, socket, bare, libtmux, control, _] = medians;
-    let ratios =
-        [(process, bare), (libtmux, process), (libtmux, socket), (control, socket)].map(|(a, b)| Some(a? / b?));
+    let ratios = [
+        (process, bare),
+        (libtmux, process),
+        (libtmux, socket),
+        (control, socket),
+    ]
+    .map(|(a, b)| Some(a? / b?));
     let cells = medians.iter().chain(&ratios).map(|cell| match cell {
         Some(value) => format!(
             "{value:.*}",
@@ -60,34 +76,63 @@ fn row(panes: usize, job: &str, ways: [Way<'_>; 6]) -> Outcome {
         ),
         None => String::new(),
     });
-    println!("| {panes} | {job} | {} |", cells.collect::<Vec<_>>().join(" | "));
+    println!(
+        "| {panes} | {job} | {} |",
+        cells.collect::<Vec<_>>().join(" | ")
+    );
     Ok(())
 }
 
 fn compare(owner: &TestServer, panes: usize) -> Outcome {
-    let socket = owner.socket_path().to_str().ok_or("the socket's path is not UTF-8")?;
-    let [process, direct] = [Transport::Process, Transport::Socket]
-        .map(|transport| Server::builder().socket_path(socket).transport(transport).build());
+    let socket = owner
+        .socket_path()
+        .to_str()
+        .ok_or("the socket's path is not UTF-8")?;
+    let [process, direct] = [Transport::Process, Transport::Socket].map(|transport| {
+        Server::builder()
+            .socket_path(socket)
+            .transport(transport)
+            .build()
+    });
     let (process, direct, id) = (process?, direct?, "%0".parse()?);
     let (by_process, by_socket) = (process.pane(id)?, direct.pane(id)?);
 
     let bare = |args: &[&str]| {
-        let output = process::Command::new("tmux").args(["-S", socket]).args(args).output()?;
-        if output.status.success() { Ok(()) } else { Err(std::io::Error::other("tmux failed")) }
+        let output = process::Command::new("tmux")
+            .args(["-S", socket])
+            .args(args)
+            .output()?;
+        if output.status.success() {
+            Ok(())
+        } else {
+            Err(std::io::Error::other("tmux failed"))
+        }
     };
     let interface = |command: ti::TmuxCommand<'_>| {
-        let output = ti::Tmux::with_command(command).socket_path(socket).output()?;
-        if output.success() { Ok(output) } else { Err(ti::Error::from(std::io::Error::other("tmux failed"))) }
+        let output = ti::Tmux::with_command(command)
+            .socket_path(socket)
+            .output()?;
+        if output.success() {
+            Ok(output)
+        } else {
+            Err(ti::Error::from(std::io::Error::other("tmux failed")))
+        }
     };
 
-    let runtime = &tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = &tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let theirs = libtmux::Server::builder().socket_path(socket).build()?;
     let their_id: libtmux::PaneId = "%0".parse()?;
     let their_pane = |server: &libtmux::Server| -> Outcome<_> {
-        Ok(runtime.block_on(server.pane_by_id(&their_id))?.ok_or("no pane")?)
+        Ok(runtime
+            .block_on(server.pane_by_id(&their_id))?
+            .ok_or("no pane")?)
     };
     let control = if owner.info()?.version >= "3.7".parse()? {
-        let (sender, mut events) = runtime.block_on(ControlMode::attach(&theirs, &"$0".parse()?))?.split();
+        let (sender, mut events) = runtime
+            .block_on(ControlMode::attach(&theirs, &"$0".parse()?))?
+            .split();
         // It gives up on a connection whose notifications nobody reads.
         let reader = runtime.spawn(async move { while events.next_event().await.is_some() {} });
         Some((runtime.block_on(theirs.over_control_mode(&sender))?, reader))
@@ -100,14 +145,23 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
     // Each job is written once for our two transports, and once for libtmux's two.
     macro_rules! job {
         ($name:literal, |$server:pat_param, $pane:pat_param| $ours:expr, $bare:expr, $theirs:expr, $interface:expr) => {{
-            let [process, socket] =
-                [(&process, &by_process), (&direct, &by_socket)].map(|($server, $pane)| way(move || $ours));
-            let [plain, control] = [Some((&theirs, &pane)), routed.zip(routed_pane.as_ref())]
-                .map(|route| route.and_then(|($server, $pane)| way(move || runtime.block_on($theirs))));
-            row(panes, $name, [process, socket, $bare, plain, control, $interface])?
+            let [process, socket] = [(&process, &by_process), (&direct, &by_socket)]
+                .map(|($server, $pane)| way(move || $ours));
+            let [plain, control] =
+                [Some((&theirs, &pane)), routed.zip(routed_pane.as_ref())].map(|route| {
+                    route.and_then(|($server, $pane)| way(move || runtime.block_on($theirs)))
+                });
+            row(
+                panes,
+                $name,
+                [process, socket, $bare, plain, control, $interface],
+            )?
         }};
     }
-    let (their_id, linked) = (&their_id, &format!("#{{session_id}} #{{session_name}} #{{window_index}} {FIELDS}"));
+    let (their_id, linked) = (
+        &their_id,
+        &format!("#{{session_id}} #{{session_name}} #{{window_index}} {FIELDS}"),
+    );
     job!(
         "lookup",
         |server, _| server.pane(id),
@@ -115,13 +169,25 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
         server.pane_by_id(their_id),
         None
     );
-    job!("info", |_, pane| pane.info(), way(|| bare(&["display", "-p", "-t", "%0", FIELDS])), pane.refreshed(), None);
+    job!(
+        "info",
+        |_, pane| pane.info(),
+        way(|| bare(&["display", "-p", "-t", "%0", FIELDS])),
+        pane.refreshed(),
+        None
+    );
     job!(
         "send_text",
         |_, pane| pane.send_text("x"),
         way(|| bare(&["send-keys", "-t", "%0", "-l", "x"])),
         pane.send_keys("x"),
-        way(|| interface(ti::SendKeys::new().target_pane("%0").disable_lookup().key("x").build()))
+        way(|| interface(
+            ti::SendKeys::new()
+                .target_pane("%0")
+                .disable_lookup()
+                .key("x")
+                .build()
+        ))
     );
     job!(
         "capture",
@@ -137,21 +203,44 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
         server.panes(),
         way(|| interface(ti::ListPanes::new().all().format(linked).build()))
     );
-    job!("snapshot", |server, _| server.snapshot(), None, server.hierarchy(), None);
+    job!(
+        "snapshot",
+        |server, _| server.snapshot(),
+        None,
+        server.hierarchy(),
+        None
+    );
     job!(
         "query",
         |server, _| server.query(PaneInfo::title().eq("needle")),
         None,
         async {
-            server.panes().await.map(|panes| panes.iter().filter(|pane| pane.title().as_bytes() == b"needle").count())
+            server.panes().await.map(|panes| {
+                panes
+                    .iter()
+                    .filter(|pane| pane.title().as_bytes() == b"needle")
+                    .count()
+            })
         },
         None
     );
     if panes == 1 {
         let say = ["display-message", "-p", "x"];
-        let [process, socket] = [&process, &direct]
-            .map(|server| way(move || server.group(vec![Command::new(say[0]).args(&say[1..]); 100])));
-        row(panes, "100 commands", [process, socket, way(|| (0..100).try_for_each(|_| bare(&say))), None, None, None])?;
+        let [process, socket] = [&process, &direct].map(|server| {
+            way(move || server.group(vec![Command::new(say[0]).args(&say[1..]); 100]))
+        });
+        row(
+            panes,
+            "100 commands",
+            [
+                process,
+                socket,
+                way(|| (0..100).try_for_each(|_| bare(&say))),
+                None,
+                None,
+                None,
+            ],
+        )?;
     }
     if let Some((_, reader)) = control {
         reader.abort();
@@ -160,12 +249,25 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
 }
 
 fn main() -> Outcome {
-    let sizes = std::env::args().skip(1).map(|size| size.parse()).collect::<Result<Vec<usize>, _>>()?;
-    let owner = TestServer::with(Server::builder().binary("tmux").transport(Transport::Socket))?;
-    let first =
-        owner.new_session(NewSession::named("s").window_name("w").shell("stty raw -echo; exec cat >/dev/null"))?;
+    let sizes = std::env::args()
+        .skip(1)
+        .map(|size| size.parse())
+        .collect::<Result<Vec<usize>, _>>()?;
+    let owner = TestServer::with(
+        Server::builder()
+            .binary("tmux")
+            .transport(Transport::Socket),
+    )?;
+    let first = owner.new_session(
+        NewSession::named("s")
+            .window_name("w")
+            .shell("stty raw -echo; exec cat >/dev/null"),
+    )?;
     first.pane.set_title("needle")?;
-    println!("tmux {}; medians in milliseconds, then ratios\n", owner.info()?.version);
+    println!(
+        "tmux {}; medians in milliseconds, then ratios\n",
+        owner.info()?.version
+    );
     println!(
         "| panes | job | {} | process ÷ bare | libtmux ÷ process | libtmux ÷ socket | control ÷ socket |",
         COLUMNS.join(" | ")
@@ -173,13 +275,27 @@ fn main() -> Outcome {
     println!("|--:|---|{}", "--:|".repeat(10));
 
     let (mut panes, mut last) = (1, first.pane);
-    for size in if sizes.is_empty() { vec![1, 100, 1000] } else { sizes } {
+    for size in if sizes.is_empty() {
+        vec![1, 100, 1000]
+    } else {
+        sizes
+    } {
         while panes < size {
             // Ten panes to a window, and ten windows to a session.
             last = match (panes % 100, panes % 10) {
-                (0, _) => owner.new_session(NewSession::new().window_name("w").argv(["cat", "-"]))?.pane,
-                (_, 0) => last.session()?.new_window(NewWindow::named("w").argv(["cat", "-"]))?.pane,
-                _ => last.split(Split::new(Direction::Right).cells(2).argv(["cat", "-"])).map(|_| last)?,
+                (0, _) => {
+                    owner
+                        .new_session(NewSession::new().window_name("w").argv(["cat", "-"]))?
+                        .pane
+                }
+                (_, 0) => {
+                    last.session()?
+                        .new_window(NewWindow::named("w").argv(["cat", "-"]))?
+                        .pane
+                }
+                _ => last
+                    .split(Split::new(Direction::Right).cells(2).argv(["cat", "-"]))
+                    .map(|_| last)?,
             };
             panes += 1;
         }
