@@ -92,72 +92,61 @@
 #[cfg(not(unix))]
 compile_error!("tmuxkit needs a Unix system, as tmux does");
 
-mod buffer;
-mod caller;
-mod channel;
-mod client;
+// The layers, from the bottom up. Each imports only from those before it.
+mod base;
+
+mod host;
+
+mod transport;
+
 mod command;
-mod deadline;
-mod error;
-mod filter;
-mod format;
-mod handle;
-mod id;
-mod key;
-mod name;
-mod os;
-mod pane;
-mod program;
-mod protect;
-mod query;
+
 mod record;
-mod selection;
+
+mod objects;
+
+mod drive;
+
+mod query;
+mod watch;
+
 #[cfg(feature = "serde")]
 mod serial;
-mod server;
-mod session;
-mod settings;
-mod snapshot;
 pub mod testing;
-mod text;
-mod transport;
-mod version;
-mod watch;
-mod window;
 
-pub use buffer::{BufferInfo, Buffers};
-pub use caller::{CallerIdentity, Relation};
-pub use channel::Channel;
-pub use client::{Client, ClientInfo, Popup};
+pub use base::error::{Error, FailedCommand, Kind, Result};
+pub use base::id::{PaneId, SessionId, WindowId};
+pub use base::key::{Chord, Key};
+pub use base::text::Text;
+pub use base::version::Version;
 pub use command::Command;
-pub use error::{Error, FailedCommand, Kind, Result};
-pub use filter::{Condition, Field, Filter, Operand, TreeFilter};
-pub use id::{PaneId, SessionId, WindowId};
-pub use key::{Chord, Key};
-pub use name::safe_name;
-pub use pane::{
-    Capture, Chooser, CopyAction, Direction, Exit, Float, Found, NewOutput, OutputCursor, Pane,
-    PaneInfo, Placement, Resize, Run, RunOutput, Size, Split, Wait,
+pub use drive::{Exit, Found, NewOutput, OutputCursor, Run, RunOutput, Wait};
+pub use host::caller::{CallerIdentity, Relation};
+pub use objects::buffer::{BufferInfo, Buffers};
+pub use objects::channel::Channel;
+pub use objects::client::{Client, ClientInfo, Popup};
+pub use objects::name::safe_name;
+pub use objects::pane::{
+    Capture, Chooser, CopyAction, Direction, Float, Pane, PaneInfo, Placement, Resize, Size, Split,
 };
-pub use program::Respawn;
-pub use query::{LocalPart, Plan, Pushdown, Query, Record};
-pub use selection::{Listed, Selection};
-pub use server::{
+pub use objects::program::Respawn;
+pub use objects::server::{
     Access, AccessRule, Server, ServerBuilder, ServerInfo, ServerStatus, current_pane,
 };
-pub use session::{Created, NewSession, Session, SessionInfo};
-pub use settings::{
+pub use objects::session::{Created, NewSession, Session, SessionInfo};
+pub use objects::settings::{
     Binding, BindingInfo, Bindings, EnvValue, Environment, FromOption, HookInfo, Hooks, Options,
     ToOption,
 };
-pub use snapshot::Snapshot;
-pub use text::Text;
-pub use transport::Transport;
-pub use version::Version;
-pub use watch::{Event, Events, FormatWatch, PaneWatch, WatchOptions};
-pub use window::{
+pub use objects::window::{
     Layout, LayoutTree, Linked, NamedLayout, NewWindow, Position, Window, WindowInfo, Winlink,
 };
+pub use query::snapshot::Snapshot;
+pub use query::{LocalPart, Plan, Pushdown, Query, Record};
+pub use record::filter::{Condition, Field, Filter, Operand, TreeFilter};
+pub use record::selection::{Listed, Selection};
+pub use transport::Transport;
+pub use watch::{Event, Events, FormatWatch, PaneWatch, WatchOptions};
 
 /// The manual's examples run as tests.
 #[cfg(doctest)]

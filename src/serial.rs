@@ -7,10 +7,10 @@ use serde::de::{self, Deserializer};
 use serde::ser::{SerializeMap, Serializer};
 use serde::{Deserialize, Serialize};
 
-use crate::filter::expr::{DEPTH_LIMIT, Expr, OPS, Op, Related, Test};
-use crate::filter::{Filter, Holds, TreeFilter};
 use crate::query::Record;
 use crate::query::relation::RELATIONS;
+use crate::record::filter::expr::{DEPTH_LIMIT, Expr, OPS, Op, Related, Test};
+use crate::record::filter::{Filter, Holds, TreeFilter};
 use crate::record::{FieldDef, Shape, Table, Value};
 use crate::{
     ClientInfo, Kind, Linked, PaneId, PaneInfo, Selection, SessionId, SessionInfo, Snapshot, Text,
@@ -65,7 +65,7 @@ impl Scalar {
     fn for_field(self, field: &FieldDef) -> Result<Value<'static>, String> {
         let is_id = |text: &str, sigil: u8| {
             text.strip_prefix(char::from(sigil))
-                .and_then(|rest| crate::id::digits::<u32>(rest.as_bytes()))
+                .and_then(|rest| crate::base::id::digits::<u32>(rest.as_bytes()))
                 .is_some()
         };
         let (value, wanted) = match (field.shape, self) {
@@ -327,7 +327,8 @@ fn test(
         ),
         #[cfg(feature = "regex")]
         ("regex", _, Some(Scalar::Text(pattern)), None) if is_text => Test::Regex(
-            crate::filter::expr::Pattern::new(&pattern).map_err(|error| error.to_string())?,
+            crate::record::filter::expr::Pattern::new(&pattern)
+                .map_err(|error| error.to_string())?,
         ),
         #[cfg(not(feature = "regex"))]
         ("regex", ..) => return Err("op `regex` needs tmuxkit's `regex` feature".into()),

@@ -20,10 +20,10 @@ use std::{env, fs};
 use rustix::process::Signal;
 use tempfile::TempDir;
 
-use crate::deadline::{Deadline, Pace};
-use crate::error::{Error, Result};
-use crate::os;
-use crate::server::{Server, ServerBuilder};
+use crate::base::deadline::{Deadline, Pace};
+use crate::base::error::{Error, Result};
+use crate::host::os;
+use crate::objects::server::{Server, ServerBuilder};
 use crate::transport::{Transport, stream};
 
 /// No start-up files, no history file, and the same prompt for root as for anyone.

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Command, Daemon, Tmux, escape, refusal};
-use crate::deadline::Deadline;
-use crate::error::{Error, Result};
-use crate::text;
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::base::version::Since;
 use crate::transport::{Fault, INPUT_LIMIT, Reply, Request, stream};
-use crate::version::Since;
 
 /// A guard fails by running this, plus its number, as a command. tmux does not know it, and ends
 /// the invocation there.
@@ -334,8 +334,9 @@ impl<'a> Call<'a> {
     }
 
     fn refusal(&self, reply: &Reply) -> Error {
-        let guard = text::split_once(&reply.stderr, REFUSED.as_bytes())
-            .and_then(|(_, rest)| crate::id::digits::<usize>(text::split_once(rest, b".")?.0));
+        let guard = text::split_once(&reply.stderr, REFUSED.as_bytes()).and_then(|(_, rest)| {
+            crate::base::id::digits::<usize>(text::split_once(rest, b".")?.0)
+        });
         match guard.and_then(|index| self.steps.get(index)) {
             Some((_, Role::Guard(error))) => error(),
             _ => refusal::classify(reply, self.asked().chain(self.commands()), self.describe()),

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
 use super::{Call, Command};
-use crate::caller::CallerIdentity;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::version::{Since, Version};
+use crate::host::caller::CallerIdentity;
 use crate::transport::{Endpoint, Transport};
-use crate::version::{Since, Version};
 
 /// A server's address and settings.
 #[derive(Debug)]

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use super::Command;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// An argument for tmux's command line, where a final `;` would end the command.
 pub(super) fn argument(word: &[u8]) -> Vec<u8> {

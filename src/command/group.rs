@@ -7,8 +7,8 @@ use std::ffi::OsStr;
 use std::sync::Arc;
 
 use super::{Call, Command, Tmux, escape, refusal, unique};
-use crate::error::{Error, Result};
-use crate::text::{self, Text};
+use crate::base::error::{Error, Result};
+use crate::base::text::{self, Text};
 
 struct Marker(String);
 

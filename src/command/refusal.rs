@@ -1,9 +1,9 @@
 //! Turns tmux's words into an [`Error`].
 
 use super::Command;
-use crate::error::{Error, FailedCommand, Kind};
-use crate::id::PaneId;
-use crate::text::Text;
+use crate::base::error::{Error, FailedCommand, Kind};
+use crate::base::id::PaneId;
+use crate::base::text::Text;
 use crate::transport::Reply;
 
 /// tmux's complaint. Some failures say nothing. A script's syntax errors come on stdout, which

@@ -2,21 +2,21 @@
 
 mod pushdown;
 pub(crate) mod relation;
+pub(crate) mod snapshot;
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 
+use crate::base::error::{Error, Kind, Result};
+use crate::base::text::Text;
 use crate::command::Command;
-use crate::error::{Error, Kind, Result};
-use crate::filter::expr::{DEPTH_LIMIT, Expr};
-use crate::filter::{Condition, Filter, TreeFilter};
+use crate::objects::server::Server;
+use crate::record::filter::expr::{DEPTH_LIMIT, Expr};
+use crate::record::filter::{Condition, Filter, TreeFilter};
+use crate::record::selection::Selection;
 use crate::record::template;
-use crate::selection::Selection;
-use crate::server::Server;
-use crate::snapshot;
-use crate::text::Text;
 pub use relation::Record;
 
 /// A filter, and who evaluates it; see [`Server::query`]. A filter converts into one.

@@ -2,9 +2,9 @@
 //!
 //! Every format made here expands to `0` or `1`.
 
+use crate::base::error::Kind;
 use crate::command::escape;
-use crate::error::Kind;
-use crate::filter::expr::{Expr, Op, Related, Test};
+use crate::record::filter::expr::{Expr, Op, Related, Test};
 use crate::record::{FieldDef, Shape, Value};
 
 /// How many bytes of filter tmux is given. It parses them again for every row, and past a few

@@ -3,17 +3,17 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use crate::client::ClientInfo;
-use crate::error::Kind;
-use crate::filter::expr::{Expr, Related};
-use crate::filter::{Condition, Holds, TreeFilter};
-use crate::id::{SessionId, WindowId};
-use crate::pane::PaneInfo;
+use crate::base::error::Kind;
+use crate::base::id::{SessionId, WindowId};
+use crate::objects::client::ClientInfo;
+use crate::objects::pane::PaneInfo;
+use crate::objects::session::SessionInfo;
+use crate::objects::window::WindowInfo;
+use crate::query::snapshot::Snapshot;
 use crate::record::Table;
-use crate::selection::Selection;
-use crate::session::SessionInfo;
-use crate::snapshot::Snapshot;
-use crate::window::WindowInfo;
+use crate::record::filter::expr::{Expr, Related};
+use crate::record::filter::{Condition, Holds, TreeFilter};
+use crate::record::selection::Selection;
 
 /// A type that can be queried: `SessionInfo`, `WindowInfo`, `PaneInfo` or `ClientInfo`. It cannot be
 /// implemented outside this crate.
@@ -35,7 +35,7 @@ macro_rules! relations {
                 $(#[$doc])*
                 #[must_use]
                 pub fn $method(filter: impl Condition<$to>) -> TreeFilter<Self> {
-                    TreeFilter::new($quantifier(<$to as crate::selection::Described>::KIND, filter.into_expr()))
+                    TreeFilter::new($quantifier(<$to as crate::record::selection::Described>::KIND, filter.into_expr()))
                 }
             )*}
         )*
@@ -43,7 +43,7 @@ macro_rules! relations {
         /// Each kind of record, and a kind that it has relatives of.
         #[cfg(feature = "serde")]
         pub(crate) const RELATIONS: &[(Kind, Kind)] =
-            &[$($((<$from as crate::selection::Described>::KIND, <$to as crate::selection::Described>::KIND),)*)*];
+            &[$($((<$from as crate::record::selection::Described>::KIND, <$to as crate::record::selection::Described>::KIND),)*)*];
     };
 }
 

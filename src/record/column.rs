@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use super::FieldDef;
+use crate::base::text::Text;
 use crate::command::Daemon;
-use crate::text::Text;
 
 /// A type that one column of tmux's output can be read as.
 pub trait Column: Sized {

@@ -1,12 +1,14 @@
 //! Records: one table of fields gives a struct, its `-F` template, its parser and its filter fields.
 
 mod column;
+pub(crate) mod filter;
 mod rows;
+pub(crate) mod selection;
 
 pub(crate) use column::{Column, FieldType, Shape, Value};
 pub(crate) use rows::{Fields, Row, Rows, column_format, template};
 
-use crate::selection::Described;
+use crate::record::selection::Described;
 
 /// What the `record!` macro writes about each record.
 pub trait Table: Row + Described {

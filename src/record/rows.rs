@@ -7,10 +7,10 @@
 use std::fmt;
 
 use super::Column;
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::base::version::{Since, Version};
 use crate::command::{Call, Command, Daemon, escape};
-use crate::error::{Error, Result};
-use crate::text;
-use crate::version::{Since, Version};
 
 /// The last row of every reading. It names the daemon, and shows that no command failed.
 const TRAILER: &str = "<tmuxkit-daemon>#{pid}|#{start_time}|#{version}|";
@@ -167,7 +167,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::text::Text;
+    use crate::base::text::Text;
 
     crate::record::row! {
         Sample {

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use rustix::fs::Access;
 
 use super::{Endpoint, Fault, stream};
-use crate::deadline::{Deadline, Pace};
-use crate::error::{Error, Result};
+use crate::base::deadline::{Deadline, Pace};
+use crate::base::error::{Error, Result};
 
 /// What `sockaddr_un` holds, less the NUL.
 const PATH_LIMIT: usize = if cfg!(target_os = "linux") { 107 } else { 103 };

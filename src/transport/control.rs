@@ -10,8 +10,8 @@ use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage};
 
 use super::wire::{self, Incoming, Outbox, Outgoing};
 use super::{Endpoint, Fault, socket, stream};
-use crate::deadline::Deadline;
-use crate::error::Error;
+use crate::base::deadline::Deadline;
+use crate::base::error::Error;
 
 /// The terminal name by which our control clients are known in `list-clients`.
 pub(crate) const TERM: &str = "tmuxkit";

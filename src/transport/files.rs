@@ -9,8 +9,8 @@ use rustix::event::PollFlags;
 use rustix::fs::{Mode, OFlags};
 
 use super::{Fault, INPUT_LIMIT, stream};
-use crate::deadline::Deadline;
-use crate::error::{Error, Result};
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
 
 const ALWAYS: OFlags = OFlags::NONBLOCK
     .union(OFlags::CLOEXEC)

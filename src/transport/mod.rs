@@ -13,9 +13,9 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 
-use crate::deadline::Deadline;
-use crate::error::Error;
-use crate::id::PaneId;
+use crate::base::deadline::Deadline;
+use crate::base::error::Error;
+use crate::base::id::PaneId;
 pub(crate) use files::{read_file, write_file};
 
 /// The most bytes that one call may send to tmux.

@@ -14,10 +14,10 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::fs::Access;
 
 use super::{Endpoint, Fault, Reply, Request, stream};
-use crate::deadline::{Deadline, Pace};
-use crate::error::Error;
-use crate::text;
-use crate::version::{Since, Version};
+use crate::base::deadline::{Deadline, Pace};
+use crate::base::error::Error;
+use crate::base::text;
+use crate::base::version::{Since, Version};
 
 /// A client ended by `SIGTERM` exits 0, so only printing this shows that the commands ran.
 const END: &str = "<tmuxkit-end>";

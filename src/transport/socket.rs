@@ -17,8 +17,8 @@ use rustix::io::Errno;
 
 use super::wire::{self, Incoming, Outbox, Outgoing};
 use super::{Endpoint, Fault, Reply, Request, files, stream};
-use crate::deadline::Deadline;
-use crate::error::Error;
+use crate::base::deadline::Deadline;
+use crate::base::error::Error;
 
 /// Whether the daemon speaks our protocol version, asked without sending a command: a daemon of
 /// another version objects to the first message, and ours hangs up when we do.
@@ -52,7 +52,7 @@ pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<
     let cwd = if request.passive {
         env::current_dir().unwrap_or_default()
     } else {
-        crate::os::working_dir()
+        crate::host::os::working_dir()
     };
     identify(&mut outbox, 0, "", &cwd);
     if !request.passive {

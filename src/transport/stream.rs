@@ -12,8 +12,8 @@ use rustix::net::{AddressFamily, SendFlags, SocketAddrUnix, SocketType};
 use rustix::process::Pid;
 
 use super::Fault;
-use crate::deadline::{Deadline, Pace};
-use crate::error::Error;
+use crate::base::deadline::{Deadline, Pace};
+use crate::base::error::Error;
 
 /// Connects without blocking: a stopped daemon's backlog fills, and a plain `connect` then hangs.
 pub(crate) fn connect(socket: &Path, deadline: Deadline) -> Result<UnixStream, Fault> {

@@ -3,7 +3,7 @@
 //! Each is four native-endian `u32` (type, total length, version, pid) and a payload. Up to 3.5a
 //! the length is a `u16` followed by `u16` flags, which is the same bytes on little-endian.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 pub(super) const KNOWN_PLATFORM: bool = cfg!(all(
     target_endian = "little",

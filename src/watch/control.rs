@@ -4,12 +4,12 @@ use std::os::fd::{AsFd, BorrowedFd};
 
 use rustix::event::PollFlags;
 
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::base::id::PaneId;
+use crate::base::text;
 use crate::command::escape;
-use crate::deadline::Deadline;
-use crate::error::{Error, Result};
-use crate::id::PaneId;
-use crate::session::Session;
-use crate::text;
+use crate::objects::session::Session;
 use crate::transport::{control::Control, stream};
 
 const LINE_LIMIT: usize = 1 << 20;

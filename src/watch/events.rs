@@ -11,15 +11,15 @@ use std::time::{Duration, Instant};
 use super::control::{Connection, Line};
 use super::feed::{Feed, Worker, lock, readable};
 use super::state::State;
-use crate::client::Client;
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::base::text::Text;
+use crate::base::version::Since;
 use crate::command::{Daemon, Observer};
-use crate::deadline::Deadline;
-use crate::error::{Error, Result};
-use crate::pane::Pane;
-use crate::session::Session;
-use crate::text::Text;
-use crate::version::Since;
-use crate::window::{Window, Winlink};
+use crate::objects::client::Client;
+use crate::objects::pane::Pane;
+use crate::objects::session::Session;
+use crate::objects::window::{Window, Winlink};
 
 /// How many unread events are kept.
 const CAPACITY: usize = 10_000;

@@ -6,8 +6,8 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crate::error::{Error, Result};
-use crate::text::Text;
+use crate::base::error::{Error, Result};
+use crate::base::text::Text;
 
 /// No holder of our locks leaves anything half done, so a panic elsewhere need not spread.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -142,6 +142,7 @@ pub(super) fn readable(
             .map(|fd| PollFd::from_borrowed_fd(*fd, PollFlags::IN)),
     );
     let ready =
-        crate::transport::stream::wait(&mut fds, crate::deadline::Deadline::after(timeout)).is_ok();
+        crate::transport::stream::wait(&mut fds, crate::base::deadline::Deadline::after(timeout))
+            .is_ok();
     fds[0].revents().is_empty().then_some(ready)
 }

@@ -3,13 +3,13 @@
 use std::ffi::{OsStr, OsString};
 use std::time::Duration;
 
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::base::text::Text;
 use crate::command::Daemon;
-use crate::deadline::Deadline;
-use crate::error::{Error, Result};
-use crate::pane::Pane;
-use crate::session::Session;
-use crate::text::Text;
-use crate::window::Window;
+use crate::objects::pane::Pane;
+use crate::objects::session::Session;
+use crate::objects::window::Window;
 
 /// A format's value and each change to it; see [`Pane::watch_format`].
 ///
@@ -45,7 +45,7 @@ impl FormatWatch {
         if interval.is_zero() {
             return Err(Error::invalid("interval", "it must be longer than zero"));
         }
-        let value = crate::format::expand(daemon, &target, format, Deadline::never())?;
+        let value = crate::objects::expand::expand(daemon, &target, format, Deadline::never())?;
         Ok(Self {
             daemon: daemon.clone(),
             target,
@@ -73,11 +73,15 @@ impl FormatWatch {
             }
             std::thread::sleep(self.due.remaining());
             self.due = Deadline::after(self.due.limit);
-            let value =
-                match crate::format::expand(&self.daemon, &self.target, &self.format, deadline) {
-                    Err(error) if error.is_gone() => return Ok(None),
-                    value => value?,
-                };
+            let value = match crate::objects::expand::expand(
+                &self.daemon,
+                &self.target,
+                &self.format,
+                deadline,
+            ) {
+                Err(error) if error.is_gone() => return Ok(None),
+                value => value?,
+            };
             self.unread = value != self.value;
             self.value = value;
             if !self.unread && deadline.passed() {

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use super::feed::{Feed, Worker, lock};
 use super::tap::Tap;
-use crate::error::{Error, Result};
-use crate::pane::Pane;
+use crate::base::error::{Error, Result};
+use crate::objects::pane::Pane;
 
 /// How to watch a pane; see [`Pane::watch_with`].
 #[derive(Debug, Clone, PartialEq, Eq)]

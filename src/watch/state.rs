@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use super::Event;
-use crate::client::ClientInfo;
+use crate::base::error::Result;
+use crate::base::text::Text;
 use crate::command::{Call, Command, PREFIX};
-use crate::error::Result;
-use crate::pane::Pane;
+use crate::objects::client::ClientInfo;
+use crate::objects::pane::Pane;
+use crate::objects::session::Session;
+use crate::objects::window::{Linked, Window, Winlink, in_window};
 use crate::record::{Rows, row, template};
-use crate::session::Session;
-use crate::text::Text;
-use crate::window::{Linked, Window, Winlink, in_window};
 
 row! {
     SessionState {

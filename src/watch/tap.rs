@@ -9,15 +9,15 @@ use rustix::event::PollFlags;
 
 use super::control::{Connection, Line};
 use super::feed::readable;
+use crate::base::deadline::{Deadline, Pace};
+use crate::base::error::{Error, Result};
+use crate::base::version::Since;
 use crate::command::escape;
-use crate::deadline::{Deadline, Pace};
-use crate::error::{Error, Result};
-use crate::os;
-use crate::pane::{PIPED, Pane};
+use crate::host::os;
+use crate::objects::pane::{PIPED, Pane};
+use crate::objects::session::Session;
 use crate::record::row;
-use crate::session::Session;
 use crate::transport::stream;
-use crate::version::Since;
 
 /// tmux does not close the pipe of a pane that is kept after its program ends. So after this much
 /// silence, and then less often, the program's process is looked for.

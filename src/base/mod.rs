@@ -1,0 +1,8 @@
+//! Plain values that every other layer uses. Nothing here talks to tmux or looks at its machine.
+
+pub(crate) mod deadline;
+pub(crate) mod error;
+pub(crate) mod id;
+pub(crate) mod key;
+pub(crate) mod text;
+pub(crate) mod version;

@@ -1,0 +1,252 @@
+//! Typing into a pane.
+//!
+//! Text goes through a paste buffer with a name of its own: unlike `send-keys`, a paste is one
+//! write, takes any bytes, and reaches one pane only.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::base::error::{Error, Result};
+use crate::base::key::Key;
+use crate::base::version::Since;
+use crate::command::{Call, Command, unique};
+use crate::host::os;
+use crate::objects::buffer;
+use crate::objects::pane::Pane;
+use crate::record::row;
+
+/// The longest line that a terminal keeps for a program that reads by lines.
+const LINE_LIMIT: usize = if cfg!(target_os = "linux") {
+    4095
+} else {
+    1023
+};
+
+const BLOCKED: &str = "#{||:#{pane_dead},#{||:#{pane_in_mode},#{pane_input_off}}}";
+const SYNCHRONIZED: &str = "synchronize-panes";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Typed,
+    Unlogged,
+    Pasted,
+}
+
+row! {
+    Intake {
+        dead: bool = "pane_dead",
+        input_off: bool = "pane_input_off",
+        in_mode: bool = "pane_in_mode",
+        tty: Option<PathBuf> = "pane_tty",
+    }
+}
+
+impl Pane {
+    /// Types `text` exactly as it is, into this pane only, even with `synchronize-panes` on.
+    ///
+    /// Nothing in it is read as a key name, and no other sender's input gets in between. `Ok` means
+    /// that tmux has it queued for the pane's terminal.
+    ///
+    /// # Errors
+    /// The [usual errors](Error), [`PaneDead`](Error::PaneDead), [`Protected`](Error::Protected),
+    /// and [`PaneBusy`](Error::PaneBusy) in copy mode or with input off.
+    /// [`TooLarge`](Error::TooLarge) over 64 MiB, or for a line that the terminal would cut: over
+    /// 4,095 bytes while the program reads by lines.
+    #[doc(alias = "send-keys")]
+    pub fn send_text(&self, text: impl AsRef<OsStr>) -> Result<()> {
+        self.write(text.as_ref().as_bytes(), Way::Typed)
+    }
+
+    /// Types `text` and presses Enter, in one write.
+    ///
+    /// # Errors
+    /// As [`send_text`](Self::send_text).
+    pub fn send_line(&self, text: impl AsRef<OsStr>) -> Result<()> {
+        self.write(&[text.as_ref().as_bytes(), b"\r"].concat(), Way::Typed)
+    }
+
+    /// Types `text`, pauses, and presses Enter. Some full-screen programs take an Enter that comes
+    /// with the text for part of a paste.
+    ///
+    /// # Errors
+    /// As [`send_text`](Self::send_text).
+    pub fn send_line_with_pause(&self, text: impl AsRef<OsStr>, pause: Duration) -> Result<()> {
+        self.send_text(text)?;
+        std::thread::sleep(pause);
+        self.send_line("")
+    }
+
+    /// As [`send_text`](Self::send_text), for any bytes. Use it for a password too: short text is
+    /// otherwise an argument, which shows in tmux's message log and in `ps`.
+    ///
+    /// # Errors
+    /// As [`send_text`](Self::send_text).
+    pub fn send_bytes(&self, bytes: &[u8]) -> Result<()> {
+        self.write(bytes, Way::Unlogged)
+    }
+
+    /// As [`send_text`](Self::send_text), but marked as a paste if the program asked for that.
+    /// The text arrives unchanged, so an `ESC [201~` in it ends the paste for that program.
+    ///
+    /// # Errors
+    /// As [`send_text`](Self::send_text).
+    pub fn paste(&self, text: impl AsRef<OsStr>) -> Result<()> {
+        self.write(text.as_ref().as_bytes(), Way::Pasted)
+    }
+
+    /// Pastes a named buffer, as [`paste`](Self::paste) would its contents. The buffer stays.
+    ///
+    /// # Errors
+    /// As [`send_text`](Self::send_text).
+    #[doc(alias = "paste-buffer")]
+    pub fn paste_buffer(&self, name: impl AsRef<OsStr>) -> Result<()> {
+        let paste = self.paste_command(name.as_ref())?.arg("-p");
+        self.explained(self.open(self.harmful()?).then(paste).run())
+    }
+
+    /// Presses keys, in this pane only. tmux encodes each as the program has asked.
+    ///
+    /// # Errors
+    /// As [`send_text`](Self::send_text), and [`InvalidInput`](Error::InvalidInput) for a key that
+    /// an ordinary terminal has no bytes for, such as `C-1`.
+    #[doc(alias = "send-keys")]
+    pub fn send_keys(&self, keys: impl IntoIterator<Item = Key>) -> Result<()> {
+        let names = keys
+            .into_iter()
+            .map(Key::name_to_press)
+            .collect::<Result<Vec<_>>>()?;
+        if names.is_empty() {
+            self.send_bytes(&[])
+        } else {
+            self.press(self.command("send-keys").arg("--").args(names))
+        }
+    }
+
+    /// Presses tmux's prefix key, for a tmux that runs inside the pane.
+    ///
+    /// # Errors
+    /// As [`send_text`](Self::send_text).
+    #[doc(alias = "send-prefix")]
+    pub fn send_prefix(&self) -> Result<()> {
+        self.press(self.command("send-prefix"))
+    }
+
+    /// Turns the pane's input on or off, for everyone.
+    ///
+    /// # Errors
+    /// The [usual errors](Error).
+    pub fn set_input(&self, on: bool) -> Result<()> {
+        self.daemon.run(
+            self.command("select-pane")
+                .arg(if on { "-e" } else { "-d" }),
+        )
+    }
+
+    fn write(&self, bytes: &[u8], way: Way) -> Result<()> {
+        let call = self.harmful()?;
+        if bytes.is_empty() {
+            return self.explained(self.open(call.require(&self.target())).run());
+        }
+        if bytes.len() > LINE_LIMIT
+            && bytes.len() <= crate::transport::INPUT_LIMIT
+            && bytes
+                .split(|byte| b"\n\r\x04".contains(byte))
+                .any(|line| line.len() > LINE_LIMIT)
+            && self.read::<Intake>().map(|pane| {
+                !pane.dead
+                    && pane
+                        .tty
+                        .and_then(|tty| os::terminal(&tty))
+                        .is_some_and(|tty| tty.canonical)
+            })?
+        {
+            return Err(Error::TooLarge {
+                what: format!("a line for pane {self}, whose program reads by lines,"),
+                limit: LINE_LIMIT,
+            });
+        }
+        let name = unique();
+        let paste = self
+            .paste_command(name.as_ref())?
+            .arg("-d")
+            .flag("-p", way == Way::Pasted);
+        // The guard comes after the buffer is filled, since the pane may die while that waits.
+        let sent = self
+            .open(buffer::fill(call, name.as_ref(), bytes, way == Way::Typed))
+            .then(paste)
+            .run();
+        if matches!(
+            sent,
+            Err(Error::PaneBusy { .. }
+                | Error::PaneDead { .. }
+                | Error::NotFound { .. }
+                | Error::Tmux { .. })
+        ) {
+            // The first error is the one to report.
+            let _ = buffer::discard(self.daemon.call(), name.as_ref()).run();
+        }
+        self.explained(sent)
+    }
+
+    fn paste_command(&self, buffer: &OsStr) -> Result<Command> {
+        Ok(self
+            .command("paste-buffer")
+            .arg("-r")
+            .flag("-S", self.daemon.has(Since::PASTE_RAW)?)
+            .arg("-b")
+            .arg(buffer))
+    }
+
+    fn press(&self, keys: Command) -> Result<()> {
+        let call = self
+            .harmful()?
+            .refuse_if(Some(&self.target()), "#{pane_synchronized}", || {
+                self.busy(SYNCHRONIZED)
+            });
+        let pressed = match self.open(call).then(keys.clone()).run() {
+            // Turn it off for this pane and back on within one invocation, so that nobody sees.
+            Err(Error::PaneBusy { reason, .. }) if reason == SYNCHRONIZED => {
+                let set = |value: &[&str]| self.command("set-option").arg("-p").args(value);
+                let restore = match self.options().get_local::<bool>(SYNCHRONIZED)? {
+                    Some(on) => set(&[SYNCHRONIZED, if on { "on" } else { "off" }]),
+                    None => set(&["-u", SYNCHRONIZED]),
+                };
+                let call = self
+                    .open(self.daemon.call())
+                    .support(set(&[SYNCHRONIZED, "off"]))
+                    .then(keys);
+                call.support(restore.clone())
+                    .run()
+                    .inspect_err(|_| drop(self.daemon.run(restore)))
+            }
+            pressed => pressed,
+        };
+        self.explained(pressed)
+    }
+
+    /// Stops `call` if tmux would swallow input. One guard costs less than three.
+    fn open<'a>(&'a self, call: Call<'a>) -> Call<'a> {
+        call.refuse_if(Some(&self.target()), BLOCKED, || {
+            self.busy("it was in a mode, or had input off")
+        })
+    }
+
+    /// Finds out which of the three it was.
+    fn explained(&self, sent: Result<()>) -> Result<()> {
+        if !matches!(sent, Err(Error::PaneBusy { .. })) {
+            return sent;
+        }
+        match self.read::<Intake>()? {
+            Intake { dead: true, .. } => Err(self.dead(crate::Text::default())),
+            Intake { in_mode: true, .. } => {
+                Err(self.busy("it is in copy mode or another mode; call `leave_mode` first"))
+            }
+            Intake {
+                input_off: true, ..
+            } => Err(self.busy("its input is off; call `set_input(true)` first")),
+            _ => sent,
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Driving the program in a pane: typing at it, waiting for it, and running commands in its shell.
+
+mod cursor;
+mod exit;
+mod grid;
+mod input;
+mod run;
+mod run_shell;
+mod script;
+mod shell;
+mod wait;
+
+pub use cursor::{NewOutput, OutputCursor};
+pub use exit::Exit;
+pub use run::{Run, RunOutput};
+pub use wait::{Found, Wait};

@@ -1,0 +1,4 @@
+//! The machine that tmux runs on.
+
+pub(crate) mod caller;
+pub(crate) mod os;

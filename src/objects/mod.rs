@@ -1,0 +1,15 @@
+//! The things that a tmux server holds, each as a typed handle, and the server itself.
+
+pub(crate) mod buffer;
+pub(crate) mod channel;
+pub(crate) mod client;
+pub(crate) mod expand;
+pub(crate) mod handle;
+pub(crate) mod name;
+pub(crate) mod pane;
+pub(crate) mod program;
+pub(crate) mod protect;
+pub(crate) mod server;
+pub(crate) mod session;
+pub(crate) mod settings;
+pub(crate) mod window;

@@ -1,0 +1,129 @@
+//! Which names and titles every release stores unchanged.
+
+use std::ffi::{OsStr, OsString};
+
+use crate::base::error::{Error, Result};
+use crate::command::{Call, escape};
+
+const LONGEST: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Named {
+    Session,
+    Window,
+    Title,
+    Buffer,
+}
+
+impl Named {
+    fn what(self) -> &'static str {
+        match self {
+            Self::Session => "session name",
+            Self::Window => "window name",
+            Self::Title => "title",
+            Self::Buffer => "buffer name",
+        }
+    }
+
+    /// Whether some release would change or drop the character at the start of `rest`.
+    fn alters(self, letter: char, rest: &str) -> bool {
+        letter.is_control()
+            || letter == '\\'
+            || (self == Self::Session && matches!(letter, '.' | ':'))
+            || (self != Self::Title && escape::starts_variable(rest.as_bytes()))
+    }
+
+    fn refuse(self, reason: String) -> Error {
+        Error::invalid(
+            self.what(),
+            format!("{reason}; `tmuxkit::safe_name` makes one that it keeps"),
+        )
+    }
+
+    pub fn check(self, name: &OsStr) -> Result<Name<'_>> {
+        let text = name
+            .to_str()
+            .ok_or_else(|| self.refuse("tmux would not keep bytes that are not UTF-8".into()))?;
+        if text.is_empty() && self != Self::Title {
+            return Err(self.refuse("tmux would not keep an empty name".into()));
+        }
+        if text.len() > LONGEST {
+            return Err(Error::invalid(
+                self.what(),
+                format!("it is over {LONGEST} bytes"),
+            ));
+        }
+        match text
+            .char_indices()
+            .find(|&(at, letter)| self.alters(letter, &text[at..]))
+        {
+            Some((at, letter)) => {
+                Err(self.refuse(format!("tmux would not keep the {letter:?} at byte {at}")))
+            }
+            None => Ok(Name { of: self, text }),
+        }
+    }
+}
+
+/// A name that has passed the checks that need no daemon.
+#[derive(Clone, Copy)]
+pub(crate) struct Name<'a> {
+    of: Named,
+    text: &'a str,
+}
+
+impl Name<'_> {
+    /// The name for an argument in which tmux expands formats.
+    pub fn literal(self) -> OsString {
+        escape::literal(self.text)
+    }
+}
+
+impl Call<'_> {
+    /// Stops unless the daemon knows every character of `name`. It mangles those that its C
+    /// library has no width for, and cutting text to a width drops the same ones.
+    pub fn keeping(self, name: Option<Name<'_>>) -> Self {
+        let Some(Name { of, text }) = name.filter(|name| !name.text.is_ascii()) else {
+            return self;
+        };
+        let foreign: String = text.chars().filter(|letter| !letter.is_ascii()).collect();
+        self.refuse_if(
+            None,
+            format!("#{{!=:#{{=9999:#{{l:{foreign}}}}},{foreign}}}"),
+            move || {
+                Error::invalid(
+                    of.what(),
+                    "it has a character that this tmux does not know and would not keep",
+                )
+            },
+        )
+    }
+}
+
+/// Makes any text, such as a folder's name, fit to name a session, window or buffer.
+///
+/// What tmux would change becomes `_`: `.`, `:`, `\`, control characters, the `$` of `$name`, and
+/// bytes that are not UTF-8. The result is never empty, and at most 4,096 bytes.
+///
+/// ```
+/// assert_eq!(tmuxkit::safe_name("example.com: café"), "example_com_ café");
+/// ```
+#[must_use]
+pub fn safe_name(text: impl AsRef<OsStr>) -> String {
+    let text = text.as_ref().to_string_lossy();
+    let mut safe = String::new();
+    for (at, letter) in text
+        .char_indices()
+        .take_while(|(at, letter)| at + letter.len_utf8() <= LONGEST)
+    {
+        let replace =
+            letter == char::REPLACEMENT_CHARACTER || Named::Session.alters(letter, &text[at..]);
+        // `$_` would read as a variable in its turn.
+        if replace {
+            let dollars = safe.len() - safe.trim_end_matches('$').len();
+            safe.replace_range(safe.len() - dollars.., &"_".repeat(dollars));
+        }
+        safe.push(if replace { '_' } else { letter });
+    }
+    if safe.is_empty() { "_".into() } else { safe }
+}

@@ -1,0 +1,73 @@
+//! Copying a pane's output to a file or a command.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use super::Pane;
+use crate::base::error::{Error, Result};
+use crate::command::escape;
+use crate::host::os;
+
+/// The reason in the `PaneBusy` for a pane whose one pipe is taken.
+pub(crate) const PIPED: &str =
+    "its output already goes to a pipe or a watch; `stop_pipe` closes that";
+
+impl Pane {
+    /// Appends everything that the pane prints from now on to a file.
+    ///
+    /// # Errors
+    /// As [`pipe_to_command`](Self::pipe_to_command), and [`Io`](Error::Io) if the file cannot be written.
+    pub fn pipe_to_file(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = os::absolute("path", path.as_ref())?;
+        let line = format!("exec cat >>{}", escape::shell(&path)?);
+        // The shell's complaint would go nowhere. Opening a FIFO would block, or end its reader.
+        if path
+            .metadata()
+            .map_or(true, |meta| meta.is_file() || meta.is_dir())
+        {
+            let file = std::fs::File::options()
+                .append(true)
+                .create(true)
+                .open(&path);
+            file.map_err(|error| Error::unsent(format!("write {path:?}"), error))?;
+        }
+        self.pipe_to_command(line)
+    }
+
+    /// Feeds everything that the pane prints from now on to a `/bin/sh` command. Formats are not expanded.
+    ///
+    /// The daemon buffers without limit for a command that does not read; [`watch`](Self::watch) is bounded.
+    ///
+    /// # Errors
+    /// The [usual errors](Error), [`PaneDead`](Error::PaneDead), and [`PaneBusy`](Error::PaneBusy) if
+    /// its one pipe is taken.
+    #[doc(alias = "pipe-pane")]
+    pub fn pipe_to_command(&self, command: impl AsRef<OsStr>) -> Result<()> {
+        if command.as_ref().is_empty() {
+            return Err(Error::invalid("command", "it is empty"));
+        }
+        self.open_pipe("-O", command.as_ref())
+    }
+
+    pub(crate) fn open_pipe(&self, ways: &str, command: &OsStr) -> Result<()> {
+        let call =
+            self.alive(self.daemon.call())
+                .refuse_if(Some(&self.target()), "#{pane_pipe}", || self.busy(PIPED));
+        call.then(
+            self.command("pipe-pane")
+                .arg(ways)
+                .operand(escape::timeless(command)?),
+        )
+        .run()
+    }
+
+    /// Closes the pane's pipe, whoever opened it. It does nothing if there is none.
+    ///
+    /// # Errors
+    /// The [usual errors](Error), and [`PaneDead`](Error::PaneDead).
+    pub fn stop_pipe(&self) -> Result<()> {
+        self.alive(self.daemon.call())
+            .then(self.command("pipe-pane"))
+            .run()
+    }
+}

@@ -1,0 +1,265 @@
+//! What a pane runs, and starting it. Shared by everything that makes or respawns a pane.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use crate::base::error::{Error, Result};
+use crate::command::{Call, Command, escape};
+use crate::host::os;
+use crate::objects::session::Created;
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct Program {
+    pub dir: Option<PathBuf>,
+    pub env: Vec<(OsString, OsString)>,
+    pub run: Option<Launch>,
+    pub keep_on_exit: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Launch {
+    Argv(Vec<OsString>),
+    Shell(OsString),
+}
+
+/// Gives an option type with a `program` field the methods that fill it in.
+macro_rules! program_options {
+    ($name:ident $(, $keep:ident)?) => {
+        impl $name {
+            /// Starts in this directory, which must exist. A new pane otherwise starts in the caller's.
+            #[must_use]
+            pub fn dir(mut self, dir: impl AsRef<::std::path::Path>) -> Self {
+                self.program.dir = Some(dir.as_ref().into());
+                self
+            }
+
+            /// Sets an environment variable. tmux keeps `SHELL` and `TMUX_PANE` for itself.
+            #[must_use]
+            pub fn env(mut self, name: impl AsRef<::std::ffi::OsStr>, value: impl AsRef<::std::ffi::OsStr>) -> Self {
+                self.program.env.push((name.as_ref().into(), value.as_ref().into()));
+                self
+            }
+
+            /// Runs this program with these arguments. No shell reads them.
+            #[must_use]
+            pub fn argv(mut self, argv: impl IntoIterator<Item = impl AsRef<::std::ffi::OsStr>>) -> Self {
+                let argv = argv.into_iter().map(|arg| arg.as_ref().into()).collect();
+                self.program.run = Some($crate::objects::program::Launch::Argv(argv));
+                self
+            }
+
+            /// Runs this command line in tmux's `default-shell`.
+            #[must_use]
+            pub fn shell(mut self, command: impl AsRef<::std::ffi::OsStr>) -> Self {
+                self.program.run = Some($crate::objects::program::Launch::Shell(command.as_ref().into()));
+                self
+            }
+
+            $(
+                /// Keeps the pane, with its screen and exit status, when the program ends, however soon.
+                #[must_use]
+                #[doc(alias = "remain-on-exit")]
+                pub fn $keep(mut self) -> Self {
+                    self.program.keep_on_exit = true;
+                    self
+                }
+            )?
+        }
+    };
+}
+pub(crate) use program_options;
+
+pub(crate) fn check_variable(name: &OsStr) -> Result<()> {
+    if name.is_empty()
+        || name
+            .as_bytes()
+            .iter()
+            .any(|byte| *byte == b'=' || byte.is_ascii_control())
+    {
+        return Err(Error::invalid(
+            "environment variable",
+            "a name cannot be empty, or hold `=` or a control character",
+        ));
+    }
+    Ok(())
+}
+
+impl Program {
+    fn value_of(&self, name: &str) -> Option<&OsStr> {
+        self.env
+            .iter()
+            .rfind(|(key, _)| key == name)
+            .map(|(_, value)| value.as_os_str())
+    }
+
+    /// The directory, as an absolute path that a program can start in. tmux would quietly pick another.
+    pub fn checked_dir(&self) -> Result<Option<PathBuf>> {
+        let check = |dir: &PathBuf| {
+            let dir = os::absolute("directory", dir)?;
+            os::can_enter(&dir)
+                .map_err(|errno| Error::invalid("directory", format!("{dir:?}: {errno}")))?;
+            Ok(dir)
+        };
+        self.dir.as_ref().map(check).transpose()
+    }
+
+    /// Adds the environment and the program, which must come last.
+    pub fn finish(&self, mut command: Command) -> Result<Command> {
+        for (name, value) in &self.env {
+            check_variable(name)?;
+            if name == "SHELL" || name == "TMUX_PANE" {
+                return Err(Error::invalid(
+                    "environment variable",
+                    format!("tmux overwrites {name:?}; run `env` in the argv to set it"),
+                ));
+            }
+            command = command.arg("-e").arg(
+                [name, OsStr::new("="), value]
+                    .into_iter()
+                    .collect::<OsString>(),
+            );
+        }
+        Ok(match &self.run {
+            None => command,
+            Some(Launch::Shell(line)) => command.operand(line),
+            Some(Launch::Argv(argv)) => match argv.as_slice() {
+                [] => return Err(Error::invalid("argv", "it is empty")),
+                // tmux gives a lone argument to a shell to split and expand.
+                [program] => command
+                    .args(["--", "/bin/sh", "-c", "exec \"$0\""])
+                    .arg(program),
+                _ => command.arg("--").args(argv),
+            },
+        })
+    }
+
+    /// Adds `command`, with everything that says what to start, to `call`.
+    pub fn start<'a>(&'a self, call: Call<'a>, command: Command) -> Result<Call<'a>> {
+        let path = self.value_of("PATH");
+        if path.is_some_and(|path| path.len() > 16_000) {
+            return Err(Error::TooLarge {
+                what: "PATH".into(),
+                limit: 16_000,
+            });
+        }
+        Ok(call
+            .path(path)
+            .then(self.finish(command.opt("-c", self.checked_dir()?.map(escape::literal)))?))
+    }
+
+    /// Whether it sets a variable that tmux overwrites when given to `new-session`.
+    pub fn is_overwritten_in_a_new_session(&self) -> bool {
+        let names = [
+            "PATH",
+            "TERM",
+            "TERM_PROGRAM",
+            "TERM_PROGRAM_VERSION",
+            "COLORTERM",
+            "TMUX",
+        ];
+        names.iter().any(|name| self.value_of(name).is_some())
+    }
+
+    /// Makes a pane with `command`, which is `new-session`, `new-window` or a split.
+    pub fn create<'a>(&'a self, call: Call<'a>, command: Command) -> Result<Created> {
+        // A pane's options cannot be set before it exists, and by then its program may have ended.
+        if self.keep_on_exit && self.run.is_some() {
+            return self.create_idle(call, command, |_| Ok(()));
+        }
+        let created: Created = self.start(call, printing(command))?.rows()?.first()?;
+        if self.keep_on_exit {
+            keep(created.pane.daemon.call(), &created.pane.target())
+                .run()
+                .inspect_err(|_| drop(created.pane.kill()))?;
+        }
+        Ok(created)
+    }
+
+    /// As [`create`](Self::create), in steps: the pane starts idle, `prepare` has its turn, and the
+    /// program follows.
+    pub fn create_idle<'a>(
+        &'a self,
+        call: Call<'a>,
+        command: Command,
+        prepare: impl FnOnce(&Created) -> Result<()>,
+    ) -> Result<Created> {
+        self.start(call.tmux.call(), command.clone())?.check()?;
+        let idle = Launch::Argv(
+            ["/bin/sh", "-c", "while read -r _; do :; done"]
+                .map(Into::into)
+                .into(),
+        );
+        // With no program of its own the pane must start with tmux's default, for respawning to repeat.
+        let idle = Self {
+            run: self.run.as_ref().and(Some(idle)),
+            ..self.clone()
+        };
+        // The client keeps its own `PATH` here: a new daemon would inherit it.
+        let created: Created = idle
+            .start(call, printing(command))?
+            .path(None)
+            .rows()?
+            .first()?;
+        let pane = &created.pane;
+        let started = prepare(&created).and_then(|()| {
+            self.respawn(
+                pane.daemon.call(),
+                pane.command("respawn-pane"),
+                &pane.target(),
+            )
+        });
+        started.inspect_err(|_| drop(pane.kill()))?;
+        Ok(created)
+    }
+
+    /// Replaces what runs in the pane `target`.
+    pub fn respawn<'a>(&'a self, call: Call<'a>, command: Command, target: &str) -> Result<()> {
+        let call = if self.keep_on_exit {
+            keep(call, target)
+        } else {
+            call
+        };
+        self.start(call, command.arg("-k"))?.rows().map(drop)
+    }
+}
+
+fn printing(command: Command) -> Command {
+    command.args(["-P", "-F", &crate::record::template::<Created>()])
+}
+
+fn keep<'a>(call: Call<'a>, pane: &str) -> Call<'a> {
+    let set = || Command::new("set-option").args(["-p", "-t", pane]);
+    // From 3.3 tmux can be told not to scroll the last output up to write "Pane is dead".
+    call.support(set().args(["remain-on-exit", "on"]))
+        .support(set().args(["-q", "remain-on-exit-format", ""]))
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self.env.iter().map(|(name, _)| name).collect();
+        f.debug_struct("Program")
+            .field("dir", &self.dir)
+            .field("env", &names)
+            .field("run", &self.run)
+            .field("keep_on_exit", &self.keep_on_exit)
+            .finish()
+    }
+}
+
+/// What to run in place of a pane's program; see [`Pane::respawn`](crate::Pane::respawn). By default, the same again.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Respawn {
+    pub(crate) program: Program,
+}
+
+impl Respawn {
+    /// Runs the same program again, in the same directory.
+    #[must_use]
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+program_options!(Respawn, keep_on_exit);

@@ -1,0 +1,93 @@
+//! Who may use a server.
+
+use std::ffi::OsStr;
+
+use super::Server;
+use crate::base::error::Result;
+use crate::base::text::{self, Text};
+use crate::base::version::Since;
+use crate::command::{Command, escape};
+
+/// What another user may do on a server.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Access {
+    /// Attach and look.
+    ReadOnly,
+    /// Anything.
+    ReadWrite,
+}
+
+/// One entry of a server's access list.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AccessRule {
+    /// The user's name.
+    pub user: Text,
+    /// What they may do.
+    pub access: Access,
+}
+
+impl Server {
+    /// The users who may connect. tmux leaves out root.
+    ///
+    /// # Errors
+    /// The [usual errors](crate::Error), and [`Unsupported`](crate::Error::Unsupported) before 3.3.
+    #[doc(alias = "server-access")]
+    pub fn access_list(&self) -> Result<Vec<AccessRule>> {
+        let output = self.since(Since::ACCESS_LIST, Command::new("server-access").arg("-l"))?;
+        let rules = text::lines(&output)
+            .filter_map(|line| text::split_once(line, b" ("))
+            .map(|(user, mode)| AccessRule {
+                user: user.into(),
+                access: if mode.ends_with(b"R)") {
+                    Access::ReadOnly
+                } else {
+                    Access::ReadWrite
+                },
+            });
+        Ok(rules.collect())
+    }
+
+    /// Lets `user` connect, or changes what they may do. The socket's permissions must allow it too.
+    ///
+    /// # Errors
+    /// As [`access_list`](Self::access_list); [`Tmux`](crate::Error::Tmux) for an unknown user or the owner.
+    pub fn grant_access(&self, user: impl AsRef<OsStr>, access: Access) -> Result<()> {
+        self.change_access(
+            if access == Access::ReadOnly {
+                "-r"
+            } else {
+                "-w"
+            },
+            user.as_ref(),
+        )
+    }
+
+    /// Takes `user` off the list and detaches their clients.
+    ///
+    /// # Errors
+    /// As [`access_list`](Self::access_list); [`Tmux`](crate::Error::Tmux) if they are not on it.
+    pub fn revoke_access(&self, user: impl AsRef<OsStr>) -> Result<()> {
+        self.change_access("-d", user.as_ref())
+    }
+
+    fn change_access(&self, flag: &str, user: &OsStr) -> Result<()> {
+        self.since(
+            Since::ACCESS_LIST,
+            Command::new("server-access")
+                .arg(flag)
+                .operand(escape::literal(user)),
+        )
+        .map(drop)
+    }
+
+    /// Runs `lock-command` on every client.
+    ///
+    /// # Errors
+    /// The [usual errors](crate::Error).
+    #[doc(alias = "lock-server")]
+    pub fn lock(&self) -> Result<()> {
+        self.tmux.call().then(Command::new("lock-server")).run()
+    }
+}

@@ -1,0 +1,174 @@
+//! A tmux server: its address, and the calls that concern it as a whole.
+
+mod access;
+mod builder;
+mod lifecycle;
+mod listing;
+mod shell;
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::base::text::Text;
+use crate::command::{Command, Daemon, Tmux};
+use crate::host::caller::{self, CallerIdentity};
+use crate::objects::pane::Pane;
+use crate::transport::{Fault, Transport};
+pub use access::{Access, AccessRule};
+pub use builder::ServerBuilder;
+pub use lifecycle::{ServerInfo, ServerStatus};
+
+/// The address of a tmux server, with the settings for talking to it.
+///
+/// Building one starts no process. It is cheap to clone, and stays usable across restarts of the
+/// daemon.
+#[derive(Clone)]
+pub struct Server {
+    pub(crate) tmux: Arc<Tmux>,
+}
+
+/// The pane that this process runs in, from `$TMUX` and `$TMUX_PANE`. It starts no process.
+///
+/// # Errors
+/// [`NotInsideTmux`](Error::NotInsideTmux) or [`MalformedEnv`](Error::MalformedEnv).
+pub fn current_pane() -> Result<Pane> {
+    Server::builder().current_pane()
+}
+
+impl Server {
+    /// The server that plain `tmux` would use: the one in `$TMUX`, or else the default.
+    ///
+    /// # Errors
+    /// As [`ServerBuilder::build`].
+    pub fn new() -> Result<Self> {
+        Self::builder().build()
+    }
+
+    /// The server at a socket path.
+    ///
+    /// # Errors
+    /// As [`ServerBuilder::build`].
+    #[doc(alias = "-S")]
+    pub fn from_socket(path: impl AsRef<Path>) -> Result<Self> {
+        Self::builder().socket_path(path).build()
+    }
+
+    /// The server that `tmux -L name` would use.
+    ///
+    /// # Errors
+    /// As [`ServerBuilder::build`].
+    #[doc(alias = "-L")]
+    pub fn from_name(name: impl AsRef<OsStr>) -> Result<Self> {
+        Self::builder().socket_name(name).build()
+    }
+
+    /// The server in `$TMUX`. This also works in a `run-shell` job, which has no pane.
+    ///
+    /// # Errors
+    /// [`NotInsideTmux`](Error::NotInsideTmux) or [`MalformedEnv`](Error::MalformedEnv).
+    pub fn from_env() -> Result<Self> {
+        Self::from_socket(caller::socket_from_env()?)
+    }
+
+    /// Starts on a server with settings other than the defaults.
+    #[must_use]
+    pub fn builder() -> ServerBuilder {
+        ServerBuilder::default()
+    }
+
+    /// The socket's absolute path.
+    #[must_use]
+    pub fn socket_path(&self) -> &Path {
+        &self.tmux.endpoint.socket
+    }
+
+    /// The transport that calls really use. With no daemon it is the one that was asked for.
+    ///
+    /// # Errors
+    /// [`Timeout`](Error::Timeout) or [`Io`](Error::Io) if the daemon cannot be asked.
+    pub fn transport(&self) -> Result<Transport> {
+        match self
+            .tmux
+            .endpoint
+            .in_use(Deadline::after(self.tmux.timeout))
+        {
+            Err(Fault::Absent) => Ok(self.tmux.endpoint.transport),
+            found => found.map_err(|fault| self.tmux.call().fault(fault)),
+        }
+    }
+
+    /// Runs one raw command and returns what it printed.
+    ///
+    /// Raw commands have no guards: no fence, no version check, no
+    /// [`protect_caller`](ServerBuilder::protect_caller). `new-session` and `start-server` start a
+    /// daemon, as they do at a shell.
+    ///
+    /// # Errors
+    /// The [usual errors](Error). Any refusal by tmux is one.
+    pub fn cmd(&self, command: Command) -> Result<Text> {
+        self.tmux.one(&command, None).map(Text::from)
+    }
+
+    /// Runs raw commands in order, in one invocation, until one fails. Returns all their output.
+    ///
+    /// It is not a transaction: what ran before a failure stays done. If a command does not parse,
+    /// none in its invocation runs. `run-shell`, `source-file`, `load-buffer`, `save-buffer`,
+    /// `show-buffer` and `kill-server` each take an invocation of their own.
+    ///
+    /// # Errors
+    /// As [`cmd`](Self::cmd). [`Error::failed_command`] tells which command failed.
+    pub fn group(&self, commands: impl IntoIterator<Item = Command>) -> Result<Text> {
+        self.tmux.group(&Vec::from_iter(commands)).map(Text::from)
+    }
+
+    /// Runs independent raw commands in order and returns one outcome for each.
+    ///
+    /// They share one invocation however many fail, with the same exceptions as in a
+    /// [`group`](Self::group). If tmux does not answer, each command of that invocation gets the error.
+    #[must_use]
+    pub fn batch(&self, commands: impl IntoIterator<Item = Command>) -> Vec<Result<Text>> {
+        self.tmux.batch(&Vec::from_iter(commands))
+    }
+
+    /// Expands a format that needs no target, such as `#{host}`.
+    ///
+    /// # Errors
+    /// The [usual errors](Error).
+    #[doc(alias = "display-message")]
+    pub fn format(&self, format: impl AsRef<OsStr>) -> Result<Text> {
+        crate::objects::expand::exact(self.tmux.call(), None, format.as_ref())
+    }
+
+    /// The daemon that is there now.
+    pub(crate) fn daemon(&self) -> Result<Daemon> {
+        Ok(self.tmux.call().rows()?.daemon)
+    }
+}
+
+impl ServerBuilder {
+    /// As [`current_pane`](crate::current_pane), with this builder's settings. The socket is always
+    /// the caller's.
+    ///
+    /// # Errors
+    /// [`NotInsideTmux`](Error::NotInsideTmux) or [`MalformedEnv`](Error::MalformedEnv).
+    pub fn current_pane(self) -> Result<Pane> {
+        let place = CallerIdentity::from_env()
+            .ok_or(Error::NotInsideTmux)?
+            .place()?;
+        let server = self.socket_path(place.socket).build()?;
+        Ok(Pane::new(
+            &Daemon::new(&server.tmux, place.pid, None),
+            place.pane,
+        ))
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Server").field(&self.socket_path()).finish()
+    }
+}

@@ -1,0 +1,104 @@
+//! Rows of server-wide listings: a record, and the link that it was found under.
+
+use std::ops::Deref;
+
+use super::{Window, Winlink};
+use crate::base::error::{Kind, Result};
+use crate::base::text::Text;
+use crate::objects::session::Session;
+use crate::record::selection::Described;
+use crate::record::{Fields, Row, Table, column_format};
+
+/// A record together with the link that it was listed under. It derefs to the record.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Linked<T> {
+    /// The link.
+    pub link: Winlink,
+    /// The name of the link's session.
+    pub session_name: Text,
+    /// The record.
+    pub record: T,
+}
+
+impl<T> Linked<T> {
+    pub(crate) fn place(&self) -> String {
+        format!(
+            "{}:{} ({}, window {})",
+            self.session_name, self.link.index, self.link, self.link.window
+        )
+    }
+}
+
+impl<T> Deref for Linked<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.record
+    }
+}
+
+impl<T> AsRef<T> for Linked<T> {
+    fn as_ref(&self) -> &T {
+        &self.record
+    }
+}
+
+/// A row that names its own window, which its link then need not have tmux print again.
+pub trait InWindow: Row {
+    fn window(&self) -> &Window;
+}
+
+macro_rules! in_window {
+    ($($row:ty),*) => {$(
+        impl $crate::objects::window::InWindow for $row {
+            fn window(&self) -> &$crate::Window {
+                &self.window
+            }
+        }
+    )*};
+}
+pub(crate) use in_window;
+
+impl<T: InWindow> Row for Linked<T> {
+    const TAG: &'static str = T::TAG;
+
+    fn columns(template: &mut String) {
+        column_format::<Session>(template, "session_id");
+        column_format::<u32>(template, "window_index");
+        column_format::<Text>(template, "session_name");
+        T::columns(template);
+    }
+
+    fn read(fields: &mut Fields<'_>) -> Result<Self> {
+        let (session, index, session_name) = (
+            fields.next("session_id")?,
+            fields.next("window_index")?,
+            fields.next("session_name")?,
+        );
+        let record = T::read(fields)?;
+        Ok(Self {
+            link: Winlink {
+                session,
+                index,
+                window: record.window().clone(),
+            },
+            session_name,
+            record,
+        })
+    }
+}
+
+impl<T: Table> Described for Linked<T> {
+    type Id = T::Id;
+    const KIND: Kind = T::KIND;
+    const LOOKUP: &'static str = T::LOOKUP;
+
+    fn row_id(&self) -> T::Id {
+        self.record.row_id()
+    }
+
+    fn label(&self) -> String {
+        self.place()
+    }
+}

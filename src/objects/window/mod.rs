@@ -1,0 +1,306 @@
+//! Windows.
+
+mod create;
+mod layout;
+mod link;
+mod linked;
+mod position;
+mod tree;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::time::SystemTime;
+
+use crate::base::error::{Error, Kind, Result};
+use crate::base::id::WindowId;
+use crate::base::text::Text;
+use crate::base::version::Since;
+use crate::command::{Call, Command};
+use crate::objects::handle::handle;
+use crate::objects::name::Named;
+use crate::objects::pane::{Pane, PaneInfo};
+use crate::objects::program::Respawn;
+use crate::objects::protect::Reach;
+use crate::objects::session::Session;
+use crate::record::selection::Selection;
+use crate::record::{record, row};
+pub use create::NewWindow;
+pub(crate) use create::unless_fatal;
+pub use layout::{Layout, NamedLayout};
+pub use link::Winlink;
+pub use linked::Linked;
+pub(crate) use linked::{InWindow, in_window};
+pub use position::Position;
+pub use tree::LayoutTree;
+
+/// The most cells that a window can have in either direction.
+const SIZE_LIMIT: u32 = 10_000;
+
+handle! {
+    /// A window: a screenful of panes. It may be linked into several sessions; see [`Winlink`].
+    Window(WindowId) -> WindowInfo { field: window, variable: "window_id", sigil: b'@', target: "{}" }
+}
+
+record! {
+    /// One window, as tmux described it when it was read. Its index belongs to a [`Winlink`].
+    WindowInfo {
+        /// The window itself.
+        window: Window = "window_id",
+        /// Its name.
+        name: Text = "window_name",
+        /// Its width in cells.
+        width: u32 = "window_width",
+        /// Its height in cells.
+        height: u32 = "window_height",
+        /// How many panes it has.
+        pane_count: u32 = "window_panes",
+        /// Whether one pane is zoomed to fill it.
+        zoomed: bool = "window_zoomed_flag",
+        /// When a pane in it last printed.
+        activity: SystemTime = "window_activity",
+    }
+}
+
+row! {
+    pub(crate) WindowName {
+        window: Window = "window_id",
+        name: Text = "window_name",
+    }
+}
+
+in_window!(WindowInfo, WindowName, PaneInfo);
+
+/// The one window among `rows` with this name, however often it is linked.
+pub(crate) fn named(mut rows: Vec<Linked<WindowName>>, name: &OsStr) -> Result<Window> {
+    rows.retain(|row| row.name.as_bytes() == name.as_bytes());
+    let target = format!("{name:?}");
+    match rows.first().map(|row| &row.link.window) {
+        None => Err(Error::not_found(Kind::Window, target)),
+        Some(first) if rows.iter().all(|row| row.link.window == *first) => Ok(first.clone()),
+        Some(_) => Err(Error::Ambiguous {
+            kind: Kind::Window,
+            target,
+            matches: rows.iter().map(Linked::place).collect(),
+            advice: "look one up by its id with `server.window(id)`",
+        }),
+    }
+}
+
+pub(crate) fn check_size(width: u32, height: u32) -> Result<()> {
+    if [width, height]
+        .iter()
+        .all(|cells| (1..=SIZE_LIMIT).contains(cells))
+    {
+        return Ok(());
+    }
+    Err(Error::invalid(
+        "size",
+        format!("{width}x{height} is not between 1 and {SIZE_LIMIT} cells each way"),
+    ))
+}
+
+pub(crate) fn size_flags(width: u32, height: u32) -> Result<[String; 4]> {
+    check_size(width, height).map(|()| {
+        [
+            "-x".into(),
+            width.to_string(),
+            "-y".into(),
+            height.to_string(),
+        ]
+    })
+}
+
+impl Window {
+    /// Its panes, in the order of their indexes.
+    ///
+    /// # Errors
+    /// The [usual errors](Error).
+    #[doc(alias = "list-panes")]
+    pub fn panes(&self) -> Result<Selection<PaneInfo>> {
+        self.daemon
+            .call()
+            .list(self.command("list-panes"))
+            .map(Selection::new)
+    }
+
+    /// Every place that it has in any session.
+    ///
+    /// # Errors
+    /// The [usual errors](Error).
+    pub fn links(&self) -> Result<Selection<Winlink>> {
+        let command = Command::new("list-windows").args([
+            "-a",
+            "-f",
+            &format!("#{{==:#{{window_id}},{self}}}"),
+        ]);
+        self.daemon
+            .call()
+            .require(&self.target())
+            .list(command)
+            .map(Selection::new)
+    }
+
+    /// A session that it is in now. Among several, tmux chooses the one used last.
+    ///
+    /// # Errors
+    /// The [usual errors](Error).
+    pub fn session(&self) -> Result<Session> {
+        self.read()
+    }
+
+    /// Its active pane.
+    ///
+    /// # Errors
+    /// The [usual errors](Error).
+    pub fn active_pane(&self) -> Result<Pane> {
+        self.read()
+    }
+
+    /// Goes back to the pane that was active before, and returns it.
+    ///
+    /// # Errors
+    /// The [usual errors](Error); [`Tmux`](Error::Tmux) if there is none.
+    #[doc(alias = "last-pane")]
+    pub fn select_last_pane(&self) -> Result<Pane> {
+        self.daemon
+            .call()
+            .then(self.command("last-pane"))
+            .read(&self.target())
+    }
+
+    /// Renames it, which also stops tmux from renaming it after its program.
+    ///
+    /// # Errors
+    /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) for a name that tmux
+    /// would change; see [`safe_name`](crate::safe_name).
+    #[doc(alias = "rename-window")]
+    pub fn rename(&self, name: impl AsRef<OsStr>) -> Result<()> {
+        let name = Named::Window.check(name.as_ref())?;
+        self.daemon
+            .call()
+            .keeping(Some(name))
+            .then(self.command("rename-window").operand(name.literal()))
+            .run()
+    }
+
+    /// Ends it and its panes, in every session that has it.
+    ///
+    /// # Errors
+    /// The [usual errors](Error), and [`Protected`](Error::Protected).
+    #[doc(alias = "kill-window")]
+    pub fn kill(&self) -> Result<()> {
+        let call = self.daemon.call().sparing(Reach::Window(self.id))?;
+        call.unzooming(|link| link.window == *self)?
+            .then(self.command("kill-window"))
+            .run()
+    }
+
+    /// Ends all its panes but the first, and starts a program afresh in that one.
+    ///
+    /// # Errors
+    /// As [`Pane::respawn`].
+    #[doc(alias = "respawn-window")]
+    pub fn respawn(&self, options: Respawn) -> Result<()> {
+        let call = self.daemon.call().sparing(Reach::Window(self.id))?;
+        // `respawn-window` leaves pointers to the panes that it frees, and every release can die of them.
+        let first = self
+            .panes()?
+            .first()
+            .map_or_else(|| self.target(), |row| format!("{self}.{}", row.pane));
+        let call = call.then(Command::new("kill-pane").args(["-a", "-t", &first]));
+        options.program.respawn(
+            call,
+            Command::new("respawn-pane").args(["-t", &first]),
+            &first,
+        )
+    }
+
+    /// Fixes its size in cells. It no longer follows the size of attached clients.
+    ///
+    /// # Errors
+    /// The [usual errors](Error); [`InvalidInput`](Error::InvalidInput) outside 1 to 10,000;
+    /// [`Unsupported`](Error::Unsupported) on 3.7 if the window has a floating pane, or for a wider size
+    /// while one of several panes is in a mode.
+    #[doc(alias = "resize-window")]
+    pub fn resize(&self, width: u32, height: u32) -> Result<()> {
+        let resize = self
+            .command("resize-window")
+            .args(size_flags(width, height)?);
+        let widens =
+            format!("#{{&&:#{{e|>:#{{window_panes}},1}},#{{e|>:{width},#{{window_width}}}}}}");
+        let fatal = format!("#{{&&:{widens},#{{P:#{{?pane_in_mode,1,}}}}}}");
+        let releases = Since::FLOATING_PANES..Since::WIDENING_MODES;
+        self.rearranging()?
+            .unsupported_if(releases, &self.target(), &fatal)?
+            .then(resize)
+            .run()
+    }
+
+    /// Moves each pane to the place of the one before it, and the first to the end.
+    ///
+    /// # Errors
+    /// The [usual errors](Error), and
+    /// [`Unsupported`](Error::Unsupported) on 3.7 if the window has a floating pane.
+    #[doc(alias = "rotate-window")]
+    pub fn rotate_up(&self) -> Result<()> {
+        self.rearranging()?
+            .then(self.command("rotate-window").arg("-U"))
+            .run()
+    }
+
+    /// Moves each pane to the place of the one after it, and the last to the start.
+    ///
+    /// # Errors
+    /// As [`rotate_up`](Self::rotate_up).
+    pub fn rotate_down(&self) -> Result<()> {
+        self.rearranging()?
+            .then(self.command("rotate-window").arg("-D"))
+            .run()
+    }
+
+    /// Shows all its panes again after [`Pane::zoom`]. It does nothing if none is zoomed.
+    ///
+    /// # Errors
+    /// The [usual errors](Error).
+    pub fn unzoom(&self) -> Result<()> {
+        self.daemon
+            .call()
+            .require(&self.target())
+            .unzoom(&self.target())?
+            .run()
+    }
+
+    /// A call that will move its panes.
+    fn rearranging(&self) -> Result<Call<'_>> {
+        self.daemon.call().unless_floating(&self.target())
+    }
+}
+
+impl Call<'_> {
+    pub fn unzoom(self, target: &str) -> Result<Self> {
+        self.then_if(
+            target,
+            "#{window_zoomed_flag}",
+            &[Command::new("resize-pane").args(["-Z", "-t", target])],
+        )
+    }
+
+    /// Unzooms the windows that a kill will reach, on the release that would die of it.
+    pub fn unzooming(self, reaches: impl Fn(&Winlink) -> bool) -> Result<Self> {
+        let Some(daemon) = self.daemon else {
+            return Ok(self);
+        };
+        if !daemon.is_between(Since::ZOOMED_KILL_BROKEN..Since::ZOOMED_KILL_FIXED)? {
+            return Ok(self);
+        }
+        let zoomed: Vec<Winlink> = daemon.call().list(Command::new("list-windows").args([
+            "-a",
+            "-f",
+            "#{window_zoomed_flag}",
+        ]))?;
+        zoomed
+            .iter()
+            .filter(|link| reaches(link))
+            .try_fold(self, |call, link| call.unzoom(&link.window.target()))
+    }
+}
