@@ -6,6 +6,8 @@ use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use bstr::ByteSlice;
+
 /// Bytes from tmux that are usually, but not always, UTF-8.
 ///
 /// It compares with `str`, displays lossily, and can be passed back to any method that takes text.
@@ -40,7 +42,7 @@ impl Text {
     /// Whether `needle` occurs, byte for byte.
     #[must_use]
     pub fn contains(&self, needle: impl AsRef<OsStr>) -> bool {
-        find(&self.0, needle.as_ref().as_bytes()).is_some()
+        self.0.contains_str(needle.as_ref().as_bytes())
     }
 
     /// The text without ASCII white space at either end, such as a command's last line feed.
@@ -60,29 +62,6 @@ pub(crate) fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     bytes
         .split_inclusive(|&byte| byte == b'\n')
         .map(|line| line.strip_suffix(b"\n").unwrap_or(line))
-}
-
-/// `bytes` with each CRLF as a line feed.
-pub(crate) fn unix_newlines(bytes: &[u8]) -> Vec<u8> {
-    (0..bytes.len())
-        .filter(|&at| !bytes[at..].starts_with(b"\r\n"))
-        .map(|at| bytes[at])
-        .collect()
-}
-
-/// Where `needle` first occurs.
-pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
-    let Some(first) = needle.first() else {
-        return Some(0);
-    };
-    haystack
-        .windows(needle.len())
-        .position(|window| window[0] == *first && window == needle)
-}
-
-/// What comes before and after the first `needle`.
-pub(crate) fn split_once<'a>(haystack: &'a [u8], needle: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
-    find(haystack, needle).map(|at| (&haystack[..at], &haystack[at + needle.len()..]))
 }
 
 impl fmt::Display for Text {

@@ -6,10 +6,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bstr::ByteSlice;
+
 use super::{Command, Daemon, Tmux, escape, refusal};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
-use crate::base::text;
 use crate::base::version::Since;
 use crate::transport::{Fault, INPUT_LIMIT, Reply, Request, stream};
 
@@ -334,9 +335,10 @@ impl<'a> Call<'a> {
     }
 
     fn refusal(&self, reply: &Reply) -> Error {
-        let guard = text::split_once(&reply.stderr, REFUSED.as_bytes()).and_then(|(_, rest)| {
-            crate::base::id::digits::<usize>(text::split_once(rest, b".")?.0)
-        });
+        let guard = reply
+            .stderr
+            .split_once_str(REFUSED.as_bytes())
+            .and_then(|(_, rest)| crate::base::id::digits::<usize>(rest.split_once_str(".")?.0));
         match guard.and_then(|index| self.steps.get(index)) {
             Some((_, Role::Guard(error))) => error(),
             _ => refusal::classify(reply, self.asked().chain(self.commands()), self.describe()),

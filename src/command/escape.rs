@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
+use bstr::ByteSlice;
+
 use super::Command;
 use crate::base::error::{Error, Result};
 
@@ -93,8 +95,7 @@ pub(crate) fn drawn(text: impl AsRef<OsStr>) -> OsString {
 
 /// Text as an operand inside `#{...}`, or `None` if it cannot be written there.
 pub(crate) fn operand(text: &[u8]) -> Option<Vec<u8>> {
-    (!text.contains(&0) && !text.windows(2).any(|pair| pair == b"#["))
-        .then(|| prefixed(text, b"#,}", b'#'))
+    (!text.contains(&0) && !text.contains_str("#[")).then(|| prefixed(text, b"#,}", b'#'))
 }
 
 /// Text that `glob` and `fnmatch` take as it stands.

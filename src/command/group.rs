@@ -6,9 +6,11 @@
 use std::ffi::OsStr;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
 use super::{Call, Command, Tmux, escape, refusal, unique};
 use crate::base::error::{Error, Result};
-use crate::base::text::{self, Text};
+use crate::base::text::Text;
 
 struct Marker(String);
 
@@ -24,7 +26,7 @@ impl Marker {
     /// The output before each marker, and what follows the last.
     fn split<'a>(&self, mut output: &'a [u8]) -> (Vec<&'a [u8]>, &'a [u8]) {
         let (line, mut parts) = (format!("{}\n", self.0), Vec::new());
-        while let Some((before, after)) = text::split_once(output, line.as_bytes()) {
+        while let Some((before, after)) = output.split_once_str(line.as_bytes()) {
             parts.push(before);
             output = after;
         }

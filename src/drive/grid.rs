@@ -1,5 +1,7 @@
 //! A pane's text together with where its cursor and history stood at the same instant.
 
+use bstr::ByteSlice;
+
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text;
@@ -121,5 +123,7 @@ impl Pane {
 }
 
 fn cut<'a>(output: &'a [u8], at: &[u8]) -> Result<(&'a [u8], &'a [u8])> {
-    text::split_once(output, at).ok_or_else(|| Error::protocol("a capture is missing"))
+    output
+        .split_once_str(at)
+        .ok_or_else(|| Error::protocol("a capture is missing"))
 }

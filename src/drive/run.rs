@@ -13,13 +13,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use bstr::ByteSlice;
 use tempfile::TempDir;
 
 use super::grid::SHALLOW;
 use super::shell::Prompt;
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
-use crate::base::text::{self, Text};
+use crate::base::text::Text;
 use crate::command::{escape, unique};
 use crate::host::os;
 use crate::objects::pane::Pane;
@@ -164,7 +165,7 @@ impl<'a> Job<'a> {
         let dir = os::private_dir(&std::env::temp_dir())?;
         let (at, marker) = (escape::shell(dir.path())?, unique());
         let script = prompt.dialect.script(&at, &marker);
-        let command = [&text::unix_newlines(command.as_bytes())[..], b"\n"].concat();
+        let command = [&command.as_bytes().replace("\r\n", "\n")[..], b"\n"].concat();
         fs::write(dir.path().join("command"), command)
             .and_then(|()| fs::write(dir.path().join("run"), script))
             .map_err(|error| Error::unsent("stage the command", error))?;
@@ -232,7 +233,7 @@ impl<'a> Job<'a> {
             let (output, truncated) = self
                 .output()
                 .map_err(|error| self.closed(error, Text::default()))?;
-            if let Some((output, _)) = text::split_once(&output, end.as_bytes()) {
+            if let Some((output, _)) = output.split_once_str(end.as_bytes()) {
                 return Ok(RunOutput {
                     status,
                     output: output.strip_suffix(b"\n").unwrap_or(output).into(),
@@ -261,12 +262,7 @@ impl<'a> Job<'a> {
         let mut output = tidy(&output);
         if !prompt.line.is_empty() {
             output.pop();
-            output.truncate(
-                output
-                    .iter()
-                    .rposition(|&byte| byte == b'\n')
-                    .map_or(0, |at| at + 1),
-            );
+            output.truncate(output.rfind_byte(b'\n').map_or(0, |at| at + 1));
         }
 
         self.pane
@@ -297,7 +293,7 @@ impl<'a> Job<'a> {
     }
 
     fn after_marker<'t>(&self, text: &'t [u8]) -> Option<&'t [u8]> {
-        let (_, rest) = text::split_once(text, format!("[{}]", self.marker).as_bytes())?;
+        let (_, rest) = text.split_once_str(format!("[{}]", self.marker).as_bytes())?;
         let rest = &rest[rest.iter().take_while(|byte| **byte == b' ').count()..];
         Some(rest.strip_prefix(b"\n").unwrap_or(rest))
     }

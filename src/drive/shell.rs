@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use bstr::ByteSlice;
+
 use super::script;
 use super::wait::Seen;
 use crate::base::deadline::{Deadline, Pace};
@@ -94,11 +96,7 @@ impl Front {
                 let interactive =
                     self.alternate || terminal.is_some_and(|terminal| !terminal.canonical);
                 return State::Occupied(
-                    if is_first
-                        || interactive
-                        || in_a_run(self.pid)
-                        || text::find(screen, name).is_some()
-                    {
+                    if is_first || interactive || in_a_run(self.pid) || screen.contains_str(name) {
                         PASSING
                     } else {
                         STARTING
@@ -226,8 +224,10 @@ impl Pane {
                 .show::<Front>(&target)
                 .then(self.command("capture-pane").arg("-p"))
                 .rows()?;
-            let screen =
-                text::split_once(&rows.bytes, b"|\n").map_or(&[][..], |(_, screen)| screen);
+            let screen = rows
+                .bytes
+                .split_once_str("|\n")
+                .map_or(&[][..], |(_, screen)| screen);
             let now = (rows.first::<Front>()?, screen.to_vec());
             let same = last.as_ref() == Some(&now);
             if !same {

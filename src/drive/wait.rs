@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::time::{Duration, Instant};
 
+use bstr::ByteSlice;
+
 use super::cursor::OutputCursor;
 use super::grid::{Look, SHALLOW};
 use crate::base::deadline::{Deadline, Pace};
@@ -48,7 +50,7 @@ impl Wait {
     #[must_use]
     pub fn text(needle: impl AsRef<OsStr>) -> Self {
         Self {
-            needle: Needle::Text(text::unix_newlines(needle.as_ref().as_bytes()).into()),
+            needle: Needle::Text(needle.as_ref().as_bytes().replace("\r\n", "\n").into()),
             since: Since::Ever,
         }
     }
@@ -93,8 +95,8 @@ impl Needle {
             Self::Text(needle) => {
                 let (needle, bare) = (needle.as_bytes(), trim_spaces(needle.as_bytes()));
                 let ends_a_line =
-                    || text.ends_with(bare) || text::find(text, &[bare, b"\n"].concat()).is_some();
-                text::find(text, needle).is_some() || (bare.len() < needle.len() && ends_a_line())
+                    || text.ends_with(bare) || text.contains_str([bare, b"\n"].concat());
+                text.contains_str(needle) || (bare.len() < needle.len() && ends_a_line())
             }
             #[cfg(feature = "regex")]
             Self::Regex(pattern) => pattern.0.is_match(text),

@@ -4,9 +4,11 @@ use std::ffi::{OsStr, OsString};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
+use bstr::ByteSlice;
+
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
-use crate::base::text::{self, Text};
+use crate::base::text::Text;
 use crate::command::{Command, PREFIX, escape, unique};
 use crate::objects::server::Server;
 
@@ -116,11 +118,11 @@ impl Channel {
                 Err(Error::Timeout { .. }) => break,
                 said => said?.bytes,
             };
-            if text::find(&said, b"<woken>exit").is_some() {
+            if said.contains_str("<woken>exit") {
                 return Err(Error::DaemonNotUp {
                     socket: self.server.socket_path().into(),
                 });
-            } else if text::find(&said, b"<woken>1").is_some() {
+            } else if said.contains_str("<woken>1") {
                 let call = daemon
                     .call()
                     .support(edit(format!("#{{s/{ours}//:{tokens}}}")));

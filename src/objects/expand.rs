@@ -3,9 +3,11 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
+use bstr::ByteSlice;
+
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
-use crate::base::text::{self, Text};
+use crate::base::text::Text;
 use crate::base::version::Since;
 use crate::command::{Call, Command, Daemon, escape, unique};
 
@@ -67,8 +69,9 @@ pub(crate) fn take_variable(call: Call<'_>, name: &str) -> Result<Vec<u8>> {
 
 /// tmux stops at a `#{` or `#(` that is never closed, and the second marker is then missing.
 fn between<'a>(output: &'a [u8], marker: &str) -> Result<&'a [u8]> {
-    let value = text::split_once(output, marker.as_bytes())
-        .and_then(|(_, rest)| text::split_once(rest, marker.as_bytes()));
+    let value = output
+        .split_once_str(marker.as_bytes())
+        .and_then(|(_, rest)| rest.split_once_str(marker.as_bytes()));
     value
         .map(|(value, _)| value)
         .ok_or_else(|| Error::invalid("format", "tmux gave up partway; is a `#{` left open?"))

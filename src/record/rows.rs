@@ -6,9 +6,10 @@
 
 use std::fmt;
 
+use bstr::ByteSlice;
+
 use super::Column;
 use crate::base::error::{Error, Result};
-use crate::base::text;
 use crate::base::version::{Since, Version};
 use crate::command::{Call, Command, Daemon, escape};
 
@@ -79,7 +80,7 @@ impl Rows {
                 daemon: &self.daemon,
             },
         );
-        while let Some((_, rest)) = text::split_once(fields.rest, T::TAG.as_bytes()) {
+        while let Some((_, rest)) = fields.rest.split_once_str(T::TAG.as_bytes()) {
             fields.rest = rest;
             rows.push(T::read(&mut fields)?);
         }
@@ -87,7 +88,9 @@ impl Rows {
     }
 
     pub fn first<T: Row>(&self) -> Result<T> {
-        let (_, rest) = text::split_once(&self.bytes, T::TAG.as_bytes())
+        let (_, rest) = self
+            .bytes
+            .split_once_str(T::TAG.as_bytes())
             .ok_or_else(|| Error::protocol(format!("no {} row", T::TAG)))?;
         T::read(&mut Fields {
             rest,
@@ -147,9 +150,7 @@ impl Call<'_> {
 /// Where the trailer starts, and what it says.
 fn trailer(output: &[u8]) -> Option<(usize, u32, u64, Version)> {
     let tag = TRAILER.split('#').next()?.as_bytes();
-    let at = output
-        .windows(tag.len())
-        .rposition(|window| window == tag)?;
+    let at = output.rfind(tag)?;
     let mut columns = output[at + tag.len()..]
         .split(|&byte| byte == b'|')
         .map(|column| str::from_utf8(column).ok());

@@ -10,6 +10,7 @@ use std::path::{self, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
+use bstr::ByteSlice;
 use rustix::event::{PollFd, PollFlags};
 use rustix::fs::Access;
 
@@ -46,11 +47,7 @@ pub(super) fn send(
         limit.saturating_add(END.len() + 1),
         request.deadline,
     )?;
-    let end = reply
-        .stdout
-        .windows(END.len())
-        .rposition(|window| window == END.as_bytes())
-        .filter(|_| request.confirm);
+    let end = reply.stdout.rfind(END).filter(|_| request.confirm);
     reply.stdout.truncate(end.unwrap_or(usize::MAX));
     let said =
         |words: &str| text::lines(&reply.stderr).any(|line| line.starts_with(words.as_bytes()));

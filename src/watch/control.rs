@@ -2,6 +2,7 @@
 
 use std::os::fd::{AsFd, BorrowedFd};
 
+use bstr::ByteSlice;
 use rustix::event::PollFlags;
 
 use crate::base::deadline::Deadline;
@@ -35,8 +36,9 @@ pub(super) enum Line<'a> {
 }
 
 pub(super) fn parse(line: &[u8]) -> Line<'_> {
-    let (name, rest) = text::split_once(line, b" ").unwrap_or((line, b""));
-    let output = text::split_once(rest, b" ")
+    let (name, rest) = line.split_once_str(" ").unwrap_or((line, b""));
+    let output = rest
+        .split_once_str(" ")
         .and_then(|(pane, data)| Some((PaneId::from_bytes(pane)?, data)));
     match (name, output) {
         (b"%output", Some((pane, data))) => Line::Output(pane, escape::unescape(data).into()),
@@ -81,7 +83,7 @@ impl Connection {
             control,
             pending: Vec::new(),
         };
-        while text::find(&connection.pending, b"%session-changed ").is_none() {
+        while !connection.pending.contains_str("%session-changed ") {
             let mut fds = connection
                 .fds()
                 .map(|fd| rustix::event::PollFd::from_borrowed_fd(fd, PollFlags::IN));
@@ -117,11 +119,7 @@ impl Connection {
     /// Gives each whole line that has come to `each`. False at the end.
     pub fn read(&mut self, each: impl FnMut(Line<'_>)) -> Result<bool> {
         let open = self.fill()?;
-        let whole = self
-            .pending
-            .iter()
-            .rposition(|&byte| byte == b'\n')
-            .map_or(0, |at| at + 1);
+        let whole = self.pending.rfind_byte(b'\n').map_or(0, |at| at + 1);
         text::lines(&self.pending[..whole])
             .map(parse)
             .for_each(each);

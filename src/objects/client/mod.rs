@@ -6,6 +6,8 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::time::SystemTime;
 
+use bstr::ByteSlice;
+
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::Text;
 use crate::base::version::Since;
@@ -218,7 +220,7 @@ impl Column for Client {
     const LEAD: &'static str = "#{client_pid} ";
 
     fn parse(bytes: &[u8], daemon: &Daemon) -> Option<Self> {
-        let (pid, name) = crate::base::text::split_once(bytes, b" ")?;
+        let (pid, name) = bytes.split_once_str(" ")?;
         Some(Self {
             daemon: daemon.clone(),
             pid: crate::base::id::digits(pid)?,

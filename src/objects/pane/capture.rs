@@ -2,6 +2,8 @@
 
 use std::ops::{Bound, RangeBounds};
 
+use bstr::ByteSlice;
+
 use super::Pane;
 use crate::base::error::{Error, Result};
 use crate::base::text::{self, Text};
@@ -124,10 +126,7 @@ impl Pane {
 }
 
 pub(crate) fn trim_spaces(line: &[u8]) -> &[u8] {
-    &line[..line
-        .iter()
-        .rposition(|byte| !b" \t".contains(byte))
-        .map_or(0, |last| last + 1)]
+    &line[..line.rfind_not_byteset(" \t").map_or(0, |last| last + 1)]
 }
 
 /// Drops the spaces at the end of each line.

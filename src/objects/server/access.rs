@@ -2,6 +2,8 @@
 
 use std::ffi::OsStr;
 
+use bstr::ByteSlice;
+
 use super::Server;
 use crate::base::error::Result;
 use crate::base::text::{self, Text};
@@ -37,7 +39,7 @@ impl Server {
     pub fn access_list(&self) -> Result<Vec<AccessRule>> {
         let output = self.since(Since::ACCESS_LIST, Command::new("server-access").arg("-l"))?;
         let rules = text::lines(&output)
-            .filter_map(|line| text::split_once(line, b" ("))
+            .filter_map(|line| line.split_once_str(" ("))
             .map(|(user, mode)| AccessRule {
                 user: user.into(),
                 access: if mode.ends_with(b"R)") {

@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use bstr::ByteSlice;
+
 use super::Server;
 use crate::base::error::{Error, Result};
 use crate::base::text::{self, Text};
@@ -82,7 +84,7 @@ impl Server {
             Command::new("show-prompt-history").args(["-T", "command"]),
         )?;
         Ok(text::lines(&output)
-            .filter_map(|line| Some(text::split_once(line, b": ")?.1.into()))
+            .filter_map(|line| Some(line.split_once_str(": ")?.1.into()))
             .collect())
     }
 

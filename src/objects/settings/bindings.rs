@@ -2,6 +2,8 @@
 
 use std::ffi::{OsStr, OsString};
 
+use bstr::ByteSlice;
+
 use crate::base::error::{Error, Kind, Result};
 use crate::base::key::Key;
 use crate::base::text::{self, Text};
@@ -169,13 +171,14 @@ impl Bindings {
             .then(Command::new("list-keys"))
             .output()?;
         let bindings = text::lines(&output).filter_map(|line| {
-            let (flags, rest) = text::split_once(line, b"-T ")?;
-            let (_, rest) = text::split_once(rest, b" ")
+            let (flags, rest) = line.split_once_str("-T ")?;
+            let (_, rest) = rest
+                .split_once_str(" ")
                 .filter(|(table, _)| *table == self.table.as_bytes())?;
-            let (key, command) = text::split_once(rest.trim_ascii_start(), b" ")?;
+            let (key, command) = rest.trim_ascii_start().split_once_str(" ")?;
             Some(BindingInfo {
                 key: escape::unquote(key).into_owned().into(),
-                repeat: text::find(flags, b" -r").is_some(),
+                repeat: flags.contains_str(" -r"),
                 command: escape::undo_dollars(command.trim_ascii_start()).into(),
             })
         });

@@ -5,9 +5,11 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 
+use bstr::ByteSlice;
+
 use super::Scope;
 use crate::base::error::{Error, Result};
-use crate::base::text::{self, Text};
+use crate::base::text::Text;
 use crate::command::escape;
 use crate::objects::program::check_variable;
 
@@ -82,8 +84,9 @@ impl Environment {
             .support(divider)
             .then(show().arg("-h"))
             .output()?;
-        let (shown, hidden) =
-            text::split_once(&output, format!("{DIVIDER}\n").as_bytes()).unwrap_or((&output, &[]));
+        let (shown, hidden) = output
+            .split_once_str(format!("{DIVIDER}\n").as_bytes())
+            .unwrap_or((&output, &[]));
         let mut variables = BTreeMap::new();
         for (mut rest, wrap) in [
             (shown, EnvValue::Set as fn(Text) -> EnvValue),
@@ -149,7 +152,7 @@ impl Environment {
 
 /// Takes one `NAME="value"; export NAME;` or `unset NAME;` off `rest`.
 fn next(rest: &mut &[u8]) -> Option<(Text, Option<Text>)> {
-    let (line, after) = text::split_once(rest, b"\n")?;
+    let (line, after) = rest.split_once_str("\n")?;
     if !line.contains(&b'=') {
         *rest = after;
         return Some((
@@ -157,9 +160,9 @@ fn next(rest: &mut &[u8]) -> Option<(Text, Option<Text>)> {
             None,
         ));
     }
-    let (name, quoted) = text::split_once(rest, b"=\"")?;
+    let (name, quoted) = rest.split_once_str(b"=\"")?;
     let (value, export) = escape::until(quoted, b'"')?;
-    *rest = text::split_once(export, b"\n")?.1;
+    *rest = export.split_once_str("\n")?.1;
     Some((
         name.into(),
         Some(escape::unescape(value).into_owned().into()),

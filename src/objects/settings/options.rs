@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::sync::{Mutex, PoisonError};
 
+use bstr::ByteSlice;
+
 use super::{FromOption, Scope, ToOption};
 use crate::base::error::{Error, Result};
 use crate::base::text::{self, Text};
@@ -32,8 +34,9 @@ pub(super) struct Entry<'a> {
 
 pub(super) fn entries(output: &[u8]) -> impl Iterator<Item = Entry<'_>> {
     text::lines(output).map(|line| {
-        let (name, value) =
-            text::split_once(line, b" ").map_or((line, None), |(name, value)| (name, Some(value)));
+        let (name, value) = line
+            .split_once_str(" ")
+            .map_or((line, None), |(name, value)| (name, Some(value)));
         let name = String::from_utf8_lossy(name);
         let name = name.trim_end_matches('*');
         let indexed = name

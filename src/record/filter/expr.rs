@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use bstr::ByteSlice;
+
 use crate::base::error::{Error, Result};
-use crate::base::text;
 use crate::record::{FieldDef, Table, Value};
 
 /// How deep a filter may nest, in a query or when deserialized.
@@ -136,9 +137,7 @@ impl Op {
             (Self::Le, Value::Number(found), Value::Number(wanted)) => found <= wanted,
             (Self::Gt, Value::Number(found), Value::Number(wanted)) => found > wanted,
             (Self::Ge, Value::Number(found), Value::Number(wanted)) => found >= wanted,
-            (Self::Contains, Value::Text(found), Value::Text(wanted)) => {
-                text::find(found, wanted).is_some()
-            }
+            (Self::Contains, Value::Text(found), Value::Text(wanted)) => found.contains_str(wanted),
             (Self::StartsWith, Value::Text(found), Value::Text(wanted)) => {
                 found.starts_with(wanted)
             }
