@@ -65,7 +65,7 @@ impl Scalar {
     fn for_field(self, field: &FieldDef) -> Result<Value<'static>, String> {
         let is_id = |text: &str, sigil: u8| {
             text.strip_prefix(char::from(sigil))
-                .and_then(|rest| crate::base::id::digits::<u32>(rest.as_bytes()))
+                .and_then(|rest| crate::base::text::digits::<u32>(rest.as_bytes()))
                 .is_some()
         };
         let (value, wanted) = match (field.shape, self) {

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::base::id::PaneId;
-use crate::base::text::Text;
-use crate::base::version::Version;
+use super::id::PaneId;
+use super::text::Text;
+use super::version::Version;
 
 /// The result of every fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

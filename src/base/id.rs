@@ -1,19 +1,11 @@
 //! The ids that tmux gives to sessions, windows and panes.
 
 use std::fmt;
-use std::str::FromStr;
 
-use crate::base::error::Error;
-
-/// Parses digits only: `str::parse` would also take a sign.
-pub(crate) fn digits<T: FromStr>(text: &[u8]) -> Option<T> {
-    text.iter()
-        .all(u8::is_ascii_digit)
-        .then(|| str::from_utf8(text).ok()?.parse().ok())?
-}
+use super::text::digits;
 
 macro_rules! id {
-    ($(#[$doc:meta])* $name:ident, $sigil:literal, $what:literal) => {
+    ($(#[$doc:meta])* $name:ident, $sigil:literal) => {
         $(#[$doc])*
         ///
         /// It is unique for the life of one daemon. Ids start again with each new daemon.
@@ -21,6 +13,9 @@ macro_rules! id {
         pub struct $name(u32);
 
         impl $name {
+            /// The character that every id of this kind starts with.
+            pub(crate) const SIGIL: u8 = $sigil.as_bytes()[0];
+
             pub(crate) fn from_bytes(text: &[u8]) -> Option<Self> {
                 digits(text.strip_prefix($sigil.as_bytes())?).map(Self)
             }
@@ -38,27 +33,18 @@ macro_rules! id {
             }
         }
 
-        impl FromStr for $name {
-            type Err = Error;
-
-            fn from_str(text: &str) -> Result<Self, Error> {
-                Self::from_bytes(text.as_bytes()).ok_or_else(|| {
-                    Error::invalid($what, format!("{text:?} is not `{}` followed by digits", $sigil))
-                })
-            }
-        }
     };
 }
 
 id! {
     /// A session's id, such as `$1`.
-    SessionId, "$", "session id"
+    SessionId, "$"
 }
 id! {
     /// A window's id, such as `@1`.
-    WindowId, "@", "window id"
+    WindowId, "@"
 }
 id! {
     /// A pane's id, such as `%1`.
-    PaneId, "%", "pane id"
+    PaneId, "%"
 }

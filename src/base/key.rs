@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::base::error::{Error, Result};
+use super::error::{Error, Result};
+use super::text::digits;
 
 macro_rules! keys {
     ($($(#[$doc:meta])* $key:ident: $($name:literal)|+,)*) => {
@@ -274,11 +275,7 @@ impl FromStr for Key {
         let named = NAMED
             .iter()
             .find(|(_, names)| names.iter().any(|name| name.eq_ignore_ascii_case(rest)));
-        let function = || {
-            Some(Self::F(crate::base::id::digits(
-                rest.strip_prefix(['F', 'f'])?.as_bytes(),
-            )?))
-        };
+        let function = || Some(Self::F(digits(rest.strip_prefix(['F', 'f'])?.as_bytes())?));
         let key = named
             .map(|(key, _)| *key)
             .or_else(function)

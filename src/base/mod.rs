@@ -4,5 +4,7 @@ pub(crate) mod deadline;
 pub(crate) mod error;
 pub(crate) mod id;
 pub(crate) mod key;
+mod parse;
+pub(crate) mod release;
 pub(crate) mod text;
 pub(crate) mod version;

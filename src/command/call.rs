@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 use super::{Command, Daemon, Tmux, escape, refusal};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
-use crate::base::version::Since;
+use crate::base::release::Since;
 use crate::transport::{Fault, INPUT_LIMIT, Reply, Request, stream};
 
 /// A guard fails by running this, plus its number, as a command. tmux does not know it, and ends
@@ -338,7 +338,7 @@ impl<'a> Call<'a> {
         let guard = reply
             .stderr
             .split_once_str(REFUSED.as_bytes())
-            .and_then(|(_, rest)| crate::base::id::digits::<usize>(rest.split_once_str(".")?.0));
+            .and_then(|(_, rest)| crate::base::text::digits::<usize>(rest.split_once_str(".")?.0));
         match guard.and_then(|index| self.steps.get(index)) {
             Some((_, Role::Guard(error))) => error(),
             _ => refusal::classify(reply, self.asked().chain(self.commands()), self.describe()),

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use super::{Call, Command};
 use crate::base::error::{Error, Result};
-use crate::base::version::{Since, Version};
+use crate::base::release::Since;
+use crate::base::version::Version;
 use crate::host::caller::CallerIdentity;
 use crate::transport::{Endpoint, Transport};
 
@@ -107,7 +108,7 @@ impl Daemon {
     }
 
     pub(crate) fn is_between(&self, releases: Range<Since>) -> Result<bool> {
-        Ok(self.has(releases.start)? && !self.has(releases.end)?)
+        Ok(self.known()?.1.is_between(releases))
     }
 
     pub(crate) fn require(&self, since: Since) -> Result<()> {

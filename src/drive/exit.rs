@@ -61,7 +61,7 @@ fn signal_number(signal: &Text) -> Option<i32> {
             .zip(NAMES)
             .find(|(_, name)| name.as_bytes().eq_ignore_ascii_case(signal.as_bytes()))
     };
-    crate::base::id::digits(signal.as_bytes()).or_else(|| Some(named()?.0))
+    crate::base::text::digits(signal.as_bytes()).or_else(|| Some(named()?.0))
 }
 
 impl Pane {

@@ -4,8 +4,8 @@ use bstr::ByteSlice;
 
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::release::Since;
 use crate::base::text;
-use crate::base::version::Since;
 use crate::command::{Call, Command, unique};
 use crate::objects::pane::Pane;
 use crate::record::row;

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use crate::base::error::{Error, Result};
 use crate::base::key::Key;
-use crate::base::version::Since;
+use crate::base::release::Since;
 use crate::command::{Call, Command, unique};
 use crate::host::os;
 use crate::objects::buffer;

@@ -184,7 +184,7 @@ impl<'a> Job<'a> {
     /// `None` before the script starts, and `Some(None)` until it has recorded a status.
     fn status(&self) -> Option<Option<i32>> {
         let text = fs::read(self.dir.path().join("status")).ok()?;
-        Some(text.strip_suffix(b"\n").and_then(crate::base::id::digits))
+        Some(text.strip_suffix(b"\n").and_then(crate::base::text::digits))
     }
 
     /// The status, or `None` if the shell left the script without recording one.

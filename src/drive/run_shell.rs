@@ -39,7 +39,7 @@ impl Server {
                 limit,
             });
         }
-        let status = crate::base::id::digits(
+        let status = crate::base::text::digits(
             fs::read(dir.path().join("status"))
                 .map_err(staging)?
                 .trim_ascii(),

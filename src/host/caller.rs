@@ -8,7 +8,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, Result};
-use crate::base::id::{PaneId, digits};
+use crate::base::id::PaneId;
+use crate::base::text::digits;
 
 /// The pane that a process runs in, as its environment tells it. Nothing here talks to tmux.
 ///

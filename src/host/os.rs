@@ -12,7 +12,7 @@ use rustix::termios::LocalModes;
 use tempfile::TempDir;
 
 use crate::base::error::{Error, Result};
-use crate::base::id::digits;
+use crate::base::text::digits;
 
 pub(crate) fn pid(pid: u32) -> Option<Pid> {
     Pid::from_raw(pid.try_into().ok()?)

@@ -7,8 +7,8 @@ use bstr::ByteSlice;
 
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::release::Since;
 use crate::base::text::Text;
-use crate::base::version::Since;
 use crate::command::{Call, Command, Daemon, escape, unique};
 
 pub(crate) fn expand(

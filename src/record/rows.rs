@@ -10,7 +10,8 @@ use bstr::ByteSlice;
 
 use super::Column;
 use crate::base::error::{Error, Result};
-use crate::base::version::{Since, Version};
+use crate::base::release::Since;
+use crate::base::version::Version;
 use crate::command::{Call, Command, Daemon, escape};
 
 /// The last row of every reading. It names the daemon, and shows that no command failed.

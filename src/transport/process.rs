@@ -17,8 +17,9 @@ use rustix::fs::Access;
 use super::{Endpoint, Fault, Reply, Request, stream};
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::Error;
+use crate::base::release::Since;
 use crate::base::text;
-use crate::base::version::{Since, Version};
+use crate::base::version::Version;
 
 /// A client ended by `SIGTERM` exits 0, so only printing this shows that the commands ran.
 const END: &str = "<tmuxkit-end>";

@@ -11,7 +11,7 @@ use super::control::{Connection, Line};
 use super::feed::readable;
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
-use crate::base::version::Since;
+use crate::base::release::Since;
 use crate::command::escape;
 use crate::host::os;
 use crate::objects::pane::{PIPED, Pane};

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use super::Client;
 use crate::base::error::{Error, Result};
+use crate::base::release::Since;
 use crate::base::text::Text;
-use crate::base::version::Since;
 use crate::command::{Command, escape, unique};
 use crate::objects::expand::take_variable;
 use crate::objects::pane::Size;
@@ -162,7 +162,7 @@ impl Client {
         Ok(shown
             .map_err(|error| self.unanswered(error))
             .and(answer)?
-            .and_then(|index| crate::base::id::digits(index.as_bytes())))
+            .and_then(|index| crate::base::text::digits(index.as_bytes())))
     }
 
     /// Asks for a line of text in the status line. `None` if the prompt is dismissed.

@@ -9,8 +9,8 @@ use std::time::SystemTime;
 use bstr::ByteSlice;
 
 use crate::base::error::{Error, Kind, Result};
+use crate::base::release::Since;
 use crate::base::text::Text;
-use crate::base::version::Since;
 use crate::command::{Call, Command, Daemon, escape};
 use crate::objects::pane::Pane;
 use crate::objects::server::Server;
@@ -223,7 +223,7 @@ impl Column for Client {
         let (pid, name) = bytes.split_once_str(" ")?;
         Some(Self {
             daemon: daemon.clone(),
-            pid: crate::base::id::digits(pid)?,
+            pid: crate::base::text::digits(pid)?,
             name: name.into(),
         })
     }

@@ -2,7 +2,7 @@
 
 use super::{Direction, Pane, Placement, Size};
 use crate::base::error::Result;
-use crate::base::version::Since;
+use crate::base::release::Since;
 use crate::command::{Call, Command};
 use crate::objects::session::Session;
 use crate::objects::window::{Position, Winlink};

@@ -2,7 +2,7 @@
 
 use super::{Pane, Size};
 use crate::base::error::{Error, Result};
-use crate::base::version::Since;
+use crate::base::release::Since;
 use crate::command::Call;
 use crate::objects::program::{Program, program_options};
 

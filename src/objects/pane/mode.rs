@@ -5,8 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 
 use super::Pane;
 use crate::base::error::{Error, Result};
+use crate::base::release::Since;
 use crate::base::text::Text;
-use crate::base::version::Since;
 use crate::command::escape;
 
 macro_rules! copy_actions {

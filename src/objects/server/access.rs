@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 
 use super::Server;
 use crate::base::error::Result;
+use crate::base::release::Since;
 use crate::base::text::{self, Text};
-use crate::base::version::Since;
 use crate::command::{Command, escape};
 
 /// What another user may do on a server.

@@ -8,8 +8,8 @@ use bstr::ByteSlice;
 
 use super::Server;
 use crate::base::error::{Error, Result};
+use crate::base::release::Since;
 use crate::base::text::{self, Text};
-use crate::base::version::Since;
 use crate::command::{Command, escape};
 use crate::host::os;
 

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 
 use super::Session;
 use crate::base::error::{Error, Result};
-use crate::base::version::IGNORES_SIZE;
+use crate::base::release::IGNORES_SIZE;
 use crate::command::{Call, Command};
 use crate::objects::name::{Name, Named};
 use crate::objects::pane::Pane;

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 
 use super::Position;
 use crate::base::error::{Error, Result};
-use crate::base::version::DIES_OF_MANUAL_SIZE;
+use crate::base::release::DIES_OF_MANUAL_SIZE;
 use crate::command::{Call, Command};
 use crate::objects::name::{Name, Named};
 use crate::objects::program::{Program, program_options};

@@ -6,8 +6,8 @@ use std::str::FromStr;
 use super::tree::{self, LayoutTree};
 use super::{Window, check_size};
 use crate::base::error::{Error, Result};
+use crate::base::release::Since;
 use crate::base::text::Text;
-use crate::base::version::Since;
 use crate::record::row;
 
 /// One of tmux's own arrangements.

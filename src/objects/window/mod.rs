@@ -13,8 +13,8 @@ use std::time::SystemTime;
 
 use crate::base::error::{Error, Kind, Result};
 use crate::base::id::WindowId;
+use crate::base::release::Since;
 use crate::base::text::Text;
-use crate::base::version::Since;
 use crate::command::{Call, Command};
 use crate::objects::handle::handle;
 use crate::objects::name::Named;
