@@ -88,6 +88,8 @@
 //! | `tracing` | a debug span `tmux` for each invocation, with `command`, `transport`, `duration_us` and `outcome`, and no arguments |
 
 #![forbid(unsafe_code)]
+// Only `host` and `transport` may touch tmux's machine. `clippy.toml` lists what does.
+#![warn(clippy::disallowed_methods, clippy::disallowed_types)]
 
 #[cfg(not(unix))]
 compile_error!("tmuxkit needs a Unix system, as tmux does");
@@ -95,8 +97,10 @@ compile_error!("tmuxkit needs a Unix system, as tmux does");
 // The layers, from the bottom up. Each imports only from those before it.
 mod base;
 
+#[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 mod host;
 
+#[allow(clippy::disallowed_methods, clippy::disallowed_types)]
 mod transport;
 
 mod command;
@@ -121,7 +125,7 @@ pub use base::text::Text;
 pub use base::version::Version;
 pub use command::Command;
 pub use drive::{Exit, Found, NewOutput, OutputCursor, Run, RunOutput, Wait};
-pub use host::caller::{CallerIdentity, Relation};
+pub use host::{CallerIdentity, Relation};
 pub use objects::buffer::{BufferInfo, Buffers};
 pub use objects::channel::Channel;
 pub use objects::client::{Client, ClientInfo, Popup};

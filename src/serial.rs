@@ -7,6 +7,7 @@ use serde::de::{self, Deserializer};
 use serde::ser::{SerializeMap, Serializer};
 use serde::{Deserialize, Serialize};
 
+use crate::base::text::digits;
 use crate::query::Record;
 use crate::query::relation::RELATIONS;
 use crate::record::filter::expr::{DEPTH_LIMIT, Expr, OPS, Op, Related, Test};
@@ -65,7 +66,7 @@ impl Scalar {
     fn for_field(self, field: &FieldDef) -> Result<Value<'static>, String> {
         let is_id = |text: &str, sigil: u8| {
             text.strip_prefix(char::from(sigil))
-                .and_then(|rest| crate::base::text::digits::<u32>(rest.as_bytes()))
+                .and_then(|rest| digits::<u32>(rest.as_bytes()))
                 .is_some()
         };
         let (value, wanted) = match (field.shape, self) {

@@ -9,22 +9,16 @@
 //! # Ok::<(), tmuxkit::Error>(())
 //! ```
 
-use std::io::Write;
+use std::ffi::OsString;
 use std::ops::Deref;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use std::time::Duration;
-use std::{env, fs};
-
-use rustix::process::Signal;
-use tempfile::TempDir;
 
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
-use crate::host::os;
+use crate::host::{Scratch, Signal, Watchdog};
 use crate::objects::server::{Server, ServerBuilder};
-use crate::transport::{Transport, stream};
+use crate::transport::Transport;
 
 /// No start-up files, no history file, and the same prompt for root as for anyone.
 const CONFIG: &str = r#"set-option -s exit-empty off
@@ -37,9 +31,8 @@ set-environment -g -u BASH_ENV
 set-environment -g -u PROMPT_COMMAND
 "#;
 
-/// Cleans up if this process is killed: its stdin then closes. `$0` is tmux and `$1` the folder.
-const WATCHDOG: &str =
-    r#"read -r pid; read -r _; kill -CONT "$pid"; "$0" -N -S "$1/socket" kill-server; rm -rf "$1""#;
+/// How long the daemon has to end after each kind of signal.
+const GRACE: Duration = Duration::from_secs(2);
 
 /// A running server on a socket of its own. It derefs to [`Server`].
 ///
@@ -53,8 +46,8 @@ pub struct TestServer {
     server: Server,
     /// The same address, without the caller's limits and protection.
     cleaner: Server,
-    watchdog: Child,
-    dir: TempDir,
+    watchdog: Watchdog,
+    dir: Scratch,
 }
 
 impl TestServer {
@@ -72,28 +65,19 @@ impl TestServer {
     /// # Errors
     /// As [`Server::start`] and [`ServerBuilder::build`].
     pub fn with(mut builder: ServerBuilder) -> Result<Self> {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-        builder.binary = builder
-            .binary
-            .or_else(|| variable("TMUXKIT_TEST_TMUX").map(Into::into));
-        if let (None, Some(name)) = (builder.transport, variable("TMUXKIT_TEST_TRANSPORT")) {
-            builder.transport = Some(match name.to_ascii_lowercase().to_str() {
-                Some("process") => Transport::Process,
-                Some("socket") => Transport::Socket,
-                _ => {
-                    return Err(Error::invalid(
-                        "TMUXKIT_TEST_TRANSPORT",
-                        format!("{name:?} is neither `process` nor `socket`"),
-                    ));
-                }
-            });
+        if builder.binary.is_none() {
+            builder.binary = variable("TMUXKIT_TEST_TMUX").map(Into::into);
         }
-        // Not `$TMPDIR`, which can be too long for a socket.
-        let dir = os::private_dir(Path::new("/tmp"))?;
+        if builder.transport.is_none() {
+            builder.transport = transport_from_env()?;
+        }
+        let host = builder.host();
+        let dir = host.scratch_for_socket()?;
         let config = dir.path().join("tmux.conf");
-        fs::write(&config, CONFIG)
+        dir.write("tmux.conf", CONFIG)
             .map_err(|error| Error::unsent(format!("write {config:?}"), error))?;
         builder.configs.insert(0, config);
+
         let builder = builder.socket_path(dir.path().join("socket"));
         let server = builder.clone().build()?;
         let cleaner = ServerBuilder {
@@ -103,21 +87,10 @@ impl TestServer {
             ..builder
         }
         .build()?;
-
-        // In a process group of its own, it outlives a kill of the test's whole group.
-        let mut watchdog = Command::new("/bin/sh");
-        watchdog
-            .args(["-c", WATCHDOG])
-            .arg(server.tmux.endpoint.program()?)
-            .arg(dir.path())
-            .process_group(0);
-        let watchdog = watchdog
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn();
         let watchdog =
-            watchdog.map_err(|error| Error::unsent("start the test server's watchdog", error))?;
+            host.watchdog(&server.tmux.endpoint.program()?, server.socket_path(), &dir)?;
+
+        // From here on a failure drops this, which cleans up.
         let mut test = Self {
             server,
             cleaner,
@@ -125,13 +98,7 @@ impl TestServer {
             dir,
         };
         test.cleaner.start()?;
-        let pid = test.cleaner.info()?.pid;
-        let told = test
-            .watchdog
-            .stdin
-            .as_mut()
-            .map_or(Ok(()), |stdin| writeln!(stdin, "{pid}"));
-        told.map_err(|error| Error::io("brief the test server's watchdog", error))?;
+        test.watchdog.brief(test.cleaner.info()?.pid)?;
         Ok(test)
     }
 
@@ -139,6 +106,30 @@ impl TestServer {
     #[must_use]
     pub fn dir(&self) -> &Path {
         self.dir.path()
+    }
+}
+
+/// The value of an environment variable, unless it is empty.
+#[expect(
+    clippy::disallowed_methods,
+    reason = "the test's own settings are not tmux's machine"
+)]
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn transport_from_env() -> Result<Option<Transport>> {
+    const VARIABLE: &str = "TMUXKIT_TEST_TRANSPORT";
+    let Some(name) = variable(VARIABLE) else {
+        return Ok(None);
+    };
+    match name.to_ascii_lowercase().to_str() {
+        Some("process") => Ok(Some(Transport::Process)),
+        Some("socket") => Ok(Some(Transport::Socket)),
+        _ => Err(Error::invalid(
+            VARIABLE,
+            format!("{name:?} is neither `process` nor `socket`"),
+        )),
     }
 }
 
@@ -151,22 +142,19 @@ impl Deref for TestServer {
 }
 
 impl Drop for TestServer {
+    /// Uses signals, because they work on a daemon that is stopped or stuck.
     fn drop(&mut self) {
-        // Signals work on a daemon that is stopped or stuck. Nothing here can report a failure.
-        if let Some(pid) =
-            stream::listener(self.socket_path()).or_else(|| os::pid(self.cleaner.info().ok()?.pid))
-        {
-            for signals in [&[Signal::TERM, Signal::CONT][..], &[Signal::KILL]] {
-                for signal in signals {
-                    let _ = rustix::process::kill_process(pid, *signal);
-                }
-                let ended = || os::has_ended(pid.as_raw_pid().unsigned_abs());
-                if Pace::new(Deadline::after(Duration::from_secs(2))).until(ended) {
-                    break;
-                }
-            }
+        let host = self.cleaner.tmux.host();
+        let asked = || self.cleaner.info().ok().map(|info| info.pid);
+        let Some(pid) = host.listener(self.socket_path()).or_else(asked) else {
+            return;
+        };
+        let ends = || Pace::new(Deadline::after(GRACE)).until(|| host.process_has_ended(pid));
+        host.signal(pid, Signal::Terminate);
+        host.signal(pid, Signal::Continue);
+        if !ends() {
+            host.signal(pid, Signal::Kill);
+            ends();
         }
-        let _ = self.watchdog.kill();
-        let _ = self.watchdog.wait();
     }
 }

@@ -12,7 +12,9 @@ use super::{Command, Daemon, Tmux, escape, refusal};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
-use crate::transport::{Fault, INPUT_LIMIT, Reply, Request, stream};
+use crate::base::text::digits;
+use crate::host::{Fault, Host};
+use crate::transport::{INPUT_LIMIT, Reply, Request};
 
 /// A guard fails by running this, plus its number, as a command. tmux does not know it, and ends
 /// the invocation there.
@@ -62,6 +64,10 @@ impl<'a> Call<'a> {
         daemon.into_iter().fold(call, |call, daemon| {
             call.refuse_if(None, daemon.fence(), || daemon.stale())
         })
+    }
+
+    pub fn host(&self) -> &'a Host {
+        self.tmux.host()
     }
 
     pub fn then(mut self, command: Command) -> Self {
@@ -305,7 +311,7 @@ impl<'a> Call<'a> {
 
     /// The error for a reply that reports success and lacks its end.
     pub fn cut_short(&self) -> Error {
-        self.fault(if stream::is_closing(&self.tmux.endpoint.socket) {
+        self.fault(if self.tmux.endpoint.is_closing() {
             Fault::Absent
         } else {
             Fault::Lost
@@ -316,7 +322,7 @@ impl<'a> Call<'a> {
         let endpoint = &self.tmux.endpoint;
         match fault {
             Fault::Absent => Error::DaemonNotUp {
-                socket: endpoint.socket.clone(),
+                socket: endpoint.socket().into(),
             },
             Fault::Lost => Error::protocol(format!(
                 "`{}` ended without an answer and may have run; its client was killed, or is too old for the daemon",
@@ -338,7 +344,7 @@ impl<'a> Call<'a> {
         let guard = reply
             .stderr
             .split_once_str(REFUSED.as_bytes())
-            .and_then(|(_, rest)| crate::base::text::digits::<usize>(rest.split_once_str(".")?.0));
+            .and_then(|(_, rest)| digits::<usize>(rest.split_once_str(".")?.0));
         match guard.and_then(|index| self.steps.get(index)) {
             Some((_, Role::Guard(error))) => error(),
             _ => refusal::classify(reply, self.asked().chain(self.commands()), self.describe()),

@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
@@ -9,8 +10,8 @@ use super::{Call, Command};
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::version::Version;
-use crate::host::caller::CallerIdentity;
-use crate::transport::{Endpoint, Transport};
+use crate::host::{CallerIdentity, Host};
+use crate::transport::Endpoint;
 
 /// A server's address and settings.
 #[derive(Debug)]
@@ -27,6 +28,23 @@ pub(crate) trait Observer: Send + Sync {
 }
 
 impl Tmux {
+    pub(crate) fn new(
+        endpoint: Endpoint,
+        timeout: Duration,
+        protected: Option<CallerIdentity>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            endpoint,
+            timeout,
+            protected,
+            observers: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn host(&self) -> &Host {
+        &self.endpoint.host
+    }
+
     /// A call to whichever daemon is there.
     pub(crate) fn call(self: &Arc<Self>) -> Call<'_> {
         Call::new(self, None)
@@ -76,6 +94,14 @@ impl Daemon {
         &self.0.tmux
     }
 
+    pub(crate) fn host(&self) -> &Host {
+        self.tmux().host()
+    }
+
+    pub(crate) fn socket(&self) -> &Path {
+        self.tmux().endpoint.socket()
+    }
+
     pub(crate) fn pid(&self) -> u32 {
         self.0.pid
     }
@@ -120,14 +146,7 @@ impl Daemon {
         let Tmux {
             endpoint, timeout, ..
         } = &**self.tmux();
-        let endpoint = Endpoint {
-            socket: endpoint.socket.clone(),
-            binary: endpoint.binary.clone(),
-            configs: Vec::new(),
-            transport: Transport::Socket,
-            speaks: false.into(),
-            ..*endpoint
-        };
+        let endpoint = endpoint.by_socket();
         let tmux = Tmux {
             endpoint,
             timeout: *timeout,
@@ -149,7 +168,7 @@ impl Daemon {
 
     pub(super) fn stale(&self) -> Error {
         Error::Stale {
-            socket: self.tmux().endpoint.socket.clone(),
+            socket: self.tmux().endpoint.socket().into(),
             pid: self.pid(),
         }
     }
@@ -158,7 +177,7 @@ impl Daemon {
     pub(crate) fn require_same(&self, other: &Self) -> Result<()> {
         if self == other {
             Ok(())
-        } else if self.tmux().endpoint.socket == other.tmux().endpoint.socket {
+        } else if self.host().id() == other.host().id() && self.socket() == other.socket() {
             self.call().rows()?;
             Err(other.stale())
         } else {
@@ -172,17 +191,14 @@ impl Daemon {
 
 impl PartialEq for Daemon {
     fn eq(&self, other: &Self) -> bool {
-        let socket = |daemon: &Self| std::fs::canonicalize(&daemon.tmux().endpoint.socket).ok();
-        Arc::ptr_eq(&self.0, &other.0)
-            || (self.pid() == other.pid()
-                && self
-                    .0
-                    .known
-                    .get()
-                    .zip(other.0.known.get())
-                    .is_none_or(|(ours, theirs)| ours.0 == theirs.0)
-                && (self.tmux().endpoint.socket == other.tmux().endpoint.socket
-                    || socket(self).is_some_and(|ours| Some(ours) == socket(other))))
+        if Arc::ptr_eq(&self.0, &other.0) {
+            return true;
+        }
+        let starts = self.0.known.get().zip(other.0.known.get());
+        self.pid() == other.pid()
+            && self.host().id() == other.host().id()
+            && starts.is_none_or(|(ours, theirs)| ours.0 == theirs.0)
+            && self.host().is_same_path(self.socket(), other.socket())
     }
 }
 

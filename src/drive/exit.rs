@@ -6,8 +6,8 @@ use std::time::Duration;
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
+use crate::base::text::digits;
 use crate::command::Command;
-use crate::host::os;
 use crate::objects::pane::Pane;
 use crate::record::row;
 
@@ -61,7 +61,7 @@ fn signal_number(signal: &Text) -> Option<i32> {
             .zip(NAMES)
             .find(|(_, name)| name.as_bytes().eq_ignore_ascii_case(signal.as_bytes()))
     };
-    crate::base::text::digits(signal.as_bytes()).or_else(|| Some(named()?.0))
+    digits(signal.as_bytes()).or_else(|| Some(named()?.0))
 }
 
 impl Pane {
@@ -95,7 +95,9 @@ impl Pane {
                 // The status comes when the daemon reaps the process, and it can miss the signal
                 // to do so. Another child's end reminds it.
                 (true, ..) => {
-                    reaped = !ending.pid.is_some_and(os::exists);
+                    reaped = !ending
+                        .pid
+                        .is_some_and(|pid| self.daemon.host().process_exists(pid));
                     self.daemon
                         .call()
                         .within(pace.deadline)

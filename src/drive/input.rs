@@ -12,17 +12,10 @@ use crate::base::error::{Error, Result};
 use crate::base::key::Key;
 use crate::base::release::Since;
 use crate::command::{Call, Command, unique};
-use crate::host::os;
 use crate::objects::buffer;
 use crate::objects::pane::Pane;
 use crate::record::row;
-
-/// The longest line that a terminal keeps for a program that reads by lines.
-const LINE_LIMIT: usize = if cfg!(target_os = "linux") {
-    4095
-} else {
-    1023
-};
+use crate::transport::INPUT_LIMIT;
 
 const BLOCKED: &str = "#{||:#{pane_dead},#{||:#{pane_in_mode},#{pane_input_off}}}";
 const SYNCHRONIZED: &str = "synchronize-panes";
@@ -149,24 +142,7 @@ impl Pane {
         if bytes.is_empty() {
             return self.explained(self.open(call.require(&self.target())).run());
         }
-        if bytes.len() > LINE_LIMIT
-            && bytes.len() <= crate::transport::INPUT_LIMIT
-            && bytes
-                .split(|byte| b"\n\r\x04".contains(byte))
-                .any(|line| line.len() > LINE_LIMIT)
-            && self.read::<Intake>().map(|pane| {
-                !pane.dead
-                    && pane
-                        .tty
-                        .and_then(|tty| os::terminal(&tty))
-                        .is_some_and(|tty| tty.canonical)
-            })?
-        {
-            return Err(Error::TooLarge {
-                what: format!("a line for pane {self}, whose program reads by lines,"),
-                limit: LINE_LIMIT,
-            });
-        }
+        self.check_line_lengths(bytes)?;
         let name = unique();
         let paste = self
             .paste_command(name.as_ref())?
@@ -188,6 +164,31 @@ impl Pane {
             let _ = buffer::discard(self.daemon.call(), name.as_ref()).run();
         }
         self.explained(sent)
+    }
+
+    /// Refuses a line that the terminal would cut.
+    fn check_line_lengths(&self, bytes: &[u8]) -> Result<()> {
+        const LINE_ENDS: &[u8] = b"\n\r\x04";
+        let host = self.daemon.host();
+        let limit = host.line_limit();
+        // Input over its own limit gets that error when it is sent.
+        if bytes.len() > INPUT_LIMIT
+            || bytes
+                .split(|byte| LINE_ENDS.contains(byte))
+                .all(|line| line.len() <= limit)
+        {
+            return Ok(());
+        }
+        let intake: Intake = self.read()?;
+        let terminal = intake
+            .tty
+            .filter(|_| !intake.dead)
+            .and_then(|tty| host.terminal(&tty));
+        if terminal.is_some_and(|terminal| terminal.canonical) {
+            let what = format!("a line for pane {self}, whose program reads by lines,");
+            return Err(Error::TooLarge { what, limit });
+        }
+        Ok(())
     }
 
     fn paste_command(&self, buffer: &OsStr) -> Result<Command> {

@@ -7,14 +7,11 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::fs::{self, File};
-use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
-use tempfile::TempDir;
 
 use super::grid::SHALLOW;
 use super::shell::Prompt;
@@ -22,7 +19,7 @@ use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::command::{escape, unique};
-use crate::host::os;
+use crate::host::{Fifo, Scratch};
 use crate::objects::pane::Pane;
 use crate::objects::pane::capture::{tidy, trim_lines};
 
@@ -154,20 +151,20 @@ struct Job<'a> {
     /// The folder, quoted for the shell.
     at: String,
     /// Dropped before `held`: a shell that opened the FIFO after that would hang.
-    dir: TempDir,
-    held: File,
+    dir: Scratch,
+    held: Fifo,
     /// The size of the history before the command.
     history: u32,
 }
 
 impl<'a> Job<'a> {
     fn stage(pane: &'a Pane, prompt: &Prompt, command: &OsStr, deadline: Deadline) -> Result<Self> {
-        let dir = os::private_dir(&std::env::temp_dir())?;
+        let dir = pane.daemon.host().scratch()?;
         let (at, marker) = (escape::shell(dir.path())?, unique());
         let script = prompt.dialect.script(&at, &marker);
         let command = [&command.as_bytes().replace("\r\n", "\n")[..], b"\n"].concat();
-        fs::write(dir.path().join("command"), command)
-            .and_then(|()| fs::write(dir.path().join("run"), script))
+        dir.write("command", command)
+            .and_then(|()| dir.write("run", script))
             .map_err(|error| Error::unsent("stage the command", error))?;
         let history = prompt.history;
         Ok(Self {
@@ -175,7 +172,7 @@ impl<'a> Job<'a> {
             deadline,
             marker,
             at,
-            held: os::fifo(&dir.path().join("held"))?,
+            held: dir.fifo("held")?,
             dir,
             history,
         })
@@ -183,7 +180,7 @@ impl<'a> Job<'a> {
 
     /// `None` before the script starts, and `Some(None)` until it has recorded a status.
     fn status(&self) -> Option<Option<i32>> {
-        let text = fs::read(self.dir.path().join("status")).ok()?;
+        let text = self.dir.read("status").ok()?;
         Some(text.strip_suffix(b"\n").and_then(crate::base::text::digits))
     }
 
@@ -192,7 +189,7 @@ impl<'a> Job<'a> {
         let (mut pace, mut looked, mut so_far) =
             (Pace::new(self.deadline), Instant::now(), Text::default());
         loop {
-            let released = self.status().is_some() && matches!((&self.held).read(&mut [0]), Ok(0));
+            let released = self.status().is_some() && self.held.is_released();
             match self.status().flatten() {
                 None if !released => {}
                 status => return Ok(status),

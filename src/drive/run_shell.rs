@@ -1,13 +1,12 @@
 //! Having the daemon run a shell command, outside any pane.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
 use super::run::RunOutput;
 use crate::base::error::{Error, Result};
+use crate::base::text::digits;
 use crate::command::{Command, escape};
-use crate::host::os;
 use crate::objects::server::Server;
 
 impl Server {
@@ -19,32 +18,36 @@ impl Server {
     /// The [usual errors](Error). The server's timeout and output limit apply to the command.
     #[doc(alias = "run-shell")]
     pub fn run_shell(&self, command: impl AsRef<OsStr>) -> Result<RunOutput> {
-        // Some releases show the output, and any failure, in somebody's pane. So tmux sees neither.
-        let dir = os::private_dir(&std::env::temp_dir())?;
-        let (at, limit) = (escape::shell(dir.path())?, self.tmux.endpoint.output_limit);
+        // Some releases show the output, and any failure, in somebody's pane. So the command, its
+        // output and its status all go through files, and tmux sees none of them.
+        let scratch = self.tmux.host().scratch()?;
+        let at = escape::shell(scratch.path())?;
         let staging = |error| Error::io("stage a shell command", error);
-        fs::write(dir.path().join("command"), command.as_ref().as_bytes()).map_err(staging)?;
-        let most = limit.min(i32::MAX as usize) + 1;
+        scratch
+            .write("command", command.as_ref().as_bytes())
+            .map_err(staging)?;
+
+        let limit = self.tmux.endpoint.output_limit;
+        let one_too_many = limit.min(i32::MAX as usize) + 1;
         let line = format!(
-            "{{ /bin/sh {at}/command 2>&1 </dev/null; echo $? >{at}/status; }} 2>/dev/null | head -c {most} >{at}/output; :"
+            "{{ /bin/sh {at}/command 2>&1 </dev/null; echo $? >{at}/status; }} 2>/dev/null \
+             | head -c {one_too_many} >{at}/output; :"
         );
         self.tmux
             .call()
             .then(Command::new("run-shell").operand(escape::literal(line)))
             .run()?;
-        let output = fs::read(dir.path().join("output")).map_err(staging)?;
+
+        let output = scratch.read("output").map_err(staging)?;
         if output.len() > limit {
             return Err(Error::TooLarge {
                 what: "the output of the shell command".into(),
                 limit,
             });
         }
-        let status = crate::base::text::digits(
-            fs::read(dir.path().join("status"))
-                .map_err(staging)?
-                .trim_ascii(),
-        );
-        let status = status.ok_or_else(|| Error::protocol("the shell command left no status"))?;
+        let status = scratch.read("status").map_err(staging)?;
+        let status = digits(status.trim_ascii())
+            .ok_or_else(|| Error::protocol("the shell command left no status"))?;
         Ok(RunOutput {
             status,
             output: output.into(),

@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::shell::Dialect;
+use crate::host::Scratch;
 
 /// Insert mode, end of line, a space and kill-line: what little may be typed must not become part
 /// of our line. The space after them keeps that out of most shells' history.
@@ -18,7 +19,8 @@ pub(super) fn is_held(file: &Path) -> bool {
     let starts = |name: Option<&OsStr>, start: &str| {
         name.is_some_and(|name| name.as_bytes().starts_with(start.as_bytes()))
     };
-    starts(file.file_name(), "held") && starts(file.parent().and_then(Path::file_name), "tmuxkit-")
+    starts(file.file_name(), "held")
+        && starts(file.parent().and_then(Path::file_name), Scratch::PREFIX)
 }
 
 impl Dialect {

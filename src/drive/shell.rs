@@ -13,7 +13,7 @@ use super::wait::Seen;
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::Result;
 use crate::base::text::{self, Text};
-use crate::host::os;
+use crate::host::Host;
 use crate::objects::pane::{Pane, capture};
 use crate::record::row;
 
@@ -68,21 +68,16 @@ enum State {
 }
 
 impl Front {
-    fn judge(&self, screen: &[u8], unchanged: Duration) -> State {
-        // In this order: a shell that has just read a line is awake, and then no longer in front.
-        let terminal = self.tty.as_deref().and_then(os::terminal);
-        let resting = self
-            .pid
-            .and_then(os::foreground)
-            .is_none_or(|(leader, _)| os::is_resting(leader));
-        let (leader, args) = self.pid.and_then(os::foreground).unzip();
-        let (is_first, args) = (leader == self.pid, args.unwrap_or_default());
-        let in_a_run = |process: Option<u32>| {
-            process
-                .into_iter()
-                .flat_map(os::open_files)
-                .any(|file| script::is_held(&file))
-        };
+    fn judge(&self, host: &Host, screen: &[u8], unchanged: Duration) -> State {
+        let front = host.front(self.pid, self.tty.as_deref());
+        let terminal = front.terminal;
+        let resting = front.leader.as_ref().is_none_or(|leader| leader.resting);
+        let is_first = front.leader.as_ref().map(|leader| leader.pid) == self.pid;
+        let (args, files) = front
+            .leader
+            .map(|leader| (leader.args, leader.files))
+            .unwrap_or_default();
+        let in_a_run = |files: &[PathBuf]| files.iter().any(|file| script::is_held(file));
         let (dialect, edits_lines) = match self.command.as_bytes() {
             b"sh" | b"dash" | b"ash" | b"ksh" | b"mksh" => (Dialect::Posix, false),
             b"bash" => (
@@ -96,7 +91,11 @@ impl Front {
                 let interactive =
                     self.alternate || terminal.is_some_and(|terminal| !terminal.canonical);
                 return State::Occupied(
-                    if is_first || interactive || in_a_run(self.pid) || screen.contains_str(name) {
+                    if is_first
+                        || interactive
+                        || in_a_run(&front.first_files)
+                        || screen.contains_str(name)
+                    {
                         PASSING
                     } else {
                         STARTING
@@ -104,7 +103,7 @@ impl Front {
                 );
             }
         };
-        if in_a_run(leader) {
+        if in_a_run(&files) {
             return State::Occupied(PASSING);
         }
         if runs_script(&args) {
@@ -234,7 +233,7 @@ impl Pane {
                 changed = Instant::now();
             }
             let ((front, screen), was_ready) = (last.insert(now), prompt.take().is_some());
-            let busy = match front.judge(screen, changed.elapsed()) {
+            let busy = match front.judge(self.daemon.host(), screen, changed.elapsed()) {
                 State::Ready(found) => prompt.replace(found).is_some(),
                 State::Coming => began.elapsed() > STARTING,
                 State::Occupied(patience) => began.elapsed() > patience || deadline.passed(),

@@ -7,6 +7,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
+use super::Host;
 use crate::base::error::{Error, Result};
 use crate::base::id::PaneId;
 use crate::base::text::digits;
@@ -22,11 +25,39 @@ use crate::base::text::digits;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CallerIdentity(Result<Place, &'static str>);
 
+/// What a complete identity says.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Place {
     pub socket: PathBuf,
     pub pid: u32,
     pub pane: PaneId,
+}
+
+impl Place {
+    fn parse(tmux: &OsStr, pane: &OsStr) -> Result<Self, &'static str> {
+        let Inside { socket, pid } = Inside::parse(tmux).ok_or(BAD_TMUX)?;
+        let pane = PaneId::from_bytes(pane.as_bytes())
+            .ok_or("$TMUX_PANE is not `%` followed by digits")?;
+        Ok(Self { socket, pid, pane })
+    }
+}
+
+/// The daemon that `$TMUX` names. Popups and `run-shell` jobs have that too, though they have no pane.
+struct Inside {
+    socket: PathBuf,
+    pid: u32,
+}
+
+impl Inside {
+    /// Cuts at the last two commas, because the path may hold commas too.
+    fn parse(tmux: &OsStr) -> Option<Self> {
+        let (rest, session) = tmux.as_bytes().rsplit_once_str(",")?;
+        let (socket, pid) = rest.rsplit_once_str(",")?;
+        let socket = PathBuf::from(OsStr::from_bytes(socket));
+        let pid = digits(pid).filter(|&pid| pid != 0)?;
+        let session_reads = session == b"-1" || digits::<u32>(session).is_some();
+        (session_reads && socket.is_absolute()).then_some(Self { socket, pid })
+    }
 }
 
 /// How a pane relates to the caller.
@@ -55,20 +86,15 @@ impl CallerIdentity {
     #[must_use]
     pub fn from_values(tmux: Option<OsString>, pane: Option<OsString>) -> Option<Self> {
         let present = |value: Option<OsString>| value.filter(|value| !value.is_empty());
-        Some(Self(match (present(tmux), present(pane)) {
+        let place = match (present(tmux), present(pane)) {
             (None, None) => return None,
             (None, Some(_)) => Err("$TMUX_PANE is set but $TMUX is not"),
             (Some(_), None) => {
                 Err("$TMUX is set but $TMUX_PANE is not; in a run-shell job use `Server::from_env`")
             }
-            (Some(tmux), Some(pane)) => {
-                parse_tmux(&tmux).ok_or(BAD_TMUX).and_then(|(socket, pid)| {
-                    let pane = PaneId::from_bytes(pane.as_bytes())
-                        .ok_or("$TMUX_PANE is not `%` followed by digits")?;
-                    Ok(Place { socket, pid, pane })
-                })
-            }
-        }))
+            (Some(tmux), Some(pane)) => Place::parse(&tmux, &pane),
+        };
+        Some(Self(place))
     }
 
     /// Whether the variables are incomplete or unreadable. Such an identity has no fields.
@@ -108,29 +134,47 @@ impl CallerIdentity {
         self.is_on(server_socket) != Some(false)
     }
 
-    pub(crate) fn is_on(&self, server_socket: Option<&Path>) -> Option<bool> {
+    /// `None` if it cannot be told.
+    fn is_on(&self, server_socket: Option<&Path>) -> Option<bool> {
         same_socket(self.socket()?, server_socket?)
     }
+}
 
-    pub(crate) fn place(self) -> Result<Place> {
-        self.0.map_err(|reason| Error::MalformedEnv { reason })
+impl Host {
+    /// The pane on this host that the caller runs in.
+    pub fn caller_place(&self) -> Result<Place> {
+        let identity = CallerIdentity::from_env().ok_or(Error::NotInsideTmux)?;
+        identity.0.map_err(|reason| Error::MalformedEnv { reason })
     }
-}
 
-/// The socket in `$TMUX`, which `run-shell` jobs have without a pane.
-pub(crate) fn socket_from_env() -> Result<PathBuf> {
-    let tmux = env::var_os("TMUX")
-        .filter(|value| !value.is_empty())
-        .ok_or(Error::NotInsideTmux)?;
-    Ok(parse_tmux(&tmux)
-        .ok_or(Error::MalformedEnv { reason: BAD_TMUX })?
-        .0)
-}
+    /// The socket on this host that the caller's `$TMUX` names.
+    pub fn caller_socket(&self) -> Result<PathBuf> {
+        let tmux = env::var_os("TMUX")
+            .filter(|value| !value.is_empty())
+            .ok_or(Error::NotInsideTmux)?;
+        let inside = Inside::parse(&tmux).ok_or(Error::MalformedEnv { reason: BAD_TMUX })?;
+        Ok(inside.socket)
+    }
 
-/// Whether `$TMUX` names this daemon. Popups and jobs have it too, though they have no pane.
-pub(crate) fn is_inside(socket: &Path, pid: u32) -> bool {
-    let ours = env::var_os("TMUX").and_then(|tmux| parse_tmux(&tmux));
-    ours.is_some_and(|ours| ours.1 == pid && same_socket(&ours.0, socket) == Some(true))
+    /// The caller's pane, if it is surely on the server at `socket`.
+    pub fn caller_pane_on(&self, socket: &Path) -> Option<PaneId> {
+        CallerIdentity::from_env()
+            .filter(|caller| caller.is_on(Some(socket)) == Some(true))?
+            .pane_id()
+    }
+
+    /// Whether the caller runs inside this daemon, in a pane or not.
+    pub fn caller_is_inside(&self, socket: &Path, pid: u32) -> bool {
+        let inside = env::var_os("TMUX").and_then(|tmux| Inside::parse(&tmux));
+        inside.is_some_and(|inside| {
+            inside.pid == pid && same_socket(&inside.socket, socket) == Some(true)
+        })
+    }
+
+    /// False only when `caller` is surely not on the server at `socket`.
+    pub fn may_hold(&self, caller: &CallerIdentity, socket: &Path) -> bool {
+        caller.may_be_on(Some(socket))
+    }
 }
 
 /// Sockets are the same if their paths are equal or they are the same file. `None` if the
@@ -142,17 +186,4 @@ fn same_socket(callers: &Path, servers: &Path) -> Option<bool> {
     let file = |path| fs::metadata(path).ok().map(|meta| (meta.dev(), meta.ino()));
     let servers = file(servers)?;
     Some(file(callers) == Some(servers))
-}
-
-/// Cuts at the last two commas, because the path may hold commas too.
-fn parse_tmux(value: &OsStr) -> Option<(PathBuf, u32)> {
-    let mut parts = value.as_bytes().rsplitn(3, |&byte| byte == b',');
-    let (session, pid, socket) = (
-        parts.next()?,
-        parts.next()?,
-        Path::new(OsStr::from_bytes(parts.next()?)),
-    );
-    let pid = digits(pid).filter(|&pid| pid != 0)?;
-    let session_reads = session == b"-1" || digits::<u32>(session).is_some();
-    (session_reads && socket.is_absolute()).then(|| (socket.into(), pid))
 }

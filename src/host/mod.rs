@@ -1,4 +1,69 @@
 //! The machine that tmux runs on.
+//!
+//! tmux names files, processes and terminals, and those belong to its machine. The layers above
+//! reach them only through a [`Host`], and `clippy.toml` keeps it so.
 
-pub(crate) mod caller;
-pub(crate) mod os;
+mod caller;
+mod child;
+mod front;
+mod paths;
+mod pipe;
+mod portable;
+mod process;
+mod procfs;
+mod scratch;
+mod socket;
+pub(crate) mod stream;
+mod watchdog;
+
+pub use caller::{CallerIdentity, Relation};
+pub(crate) use child::{Output, cannot_run};
+pub(crate) use pipe::OutputPipe;
+pub(crate) use process::Signal;
+pub(crate) use scratch::{Fifo, Scratch};
+pub(crate) use socket::Address;
+pub(crate) use stream::Fault;
+pub(crate) use watchdog::Watchdog;
+
+/// The machine that a server's daemon runs on. So far that is always the caller's own.
+#[derive(Debug, Clone)]
+pub(crate) struct Host {
+    probes: Probes,
+}
+
+/// Tells one machine from another. A pid or a socket path means something only together with it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum HostId {
+    /// The machine that this process runs on.
+    Local,
+}
+
+/// How processes and terminals are examined.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Probes {
+    /// By reading Linux's `/proc`, which starts no process.
+    Procfs,
+    /// By running `ps` and `stty`, which every Unix system has.
+    Portable,
+}
+
+impl Host {
+    /// The machine that this process runs on.
+    ///
+    /// With `TMUXKIT_PROBES=portable` it is examined as if it had no `/proc`, so that Linux can
+    /// test what macOS and the BSDs use.
+    pub fn local() -> Self {
+        let asked_for_portable =
+            std::env::var_os("TMUXKIT_PROBES").is_some_and(|probes| probes == "portable");
+        let probes = if asked_for_portable || !procfs::is_mounted() {
+            Probes::Portable
+        } else {
+            Probes::Procfs
+        };
+        Self { probes }
+    }
+
+    pub fn id(&self) -> HostId {
+        HostId::Local
+    }
+}

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use crate::base::error::{Error, Result};
 use crate::command::{Call, Command, escape};
-use crate::host::os;
+use crate::host::Host;
 use crate::objects::session::Created;
 
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -95,14 +95,11 @@ impl Program {
     }
 
     /// The directory, as an absolute path that a program can start in. tmux would quietly pick another.
-    pub fn checked_dir(&self) -> Result<Option<PathBuf>> {
-        let check = |dir: &PathBuf| {
-            let dir = os::absolute("directory", dir)?;
-            os::can_enter(&dir)
-                .map_err(|errno| Error::invalid("directory", format!("{dir:?}: {errno}")))?;
-            Ok(dir)
-        };
-        self.dir.as_ref().map(check).transpose()
+    pub fn checked_dir(&self, host: &Host) -> Result<Option<PathBuf>> {
+        self.dir
+            .as_deref()
+            .map(|dir| host.start_dir(dir))
+            .transpose()
     }
 
     /// Adds the environment and the program, which must come last.
@@ -144,9 +141,10 @@ impl Program {
                 limit: 16_000,
             });
         }
+        let dir = self.checked_dir(call.host())?;
         Ok(call
             .path(path)
-            .then(self.finish(command.opt("-c", self.checked_dir()?.map(escape::literal)))?))
+            .then(self.finish(command.opt("-c", dir.map(escape::literal)))?))
     }
 
     /// Whether it sets a variable that tmux overwrites when given to `new-session`.

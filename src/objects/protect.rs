@@ -34,12 +34,12 @@ impl Call<'_> {
     /// Stops if `reach` takes in the protected pane. tmux judges that in the same invocation, so
     /// the pane cannot move in between.
     pub fn sparing(self, reach: Reach) -> Result<Self> {
-        let socket = self.tmux.endpoint.socket.as_path();
+        let socket = self.tmux.endpoint.socket();
         let Some(caller) = self
             .tmux
             .protected
             .as_ref()
-            .filter(|caller| caller.may_be_on(Some(socket)))
+            .filter(|caller| self.host().may_hold(caller, socket))
         else {
             return Ok(self);
         };

@@ -9,9 +9,11 @@ use std::path::Path;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage};
 
 use super::wire::{self, Incoming, Outbox, Outgoing};
-use super::{Endpoint, Fault, socket, stream};
+use super::{Endpoint, socket};
 use crate::base::deadline::Deadline;
 use crate::base::error::Error;
+use crate::host::Fault;
+use crate::host::stream::{self, Received};
 
 /// The terminal name by which our control clients are known in `list-clients`.
 pub(crate) const TERM: &str = "tmuxkit";
@@ -29,14 +31,17 @@ impl Control {
     /// False once the daemon has hung up, or sent anything but the client's new flags.
     pub fn is_attached(&self) -> Result<bool, Error> {
         let mut buffer = [0; 4096];
-        let Some(count) = stream::read_some(&self.connection, &mut buffer)? else {
-            return Ok(true);
+        let mut rest = match stream::read_some(&self.connection, &mut buffer)? {
+            Received::Bytes(count) => &buffer[..count],
+            Received::Nothing => return Ok(true),
+            Received::End => return Ok(false),
         };
-        let mut rest = &buffer[..count];
-        while let Ok(Some((Incoming::Nothing, length))) = wire::decode(rest) {
+        while let Ok(Some(length)) = wire::whole_length(rest)
+            && matches!(wire::decode(&rest[..length]), Ok(Incoming::Nothing))
+        {
             rest = &rest[length..];
         }
-        Ok(count > 0 && rest.is_empty())
+        Ok(rest.is_empty())
     }
 }
 
@@ -50,7 +55,7 @@ impl Endpoint {
             .into());
         }
         let failed = |error: std::io::Error| Error::unsent("open a control connection", error);
-        let connection = stream::connect(&self.socket, deadline)?;
+        let connection = self.connect(deadline)?;
         let (output, theirs) = UnixStream::pair().map_err(failed)?;
         output.set_nonblocking(true).map_err(failed)?;
 
@@ -58,10 +63,8 @@ impl Endpoint {
         for kind in [Outgoing::Stdin, Outgoing::Stdout] {
             let mut outbox = Outbox::default();
             outbox.push(kind, &[]);
-            let (fds, mut space) = (
-                [theirs.as_fd()],
-                [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))],
-            );
+            let fds = [theirs.as_fd()];
+            let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
             let mut rights = SendAncillaryBuffer::new(&mut space);
             rights.push(SendAncillaryMessage::ScmRights(&fds));
             rustix::net::sendmsg(
@@ -73,7 +76,7 @@ impl Endpoint {
             .map_err(|errno| failed(errno.into()))?;
         }
         let mut outbox = Outbox::default();
-        socket::identify(&mut outbox, wire::FLAG_CONTROL, TERM, Path::new("/"));
+        outbox.push_identity(wire::FLAG_CONTROL, TERM, Path::new("/"));
         outbox.push(Outgoing::Identified, &[]);
         outbox.push_command(args);
         stream::write_all(&connection, &outbox.0, deadline)?;

@@ -1,16 +1,16 @@
-//! Files that tmux asks its client to read or write. Any of them may be a FIFO or a device.
+//! The caller's own files, which tmux asks its client to read or write. Any of them may be a FIFO
+//! or a device, so each is used by a deadline.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::AsFd;
 use std::path::Path;
 
-use rustix::event::PollFlags;
 use rustix::fs::{Mode, OFlags};
 
-use super::{Fault, INPUT_LIMIT, stream};
+use super::INPUT_LIMIT;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::host::{Fault, stream};
 
 const ALWAYS: OFlags = OFlags::NONBLOCK
     .union(OFlags::CLOEXEC)
@@ -18,28 +18,26 @@ const ALWAYS: OFlags = OFlags::NONBLOCK
 
 /// The whole of a file, within the input limit.
 pub(crate) fn read_file(path: &Path, deadline: Deadline) -> Result<Vec<u8>> {
-    settle(try_read(path, deadline), "read", path)
+    let action = || format!("read {path:?}");
+    try_read(path, deadline)
+        .map_err(|fault| explain(fault, action()))?
+        .map_err(|error| Error::io(action(), error))
 }
 
+/// Replaces the contents of a file.
 pub(crate) fn write_file(path: &Path, bytes: &[u8], deadline: Deadline) -> Result<()> {
-    let file = settle(
-        Ok(create(
-            path.as_os_str().as_encoded_bytes(),
-            OFlags::TRUNC.bits() as i32,
-        )),
-        "write",
-        path,
-    )?;
-    settle(write(&file, bytes, deadline).map(Ok), "write", path)
+    let action = || format!("write {path:?}");
+    let file = open_to_write(path.as_os_str().as_encoded_bytes(), OFlags::TRUNC)
+        .map_err(|error| Error::io(action(), error))?;
+    write(&file, bytes, deadline).map_err(|fault| explain(fault, action()))
 }
 
-fn settle<T>(outcome: Result<io::Result<T>, Fault>, verb: &str, path: &Path) -> Result<T> {
-    let outcome = match outcome {
-        Ok(outcome) => outcome,
-        Err(Fault::Other(error)) => return Err(error),
-        Err(_) => Err(ErrorKind::TimedOut.into()),
-    };
-    outcome.map_err(|error| Error::io(format!("{verb} {path:?}"), error))
+/// With a file, a fault is either an error already or the deadline.
+fn explain(fault: Fault, action: String) -> Error {
+    match fault {
+        Fault::Other(error) => error,
+        _ => Error::io(action, ErrorKind::TimedOut),
+    }
 }
 
 /// As [`read_file`], with the file's own errors kept apart so that tmux can be told of them.
@@ -48,9 +46,10 @@ pub(super) fn try_read(path: &Path, deadline: Deadline) -> Result<io::Result<Vec
         Ok(fd) => File::from(fd),
         Err(errno) => return Ok(Err(errno.into())),
     };
-    let (mut bytes, mut capped) = (Vec::new(), (&file).take(INPUT_LIMIT as u64 + 1));
+    let mut bytes = Vec::new();
+    let mut capped = (&file).take(INPUT_LIMIT as u64 + 1);
     loop {
-        stream::wait_for(file.as_fd(), PollFlags::IN, deadline)?;
+        stream::wait_to_read(&file, deadline)?;
         match capped.read_to_end(&mut bytes) {
             Ok(_) if bytes.len() > INPUT_LIMIT => {
                 return Err(Error::TooLarge {
@@ -65,19 +64,21 @@ pub(super) fn try_read(path: &Path, deadline: Deadline) -> Result<io::Result<Vec
     }
 }
 
+/// Opens a file that the daemon wants to write. Of its `flags`, only those that say where the bytes
+/// go are heeded.
 pub(super) fn create(path: &[u8], flags: i32) -> io::Result<File> {
-    let asked = OFlags::from_bits_retain(flags as _) & (OFlags::APPEND | OFlags::TRUNC);
-    Ok(rustix::fs::open(
-        path,
-        ALWAYS | asked | OFlags::WRONLY | OFlags::CREATE,
-        Mode::from_raw_mode(0o644),
-    )?
-    .into())
+    let asked = OFlags::from_bits_retain(flags as _);
+    open_to_write(path, asked & (OFlags::APPEND | OFlags::TRUNC))
+}
+
+fn open_to_write(path: &[u8], flags: OFlags) -> io::Result<File> {
+    let flags = flags | ALWAYS | OFlags::WRONLY | OFlags::CREATE;
+    Ok(rustix::fs::open(path, flags, Mode::from_raw_mode(0o644))?.into())
 }
 
 pub(super) fn write(mut file: &File, mut bytes: &[u8], deadline: Deadline) -> Result<(), Fault> {
     while !bytes.is_empty() {
-        stream::wait_for(file.as_fd(), PollFlags::OUT, deadline)?;
+        stream::wait_to_write(file, deadline)?;
         match file.write(bytes) {
             Ok(count) => bytes = &bytes[count..],
             Err(error)

@@ -1,269 +1,143 @@
 //! Runs the `tmux` client as a child process.
 
-use std::env;
 use std::ffi::OsStr;
-use std::io::{self, Read};
-use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::net::UnixStream;
-use std::path::{self, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::Duration;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::{env, io};
 
 use bstr::ByteSlice;
-use rustix::event::{PollFd, PollFlags};
-use rustix::fs::Access;
 
-use super::{Endpoint, Fault, Reply, Request, stream};
-use crate::base::deadline::{Deadline, Pace};
+use super::{Endpoint, Reply, Request};
+use crate::base::deadline::Deadline;
 use crate::base::error::Error;
 use crate::base::release::Since;
 use crate::base::text;
 use crate::base::version::Version;
+use crate::host::Fault;
 
-/// A client ended by `SIGTERM` exits 0, so only printing this shows that the commands ran.
+/// A client that `SIGTERM` ends exits with 0, so only printing this shows that the commands ran.
 const END: &str = "<tmuxkit-end>";
 
+/// Runs `request`. With `start_in` the client may start a daemon, in that directory.
 pub(super) fn send(
     endpoint: &Endpoint,
     request: &Request<'_>,
     start_in: Option<&OsStr>,
 ) -> Result<Reply, Fault> {
-    let mut command = endpoint.client(start_in.is_some())?;
-    command.args(request.args.iter().map(|arg| OsStr::from_bytes(arg)));
+    let mut client = endpoint.client(&request.args, start_in.is_some())?;
+    client.stdin(Stdio::null());
     if request.confirm {
-        command.args([";", "display-message", "-p", END]);
+        client.args([";", "display-message", "-p", END]);
     }
     if let Some(path) = request.path {
-        command.env("PATH", path);
+        client.env("PATH", path);
     }
     if let Some(dir) = start_in {
         endpoint.require_version(request.deadline)?;
-        command.current_dir(dir);
+        client.current_dir(dir);
     }
-    let limit = endpoint.output_limit;
-    let mut reply = collect(
-        command,
-        request.stdin,
-        limit.saturating_add(END.len() + 1),
-        request.deadline,
-    )?;
-    let end = reply.stdout.rfind(END).filter(|_| request.confirm);
-    reply.stdout.truncate(end.unwrap_or(usize::MAX));
-    let said =
-        |words: &str| text::lines(&reply.stderr).any(|line| line.starts_with(words.as_bytes()));
-    // A client that has lent its stderr to the daemon cannot say that the daemon then died.
-    let cut_short = if reply.status == 0 {
-        request.confirm
+    let limit = endpoint.output_limit.saturating_add(END.len() + 1);
+    let mut reply = endpoint
+        .host
+        .run(client, request.stdin, limit, request.deadline)?;
+
+    let end = if request.confirm {
+        reply.stdout.rfind(END)
     } else {
-        reply.stdout.is_empty() && reply.stderr.is_empty()
+        None
     };
-    if reply.stdout.len() + reply.stderr.len() > limit {
-        Err(Fault::Overflow)
-    } else if said("no server running on ") {
-        Err(Fault::Absent)
-    } else if said("error creating ") {
-        // tmux exits 0 after this.
-        Err(Error::unsent(
-            "start tmux",
-            io::Error::other(String::from_utf8_lossy(reply.stderr.trim_ascii())),
-        )
-        .into())
-    } else if said("error connecting to ") {
-        if reply.stderr.ends_with(b"(No such file or directory)\n") {
-            return Err(Fault::Absent);
+    let cut_short = match end {
+        Some(end) => {
+            reply.stdout.truncate(end);
+            false
         }
-        // Connecting ourselves turns tmux's words back into the system's error.
-        stream::connect(&endpoint.socket, request.deadline).map(|_| reply)
-    } else if said("server exited") || said("lost server") || (end.is_none() && cut_short) {
+        None if reply.status == 0 => request.confirm,
+        // A client that has lent its stderr to the daemon cannot say that the daemon then died.
+        None => reply.printed() == 0,
+    };
+    if reply.printed() > endpoint.output_limit {
+        return Err(Fault::Overflow);
+    }
+    check_client(endpoint, &reply, request.deadline)?;
+    if cut_short {
         Err(Fault::Lost)
-    } else if said("usage: tmux") {
-        endpoint.require_version(request.deadline).map(|()| reply)
     } else {
         Ok(reply)
     }
 }
 
+/// Finds the complaints that come from the client itself, and not from a command.
+fn check_client(endpoint: &Endpoint, reply: &Reply, deadline: Deadline) -> Result<(), Fault> {
+    let said = |words: &str| text::lines(&reply.stderr).any(|line| line.starts_with_str(words));
+    if said("no server running on ") {
+        Err(Fault::Absent)
+    } else if said("error creating ") {
+        // tmux exits with 0 after this.
+        let cause = io::Error::other(reply.stderr.trim_ascii().to_str_lossy());
+        Err(Error::unsent("start tmux", cause).into())
+    } else if said("error connecting to ") {
+        if reply.stderr.ends_with_str("(No such file or directory)\n") {
+            return Err(Fault::Absent);
+        }
+        // Connecting ourselves turns tmux's words back into the system's error.
+        endpoint.connect(deadline).map(drop)
+    } else if said("server exited") || said("lost server") {
+        Err(Fault::Lost)
+    } else if said("usage: tmux") {
+        endpoint.require_version(deadline)
+    } else {
+        Ok(())
+    }
+}
+
 impl Endpoint {
-    /// A client for this server, with no command yet.
-    fn client(&self, may_start: bool) -> Result<Command, Error> {
-        let mut command = Command::new(self.program()?);
-        command.arg("-u").arg("-S").arg(&self.socket);
-        if may_start {
-            command.args(
-                self.configs
-                    .iter()
-                    .flat_map(|config| [OsStr::new("-f"), config.as_os_str()]),
-            );
-        } else {
-            command.arg("-N");
-        }
-        // tmux would take another server's pane id for one of its own.
-        for name in ["TMUX", "TMUX_PANE"]
-            .into_iter()
-            .filter(|name| env::var_os(name).is_some())
-        {
-            command.env_remove(name);
-        }
-        command.envs(self.own_pane.map(|pane| ("TMUX_PANE", pane.to_string())));
-        Ok(command)
-    }
-
-    /// The binary, found on this process's `PATH` and not on one given to the client.
+    /// The absolute path of the tmux binary.
     pub fn program(&self) -> Result<PathBuf, Error> {
-        if self.binary.is_absolute() {
-            return Ok(self.binary.clone());
-        }
-        env::split_paths(&env::var_os("PATH").unwrap_or_default())
-            .map(|dir| dir.join(&self.binary))
-            .find(|file| rustix::fs::access(file, Access::EXEC_OK).is_ok() && file.is_file())
-            .map_or_else(
-                || Err(io::Error::new(io::ErrorKind::NotFound, "not found on PATH")),
-                path::absolute,
-            )
-            .map_err(|error| cannot_run(self.binary.as_os_str(), error))
-    }
-
-    fn require_version(&self, deadline: Deadline) -> Result<(), Fault> {
-        let mut command = Command::new(self.program()?);
-        command.arg("-V");
-        let said = collect(command, &[], 4096, deadline)?.stdout;
-        let version = String::from_utf8_lossy(&said)
-            .parse::<Version>()
-            .map_err(|_| {
-                Error::invalid(
-                    "tmux binary",
-                    format!("{:?} does not answer `-V` with a tmux version", self.binary),
-                )
-            })?;
-        Ok(version.require(Since::BASE)?)
+        self.host.find_program(&self.binary)
     }
 
     /// Runs a client on this process's terminal until it ends.
     pub fn interact(&self, args: &[Vec<u8>]) -> Result<Reply, Fault> {
-        let mut command = self.client(false)?;
-        command.args(args.iter().map(|arg| OsStr::from_bytes(arg)));
-        let output = command
-            .stdin(Stdio::inherit())
-            .stdout(Stdio::inherit())
-            .output();
-        let output = output.map_err(|error| cannot_run(command.get_program(), error))?;
-        Ok(Reply {
-            status: output.status.code().ok_or(Fault::Lost)?,
-            stdout: Vec::new(),
-            stderr: output.stderr,
-        })
+        self.host.run_on_terminal(self.client(args, false)?)
     }
-}
 
-fn cannot_run(program: &OsStr, error: io::Error) -> Error {
-    let advice = match error.kind() {
-        io::ErrorKind::NotFound => {
-            " (install tmux 3.2a or newer, or name it with `ServerBuilder::binary`)"
+    /// A client that runs `args` on this server.
+    fn client(&self, args: &[Vec<u8>], may_start: bool) -> Result<Command, Error> {
+        let mut client = Command::new(self.program()?);
+        client.arg("-u").arg("-S").arg(self.socket());
+        if may_start {
+            for config in &self.configs {
+                client.arg("-f").arg(config);
+            }
+        } else {
+            client.arg("-N");
         }
-        _ => "",
-    };
-    Error::unsent(format!("run {program:?}{advice}"), error)
-}
+        client.args(args.iter().map(|arg| OsStr::from_bytes(arg)));
 
-/// A child that is killed and reaped on every way out.
-struct Reaped(Child);
-
-impl Drop for Reaped {
-    fn drop(&mut self) {
-        // Both do nothing once the child has been waited for.
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-/// Runs `command` to its end on this thread. A stopped daemon holds the client's stdout open for
-/// ever, so nothing here may block on a read.
-fn collect(
-    mut command: Command,
-    mut input: &[u8],
-    limit: usize,
-    deadline: Deadline,
-) -> Result<Reply, Fault> {
-    let mut stdin = None;
-    if input.is_empty() {
-        command.stdin(Stdio::null());
-    } else {
-        let pair = UnixStream::pair().and_then(|pair| pair.0.set_nonblocking(true).map(|()| pair));
-        let (ours, theirs) =
-            pair.map_err(|error| Error::unsent("open a channel to tmux", error))?;
-        command.stdin(OwnedFd::from(theirs));
-        stdin = Some(ours);
-    }
-    let spawned = command
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn();
-    let mut child = Reaped(spawned.map_err(|error| cannot_run(command.get_program(), error))?);
-    drop(command);
-
-    let pipes = [
-        child.0.stdout.take().map(OwnedFd::from),
-        child.0.stderr.take().map(OwnedFd::from),
-    ];
-    let mut outputs = pipes.map(|pipe| (pipe.map(std::fs::File::from), Vec::new()));
-    let mut buffer = [0; 32 << 10];
-    while outputs.iter().any(|(pipe, _)| pipe.is_some()) {
-        let readers = outputs
-            .iter()
-            .filter_map(|(pipe, _)| Some(PollFd::new(pipe.as_ref()?, PollFlags::IN)));
-        let mut fds: Vec<_> = readers
-            .chain(stdin.iter().map(|stdin| PollFd::new(stdin, PollFlags::OUT)))
-            .collect();
-        stream::wait(&mut fds, deadline)?;
-        let ready: Vec<bool> = fds.iter().map(|fd| !fd.revents().is_empty()).collect();
-        for ((pipe, bytes), ready) in outputs
-            .iter_mut()
-            .filter(|(pipe, _)| pipe.is_some())
-            .zip(ready)
-        {
-            let Some(file) = pipe.as_mut().filter(|_| ready) else {
-                continue;
-            };
-            match stream::read_some(file.by_ref(), &mut buffer)? {
-                Some(0) => *pipe = None,
-                count => bytes.extend_from_slice(&buffer[..count.unwrap_or(0)]),
+        // tmux would take another server's pane id for one of its own. An environment that is left
+        // alone need not be copied, so only what is there is removed.
+        for name in ["TMUX", "TMUX_PANE"] {
+            if env::var_os(name).is_some() {
+                client.env_remove(name);
             }
         }
-        if outputs[0].1.len() + outputs[1].1.len() > limit {
-            return Err(Fault::Overflow);
+        if let Some(pane) = self.own_pane {
+            client.env("TMUX_PANE", pane.to_string());
         }
-        if let Some(stream) = &stdin {
-            input = stream::write_some(stream, input)?.unwrap_or_default();
-            stdin = stdin.filter(|_| !input.is_empty());
-        }
+        Ok(client)
     }
-    let status = exit_status(&mut child.0, deadline)?
-        .code()
-        .ok_or(Fault::Lost)?;
-    let [(_, stdout), (_, stderr)] = outputs;
-    Ok(Reply {
-        status,
-        stdout,
-        stderr,
-    })
-}
 
-/// A child that has closed its output is microseconds from its end, so sleep only if it is not.
-fn exit_status(child: &mut Child, deadline: Deadline) -> Result<ExitStatus, Fault> {
-    let (eager, mut pace) = (
-        Deadline::after(Duration::from_micros(500)),
-        Pace::new(deadline),
-    );
-    loop {
-        match child
-            .try_wait()
-            .map_err(|error| Error::io("wait for the tmux client", error))?
-        {
-            Some(status) => return Ok(status),
-            None if !eager.passed() => std::thread::yield_now(),
-            None if pace.pause() => {}
-            None => return Err(Fault::Timeout),
-        }
+    /// Refuses a binary that is not tmux, or is too old.
+    fn require_version(&self, deadline: Deadline) -> Result<(), Fault> {
+        const OUTPUT_LIMIT: usize = 4096;
+        let mut client = Command::new(self.program()?);
+        client.arg("-V").stdin(Stdio::null());
+        let said = self.host.run(client, &[], OUTPUT_LIMIT, deadline)?.stdout;
+        let Ok(version) = said.to_str_lossy().parse::<Version>() else {
+            let reason = format!("{:?} does not answer `-V` with a tmux version", self.binary);
+            return Err(Error::invalid("tmux binary", reason).into());
+        };
+        Ok(version.require(Since::BASE)?)
     }
 }

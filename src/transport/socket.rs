@@ -1,45 +1,38 @@
 //! Speaks to the daemon's socket as tmux's own client would. One connection runs one invocation.
 
-use std::collections::HashMap;
 use std::env;
-use std::ffi::OsStr;
-use std::fs::File;
-use std::io;
 use std::net::Shutdown;
-use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
 use std::sync::atomic::Ordering;
 
-use rustix::event::PollFlags;
-use rustix::io::Errno;
-
+use super::exchange::{Exchange, Progress};
 use super::wire::{self, Incoming, Outbox, Outgoing};
-use super::{Endpoint, Fault, Reply, Request, files, stream};
+use super::{Endpoint, Reply, Request};
 use crate::base::deadline::Deadline;
 use crate::base::error::Error;
+use crate::host::Fault;
+use crate::host::stream::{self, Received, Sent};
 
-/// Whether the daemon speaks our protocol version, asked without sending a command: a daemon of
-/// another version objects to the first message, and ours hangs up when we do.
+/// Whether the daemon speaks our version of the protocol. No command is sent to find out: a daemon
+/// of another version objects to the first message, and ours hangs up when we do.
 pub(super) fn speaks(endpoint: &Endpoint, deadline: Deadline) -> Result<bool, Fault> {
-    if !wire::KNOWN_PLATFORM || endpoint.speaks.load(Ordering::Relaxed) {
-        return Ok(wire::KNOWN_PLATFORM);
+    if !wire::KNOWN_PLATFORM {
+        return Ok(false);
     }
-    let stream = stream::connect(&endpoint.socket, deadline)?;
+    if endpoint.speaks.load(Ordering::Relaxed) {
+        return Ok(true);
+    }
+    let connection = endpoint.connect(deadline)?;
     let mut outbox = Outbox::default();
-    outbox.push(
-        Outgoing::Flags,
-        &[&(wire::FLAG_UTF8 | wire::FLAG_NO_START).to_ne_bytes()],
-    );
-    stream::write_all(&stream, &outbox.0, deadline)?;
+    outbox.push_flags(0);
+    stream::write_all(&connection, &outbox.0, deadline)?;
     // It fails only if the daemon has hung up already, which the read reports.
-    let _ = stream.shutdown(Shutdown::Write);
-    let speaks = match receive(&stream, deadline, |message| {
-        Ok(Some(message != Incoming::OtherVersion))
-    }) {
+    let _ = connection.shutdown(Shutdown::Write);
+    let speaks = match Inbox::new(endpoint, &connection).next(deadline) {
+        Ok(message) => message != Incoming::OtherVersion,
         Err(Fault::Lost) => true,
-        answer => answer?,
+        Err(fault) => return Err(fault),
     };
     endpoint.speaks.store(speaks, Ordering::Relaxed);
     Ok(speaks)
@@ -47,207 +40,105 @@ pub(super) fn speaks(endpoint: &Endpoint, deadline: Deadline) -> Result<bool, Fa
 
 /// Runs `request`. `None` means that a daemon of another version threw it away unread.
 pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<Reply>, Fault> {
-    let stream = stream::connect(&endpoint.socket, request.deadline)?;
-    let mut outbox = Outbox(Vec::with_capacity(1024));
-    let cwd = if request.passive {
-        env::current_dir().unwrap_or_default()
-    } else {
-        crate::host::os::working_dir()
+    let deadline = request.deadline;
+    let connection = endpoint.connect(deadline)?;
+    let sent = stream::write_all(&connection, &opening(endpoint, request).0, deadline)?;
+    let mut unread = sent == Sent::PeerClosed;
+    if request.start_in.is_some() {
+        stream::wait_to_read(&connection, deadline)?;
+        unread |= stream::was_reset(&connection);
+    }
+
+    let mut inbox = Inbox::new(endpoint, &connection);
+    let mut exchange = Exchange::new(&connection, request, endpoint.output_limit);
+    let mut progress = match inbox.next(deadline) {
+        Err(Fault::Lost) if unread && endpoint.is_closing() => return Err(Fault::Absent),
+        Ok(Incoming::OtherVersion) => {
+            endpoint.speaks.store(false, Ordering::Relaxed);
+            return Ok(None);
+        }
+        first => exchange.handle(first?)?,
     };
-    identify(&mut outbox, 0, "", &cwd);
-    if !request.passive {
-        for (name, value) in
-            env::vars_os().filter(|(name, _)| name != "TMUX" && name != "TMUX_PANE")
-        {
-            outbox.push_text(
-                Outgoing::Environ,
-                &[name.as_bytes(), b"=", value.as_bytes()].concat(),
-            );
+    while progress == Progress::Running {
+        progress = exchange.handle(inbox.next(deadline)?)?;
+    }
+    Ok(Some(exchange.into_reply()))
+}
+
+/// All that a client says before it listens: who it is, and its command.
+fn opening(endpoint: &Endpoint, request: &Request<'_>) -> Outbox {
+    let mut outbox = Outbox(Vec::with_capacity(1024));
+    if request.passive {
+        outbox.push_identity(0, "", &env::current_dir().unwrap_or_default());
+    } else {
+        outbox.push_identity(0, "", &endpoint.host.working_dir());
+        for (name, value) in endpoint.host.environment() {
+            // tmux would take another server's pane id for one of its own.
+            if name != "TMUX" && name != "TMUX_PANE" {
+                outbox.push_variable(name.as_bytes(), value.as_bytes());
+            }
         }
     }
     if let Some(path) = request.path {
-        outbox.push_text(Outgoing::Environ, &[b"PATH=", path.as_bytes()].concat());
+        outbox.push_variable(b"PATH", path.as_bytes());
     }
     if let Some(pane) = endpoint.own_pane {
-        outbox.push_text(Outgoing::Environ, format!("TMUX_PANE={pane}").as_bytes());
+        outbox.push_variable(b"TMUX_PANE", pane.to_string().as_bytes());
     }
     outbox.push(Outgoing::Identified, &[]);
     outbox.push_command(&request.args);
-    let mut unread = !stream::write_all(&stream, &outbox.0, request.deadline)?;
-    if request.start_in.is_some() {
-        stream::wait_for(stream.as_fd(), PollFlags::IN, request.deadline)?;
-        unread |= stream::was_reset(&stream);
+    outbox
+}
+
+/// The messages that a daemon sends on one connection.
+struct Inbox<'a> {
+    endpoint: &'a Endpoint,
+    connection: &'a UnixStream,
+    /// It has room for the longest message after the start of another.
+    buffer: [u8; 2 * wire::LONGEST],
+    /// The bytes from `start` to `end` have been read and not yet given out.
+    start: usize,
+    end: usize,
+}
+
+impl<'a> Inbox<'a> {
+    fn new(endpoint: &'a Endpoint, connection: &'a UnixStream) -> Self {
+        Self {
+            endpoint,
+            connection,
+            buffer: [0; 2 * wire::LONGEST],
+            start: 0,
+            end: 0,
+        }
     }
 
-    let mut exchange = Exchange {
-        stream: &stream,
-        request,
-        limit: endpoint.output_limit,
-        sinks: HashMap::new(),
-        reply: Reply::default(),
-    };
-    let mut first = true;
-    let understood = receive(&stream, request.deadline, |message| {
-        match (std::mem::take(&mut first), message) {
-            (true, Incoming::OtherVersion) => Ok(Some(false)),
-            (_, message) => Ok(exchange.handle(message)?.then_some(true)),
-        }
-    });
-    let understood = match understood {
-        Err(Fault::Lost) if unread && first && stream::is_closing(&endpoint.socket) => {
-            return Err(Fault::Absent);
-        }
-        understood => understood?,
-    };
-    endpoint.speaks.store(understood, Ordering::Relaxed);
-    Ok(understood.then_some(exchange.reply))
-}
+    fn next(&mut self, deadline: Deadline) -> Result<Incoming<'_>, Fault> {
+        let length = loop {
+            match wire::whole_length(&self.buffer[self.start..self.end])? {
+                Some(length) => break length,
+                None => self.fill(deadline)?,
+            }
+        };
+        let message = &self.buffer[self.start..][..length];
+        self.start += length;
+        Ok(wire::decode(message)?)
+    }
 
-/// The messages that every client starts with.
-pub(super) fn identify(outbox: &mut Outbox, flags: u64, term: &str, cwd: &Path) {
-    outbox.push(
-        Outgoing::Flags,
-        &[&(flags | wire::FLAG_UTF8 | wire::FLAG_NO_START).to_ne_bytes()],
-    );
-    outbox.push_text(Outgoing::Term, term.as_bytes());
-    outbox.push_text(Outgoing::TtyName, b"");
-    outbox.push_text(Outgoing::Cwd, cwd.as_os_str().as_bytes());
-    outbox.push(Outgoing::Pid, &[&std::process::id().to_ne_bytes()]);
-}
-
-/// Gives each message to `handle` until that returns a value.
-fn receive<T>(
-    stream: &UnixStream,
-    deadline: Deadline,
-    mut handle: impl FnMut(Incoming<'_>) -> Result<Option<T>, Fault>,
-) -> Result<T, Fault> {
-    let (mut buffer, mut filled) = ([0; 32 << 10], 0);
-    loop {
-        stream::wait_for(stream.as_fd(), PollFlags::IN, deadline)?;
-        match stream::read_some(stream, &mut buffer[filled..])? {
-            Some(0) if filled == 0 => return Err(Fault::Lost),
-            Some(0)
-                if stream
-                    .peer_addr()
-                    .is_ok_and(|peer| peer.as_pathname().is_some_and(stream::is_closing)) =>
-            {
+    fn fill(&mut self, deadline: Deadline) -> Result<(), Fault> {
+        self.buffer.copy_within(self.start..self.end, 0);
+        self.end -= self.start;
+        self.start = 0;
+        stream::wait_to_read(self.connection, deadline)?;
+        match stream::read_some(self.connection, &mut self.buffer[self.end..])? {
+            Received::Bytes(count) => self.end += count,
+            Received::Nothing => {}
+            Received::End if self.end == 0 || self.endpoint.is_closing() => {
                 return Err(Fault::Lost);
             }
-            Some(0) => return Err(Error::protocol("the connection ended inside a message").into()),
-            count => filled += count.unwrap_or(0),
-        }
-        let mut used = 0;
-        while let Some((message, length)) = wire::decode(&buffer[used..filled])? {
-            if let Some(value) = handle(message)? {
-                return Ok(value);
+            Received::End => {
+                return Err(Error::protocol("the connection ended inside a message").into());
             }
-            used += length;
         }
-        buffer.copy_within(used..filled, 0);
-        filled -= used;
+        Ok(())
     }
-}
-
-enum Sink {
-    Stdout,
-    Stderr,
-    File(File),
-}
-
-/// The client's side of one running command: it reads and writes streams for the daemon.
-struct Exchange<'a> {
-    stream: &'a UnixStream,
-    request: &'a Request<'a>,
-    limit: usize,
-    sinks: HashMap<i32, Sink>,
-    reply: Reply,
-}
-
-impl Exchange<'_> {
-    /// True once the command has ended.
-    fn handle(&mut self, message: Incoming<'_>) -> Result<bool, Fault> {
-        match message {
-            Incoming::Exit { status, message } => {
-                self.reply.status = status;
-                self.reply.stderr.extend_from_slice(message);
-                return Ok(true);
-            }
-            // The commands may not have reached their end, unless the caller checks that for itself.
-            Incoming::Shutdown => {
-                return if self.request.confirm {
-                    Err(Fault::Lost)
-                } else {
-                    Ok(true)
-                };
-            }
-            Incoming::ReadOpen { stream, fd, path } => self.read(stream, fd, path)?,
-            Incoming::WriteOpen {
-                stream,
-                fd,
-                flags,
-                path,
-            } => {
-                let sink = match (fd, path) {
-                    (1, _) | (-1, b"/dev/stdout") => Ok(Sink::Stdout),
-                    (2, _) | (-1, b"/dev/stderr") => Ok(Sink::Stderr),
-                    (-1, _) => files::create(path, flags).map(Sink::File),
-                    _ => Err(Errno::BADF.into()),
-                };
-                let errno = errno(&sink);
-                self.sinks.extend(sink.map(|sink| (stream, sink)));
-                self.send(Outgoing::WriteReady, stream, &errno)?;
-            }
-            Incoming::Write { stream, data } => match self.sinks.get(&stream) {
-                Some(Sink::Stdout) => self.reply.stdout.extend_from_slice(data),
-                Some(Sink::Stderr) => self.reply.stderr.extend_from_slice(data),
-                Some(Sink::File(file)) => files::write(file, data, self.request.deadline)?,
-                None => return Err(Error::protocol("a write to a stream that is not open").into()),
-            },
-            Incoming::WriteClose { stream } => drop(self.sinks.remove(&stream)),
-            Incoming::OtherVersion => {
-                return Err(Error::protocol("a version message in mid-command").into());
-            }
-            Incoming::Nothing => {}
-        }
-        if self.reply.stdout.len() + self.reply.stderr.len() > self.limit {
-            Err(Fault::Overflow)
-        } else {
-            Ok(false)
-        }
-    }
-
-    fn read(&self, stream: i32, fd: i32, path: &[u8]) -> Result<(), Fault> {
-        let file = match (fd, path) {
-            (0, _) | (-1, b"/dev/stdin") => Ok(None),
-            (-1, _) => files::try_read(Path::new(OsStr::from_bytes(path)), self.request.deadline)?
-                .map(Some),
-            _ => Err(Errno::BADF.into()),
-        };
-        if let Ok(file) = &file {
-            for chunk in file
-                .as_deref()
-                .unwrap_or(self.request.stdin)
-                .chunks(wire::PAYLOAD_LIMIT - 4)
-            {
-                self.send(Outgoing::Read, stream, chunk)?;
-            }
-        }
-        self.send(Outgoing::ReadDone, stream, &errno(&file))
-    }
-
-    fn send(&self, kind: Outgoing, stream: i32, rest: &[u8]) -> Result<(), Fault> {
-        let mut outbox = Outbox(Vec::with_capacity(20 + rest.len()));
-        outbox.push(kind, &[&stream.to_ne_bytes(), rest]);
-        stream::write_all(self.stream, &outbox.0, self.request.deadline).map(drop)
-    }
-}
-
-fn errno<T>(result: &io::Result<T>) -> [u8; 4] {
-    result
-        .as_ref()
-        .err()
-        .map_or(0, |error| {
-            error.raw_os_error().unwrap_or(Errno::IO.raw_os_error())
-        })
-        .to_ne_bytes()
 }

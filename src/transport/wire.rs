@@ -3,6 +3,9 @@
 //! Each is four native-endian `u32` (type, total length, version, pid) and a payload. Up to 3.5a
 //! the length is a `u16` followed by `u16` flags, which is the same bytes on little-endian.
 
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
 use crate::base::error::{Error, Result};
 
 pub(super) const KNOWN_PLATFORM: bool = cfg!(all(
@@ -18,16 +21,32 @@ pub(super) const KNOWN_PLATFORM: bool = cfg!(all(
 
 const PROTOCOL: u32 = 8;
 const HEADER: usize = 16;
-const LONGEST: usize = 16384;
+pub(super) const LONGEST: usize = 16384;
 pub(super) const PAYLOAD_LIMIT: usize = LONGEST - HEADER;
 /// In the length word, from 3.6: a descriptor comes with this message.
 const HAS_DESCRIPTOR: u32 = 0x8000_0000;
 
-pub(super) const FLAG_NO_START: u64 = 0x1000;
+const FLAG_NO_START: u64 = 0x1000;
 pub(super) const FLAG_CONTROL: u64 = 0x2000;
-pub(super) const FLAG_UTF8: u64 = 0x10000;
+const FLAG_UTF8: u64 = 0x10000;
 
-/// What a client sends.
+/// In the header's last word: the sender does not give its pid there.
+const NO_PID: u32 = u32::MAX;
+
+/// The types of message that a daemon sends.
+mod kind {
+    pub const VERSION: i32 = 12;
+    pub const EXIT: i32 = 203;
+    pub const SHUTDOWN: i32 = 210;
+    pub const FLAGS: i32 = 218;
+    pub const READ_OPEN: i32 = 300;
+    pub const WRITE_OPEN: i32 = 303;
+    pub const WRITE: i32 = 304;
+    pub const WRITE_CLOSE: i32 = 306;
+    pub const READ_CANCEL: i32 = 307;
+}
+
+/// The types of message that a client sends.
 #[derive(Clone, Copy)]
 pub(super) enum Outgoing {
     Term = 101,
@@ -52,22 +71,42 @@ pub(super) struct Outbox(pub Vec<u8>);
 impl Outbox {
     /// Adds a message. The caller keeps the payload within [`PAYLOAD_LIMIT`].
     pub fn push(&mut self, kind: Outgoing, payload: &[&[u8]]) {
-        let length = (HEADER + payload.iter().map(|part| part.len()).sum::<usize>()) as u32;
-        let mark = if matches!(kind, Outgoing::Stdin | Outgoing::Stdout) {
-            HAS_DESCRIPTOR
-        } else {
-            0
+        let length = HEADER + payload.iter().map(|part| part.len()).sum::<usize>();
+        let mark = match kind {
+            Outgoing::Stdin | Outgoing::Stdout => HAS_DESCRIPTOR,
+            _ => 0,
         };
-        for word in [kind as u32, length | mark, PROTOCOL, u32::MAX] {
+        self.0.reserve(length);
+        for word in [kind as u32, length as u32 | mark, PROTOCOL, NO_PID] {
             self.0.extend(word.to_ne_bytes());
         }
-        payload
-            .iter()
-            .for_each(|part| self.0.extend_from_slice(part));
+        for part in payload {
+            self.0.extend_from_slice(part);
+        }
+    }
+
+    /// Adds the client's flags: these, and those that all our clients have.
+    pub fn push_flags(&mut self, flags: u64) {
+        let flags = flags | FLAG_UTF8 | FLAG_NO_START;
+        self.push(Outgoing::Flags, &[&flags.to_ne_bytes()]);
+    }
+
+    /// Adds the messages that every client starts with.
+    pub fn push_identity(&mut self, flags: u64, term: &str, cwd: &Path) {
+        self.push_flags(flags);
+        self.push_text(Outgoing::Term, term.as_bytes());
+        self.push_text(Outgoing::TtyName, b"");
+        self.push_text(Outgoing::Cwd, cwd.as_os_str().as_bytes());
+        self.push(Outgoing::Pid, &[&std::process::id().to_ne_bytes()]);
+    }
+
+    /// Adds a variable to the client's environment.
+    pub fn push_variable(&mut self, name: &[u8], value: &[u8]) {
+        self.push_text(Outgoing::Environ, &[name, b"=", value].concat());
     }
 
     /// Adds a NUL-ended string, unless no message could hold it. tmux's client skips those too.
-    pub fn push_text(&mut self, kind: Outgoing, text: &[u8]) {
+    fn push_text(&mut self, kind: Outgoing, text: &[u8]) {
         if text.len() < PAYLOAD_LIMIT {
             self.push(kind, &[text, b"\0"]);
         }
@@ -112,62 +151,89 @@ pub(super) enum Incoming<'a> {
     Nothing,
 }
 
-/// The first message in `bytes` and its length, or `None` while it is incomplete.
-pub(super) fn decode(bytes: &[u8]) -> Result<Option<(Incoming<'_>, usize)>> {
-    let Some(([kind, length, version, _], _)) = words(bytes) else {
+/// The length of the first message in `bytes`, or `None` while it is incomplete.
+pub(super) fn whole_length(bytes: &[u8]) -> Result<Option<usize>> {
+    let Some(([kind, length, version, _pid], _)) = words(bytes) else {
         return Ok(None);
     };
-    if kind == 12 {
-        return Ok(Some((Incoming::OtherVersion, HEADER)));
+    // Nothing after the type can be trusted in a message from another version.
+    if kind == kind::VERSION {
+        return Ok(Some(HEADER));
     }
-    let length = length as u32 as usize;
-    if !(HEADER..=LONGEST).contains(&length) || version as u32 & 0xff != PROTOCOL {
+    let length = length.cast_unsigned() as usize;
+    if !(HEADER..=LONGEST).contains(&length) || version.cast_unsigned() & 0xff != PROTOCOL {
         return Err(Error::protocol(format!(
             "a message claims length {length} and protocol version {version}"
         )));
     }
-    let Some(payload) = bytes.get(HEADER..length) else {
-        return Ok(None);
+    Ok((length <= bytes.len()).then_some(length))
+}
+
+/// Reads one whole message.
+pub(super) fn decode(message: &[u8]) -> Result<Incoming<'_>> {
+    let Some(([kind, _length, _version, _pid], payload)) = words(message) else {
+        return Err(Error::protocol("a message has no header"));
     };
-    let message = match kind {
-        210 => Some(Incoming::Shutdown),
-        203 if payload.is_empty() => Some(Incoming::Exit {
-            status: 0,
-            message: b"",
-        }),
-        203 => words(payload).map(|([status], rest)| Incoming::Exit {
-            status,
-            message: c_string(rest),
-        }),
-        218 | 307 => Some(Incoming::Nothing),
-        300 => words(payload).map(|([stream, fd], rest)| Incoming::ReadOpen {
-            stream,
-            fd,
-            path: c_string(rest),
-        }),
-        303 => words(payload).map(|([stream, fd, flags], rest)| Incoming::WriteOpen {
-            stream,
-            fd,
-            flags,
-            path: c_string(rest),
-        }),
-        304 => words(payload).map(|([stream], data)| Incoming::Write { stream, data }),
-        306 => words(payload).map(|([stream], _)| Incoming::WriteClose { stream }),
-        _ => None,
-    };
-    let unknown = || {
+    decode_payload(kind, payload).ok_or_else(|| {
+        let length = message.len();
         Error::protocol(format!(
             "unknown message of type {kind} and length {length}"
         ))
-    };
-    Ok(Some((message.ok_or_else(unknown)?, length)))
+    })
 }
 
+fn decode_payload(kind: i32, payload: &[u8]) -> Option<Incoming<'_>> {
+    Some(match kind {
+        kind::VERSION => Incoming::OtherVersion,
+        kind::SHUTDOWN => Incoming::Shutdown,
+        kind::FLAGS | kind::READ_CANCEL => Incoming::Nothing,
+        kind::EXIT if payload.is_empty() => Incoming::Exit {
+            status: 0,
+            message: b"",
+        },
+        kind::EXIT => {
+            let ([status], message) = words(payload)?;
+            Incoming::Exit {
+                status,
+                message: c_string(message),
+            }
+        }
+        kind::READ_OPEN => {
+            let ([stream, fd], path) = words(payload)?;
+            Incoming::ReadOpen {
+                stream,
+                fd,
+                path: c_string(path),
+            }
+        }
+        kind::WRITE_OPEN => {
+            let ([stream, fd, flags], path) = words(payload)?;
+            Incoming::WriteOpen {
+                stream,
+                fd,
+                flags,
+                path: c_string(path),
+            }
+        }
+        kind::WRITE => {
+            let ([stream], data) = words(payload)?;
+            Incoming::Write { stream, data }
+        }
+        kind::WRITE_CLOSE => {
+            let ([stream], _) = words(payload)?;
+            Incoming::WriteClose { stream }
+        }
+        _ => return None,
+    })
+}
+
+/// The first `N` numbers in `bytes`, and what follows them.
 fn words<const N: usize>(mut bytes: &[u8]) -> Option<([i32; N], &[u8])> {
     let mut words = [0; N];
     for word in &mut words {
         let (first, rest) = bytes.split_first_chunk()?;
-        (*word, bytes) = (i32::from_ne_bytes(*first), rest);
+        *word = i32::from_ne_bytes(*first);
+        bytes = rest;
     }
     Some((words, bytes))
 }
@@ -190,6 +256,14 @@ mod tests {
             .collect()
     }
 
+    /// The first message in `bytes` and its length, as a connection reads it.
+    fn first(bytes: &[u8]) -> Result<Option<(Incoming<'_>, usize)>> {
+        match whole_length(bytes)? {
+            Some(length) => Ok(Some((decode(&bytes[..length])?, length))),
+            None => Ok(None),
+        }
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
 
@@ -200,20 +274,24 @@ mod tests {
             payload in prop::collection::vec(any::<u8>(), 0..48),
         ) {
             let bytes = message(kind, length, &payload);
-            match decode(&bytes) {
+            match first(&bytes) {
                 Ok(Some((_, used))) => prop_assert!((HEADER..=bytes.len()).contains(&used)),
-                Ok(None) => prop_assert!(length as usize > bytes.len() && length as usize <= LONGEST),
+                Ok(None) => prop_assert!((bytes.len() + 1..=LONGEST).contains(&(length as usize))),
                 Err(error) => prop_assert!(matches!(error, Error::Protocol { .. }), "{error}"),
             }
         }
 
         #[test]
-        fn a_write_decodes_only_once_it_is_whole(data in prop::collection::vec(any::<u8>(), 0..64)) {
-            let bytes = message(304, 20 + data.len() as u32, &[&1i32.to_ne_bytes()[..], &data].concat());
+        fn a_write_decodes_only_once_it_is_whole(
+            data in prop::collection::vec(any::<u8>(), 0..64),
+        ) {
+            let payload = [&1i32.to_ne_bytes()[..], &data].concat();
+            let bytes = message(kind::WRITE as u32, (HEADER + payload.len()) as u32, &payload);
             for cut in 0..bytes.len() {
-                prop_assert_eq!(decode(&bytes[..cut])?, None);
+                prop_assert_eq!(first(&bytes[..cut])?, None);
             }
-            prop_assert_eq!(decode(&bytes)?, Some((Incoming::Write { stream: 1, data: &data }, bytes.len())));
+            let write = Incoming::Write { stream: 1, data: &data };
+            prop_assert_eq!(first(&bytes)?, Some((write, bytes.len())));
         }
     }
 }

@@ -10,8 +10,9 @@ use crate::base::error::{Error, Result};
 use crate::base::id::PaneId;
 use crate::base::text;
 use crate::command::escape;
+use crate::host::stream::{self, Received};
 use crate::objects::session::Session;
-use crate::transport::{control::Control, stream};
+use crate::transport::control::Control;
 
 const LINE_LIMIT: usize = 1 << 20;
 
@@ -103,8 +104,10 @@ impl Connection {
     /// Reads what has come. False once the client has been told to go and nothing is left.
     fn fill(&mut self) -> Result<bool> {
         let mut buffer = [0; 64 << 10];
-        let Some(count) = stream::read_some(&self.control.output, &mut buffer)? else {
-            return self.control.is_attached();
+        let count = match stream::read_some(&self.control.output, &mut buffer)? {
+            Received::Bytes(count) => count,
+            Received::Nothing => return self.control.is_attached(),
+            Received::End => return Ok(false),
         };
         self.pending.extend_from_slice(&buffer[..count]);
         if self.pending.len() > LINE_LIMIT {
@@ -113,7 +116,7 @@ impl Connection {
                 limit: LINE_LIMIT,
             });
         }
-        Ok(count > 0)
+        Ok(true)
     }
 
     /// Gives each whole line that has come to `each`. False at the end.

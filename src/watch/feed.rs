@@ -142,7 +142,7 @@ pub(super) fn readable(
             .map(|fd| PollFd::from_borrowed_fd(*fd, PollFlags::IN)),
     );
     let ready =
-        crate::transport::stream::wait(&mut fds, crate::base::deadline::Deadline::after(timeout))
+        crate::host::stream::wait(&mut fds, crate::base::deadline::Deadline::after(timeout))
             .is_ok();
     fds[0].revents().is_empty().then_some(ready)
 }

@@ -1,11 +1,8 @@
 //! Getting a pane's output out of tmux: through its pipe, or failing that a control client.
 
-use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
-
-use rustix::event::PollFlags;
 
 use super::control::{Connection, Line};
 use super::feed::readable;
@@ -13,11 +10,11 @@ use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::command::escape;
-use crate::host::os;
+use crate::host::OutputPipe;
+use crate::host::stream::Received;
 use crate::objects::pane::{PIPED, Pane};
 use crate::objects::session::Session;
 use crate::record::row;
-use crate::transport::stream;
 
 /// tmux does not close the pipe of a pane that is kept after its program ends. So after this much
 /// silence, and then less often, the program's process is looked for.
@@ -38,9 +35,7 @@ pub(super) struct Tap {
 }
 
 enum Source {
-    /// `cat` copies the pipe into `data` for as long as `_life` is open, so the pipe closes when this
-    /// process lets go or dies, and we never have to close one that may be somebody else's by then.
-    Pipe { data: File, _life: File },
+    Pipe(OutputPipe),
     Control {
         connection: Connection,
         session: Session,
@@ -80,7 +75,10 @@ impl Tap {
                 return Ok(());
             } else if !ready {
                 // What was on its way when the program ended gets one more silence to arrive in.
-                ended = self.pid.is_none_or(os::has_ended) && !self.is_alive()?;
+                ended = self
+                    .pid
+                    .is_none_or(|pid| self.pane.daemon.host().process_has_ended(pid))
+                    && !self.is_alive()?;
                 silence = if ended {
                     SILENCE
                 } else {
@@ -102,7 +100,7 @@ impl Tap {
 
     fn fds(&self) -> Vec<BorrowedFd<'_>> {
         match &self.source {
-            Source::Pipe { data, .. } => vec![data.as_fd()],
+            Source::Pipe(pipe) => vec![pipe.as_fd()],
             Source::Control { connection, .. } => connection.fds().into(),
         }
     }
@@ -110,10 +108,12 @@ impl Tap {
     /// False when the source will bring no more.
     fn read(&mut self, buffer: &mut [u8], deliver: &mut impl FnMut(&[u8])) -> Result<bool> {
         match &mut self.source {
-            Source::Pipe { data, .. } => {
-                let count = stream::read_some(data, buffer)?;
-                deliver(&buffer[..count.unwrap_or(0)]);
-                Ok(count != Some(0))
+            Source::Pipe(pipe) => {
+                let received = pipe.read(buffer)?;
+                if let Received::Bytes(count) = received {
+                    deliver(&buffer[..count]);
+                }
+                Ok(received != Received::End)
             }
             Source::Control {
                 connection,
@@ -163,7 +163,7 @@ impl Tap {
     /// Lets go, and gives tmux a moment to notice, so that the pane can be piped again at once.
     fn close(self) {
         let Self { pane, source, .. } = self;
-        if matches!(source, Source::Pipe { .. }) {
+        if matches!(source, Source::Pipe(_)) {
             drop(source);
             Pace::new(Deadline::after(Duration::from_secs(2)))
                 .until(|| !Self::vitals(&pane).is_ok_and(|vitals| vitals.piped));
@@ -171,35 +171,19 @@ impl Tap {
     }
 }
 
+/// Points the pane's pipe at this process.
 fn pipe(pane: &Pane) -> Result<Source> {
-    let dir = os::private_dir(&std::env::temp_dir())?;
-    let (at, life) = (escape::shell(dir.path())?, dir.path().join("life"));
-    let data = os::fifo(&dir.path().join("data"))?;
-    let _life = os::fifo(&life).and_then(|_reader| {
-        File::options()
-            .write(true)
-            .open(&life)
-            .map_err(|error| Error::unsent("open a FIFO", error))
-    })?;
-    // Each FIFO is opened both ways first, so that nothing blocks if we have already died. With `-I`
-    // tmux notices at once when the pipe closes; it would type anything printed into the pane, so
-    // stdout is given up first. The dot says that all is ready.
-    let script = format!(
-        "exec 3<&0 4<>{at}/data >{at}/data 4<>{at}/life <{at}/life 4<&-; rm -rf {at}; printf . || exit; \
-         cat <&3 & exec >&- 3<&-; read -r _; kill $!"
-    );
-    pane.open_pipe("-IO", script.as_ref())?;
-    let call = pane.daemon.call();
-    let mut pace = Pace::new(Deadline::after(call.tmux.timeout));
-    loop {
-        let _ = stream::wait_for(data.as_fd(), PollFlags::IN, Deadline::after(SILENCE));
-        if stream::read_some(&data, &mut [0])? == Some(1) {
-            return Ok(Source::Pipe { data, _life });
-        } else if !pane.read::<Vitals>()?.piped || !pace.pause() {
-            return Err(Error::io(
-                format!("watch pane {pane}"),
-                std::io::Error::other(format!("tmux's shell could not open a FIFO in {at}")),
-            ));
+    let pipe = pane.daemon.host().output_pipe()?;
+    let at = escape::shell(pipe.dir())?;
+    // With `-I` as well, tmux notices at once when the command ends.
+    pane.open_pipe("-IO", OutputPipe::command(&at).as_ref())?;
+    let mut pace = Pace::new(Deadline::after(pane.daemon.tmux().timeout));
+    while !pipe.becomes_ready(Deadline::after(SILENCE))? {
+        if !pane.read::<Vitals>()?.piped || !pace.pause() {
+            let cause =
+                std::io::Error::other(format!("tmux's shell could not open a FIFO in {at}"));
+            return Err(Error::io(format!("watch pane {pane}"), cause));
         }
     }
+    Ok(Source::Pipe(pipe))
 }

@@ -11,6 +11,7 @@ use super::Client;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
+use crate::base::text::digits;
 use crate::command::{Command, escape, unique};
 use crate::objects::expand::take_variable;
 use crate::objects::pane::Size;
@@ -80,8 +81,14 @@ impl Client {
         if let Some((width, height)) = size {
             command = command.args(["-w", &width.argument()?, "-h", &height.argument()?]);
         }
-        let command =
-            program.finish(command.opt("-d", program.checked_dir()?.map(escape::literal)))?;
+        let command = program.finish(
+            command.opt(
+                "-d",
+                program
+                    .checked_dir(self.daemon.host())?
+                    .map(escape::literal),
+            ),
+        )?;
         // With another popup or a menu open, tmux would do nothing and report success.
         let call = self
             .call()?
@@ -162,7 +169,7 @@ impl Client {
         Ok(shown
             .map_err(|error| self.unanswered(error))
             .and(answer)?
-            .and_then(|index| crate::base::text::digits(index.as_bytes())))
+            .and_then(|index| digits(index.as_bytes())))
     }
 
     /// Asks for a line of text in the status line. `None` if the prompt is dismissed.

@@ -11,6 +11,7 @@ use bstr::ByteSlice;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
+use crate::base::text::digits;
 use crate::command::{Call, Command, Daemon, escape};
 use crate::objects::pane::Pane;
 use crate::objects::server::Server;
@@ -223,7 +224,7 @@ impl Column for Client {
         let (pid, name) = bytes.split_once_str(" ")?;
         Some(Self {
             daemon: daemon.clone(),
-            pid: crate::base::text::digits(pid)?,
+            pid: digits(pid)?,
             name: name.into(),
         })
     }

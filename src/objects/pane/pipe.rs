@@ -6,7 +6,6 @@ use std::path::Path;
 use super::Pane;
 use crate::base::error::{Error, Result};
 use crate::command::escape;
-use crate::host::os;
 
 /// The reason in the `PaneBusy` for a pane whose one pipe is taken.
 pub(crate) const PIPED: &str =
@@ -18,19 +17,11 @@ impl Pane {
     /// # Errors
     /// As [`pipe_to_command`](Self::pipe_to_command), and [`Io`](Error::Io) if the file cannot be written.
     pub fn pipe_to_file(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = os::absolute("path", path.as_ref())?;
+        let host = self.daemon.host();
+        let path = host.absolute("path", path.as_ref())?;
         let line = format!("exec cat >>{}", escape::shell(&path)?);
-        // The shell's complaint would go nowhere. Opening a FIFO would block, or end its reader.
-        if path
-            .metadata()
-            .map_or(true, |meta| meta.is_file() || meta.is_dir())
-        {
-            let file = std::fs::File::options()
-                .append(true)
-                .create(true)
-                .open(&path);
-            file.map_err(|error| Error::unsent(format!("write {path:?}"), error))?;
-        }
+        // The shell's complaint would go nowhere.
+        host.require_appendable(&path)?;
         self.pipe_to_command(line)
     }
 

@@ -2,15 +2,16 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::Server;
 use crate::base::error::{Error, Result};
 use crate::command::Tmux;
-use crate::host::caller::{self, CallerIdentity};
-use crate::host::os::absolute;
-use crate::transport::{Endpoint, Transport, address};
+use crate::host::{Address, CallerIdentity, Host};
+use crate::transport::{Endpoint, Transport};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+const DEFAULT_OUTPUT_LIMIT: usize = 64 << 20;
 
 /// The settings of a [`Server`]; see [`Server::builder`].
 #[derive(Debug, Clone, Default)]
@@ -114,57 +115,47 @@ impl ServerBuilder {
     /// else, or is in a `tmux-<uid>` folder that others can enter. [`MalformedEnv`](Error::MalformedEnv)
     /// if `$TMUX` is needed and unreadable. [`Io`](Error::Io) if the config file is missing.
     pub fn build(self) -> Result<Server> {
-        let socket = match self.socket {
-            Some(socket) => socket,
-            None => match caller::socket_from_env() {
-                Err(Error::NotInsideTmux) => Socket::Name("default".into()),
-                found => Socket::Path(found?),
-            },
-        };
-        let (socket, named) = match socket {
-            Socket::Path(path) => (absolute("socket path", &path)?, false),
-            Socket::Name(name) if Path::new(&name).file_name() == Some(&name) => {
-                (address::user_dir().join(name), true)
-            }
-            Socket::Name(name) => {
-                return Err(Error::invalid(
-                    "socket name",
-                    format!("{name:?} is not a plain file name"),
-                ));
-            }
-        };
-        address::check(&socket, named)?;
+        let host = self.host();
+        let address = self.address(&host)?;
         let binary = match self.binary {
-            Some(path) if path.file_name() != Some(path.as_os_str()) => {
-                absolute("tmux binary", &path)?
-            }
-            name => name.unwrap_or_else(|| "tmux".into()),
+            None => "tmux".into(),
+            Some(name) if name.file_name() == Some(name.as_os_str()) => name,
+            Some(path) => host.absolute("tmux binary", &path)?,
         };
-        let configs = self.configs.iter().map(|file| {
-            file.metadata()
-                .map_err(|error| Error::unsent(format!("find the config file {file:?}"), error))?;
-            absolute("config file", file)
-        });
+        let mut configs = Vec::new();
+        for file in &self.configs {
+            host.require_file("find the config file", file)?;
+            configs.push(host.absolute("config file", file)?);
+        }
         let endpoint = Endpoint {
-            own_pane: CallerIdentity::from_env()
-                .filter(|caller| caller.is_on(Some(&socket)) == Some(true))
-                .and_then(|caller| caller.pane_id()),
-            socket,
-            named,
+            own_pane: host.caller_pane_on(&address.path),
+            host,
+            address,
             binary,
-            configs: configs.collect::<Result<_>>()?,
+            configs,
             transport: self.transport.unwrap_or_default(),
-            output_limit: self.output_limit.unwrap_or(64 << 20),
+            output_limit: self.output_limit.unwrap_or(DEFAULT_OUTPUT_LIMIT),
             speaks: false.into(),
         };
-        let timeout = self.timeout.unwrap_or(Duration::from_secs(30));
+        let timeout = self.timeout.unwrap_or(DEFAULT_TIMEOUT);
         Ok(Server {
-            tmux: Arc::new(Tmux {
-                endpoint,
-                timeout,
-                protected: self.protected,
-                observers: Vec::new().into(),
-            }),
+            tmux: Tmux::new(endpoint, timeout, self.protected),
         })
+    }
+
+    /// The machine that the server is on.
+    pub(crate) fn host(&self) -> Host {
+        Host::local()
+    }
+
+    fn address(&self, host: &Host) -> Result<Address> {
+        match &self.socket {
+            Some(Socket::Path(path)) => host.socket_at(path),
+            Some(Socket::Name(name)) => host.socket_named(name),
+            None => match host.caller_socket() {
+                Err(Error::NotInsideTmux) => host.socket_named("default".as_ref()),
+                socket => host.socket_at(&socket?),
+            },
+        }
     }
 }

@@ -1,9 +1,6 @@
 //! Starting, stopping and finding daemons.
 
 use std::ffi::OsStr;
-use std::fs;
-use std::io::ErrorKind;
-use std::os::unix::fs::FileTypeExt;
 use std::time::{Duration, SystemTime};
 
 use super::Server;
@@ -11,9 +8,8 @@ use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
 use crate::base::version::Version;
 use crate::command::{Command, Daemon};
-use crate::host::os;
+use crate::host::{Host, Signal};
 use crate::objects::protect::Reach;
-use crate::transport::{Fault, address, stream};
 
 /// What is at a server's address.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -67,7 +63,9 @@ impl Server {
     /// is stopped. Neither means that there is none.
     pub fn status(&self) -> Result<ServerStatus> {
         match self.info() {
-            Err(Error::DaemonNotUp { .. }) if self.socket_path().exists() => {
+            Err(Error::DaemonNotUp { .. })
+                if self.tmux.host().socket_exists(self.socket_path()) =>
+            {
                 Ok(ServerStatus::StaleSocket)
             }
             Err(Error::DaemonNotUp { .. }) => Ok(ServerStatus::NotRunning),
@@ -119,31 +117,9 @@ impl Server {
             Ok(()) | Err(Error::DaemonNotUp { .. }) => {}
             Err(error) => return Err(error),
         }
-        let a_while = || Deadline::after(deadline.remaining().min(Duration::from_millis(500)));
-        while !Pace::new(a_while()).until(|| os::has_ended(daemon.pid())) {
-            if deadline.passed() {
-                return Err(Error::Timeout {
-                    command: "kill-server".into(),
-                    after: deadline.limit,
-                });
-            }
-            // A session made in the same instant keeps the daemon up, refusing every client, for ever.
-            // `kill-server` is only this signal, and a second one ends that session too.
-            if let Some(pid) = stream::listener(self.socket_path())
-                .filter(|pid| Some(*pid) == os::pid(daemon.pid()))
-            {
-                let _ = rustix::process::kill_process(pid, rustix::process::Signal::TERM);
-            }
-        }
-        // Somebody may have started a new daemon already, and then the socket is theirs.
-        let socket = self.socket_path();
-        if matches!(stream::connect(socket, deadline), Err(Fault::Absent))
-            && let Err(error) = fs::remove_file(socket)
-            && error.kind() != ErrorKind::NotFound
-        {
-            return Err(Error::io(format!("remove {socket:?}"), error));
-        }
-        Ok(())
+        wait_until_gone(&daemon, deadline)?;
+        // Somebody may have started a new daemon already, and then the socket is theirs and stays.
+        daemon.host().remove_stale_socket(daemon.socket(), deadline)
     }
 
     /// This user's running servers: those in the folder that `tmux -L` uses, sorted by name.
@@ -154,24 +130,33 @@ impl Server {
     /// [`Io`](Error::Io) if the folder cannot be read; [`InvalidInput`](Error::InvalidInput) if
     /// others can enter it.
     pub fn discover() -> Result<Vec<Self>> {
-        let dir = address::user_dir();
-        let entries = match fs::read_dir(&dir).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            entries => entries.map_err(|error| Error::unsent(format!("read {dir:?}"), error))?,
-        };
-        let listens = |entry: &&fs::DirEntry| {
-            entry.file_type().is_ok_and(|kind| kind.is_socket())
-                && !matches!(
-                    stream::connect(&entry.path(), Deadline::after(Duration::ZERO)),
-                    Err(Fault::Absent)
-                )
-        };
-        let mut names: Vec<_> = entries
+        Host::local()
+            .live_socket_names()?
             .iter()
-            .filter(listens)
-            .map(fs::DirEntry::file_name)
-            .collect();
-        names.sort();
-        names.iter().map(Self::from_name).collect()
+            .map(Self::from_name)
+            .collect()
+    }
+}
+
+/// Waits for a daemon that has been told to end.
+fn wait_until_gone(daemon: &Daemon, deadline: Deadline) -> Result<()> {
+    const REMINDER: Duration = Duration::from_millis(500);
+    let host = daemon.host();
+    loop {
+        let a_while = Deadline::after(deadline.remaining().min(REMINDER));
+        if Pace::new(a_while).until(|| host.process_has_ended(daemon.pid())) {
+            return Ok(());
+        }
+        if deadline.passed() {
+            return Err(Error::Timeout {
+                command: "kill-server".into(),
+                after: deadline.limit,
+            });
+        }
+        // A session made in the same instant keeps the daemon up for ever, refusing every client.
+        // `kill-server` is only this signal, and a second one ends that session too.
+        if host.listener(daemon.socket()) == Some(daemon.pid()) {
+            host.signal(daemon.pid(), Signal::Terminate);
+        }
     }
 }

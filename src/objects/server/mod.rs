@@ -12,12 +12,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::base::deadline::Deadline;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::command::{Command, Daemon, Tmux};
-use crate::host::caller::{self, CallerIdentity};
+use crate::host::{Fault, Host};
 use crate::objects::pane::Pane;
-use crate::transport::{Fault, Transport};
+use crate::transport::Transport;
 pub use access::{Access, AccessRule};
 pub use builder::ServerBuilder;
 pub use lifecycle::{ServerInfo, ServerStatus};
@@ -71,7 +71,7 @@ impl Server {
     /// # Errors
     /// [`NotInsideTmux`](Error::NotInsideTmux) or [`MalformedEnv`](Error::MalformedEnv).
     pub fn from_env() -> Result<Self> {
-        Self::from_socket(caller::socket_from_env()?)
+        Self::from_socket(Host::local().caller_socket()?)
     }
 
     /// Starts on a server with settings other than the defaults.
@@ -83,7 +83,7 @@ impl Server {
     /// The socket's absolute path.
     #[must_use]
     pub fn socket_path(&self) -> &Path {
-        &self.tmux.endpoint.socket
+        self.tmux.endpoint.socket()
     }
 
     /// The transport that calls really use. With no daemon it is the one that was asked for.
@@ -156,9 +156,7 @@ impl ServerBuilder {
     /// # Errors
     /// [`NotInsideTmux`](Error::NotInsideTmux) or [`MalformedEnv`](Error::MalformedEnv).
     pub fn current_pane(self) -> Result<Pane> {
-        let place = CallerIdentity::from_env()
-            .ok_or(Error::NotInsideTmux)?
-            .place()?;
+        let place = self.host().caller_place()?;
         let server = self.socket_path(place.socket).build()?;
         Ok(Pane::new(
             &Daemon::new(&server.tmux, place.pid, None),

@@ -11,7 +11,6 @@ use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::{self, Text};
 use crate::command::{Command, escape};
-use crate::host::os;
 
 impl Server {
     /// Runs the tmux commands in a file. The path is never read as a pattern.
@@ -21,9 +20,9 @@ impl Server {
     /// the others still do. Both are [`Tmux`](Error::Tmux) or the line's own error.
     #[doc(alias = "source-file")]
     pub fn source_file(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = os::absolute("path", path.as_ref())?;
-        path.metadata()
-            .map_err(|error| Error::unsent(format!("read {path:?}"), error))?;
+        let host = self.tmux.host();
+        let path = host.absolute("path", path.as_ref())?;
+        host.require_file("read", &path)?;
         let pattern = escape::pattern(path.as_os_str().as_bytes());
         self.tmux
             .call()

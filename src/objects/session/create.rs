@@ -193,8 +193,7 @@ impl Server {
         }
         // A daemon must not keep a directory that may be deleted, so it starts in `/` and is told this one.
         if program.dir.is_none() {
-            program.dir = Some(crate::host::os::working_dir())
-                .filter(|dir| crate::host::os::can_enter(dir).is_ok());
+            program.dir = self.tmux.host().default_dir();
         }
         window::unless_fatal(self, |guard| {
             let call = || {

@@ -237,8 +237,10 @@ impl Session {
     pub fn attach(&self) -> Result<()> {
         // The client says nothing useful of a missing daemon or session once it has the terminal.
         self.read::<Self>()?;
-        let inside =
-            crate::host::caller::is_inside(&self.daemon.tmux().endpoint.socket, self.daemon.pid());
+        let inside = self
+            .daemon
+            .host()
+            .caller_is_inside(self.daemon.socket(), self.daemon.pid());
         if inside {
             self.daemon.run(self.command("switch-client"))
         } else {

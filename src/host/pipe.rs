@@ -1,0 +1,76 @@
+//! A stream of bytes from a shell command that tmux runs to this process.
+
+use std::fs::File;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::path::Path;
+
+use super::stream::{self, Received};
+use super::{Fifo, Host, Scratch};
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+
+/// Brings the stdin of a shell command to this process.
+///
+/// The command copies into the FIFO `data` for as long as this process holds the FIFO `life` open.
+/// So it ends by itself when this is dropped or the process dies, and we never have to close a
+/// pane's pipe, which may be somebody else's by then.
+pub(crate) struct OutputPipe {
+    /// The command removes it, once it has opened both FIFOs.
+    scratch: Scratch,
+    data: Fifo,
+    _life: File,
+}
+
+impl Host {
+    pub fn output_pipe(&self) -> Result<OutputPipe> {
+        let scratch = self.scratch()?;
+        let data = scratch.fifo("data")?;
+        // Opening a FIFO for writing blocks unless it has a reader.
+        let _reader = scratch.fifo("life")?;
+        let life = File::options()
+            .write(true)
+            .open(scratch.path().join("life"));
+        let life = life.map_err(|error| Error::unsent("open a FIFO", error))?;
+        Ok(OutputPipe {
+            scratch,
+            data,
+            _life: life,
+        })
+    }
+}
+
+impl OutputPipe {
+    pub fn dir(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    /// The shell command that feeds the pipe whose [`dir`](Self::dir), quoted, is `at`.
+    ///
+    /// It opens each FIFO both ways first, so that nothing blocks if this process has died already.
+    /// It gives up its stdout before anything else, because tmux may type what is printed there
+    /// into a pane. It writes a dot once all is ready.
+    pub fn command(at: &str) -> String {
+        format!(
+            "exec 3<&0 4<>{at}/data >{at}/data 4<>{at}/life <{at}/life 4<&-; \
+             rm -rf {at}; printf . || exit; \
+             cat <&3 & exec >&- 3<&-; read -r _; kill $!"
+        )
+    }
+
+    /// Whether the command says by `deadline` that it is ready. It says so once.
+    pub fn becomes_ready(&self, deadline: Deadline) -> Result<bool> {
+        // If the wait runs out, the read finds nothing.
+        let _ = stream::wait_to_read(self, deadline);
+        Ok(self.read(&mut [0])? == Received::Bytes(1))
+    }
+
+    pub fn read(&self, buffer: &mut [u8]) -> Result<Received> {
+        self.data.read(buffer)
+    }
+}
+
+impl AsFd for OutputPipe {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.data.as_fd()
+    }
+}

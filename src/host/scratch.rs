@@ -1,0 +1,108 @@
+//! Private folders, for handing files to the programs that tmux starts.
+
+use std::fs::{self, File, Permissions};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::{env, io};
+
+use rustix::fs::{Mode, OFlags};
+use tempfile::TempDir;
+
+use super::{Host, stream};
+use crate::base::error::{Error, Result};
+
+/// A folder that only this user can enter. It is removed on drop.
+#[derive(Debug)]
+pub(crate) struct Scratch(TempDir);
+
+/// The reading end of a FIFO. It never blocks.
+#[derive(Debug)]
+pub(crate) struct Fifo(File);
+
+impl Host {
+    /// A new folder among the temporary files.
+    pub fn scratch(&self) -> Result<Scratch> {
+        Scratch::within(&env::temp_dir())
+    }
+
+    /// A new folder whose path leaves room for a socket's name, as `$TMPDIR` may not.
+    pub fn scratch_for_socket(&self) -> Result<Scratch> {
+        Scratch::within(Path::new("/tmp"))
+    }
+}
+
+impl Scratch {
+    /// How the name of every such folder starts.
+    pub const PREFIX: &str = "tmuxkit-";
+
+    fn within(parent: &Path) -> Result<Self> {
+        tempfile::Builder::new()
+            .prefix(Self::PREFIX)
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir_in(parent)
+            .map(Self)
+            .map_err(|error| Error::unsent(format!("make a folder in {parent:?}"), error))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> io::Result<()> {
+        fs::write(self.path().join(name), contents)
+    }
+
+    pub fn read(&self, name: &str) -> io::Result<Vec<u8>> {
+        fs::read(self.path().join(name))
+    }
+
+    /// Makes a FIFO and opens its reading end, without waiting for a writer.
+    pub fn fifo(&self, name: &str) -> Result<Fifo> {
+        let path = self.path().join(name);
+        let open = || -> io::Result<File> {
+            make_fifo(&path)?;
+            let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+            Ok(rustix::fs::open(&path, flags, Mode::empty())?.into())
+        };
+        open()
+            .map(Fifo)
+            .map_err(|error| Error::unsent(format!("make the FIFO {path:?}"), error))
+    }
+}
+
+#[cfg(not(target_vendor = "apple"))]
+fn make_fifo(path: &Path) -> io::Result<()> {
+    Ok(rustix::fs::mkfifoat(
+        rustix::fs::CWD,
+        path,
+        Mode::RUSR | Mode::WUSR,
+    )?)
+}
+
+/// rustix has no `mkfifo` on macOS. If the program fails, opening the FIFO reports that.
+#[cfg(target_vendor = "apple")]
+fn make_fifo(path: &Path) -> io::Result<()> {
+    std::process::Command::new("mkfifo")
+        .arg(path)
+        .status()
+        .map(drop)
+}
+
+impl Fifo {
+    /// Reads what has been written.
+    pub fn read(&self, buffer: &mut [u8]) -> Result<stream::Received> {
+        stream::read_some(&self.0, buffer)
+    }
+
+    /// Whether it is empty and no process has it open for writing.
+    pub fn is_released(&self) -> bool {
+        matches!(self.read(&mut [0]), Ok(stream::Received::End))
+    }
+}
+
+impl AsFd for Fifo {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}

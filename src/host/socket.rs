@@ -1,0 +1,240 @@
+//! A daemon's socket: where it lives by tmux's own rules, connecting to it, and what state it is in.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, DirBuilder};
+use std::io::ErrorKind;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rustix::fs::Access;
+use rustix::io::Errno;
+use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
+
+use super::{Fault, Host, stream};
+use crate::base::deadline::{Deadline, Pace};
+use crate::base::error::{Error, Result};
+
+/// What `sockaddr_un` holds, less the NUL.
+const PATH_LIMIT: usize = if cfg!(target_os = "linux") { 107 } else { 103 };
+
+/// How long a daemon that is on its way out may take to hang up on a new connection.
+const HANGING_UP: Duration = Duration::from_millis(250);
+
+/// Where a daemon's socket is, or will be.
+#[derive(Debug, Clone)]
+pub(crate) struct Address {
+    /// The absolute path.
+    pub path: PathBuf,
+    /// Whether it was given by name, and so is in tmux's own `tmux-<uid>` folder.
+    named: bool,
+}
+
+impl Address {
+    /// tmux's own folder, if the socket is in it.
+    fn user_dir(&self) -> Option<&Path> {
+        self.path.parent().filter(|_| self.named)
+    }
+
+    /// Refuses a place where a daemon could not listen, or would do harm.
+    fn check(&self) -> Result<()> {
+        let refuse = |reason: String| Err(Error::invalid("socket path", reason));
+        let path = &self.path;
+        let length = path.as_os_str().len();
+        if length > PATH_LIMIT {
+            return refuse(format!(
+                "{path:?} is too long: {length} bytes, where a socket allows {PATH_LIMIT}"
+            ));
+        }
+        if path.as_os_str().as_encoded_bytes().contains(&0) {
+            return refuse("it holds a NUL byte".into());
+        }
+        if fs::metadata(path).is_ok_and(|meta| !meta.file_type().is_socket()) {
+            return refuse(format!(
+                "{path:?} is a regular file or a folder, not a socket; tmux would replace it"
+            ));
+        }
+        if let Some(dir) = self.user_dir()
+            && fs::symlink_metadata(dir).is_ok_and(|meta| !is_private_dir(&meta))
+        {
+            return refuse(format!(
+                "{dir:?} has unsafe permissions: it must be this user's own folder, closed to others"
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn is_private_dir(meta: &fs::Metadata) -> bool {
+    const OTHERS: u32 = 0o007;
+    meta.is_dir() && meta.uid() == rustix::process::getuid().as_raw() && meta.mode() & OTHERS == 0
+}
+
+/// `tmux-<uid>` in `$TMUX_TMPDIR` if that exists, or else in `/tmp`, with links resolved.
+fn user_dir() -> PathBuf {
+    let mut bases = env::var_os("TMUX_TMPDIR")
+        .into_iter()
+        .chain(["/tmp".into()]);
+    let base = bases
+        .find_map(|base| fs::canonicalize(base).ok())
+        .unwrap_or_else(|| "/tmp".into());
+    base.join(format!("tmux-{}", rustix::process::getuid().as_raw()))
+}
+
+impl Host {
+    /// The address that `tmux -S path` would use.
+    pub fn socket_at(&self, path: &Path) -> Result<Address> {
+        let address = Address {
+            path: self.absolute("socket path", path)?,
+            named: false,
+        };
+        address.check()?;
+        Ok(address)
+    }
+
+    /// The address that `tmux -L name` would use.
+    pub fn socket_named(&self, name: &OsStr) -> Result<Address> {
+        if Path::new(name).file_name() != Some(name) {
+            return Err(Error::invalid(
+                "socket name",
+                format!("{name:?} is not a plain file name"),
+            ));
+        }
+        let address = Address {
+            path: user_dir().join(name),
+            named: true,
+        };
+        address.check()?;
+        Ok(address)
+    }
+
+    /// The names of the sockets in tmux's own folder that somebody listens on, sorted.
+    pub fn live_socket_names(&self) -> Result<Vec<OsString>> {
+        let dir = user_dir();
+        let entries: Vec<fs::DirEntry> = match fs::read_dir(&dir).and_then(Iterator::collect) {
+            Ok(entries) => entries,
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            Err(error) => return Err(Error::unsent(format!("read {dir:?}"), error)),
+        };
+        let is_live = |entry: &&fs::DirEntry| {
+            entry.file_type().is_ok_and(|kind| kind.is_socket())
+                && !self.nobody_listens(&entry.path(), Deadline::after(Duration::ZERO))
+        };
+        let mut names: Vec<_> = entries
+            .iter()
+            .filter(is_live)
+            .map(fs::DirEntry::file_name)
+            .collect();
+        names.sort();
+        Ok(names)
+    }
+
+    /// Makes ready for a new daemon at `address`. `tmux -S` does none of this itself.
+    pub fn prepare_socket(&self, address: &Address, deadline: Deadline) -> Result<(), Fault> {
+        if let Some(dir) = address.user_dir()
+            && let Err(error) = DirBuilder::new().mode(0o700).create(dir)
+            && error.kind() != ErrorKind::AlreadyExists
+        {
+            return Err(Error::unsent(format!("create {dir:?}"), error).into());
+        }
+        address.check()?;
+
+        // 3.2a says nothing when it cannot create the socket.
+        let socket = &address.path;
+        let dir = socket.parent().unwrap_or(Path::new("/"));
+        rustix::fs::access(dir, Access::WRITE_OK | Access::EXEC_OK)
+            .map_err(|errno| Error::unsent(format!("create the socket {socket:?}"), errno))?;
+
+        // A daemon on its way out still listens, and would take the new client down with it.
+        let is_clear = || self.nobody_listens(socket, deadline) || !self.is_closing(socket);
+        if Pace::new(deadline).until(is_clear) {
+            Ok(())
+        } else {
+            Err(Fault::Timeout)
+        }
+    }
+
+    /// Whether there is a file at `socket`, with or without a daemon behind it.
+    pub fn socket_exists(&self, socket: &Path) -> bool {
+        socket.exists()
+    }
+
+    /// Removes `socket`, unless a daemon listens on it.
+    pub fn remove_stale_socket(&self, socket: &Path, deadline: Deadline) -> Result<()> {
+        if self.nobody_listens(socket, deadline)
+            && let Err(error) = fs::remove_file(socket)
+            && error.kind() != ErrorKind::NotFound
+        {
+            return Err(Error::io(format!("remove {socket:?}"), error));
+        }
+        Ok(())
+    }
+
+    /// Connects without blocking. A stopped daemon's backlog fills, and a plain `connect` then hangs.
+    pub fn connect(&self, socket: &Path, deadline: Deadline) -> Result<UnixStream, Fault> {
+        let attempt = || {
+            let fd = open()?;
+            rustix::net::connect(&fd, &SocketAddrUnix::new(socket)?)?;
+            Ok(UnixStream::from(fd))
+        };
+        let mut pace = Pace::new(deadline);
+        loop {
+            match attempt() {
+                Ok(stream) => return Ok(stream),
+                Err(Errno::NOENT | Errno::CONNREFUSED) => return Err(Fault::Absent),
+                Err(Errno::AGAIN | Errno::INTR) if pace.pause() => {}
+                Err(Errno::AGAIN | Errno::INTR) => return Err(Fault::Timeout),
+                Err(errno) => {
+                    return Err(Error::unsent(format!("connect to {socket:?}"), errno).into());
+                }
+            }
+        }
+    }
+
+    fn nobody_listens(&self, socket: &Path, deadline: Deadline) -> bool {
+        matches!(self.connect(socket, deadline), Err(Fault::Absent))
+    }
+
+    /// Whether the daemon has gone or is going. One on its way out hangs up on every new connection.
+    pub fn is_closing(&self, socket: &Path) -> bool {
+        let deadline = Deadline::after(HANGING_UP);
+        match self.connect(socket, deadline) {
+            Ok(connection) => stream::wait_to_read(&connection, deadline).is_ok(),
+            Err(fault) => matches!(fault, Fault::Absent),
+        }
+    }
+
+    /// The process that listens on `socket`. Linux tells even if that process is stopped.
+    pub fn listener(&self, socket: &Path) -> Option<u32> {
+        peer(&self.connect(socket, Deadline::after(Duration::ZERO)).ok()?)
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn peer(connection: &UnixStream) -> Option<u32> {
+    let peer = rustix::net::sockopt::socket_peercred(connection).ok()?;
+    peer.pid.as_raw_pid().try_into().ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn peer(_connection: &UnixStream) -> Option<u32> {
+    None
+}
+
+#[cfg(not(target_vendor = "apple"))]
+fn open() -> Result<OwnedFd, Errno> {
+    let flags = rustix::net::SocketFlags::CLOEXEC | rustix::net::SocketFlags::NONBLOCK;
+    rustix::net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)
+}
+
+#[cfg(target_vendor = "apple")]
+fn open() -> Result<OwnedFd, Errno> {
+    let fd = rustix::net::socket(AddressFamily::UNIX, SocketType::STREAM, None)?;
+    rustix::io::fcntl_setfd(&fd, rustix::io::FdFlags::CLOEXEC)?;
+    rustix::io::ioctl_fionbio(&fd, true)?;
+    rustix::net::sockopt::set_socket_nosigpipe(&fd, true)?;
+    Ok(fd)
+}

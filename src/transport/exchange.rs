@@ -1,0 +1,149 @@
+//! The client's side of one running invocation: it reads and writes streams for the daemon.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+
+use rustix::io::Errno;
+
+use super::wire::{self, Incoming, Outbox, Outgoing};
+use super::{Reply, Request, files};
+use crate::base::error::Error;
+use crate::host::{Fault, stream};
+
+/// The daemon names a standard stream by its descriptor, and a file by its path with none.
+const STDIN: i32 = 0;
+const STDOUT: i32 = 1;
+const STDERR: i32 = 2;
+const NO_DESCRIPTOR: i32 = -1;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Progress {
+    Running,
+    Ended,
+}
+
+/// Where the bytes of one of the daemon's streams go.
+enum Sink {
+    Stdout,
+    Stderr,
+    File(File),
+}
+
+pub(super) struct Exchange<'a> {
+    connection: &'a UnixStream,
+    request: &'a Request<'a>,
+    output_limit: usize,
+    /// The open streams, by the numbers that the daemon gave them.
+    sinks: HashMap<i32, Sink>,
+    reply: Reply,
+}
+
+impl<'a> Exchange<'a> {
+    pub fn new(connection: &'a UnixStream, request: &'a Request<'a>, output_limit: usize) -> Self {
+        Self {
+            connection,
+            request,
+            output_limit,
+            sinks: HashMap::new(),
+            reply: Reply::default(),
+        }
+    }
+
+    pub fn into_reply(self) -> Reply {
+        self.reply
+    }
+
+    pub fn handle(&mut self, message: Incoming<'_>) -> Result<Progress, Fault> {
+        match message {
+            Incoming::Exit { status, message } => {
+                self.reply.status = status;
+                self.reply.stderr.extend_from_slice(message);
+                return Ok(Progress::Ended);
+            }
+            // The commands may not have reached their end, unless the caller checks that for itself.
+            Incoming::Shutdown if self.request.confirm => return Err(Fault::Lost),
+            Incoming::Shutdown => return Ok(Progress::Ended),
+            Incoming::ReadOpen { stream, fd, path } => self.read(stream, fd, path)?,
+            Incoming::WriteOpen {
+                stream,
+                fd,
+                flags,
+                path,
+            } => self.open(stream, fd, flags, path)?,
+            Incoming::Write { stream, data } => self.write(stream, data)?,
+            Incoming::WriteClose { stream } => drop(self.sinks.remove(&stream)),
+            Incoming::OtherVersion => {
+                return Err(Error::protocol("a version message in mid-command").into());
+            }
+            Incoming::Nothing => {}
+        }
+        if self.reply.printed() > self.output_limit {
+            return Err(Fault::Overflow);
+        }
+        Ok(Progress::Running)
+    }
+
+    /// Sends the daemon all of stdin or of a file.
+    fn read(&self, stream: i32, fd: i32, path: &[u8]) -> Result<(), Fault> {
+        let contents = match (fd, path) {
+            (STDIN, _) | (NO_DESCRIPTOR, b"/dev/stdin") => Ok(Cow::Borrowed(self.request.stdin)),
+            (NO_DESCRIPTOR, _) => {
+                files::try_read(Path::new(OsStr::from_bytes(path)), self.request.deadline)?
+                    .map(Cow::Owned)
+            }
+            _ => Err(Errno::BADF.into()),
+        };
+        if let Ok(contents) = &contents {
+            for chunk in contents.chunks(wire::PAYLOAD_LIMIT - size_of_val(&stream)) {
+                self.send(Outgoing::Read, stream, chunk)?;
+            }
+        }
+        self.send(Outgoing::ReadDone, stream, &errno(&contents))
+    }
+
+    fn open(&mut self, stream: i32, fd: i32, flags: i32, path: &[u8]) -> Result<(), Fault> {
+        let sink = match (fd, path) {
+            (STDOUT, _) | (NO_DESCRIPTOR, b"/dev/stdout") => Ok(Sink::Stdout),
+            (STDERR, _) | (NO_DESCRIPTOR, b"/dev/stderr") => Ok(Sink::Stderr),
+            (NO_DESCRIPTOR, _) => files::create(path, flags).map(Sink::File),
+            _ => Err(Errno::BADF.into()),
+        };
+        let errno = errno(&sink);
+        if let Ok(sink) = sink {
+            self.sinks.insert(stream, sink);
+        }
+        self.send(Outgoing::WriteReady, stream, &errno)
+    }
+
+    fn write(&mut self, stream: i32, data: &[u8]) -> Result<(), Fault> {
+        match self.sinks.get(&stream) {
+            Some(Sink::Stdout) => self.reply.stdout.extend_from_slice(data),
+            Some(Sink::Stderr) => self.reply.stderr.extend_from_slice(data),
+            Some(Sink::File(file)) => files::write(file, data, self.request.deadline)?,
+            None => return Err(Error::protocol("a write to a stream that is not open").into()),
+        }
+        Ok(())
+    }
+
+    /// Sends a message about `stream`. If the daemon has hung up, the next read reports that.
+    fn send(&self, kind: Outgoing, stream: i32, rest: &[u8]) -> Result<(), Fault> {
+        let mut outbox = Outbox::default();
+        outbox.push(kind, &[&stream.to_ne_bytes(), rest]);
+        stream::write_all(self.connection, &outbox.0, self.request.deadline).map(drop)
+    }
+}
+
+/// The outcome of a file operation, as the daemon is told it: 0, or the system's error number.
+fn errno<T>(outcome: &io::Result<T>) -> [u8; 4] {
+    let number = match outcome {
+        Ok(_) => 0,
+        Err(error) => error.raw_os_error().unwrap_or(Errno::IO.raw_os_error()),
+    };
+    number.to_ne_bytes()
+}
