@@ -137,11 +137,12 @@ pub use objects::program::Respawn;
 pub use objects::server::{
     Access, AccessRule, Server, ServerBuilder, ServerInfo, ServerStatus, current_pane,
 };
-pub use objects::session::{Created, NewSession, Session, SessionInfo};
+pub use objects::session::{NewSession, Session, SessionInfo};
 pub use objects::settings::{
     Binding, BindingInfo, Bindings, EnvValue, Environment, FromOption, HookInfo, Hooks, Options,
     ToOption,
 };
+pub use objects::spawn::Created;
 pub use objects::window::{
     Layout, LayoutTree, Linked, NamedLayout, NewWindow, Position, Window, WindowInfo, Winlink,
 };

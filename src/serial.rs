@@ -10,19 +10,31 @@ use serde::{Deserialize, Serialize};
 use crate::base::text::digits;
 use crate::query::Record;
 use crate::query::relation::RELATIONS;
+use crate::record::column::{FieldDef, Shape, Value};
 use crate::record::filter::expr::{DEPTH_LIMIT, Expr, OPS, Op, Related, Test};
 use crate::record::filter::{Filter, Holds, TreeFilter};
-use crate::record::{FieldDef, Shape, Table, Value};
+use crate::record::table::Table;
 use crate::{
     ClientInfo, Kind, Linked, PaneId, PaneInfo, Selection, SessionId, SessionInfo, Snapshot, Text,
     WindowId, WindowInfo, Winlink,
 };
 
-pub(crate) fn entries<T: Table>(record: &T) -> impl Iterator<Item = (&'static str, Scalar)> {
+fn entries<T: Table>(record: &T) -> impl Iterator<Item = (&'static str, Scalar)> {
     T::FIELDS
         .iter()
         .map(|field| (field.name, Scalar::from(&record.value(field.name))))
 }
+
+macro_rules! records {
+    ($($record:ident),*) => {$(
+        impl Serialize for $record {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_map(entries(self))
+            }
+        }
+    )*};
+}
+records!(SessionInfo, WindowInfo, PaneInfo, ClientInfo);
 
 /// A field's value. Text that is not UTF-8 is `{"bytes": [...]}`.
 #[derive(Serialize, Deserialize)]
@@ -30,7 +42,7 @@ pub(crate) fn entries<T: Table>(record: &T) -> impl Iterator<Item = (&'static st
     untagged,
     expecting = "expected a boolean, an integer, a string, or {\"bytes\": [...]}"
 )]
-pub(crate) enum Scalar {
+enum Scalar {
     Flag(bool),
     Number(i64),
     Text(String),

@@ -6,7 +6,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
-use super::{Call, Command};
+use super::format::{plain, variable};
+use super::{Call, Command, Guard, refuse_if};
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::version::Version;
@@ -18,8 +19,9 @@ use crate::transport::Endpoint;
 pub struct Tmux {
     pub(crate) endpoint: Endpoint,
     pub(crate) timeout: Duration,
+    /// The caller whose pane no call may harm.
     pub(crate) protected: Option<CallerIdentity>,
-    pub(crate) observers: Mutex<Vec<Weak<dyn Observer>>>,
+    observers: Mutex<Vec<Weak<dyn Observer>>>,
 }
 
 /// Something that wants to look at the server right after each call that may have changed it.
@@ -57,6 +59,7 @@ impl Tmux {
             .push(observer);
     }
 
+    /// Tells the observers that a call may have changed the server.
     pub(super) fn changed(&self) {
         let mut observers = self
             .observers
@@ -65,11 +68,14 @@ impl Tmux {
         observers.retain(|observer| observer.strong_count() > 0);
         let live: Vec<_> = observers.iter().filter_map(Weak::upgrade).collect();
         drop(observers);
-        live.iter().for_each(|observer| observer.look());
+        for observer in live {
+            observer.look();
+        }
     }
 }
 
-/// One life of a server's daemon. Ids mean something only within one.
+/// One life of a server's daemon, which is the tmux process that holds the sessions. Ids mean
+/// something only within one.
 #[derive(Debug, Clone)]
 pub struct Daemon(Arc<Life>);
 
@@ -77,16 +83,24 @@ pub struct Daemon(Arc<Life>);
 struct Life {
     tmux: Arc<Tmux>,
     pid: u32,
-    /// The start time and version. `$TMUX` tells neither.
-    known: OnceLock<(u64, Version)>,
+    /// Unset until the daemon first answers, because `$TMUX` tells only the pid.
+    details: OnceLock<Details>,
+}
+
+/// What a daemon says of itself beside its pid.
+#[derive(Debug, Clone)]
+pub(crate) struct Details {
+    /// When it started, in seconds since 1970.
+    pub started: u64,
+    pub version: Version,
 }
 
 impl Daemon {
-    pub(crate) fn new(tmux: &Arc<Tmux>, pid: u32, known: Option<(u64, Version)>) -> Self {
+    pub(crate) fn new(tmux: &Arc<Tmux>, pid: u32) -> Self {
         Self(Arc::new(Life {
             tmux: tmux.clone(),
             pid,
-            known: known.map_or_else(OnceLock::new, OnceLock::from),
+            details: OnceLock::new(),
         }))
     }
 
@@ -115,60 +129,64 @@ impl Daemon {
         self.call().then(command).run()
     }
 
-    pub(crate) fn known(&self) -> Result<&(u64, Version)> {
-        if self.0.known.get().is_none() {
+    /// Its details. It is asked for them if no call has brought them yet.
+    pub(crate) fn details(&self) -> Result<&Details> {
+        if self.0.details.get().is_none() {
             self.call().rows()?;
         }
         self.0
-            .known
+            .details
             .get()
             .ok_or_else(|| Error::protocol("the daemon did not tell its version"))
     }
 
-    pub(crate) fn learn(&self, known: (u64, Version)) {
-        self.0.known.get_or_init(|| known);
+    pub(super) fn learn(&self, details: Details) {
+        self.0.details.get_or_init(|| details);
+    }
+
+    pub(crate) fn version(&self) -> Result<&Version> {
+        Ok(&self.details()?.version)
     }
 
     pub(crate) fn has(&self, since: Since) -> Result<bool> {
-        Ok(self.known()?.1.has(since))
+        Ok(self.version()?.has(since))
     }
 
     pub(crate) fn is_between(&self, releases: Range<Since>) -> Result<bool> {
-        Ok(self.known()?.1.is_between(releases))
+        Ok(self.version()?.is_between(releases))
     }
 
     pub(crate) fn require(&self, since: Since) -> Result<()> {
-        self.known()?.1.require(since)
+        self.version()?.require(since)
     }
 
-    /// The same daemon, reached through its socket: for polling, where a process is too dear.
-    pub(crate) fn direct(&self) -> Self {
-        let Tmux {
-            endpoint, timeout, ..
-        } = &**self.tmux();
-        let endpoint = endpoint.by_socket();
-        let tmux = Tmux {
-            endpoint,
-            timeout: *timeout,
-            protected: None,
-            observers: Mutex::default(),
+    /// The same daemon, reached through its socket. That is for polling, where a process for each
+    /// look would cost too much.
+    pub(crate) fn by_socket(&self) -> Self {
+        let ours = self.tmux();
+        Self(Arc::new(Life {
+            tmux: Tmux::new(ours.endpoint.by_socket(), ours.timeout, None),
+            pid: self.pid(),
+            details: self.0.details.clone(),
+        }))
+    }
+
+    /// The *fence*: the guard that starts each of its calls, and stops it on any other daemon.
+    pub(super) fn fence(&self) -> Guard<'_> {
+        let pid = self.pid();
+        let is_another = match self.0.details.get() {
+            None => variable("pid").differs_from(pid),
+            Some(Details { started, .. }) => variable("pid")
+                .followed_by(":")
+                .followed_by(variable("start_time"))
+                .differs_from(plain(format_args!("{pid}:{started}"))),
         };
-        Self::new(&Arc::new(tmux), self.pid(), self.0.known.get().cloned())
+        refuse_if(is_another, || self.stale())
     }
 
-    /// A format that is true on any other daemon.
-    pub(super) fn fence(&self) -> String {
-        match self.0.known.get() {
-            Some((started, _)) => {
-                format!("#{{!=:#{{pid}}:#{{start_time}},{}:{started}}}", self.pid())
-            }
-            None => format!("#{{!=:#{{pid}},{}}}", self.pid()),
-        }
-    }
-
-    pub(super) fn stale(&self) -> Error {
+    fn stale(&self) -> Error {
         Error::Stale {
-            socket: self.tmux().endpoint.socket().into(),
+            socket: self.socket().into(),
             pid: self.pid(),
         }
     }
@@ -176,16 +194,17 @@ impl Daemon {
     /// Refuses a second handle whose id would mean something else here.
     pub(crate) fn require_same(&self, other: &Self) -> Result<()> {
         if self == other {
-            Ok(())
-        } else if self.host().id() == other.host().id() && self.socket() == other.socket() {
-            self.call().rows()?;
-            Err(other.stale())
-        } else {
-            Err(Error::invalid(
+            return Ok(());
+        }
+        if self.host().id() != other.host().id() || self.socket() != other.socket() {
+            return Err(Error::invalid(
                 "handle",
                 "the two objects are on different servers",
-            ))
+            ));
         }
+        // One of the two is stale. If it is this one, its fence says so.
+        self.call().rows()?;
+        Err(other.stale())
     }
 }
 
@@ -194,10 +213,10 @@ impl PartialEq for Daemon {
         if Arc::ptr_eq(&self.0, &other.0) {
             return true;
         }
-        let starts = self.0.known.get().zip(other.0.known.get());
+        let starts = self.0.details.get().zip(other.0.details.get());
         self.pid() == other.pid()
             && self.host().id() == other.host().id()
-            && starts.is_none_or(|(ours, theirs)| ours.0 == theirs.0)
+            && starts.is_none_or(|(ours, theirs)| ours.started == theirs.started)
             && self.host().is_same_path(self.socket(), other.socket())
     }
 }

@@ -5,13 +5,15 @@
 
 use std::ffi::OsStr;
 use std::sync::Arc;
+use std::{mem, slice};
 
 use bstr::ByteSlice;
 
-use super::{Call, Command, Tmux, escape, refusal, unique};
+use super::{Call, Command, Tmux, Verdict, escape, refusal, unique};
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 
+/// A line that is printed between commands, and that none of them would print.
 struct Marker(String);
 
 impl Marker {
@@ -20,17 +22,14 @@ impl Marker {
     }
 
     fn command(&self) -> Command {
-        Command::new("display-message").args(["-p", &self.0])
+        Command::print(&self.0)
     }
 
-    /// The output before each marker, and what follows the last.
-    fn split<'a>(&self, mut output: &'a [u8]) -> (Vec<&'a [u8]>, &'a [u8]) {
-        let (line, mut parts) = (format!("{}\n", self.0), Vec::new());
-        while let Some((before, after)) = output.split_once_str(line.as_bytes()) {
-            parts.push(before);
-            output = after;
-        }
-        (parts, output)
+    /// The output before each marker. What follows the last is left out.
+    fn parts<'a>(&self, output: &'a [u8]) -> Vec<&'a [u8]> {
+        let mut parts: Vec<_> = output.split_str(&format!("{}\n", self.0)).collect();
+        parts.pop();
+        parts
     }
 }
 
@@ -67,93 +66,93 @@ impl Tmux {
         )
     }
 
+    /// Runs one command. `index` is its position in the group that it belongs to.
     pub(crate) fn one(
         self: &Arc<Self>,
         command: &Command,
         index: Option<usize>,
     ) -> Result<Vec<u8>> {
-        self.raw(std::slice::from_ref(command))
-            .then(command.clone())
-            .finish(|reply| match reply.status {
-                0 => Ok(std::mem::take(&mut reply.stdout)),
-                _ => Err(Some(refusal::classify_raw(
-                    refusal::message(reply, command.sources_file()),
-                    command,
-                    index,
-                ))),
-            })
+        let call = self.raw(slice::from_ref(command)).then(command.clone());
+        call.finish(|reply| {
+            if reply.status == 0 {
+                return Verdict::Done(mem::take(&mut reply.stdout));
+            }
+            let message = refusal::message(reply, command.sources_file());
+            Verdict::Failed(refusal::classify_raw(message, command, index))
+        })
     }
 
     pub(crate) fn group(self: &Arc<Self>, commands: &[Command]) -> Result<Vec<u8>> {
         commands.iter().try_for_each(escape::check)?;
-        let (mut output, mut done) = (Vec::new(), 0);
+        let mut output = Vec::new();
+        let mut done = 0;
         for run in runs(commands) {
-            let part = match run {
-                [command] => self.one(command, Some(done)),
-                _ => self.in_order(run, done),
-            };
-            output.append(&mut part?);
+            output.append(&mut match run {
+                [command] => self.one(command, Some(done))?,
+                _ => self.in_order(run, done)?,
+            });
             done += run.len();
         }
         Ok(output)
     }
 
+    /// Runs `commands` in one invocation. `first` is the position of the first in its group.
     fn in_order(self: &Arc<Self>, commands: &[Command], first: usize) -> Result<Vec<u8>> {
         let marker = Marker::new();
-        let call = self.raw(commands).confirm_with(marker.command());
-        let call = commands.iter().fold(call, |call, command| {
-            call.then(command.clone()).support(marker.command())
-        });
+        let mut call = self.raw(commands).confirm_with(marker.command());
+        for command in commands {
+            call = call.then(command.clone()).support(marker.command());
+        }
         call.finish(|reply| {
-            let (parts, _) = marker.split(&reply.stdout);
+            let parts = marker.parts(&reply.stdout);
             let failed = match parts.len() {
-                count if reply.status == 0 && count > commands.len() => return Ok(parts.concat()),
-                _ if reply.status == 0 => return Err(Some(call.cut_short())),
-                // Not even the first marker: the line did not parse, and nothing ran.
+                markers if reply.status == 0 && markers > commands.len() => {
+                    return Verdict::Done(parts.concat());
+                }
+                _ if reply.status == 0 => return Verdict::CutShort,
+                // Not even the first marker came, so the line did not parse and nothing ran.
                 0 => self
                     .first_unparsable(commands)
                     .ok()
                     .flatten()
-                    .map(|(at, _)| at),
-                count => Some(count - 1),
+                    .map(|complaint| complaint.position),
+                markers => Some(markers - 1),
             };
-            // A hook can fail without stopping the group; no one command is then named.
-            Err(failed.and_then(|at| {
-                Some(refusal::classify_raw(
-                    refusal::message(reply, false),
-                    commands.get(at)?,
-                    Some(first + at),
-                ))
-            }))
+            // A hook can fail without stopping the group, and then no one command is named.
+            let Some(at) = failed.filter(|&at| at < commands.len()) else {
+                return Verdict::Refused;
+            };
+            let message = refusal::message(reply, false);
+            Verdict::Failed(refusal::classify_raw(
+                message,
+                &commands[at],
+                Some(first + at),
+            ))
         })
     }
 
-    /// Has tmux parse the commands without running them, one to a line. Gives the position of the
-    /// first that fails, and why.
-    fn first_unparsable(self: &Arc<Self>, commands: &[Command]) -> Result<Option<(usize, String)>> {
-        let script = commands
-            .iter()
-            .map(|command| Ok(escape::script([command])? + "\n"))
-            .collect::<Result<String>>()?;
+    /// Has tmux parse the commands, one to a line, without running them.
+    fn first_unparsable(self: &Arc<Self>, commands: &[Command]) -> Result<Option<Unparsable>> {
+        let mut script = String::new();
+        for command in commands {
+            script += &escape::script([command])?;
+            script.push('\n');
+        }
         let call = self
             .call()
             .support(source(&["-n"]))
             .stdin(script.as_bytes());
-        let said = call.finish(|reply| {
-            Ok(String::from_utf8_lossy(&[&reply.stdout[..], &reply.stderr].concat()).into_owned())
-        })?;
-        let complaint = said
-            .lines()
-            .find_map(|line| line.strip_prefix("-:")?.split_once(": "));
-        Ok(complaint.and_then(|(line, why)| {
-            Some((line.parse::<usize>().ok()?.checked_sub(1)?, why.into()))
-        }))
+        let said =
+            call.finish(|reply| Verdict::Done([&reply.stdout[..], &reply.stderr].concat()))?;
+        Ok(said.to_str_lossy().lines().find_map(Unparsable::read))
     }
 
     /// Refuses commands that tmux could not parse when their time came.
     pub(crate) fn require_parses(self: &Arc<Self>, commands: &[Command]) -> Result<()> {
-        self.first_unparsable(commands)?
-            .map_or(Ok(()), |(_, why)| Err(Error::invalid("command", why)))
+        match self.first_unparsable(commands)? {
+            Some(complaint) => Err(Error::invalid("command", complaint.reason)),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn batch(self: &Arc<Self>, commands: &[Command]) -> Vec<Result<Text>> {
@@ -166,53 +165,76 @@ impl Tmux {
         outcomes.map(|outcome| outcome.map(Text::from)).collect()
     }
 
-    /// Each line of a script fails alone, and `if-shell` puts off parsing a command until its turn.
+    /// Runs `commands` in one invocation, each whether or not those before it failed.
     fn independently(self: &Arc<Self>, commands: &[Command]) -> Result<Vec<Result<Vec<u8>>>> {
-        let (passed, ended) = (Marker::new(), Marker::new());
-        let lines: Vec<Result<String>> = commands
-            .iter()
-            .map(|command| {
-                let inner = escape::script([command, &passed.command()])?;
-                Ok(format!(
-                    "if-shell -F 1 '{inner}'\n{}\n",
-                    escape::script([&ended.command()])?
-                ))
-            })
-            .collect();
-        let script: String = lines.iter().flatten().map(String::as_str).collect();
-        let call = self.raw(commands).support(Command::new("start-server"));
-        let reply = call
+        // Each line of a script fails alone, and `if-shell` puts off parsing a command until its
+        // turn. One marker follows a command that passed, and another follows every command.
+        let passed = Marker::new();
+        let ended = Marker::new();
+        let end_line = escape::script([&ended.command()])?;
+        let mut script = String::new();
+        for command in commands {
+            // A command that cannot be written is left out, and gets its error below.
+            if let Ok(inner) = escape::script([command, &passed.command()]) {
+                script += &format!("if-shell -F 1 '{inner}'\n{end_line}\n");
+            }
+        }
+        let call = self
+            .raw(commands)
+            .support(Command::new("start-server"))
             .then(source(&[]))
-            .stdin(script.as_bytes())
-            .finish(|reply| Ok(std::mem::take(reply)))?;
+            .stdin(script.as_bytes());
+        let reply = call.finish(|reply| Verdict::Done(mem::take(reply)))?;
 
-        let (parts, _) = ended.split(&reply.stdout);
-        let outputs: Vec<Option<&[u8]>> = parts
-            .iter()
-            .map(|part| passed.split(part).0.first().copied())
+        let outputs: Vec<Option<&[u8]>> = ended
+            .parts(&reply.stdout)
+            .into_iter()
+            .map(|part| passed.parts(part).first().copied())
             .collect();
-        let message = refusal::message(&reply, false);
         let failures = outputs.iter().filter(|output| output.is_none()).count();
-        // Each failure says one line, as a rule. Where that does not add up, each gets them all.
-        let mut own_lines = (message.lines().count() == failures).then(|| message.lines());
+        let mut complaints = share_out(&refusal::message(&reply, false), failures).into_iter();
         let mut outputs = outputs.into_iter();
-        let outcomes = commands.iter().zip(lines).map(|(command, line)| {
-            line?;
-            match outputs.next() {
-                None => Err(Error::protocol(
-                    "the batch ended early, and this command may have run",
+        let outcomes = commands.iter().map(|command| {
+            escape::check(command)?;
+            let ended_early =
+                || Error::protocol("the batch ended early, and this command may have run");
+            match outputs.next().ok_or_else(ended_early)? {
+                Some(output) => Ok(output.to_vec()),
+                None => Err(refusal::classify_raw(
+                    complaints.next().unwrap_or_default(),
+                    command,
+                    None,
                 )),
-                Some(Some(output)) => Ok(output.to_vec()),
-                Some(None) => {
-                    let own = own_lines.as_mut().and_then(Iterator::next);
-                    Err(refusal::classify_raw(
-                        own.unwrap_or(&message).into(),
-                        command,
-                        None,
-                    ))
-                }
             }
         });
         Ok(outcomes.collect())
+    }
+}
+
+/// A complaint for each of `failures`. Each says one line, as a rule. Where that does not add up,
+/// each gets the whole message.
+fn share_out(message: &str, failures: usize) -> Vec<String> {
+    if message.lines().count() == failures {
+        message.lines().map(String::from).collect()
+    } else {
+        vec![message.into(); failures]
+    }
+}
+
+/// A line of a script that tmux could not parse.
+struct Unparsable {
+    /// Which line, from 0.
+    position: usize,
+    reason: String,
+}
+
+impl Unparsable {
+    /// Reads a complaint such as `-:3: unknown command: x`.
+    fn read(complaint: &str) -> Option<Self> {
+        let (line, reason) = complaint.strip_prefix("-:")?.split_once(": ")?;
+        Some(Self {
+            position: line.parse::<usize>().ok()?.checked_sub(1)?,
+            reason: reason.into(),
+        })
     }
 }

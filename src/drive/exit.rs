@@ -5,11 +5,10 @@ use std::time::Duration;
 
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
-use crate::base::text::Text;
-use crate::base::text::digits;
+use crate::base::text::{Text, digits};
 use crate::command::Command;
 use crate::objects::pane::Pane;
-use crate::record::row;
+use crate::record::declare::row;
 
 /// How a pane's program ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

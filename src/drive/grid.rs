@@ -8,7 +8,7 @@ use crate::base::release::Since;
 use crate::base::text;
 use crate::command::{Call, Command, unique};
 use crate::objects::pane::Pane;
-use crate::record::row;
+use crate::record::declare::row;
 
 /// How many rows of history to read when there is no reason to read them all.
 pub(super) const SHALLOW: u32 = 100;
@@ -89,7 +89,7 @@ impl Pane {
             .arg("-N")
             .flag("-T", self.daemon.has(Since::CAPTURE_TRIM)?);
         let (divider, covered) = (
-            Command::new("display-message").args(["-p", &marker]),
+            Command::print(&marker),
             self.command("capture-pane").arg("-paqJ"),
         );
         let read = call

@@ -11,19 +11,23 @@ use std::time::Duration;
 use crate::base::error::{Error, Result};
 use crate::base::key::Key;
 use crate::base::release::Since;
-use crate::command::{Call, Command, unique};
-use crate::objects::buffer;
+use crate::base::text::Text;
+use crate::command::format::variable;
+use crate::command::{Command, Failure, Guard, Obstacle, refuse_if, unique};
 use crate::objects::pane::Pane;
-use crate::record::row;
+use crate::objects::{buffer, quirks};
+use crate::record::declare::row;
 use crate::transport::INPUT_LIMIT;
 
-const BLOCKED: &str = "#{||:#{pane_dead},#{||:#{pane_in_mode},#{pane_input_off}}}";
 const SYNCHRONIZED: &str = "synchronize-panes";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
+    /// As if typed. Short text goes in the command line.
     Typed,
+    /// As if typed, and never in the command line, which tmux logs.
     Unlogged,
+    /// Marked as a paste, if the program asked for that.
     Pasted,
 }
 
@@ -96,7 +100,12 @@ impl Pane {
     #[doc(alias = "paste-buffer")]
     pub fn paste_buffer(&self, name: impl AsRef<OsStr>) -> Result<()> {
         let paste = self.paste_command(name.as_ref())?.arg("-p");
-        self.explained(self.open(self.harmful()?).then(paste).run())
+        self.explained(
+            self.harmful()?
+                .guard(self.refuse_blocked())
+                .then(paste)
+                .try_run(),
+        )
     }
 
     /// Presses keys, in this pane only. tmux encodes each as the program has asked.
@@ -140,7 +149,8 @@ impl Pane {
     fn write(&self, bytes: &[u8], way: Way) -> Result<()> {
         let call = self.harmful()?;
         if bytes.is_empty() {
-            return self.explained(self.open(call.require(&self.target())).run());
+            let call = call.require(&self.target()).guard(self.refuse_blocked());
+            return self.explained(call.try_run());
         }
         self.check_line_lengths(bytes)?;
         let name = unique();
@@ -149,17 +159,11 @@ impl Pane {
             .arg("-d")
             .flag("-p", way == Way::Pasted);
         // The guard comes after the buffer is filled, since the pane may die while that waits.
-        let sent = self
-            .open(buffer::fill(call, name.as_ref(), bytes, way == Way::Typed))
+        let sent = buffer::fill(call, name.as_ref(), bytes, way == Way::Typed)
+            .guard(self.refuse_blocked())
             .then(paste)
-            .run();
-        if matches!(
-            sent,
-            Err(Error::PaneBusy { .. }
-                | Error::PaneDead { .. }
-                | Error::NotFound { .. }
-                | Error::Tmux { .. })
-        ) {
+            .try_run();
+        if sent.as_ref().is_err_and(may_leave_the_buffer) {
             // The first error is the one to report.
             let _ = buffer::discard(self.daemon.call(), name.as_ref()).run();
         }
@@ -201,53 +205,84 @@ impl Pane {
     }
 
     fn press(&self, keys: Command) -> Result<()> {
-        let call = self
+        let synchronized = refuse_if(variable("pane_synchronized"), || {
+            self.busy("its keys would reach other panes too")
+        });
+        let pressed = self
             .harmful()?
-            .refuse_if(Some(&self.target()), "#{pane_synchronized}", || {
-                self.busy(SYNCHRONIZED)
-            });
-        let pressed = match self.open(call).then(keys.clone()).run() {
-            // Turn it off for this pane and back on within one invocation, so that nobody sees.
-            Err(Error::PaneBusy { reason, .. }) if reason == SYNCHRONIZED => {
-                let set = |value: &[&str]| self.command("set-option").arg("-p").args(value);
-                let restore = match self.options().get_local::<bool>(SYNCHRONIZED)? {
-                    Some(on) => set(&[SYNCHRONIZED, if on { "on" } else { "off" }]),
-                    None => set(&["-u", SYNCHRONIZED]),
-                };
-                let call = self
-                    .open(self.daemon.call())
-                    .support(set(&[SYNCHRONIZED, "off"]))
-                    .then(keys);
-                call.support(restore.clone())
-                    .run()
-                    .inspect_err(|_| drop(self.daemon.run(restore)))
-            }
+            .guard(
+                synchronized
+                    .on(self.target())
+                    .marked(Obstacle::Synchronized),
+            )
+            .guard(self.refuse_blocked())
+            .then(keys.clone())
+            .try_run();
+        self.explained(match pressed {
+            Err(Failure::Blocked(Obstacle::Synchronized, _)) => self.press_alone(keys),
             pressed => pressed,
-        };
-        self.explained(pressed)
-    }
-
-    /// Stops `call` if tmux would swallow input. One guard costs less than three.
-    fn open<'a>(&'a self, call: Call<'a>) -> Call<'a> {
-        call.refuse_if(Some(&self.target()), BLOCKED, || {
-            self.busy("it was in a mode, or had input off")
         })
     }
 
-    /// Finds out which of the three it was.
-    fn explained(&self, sent: Result<()>) -> Result<()> {
-        if !matches!(sent, Err(Error::PaneBusy { .. })) {
-            return sent;
+    /// Turns `synchronize-panes` off for this pane and back on within one invocation, so that
+    /// nobody sees it off.
+    fn press_alone(&self, keys: Command) -> Result<(), Failure> {
+        let set = |arguments: [&str; 2]| self.command("set-option").arg("-p").args(arguments);
+        let restore = match self.options().get_local::<bool>(SYNCHRONIZED)? {
+            Some(true) => set([SYNCHRONIZED, "on"]),
+            Some(false) => set([SYNCHRONIZED, "off"]),
+            None => set(["-u", SYNCHRONIZED]),
+        };
+        let pressed = self
+            .daemon
+            .call()
+            .guard(self.refuse_blocked())
+            .support(set([SYNCHRONIZED, "off"]))
+            .then(keys)
+            .support(restore.clone())
+            .try_run();
+        if pressed.is_err() {
+            // The first error is the one to report.
+            let _ = self.daemon.run(restore);
         }
-        match self.read::<Intake>()? {
-            Intake { dead: true, .. } => Err(self.dead(crate::Text::default())),
+        pressed
+    }
+
+    /// Refuses a pane that is dead, is in a mode or has input off, where tmux would swallow input.
+    /// One guard costs less than three.
+    fn refuse_blocked(&self) -> Guard<'_> {
+        let blocked = quirks::is_dead().or(variable("pane_in_mode").or(variable("pane_input_off")));
+        refuse_if(blocked, || self.busy("it was in a mode, or had input off"))
+            .on(self.target())
+            .marked(Obstacle::InputBlocked)
+    }
+
+    /// If [`refuse_blocked`](Self::refuse_blocked) stopped the input, finds out which of the three
+    /// it was.
+    fn explained(&self, sent: Result<(), Failure>) -> Result<()> {
+        let Err(Failure::Blocked(Obstacle::InputBlocked, passed_since)) = sent else {
+            return sent.map_err(Failure::into_error);
+        };
+        Err(match self.read::<Intake>()? {
+            Intake { dead: true, .. } => self.dead(Text::default()),
             Intake { in_mode: true, .. } => {
-                Err(self.busy("it is in copy mode or another mode; call `leave_mode` first"))
+                self.busy("it is in copy mode or another mode; call `leave_mode` first")
             }
             Intake {
                 input_off: true, ..
-            } => Err(self.busy("its input is off; call `set_input(true)` first")),
-            _ => sent,
-        }
+            } => self.busy("its input is off; call `set_input(true)` first"),
+            _ => passed_since,
+        })
     }
+}
+
+/// Whether the daemon may have filled the buffer and then refused the paste that deletes it.
+fn may_leave_the_buffer(failure: &Failure) -> bool {
+    matches!(
+        failure.error(),
+        Error::PaneBusy { .. }
+            | Error::PaneDead { .. }
+            | Error::NotFound { .. }
+            | Error::Tmux { .. }
+    )
 }

@@ -15,7 +15,7 @@ use crate::base::error::Result;
 use crate::base::text::{self, Text};
 use crate::host::Host;
 use crate::objects::pane::{Pane, capture};
-use crate::record::row;
+use crate::record::declare::row;
 
 /// How long another program may stay in front, in case it is just ending.
 const PASSING: Duration = Duration::from_secs(1);

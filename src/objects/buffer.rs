@@ -8,10 +8,10 @@ use std::time::SystemTime;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::Text;
-use crate::command::{Call, Command};
+use crate::command::{Call, Command, Verdict};
 use crate::objects::name::Named;
 use crate::objects::server::Server;
-use crate::record::{row, template};
+use crate::record::declare::row;
 use crate::transport::{self, INPUT_LIMIT};
 
 /// Up to here, contents can go in the command line. That saves a round trip, and shows in tmux's log.
@@ -105,13 +105,12 @@ impl Buffers {
         let call = self
             .call()
             .then(Command::new("save-buffer").arg("-b").arg(name).arg("-"));
-        call.finish(
-            |reply| match (reply.status, std::mem::take(&mut reply.stdout)) {
-                (0, contents) if contents.is_empty() => Err(Some(call.cut_short())),
-                (0, contents) => Ok(contents.into()),
-                _ => Err(None),
-            },
-        )
+        call.finish(|reply| match reply.status {
+            // No buffer is empty.
+            0 if reply.stdout.is_empty() => Verdict::CutShort,
+            0 => Verdict::Done(std::mem::take(&mut reply.stdout).into()),
+            _ => Verdict::Refused,
+        })
     }
 
     /// Creates or replaces a buffer.
@@ -121,9 +120,11 @@ impl Buffers {
     /// would change, or for empty contents, which it cannot hold.
     #[doc(alias = "set-buffer")]
     pub fn set(&self, name: impl AsRef<OsStr>, contents: impl AsRef<[u8]>) -> Result<()> {
-        let call = self
-            .call()
-            .keeping(Some(Named::Buffer.check(name.as_ref())?));
+        let call = self.call().guard(
+            Named::Buffer
+                .check(name.as_ref())?
+                .refuse_unknown_characters(),
+        );
         match contents.as_ref() {
             [] => Err(Error::invalid(
                 "buffer",
@@ -142,7 +143,9 @@ impl Buffers {
     /// As [`set`](Self::set).
     pub fn append(&self, name: impl AsRef<OsStr>, contents: impl AsRef<[u8]>) -> Result<()> {
         let (name, contents) = (name.as_ref(), contents.as_ref());
-        let call = self.call().keeping(Some(Named::Buffer.check(name)?));
+        let call = self
+            .call()
+            .guard(Named::Buffer.check(name)?.refuse_unknown_characters());
         let size = self
             .list()?
             .iter()
@@ -200,7 +203,9 @@ impl Buffers {
     /// [`InvalidInput`](Error::InvalidInput) for a name that tmux would change.
     pub fn rename(&self, from: impl AsRef<OsStr>, to: impl AsRef<OsStr>) -> Result<()> {
         let (from, to) = (from.as_ref(), to.as_ref());
-        let call = self.call().keeping(Some(Named::Buffer.check(to)?));
+        let call = self
+            .call()
+            .guard(Named::Buffer.check(to)?.refuse_unknown_characters());
         // Releases differ: some rename the newest buffer for a missing one, and some overwrite.
         let buffers = self.list()?;
         match [from, to].map(|name| {
@@ -239,9 +244,7 @@ impl Buffers {
                 .iter()
                 .any(|buffer| buffer.name.as_bytes() == name.as_bytes())
         };
-        let list = Command::new("list-buffers")
-            .arg("-F")
-            .arg(template::<BufferInfo>());
+        let list = Command::new("list-buffers").printing::<BufferInfo>();
         // Asked first so that a missing name changes nothing, and again in case it has just gone.
         if has(self.list()?) && has(discard(self.call().support(list), name).rows()?.all()?) {
             Ok(())

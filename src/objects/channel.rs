@@ -9,7 +9,8 @@ use bstr::ByteSlice;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
-use crate::command::{Command, PREFIX, escape, unique};
+use crate::command::format::{Format, each_session, plain, variable, variable_without};
+use crate::command::{Command, Daemon, PREFIX, escape, unique};
 use crate::objects::server::Server;
 
 /// A named signal that tmux holds until somebody waits for it; see [`Server::channel`].
@@ -34,8 +35,8 @@ impl Server {
     }
 }
 
-fn when(condition: &str, commands: &[Command]) -> Result<Command> {
-    Ok(Command::new("if-shell").args(["-F", condition, &escape::script(commands)?]))
+fn when(condition: Format, commands: &[Command]) -> Result<Command> {
+    Command::when(None, condition, commands)
 }
 
 fn set(variable: &str) -> Command {
@@ -62,10 +63,7 @@ impl Channel {
         // tells which: with nobody woken it returns at once, and we send that signal after
         // unlocking; otherwise it blocks, and the background job spends that signal on us.
         let owed = unique();
-        let pay = when(
-            &format!("#{{{owed}}}"),
-            &[unset(&owed), self.command(Some("-S"))],
-        )?;
+        let pay = when(variable(&owed), &[unset(&owed), self.command(Some("-S"))])?;
         let later =
             Command::new("run-shell").args(["-b", "-d", "0", "-C", &escape::script([&pay])?]);
         let call = self
@@ -91,57 +89,107 @@ impl Channel {
     /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut). A daemon that ends
     /// meanwhile is [`DaemonNotUp`](Error::DaemonNotUp), never a signal.
     pub fn wait(&self, timeout: Duration) -> Result<()> {
-        let (deadline, daemon) = (Deadline::after(timeout), self.server.daemon()?);
-        // Each waiter puts a token in one hidden variable, and a withdrawal clears them all. So a
-        // waiter that wakes with its token still there was woken by a real signal.
-        let mut hasher = DefaultHasher::new();
-        self.name.hash(&mut hasher);
-        let (tokens, ours) = (format!("{PREFIX}{:x}", hasher.finish()), unique());
-        let edit = |format: String| {
-            Command::new("set-environment").args(["-g", "-h", "-F", &tokens, &format])
-        };
-        let listed = format!("#{{m:*{ours}*,#{{{tokens}}}}}");
-        // A daemon also wakes its waiters when it is killed, or has no session left to stay up for.
-        let why = format!("<woken>#{{?#{{||:#{{S:1}},#{{==:#{{exit-empty}},0}}}},{listed},exit}}");
+        let deadline = Deadline::after(timeout);
+        let daemon = self.server.daemon()?;
+        let ticket = Ticket::new(&self.name);
         loop {
-            // A signal that is already there must be seen, however short the timeout.
-            let call = daemon
-                .call()
-                .timeout(deadline.remaining().max(Duration::from_millis(250)));
-            let call = call
-                .support(edit(format!("#{{{tokens}}}{ours}")))
-                .then(self.command(None));
-            let said = match call
-                .support(Command::new("display-message").args(["-p", &why]))
-                .rows()
-            {
-                Err(Error::Timeout { .. }) => break,
-                said => said?.bytes,
-            };
-            if said.contains_str("<woken>exit") {
-                return Err(Error::DaemonNotUp {
-                    socket: self.server.socket_path().into(),
-                });
-            } else if said.contains_str("<woken>1") {
-                let call = daemon
-                    .call()
-                    .support(edit(format!("#{{s/{ours}//:{tokens}}}")));
-                return call
-                    .then(when(&format!("#{{==:#{{{tokens}}},}}"), &[unset(&tokens)])?)
-                    .run();
+            match self.sleep(&daemon, &ticket, deadline)? {
+                Wake::Signal => return ticket.hand_back(&daemon),
+                Wake::Withdrawal => {}
+                Wake::Exit => {
+                    return Err(Error::DaemonNotUp {
+                        socket: self.server.socket_path().into(),
+                    });
+                }
+                Wake::Deadline => break,
             }
         }
         // tmux keeps a waiter that has gone, and would spend the next signal on it. If the real
         // signal has just done that, this one is kept in its place.
+        let withdraw = [unset(&ticket.list), self.command(Some("-S"))];
         daemon
             .call()
             .within(deadline)
-            .then(when(&listed, &[unset(&tokens), self.command(Some("-S"))])?)
+            .then(when(ticket.is_listed(), &withdraw)?)
             .run()?;
-        Err(Error::waited(
-            format!("a signal on channel {:?}", self.name),
-            timeout,
-            Text::default(),
-        ))
+        let what = format!("a signal on channel {:?}", self.name);
+        Err(Error::waited(what, timeout, Text::default()))
+    }
+
+    /// Lists `ticket` and waits once.
+    fn sleep(&self, daemon: &Daemon, ticket: &Ticket, deadline: Deadline) -> Result<Wake> {
+        // A signal that is already there must be seen, however short the timeout.
+        const SHORTEST: Duration = Duration::from_millis(250);
+        // A daemon also wakes its waiters when it is killed, or has no session left to stay up for.
+        let stays_up = each_session(1).or(variable("exit-empty").negated());
+        let why = plain("<woken>").followed_by(stays_up.choose(ticket.is_listed(), "exit"));
+        let call = daemon
+            .call()
+            .timeout(deadline.remaining().max(SHORTEST))
+            .support(ticket.enlist())
+            .then(self.command(None))
+            .support(Command::print(why));
+        match call.rows() {
+            Ok(said) if said.bytes.contains_str("<woken>exit") => Ok(Wake::Exit),
+            Ok(said) if said.bytes.contains_str("<woken>1") => Ok(Wake::Signal),
+            Ok(_) => Ok(Wake::Withdrawal),
+            Err(Error::Timeout { .. }) => Ok(Wake::Deadline),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// What ended one wait.
+enum Wake {
+    Signal,
+    /// Another waiter gave up, which it can do only by signalling.
+    Withdrawal,
+    /// The daemon is ending.
+    Exit,
+    Deadline,
+}
+
+/// One waiter's entry in a hidden variable that lists a channel's waiters.
+///
+/// A withdrawal clears the list. So a waiter that wakes with its ticket still there was woken by a
+/// real signal.
+struct Ticket {
+    /// The variable's name, which is the same in every process.
+    list: String,
+    entry: String,
+}
+
+impl Ticket {
+    fn new(channel: &OsStr) -> Self {
+        let mut hasher = DefaultHasher::new();
+        channel.hash(&mut hasher);
+        Self {
+            list: format!("{PREFIX}{:x}", hasher.finish()),
+            entry: unique(),
+        }
+    }
+
+    fn is_listed(&self) -> Format {
+        variable(&self.list).matches(plain(format_args!("*{}*", self.entry)))
+    }
+
+    fn enlist(&self) -> Command {
+        self.set_list(variable(&self.list).followed_by(plain(&self.entry)))
+    }
+
+    /// Takes it off the list, and removes the list if that was the last.
+    fn hand_back(&self, daemon: &Daemon) -> Result<()> {
+        let remove_if_empty = when(variable(&self.list).equals(""), &[unset(&self.list)])?;
+        daemon
+            .call()
+            .support(self.set_list(variable_without(&self.list, &self.entry)))
+            .then(remove_if_empty)
+            .run()
+    }
+
+    fn set_list(&self, value: Format) -> Command {
+        Command::new("set-environment")
+            .args(["-g", "-h", "-F", &self.list])
+            .arg(value)
     }
 }

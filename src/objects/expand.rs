@@ -9,6 +9,7 @@ use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
+use crate::command::format::{plain, quoted_variable};
 use crate::command::{Call, Command, Daemon, escape, unique};
 
 pub(crate) fn expand(
@@ -58,13 +59,17 @@ pub(crate) fn exact(call: Call<'_>, target: Option<&str>, format: &OsStr) -> Res
 
 /// Reads one of our variables out of the global environment, and removes it.
 pub(crate) fn take_variable(call: Call<'_>, name: &str) -> Result<Vec<u8>> {
-    let show =
-        Command::new("display-message").args(["-p", &format!("<{name}>#{{q:{name}}}<{name}>")]);
+    let marker = format!("<{name}>");
+    let show = Command::print(
+        plain(&marker)
+            .followed_by(quoted_variable(name))
+            .followed_by(plain(&marker)),
+    );
     let rows = call
         .then(show)
         .support(Command::new("set-environment").args(["-g", "-u", name]))
         .rows()?;
-    Ok(escape::unescape(between(&rows.bytes, &format!("<{name}>"))?).into())
+    Ok(escape::unescape(between(&rows.bytes, &marker)?).into())
 }
 
 /// tmux stops at a `#{` or `#(` that is never closed, and the second marker is then missing.

@@ -29,17 +29,11 @@ macro_rules! handle {
                 self.id
             }
 
-            /// The server that it is on.
-            #[must_use]
-            pub fn server(&self) -> $crate::Server {
-                $crate::Server { tmux: self.daemon.tmux().clone() }
-            }
-
             /// Reads its record as it is now.
             ///
             /// # Errors
             /// The [usual errors](crate::Error).
-            pub fn info(&self) -> $crate::Result<$info> {
+            pub fn info(&self) -> $crate::base::error::Result<$info> {
                 self.read()
             }
 
@@ -49,7 +43,7 @@ macro_rules! handle {
             /// The [usual errors](crate::Error), and [`InvalidInput`](crate::Error::InvalidInput) for
             /// an unclosed `#{`. An unknown variable is no error: tmux expands it to nothing.
             #[doc(alias = "display-message")]
-            pub fn format(&self, format: impl AsRef<::std::ffi::OsStr>) -> $crate::Result<$crate::Text> {
+            pub fn format(&self, format: impl AsRef<::std::ffi::OsStr>) -> $crate::base::error::Result<$crate::base::text::Text> {
                 let never = $crate::base::deadline::Deadline::never();
                 $crate::objects::expand::expand(&self.daemon, &self.target(), format.as_ref(), never)
             }
@@ -58,11 +52,11 @@ macro_rules! handle {
                 format!($target, self.id)
             }
 
-            pub(crate) fn command(&self, name: &str) -> $crate::Command {
-                $crate::Command::new(name).arg("-t").arg(self.target())
+            pub(crate) fn command(&self, name: &str) -> $crate::command::Command {
+                $crate::command::Command::new(name).arg("-t").arg(self.target())
             }
 
-            pub(crate) fn read<T: $crate::record::Row>(&self) -> $crate::Result<T> {
+            pub(crate) fn read<T: $crate::command::Row>(&self) -> $crate::base::error::Result<T> {
                 self.daemon.call().read(&self.target())
             }
         }
@@ -80,48 +74,48 @@ macro_rules! handle {
             }
         }
 
-        impl $crate::record::Column for $name {
+        impl $crate::command::Column for $name {
             fn parse(bytes: &[u8], daemon: &$crate::command::Daemon) -> Option<Self> {
                 $id::from_bytes(bytes).map(|id| Self::new(daemon, id))
             }
         }
 
-        impl $crate::record::Row for $name {
+        impl $crate::command::Row for $name {
             const TAG: &'static str = concat!("<", stringify!($name), ">");
 
             fn columns(template: &mut String) {
-                $crate::record::column_format::<Self>(template, $variable);
+                $crate::command::column_format::<Self>(template, $variable);
             }
 
-            fn read(fields: &mut $crate::record::Fields<'_>) -> $crate::Result<Self> {
+            fn read(fields: &mut $crate::command::Fields<'_>) -> $crate::base::error::Result<Self> {
                 fields.next($variable)
             }
         }
 
-        impl $crate::record::FieldType for $name {
-            const FIELD: $crate::record::FieldDef = $crate::record::FieldDef::of($crate::record::Shape::Id($sigil));
+        impl $crate::record::column::FieldType for $name {
+            const FIELD: $crate::record::column::FieldDef = $crate::record::column::FieldDef::of($crate::record::column::Shape::Id($sigil));
             type Present = Self;
 
-            fn value(&self) -> $crate::record::Value<'_> {
+            fn value(&self) -> $crate::record::column::Value<'_> {
                 $crate::record::filter::IntoValue::into_value(self.id)
             }
         }
 
         impl $crate::record::filter::IntoValue<$name> for $id {
-            fn into_value(self) -> $crate::record::Value<'static> {
-                $crate::record::Value::Text(self.to_string().into_bytes().into())
+            fn into_value(self) -> $crate::record::column::Value<'static> {
+                $crate::record::column::Value::Text(self.to_string().into_bytes().into())
             }
         }
 
         impl $crate::record::filter::IntoValue<$name> for &$name {
-            fn into_value(self) -> $crate::record::Value<'static> {
+            fn into_value(self) -> $crate::record::column::Value<'static> {
                 self.id.into_value()
             }
         }
 
-        impl $crate::record::selection::Described for $info {
+        impl $crate::record::table::Described for $info {
             type Id = $id;
-            const KIND: $crate::Kind = $crate::Kind::$name;
+            const KIND: $crate::base::error::Kind = $crate::base::error::Kind::$name;
             const LOOKUP: &'static str =
                 concat!("look it up with `server.", stringify!($field), "(id)`, which works however it is linked");
 

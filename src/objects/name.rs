@@ -3,7 +3,8 @@
 use std::ffi::{OsStr, OsString};
 
 use crate::base::error::{Error, Result};
-use crate::command::{Call, escape};
+use crate::command::format::plain;
+use crate::command::{Guard, escape, refuse_if};
 
 const LONGEST: usize = 4096;
 
@@ -38,6 +39,10 @@ impl Named {
             self.what(),
             format!("{reason}; `tmuxkit::safe_name` makes one that it keeps"),
         )
+    }
+
+    pub fn check_optional(self, name: Option<&OsStr>) -> Result<Option<Name<'_>>> {
+        name.map(|name| self.check(name)).transpose()
     }
 
     pub fn check(self, name: &OsStr) -> Result<Name<'_>> {
@@ -77,26 +82,26 @@ impl Name<'_> {
     pub fn literal(self) -> OsString {
         escape::literal(self.text)
     }
-}
 
-impl Call<'_> {
-    /// Stops unless the daemon knows every character of `name`. It mangles those that its C
+    /// Refuses the name unless the daemon knows all its characters. It mangles those that its C
     /// library has no width for, and cutting text to a width drops the same ones.
-    pub fn keeping(self, name: Option<Name<'_>>) -> Self {
-        let Some(Name { of, text }) = name.filter(|name| !name.text.is_ascii()) else {
-            return self;
-        };
-        let foreign: String = text.chars().filter(|letter| !letter.is_ascii()).collect();
-        self.refuse_if(
-            None,
-            format!("#{{!=:#{{=9999:#{{l:{foreign}}}}},{foreign}}}"),
-            move || {
-                Error::invalid(
-                    of.what(),
-                    "it has a character that this tmux does not know and would not keep",
-                )
-            },
-        )
+    pub fn refuse_unknown_characters(self) -> Option<Guard<'static>> {
+        let foreign: String = self
+            .text
+            .chars()
+            .filter(|letter| !letter.is_ascii())
+            .collect();
+        if foreign.is_empty() {
+            return None;
+        }
+        let what = self.of.what();
+        let some_are_dropped = plain(&foreign).cut_to(9999).differs_from(plain(&foreign));
+        Some(refuse_if(some_are_dropped, move || {
+            Error::invalid(
+                what,
+                "it has a character that this tmux does not know and would not keep",
+            )
+        }))
     }
 }
 

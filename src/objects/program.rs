@@ -8,7 +8,6 @@ use std::path::PathBuf;
 use crate::base::error::{Error, Result};
 use crate::command::{Call, Command, escape};
 use crate::host::Host;
-use crate::objects::session::Created;
 
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Program {
@@ -134,17 +133,18 @@ impl Program {
 
     /// Adds `command`, with everything that says what to start, to `call`.
     pub fn start<'a>(&'a self, call: Call<'a>, command: Command) -> Result<Call<'a>> {
+        // One message of tmux's protocol must hold it.
+        const PATH_LIMIT: usize = 16_000;
         let path = self.value_of("PATH");
-        if path.is_some_and(|path| path.len() > 16_000) {
+        if path.is_some_and(|path| path.len() > PATH_LIMIT) {
             return Err(Error::TooLarge {
                 what: "PATH".into(),
-                limit: 16_000,
+                limit: PATH_LIMIT,
             });
         }
         let dir = self.checked_dir(call.host())?;
-        Ok(call
-            .path(path)
-            .then(self.finish(command.opt("-c", dir.map(escape::literal)))?))
+        let command = self.finish(command.opt("-c", dir.map(escape::literal)))?;
+        Ok(call.path(path).then(command))
     }
 
     /// Whether it sets a variable that tmux overwrites when given to `new-session`.
@@ -159,79 +159,6 @@ impl Program {
         ];
         names.iter().any(|name| self.value_of(name).is_some())
     }
-
-    /// Makes a pane with `command`, which is `new-session`, `new-window` or a split.
-    pub fn create<'a>(&'a self, call: Call<'a>, command: Command) -> Result<Created> {
-        // A pane's options cannot be set before it exists, and by then its program may have ended.
-        if self.keep_on_exit && self.run.is_some() {
-            return self.create_idle(call, command, |_| Ok(()));
-        }
-        let created: Created = self.start(call, printing(command))?.rows()?.first()?;
-        if self.keep_on_exit {
-            keep(created.pane.daemon.call(), &created.pane.target())
-                .run()
-                .inspect_err(|_| drop(created.pane.kill()))?;
-        }
-        Ok(created)
-    }
-
-    /// As [`create`](Self::create), in steps: the pane starts idle, `prepare` has its turn, and the
-    /// program follows.
-    pub fn create_idle<'a>(
-        &'a self,
-        call: Call<'a>,
-        command: Command,
-        prepare: impl FnOnce(&Created) -> Result<()>,
-    ) -> Result<Created> {
-        self.start(call.tmux.call(), command.clone())?.check()?;
-        let idle = Launch::Argv(
-            ["/bin/sh", "-c", "while read -r _; do :; done"]
-                .map(Into::into)
-                .into(),
-        );
-        // With no program of its own the pane must start with tmux's default, for respawning to repeat.
-        let idle = Self {
-            run: self.run.as_ref().and(Some(idle)),
-            ..self.clone()
-        };
-        // The client keeps its own `PATH` here: a new daemon would inherit it.
-        let created: Created = idle
-            .start(call, printing(command))?
-            .path(None)
-            .rows()?
-            .first()?;
-        let pane = &created.pane;
-        let started = prepare(&created).and_then(|()| {
-            self.respawn(
-                pane.daemon.call(),
-                pane.command("respawn-pane"),
-                &pane.target(),
-            )
-        });
-        started.inspect_err(|_| drop(pane.kill()))?;
-        Ok(created)
-    }
-
-    /// Replaces what runs in the pane `target`.
-    pub fn respawn<'a>(&'a self, call: Call<'a>, command: Command, target: &str) -> Result<()> {
-        let call = if self.keep_on_exit {
-            keep(call, target)
-        } else {
-            call
-        };
-        self.start(call, command.arg("-k"))?.rows().map(drop)
-    }
-}
-
-fn printing(command: Command) -> Command {
-    command.args(["-P", "-F", &crate::record::template::<Created>()])
-}
-
-fn keep<'a>(call: Call<'a>, pane: &str) -> Call<'a> {
-    let set = || Command::new("set-option").args(["-p", "-t", pane]);
-    // From 3.3 tmux can be told not to scroll the last output up to write "Pane is dead".
-    call.support(set().args(["remain-on-exit", "on"]))
-        .support(set().args(["-q", "remain-on-exit-format", ""]))
 }
 
 impl fmt::Debug for Program {

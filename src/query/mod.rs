@@ -11,12 +11,11 @@ use std::os::unix::ffi::OsStrExt;
 
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::Text;
-use crate::command::Command;
+use crate::command::{Command, format};
 use crate::objects::server::Server;
 use crate::record::filter::expr::{DEPTH_LIMIT, Expr};
 use crate::record::filter::{Condition, Filter, TreeFilter};
 use crate::record::selection::Selection;
-use crate::record::template;
 pub use relation::Record;
 
 /// A filter, and who evaluates it; see [`Server::query`]. A filter converts into one.
@@ -134,12 +133,11 @@ impl<T: Record> Query<T> {
                 ),
             ));
         }
-        let tmux_filter =
-            (!pushed.is_empty()).then(|| Text::from(pushdown::combine("&&", &pushed)));
+        let tmux_filter = (!pushed.is_empty()).then(|| Text::from(format::all(&pushed).as_bytes()));
         let commands = if whole_tree {
             snapshot::commands().into()
         } else {
-            vec![listing::<T>(tmux_filter.as_ref()).args(["-F", &template::<T>()])]
+            vec![listing::<T>(tmux_filter.as_ref()).printing::<T>()]
         };
         Ok((
             Plan {

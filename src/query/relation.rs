@@ -10,10 +10,10 @@ use crate::objects::pane::PaneInfo;
 use crate::objects::session::SessionInfo;
 use crate::objects::window::WindowInfo;
 use crate::query::snapshot::Snapshot;
-use crate::record::Table;
 use crate::record::filter::expr::{Expr, Related};
 use crate::record::filter::{Condition, Holds, TreeFilter};
 use crate::record::selection::Selection;
+use crate::record::table::Table;
 
 /// A type that can be queried: `SessionInfo`, `WindowInfo`, `PaneInfo` or `ClientInfo`. It cannot be
 /// implemented outside this crate.
@@ -35,7 +35,7 @@ macro_rules! relations {
                 $(#[$doc])*
                 #[must_use]
                 pub fn $method(filter: impl Condition<$to>) -> TreeFilter<Self> {
-                    TreeFilter::new($quantifier(<$to as crate::record::selection::Described>::KIND, filter.into_expr()))
+                    TreeFilter::new($quantifier(<$to as crate::record::table::Described>::KIND, filter.into_expr()))
                 }
             )*}
         )*
@@ -43,7 +43,7 @@ macro_rules! relations {
         /// Each kind of record, and a kind that it has relatives of.
         #[cfg(feature = "serde")]
         pub(crate) const RELATIONS: &[(Kind, Kind)] =
-            &[$($((<$from as crate::record::selection::Described>::KIND, <$to as crate::record::selection::Described>::KIND),)*)*];
+            &[$($((<$from as crate::record::table::Described>::KIND, <$to as crate::record::table::Described>::KIND),)*)*];
     };
 }
 

@@ -5,14 +5,14 @@ use std::hash::Hash;
 
 use crate::base::error::{Error, Result};
 use crate::base::id::{PaneId, SessionId, WindowId};
-use crate::command::Command;
+use crate::command::{Command, Rows};
 use crate::objects::client::ClientInfo;
 use crate::objects::pane::PaneInfo;
 use crate::objects::server::Server;
 use crate::objects::session::SessionInfo;
 use crate::objects::window::{Linked, WindowInfo, Winlink};
-use crate::record::selection::{Described, Selection};
-use crate::record::{Rows, template};
+use crate::record::selection::Selection;
+use crate::record::table::Described;
 
 /// How often to read before giving up on a server whose hooks keep tearing the reading.
 const READINGS: usize = 5;
@@ -114,10 +114,12 @@ impl Server {
 
 pub(crate) fn commands() -> [Command; 4] {
     [
-        Command::new("list-sessions").args(["-F", &template::<SessionInfo>()]),
-        Command::new("list-windows").args(["-a", "-F", &template::<Linked<WindowInfo>>()]),
-        Command::new("list-panes").args(["-a", "-F", &template::<PaneInfo>()]),
-        Command::new("list-clients").args(["-F", &template::<ClientInfo>()]),
+        Command::new("list-sessions").printing::<SessionInfo>(),
+        Command::new("list-windows")
+            .arg("-a")
+            .printing::<Linked<WindowInfo>>(),
+        Command::new("list-panes").arg("-a").printing::<PaneInfo>(),
+        Command::new("list-clients").printing::<ClientInfo>(),
     ]
 }
 

@@ -7,19 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use super::FieldDef;
 use crate::base::text::Text;
-use crate::command::Daemon;
-
-/// A type that one column of tmux's output can be read as.
-pub trait Column: Sized {
-    /// Whether the value is free text, which must be quoted to keep the columns apart.
-    const QUOTED: bool = false;
-    /// A format to put before the column's own variable, for a type that needs two.
-    const LEAD: &'static str = "";
-
-    fn parse(bytes: &[u8], daemon: &Daemon) -> Option<Self>;
-}
+use crate::command::{Column, Daemon};
 
 /// A column as filters and `serde` see it.
 pub trait FieldType {
@@ -29,6 +18,34 @@ pub trait FieldType {
     type Present;
 
     fn value(&self) -> Value<'_>;
+}
+
+/// One row of a record's table.
+#[derive(Debug, PartialEq, Eq)]
+pub struct FieldDef {
+    pub name: &'static str,
+    pub variable: &'static str,
+    pub shape: Shape,
+    pub optional: bool,
+}
+
+impl FieldDef {
+    pub(crate) const fn of(shape: Shape) -> Self {
+        Self {
+            name: "",
+            variable: "",
+            shape,
+            optional: false,
+        }
+    }
+
+    pub(crate) const fn named(self, name: &'static str, variable: &'static str) -> Self {
+        Self {
+            name,
+            variable,
+            ..self
+        }
+    }
 }
 
 /// Which comparisons mean something for a field.

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::ops::Deref;
 
-use crate::base::error::{Error, Kind, Result};
-use crate::record::Table;
-use crate::record::filter::Filter;
+use super::filter::Filter;
+use super::table::{Described, Table};
+use crate::base::error::{Error, Result};
 
 /// Rows read from tmux, in tmux's order. It derefs to a slice, and nothing on it talks to tmux.
 #[derive(Clone)]
@@ -19,21 +19,6 @@ pub struct Selection<T> {
 pub trait Listed: Described {}
 
 impl<T: Described> Listed for T {}
-
-pub trait Described {
-    /// The id of the object that the row is about.
-    type Id: Eq + std::hash::Hash + fmt::Display;
-    const KIND: Kind;
-    /// What to do when an id has several rows.
-    const LOOKUP: &'static str;
-
-    fn row_id(&self) -> Self::Id;
-
-    /// How a message tells this row from others.
-    fn label(&self) -> String {
-        self.row_id().to_string()
-    }
-}
 
 impl<T> Selection<T> {
     pub(crate) fn new(rows: Vec<T>) -> Self {

@@ -74,9 +74,9 @@ impl Connection {
             .daemon
             .call()
             .then(session.command("attach-session").args(["-E", "-f", flags]));
-        let deadline = Deadline::after(call.tmux.timeout);
+        let deadline = Deadline::after(call.tmux().timeout);
         let control = call
-            .tmux
+            .tmux()
             .endpoint
             .control(&call.argv(), deadline)
             .map_err(|fault| call.fault(fault))?;

@@ -13,11 +13,11 @@ use super::feed::{Feed, Worker, lock, readable};
 use super::state::State;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
-use crate::base::release::Since;
 use crate::base::text::Text;
 use crate::command::{Daemon, Observer};
 use crate::objects::client::Client;
 use crate::objects::pane::Pane;
+use crate::objects::quirks;
 use crate::objects::session::Session;
 use crate::objects::window::{Window, Winlink};
 
@@ -188,12 +188,10 @@ impl Session {
     /// The [usual errors](Error).
     #[doc(alias = "control mode")]
     pub fn events(&self) -> Result<Events> {
-        let connection = self
-            .daemon
-            .has(Since::CONTROL_SAFE)?
+        let connection = quirks::control_client_is_safe(&self.daemon)?
             .then(|| Connection::attach(self, false))
             .transpose()?;
-        let direct = self.daemon.direct();
+        let direct = self.daemon.by_socket();
         let last = Mutex::new((State::read(direct.call(), self)?, Instant::now()));
         let watcher = Arc::new(Watcher {
             session: self.clone(),

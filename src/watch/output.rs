@@ -9,6 +9,7 @@ use super::feed::{Feed, Worker, lock};
 use super::tap::Tap;
 use crate::base::error::{Error, Result};
 use crate::objects::pane::Pane;
+use crate::objects::quirks;
 
 /// How to watch a pane; see [`Pane::watch_with`].
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -118,7 +119,10 @@ impl Pane {
                 "it must hold at least one byte",
             ));
         }
-        self.alive(self.daemon.call().require(&self.target()))
+        self.daemon
+            .call()
+            .require(&self.target())
+            .guard(quirks::refuse_dead(self))
             .run()?;
         let watch = PaneWatch {
             pane: self.clone(),

@@ -6,12 +6,12 @@ use std::hash::Hash;
 use super::Event;
 use crate::base::error::Result;
 use crate::base::text::Text;
-use crate::command::{Call, Command, PREFIX};
+use crate::command::{Call, Command, PREFIX, Rows};
 use crate::objects::client::ClientInfo;
 use crate::objects::pane::Pane;
 use crate::objects::session::Session;
 use crate::objects::window::{Linked, Window, Winlink, in_window};
-use crate::record::{Rows, row, template};
+use crate::record::declare::row;
 
 row! {
     SessionState {
@@ -87,16 +87,17 @@ impl State {
             .then(
                 session
                     .command("list-windows")
-                    .args(["-F", &template::<Linked<WindowState>>()]),
+                    .printing::<Linked<WindowState>>(),
             )
             .then(
                 session
                     .command("list-panes")
-                    .args(["-s", "-F", &template::<PaneState>()]),
+                    .arg("-s")
+                    .printing::<PaneState>(),
             )
-            .then(Command::new("list-sessions").args(["-F", &template::<SessionState>()]))
-            .then(Command::new("list-clients").args(["-F", &template::<ClientInfo>()]))
-            .then(Command::new("list-buffers").args(["-F", &template::<BufferState>()]));
+            .then(Command::new("list-sessions").printing::<SessionState>())
+            .then(Command::new("list-clients").printing::<ClientInfo>())
+            .then(Command::new("list-buffers").printing::<BufferState>());
         let rows = Rows {
             daemon: session.daemon.clone(),
             ..call.rows()?

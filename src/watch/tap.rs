@@ -8,13 +8,13 @@ use super::control::{Connection, Line};
 use super::feed::readable;
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
-use crate::base::release::Since;
-use crate::command::escape;
+use crate::command::{Failure, Obstacle, escape};
 use crate::host::OutputPipe;
 use crate::host::stream::Received;
-use crate::objects::pane::{PIPED, Pane};
+use crate::objects::pane::Pane;
+use crate::objects::quirks;
 use crate::objects::session::Session;
-use crate::record::row;
+use crate::record::declare::row;
 
 /// tmux does not close the pipe of a pane that is kept after its program ends. So after this much
 /// silence, and then less often, the program's process is looked for.
@@ -46,19 +46,15 @@ impl Tap {
     pub fn open(pane: &Pane, risk_control: bool) -> Result<Self> {
         let pid = pane.read::<Vitals>()?.pid;
         let source = match pipe(pane) {
-            Err(Error::PaneBusy { reason, .. }) if reason == PIPED => {
-                pane.daemon.require(if risk_control {
-                    Since::CONTROL_USABLE
-                } else {
-                    Since::CONTROL_SAFE
-                })?;
+            Err(Failure::Blocked(Obstacle::Piped, _)) => {
+                quirks::require_control_client(&pane.daemon, risk_control)?;
                 let session = pane.session()?;
                 Source::Control {
                     connection: Connection::attach(&session, true)?,
                     session,
                 }
             }
-            source => source?,
+            source => source.map_err(Failure::into_error)?,
         };
         Ok(Self {
             pane: pane.clone(),
@@ -172,7 +168,7 @@ impl Tap {
 }
 
 /// Points the pane's pipe at this process.
-fn pipe(pane: &Pane) -> Result<Source> {
+fn pipe(pane: &Pane) -> Result<Source, Failure> {
     let pipe = pane.daemon.host().output_pipe()?;
     let at = escape::shell(pipe.dir())?;
     // With `-I` as well, tmux notices at once when the command ends.
@@ -182,7 +178,7 @@ fn pipe(pane: &Pane) -> Result<Source> {
         if !pane.read::<Vitals>()?.piped || !pace.pause() {
             let cause =
                 std::io::Error::other(format!("tmux's shell could not open a FIFO in {at}"));
-            return Err(Error::io(format!("watch pane {pane}"), cause));
+            return Err(Error::io(format!("watch pane {pane}"), cause).into());
         }
     }
     Ok(Source::Pipe(pipe))

@@ -10,12 +10,12 @@ use std::time::Duration;
 use super::Client;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
-use crate::base::text::Text;
-use crate::base::text::digits;
-use crate::command::{Command, escape, unique};
+use crate::base::text::{Text, digits};
+use crate::command::{Command, Verdict, escape, format, refuse_if, unique};
 use crate::objects::expand::take_variable;
 use crate::objects::pane::Size;
 use crate::objects::program::{Program, program_options};
+use crate::transport::Reply;
 
 /// A program in a box over a client's screen; see [`Client::popup`]. By default it is a shell.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -95,14 +95,8 @@ impl Client {
             .timeout(timeout)
             .support(self.command("display-popup", "-c").arg("-C"))
             .then(command);
-        call.finish(|reply| {
-            if reply.stderr.is_empty() {
-                Ok(reply.status)
-            } else {
-                Err(None)
-            }
-        })
-        .map_err(|error| self.unanswered(error))
+        call.finish(status_unless_refused)
+            .map_err(|error| self.unanswered(error))
     }
 
     /// Closes the popup or menu that is open on it, if any.
@@ -140,11 +134,7 @@ impl Client {
             words.extend([
                 [" ".into(), label(item.as_ref())].into_iter().collect(),
                 key.into(),
-                format!(
-                    "if-shell -F '##{{{variable}}}' '{}'",
-                    store(&variable, &index.to_string())
-                )
-                .into(),
+                store_while_open(&variable, index),
             ]);
         }
         if words.is_empty() {
@@ -210,11 +200,11 @@ impl Client {
                     .into_iter()
                     .collect::<OsString>(),
             );
-        let ask = self.command(command, "-t").args([
-            "-p",
-            &format!("#{{s/^ //:{variable}}}"),
-            &store(&variable, answer),
-        ]);
+        let ask = self
+            .command(command, "-t")
+            .arg("-p")
+            .arg(format::variable_without(&variable, "^ "))
+            .arg(store(&variable, answer));
         // With another prompt open, tmux goes straight on. A background job shows whether it waited.
         let waited = unique();
         let later = Command::new("run-shell").args(["-b", "-d", "0", "-C", &store(&waited, "")]);
@@ -225,16 +215,11 @@ impl Client {
             .support(hold)
             .support(later)
             .then(ask);
-        let call = call.refuse_if(None, format!("#{{!=:#{{{waited}}},=}}"), || {
+        let went_straight_on = format::variable(&waited).differs_from("=");
+        let call = call.guard(refuse_if(went_straight_on, || {
             Error::invalid("client", "another prompt is open on it")
-        });
-        let asked = call.finish(|reply| {
-            if reply.stderr.is_empty() {
-                Ok(())
-            } else {
-                Err(None)
-            }
-        });
+        }));
+        let asked = call.finish(status_unless_refused);
         self.answer(&waited)?;
         let answer = self.answer(&variable);
         asked.map_err(|error| self.unanswered(error)).and(answer)
@@ -258,7 +243,25 @@ impl Client {
     }
 }
 
+/// A dialog's answer can be any status, so only a complaint shows that tmux refused it.
+fn status_unless_refused(reply: &mut Reply) -> Verdict<i32> {
+    if reply.stderr.is_empty() {
+        Verdict::Done(reply.status)
+    } else {
+        Verdict::Refused
+    }
+}
+
 /// The command that records an answer. In a prompt tmux puts what was typed, quoted, for `%%%`.
 fn store(variable: &str, answer: &str) -> String {
     format!("set-environment -g -h {variable} \"={answer}\"")
+}
+
+/// A menu item's command, which records `index` unless the variable has been removed.
+fn store_while_open(variable: &str, index: usize) -> OsString {
+    let mut command = OsString::from("if-shell -F '");
+    // The condition is escaped, because tmux expands an item's command as it shows the menu.
+    command.push(escape::literal(format::variable(variable)));
+    command.push(format!("' '{}'", store(variable, &index.to_string())));
+    command
 }

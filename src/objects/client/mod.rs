@@ -10,16 +10,17 @@ use bstr::ByteSlice;
 
 use crate::base::error::{Error, Kind, Result};
 use crate::base::release::Since;
-use crate::base::text::Text;
-use crate::base::text::digits;
-use crate::command::{Call, Command, Daemon, escape};
+use crate::base::text::{Text, digits};
+use crate::command::format::variable;
+use crate::command::{Call, Column, Command, Daemon, escape, refuse_if};
 use crate::objects::pane::Pane;
 use crate::objects::server::Server;
 use crate::objects::session::Session;
 use crate::objects::window::Window;
+use crate::record::column::{FieldDef, FieldType, Shape, Value};
+use crate::record::declare::record;
 use crate::record::filter::IntoValue;
-use crate::record::selection::Described;
-use crate::record::{Column, FieldDef, FieldType, Shape, Value, record};
+use crate::record::table::Described;
 pub use dialog::Popup;
 
 /// A terminal, or a control program, attached to a session. Get one from [`Server::clients`].
@@ -85,9 +86,7 @@ impl Client {
     /// The server that it is attached to.
     #[must_use]
     pub fn server(&self) -> Server {
-        Server {
-            tmux: self.daemon.tmux().clone(),
-        }
+        Server::of(&self.daemon)
     }
 
     /// Reads its record as it is now.
@@ -184,21 +183,20 @@ impl Client {
     /// client that was used last.
     #[doc(alias = "display-message")]
     pub fn message(&self, text: impl AsRef<OsStr>) -> Result<()> {
-        let (text, version) = (
-            escape::timeless(escape::drawn(text))?,
-            &self.daemon.known()?.1,
-        );
+        let text = escape::timeless(escape::drawn(text))?;
+        let version = self.daemon.version()?;
         if version.has(Since::MESSAGE_TO_CLIENT) {
             return self
                 .call()?
                 .then(self.command("display-message", "-c").operand(text))
                 .run();
         }
-        let another = format!("#{{!=:#{{client_pid}},{}}}", self.pid);
-        let call = self
-            .call()?
-            .refuse_if(None, another, || version.lacks(Since::MESSAGE_TO_CLIENT));
-        call.then(Command::new("display-message").operand(text))
+        let is_another = variable("client_pid").differs_from(self.pid);
+        self.call()?
+            .guard(refuse_if(is_another, || {
+                version.lacks(Since::MESSAGE_TO_CLIENT)
+            }))
+            .then(Command::new("display-message").operand(text))
             .run()
     }
 }

@@ -2,11 +2,11 @@
 
 use super::{Direction, Pane, Placement, Size};
 use crate::base::error::Result;
-use crate::base::release::Since;
+use crate::command::format::{Format, any_pane, variable};
 use crate::command::{Call, Command};
+use crate::objects::quirks;
 use crate::objects::session::Session;
 use crate::objects::window::{Position, Winlink};
-use crate::record::template;
 
 /// A change to a pane's size; see [`Pane::resize`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,9 +39,13 @@ impl Pane {
             .daemon
             .call()
             .then(self.command("select-pane").arg(direction.flag()));
-        call.list(self.command("list-panes").args(["-f", "#{pane_active}"]))?
-            .pop()
-            .ok_or_else(|| crate::Error::not_found(crate::Kind::Pane, self))
+        call.list(
+            self.command("list-panes")
+                .arg("-f")
+                .arg(variable("pane_active")),
+        )?
+        .pop()
+        .ok_or_else(|| crate::base::error::Error::not_found(crate::base::error::Kind::Pane, self))
     }
 
     /// Changes its size as far as its neighbours allow. After any change of size, tmux may take a
@@ -58,11 +62,7 @@ impl Pane {
             Resize::By(direction, cells) => (direction.flag(), Size::Cells(cells)),
         };
         let resize = self.command("resize-pane").args([flag, &size.argument()?]);
-        self.daemon
-            .call()
-            .unless_floating(&self.target())?
-            .then(resize)
-            .run()
+        self.rearranging()?.then(resize).run()
     }
 
     /// Makes it active and fills the window with it, until [`Window::unzoom`](crate::Window::unzoom).
@@ -72,12 +72,11 @@ impl Pane {
     /// [`Unsupported`](crate::Error::Unsupported) on 3.7 if the window has a floating pane.
     pub fn zoom(&self) -> Result<()> {
         // tmux only has a toggle.
-        let toggle = [self.command("resize-pane").arg("-Z")];
-        self.daemon
-            .call()
-            .unless_floating(&self.target())?
+        let toggle = self.command("resize-pane").arg("-Z");
+        let zoom = self.when(variable("window_zoomed_flag").negated(), toggle)?;
+        self.rearranging()?
             .then(self.command("select-pane"))
-            .then_if(&self.target(), "#{?window_zoomed_flag,0,1}", &toggle)?
+            .then(zoom)
             .run()
     }
 
@@ -105,21 +104,14 @@ impl Pane {
         let join = placement
             .into()
             .apply(other.command("join-pane").args(["-s", &self.target()]))?;
-        // From 3.6, a tree that is resized while this pane's window is empty kills the daemon.
-        let call = self
-            .daemon
+        self.daemon
             .call()
             .require(&self.target())
-            .require(&other.target());
-        let close_tree = |call, pane: &Self| {
-            Call::then_if(
-                call,
-                &pane.target(),
-                "#{==:#{pane_mode},tree-mode}",
-                &[pane.command("copy-mode").arg("-q")],
-            )
-        };
-        close_tree(close_tree(call, self)?, other)?.then(join).run()
+            .require(&other.target())
+            .then(quirks::close_tree_before_join(self)?)
+            .then(quirks::close_tree_before_join(other)?)
+            .then(join)
+            .run()
     }
 
     /// Moves it into a window of its own in `session`, and returns that window's link.
@@ -129,26 +121,25 @@ impl Pane {
     #[doc(alias = "break-pane")]
     pub fn break_out(&self, session: &Session, position: Position) -> Result<Winlink> {
         self.daemon.require_same(&session.daemon)?;
-        let needs_name = self
-            .daemon
-            .is_between(Since::BREAK_BROKEN..Since::BREAK_FIXED)?;
-        // A pane that is alone moves with its window, and some releases then print no link.
         let command = Command::new("break-pane")
             .args(["-d", "-s", &self.target()])
-            .opt("-n", needs_name.then_some("pane"));
-        let (call, command) = position.aim(
-            self.daemon
-                .call()
-                .outside_group(&self.target(), "#{==:#{window_panes},1}", session),
-            command,
+            .opt("-n", quirks::name_for_break(&self.daemon)?)
+            .args(position.arguments(session)?);
+        // A pane that is alone moves with its window, and some releases then print no link.
+        let is_alone = variable("window_panes").equals(1);
+        let holds_it = any_pane(variable("pane_id").equals(self.id()));
+        let list = session.command("list-windows").arg("-f").arg(holds_it);
+        let call = self.daemon.call().guard(quirks::refuse_within_group(
+            &self.target(),
+            is_alone,
             session,
-        )?;
-        let holds = format!("#{{P:#{{?#{{==:#{{pane_id}},{self}}},1,}}}}");
-        let list =
-            session
-                .command("list-windows")
-                .args(["-f", &holds, "-F", &template::<Winlink>()]);
-        call.then(command).support(list).rows()?.first()
+        ));
+        position
+            .check(call, session)
+            .then(command)
+            .support(list.printing::<Winlink>())
+            .rows()?
+            .first()
     }
 
     /// Makes it the server's one marked pane.
@@ -156,12 +147,9 @@ impl Pane {
     /// # Errors
     /// The [usual errors](crate::Error).
     pub fn mark(&self) -> Result<()> {
-        let toggle = [self.command("select-pane").arg("-m")];
-        self.daemon
-            .call()
-            .require(&self.target())
-            .then_if(&self.target(), "#{?pane_marked,0,1}", &toggle)?
-            .run()
+        let toggle = self.command("select-pane").arg("-m");
+        let mark = self.when(variable("pane_marked").negated(), toggle)?;
+        self.daemon.call().require(&self.target()).then(mark).run()
     }
 
     /// Takes the mark off it, if it has it.
@@ -169,11 +157,23 @@ impl Pane {
     /// # Errors
     /// The [usual errors](crate::Error).
     pub fn unmark(&self) -> Result<()> {
-        let clear = [self.command("select-pane").arg("-M")];
+        let clear = self.command("select-pane").arg("-M");
+        let unmark = self.when(variable("pane_marked"), clear)?;
         self.daemon
             .call()
             .require(&self.target())
-            .then_if(&self.target(), "#{pane_marked}", &clear)?
+            .then(unmark)
             .run()
+    }
+
+    /// A call that will move the panes of its window.
+    fn rearranging(&self) -> Result<Call<'_>> {
+        let guard = quirks::refuse_rearranging_floats(&self.daemon, &self.target())?;
+        Ok(self.daemon.call().guard(guard))
+    }
+
+    /// A command that runs `command` only if `condition` holds for this pane.
+    fn when(&self, condition: Format, command: Command) -> Result<Command> {
+        Command::when(Some(&self.target()), condition, &[command])
     }
 }

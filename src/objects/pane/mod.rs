@@ -17,15 +17,16 @@ use crate::command::Call;
 use crate::objects::handle::handle;
 use crate::objects::name::Named;
 use crate::objects::program::Respawn;
-use crate::objects::protect::Reach;
+use crate::objects::protect::{Reach, refuse_caller};
+use crate::objects::server::Server;
 use crate::objects::session::Session;
+use crate::objects::spawn;
 use crate::objects::window::Window;
-use crate::record::record;
+use crate::record::declare::record;
 pub use arrange::Resize;
 pub use capture::Capture;
 pub use float::Float;
 pub use mode::{Chooser, CopyAction};
-pub(crate) use pipe::PIPED;
 pub use split::{Direction, Placement, Size, Split};
 
 handle! {
@@ -68,6 +69,12 @@ record! {
 }
 
 impl Pane {
+    /// The server that it is on.
+    #[must_use]
+    pub fn server(&self) -> Server {
+        Server::of(&self.daemon)
+    }
+
     /// The window that it is in now.
     ///
     /// # Errors
@@ -93,7 +100,7 @@ impl Pane {
         let title = Named::Title.check(title.as_ref())?;
         self.daemon
             .call()
-            .keeping(Some(title))
+            .guard(title.refuse_unknown_characters())
             .then(self.command("select-pane").arg("-T").arg(title.literal()))
             .run()
     }
@@ -114,7 +121,7 @@ impl Pane {
     pub fn kill_others(&self) -> Result<()> {
         self.daemon
             .call()
-            .sparing(Reach::OtherPanes(self.id))?
+            .guard(refuse_caller(&self.daemon, Reach::OtherPanes(self.id))?)
             .then(self.command("kill-pane").arg("-a"))
             .run()
     }
@@ -126,10 +133,11 @@ impl Pane {
     /// [`InvalidInput`](Error::InvalidInput) for a missing directory.
     #[doc(alias = "respawn-pane")]
     pub fn respawn(&self, options: Respawn) -> Result<()> {
-        options.program.respawn(
+        spawn::respawn(
             self.harmful()?,
             self.command("respawn-pane"),
             &self.target(),
+            &options.program,
         )
     }
 
@@ -144,14 +152,8 @@ impl Pane {
 
     /// A call that may end this pane's program or type into it.
     pub(crate) fn harmful(&self) -> Result<Call<'_>> {
-        self.daemon.call().sparing(Reach::Pane(self.id))
-    }
-
-    /// Stops `call` if the program has ended. Pasting into such a pane kills 3.2a and 3.3a.
-    pub(crate) fn alive<'a>(&'a self, call: Call<'a>) -> Call<'a> {
-        call.refuse_if(Some(&self.target()), "#{pane_dead}", || {
-            self.dead(Text::default())
-        })
+        let guard = refuse_caller(&self.daemon, Reach::Pane(self.id))?;
+        Ok(self.daemon.call().guard(guard))
     }
 
     pub(crate) fn dead(&self, screen: Text) -> Error {

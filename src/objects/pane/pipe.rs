@@ -5,11 +5,9 @@ use std::path::Path;
 
 use super::Pane;
 use crate::base::error::{Error, Result};
-use crate::command::escape;
-
-/// The reason in the `PaneBusy` for a pane whose one pipe is taken.
-pub(crate) const PIPED: &str =
-    "its output already goes to a pipe or a watch; `stop_pipe` closes that";
+use crate::command::format::variable;
+use crate::command::{Failure, Obstacle, escape, refuse_if};
+use crate::objects::quirks;
 
 impl Pane {
     /// Appends everything that the pane prints from now on to a file.
@@ -38,18 +36,24 @@ impl Pane {
             return Err(Error::invalid("command", "it is empty"));
         }
         self.open_pipe("-O", command.as_ref())
+            .map_err(Failure::into_error)
     }
 
-    pub(crate) fn open_pipe(&self, ways: &str, command: &OsStr) -> Result<()> {
-        let call =
-            self.alive(self.daemon.call())
-                .refuse_if(Some(&self.target()), "#{pane_pipe}", || self.busy(PIPED));
-        call.then(
-            self.command("pipe-pane")
-                .arg(ways)
-                .operand(escape::timeless(command)?),
-        )
-        .run()
+    /// Starts `command` on the pane's pipe. `ways` are `pipe-pane`'s flags for its direction.
+    pub(crate) fn open_pipe(&self, ways: &str, command: &OsStr) -> Result<(), Failure> {
+        let taken = refuse_if(variable("pane_pipe"), || {
+            self.busy("its output already goes to a pipe or a watch; `stop_pipe` closes that")
+        });
+        self.daemon
+            .call()
+            .guard(quirks::refuse_dead(self))
+            .guard(taken.on(self.target()).marked(Obstacle::Piped))
+            .then(
+                self.command("pipe-pane")
+                    .arg(ways)
+                    .operand(escape::timeless(command)?),
+            )
+            .try_run()
     }
 
     /// Closes the pane's pipe, whoever opened it. It does nothing if there is none.
@@ -57,7 +61,9 @@ impl Pane {
     /// # Errors
     /// The [usual errors](Error), and [`PaneDead`](Error::PaneDead).
     pub fn stop_pipe(&self) -> Result<()> {
-        self.alive(self.daemon.call())
+        self.daemon
+            .call()
+            .guard(quirks::refuse_dead(self))
             .then(self.command("pipe-pane"))
             .run()
     }

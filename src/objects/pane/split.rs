@@ -4,8 +4,9 @@ use std::fmt;
 
 use super::Pane;
 use crate::base::error::{Error, Result};
-use crate::command::Command;
+use crate::command::{Command, Failure};
 use crate::objects::program::{Program, program_options};
+use crate::objects::spawn;
 
 /// A side of a pane.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -173,11 +174,8 @@ impl Pane {
     #[doc(alias = "split-window")]
     pub fn split(&self, options: impl Into<Split>) -> Result<Self> {
         let Split { placement, program } = options.into();
-        Ok(program
-            .create(
-                self.daemon.call(),
-                placement.apply(self.command("split-window"))?,
-            )?
-            .pane)
+        let command = placement.apply(self.command("split-window"))?;
+        let created = spawn::create(self.daemon.call(), command, &program);
+        Ok(created.map_err(Failure::into_error)?.pane)
     }
 }

@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::version::Version;
 use crate::command::{Command, Daemon};
 use crate::host::{Host, Signal};
-use crate::objects::protect::Reach;
+use crate::objects::protect::{Reach, refuse_caller};
 
 /// What is at a server's address.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,13 +36,15 @@ pub struct ServerInfo {
 }
 
 impl ServerInfo {
-    pub(crate) fn of(daemon: &Daemon) -> Result<Self> {
-        let (started, version) = daemon.known()?.clone();
-        let started = SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(started));
+    fn of(daemon: &Daemon) -> Result<Self> {
+        let details = daemon.details()?;
+        let started = SystemTime::UNIX_EPOCH
+            .checked_add(Duration::from_secs(details.started))
+            .ok_or_else(|| Error::protocol("an impossible start time"))?;
         Ok(Self {
             pid: daemon.pid(),
-            started: started.ok_or_else(|| Error::protocol("an impossible start time"))?,
-            version,
+            started,
+            version: details.version.clone(),
         })
     }
 }
@@ -110,7 +112,7 @@ impl Server {
         let daemon = self.daemon()?;
         match daemon
             .call()
-            .sparing(Reach::Server)?
+            .guard(refuse_caller(&daemon, Reach::Server)?)
             .then(Command::new("kill-server"))
             .run()
         {

@@ -12,7 +12,7 @@ use crate::objects::client::ClientInfo;
 use crate::objects::pane::{Pane, PaneInfo};
 use crate::objects::session::{Session, SessionInfo};
 use crate::objects::window::{self, Linked, Window, WindowInfo};
-use crate::record::row;
+use crate::record::declare::row;
 use crate::record::selection::Selection;
 
 row! {

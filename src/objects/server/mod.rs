@@ -34,7 +34,7 @@ pub struct Server {
 /// The pane that this process runs in, from `$TMUX` and `$TMUX_PANE`. It starts no process.
 ///
 /// # Errors
-/// [`NotInsideTmux`](Error::NotInsideTmux) or [`MalformedEnv`](Error::MalformedEnv).
+/// [`NotInsideTmux`](crate::Error::NotInsideTmux) or [`MalformedEnv`](crate::Error::MalformedEnv).
 pub fn current_pane() -> Result<Pane> {
     Server::builder().current_pane()
 }
@@ -69,7 +69,7 @@ impl Server {
     /// The server in `$TMUX`. This also works in a `run-shell` job, which has no pane.
     ///
     /// # Errors
-    /// [`NotInsideTmux`](Error::NotInsideTmux) or [`MalformedEnv`](Error::MalformedEnv).
+    /// [`NotInsideTmux`](crate::Error::NotInsideTmux) or [`MalformedEnv`](crate::Error::MalformedEnv).
     pub fn from_env() -> Result<Self> {
         Self::from_socket(Host::local().caller_socket()?)
     }
@@ -89,7 +89,7 @@ impl Server {
     /// The transport that calls really use. With no daemon it is the one that was asked for.
     ///
     /// # Errors
-    /// [`Timeout`](Error::Timeout) or [`Io`](Error::Io) if the daemon cannot be asked.
+    /// [`Timeout`](crate::Error::Timeout) or [`Io`](crate::Error::Io) if the daemon cannot be asked.
     pub fn transport(&self) -> Result<Transport> {
         match self
             .tmux
@@ -108,7 +108,7 @@ impl Server {
     /// daemon, as they do at a shell.
     ///
     /// # Errors
-    /// The [usual errors](Error). Any refusal by tmux is one.
+    /// The [usual errors](crate::Error). Any refusal by tmux is one.
     pub fn cmd(&self, command: Command) -> Result<Text> {
         self.tmux.one(&command, None).map(Text::from)
     }
@@ -120,7 +120,7 @@ impl Server {
     /// `show-buffer` and `kill-server` each take an invocation of their own.
     ///
     /// # Errors
-    /// As [`cmd`](Self::cmd). [`Error::failed_command`] tells which command failed.
+    /// As [`cmd`](Self::cmd). [`Error::failed_command`](crate::Error::failed_command) tells which command failed.
     pub fn group(&self, commands: impl IntoIterator<Item = Command>) -> Result<Text> {
         self.tmux.group(&Vec::from_iter(commands)).map(Text::from)
     }
@@ -137,10 +137,17 @@ impl Server {
     /// Expands a format that needs no target, such as `#{host}`.
     ///
     /// # Errors
-    /// The [usual errors](Error).
+    /// The [usual errors](crate::Error).
     #[doc(alias = "display-message")]
     pub fn format(&self, format: impl AsRef<OsStr>) -> Result<Text> {
         crate::objects::expand::exact(self.tmux.call(), None, format.as_ref())
+    }
+
+    /// The server that `daemon` is a life of.
+    pub(super) fn of(daemon: &Daemon) -> Self {
+        Self {
+            tmux: daemon.tmux().clone(),
+        }
     }
 
     /// The daemon that is there now.
@@ -154,14 +161,11 @@ impl ServerBuilder {
     /// the caller's.
     ///
     /// # Errors
-    /// [`NotInsideTmux`](Error::NotInsideTmux) or [`MalformedEnv`](Error::MalformedEnv).
+    /// [`NotInsideTmux`](crate::Error::NotInsideTmux) or [`MalformedEnv`](crate::Error::MalformedEnv).
     pub fn current_pane(self) -> Result<Pane> {
         let place = self.host().caller_place()?;
         let server = self.socket_path(place.socket).build()?;
-        Ok(Pane::new(
-            &Daemon::new(&server.tmux, place.pid, None),
-            place.pane,
-        ))
+        Ok(Pane::new(&Daemon::new(&server.tmux, place.pid), place.pane))
     }
 }
 

@@ -7,17 +7,17 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::Server;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::release::Since;
 use crate::base::text::{self, Text};
-use crate::command::{Command, escape};
+use crate::command::{Command, Failure, Obstacle, escape};
 
 impl Server {
     /// Runs the tmux commands in a file. The path is never read as a pattern.
     ///
     /// # Errors
-    /// The [usual errors](Error). If the file does not parse, nothing in it runs; if a line fails,
-    /// the others still do. Both are [`Tmux`](Error::Tmux) or the line's own error.
+    /// The [usual errors](crate::Error). If the file does not parse, nothing in it runs; if a line fails,
+    /// the others still do. Both are [`Tmux`](crate::Error::Tmux) or the line's own error.
     #[doc(alias = "source-file")]
     pub fn source_file(&self, path: impl AsRef<Path>) -> Result<()> {
         let host = self.tmux.host();
@@ -34,7 +34,7 @@ impl Server {
     /// Returns what that printed. Formats in the condition are not expanded.
     ///
     /// # Errors
-    /// The [usual errors](Error), and that of the command that ran.
+    /// The [usual errors](crate::Error), and that of the command that ran.
     #[doc(alias = "if-shell")]
     pub fn if_shell(
         &self,
@@ -55,7 +55,7 @@ impl Server {
     /// The daemon's message log, newest first.
     ///
     /// # Errors
-    /// The [usual errors](Error). Before 3.6, [`Unsupported`](Error::Unsupported) unless a client is
+    /// The [usual errors](crate::Error). Before 3.6, [`Unsupported`](crate::Error::Unsupported) unless a client is
     /// attached.
     #[doc(alias = "show-messages")]
     pub fn messages(&self) -> Result<Vec<Text>> {
@@ -63,19 +63,20 @@ impl Server {
             .tmux
             .call()
             .then(Command::new("show-messages"))
-            .output()
+            .try_output()
         {
-            Err(Error::Tmux { message, .. }) if message == "no current client" => {
+            Ok(output) => Ok(text::lines(&output).map(Text::from).collect()),
+            Err(Failure::Blocked(Obstacle::NoClient, _)) => {
                 Err(self.info()?.version.lacks(Since::MESSAGES_ALONE))
             }
-            output => Ok(text::lines(&output?).map(Text::from).collect()),
+            Err(failure) => Err(failure.into_error()),
         }
     }
 
     /// What has been entered at the command prompt, oldest first.
     ///
     /// # Errors
-    /// The [usual errors](Error), and [`Unsupported`](Error::Unsupported) before 3.3.
+    /// The [usual errors](crate::Error), and [`Unsupported`](crate::Error::Unsupported) before 3.3.
     #[doc(alias = "show-prompt-history")]
     pub fn prompt_history(&self) -> Result<Vec<Text>> {
         let output = self.since(

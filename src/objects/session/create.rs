@@ -5,46 +5,14 @@ use std::ffi::{OsStr, OsString};
 use super::Session;
 use crate::base::error::{Error, Result};
 use crate::base::release::IGNORES_SIZE;
-use crate::command::{Call, Command};
+use crate::command::format::variable;
+use crate::command::{Call, Command, Failure, Guard, Obstacle, refuse_if};
 use crate::objects::name::{Name, Named};
-use crate::objects::pane::Pane;
 use crate::objects::program::{Program, program_options};
+use crate::objects::quirks;
 use crate::objects::server::Server;
-use crate::objects::window::{self, Window, Winlink};
-use crate::record::{Fields, Row};
-
-/// A new window and everything that came with it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Created {
-    /// The session that it is in.
-    pub session: Session,
-    /// The window.
-    pub window: Window,
-    /// Its pane.
-    pub pane: Pane,
-    /// Its place in the session.
-    pub link: Winlink,
-}
-
-impl Row for Created {
-    const TAG: &'static str = "<Created>";
-
-    fn columns(template: &mut String) {
-        Winlink::columns(template);
-        Pane::columns(template);
-    }
-
-    fn read(fields: &mut Fields<'_>) -> Result<Self> {
-        let link = Winlink::read(fields)?;
-        Ok(Self {
-            session: link.session.clone(),
-            window: link.window.clone(),
-            pane: Row::read(fields)?,
-            link,
-        })
-    }
-}
+use crate::objects::spawn::{self, Created};
+use crate::objects::window::{self};
 
 /// How to create a session; see [`Server::new_session`]. A name converts into one.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -108,35 +76,108 @@ impl<S: AsRef<OsStr>> From<S> for NewSession {
     }
 }
 
-/// Sends `new-session`, in steps where one would not give the program what was asked for.
-fn create<'a>(
-    call: impl Fn() -> Call<'a>,
-    command: &Command,
-    program: &'a Program,
-    size: Option<(u32, u32)>,
-) -> Result<Created> {
-    let create = |call| match program.is_overwritten_in_a_new_session() {
-        true => program.create_idle(call, command.clone(), |_| Ok(())),
-        false => program.create(call, command.clone()),
-    };
-    let Some((width, height)) = size else {
-        return create(call());
-    };
-    // The daemon's release is not known yet, so the invocation itself finds out.
-    let too_old = || Error::invalid(IGNORES_SIZE, "");
-    match create(call().refuse_if(
-        None,
-        format!("#{{==:#{{version}},{IGNORES_SIZE}}}"),
-        too_old,
-    )) {
-        Err(Error::InvalidInput {
-            what: IGNORES_SIZE, ..
-        }) => program.create_idle(call(), command.clone(), |new| {
-            new.window.resize(width, height)?;
-            new.window.options().unset("window-size")
-        }),
-        created => created,
+impl NewSession {
+    /// Refuses what is wrong whatever the daemon, and gives the `new-session` command and the
+    /// guards for its names.
+    fn checked(&self) -> Result<Checked> {
+        let name = Named::Session.check_optional(self.name.as_deref())?;
+        let window_name = Named::Window.check_optional(self.window_name.as_deref())?;
+        let mut command = Command::new("new-session")
+            .arg("-d")
+            .opt("-s", name.map(Name::literal))
+            .opt("-n", window_name.map(Name::literal));
+        if let Some((width, height)) = self.size {
+            command = command.args(window::size_flags(width, height)?);
+        }
+        let needs_a_window =
+            self.program.run.is_some() || self.program.keep_on_exit || window_name.is_some();
+        if self.grouped_with.is_some() && needs_a_window {
+            return Err(Error::invalid(
+                "new session",
+                "a grouped session has no window of its own to run a program in or to name",
+            ));
+        }
+        let names = [name, window_name].into_iter().flatten();
+        Ok(Checked {
+            command,
+            guards: names.filter_map(Name::refuse_unknown_characters).collect(),
+        })
     }
+
+    /// Creates a session that shares the windows of `other`.
+    fn create_grouped(&self, server: &Server, other: &Session) -> Result<Created> {
+        let checked = self.checked()?;
+        server.daemon()?.require_same(&other.daemon)?;
+        let command = spawn::printing(
+            checked
+                .command
+                .clone()
+                .args(["-t", &other.id().to_string()]),
+        );
+        quirks::unless_size_is_manual(server, |guard| {
+            // tmux would take a missing session for the name of a new group.
+            let call = checked
+                .guard(other.daemon.call().require(&other.target()))
+                .guard(guard);
+            Ok(self
+                .program
+                .start(call, command.clone())?
+                .try_rows()?
+                .first()?)
+        })
+    }
+
+    /// Creates a session with a window of its own, and a daemon too if there is none.
+    fn create_alone(&self, server: &Server) -> Result<Created> {
+        let checked = self.checked()?;
+        // A daemon must not keep a directory that may be deleted. So it starts in `/`, and is told
+        // the caller's.
+        let mut program = self.program.clone();
+        if program.dir.is_none() {
+            program.dir = server.tmux.host().default_dir();
+        }
+        quirks::unless_size_is_manual(server, |guard| {
+            let call = || {
+                checked
+                    .guard(server.tmux.call().start_in(Some(OsStr::new("/"))))
+                    .guard(guard.clone())
+            };
+            // The daemon's release is not known yet, so the invocation itself finds out.
+            let first_try = call().guard(self.size.map(|_| refuse_ignored_size()));
+            let command = checked.command.clone();
+            let created = if program.is_overwritten_in_a_new_session() {
+                spawn::create_in_steps(first_try, command, &program, |_| Ok(()))
+            } else {
+                spawn::create(first_try, command, &program)
+            };
+            match (created, self.size) {
+                (Err(Failure::Blocked(Obstacle::SizeIgnored, _)), Some((width, height))) => {
+                    spawn::create_in_steps(call(), checked.command.clone(), &program, |new| {
+                        new.window.resize(width, height)?;
+                        new.window.options().unset("window-size")
+                    })
+                }
+                (created, _) => created,
+            }
+        })
+    }
+}
+
+/// A [`NewSession`] that has passed the checks that need no daemon.
+struct Checked {
+    command: Command,
+    guards: Vec<Guard<'static>>,
+}
+
+impl Checked {
+    fn guard<'a>(&self, call: Call<'a>) -> Call<'a> {
+        self.guards.iter().cloned().fold(call, Call::guard)
+    }
+}
+
+fn refuse_ignored_size() -> Guard<'static> {
+    let error = || Error::invalid("size", "this tmux would ignore it");
+    refuse_if(variable("version").equals(IGNORES_SIZE), error).marked(Obstacle::SizeIgnored)
 }
 
 impl Server {
@@ -148,65 +189,11 @@ impl Server {
     /// change; see [`safe_name`](crate::safe_name).
     #[doc(alias = "new-session")]
     pub fn new_session(&self, options: impl Into<NewSession>) -> Result<Created> {
-        let NewSession {
-            name,
-            window_name,
-            size,
-            grouped_with,
-            mut program,
-        } = options.into();
-        let name = name
-            .as_deref()
-            .map(|name| Named::Session.check(name))
-            .transpose()?;
-        let window_name = window_name
-            .as_deref()
-            .map(|name| Named::Window.check(name))
-            .transpose()?;
-        let mut command = Command::new("new-session")
-            .arg("-d")
-            .opt("-s", name.map(Name::literal))
-            .opt("-n", window_name.map(Name::literal));
-        if let Some((width, height)) = size {
-            command = command.args(window::size_flags(width, height)?);
+        let options = options.into();
+        match &options.grouped_with {
+            Some(other) => options.create_grouped(self, other),
+            None => options.create_alone(self),
         }
-        if let Some(other) = &grouped_with {
-            if program.run.is_some() || program.keep_on_exit || window_name.is_some() {
-                return Err(Error::invalid(
-                    "new session",
-                    "a grouped session has no window of its own to run a program in or to name",
-                ));
-            }
-            self.daemon()?.require_same(&other.daemon)?;
-            // tmux would take a missing session for the name of a new group.
-            let command = command.args([
-                "-t",
-                &other.id().to_string(),
-                "-P",
-                "-F",
-                &crate::record::template::<Created>(),
-            ]);
-            return window::unless_fatal(self, |guard| {
-                let call = guard(other.daemon.call().require(&other.target()).keeping(name));
-                program.start(call, command.clone())?.rows()?.first()
-            });
-        }
-        // A daemon must not keep a directory that may be deleted, so it starts in `/` and is told this one.
-        if program.dir.is_none() {
-            program.dir = self.tmux.host().default_dir();
-        }
-        window::unless_fatal(self, |guard| {
-            let call = || {
-                guard(
-                    self.tmux
-                        .call()
-                        .start_in(Some(OsStr::new("/")))
-                        .keeping(name)
-                        .keeping(window_name),
-                )
-            };
-            create(call, &command, &program, size)
-        })
     }
 
     /// The session with the name in `options`, created if it is missing. Callers that race get the same one.

@@ -9,15 +9,17 @@ use std::time::SystemTime;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::id::SessionId;
 use crate::base::text::Text;
-use crate::command::Command;
+use crate::command::{Command, Failure, Obstacle};
 use crate::objects::handle::handle;
 use crate::objects::name::Named;
 use crate::objects::pane::{Pane, PaneInfo};
-use crate::objects::protect::Reach;
+use crate::objects::protect::{Reach, refuse_caller};
+use crate::objects::quirks;
+use crate::objects::server::Server;
 use crate::objects::window::{self, Linked, Window, WindowInfo, Winlink};
-use crate::record::record;
+use crate::record::declare::record;
 use crate::record::selection::Selection;
-pub use create::{Created, NewSession};
+pub use create::NewSession;
 
 handle! {
     /// A session: a numbered list of windows that clients attach to.
@@ -53,6 +55,12 @@ record! {
 }
 
 impl Session {
+    /// The server that it is on.
+    #[must_use]
+    pub fn server(&self) -> Server {
+        Server::of(&self.daemon)
+    }
+
     /// Its windows, in the order of their indexes.
     ///
     /// # Errors
@@ -126,7 +134,7 @@ impl Session {
         let name = Named::Session.check(name.as_ref())?;
         self.daemon
             .call()
-            .keeping(Some(name))
+            .guard(name.refuse_unknown_characters())
             .then(self.command("rename-session").operand(name.literal()))
             .run()
     }
@@ -139,8 +147,10 @@ impl Session {
     pub fn kill(&self) -> Result<()> {
         self.daemon
             .call()
-            .sparing(Reach::Session(self.id))?
-            .unzooming(|link| link.session == *self)?
+            .guard(refuse_caller(&self.daemon, Reach::Session(self.id))?)
+            .then_all(quirks::unzoom_before_kill(&self.daemon, |link| {
+                link.session == *self
+            })?)
             .then(self.command("kill-session"))
             .run()
     }
@@ -152,8 +162,10 @@ impl Session {
     pub fn kill_others(&self) -> Result<()> {
         self.daemon
             .call()
-            .sparing(Reach::OtherSessions(self.id))?
-            .unzooming(|link| link.session != *self)?
+            .guard(refuse_caller(&self.daemon, Reach::OtherSessions(self.id))?)
+            .then_all(quirks::unzoom_before_kill(&self.daemon, |link| {
+                link.session != *self
+            })?)
             .then(self.command("kill-session").arg("-a"))
             .run()
     }
@@ -205,25 +217,13 @@ impl Session {
     /// # Errors
     /// The [usual errors](Error).
     pub fn renumber(&self) -> Result<()> {
-        // tmux would leave the rest of a group with the old indexes, and can later die of that.
-        let sessions: Vec<SessionInfo> = self
-            .daemon
-            .call()
-            .require(&self.target())
-            .list(Command::new("list-sessions"))?;
-        let group = sessions
-            .iter()
-            .find(|row| row.session == *self)
-            .and_then(|row| row.group.as_ref());
-        let sharing = sessions
-            .iter()
-            .filter(|row| row.session == *self || (group.is_some() && row.group.as_ref() == group));
-        sharing
-            .fold(self.daemon.call(), |call, row| {
-                call.require(&row.session.target())
-                    .then(row.session.command("move-window").arg("-r"))
-            })
-            .run()
+        let mut call = self.daemon.call();
+        for session in quirks::renumbered_with(self)? {
+            call = call
+                .require(&session.target())
+                .then(session.command("move-window").arg("-r"));
+        }
+        call.run()
     }
 
     /// Shows the session to the person running this program.
@@ -258,15 +258,10 @@ impl Session {
     #[doc(alias = "detach-client")]
     pub fn detach_clients(&self) -> Result<()> {
         let target = self.target();
-        match self
-            .daemon
-            .call()
-            .require(&target)
-            .then(Command::new("detach-client").args(["-s", &target]))
-            .run()
-        {
-            Err(Error::Tmux { message, .. }) if message == "no current client" => Ok(()),
-            done => done,
+        let detach = Command::new("detach-client").args(["-s", &target]);
+        match self.daemon.call().require(&target).then(detach).try_run() {
+            Err(Failure::Blocked(Obstacle::NoClient, _)) => Ok(()),
+            done => done.map_err(Failure::into_error),
         }
     }
 

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use super::Scope;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
-use crate::command::escape;
+use crate::command::{Command, escape};
 use crate::objects::program::check_variable;
 
 /// The global environment or a session's; see [`Server::environment`](crate::Server::environment).
@@ -76,7 +76,7 @@ impl Environment {
         // A quote in a value gets a backslash, so no value can hold this.
         const DIVIDER: &str = "<\"\"\"hidden>";
         let show = || self.scope.command("show-environment").arg("-s");
-        let divider = crate::Command::new("display-message").args(["-p", DIVIDER]);
+        let divider = Command::print(DIVIDER);
         let output = self
             .scope
             .call()

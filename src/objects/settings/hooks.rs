@@ -108,7 +108,7 @@ impl Hooks {
         self.options
             .scope
             .call()
-            .tmux
+            .tmux()
             .require_parses(std::slice::from_ref(command))?;
         self.options.change(
             "set-hook",
@@ -134,7 +134,7 @@ impl Hooks {
             Ok(())
         } else {
             Err(Error::not_found(
-                crate::Kind::Option,
+                crate::base::error::Kind::Option,
                 format_args!("{name} (as a hook)"),
             ))
         }

@@ -240,7 +240,7 @@ impl Options {
             return Ok(());
         }
         let (key, bare) = (
-            (daemon.known()?.1.clone(), *flag),
+            (daemon.version()?.clone(), *flag),
             name.split('[').next().unwrap_or(name),
         );
         let known = NAMES

@@ -3,13 +3,13 @@
 use std::ffi::{OsStr, OsString};
 
 use super::Position;
-use crate::base::error::{Error, Result};
-use crate::base::release::DIES_OF_MANUAL_SIZE;
-use crate::command::{Call, Command};
+use crate::base::error::Result;
+use crate::command::Command;
 use crate::objects::name::{Name, Named};
 use crate::objects::program::{Program, program_options};
-use crate::objects::server::Server;
-use crate::objects::session::{Created, Session};
+use crate::objects::quirks;
+use crate::objects::session::Session;
+use crate::objects::spawn::{self, Created};
 
 /// How to create a window; see [`Session::new_window`]. A name converts into one.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -60,38 +60,6 @@ impl<S: AsRef<OsStr>> From<S> for NewWindow {
     }
 }
 
-/// Runs `create`, which must pass its call through the guard that it is given. From 3.3 to 3.6,
-/// making a window kills the daemon while the global `window-size` is `manual`.
-pub(crate) fn unless_fatal(
-    server: &Server,
-    create: impl Fn(fn(Call<'_>) -> Call<'_>) -> Result<Created>,
-) -> Result<Created> {
-    const OPTION: &str = "window-size";
-    let guarded = create(|call| {
-        let fatal = format!(
-            "#{{&&:#{{==:#{{{OPTION}}},manual}},#{{m:{DIES_OF_MANUAL_SIZE},#{{version}}}}}}"
-        );
-        // With no such pane, the format sees the global value, or else that of a client's window.
-        call.refuse_if(Some("%4294967295"), fatal, || {
-            Error::invalid(
-                OPTION,
-                "this tmux would crash making a window while it is `manual` globally; set it on each window instead",
-            )
-        })
-    });
-    match guarded {
-        Err(Error::InvalidInput { what: OPTION, .. })
-            if server
-                .window_options()
-                .get::<String>(OPTION)
-                .is_ok_and(|size| size.is_some_and(|size| size != "manual")) =>
-        {
-            create(|call| call)
-        }
-        created => created,
-    }
-}
-
 impl Session {
     /// Creates a window in this session. Without a directory it starts in the caller's.
     ///
@@ -107,20 +75,18 @@ impl Session {
             select,
             program,
         } = options.into();
-        let name = name
-            .as_deref()
-            .map(|name| Named::Window.check(name))
-            .transpose()?;
+        let name = Named::Window.check_optional(name.as_deref())?;
         let command = Command::new("new-window")
             .flag("-d", !select)
-            .opt("-n", name.map(Name::literal));
-        unless_fatal(&self.server(), |guard| {
-            let (call, command) = position.aim(
-                guard(self.daemon.call().keeping(name)),
-                command.clone(),
-                self,
-            )?;
-            program.create(call, command)
+            .opt("-n", name.map(Name::literal))
+            .args(position.arguments(self)?);
+        quirks::unless_size_is_manual(&self.server(), |guard| {
+            let call = self
+                .daemon
+                .call()
+                .guard(name.and_then(Name::refuse_unknown_characters))
+                .guard(guard);
+            spawn::create(position.check(call, self), command.clone(), &program)
         })
     }
 }

@@ -8,7 +8,9 @@ use super::{Window, check_size};
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
-use crate::record::row;
+use crate::command::format::variable;
+use crate::command::refuse_if;
+use crate::record::declare::row;
 
 /// One of tmux's own arrangements.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -172,16 +174,12 @@ impl Window {
     pub fn apply_layout(&self, layout: &Layout) -> Result<()> {
         let mut call = self.rearranging()?.require(&self.target());
         if let Some(cells) = layout.tree().map(LayoutTree::pane_count) {
-            call = call.refuse_if(
-                Some(&self.target()),
-                format!("#{{!=:#{{window_panes}},{cells}}}"),
-                move || {
-                    Error::invalid(
-                        "layout",
-                        format!("it is for {cells} panes, and the window has another number"),
-                    )
-                },
-            );
+            let error = move || {
+                let reason = format!("it is for {cells} panes, and the window has another number");
+                Error::invalid("layout", reason)
+            };
+            let misfits = variable("window_panes").differs_from(cells);
+            call = call.guard(refuse_if(misfits, error).on(self.target()));
         } else {
             self.daemon.require(Since::OPAQUE_LAYOUTS)?;
         }

@@ -5,11 +5,13 @@ use std::fmt;
 use super::{Position, Window};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::id::WindowId;
-use crate::command::{Call, Command};
-use crate::objects::protect::Reach;
+use crate::command::format::{plain, variable};
+use crate::command::{Call, Command, Guard, refuse_if};
+use crate::objects::protect::{Reach, refuse_caller};
+use crate::objects::quirks;
 use crate::objects::session::Session;
-use crate::record::selection::Described;
-use crate::record::{row, template};
+use crate::record::declare::row;
+use crate::record::table::Described;
 
 row! {
     /// A window's place in a session. One window may have many, even two in one session.
@@ -29,19 +31,20 @@ row! {
 }
 
 impl Winlink {
-    /// Stops `call` unless the index still holds this window.
-    fn intact<'a>(&'a self, call: Call<'a>) -> Call<'a> {
-        let moved = format!(
-            "#{{!=:#{{session_id}}:#{{window_index}}#{{window_id}},{self}{}}}",
-            self.window
-        );
-        call.refuse_if(Some(&self.to_string()), moved, move || {
-            Error::not_found(Kind::Winlink, format_args!("{self} to {}", self.window))
-        })
+    /// Refuses to go on unless the index still holds this window.
+    fn refuse_moved(&self) -> Guard<'_> {
+        let found = variable("session_id")
+            .followed_by(":")
+            .followed_by(variable("window_index"))
+            .followed_by(variable("window_id"));
+        let moved = found.differs_from(plain(self).followed_by(self.window.id()));
+        let error =
+            move || Error::not_found(Kind::Winlink, format_args!("{self} to {}", self.window));
+        refuse_if(moved, error).on(self.to_string())
     }
 
     fn call(&self) -> Call<'_> {
-        self.intact(self.session.daemon.call())
+        self.session.daemon.call().guard(self.refuse_moved())
     }
 
     fn command(&self, name: &str) -> Command {
@@ -88,8 +91,8 @@ impl Winlink {
     #[doc(alias = "swap-window")]
     pub fn swap_with(&self, other: &Self) -> Result<()> {
         self.session.daemon.require_same(&other.session.daemon)?;
-        other
-            .intact(self.call())
+        self.call()
+            .guard(other.refuse_moved())
             .then(other.command("swap-window").args(["-s", &self.to_string()]))
             .run()
     }
@@ -99,22 +102,16 @@ impl Winlink {
     /// # Errors
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
     pub fn kill_others(&self) -> Result<()> {
-        // `kill-window -a` reads freed memory in a session group, and also ends a window that is linked twice.
+        let daemon = &self.session.daemon;
         let mut others: Vec<Window> = self.call().list(self.session.command("list-windows"))?;
         others.retain(|window| *window != self.window);
-        let call = self
-            .call()
-            .sparing(Reach::OtherWindows(self.session.id(), self.window.id()))?;
-        let call =
-            call.unzooming(|link| link.session == self.session && link.window != self.window)?;
-        let kill_if_here = |call, window: &Window| {
-            let (here, found) = (
-                format!("{}:{window}", self.session),
-                format!("#{{==:#{{window_id}},{window}}}"),
-            );
-            Call::then_if(call, &here, &found, &[window.command("kill-window")])
-        };
-        others.iter().try_fold(call, kill_if_here)?.run()
+        let reach = Reach::OtherWindows(self.session.id(), self.window.id());
+        let is_reached = |link: &Self| link.session == self.session && link.window != self.window;
+        self.call()
+            .guard(refuse_caller(daemon, reach)?)
+            .then_all(quirks::unzoom_before_kill(daemon, is_reached)?)
+            .then_all(quirks::kill_one_by_one(&self.session, &others)?)
+            .run()
     }
 }
 
@@ -150,25 +147,23 @@ impl Window {
             }
         }
         self.daemon.require_same(&session.daemon)?;
-        let ours = format!("#{{==:#{{window_id}},{self}}}");
-        let list = |format: String| {
-            session
-                .command("list-windows")
-                .args(["-f", &ours, "-F", &format])
-        };
+        let list = session
+            .command("list-windows")
+            .arg("-f")
+            .arg(variable("window_id").equals(self.id()));
+        let command = Command::new(command)
+            .args(["-d", "-s", source])
+            .args(position.arguments(session)?);
         let call = call
-            .outside_group(source, "1", session)
-            .support(list(template::<Earlier>()));
-        let (call, command) = position.aim(
-            call,
-            Command::new(command).args(["-d", "-s", source]),
-            session,
-        )?;
-        let rows = call
+            .guard(quirks::refuse_within_group(source, plain(1), session))
+            .support(list.clone().printing::<Earlier>());
+        let rows = position
+            .check(call, session)
             .then(command)
-            .support(list(template::<Winlink>()))
+            .support(list.printing::<Winlink>())
             .rows()?;
-        let (earlier, links) = (rows.all::<Earlier>()?, rows.all::<Winlink>()?);
+        let earlier = rows.all::<Earlier>()?;
+        let links = rows.all::<Winlink>()?;
         let asked = match position {
             Position::Free => None,
             Position::Index(index) | Position::Before(index) => Some(index),

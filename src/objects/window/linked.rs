@@ -5,9 +5,9 @@ use std::ops::Deref;
 use super::{Window, Winlink};
 use crate::base::error::{Kind, Result};
 use crate::base::text::Text;
+use crate::command::{Fields, Row, column_format};
 use crate::objects::session::Session;
-use crate::record::selection::Described;
-use crate::record::{Fields, Row, Table, column_format};
+use crate::record::table::{Described, Table};
 
 /// A record together with the link that it was listed under. It derefs to the record.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,7 +52,7 @@ pub trait InWindow: Row {
 macro_rules! in_window {
     ($($row:ty),*) => {$(
         impl $crate::objects::window::InWindow for $row {
-            fn window(&self) -> &$crate::Window {
+            fn window(&self) -> &$crate::objects::window::Window {
                 &self.window
             }
         }

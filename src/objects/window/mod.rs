@@ -13,19 +13,20 @@ use std::time::SystemTime;
 
 use crate::base::error::{Error, Kind, Result};
 use crate::base::id::WindowId;
-use crate::base::release::Since;
 use crate::base::text::Text;
+use crate::command::format::variable;
 use crate::command::{Call, Command};
 use crate::objects::handle::handle;
 use crate::objects::name::Named;
 use crate::objects::pane::{Pane, PaneInfo};
 use crate::objects::program::Respawn;
-use crate::objects::protect::Reach;
+use crate::objects::protect::{Reach, refuse_caller};
+use crate::objects::server::Server;
 use crate::objects::session::Session;
+use crate::objects::{quirks, spawn};
+use crate::record::declare::{record, row};
 use crate::record::selection::Selection;
-use crate::record::{record, row};
 pub use create::NewWindow;
-pub(crate) use create::unless_fatal;
 pub use layout::{Layout, NamedLayout};
 pub use link::Winlink;
 pub use linked::Linked;
@@ -111,6 +112,12 @@ pub(crate) fn size_flags(width: u32, height: u32) -> Result<[String; 4]> {
 }
 
 impl Window {
+    /// The server that it is on.
+    #[must_use]
+    pub fn server(&self) -> Server {
+        Server::of(&self.daemon)
+    }
+
     /// Its panes, in the order of their indexes.
     ///
     /// # Errors
@@ -128,11 +135,9 @@ impl Window {
     /// # Errors
     /// The [usual errors](Error).
     pub fn links(&self) -> Result<Selection<Winlink>> {
-        let command = Command::new("list-windows").args([
-            "-a",
-            "-f",
-            &format!("#{{==:#{{window_id}},{self}}}"),
-        ]);
+        let command = Command::new("list-windows")
+            .args(["-a", "-f"])
+            .arg(variable("window_id").equals(self.id));
         self.daemon
             .call()
             .require(&self.target())
@@ -178,7 +183,7 @@ impl Window {
         let name = Named::Window.check(name.as_ref())?;
         self.daemon
             .call()
-            .keeping(Some(name))
+            .guard(name.refuse_unknown_characters())
             .then(self.command("rename-window").operand(name.literal()))
             .run()
     }
@@ -189,8 +194,12 @@ impl Window {
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
     #[doc(alias = "kill-window")]
     pub fn kill(&self) -> Result<()> {
-        let call = self.daemon.call().sparing(Reach::Window(self.id))?;
-        call.unzooming(|link| link.window == *self)?
+        self.daemon
+            .call()
+            .guard(refuse_caller(&self.daemon, Reach::Window(self.id))?)
+            .then_all(quirks::unzoom_before_kill(&self.daemon, |link| {
+                link.window == *self
+            })?)
             .then(self.command("kill-window"))
             .run()
     }
@@ -201,18 +210,10 @@ impl Window {
     /// As [`Pane::respawn`].
     #[doc(alias = "respawn-window")]
     pub fn respawn(&self, options: Respawn) -> Result<()> {
-        let call = self.daemon.call().sparing(Reach::Window(self.id))?;
-        // `respawn-window` leaves pointers to the panes that it frees, and every release can die of them.
-        let first = self
-            .panes()?
-            .first()
-            .map_or_else(|| self.target(), |row| format!("{self}.{}", row.pane));
-        let call = call.then(Command::new("kill-pane").args(["-a", "-t", &first]));
-        options.program.respawn(
-            call,
-            Command::new("respawn-pane").args(["-t", &first]),
-            &first,
-        )
+        let guard = refuse_caller(&self.daemon, Reach::Window(self.id))?;
+        let steps = quirks::RespawnWindow::of(self)?;
+        let call = self.daemon.call().guard(guard).then(steps.kill_others);
+        spawn::respawn(call, steps.respawn_first, &steps.first, &options.program)
     }
 
     /// Fixes its size in cells. It no longer follows the size of attached clients.
@@ -226,12 +227,8 @@ impl Window {
         let resize = self
             .command("resize-window")
             .args(size_flags(width, height)?);
-        let widens =
-            format!("#{{&&:#{{e|>:#{{window_panes}},1}},#{{e|>:{width},#{{window_width}}}}}}");
-        let fatal = format!("#{{&&:{widens},#{{P:#{{?pane_in_mode,1,}}}}}}");
-        let releases = Since::FLOATING_PANES..Since::WIDENING_MODES;
         self.rearranging()?
-            .unsupported_if(releases, &self.target(), &fatal)?
+            .guard(quirks::refuse_widening_a_mode(self, width)?)
             .then(resize)
             .run()
     }
@@ -266,41 +263,19 @@ impl Window {
         self.daemon
             .call()
             .require(&self.target())
-            .unzoom(&self.target())?
+            .then(Self::unzoom_command(&self.target())?)
             .run()
+    }
+
+    /// The command that unzooms the window of `target`. tmux itself has only a toggle.
+    pub(super) fn unzoom_command(target: &str) -> Result<Command> {
+        let toggle = Command::new("resize-pane").args(["-Z", "-t", target]);
+        Command::when(Some(target), variable("window_zoomed_flag"), &[toggle])
     }
 
     /// A call that will move its panes.
     fn rearranging(&self) -> Result<Call<'_>> {
-        self.daemon.call().unless_floating(&self.target())
-    }
-}
-
-impl Call<'_> {
-    pub fn unzoom(self, target: &str) -> Result<Self> {
-        self.then_if(
-            target,
-            "#{window_zoomed_flag}",
-            &[Command::new("resize-pane").args(["-Z", "-t", target])],
-        )
-    }
-
-    /// Unzooms the windows that a kill will reach, on the release that would die of it.
-    pub fn unzooming(self, reaches: impl Fn(&Winlink) -> bool) -> Result<Self> {
-        let Some(daemon) = self.daemon else {
-            return Ok(self);
-        };
-        if !daemon.is_between(Since::ZOOMED_KILL_BROKEN..Since::ZOOMED_KILL_FIXED)? {
-            return Ok(self);
-        }
-        let zoomed: Vec<Winlink> = daemon.call().list(Command::new("list-windows").args([
-            "-a",
-            "-f",
-            "#{window_zoomed_flag}",
-        ]))?;
-        zoomed
-            .iter()
-            .filter(|link| reaches(link))
-            .try_fold(self, |call, link| call.unzoom(&link.window.target()))
+        let guard = quirks::refuse_rearranging_floats(&self.daemon, &self.target())?;
+        Ok(self.daemon.call().guard(guard))
     }
 }

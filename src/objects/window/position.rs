@@ -1,7 +1,8 @@
 //! Where a new or moved window goes.
 
 use crate::base::error::{Error, Kind, Result};
-use crate::command::{Call, Command};
+use crate::command::format::variable;
+use crate::command::{Call, refuse_if};
 use crate::objects::session::Session;
 
 /// Where in a session a window goes.
@@ -20,18 +21,13 @@ pub enum Position {
 }
 
 impl Position {
-    /// Points `command` at this position in `session`.
-    pub(crate) fn aim<'a>(
-        self,
-        call: Call<'a>,
-        command: Command,
-        session: &Session,
-    ) -> Result<(Call<'a>, Command)> {
-        let (flag, index) = match self {
-            Self::Free => return Ok((call, command.arg("-t").arg(session.target()))),
-            Self::Index(index) => (None, index),
-            Self::Before(index) => (Some("-b"), index),
-            Self::After(index) => (Some("-a"), index),
+    /// The arguments that point a command at this position in `session`.
+    pub(crate) fn arguments(self, session: &Session) -> Result<Vec<String>> {
+        let (flags, index) = match self {
+            Self::Free => return Ok(vec!["-t".into(), session.target()]),
+            Self::Index(index) => (&["-t"][..], index),
+            Self::Before(index) => (&["-b", "-t"][..], index),
+            Self::After(index) => (&["-a", "-t"][..], index),
         };
         // tmux would read a larger number as a window's name.
         if index >= i32::MAX as u32 {
@@ -40,34 +36,19 @@ impl Position {
                 format!("{index} is too large"),
             ));
         }
-        let target = format!("{session}:{index}");
-        let command = command.args(flag).args(["-t", &target]);
-        if flag.is_none() {
-            return Ok((call, command));
-        }
-        // With no window at the index, tmux would go by the current one.
-        let (place, moved) = (target.clone(), format!("#{{!=:#{{window_index}},{index}}}"));
-        let call = call.require(&session.target());
-        Ok((
-            call.refuse_if(Some(&target), moved, move || {
-                Error::not_found(Kind::Winlink, &place)
-            }),
-            command,
-        ))
+        let flags = flags.iter().map(ToString::to_string);
+        Ok(flags.chain([format!("{session}:{index}")]).collect())
     }
-}
 
-impl Call<'_> {
-    /// Stops if `when` holds for `source`, and tmux finds that in another session of `destination`'s
-    /// group. tmux refuses that too, but only after renumbering one of them, which it later dies of.
-    pub fn outside_group(self, source: &str, when: &str, destination: &Session) -> Self {
-        let group =
-            format!("#{{S:#{{?#{{==:#{{session_id}},{destination}}},#{{session_group}},}}}}");
-        let sibling = format!(
-            "#{{&&:#{{!=:#{{session_id}},{destination}}},#{{==:#{{session_group}},{group}}}}}"
-        );
-        self.refuse_if(Some(source), format!("#{{?session_grouped,#{{&&:{when},{sibling}}},0}}"), || {
-            Error::invalid("session", "it is grouped with the window's session, and so shares all its windows already")
-        })
+    /// Stops `call` if this is beside an index with no window. tmux would go by the current one.
+    pub(crate) fn check<'a>(self, call: Call<'a>, session: &Session) -> Call<'a> {
+        let (Self::Before(index) | Self::After(index)) = self else {
+            return call;
+        };
+        let target = format!("{session}:{index}");
+        let missing = Error::not_found(Kind::Winlink, &target);
+        let is_empty = variable("window_index").differs_from(index);
+        call.require(&session.target())
+            .guard(refuse_if(is_empty, move || missing.clone()).on(target))
     }
 }

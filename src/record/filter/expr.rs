@@ -5,7 +5,8 @@ use std::fmt;
 use bstr::ByteSlice;
 
 use crate::base::error::{Error, Result};
-use crate::record::{FieldDef, Table, Value};
+use crate::record::column::{FieldDef, Value};
+use crate::record::table::Table;
 
 /// How deep a filter may nest, in a query or when deserialized.
 pub(crate) const DEPTH_LIMIT: usize = 32;
@@ -76,7 +77,7 @@ pub(crate) const OPS: [(Op, &str, &str); 12] = [
 /// Whether any of an object's relatives passes a filter.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Related {
-    pub to: crate::Kind,
+    pub to: crate::base::error::Kind,
     pub inner: Box<Expr>,
 }
 

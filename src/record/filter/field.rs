@@ -11,7 +11,8 @@ use std::time::SystemTime;
 use super::expr::{Expr, Op, Test};
 use super::{Filter, Holds};
 use crate::base::text::Text;
-use crate::record::{FieldDef, FieldType, Table, Value};
+use crate::record::column::{FieldDef, FieldType, Value};
+use crate::record::table::Table;
 
 /// A field of type `V` in the record `T`, such as [`PaneInfo::width()`](crate::PaneInfo::width()).
 ///
@@ -142,7 +143,7 @@ impl<T: Table, V: FieldType<Present: Textual>> Field<T, V> {
     /// # Errors
     /// [`InvalidInput`](crate::Error::InvalidInput) if the pattern does not compile.
     #[cfg(feature = "regex")]
-    pub fn regex(self, pattern: &str) -> crate::Result<Filter<T>> {
+    pub fn regex(self, pattern: &str) -> crate::base::error::Result<Filter<T>> {
         Ok(self.test(Test::Regex(super::expr::Pattern::new(pattern)?)))
     }
 }

@@ -6,7 +6,7 @@ mod field;
 use std::fmt;
 use std::marker::PhantomData;
 
-use crate::record::Table;
+use crate::record::table::Table;
 use expr::Expr;
 pub(crate) use field::IntoValue;
 pub use field::{Field, Operand};

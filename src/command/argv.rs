@@ -1,0 +1,130 @@
+//! One tmux command, as its name and arguments.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use super::format::Format;
+use super::{PREFIX, escape};
+use crate::base::error::Result;
+
+/// One tmux command, for [`Server::cmd`](crate::Server::cmd), hooks and key bindings.
+///
+/// Each argument reaches the command whole: a `;` never ends it. What the command then does with
+/// an argument is up to tmux, which reads flags and expands `#{...}` in many of them.
+///
+/// It displays as a shell line, with typed text, buffer contents and environment values hidden.
+///
+/// ```
+/// use tmuxkit::Command;
+///
+/// let command = Command::new("rename-window").args(["-t", "@1"]).arg("my logs");
+/// assert_eq!(command.to_string(), "rename-window -t @1 'my logs'");
+/// ```
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Command {
+    /// The name, then the arguments. Never empty.
+    pub(super) words: Vec<Vec<u8>>,
+}
+
+impl Command {
+    /// A command with no arguments yet.
+    #[must_use]
+    pub fn new(name: impl AsRef<OsStr>) -> Self {
+        Self {
+            words: Vec::with_capacity(8),
+        }
+        .arg(name)
+    }
+
+    /// Adds an argument.
+    #[must_use]
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.words.push(arg.as_ref().as_bytes().into());
+        self
+    }
+
+    /// Adds several arguments.
+    #[must_use]
+    pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        args.into_iter().fold(self, Self::arg)
+    }
+
+    /// A command that prints `format`, expanded, as a line.
+    pub(crate) fn print(format: impl AsRef<OsStr>) -> Self {
+        Self::new("display-message").arg("-p").arg(format)
+    }
+
+    /// A command that runs `commands` only if `condition` holds, for `target`, when its turn comes.
+    pub(crate) fn when(target: Option<&str>, condition: Format, commands: &[Self]) -> Result<Self> {
+        Ok(Self::new("if-shell")
+            .arg("-F")
+            .opt("-t", target)
+            .arg(condition)
+            .arg(escape::script(commands)?))
+    }
+
+    /// Adds `flag` if it is `on`.
+    pub(crate) fn flag(self, flag: &str, on: bool) -> Self {
+        if on { self.arg(flag) } else { self }
+    }
+
+    /// Adds `flag` and its value, if there is one.
+    pub(crate) fn opt(self, flag: &str, value: Option<impl AsRef<OsStr>>) -> Self {
+        match value {
+            Some(value) => self.arg(flag).arg(value),
+            None => self,
+        }
+    }
+
+    /// Ends the flags and adds an argument, which may then start with `-`.
+    pub(crate) fn operand(self, operand: impl AsRef<OsStr>) -> Self {
+        self.arg("--").arg(operand)
+    }
+
+    pub(super) fn name(&self) -> &[u8] {
+        &self.words[0]
+    }
+
+    /// Whether tmux would read the name as `full`: it also takes the alias and any unique prefix.
+    pub(super) fn is(&self, full: &str, alias: &str) -> bool {
+        let name = self.name();
+        name == alias.as_bytes() || (name.len() > 3 && full.as_bytes().starts_with(name))
+    }
+
+    /// The argument after `flag`.
+    pub(super) fn value_of(&self, flag: &str) -> Option<&[u8]> {
+        self.words
+            .windows(2)
+            .find(|pair| pair[0] == flag.as_bytes())
+            .map(|pair| pair[1].as_slice())
+    }
+
+    /// Whether it only reads or types: it starts nothing and changes no structure.
+    pub(super) fn is_passive(&self) -> bool {
+        match self.name() {
+            b"display-message" | b"has-session" | b"capture-pane" | b"paste-buffer"
+            | b"send-keys" => true,
+            b"set-buffer" | b"load-buffer" => self
+                .value_of("-b")
+                .is_some_and(|name| name.starts_with(PREFIX.as_bytes())),
+            name => name.starts_with(b"list-") || name.starts_with(b"show-"),
+        }
+    }
+
+    /// Whether nothing can be printed before or after it in one invocation: tmux's client lends
+    /// its stdout only once, and these take it for themselves or leave no daemon to print.
+    pub(super) fn ends_output(&self) -> bool {
+        self.is("show-buffer", "showb")
+            || (self.is("save-buffer", "saveb")
+                && self.words.last().is_some_and(|path| path == b"-"))
+            || self.is("kill-server", "kill-server")
+    }
+
+    pub(super) fn sources_file(&self) -> bool {
+        self.is("source-file", "source")
+    }
+
+    pub(super) fn starts_daemon(&self) -> bool {
+        self.is("new-session", "new") || self.is("start-server", "start")
+    }
+}

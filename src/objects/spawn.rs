@@ -1,0 +1,136 @@
+//! Making a pane and starting its program. Sessions, windows, splits and floats all do it this way.
+
+use super::pane::Pane;
+use super::program::{Launch, Program};
+use super::session::Session;
+use super::window::{Window, Winlink};
+use crate::base::error::Result;
+use crate::command::{Call, Command, Failure, Fields, Row};
+
+/// What a pane runs until its real program may start.
+const IDLE: [&str; 3] = ["/bin/sh", "-c", "while read -r _; do :; done"];
+
+/// A new window and everything that came with it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Created {
+    /// The session that it is in.
+    pub session: Session,
+    /// The window.
+    pub window: Window,
+    /// Its pane.
+    pub pane: Pane,
+    /// Its place in the session.
+    pub link: Winlink,
+}
+
+impl Row for Created {
+    const TAG: &'static str = "<Created>";
+
+    fn columns(template: &mut String) {
+        Winlink::columns(template);
+        Pane::columns(template);
+    }
+
+    fn read(fields: &mut Fields<'_>) -> Result<Self> {
+        let link = Winlink::read(fields)?;
+        Ok(Self {
+            session: link.session.clone(),
+            window: link.window.clone(),
+            pane: Row::read(fields)?,
+            link,
+        })
+    }
+}
+
+/// Makes a pane with `command`, which is `new-session`, `new-window` or a split, and starts
+/// `program` in it.
+pub(super) fn create<'a>(
+    call: Call<'a>,
+    command: Command,
+    program: &'a Program,
+) -> Result<Created, Failure> {
+    // A pane's options cannot be set before it exists, and by then its program may have ended.
+    if program.keep_on_exit && program.run.is_some() {
+        return create_in_steps(call, command, program, |_| Ok(()));
+    }
+    let created: Created = program
+        .start(call, printing(command))?
+        .try_rows()?
+        .first()?;
+    if program.keep_on_exit {
+        let pane = &created.pane;
+        or_remove(pane, keep_on_exit(pane.daemon.call(), &pane.target()).run())?;
+    }
+    Ok(created)
+}
+
+/// As [`create`], but the pane starts idle, `prepare` has its turn, and then the program follows.
+pub(super) fn create_in_steps<'a>(
+    call: Call<'a>,
+    command: Command,
+    program: &'a Program,
+    prepare: impl FnOnce(&Created) -> Result<()>,
+) -> Result<Created, Failure> {
+    // A program that could not be sent is refused before any pane is made for it.
+    program
+        .start(call.tmux().call(), command.clone())?
+        .check()?;
+
+    // With no program of its own the pane must start with tmux's default, for respawning to repeat.
+    let mut idle = program.clone();
+    if idle.run.is_some() {
+        idle.run = Some(Launch::Argv(IDLE.map(Into::into).into()));
+    }
+    // The client keeps its own `PATH` here, because a new daemon would inherit it.
+    let created: Created = idle
+        .start(call, printing(command))?
+        .path(None)
+        .try_rows()?
+        .first()?;
+
+    let pane = &created.pane;
+    or_remove(pane, prepare(&created))?;
+    let started = respawn(
+        pane.daemon.call(),
+        pane.command("respawn-pane"),
+        &pane.target(),
+        program,
+    );
+    or_remove(pane, started)?;
+    Ok(created)
+}
+
+/// Replaces what runs in the pane `target` with `program`. `command` is its `respawn-pane`.
+pub(super) fn respawn<'a>(
+    mut call: Call<'a>,
+    command: Command,
+    target: &str,
+    program: &'a Program,
+) -> Result<()> {
+    if program.keep_on_exit {
+        call = keep_on_exit(call, target);
+    }
+    program.start(call, command.arg("-k"))?.rows().map(drop)
+}
+
+/// Has a command that makes a window print what it made.
+pub(super) fn printing(command: Command) -> Command {
+    command.arg("-P").printing::<Created>()
+}
+
+/// Takes a half-made pane away again if a later step has failed.
+fn or_remove(pane: &Pane, step: Result<()>) -> Result<()> {
+    if step.is_err() {
+        // The step's error is the one to report.
+        let _ = pane.kill();
+    }
+    step
+}
+
+fn keep_on_exit<'a>(call: Call<'a>, pane: &str) -> Call<'a> {
+    let set = || Command::new("set-option").args(["-p", "-t", pane]);
+    // From 3.3 tmux can be told not to scroll the last output up to write "Pane is dead".
+    call.support(set().args(["remain-on-exit", "on"]))
+        .support(set().args(["-q", "remain-on-exit-format", ""]))
+}

@@ -1,0 +1,31 @@
+//! What filters, selections and `serde` need to know of a record.
+
+use std::fmt;
+
+use super::column::{FieldDef, Value};
+use crate::base::error::Kind;
+use crate::command::Row;
+
+/// What the `record!` macro writes about each record.
+pub trait Table: Row + Described {
+    const FIELDS: &'static [FieldDef];
+
+    /// The value of the field with this name.
+    fn value(&self, field: &str) -> Value<'_>;
+}
+
+/// A row that is about one object.
+pub trait Described {
+    /// The id of the object that the row is about.
+    type Id: Eq + std::hash::Hash + fmt::Display;
+    const KIND: Kind;
+    /// What to do when an id has several rows.
+    const LOOKUP: &'static str;
+
+    fn row_id(&self) -> Self::Id;
+
+    /// How a message tells this row from others.
+    fn label(&self) -> String {
+        self.row_id().to_string()
+    }
+}
