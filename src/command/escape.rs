@@ -11,8 +11,10 @@ use crate::base::error::{Error, Result};
 
 /// An argument for tmux's command line, where a final `;` would end the command.
 pub(super) fn argument(word: &[u8]) -> Vec<u8> {
-    word.strip_suffix(b";")
-        .map_or_else(|| word.into(), |rest| [rest, b"\\;"].concat())
+    match word.strip_suffix(b";") {
+        Some(rest) => [rest, b"\\;"].concat(),
+        None => word.into(),
+    }
 }
 
 /// Commands as one line for tmux's own parser, to run in order until one fails.
@@ -24,29 +26,33 @@ pub(crate) fn script<'a>(commands: impl IntoIterator<Item = &'a Command>) -> Res
             line.push_str(" ; ");
         }
         for (index, word) in command.words.iter().enumerate() {
-            line.push_str(if index == 0 { "\"" } else { " \"" });
-            // `%` and `#` become octal too, so that no template or format finds them in the line.
-            for &byte in word {
-                if byte.is_ascii_alphanumeric() || b" -_./:,=+@<>|(){}[]*?!&^".contains(&byte) {
-                    line.push(byte.into());
-                } else {
-                    line.extend(
-                        [
-                            b'\\',
-                            b'0' + (byte >> 6),
-                            b'0' + (byte >> 3 & 7),
-                            b'0' + (byte & 7),
-                        ]
-                        .map(char::from),
-                    );
-                }
+            if index > 0 {
+                line.push(' ');
             }
-            line.push('"');
+            push_quoted(&mut line, word);
         }
     }
     Ok(line)
 }
 
+/// Adds `word` in double quotes, with each byte that could mean something in octal. That includes
+/// `%` and `#`, so that no template or format finds them in the line.
+fn push_quoted(line: &mut String, word: &[u8]) {
+    const HARMLESS: &[u8] = b" -_./:,=+@<>|(){}[]*?!&^";
+    line.push('"');
+    for &byte in word {
+        if byte.is_ascii_alphanumeric() || HARMLESS.contains(&byte) {
+            line.push(byte.into());
+        } else {
+            let digits = [byte >> 6, byte >> 3 & 7, byte & 7];
+            line.push('\\');
+            line.extend(digits.map(|digit| char::from(b'0' + digit)));
+        }
+    }
+    line.push('"');
+}
+
+/// Refuses a command that no escaping could get into tmux.
 pub(super) fn check(command: &Command) -> Result<()> {
     if command.words.iter().any(|word| word.contains(&0)) {
         return Err(Error::invalid(
@@ -112,16 +118,16 @@ pub(crate) fn shell(word: impl AsRef<OsStr>) -> Result<String> {
     Ok(shell_words::quote(text).into())
 }
 
+/// `text` with `prefix` before each of its `special` bytes.
 fn prefixed(text: &[u8], special: &[u8], prefix: u8) -> Vec<u8> {
-    text.iter()
-        .flat_map(|byte| {
-            special
-                .contains(byte)
-                .then_some(prefix)
-                .into_iter()
-                .chain([*byte])
-        })
-        .collect()
+    let mut escaped = Vec::with_capacity(text.len());
+    for &byte in text {
+        if special.contains(&byte) {
+            escaped.push(prefix);
+        }
+        escaped.push(byte);
+    }
+    escaped
 }
 
 /// Undoes the backslashes of `#{q:...}`, `show-options` and `show-environment -s`, and those that
@@ -131,31 +137,53 @@ pub(crate) fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
         return text.into();
     }
     let text = undo_dollars(text);
-    let (mut plain, mut rest) = (Vec::with_capacity(text.len()), text.as_slice());
-    loop {
-        let (byte, length) = match *rest {
-            [] => return plain.into(),
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
-                ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4)
-            }
-            [b'\\', letter, ..] => (
-                b"abtnvfr"
-                    .iter()
-                    .position(|&c| c == letter)
-                    .map_or(letter, |at| 7 + at as u8),
-                2,
-            ),
-            [byte, ..] => (byte, 1),
-        };
+    let mut plain = Vec::with_capacity(text.len());
+    let mut rest = text.as_slice();
+    while let Some((byte, after)) = unescape_one(rest) {
         plain.push(byte);
-        rest = &rest[length..];
+        rest = after;
+    }
+    plain.into()
+}
+
+/// The byte that the start of `text` stands for, and what follows.
+fn unescape_one(text: &[u8]) -> Option<(u8, &[u8])> {
+    Some(match text {
+        [] => return None,
+        [
+            b'\\',
+            high @ b'0'..=b'3',
+            middle @ b'0'..=b'7',
+            low @ b'0'..=b'7',
+            rest @ ..,
+        ] => (
+            (high - b'0') * 64 + (middle - b'0') * 8 + (low - b'0'),
+            rest,
+        ),
+        [b'\\', letter, rest @ ..] => (named_by(*letter), rest),
+        [byte, rest @ ..] => (*byte, rest),
+    })
+}
+
+/// The byte that a backslash and `letter` stand for, as in C.
+fn named_by(letter: u8) -> u8 {
+    match letter {
+        b'a' => 0x07,
+        b'b' => 0x08,
+        b't' => b'\t',
+        b'n' => b'\n',
+        b'v' => 0x0b,
+        b'f' => 0x0c,
+        b'r' => b'\r',
+        itself => itself,
     }
 }
 
 /// 3.4 prints a backslash before `$name`. In escaped text that `$` has an odd number of
 /// backslashes before it already, so an even number gives the extra one away.
 pub(crate) fn undo_dollars(text: &[u8]) -> Vec<u8> {
-    let (mut kept, mut backslashes) = (Vec::with_capacity(text.len()), 0);
+    let mut kept = Vec::with_capacity(text.len());
+    let mut backslashes = 0;
     for (at, &byte) in text.iter().enumerate() {
         if backslashes > 0 && backslashes % 2 == 0 && starts_variable(&text[at..]) {
             kept.pop();
@@ -187,3 +215,6 @@ pub(crate) fn unquote(word: &[u8]) -> Cow<'_, [u8]> {
         _ => unescape(word),
     }
 }
+
+#[cfg(test)]
+mod tests;
