@@ -18,12 +18,12 @@ pub enum Exit {
     Code(i32),
     /// It was ended by this signal.
     Signal(i32),
-    /// tmux does not say: the pane closed with it, or it was a signal on 3.2a.
+    /// tmux does not say how. Either the pane closed with the program, or a signal ended it on 3.2a.
     Unknown,
 }
 
 impl Exit {
-    /// Whether it is known to have exited with 0.
+    /// Whether the program is known to have exited with 0.
     #[must_use]
     pub fn success(self) -> bool {
         self == Self::Code(0)
@@ -55,58 +55,73 @@ fn signal_number(signal: &Text) -> Option<i32> {
         "hup", "int", "quit", "ill", "trap", "abrt", "emt", "fpe", "kill", "bus", "segv", "sys",
         "pipe", "alrm", "term",
     ];
-    let named = || {
-        (1..)
-            .zip(NAMES)
-            .find(|(_, name)| name.as_bytes().eq_ignore_ascii_case(signal.as_bytes()))
-    };
-    digits(signal.as_bytes()).or_else(|| Some(named()?.0))
+    let signal = signal.as_bytes();
+    let named = (1..)
+        .zip(NAMES)
+        .find(|(_, name)| signal.eq_ignore_ascii_case(name.as_bytes()));
+    digits(signal).or(named.map(|(number, _)| number))
+}
+
+impl Ending {
+    /// How the program ended, if tmux knows that yet.
+    fn exit(&self) -> Option<Exit> {
+        if !self.dead {
+            return None;
+        }
+        let signal = || self.signal.as_ref().and_then(signal_number);
+        self.status
+            .map(Exit::Code)
+            .or_else(|| signal().map(Exit::Signal))
+    }
 }
 
 impl Pane {
-    /// Waits until the pane's program ends. Make the pane with `keep_on_exit()`, or it closes and
-    /// takes the status with it: that is [`Exit::Unknown`], or `NotFound` if it has closed already.
+    /// Waits until the pane's program ends.
+    ///
+    /// Make the pane with `keep_on_exit()`. Otherwise it closes and takes the status with it, and the
+    /// result is [`Exit::Unknown`], or `NotFound` if it had closed before this call.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::{Exit, NewSession};
+    ///
+    /// let pane = server.new_session(NewSession::new().shell("exit 3").keep_on_exit())?.pane;
+    /// assert_eq!(pane.wait_for_exit(patience)?, Exit::Code(3));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut).
     pub fn wait_for_exit(&self, timeout: Duration) -> Result<Exit> {
-        let mut pace = Pace::new(Deadline::after(timeout));
-        let (mut seen, mut reaped) = (false, false);
+        let deadline = Deadline::after(timeout);
+        let call = || self.daemon.call().within(deadline);
+        let mut pace = Pace::new(deadline);
+        let mut seen = false;
+        let mut reaped = false;
         loop {
-            let ending: Ending = match self
-                .daemon
-                .call()
-                .within(pace.deadline)
-                .read(&self.target())
-            {
+            let ending: Ending = match call().read(&self.target()) {
                 Err(Error::NotFound { .. }) if seen => return Ok(Exit::Unknown),
                 ending => ending?,
             };
             seen = true;
-            match (
-                ending.dead,
-                ending.status,
-                ending.signal.as_ref().and_then(signal_number),
-            ) {
-                (true, Some(code), _) => return Ok(Exit::Code(code)),
-                (true, _, Some(signal)) => return Ok(Exit::Signal(signal)),
-                (true, ..) if reaped => return Ok(Exit::Unknown),
-                // The status comes when the daemon reaps the process, and it can miss the signal
-                // to do so. Another child's end reminds it.
-                (true, ..) => {
-                    reaped = !ending
-                        .pid
-                        .is_some_and(|pid| self.daemon.host().process_exists(pid));
-                    self.daemon
-                        .call()
-                        .within(pace.deadline)
-                        .support(Command::new("run-shell").arg("true"))
-                        .run()?;
-                }
-                _ => {}
+            if let Some(exit) = ending.exit() {
+                return Ok(exit);
+            }
+            if ending.dead && reaped {
+                return Ok(Exit::Unknown);
+            }
+            if ending.dead {
+                // The status comes when the daemon reaps the process, and it can miss the signal to
+                // do so. The end of another child reminds it.
+                let host = self.daemon.host();
+                reaped = !ending.pid.is_some_and(|pid| host.process_exists(pid));
+                call()
+                    .support(Command::new("run-shell").arg("true"))
+                    .run()?;
             }
             if !reaped && !pace.pause() {
-                return Err(self.timed_out("the program to end", pace.deadline));
+                return Err(self.timed_out("the program to end", deadline));
             }
         }
     }

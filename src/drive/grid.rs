@@ -1,4 +1,4 @@
-//! A pane's text together with where its cursor and history stood at the same instant.
+//! A pane's text, together with where its cursor and history stood at the same instant.
 
 use bstr::ByteSlice;
 
@@ -8,13 +8,39 @@ use crate::base::release::Since;
 use crate::base::text;
 use crate::command::{Call, Command, unique};
 use crate::objects::pane::Pane;
+use crate::objects::pane::capture::tidy;
 use crate::record::declare::row;
 
 /// How many rows of history to read when there is no reason to read them all.
-pub(super) const SHALLOW: u32 = 100;
+pub(super) const SHALLOW_ROWS: u32 = 100;
+pub(super) const SHALLOW: Depth = Depth::Rows(SHALLOW_ROWS);
+pub(super) const SCREEN_ONLY: Depth = Depth::Rows(0);
+
+/// How much history to read with the screen.
+#[derive(Clone, Copy)]
+pub(super) enum Depth {
+    /// The newest rows, up to this many.
+    Rows(u32),
+    All,
+}
+
+impl Depth {
+    /// Whether it takes in all of a history of this many rows.
+    pub fn covers(self, history: u32) -> bool {
+        self.left_out(history) == 0
+    }
+
+    fn left_out(self, history: u32) -> u32 {
+        match self {
+            Self::Rows(rows) => history.saturating_sub(rows),
+            Self::All => 0,
+        }
+    }
+}
 
 row! {
-    #[derive(Debug, Clone, PartialEq)]
+    /// How far a pane has scrolled, and where its cursor is.
+    #[derive(Debug, Clone, Default, PartialEq)]
     pub(super) Scroll {
         history: u32 = "history_size",
         limit: u32 = "history_limit",
@@ -55,74 +81,107 @@ pub(super) struct Grid {
     pub covered: Vec<u8>,
 }
 
-impl Pane {
-    fn captures(&self, depth: Option<u32>, wait: Deadline) -> (Call<'_>, Command) {
-        let capture = self.command("capture-pane").args([
-            "-p",
-            "-S",
-            &depth.map_or("-".into(), |depth| format!("-{depth}")),
-        ]);
-        (
-            self.daemon
-                .call()
-                .within(wait)
-                .show::<Scroll>(&self.target())
-                .then(capture.clone().arg("-J")),
-            capture,
-        )
+impl Grid {
+    /// Where in `rows` the screen starts.
+    pub fn top(&self) -> usize {
+        (self.scroll.history as usize - self.first).min(self.rows.len())
     }
 
-    /// The screen and `depth` rows of history, or all of it.
-    pub(super) fn look(&self, depth: Option<u32>, wait: Deadline) -> Result<Look> {
-        let rows = self.captures(depth, wait).0.rows()?;
+    /// Where in `rows` the terminal's cursor is.
+    pub fn cursor(&self) -> usize {
+        (self.top() + self.scroll.cursor_y as usize).min(self.rows.len())
+    }
+
+    /// The text from the row `start` on. A line ends in a line feed once the cursor has left it.
+    pub fn text_from(&self, start: usize) -> Vec<u8> {
+        let mut text = tidy(&self.rows[start..].concat());
+        text.pop();
+        let passed = &self.rows[start..self.cursor().max(start)];
+        let finished = passed.iter().filter(|row| row.ends_with(b"\n")).count();
+        let missing = finished.saturating_sub(text.find_iter("\n").count());
+        text.resize(text.len() + missing, b'\n');
+        text
+    }
+
+    /// The text of the screen.
+    pub fn screen(&self) -> Vec<u8> {
+        self.text_from(self.top())
+    }
+}
+
+impl Pane {
+    pub(super) fn look(&self, depth: Depth, wait: Deadline) -> Result<Look> {
+        let rows = self.looking(depth, wait).rows()?;
         Ok(Look {
             scroll: rows.first()?,
-            text: cut(&rows.bytes, b"|\n")?.1.into(),
+            text: after_the_row(&rows.bytes)?.into(),
         })
     }
 
     /// As [`look`](Self::look), row by row. tmux does not say which rows wrapped, so they are
-    /// captured both apart and joined.
-    pub(super) fn grid(&self, depth: Option<u32>, wait: Deadline) -> Result<Grid> {
-        let ((call, capture), marker) = (self.captures(depth, wait), unique());
-        let apart = capture
+    /// captured both joined and apart.
+    pub(super) fn grid(&self, depth: Depth, wait: Deadline) -> Result<Grid> {
+        let divider = unique();
+        let apart = self
+            .capturing(depth)
             .arg("-N")
             .flag("-T", self.daemon.has(Since::CAPTURE_TRIM)?);
-        let (divider, covered) = (
-            Command::print(&marker),
-            self.command("capture-pane").arg("-paqJ"),
-        );
-        let read = call
-            .support(divider.clone())
+        let read = self
+            .looking(depth, wait)
+            .support(Command::print(&divider))
             .then(apart)
-            .support(divider)
-            .then(covered)
+            .support(Command::print(&divider))
+            .then(self.command("capture-pane").arg("-paqJ"))
             .rows()?;
-        let divider = format!("{marker}\n").into_bytes();
-        let (mut joined, rest) = cut(cut(&read.bytes, b"|\n")?.1, &divider)?;
+        let divider = divider + "\n";
+        let (joined, rest) = cut(after_the_row(&read.bytes)?, &divider)?;
         let (apart, covered) = cut(rest, &divider)?;
-        let rows = text::lines(apart).map(|row| {
-            let ends_line = joined.get(row.len()) == Some(&b'\n');
-            joined = joined
-                .get(row.len() + usize::from(ends_line)..)
-                .unwrap_or_default();
-            if ends_line {
-                [row, b"\n"].concat()
-            } else {
-                row.to_vec()
-            }
-        });
         let scroll: Scroll = read.first()?;
         Ok(Grid {
-            first: depth.map_or(0, |depth| scroll.history.saturating_sub(depth)) as usize,
-            rows: rows.collect(),
+            first: depth.left_out(scroll.history) as usize,
+            rows: mark_line_ends(apart, joined),
             covered: covered.into(),
             scroll,
         })
     }
+
+    /// A call that prints a [`Scroll`] and then the joined lines.
+    fn looking(&self, depth: Depth, wait: Deadline) -> Call<'_> {
+        self.daemon
+            .call()
+            .within(wait)
+            .show::<Scroll>(&self.target())
+            .then(self.capturing(depth).arg("-J"))
+    }
+
+    fn capturing(&self, depth: Depth) -> Command {
+        let start = match depth {
+            Depth::Rows(rows) => format!("-{rows}"),
+            Depth::All => "-".into(),
+        };
+        self.command("capture-pane").args(["-p", "-S", &start])
+    }
 }
 
-fn cut<'a>(output: &'a [u8], at: &[u8]) -> Result<(&'a [u8], &'a [u8])> {
+/// The rows of `apart`, with a line feed on each that ends a line of `joined`.
+fn mark_line_ends(apart: &[u8], mut joined: &[u8]) -> Vec<Vec<u8>> {
+    let mut rows = Vec::new();
+    for row in text::lines(apart) {
+        let mut row = row.to_vec();
+        if joined.get(row.len()) == Some(&b'\n') {
+            row.push(b'\n');
+        }
+        joined = joined.get(row.len()..).unwrap_or_default();
+        rows.push(row);
+    }
+    rows
+}
+
+fn after_the_row(output: &[u8]) -> Result<&[u8]> {
+    cut(output, "|\n").map(|(_, rest)| rest)
+}
+
+fn cut<'a>(output: &'a [u8], at: &str) -> Result<(&'a [u8], &'a [u8])> {
     output
         .split_once_str(at)
         .ok_or_else(|| Error::protocol("a capture is missing"))

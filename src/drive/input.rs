@@ -46,6 +46,16 @@ impl Pane {
     /// Nothing in it is read as a key name, and no other sender's input gets in between. `Ok` means
     /// that tmux has it queued for the pane's terminal.
     ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session(tmuxkit::NewSession::new().argv(["cat"]))?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// pane.send_text("Enter; #{pid}")?;
+    /// let echoed = pane.wait_for_text("#{pid}", patience)?;
+    /// assert_eq!(echoed.screen, "Enter; #{pid}\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// The [usual errors](Error), [`PaneDead`](Error::PaneDead), [`Protected`](Error::Protected),
     /// and [`PaneBusy`](Error::PaneBusy) in copy mode or with input off.
@@ -58,6 +68,16 @@ impl Pane {
 
     /// Types `text` and presses Enter, in one write.
     ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// pane.wait_for_shell(patience)?;
+    /// pane.send_line("echo $((6 * 7))")?;
+    /// pane.wait_for_text("42", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As [`send_text`](Self::send_text).
     pub fn send_line(&self, text: impl AsRef<OsStr>) -> Result<()> {
@@ -67,6 +87,18 @@ impl Pane {
     /// Types `text`, pauses, and presses Enter. Some full-screen programs take an Enter that comes
     /// with the text for part of a paste.
     ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session(tmuxkit::NewSession::new().argv(["cat"]))?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use std::time::Duration;
+    ///
+    /// pane.send_line_with_pause("hello", Duration::from_millis(50))?;
+    /// // The terminal echoes the line, and then `cat` prints it.
+    /// pane.wait_for_text("hello\nhello", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As [`send_text`](Self::send_text).
     pub fn send_line_with_pause(&self, text: impl AsRef<OsStr>, pause: Duration) -> Result<()> {
@@ -75,8 +107,21 @@ impl Pane {
         self.send_line("")
     }
 
-    /// As [`send_text`](Self::send_text), for any bytes. Use it for a password too: short text is
-    /// otherwise an argument, which shows in tmux's message log and in `ps`.
+    /// Types any bytes, as [`send_text`](Self::send_text) types text. Use it for a password too,
+    /// because `send_text` passes short text as an argument, which shows in tmux's message log and in `ps`.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::NewSession;
+    ///
+    /// let login = r#"stty -echo; printf 'Password: '; read word; echo "${#word} letters"; read _"#;
+    /// let pane = server.new_session(NewSession::new().shell(login))?.pane;
+    /// pane.wait_for_text("Password: ", patience)?;
+    /// pane.send_bytes(b"secret\r")?;
+    /// pane.wait_for_text("6 letters", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`send_text`](Self::send_text).
@@ -84,8 +129,18 @@ impl Pane {
         self.write(bytes, Way::Unlogged)
     }
 
-    /// As [`send_text`](Self::send_text), but marked as a paste if the program asked for that.
+    /// Sends text as [`send_text`](Self::send_text) does, but marks it as a paste if the program
+    /// has asked for that.
     /// The text arrives unchanged, so an `ESC [201~` in it ends the paste for that program.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session(tmuxkit::NewSession::new().argv(["cat"]))?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// pane.paste("first line\nsecond line")?;
+    /// pane.wait_for_text("second line", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`send_text`](Self::send_text).
@@ -94,6 +149,16 @@ impl Pane {
     }
 
     /// Pastes a named buffer, as [`paste`](Self::paste) would its contents. The buffer stays.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session(tmuxkit::NewSession::new().argv(["cat"]))?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// server.buffers().set("greeting", "hello")?;
+    /// pane.paste_buffer("greeting")?;
+    /// pane.wait_for_text("hello", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`send_text`](Self::send_text).
@@ -109,6 +174,17 @@ impl Pane {
     }
 
     /// Presses keys, in this pane only. tmux encodes each as the program has asked.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::{Exit, Key, NewSession};
+    ///
+    /// let pane = server.new_session(NewSession::new().argv(["cat"]).keep_on_exit())?.pane;
+    /// pane.send_keys([Key::Char('a'), Key::Enter, Key::Ctrl('d')])?;
+    /// assert_eq!(pane.wait_for_exit(patience)?, Exit::Code(0));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`send_text`](Self::send_text), and [`InvalidInput`](Error::InvalidInput) for a key that
@@ -136,6 +212,16 @@ impl Pane {
     }
 
     /// Turns the pane's input on or off, for everyone.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// pane.set_input(false)?;
+    /// assert!(matches!(pane.send_text("x"), Err(tmuxkit::Error::PaneBusy { .. })));
+    /// pane.set_input(true)?;
+    /// pane.send_text("x")?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).

@@ -4,10 +4,9 @@ mod cursor;
 mod exit;
 mod grid;
 mod input;
+mod prompt;
 mod run;
 mod run_shell;
-mod script;
-mod shell;
 mod wait;
 
 pub use cursor::{NewOutput, OutputCursor};

@@ -14,6 +14,14 @@ impl Server {
     ///
     /// The output is stdout and stderr together, byte for byte. Formats are not expanded.
     ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let ran = server.run_shell("printf 'a  \\n'; exit 3")?;
+    /// assert_eq!(ran.output, "a  \n");
+    /// assert_eq!(ran.status, 3);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// The [usual errors](Error). The server's timeout and output limit apply to the command.
     #[doc(alias = "run-shell")]

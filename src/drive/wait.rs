@@ -7,12 +7,14 @@ use std::time::{Duration, Instant};
 use bstr::ByteSlice;
 
 use super::cursor::OutputCursor;
-use super::grid::{Look, SHALLOW};
+use super::grid::{Depth, Look, SCREEN_ONLY, SHALLOW, SHALLOW_ROWS};
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
 use crate::base::text::{self, Text};
 use crate::objects::pane::Pane;
 use crate::objects::pane::capture::{tidy, trim_spaces};
+#[cfg(feature = "regex")]
+use crate::record::filter::expr::Pattern;
 
 /// What to wait for; see [`Pane::wait_for`].
 #[derive(Debug, Clone)]
@@ -25,7 +27,7 @@ pub struct Wait {
 enum Needle {
     Text(Text),
     #[cfg(feature = "regex")]
-    Regex(crate::record::filter::expr::Pattern),
+    Regex(Pattern),
 }
 
 #[derive(Debug, Clone)]
@@ -41,7 +43,7 @@ enum Since {
 pub struct Found {
     /// The text in which the condition held, with wrapped rows joined.
     pub screen: Text,
-    /// Whether it held at the first look, and so may be left over from before.
+    /// Whether the condition held at the first look, and so may be left over from before.
     pub matched_at_entry: bool,
 }
 
@@ -57,14 +59,24 @@ impl Wait {
 
     /// Waits for a match of `pattern`, in which `^` and `$` match at each line. Needs the `regex` feature.
     ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::{NewSession, Wait};
+    ///
+    /// let web = NewSession::new().shell("echo port 8080 is open; read request");
+    /// let pane = server.new_session(web)?.pane;
+    /// let found = pane.wait_for(Wait::regex(r"^port \d+ is open$")?, patience)?;
+    /// assert!(found.screen.contains("8080"));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`InvalidInput`](Error::InvalidInput) if the pattern does not compile.
     #[cfg(feature = "regex")]
     pub fn regex(pattern: &str) -> Result<Self> {
         Ok(Self {
-            needle: Needle::Regex(crate::record::filter::expr::Pattern::new(&format!(
-                "(?m){pattern}"
-            ))?),
+            needle: Needle::Regex(Pattern::new(&format!("(?m){pattern}"))?),
             since: Since::Ever,
         })
     }
@@ -92,12 +104,7 @@ impl Wait {
 impl Needle {
     fn is_in(&self, text: &[u8]) -> bool {
         match self {
-            Self::Text(needle) => {
-                let (needle, bare) = (needle.as_bytes(), trim_spaces(needle.as_bytes()));
-                let ends_a_line =
-                    || text.ends_with(bare) || text.contains_str([bare, b"\n"].concat());
-                text.contains_str(needle) || (bare.len() < needle.len() && ends_a_line())
-            }
+            Self::Text(needle) => text.contains_str(needle) || ends_a_line(needle.as_bytes(), text),
             #[cfg(feature = "regex")]
             Self::Regex(pattern) => pattern.0.is_match(text),
         }
@@ -112,9 +119,22 @@ impl Needle {
     }
 }
 
-/// One look: the text, whether the condition holds, and whether the pane is dead.
+/// Whether `needle` ends in blanks, and the rest of it ends a line. A capture drops such blanks.
+fn ends_a_line(needle: &[u8], text: &[u8]) -> bool {
+    let bare = trim_spaces(needle);
+    bare.len() < needle.len() && (text.ends_with(bare) || text.contains_str([bare, b"\n"].concat()))
+}
+
+/// The text that a wait is to search, and whether the pane's program has ended.
+pub(super) struct Reading {
+    pub text: Vec<u8>,
+    pub dead: bool,
+}
+
+/// What one look of a wait found.
 pub(super) struct Seen {
     pub text: Text,
+    /// Whether the wait's condition holds.
     pub holds: bool,
     pub dead: bool,
 }
@@ -125,6 +145,18 @@ impl Pane {
     /// The echo of what was typed counts too. To learn that a command has finished, use
     /// [`run`](Self::run).
     ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::NewSession;
+    ///
+    /// let web = NewSession::new().shell("echo listening; read request");
+    /// let pane = server.new_session(web)?.pane;
+    /// let found = pane.wait_for_text("listening", patience)?;
+    /// assert_eq!(found.screen, "listening\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// The [usual errors](Error), [`WaitTimedOut`](Error::WaitTimedOut), and
     /// [`PaneDead`](Error::PaneDead) as soon as the program ends without it. Both hold the last text seen.
@@ -132,13 +164,30 @@ impl Pane {
         self.wait_for(Wait::text(needle), timeout)
     }
 
-    /// As [`wait_for_text`](Self::wait_for_text), for a regex or for new output only.
+    /// Waits as [`wait_for_text`](Self::wait_for_text) does, but for a [`Wait`], which can hold a
+    /// regex or count new output only.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::Wait;
+    ///
+    /// pane.run("echo = 42")?;
+    /// let before = pane.output_cursor()?;
+    /// pane.send_line("echo = $((6 * 7))")?;
+    /// // The first `= 42` is still on the screen, and does not count.
+    /// let found = pane.wait_for(Wait::text("= 42").since(&before), patience)?;
+    /// assert!(found.screen.contains("6 * 7"));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`wait_for_text`](Self::wait_for_text), and [`InvalidInput`](Error::InvalidInput) for
     /// another pane's cursor.
     pub fn wait_for(&self, wait: Wait, timeout: Duration) -> Result<Found> {
-        let (deadline, Wait { needle, since }) = (Deadline::after(timeout), wait);
+        let deadline = Deadline::after(timeout);
+        let Wait { needle, since } = wait;
         let mut cursor = match since {
             Since::Ever => None,
             Since::Now => Some(self.output_cursor()?),
@@ -147,7 +196,7 @@ impl Pane {
         };
         let mut last = None;
         self.poll(&needle.describe(), Pace::new(deadline), || {
-            let (text, dead) = match &mut cursor {
+            let Reading { text, dead } = match &mut cursor {
                 Some(cursor) => cursor.fresh(deadline)?,
                 None => self.unseen(&mut last, deadline)?,
             };
@@ -161,6 +210,17 @@ impl Pane {
 
     /// Waits until `condition` holds for the screen, with wrapped rows joined.
     ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::NewSession;
+    ///
+    /// let pane = server.new_session(NewSession::new().shell("echo a; echo b; read more"))?.pane;
+    /// let found = pane.wait_until(|screen| screen.lines().count() == 2, patience)?;
+    /// assert_eq!(found.screen, "a\nb\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As [`wait_for_text`](Self::wait_for_text).
     pub fn wait_until(
@@ -170,7 +230,7 @@ impl Pane {
     ) -> Result<Found> {
         let deadline = Deadline::after(timeout);
         self.poll("a condition", Pace::new(deadline), || {
-            let look = self.look(Some(0), deadline)?;
+            let look = self.look(SCREEN_ONLY, deadline)?;
             let text = tidy(&look.text).into();
             Ok(Seen {
                 holds: condition(&text),
@@ -182,52 +242,60 @@ impl Pane {
 
     /// Waits until the screen, the cursor and the history have not changed for `quiet`.
     ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use std::time::Duration;
+    ///
+    /// pane.run("echo done")?;
+    /// let settled = pane.wait_for_quiet(Duration::from_millis(100), patience)?;
+    /// assert!(settled.screen.contains("done"));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As [`wait_for_text`](Self::wait_for_text).
     pub fn wait_for_quiet(&self, quiet: Duration, timeout: Duration) -> Result<Found> {
         let deadline = Deadline::after(timeout);
-        let (mut last, mut changed) = (None, Instant::now());
-        self.poll(
-            &format!("{quiet:?} of quiet"),
-            Pace::new(deadline).at_most(quiet / 4),
-            || {
-                let asked = Instant::now();
-                let look = self.look(Some(0), deadline)?;
-                let (text, dead) = (tidy(&look.text).into(), look.scroll.dead);
-                if last.as_ref() != Some(&look) {
-                    (last, changed) = (Some(look), Instant::now());
-                }
-                Ok(Seen {
-                    holds: !dead && asked.saturating_duration_since(changed) >= quiet,
-                    text,
-                    dead,
-                })
-            },
-        )
+        let pace = Pace::new(deadline).at_most(quiet / 4);
+        let mut stillness = Stillness {
+            look: None,
+            since: Instant::now(),
+        };
+        self.poll(&format!("{quiet:?} of quiet"), pace, || {
+            let asked = Instant::now();
+            let look = self.look(SCREEN_ONLY, deadline)?;
+            let text = tidy(&look.text).into();
+            let dead = look.scroll.dead;
+            let still_for = stillness.after(look, asked);
+            Ok(Seen {
+                holds: !dead && still_for >= quiet,
+                text,
+                dead,
+            })
+        })
     }
 
     /// Text that takes in everything printed since `last`: all the history at first, and after that
     /// only if more may have scrolled by than a shallow look shows.
-    fn unseen(&self, last: &mut Option<Look>, wait: Deadline) -> Result<(Vec<u8>, bool)> {
-        let look = self.look(Some(SHALLOW), wait)?;
-        let scrolled_little = last.as_ref().is_some_and(|last| {
-            let grown = look.scroll.history.checked_sub(last.scroll.history);
-            let top = |look| text::lines(look).take(8);
-            if look.scroll.may_have_trimmed() {
-                grown == Some(0) && top(&look.text).eq(top(&last.text))
-            } else {
-                grown.is_some_and(|rows| rows < SHALLOW / 2)
-            }
-        });
-        let deep = if scrolled_little || look.scroll.history <= SHALLOW {
-            None
-        } else {
-            Some(self.look(None, wait)?)
+    fn unseen(&self, last: &mut Option<Look>, wait: Deadline) -> Result<Reading> {
+        let look = self.look(SHALLOW, wait)?;
+        let is_enough = SHALLOW.covers(look.scroll.history)
+            || last
+                .as_ref()
+                .is_some_and(|last| scrolled_little(last, &look));
+        let read = |look: &Look| Reading {
+            text: tidy(&look.text),
+            dead: look.scroll.dead,
         };
-        let seen = deep.as_ref().unwrap_or(&look);
-        let seen = (tidy(&seen.text), seen.scroll.dead);
+        let reading = if is_enough {
+            read(&look)
+        } else {
+            read(&self.look(Depth::All, wait)?)
+        };
         *last = Some(look);
-        Ok(seen)
+        Ok(reading)
     }
 
     /// Looks, before any sleep and once more at the deadline, until the condition holds.
@@ -248,9 +316,11 @@ impl Pane {
                     screen: seen.text,
                     matched_at_entry: last.is_none(),
                 });
-            } else if seen.dead {
+            }
+            if seen.dead {
                 return Err(self.dead(seen.text));
-            } else if !pace.pause() {
+            }
+            if !pace.pause() {
                 return Err(self.timed_out(what, pace.deadline));
             }
             last = Some(seen.text);
@@ -259,9 +329,40 @@ impl Pane {
 
     pub(super) fn timed_out(&self, what: &str, wait: Deadline) -> Error {
         let screen = self
-            .look(Some(0), wait)
+            .look(SCREEN_ONLY, wait)
             .map(|look| tidy(&look.text))
             .unwrap_or_default();
         Error::waited(format!("{what} in pane {self}"), wait.limit, screen.into())
+    }
+}
+
+/// Whether the shallow look `now` surely takes in all that was printed since `before`.
+fn scrolled_little(before: &Look, now: &Look) -> bool {
+    // A full history does not grow, so only its rows show whether it has moved.
+    const COMPARED: usize = 8;
+    let top = |look| text::lines(look).take(COMPARED);
+    match now.scroll.history.checked_sub(before.scroll.history) {
+        None => false,
+        Some(grown) if now.scroll.may_have_trimmed() => {
+            grown == 0 && top(&now.text).eq(top(&before.text))
+        }
+        Some(grown) => grown < SHALLOW_ROWS / 2,
+    }
+}
+
+/// How a pane last looked, and since when.
+struct Stillness {
+    look: Option<Look>,
+    since: Instant,
+}
+
+impl Stillness {
+    /// How long the pane had surely been still when `look` was `asked` for.
+    fn after(&mut self, look: Look, asked: Instant) -> Duration {
+        if self.look.as_ref() != Some(&look) {
+            self.look = Some(look);
+            self.since = Instant::now();
+        }
+        asked.saturating_duration_since(self.since)
     }
 }

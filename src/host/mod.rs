@@ -18,6 +18,9 @@ mod watchdog;
 
 pub use caller::{CallerIdentity, Relation};
 pub(crate) use child::{Output, cannot_run};
+pub(crate) use front::Front;
+#[cfg(test)]
+pub(crate) use front::{Leader, Terminal};
 pub(crate) use pipe::OutputPipe;
 pub(crate) use process::Signal;
 pub(crate) use scratch::{Fifo, Scratch};

@@ -7,7 +7,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::shell::Dialect;
+use crate::drive::prompt::Dialect;
 use crate::host::Scratch;
 
 /// Insert mode, end of line, a space and kill-line: what little may be typed must not become part
@@ -15,7 +15,7 @@ use crate::host::Scratch;
 const CLEAR: &str = "i\x05 \x15 ";
 
 /// Whether this is the FIFO that a shell holds while it is in the script, perhaps since a timeout.
-pub(super) fn is_held(file: &Path) -> bool {
+pub(in crate::drive) fn is_held(file: &Path) -> bool {
     let starts = |name: Option<&OsStr>, start: &str| {
         name.is_some_and(|name| name.as_bytes().starts_with(start.as_bytes()))
     };
@@ -26,20 +26,17 @@ pub(super) fn is_held(file: &Path) -> bool {
 impl Dialect {
     /// The line that starts the script.
     pub fn start(self, at: &str) -> String {
-        format!(
-            "{CLEAR}{} {at}/run",
-            if self == Self::Fish { "source" } else { "." }
-        )
+        let source = if self == Self::Fish { "source" } else { "." };
+        format!("{CLEAR}{source} {at}/run")
     }
 
     /// The line that records the status when the script was abandoned.
     pub fn record_status(self, at: &str) -> String {
-        format!(
-            "{CLEAR}echo {} >>{at}/status",
-            if self == Self::Fish { "$status" } else { "$?" }
-        )
+        let status = if self == Self::Fish { "$status" } else { "$?" };
+        format!("{CLEAR}echo {status} >>{at}/status")
     }
 
+    /// The script, which prints `marker` before and after the command.
     pub fn script(self, at: &str, marker: &str) -> String {
         // `printf` puts the markers together, so a shell's trace never shows them. The first erases
         // any old text below the cursor, and the second ends any escape sequence left open.
@@ -50,12 +47,14 @@ impl Dialect {
             Self::Posix => format!("command . {at}/command 8>&- 9>&-"),
             // zsh can leave `$?` at 0 after an interrupted loop.
             Self::Zsh => format!(
-                "{{ . {at}/command 8>&- 9>&- }} always {{ {{ if (( TRY_BLOCK_INTERRUPT > 0 )); then echo 130 >&8; {end}; fi }} 2>/dev/null }}"
+                "{{ . {at}/command 8>&- 9>&- }} always \
+                 {{ {{ if (( TRY_BLOCK_INTERRUPT > 0 )); then echo 130 >&8; {end}; fi }} 2>/dev/null }}"
             ),
             Self::Fish => return fish(at, &begin, &end),
         };
         format!(
-            "{{ {begin}; {source}; {{ echo $? >&8; {end}; }} 2>/dev/null; }} 9>{at}/held 8>{at}/status\n"
+            "{{ {begin}; {source}; {{ echo $? >&8; {end}; }} 2>/dev/null; }} \
+             9>{at}/held 8>{at}/status\n"
         )
     }
 }
