@@ -8,6 +8,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # .ci/api reads each release's commit.
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup component add clippy rustfmt
       - run: bash .ci/run
