@@ -1,33 +1,57 @@
 //! Paste buffers.
 
+use std::fs;
+
 use crate::fixture::*;
+
+/// A name that tmux could take for a flag, a format or the end of a command.
+const NAME: &str = "-é #{pid};";
+
+/// Every byte, in more of them than one command can carry.
+fn big() -> Vec<u8> {
+    (0..=255).cycle().take(300_000).collect()
+}
 
 #[test]
 fn buffers_hold_any_bytes() -> Outcome {
     let server = TestServer::new()?;
-    let (buffers, name, file) = (server.buffers(), "-é #{pid};", server.dir().join("a #{b};"));
-    let big: Vec<u8> = (0..=255).cycle().take(300_000).collect();
-    buffers.append(name, "-a;")?;
-    buffers.append(name, b"\xff\r\n")?;
-    buffers.append(name, &big)?;
-    let expected = [&b"-a;\xff\r\n"[..], &big].concat();
-    assert!(buffers.get(name)?.as_bytes() == expected);
-    buffers.save(name, &file)?;
-    buffers.load("copy", &file)?;
-    assert!(std::fs::read(&file)? == expected && buffers.get("copy")?.as_bytes() == expected);
-    assert_eq!(
-        buffers
-            .list()?
-            .iter()
-            .map(|row| (row.name.to_string(), row.size))
-            .collect::<Vec<_>>(),
-        [("copy".into(), 300_006), (name.into(), 300_006)]
-    );
+    let buffers = server.buffers();
+    buffers.append(NAME, "-a;")?;
+    buffers.append(NAME, b"\xff\r\n")?;
+    buffers.append(NAME, big())?;
+    let expected = [&b"-a;\xff\r\n"[..], &big()].concat();
+    // `assert_eq!` would print all of both.
+    assert!(buffers.get(NAME)?.as_bytes() == expected);
+    Ok(())
+}
 
-    fails!(buffers.set(name, ""), InvalidInput);
-    fails!(buffers.load(name, "/dev/zero"), TooLarge);
-    fails!(buffers.load(name, "/no/such"), Io);
-    fails!(buffers.save(name, "/no/such/file"), Io);
+#[test]
+fn buffers_are_saved_loaded_and_listed_newest_first() -> Outcome {
+    let server = TestServer::new()?;
+    let buffers = server.buffers();
+    let file = server.dir().join("a #{b};");
+    buffers.set(NAME, big())?;
+    buffers.save(NAME, &file)?;
+    assert!(fs::read(&file)? == big());
+    buffers.load("copy", &file)?;
+    assert!(buffers.get("copy")?.as_bytes() == big());
+
+    let rows = buffers.list()?.into_iter();
+    let listed: Vec<_> = rows.map(|row| (row.name, row.size)).collect();
+    assert_eq!(listed, [("copy".into(), 300_000), (NAME.into(), 300_000)]);
+    Ok(())
+}
+
+#[test]
+fn empty_contents_and_unusable_files_are_refused() -> Outcome {
+    let server = TestServer::new()?;
+    let buffers = server.buffers();
+    buffers.set(NAME, "kept")?;
+    fails!(buffers.set(NAME, ""), InvalidInput);
+    fails!(buffers.load(NAME, "/dev/zero"), TooLarge);
+    fails!(buffers.load(NAME, "/no/such"), Io);
+    fails!(buffers.save(NAME, "/no/such/file"), Io);
+    assert_eq!(buffers.get(NAME)?, "kept");
     Ok(())
 }
 
@@ -35,6 +59,7 @@ fn buffers_hold_any_bytes() -> Outcome {
 fn a_missing_name_never_hits_another_buffer() -> Outcome {
     let server = TestServer::new()?;
     let buffers = server.buffers();
+    // tmux calls this one `buffer0`, and some releases fall back on it when a name is missing.
     server.cmd(command(["set-buffer", "automatic"]))?;
     buffers.set("a", "A")?;
     fails!(buffers.delete("missing"), NotFound);
@@ -44,9 +69,7 @@ fn a_missing_name_never_hits_another_buffer() -> Outcome {
     buffers.rename("a", "b")?;
     assert_eq!(buffers.get("b")?, "A");
     buffers.delete("b")?;
-    assert_eq!(
-        (buffers.list()?.len(), buffers.get("buffer0")?),
-        (1, "automatic".into())
-    );
+    assert_eq!(buffers.list()?.len(), 1);
+    assert_eq!(buffers.get("buffer0")?, "automatic");
     Ok(())
 }

@@ -2,77 +2,87 @@
 
 use crate::fixture::*;
 
-/// A pane of 20 by 5 that prints whatever it is sent.
-pub fn printer(server: &TestServer) -> Outcome<impl Fn(&str) -> Outcome<Pane> + use<>> {
-    let pane = server
-        .new_session(
-            NewSession::new()
-                .size(20, 5)
-                .shell(r"stty -echo -icanon; printf '\033]2;0\033\\'; exec cat"),
-        )?
-        .pane;
-    eventually!(pane.info()?.title == "0");
-    let count = std::cell::Cell::new(0);
-    // The title changes once tmux has taken in everything before it.
-    Ok(move |text: &str| {
-        count.set(count.get() + 1);
-        pane.send_text(format!("{text}\x1b]2;{}\x1b\\", count.get()))?;
-        eventually!(pane.info()?.title == count.get().to_string());
-        Ok(pane.clone())
-    })
-}
+/// The two rows of the line that [`filled`] wraps.
+const WRAPPED: &str = "xxxxxxxxxxxxxxxxxxxx\nxxxxx\n";
 
-pub fn numbers(range: std::ops::Range<u32>) -> String {
-    range.map(|n| format!("{n}\n")).collect()
+/// A pane with 0, 1 and 2 in its history. Its screen has 3, a wrapped line and a red one.
+fn filled() -> Outcome<(TestServer, Printer)> {
+    let server = TestServer::new()?;
+    let mut printer = Printer::new(&server)?;
+    printer.print(&numbers(0..4))?;
+    printer.print(&format!("{}\n", "x".repeat(25)))?;
+    printer.print("\x1b[31mé日本\x1b[0m  \n")?;
+    Ok((server, printer))
 }
 
 #[test]
-fn captures_are_the_same_on_every_release() -> Outcome {
-    let server = TestServer::new()?;
-    let print = printer(&server)?;
-    let pane = print(&format!(
-        "{}{}\n\x1b[31mé日本\x1b[0m  \n",
-        numbers(0..4),
-        "x".repeat(25)
-    ))?;
-    let wrapped = format!("{}\nxxxxx\n", "x".repeat(20));
-    assert_eq!(pane.capture()?, format!("3\n{wrapped}é日本\n"));
+fn a_capture_is_the_screen_without_colours_or_trailing_space() -> Outcome {
+    let (_server, Printer { pane, .. }) = filled()?;
+    assert_eq!(pane.capture()?, format!("3\n{WRAPPED}é日本\n"));
+    Ok(())
+}
+
+#[test]
+fn a_capture_can_have_the_history_joined_rows_and_colours() -> Outcome {
+    let (_server, Printer { pane, .. }) = filled()?;
     assert_eq!(
         pane.capture_with(Capture::new().history().joined())?,
         format!("{}{}\né日本\n", numbers(0..4), "x".repeat(25))
     );
+    let coloured = pane.capture_with(Capture::new().escapes())?;
+    assert_contains(coloured, "\x1b[31mé日本");
+    Ok(())
+}
+
+#[test]
+fn rows_count_from_the_top_of_the_screen() -> Outcome {
+    let (_server, Printer { pane, .. }) = filled()?;
     assert_eq!(pane.capture_with(Capture::new().rows(-2..1))?, "1\n2\n3\n");
-    assert_eq!(pane.capture_with(Capture::new().rows(1..=2))?, wrapped);
+    assert_eq!(pane.capture_with(Capture::new().rows(1..=2))?, WRAPPED);
     assert_eq!(
         pane.capture_with(Capture::new().rows(i32::MIN..=i32::MAX))?,
         pane.capture_with(Capture::new().history())?
     );
-    assert!(
-        pane.capture_with(Capture::new().escapes())?
-            .contains("\x1b[31mé日本")
-    );
     fails!(pane.capture_with(Capture::new().rows(2..2)), InvalidInput);
+    Ok(())
+}
 
+#[test]
+fn the_screen_under_a_full_screen_program_can_be_captured() -> Outcome {
+    let (_server, mut printer) = filled()?;
+    let pane = printer.pane.clone();
     let covered = pane.capture()?;
     assert_eq!(pane.capture_with(Capture::new().alternate())?, "");
-    print("\x1b[?1049h\x1b[Hfull screen")?;
-    assert_eq!(
-        (
-            pane.capture()?,
-            pane.capture_with(Capture::new().alternate())?
-        ),
-        ("full screen\n".into(), covered)
-    );
+    printer.print(&format!("{ENTER_ALTERNATE}\x1b[Hfull screen"))?;
+    assert_eq!(pane.capture()?, "full screen\n");
+    assert_eq!(pane.capture_with(Capture::new().alternate())?, covered);
+    Ok(())
+}
+
+#[test]
+fn the_history_is_cleared() -> Outcome {
+    let (_server, Printer { pane, .. }) = filled()?;
+    assert_eq!(pane.format("#{history_size}")?, "3");
     pane.clear_history()?;
     assert_eq!(pane.format("#{history_size}")?, "0");
+    Ok(())
+}
+
+/// Asserts that this is what the cursor reads next, and that it has kept its place.
+#[track_caller]
+fn assert_reads(cursor: &mut OutputCursor, expected: &str) -> Outcome {
+    let new = cursor.read()?;
+    assert_eq!(new.text, expected);
+    assert!(!new.lost, "{expected:?}");
     Ok(())
 }
 
 #[test]
 fn a_cursor_returns_only_what_is_new() -> Outcome {
     let server = TestServer::new()?;
-    let print = printer(&server)?;
-    let mut cursor = print("old\npart")?.output_cursor()?;
+    let mut printer = Printer::new(&server)?;
+    printer.print("old\npart")?;
+    let mut cursor = printer.pane.output_cursor()?;
     let long = format!("{}\n", "wrap ".repeat(12).trim_end());
     for text in [
         "",
@@ -85,45 +95,54 @@ fn a_cursor_returns_only_what_is_new() -> Outcome {
         &numbers(0..700),
         "tail",
     ] {
-        print(text)?;
-        let new = cursor.read()?;
-        assert_eq!((new.text, new.lost), (text.into(), false));
+        printer.print(text)?;
+        assert_reads(&mut cursor, text)?;
     }
-    print("\x1b[Gredrawn\n")?;
+    // This goes back to the first column, and writes over `tail`.
+    printer.print("\x1b[Gredrawn\n")?;
     assert_eq!(cursor.read()?.text, "redrawn\n");
     Ok(())
 }
 
-#[test]
-fn a_cursor_keeps_its_place_in_a_full_history_or_says_that_it_has_not() -> Outcome {
+/// A pane that keeps 200 lines of history, and a cursor after its first line.
+fn with_short_history() -> Outcome<(TestServer, Printer, OutputCursor)> {
     let server = TestServer::new()?;
     server.session_options().set("history-limit", 200)?;
-    let print = printer(&server)?;
-    let mut cursor = print("start\n")?.output_cursor()?;
+    let mut printer = Printer::new(&server)?;
+    printer.print("start\n")?;
+    let cursor = printer.pane.output_cursor()?;
+    Ok((server, printer, cursor))
+}
+
+#[test]
+fn a_cursor_keeps_its_place_in_a_full_history() -> Outcome {
+    let (_server, mut printer, mut cursor) = with_short_history()?;
     for from in (0..1000).step_by(37) {
-        print(&numbers(from..from + 37))?;
-        let new = cursor.read()?;
-        assert_eq!(
-            (new.text, new.lost),
-            (numbers(from..from + 37).into(), false)
-        );
+        let lines = numbers(from..from + 37);
+        printer.print(&lines)?;
+        assert_reads(&mut cursor, &lines)?;
     }
+    Ok(())
+}
+
+#[test]
+fn a_cursor_says_when_it_has_lost_its_place() -> Outcome {
+    let (_server, mut printer, mut cursor) = with_short_history()?;
     for overwhelming in [
         numbers(2000..2500),
         "y\n".repeat(300),
+        // These would fit, but the history is full of lines that look the same.
         "y\n".repeat(20),
-        "\x1b[H\x1b[2J\x1b[3Jclear\n".into(),
-        "\x1b[?1049h".into(),
+        format!("{CLEAR}clear\n"),
+        ENTER_ALTERNATE.into(),
     ] {
-        print(&overwhelming)?;
+        printer.print(&overwhelming)?;
         assert!(cursor.read()?.lost, "{overwhelming:?}");
     }
-    print("back\n")?;
+    // On the alternate screen any change counts as a redrawing.
+    printer.print("back\n")?;
     let drawn = cursor.read()?;
-    assert!(drawn.lost && drawn.text.contains("back"));
-    assert_eq!(
-        cursor.read().map(|new| (new.text, new.lost))?,
-        ("".into(), false)
-    );
-    Ok(())
+    assert!(drawn.lost);
+    assert_contains(drawn.text, "back");
+    assert_reads(&mut cursor, "")
 }

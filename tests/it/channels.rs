@@ -4,24 +4,25 @@ use std::thread;
 
 use crate::fixture::*;
 
-/// Runs `wait` on another thread, and `then` once tmux has it as a waiter.
+/// Runs `wait` on another thread, and `then` once tmux has it as a waiter on the channel `c`.
+///
+/// This goes by the message log, which before 3.6 can be read only while a client is attached.
 fn while_waiting<T: Send>(
     server: &Server,
     wait: impl FnOnce() -> T + Send,
     then: impl FnOnce() -> Outcome,
 ) -> Outcome<T> {
-    let waits = || {
-        server
-            .messages()
-            .unwrap()
+    let waits = || -> Result<usize> {
+        let log = server.messages()?;
+        Ok(log
             .iter()
             .filter(|line| line.contains("wait-for c"))
-            .count()
+            .count())
     };
-    let before = waits();
+    let before = waits()?;
     thread::scope(|scope| {
         let waiter = scope.spawn(wait);
-        eventually!(waits() > before);
+        eventually!(waits()? > before);
         then()?;
         Ok(waiter.join().unwrap())
     })
@@ -32,79 +33,83 @@ fn a_signal_is_kept_for_one_wait_however_often_it_is_sent() -> Outcome {
     let server = TestServer::new()?;
     let channel = server.channel("-odd #{name};");
     for signals in 1..=3 {
-        (0..signals).try_for_each(|_| channel.signal())?;
+        for _ in 0..signals {
+            channel.signal()?;
+        }
         channel.wait(LONG)?;
         // A wait that timed out must not swallow the next round's signal.
         fails!(channel.wait(SHORT), WaitTimedOut);
     }
-    // Nor may two that time out together leave a signal behind.
-    for waiters in [2, 1] {
-        thread::scope(|scope| {
-            (0..waiters)
-                .for_each(|_| drop(scope.spawn(|| fails!(channel.wait(SHORT), WaitTimedOut))))
-        });
-    }
-    assert!(
-        server
-            .environment()
-            .all()?
-            .keys()
-            .all(|name| !name.contains("tmuxkit_"))
-    );
-    Ok(())
+    assert_no_scratch_variables(&server)
 }
 
 #[test]
-fn waiters_are_woken_by_signals_alone() -> Outcome {
-    let (server, made) = session()?;
-    let (channel, _client) = (server.channel("c"), attach(&made.session)?);
-    let plain = || server.cmd(command(["wait-for", "c"]));
-    while_waiting(&server, plain, || Ok(channel.signal()?))??;
+fn waits_that_time_out_together_leave_no_signal_behind() -> Outcome {
+    let server = TestServer::new()?;
+    let channel = server.channel("-odd #{name};");
+    thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| fails!(channel.wait(SHORT), WaitTimedOut));
+        }
+    });
     fails!(channel.wait(SHORT), WaitTimedOut);
-    while_waiting(
-        &server,
-        || channel.wait(LONG),
-        || Ok(server.cmd(command(["wait-for", "-S", "c"])).map(drop)?),
-    )??;
+    assert_no_scratch_variables(&server)
+}
 
-    let outlasting = || channel.wait(SHORT * 10);
-    let timing_out = || {
-        Ok(channel
-            .wait(SHORT)
-            .is_err()
-            .then_some(())
-            .ok_or("signalled")?)
-    };
-    fails!(
-        while_waiting(&server, outlasting, timing_out)?,
-        WaitTimedOut
-    );
+#[test]
+fn signals_and_waits_work_with_tmuxs_own() -> Outcome {
+    let (server, made) = session()?;
+    let _terminal = attach(&made.session)?;
+    let channel = server.channel("c");
+
+    let raw_wait = || server.cmd(command(["wait-for", "c"]));
+    while_waiting(&server, raw_wait, || Ok(channel.signal()?))??;
+    // That waiter used the signal up.
+    fails!(channel.wait(SHORT), WaitTimedOut);
+
+    let raw_signal = || Ok(server.cmd(command(["wait-for", "-S", "c"])).map(drop)?);
+    while_waiting(&server, || channel.wait(LONG), raw_signal)??;
     Ok(())
 }
 
 #[test]
-fn a_daemon_that_ends_is_not_a_signal() -> Outcome {
-    let endings: [fn(&Server, &Created) -> Outcome; 3] = [
-        |server, _| Ok(server.kill()?),
-        |server, _| signal(server.info()?.pid, rustix::process::Signal::KILL),
-        |server, made| {
-            Ok(server
-                .options()
-                .set("exit-empty", true)
-                .and_then(|()| made.session.kill())?)
-        },
-    ];
-    for end in endings {
-        let (server, made) = session()?;
-        let _client = attach(&made.session)?;
-        fails!(
-            while_waiting(
-                &server,
-                || server.channel("c").wait(LONG),
-                || end(&server, &made)
-            )?,
-            DaemonNotUp
-        );
-    }
+fn a_wait_that_times_out_does_not_wake_another() -> Outcome {
+    let (server, made) = session()?;
+    let _terminal = attach(&made.session)?;
+    let channel = server.channel("c");
+    let longer = || channel.wait(SHORT * 10);
+    let shorter = || {
+        fails!(channel.wait(SHORT), WaitTimedOut);
+        Ok(())
+    };
+    fails!(while_waiting(&server, longer, shorter)?, WaitTimedOut);
     Ok(())
+}
+
+/// Asserts that a wait fails when `end` ends the daemon under it.
+fn is_not_a_signal(end: impl FnOnce(&Server, &Session) -> Outcome) -> Outcome {
+    let (server, made) = session()?;
+    let _terminal = attach(&made.session)?;
+    let wait = || server.channel("c").wait(LONG);
+    let waited = while_waiting(&server, wait, || end(&server, &made.session))?;
+    fails!(waited, DaemonNotUp);
+    Ok(())
+}
+
+#[test]
+fn a_daemon_that_is_told_to_go_is_not_a_signal() -> Outcome {
+    is_not_a_signal(|server, _| Ok(server.kill()?))
+}
+
+#[test]
+fn a_daemon_that_is_killed_is_not_a_signal() -> Outcome {
+    is_not_a_signal(|server, _| signal(server.info()?.pid, Signal::KILL))
+}
+
+#[test]
+fn a_daemon_that_goes_with_its_last_session_is_not_a_signal() -> Outcome {
+    is_not_a_signal(|server, session| {
+        server.options().set("exit-empty", true)?;
+        Ok(session.kill()?)
+    })
 }

@@ -1,192 +1,289 @@
 //! Real attached clients: a tmux in a pane of another server.
 
-use std::{env, thread};
+use std::{env, fs, process, thread};
 
 use crate::fixture::*;
 
-/// Opens a dialog, and presses keys once `shown` is on the client's screen.
-fn answering<T: Send>(
-    terminal: &Pane,
-    shown: &str,
-    keys: &str,
-    dialog: impl FnOnce() -> Result<T> + Send,
-) -> Outcome<T> {
-    thread::scope(|scope| {
-        let asked = scope.spawn(dialog);
-        terminal.wait_until(|screen| screen.contains(shown), LONG)?;
-        terminal.send_text(keys)?;
-        let answer = asked.join().unwrap()?;
-        terminal.wait_until(|screen| !screen.contains(shown), LONG)?;
-        Ok(answer)
-    })
+/// A server with the session `main`, and a client attached to that.
+fn attached() -> Outcome<(TestServer, Created, Terminal)> {
+    let (server, made) = session()?;
+    let terminal = attach(&made.session)?;
+    Ok((server, made, terminal))
+}
+
+impl Terminal {
+    /// Waits until `text` is on the screen. What has scrolled off does not count.
+    fn until_shown(&self, text: &str) -> Outcome {
+        let shown = |screen: &Text| screen.contains(text);
+        Ok(self.screen.wait_until(shown, LONG).map(drop)?)
+    }
+
+    /// Waits until `text` is no longer on the screen.
+    fn until_gone(&self, text: &str) -> Outcome {
+        let gone = |screen: &Text| !screen.contains(text);
+        Ok(self.screen.wait_until(gone, LONG).map(drop)?)
+    }
+
+    /// Presses `keys` once `shown` is on the screen, and waits for that to go.
+    fn reply(&self, shown: &str, keys: &str) -> Outcome {
+        self.until_shown(shown)?;
+        self.screen.send_text(keys)?;
+        self.until_gone(shown)
+    }
+
+    /// Opens a dialog, replies to it, and returns what the dialog did.
+    fn answer<T: Send>(
+        &self,
+        dialog: impl FnOnce() -> Result<T> + Send,
+        shown: &str,
+        keys: &str,
+    ) -> Outcome<T> {
+        thread::scope(|scope| {
+            let asked = scope.spawn(dialog);
+            self.reply(shown, keys)?;
+            Ok(asked.join().unwrap()?)
+        })
+    }
 }
 
 #[test]
-fn clients_are_listed_switched_and_detached() -> Outcome {
-    let (server, made) = session()?;
-    let other = server.new_session("other")?;
-    made.session.detach_clients()?;
-    let ((_first, terminal, client), (_second, _, bystander)) =
-        (attach(&made.session)?, attach(&made.session)?);
-    let info = client.info()?;
-    assert_eq!(
-        (&info.session, &info.pane, info.width, info.is_watcher()),
-        (&made.session, &made.pane, Some(100), false)
-    );
-    client.switch_to(&other.session)?;
-    assert_eq!(
-        (client.info()?.session, bystander.info()?.session),
-        (other.session, made.session.clone())
-    );
-    assert_eq!(
-        server
-            .query(ClientInfo::in_session(SessionInfo::name().eq("other")))?
-            .one()?
-            .client,
-        client
-    );
-    assert!(
-        server
-            .messages()?
-            .iter()
-            .any(|line| line.contains("switch-client"))
-    );
+fn a_client_is_described() -> Outcome {
+    let (_server, made, terminal) = attached()?;
+    let info = terminal.client.info()?;
+    assert_eq!(info.session, made.session);
+    assert_eq!(info.pane, made.pane);
+    assert_eq!(info.width, Some(100));
+    assert!(!info.is_watcher());
+    Ok(())
+}
 
-    client.detach()?;
-    assert_eq!(terminal.wait_for_exit(LONG)?, Exit::Code(0));
-    fails!(client.message("gone"), NotFound);
+#[test]
+fn only_the_client_named_is_switched() -> Outcome {
+    let (server, made, terminal) = attached()?;
+    let bystander = attach(&made.session)?;
+    let other = server.new_session("other")?.session;
+    terminal.client.switch_to(&other)?;
+    assert_eq!(terminal.client.info()?.session, other);
+    assert_eq!(bystander.client.info()?.session, made.session);
+
+    let in_other = ClientInfo::in_session(SessionInfo::name().eq("other"));
+    assert_eq!(server.query(in_other)?.one()?.client, terminal.client);
+    let log = server.messages()?;
+    assert!(log.iter().any(|line| line.contains("switch-client")));
+    Ok(())
+}
+
+#[test]
+fn clients_are_detached_alone_or_by_session() -> Outcome {
+    let (server, made) = session()?;
+    // It is no error that there is none yet.
+    made.session.detach_clients()?;
+    let first = attach(&made.session)?;
+    let second = attach(&made.session)?;
+
+    first.client.detach()?;
+    assert_eq!(first.screen.wait_for_exit(LONG)?, Exit::Code(0));
+    fails!(first.client.message("gone"), NotFound);
+    assert_eq!(server.clients()?.one()?.client, second.client);
+
     made.session.detach_clients()?;
     eventually!(server.clients()?.is_empty());
     Ok(())
 }
 
 #[test]
-fn messages_numbers_and_redraws_reach_the_screen() -> Outcome {
-    let (server, made) = session()?;
+fn a_message_is_shown_word_for_word() -> Outcome {
+    let (_server, made, terminal) = attached()?;
+    // With no time limit, the message stays until a key is pressed.
     made.session.options().set("display-time", 0)?;
+    terminal.client.message("-100% C# #{pid} ##;")?;
+    terminal.until_shown("-100% C# #{pid} ##;")
+}
+
+#[test]
+fn a_refresh_redraws_the_screen() -> Outcome {
+    let (_server, _, terminal) = attached()?;
+    // A new client redraws as its terminal answers its questions. Keys arrive after those answers.
+    terminal.until_shown("[main]")?;
+    terminal.screen.send_line("echo settled$((1))")?;
+    terminal.until_shown("settled1")?;
+
+    // A client's name is the path of its terminal. tmux does not know of what is written there.
+    fs::write(terminal.client.name(), "\x1b[15;5Hscribble")?;
+    terminal.until_shown("scribble")?;
+    terminal.client.refresh()?;
+    terminal.until_gone("scribble")
+}
+
+#[test]
+fn pane_numbers_are_shown() -> Outcome {
+    let (server, _, terminal) = attached()?;
     server.session_options().set("display-panes-time", 60_000)?;
-    let (_outer, terminal, client) = attach(&made.session)?;
-    client.message("-100% C# #{pid} ##;")?;
-    terminal.wait_for_text("-100% C# #{pid} ##;", LONG)?;
-
-    std::fs::write(client.name().to_str().unwrap(), "\x1b[5;5Hscribble")?;
-    terminal.wait_for_text("scribble", LONG)?;
-    terminal.send_text(" ")?;
-    client.refresh()?;
-    terminal.wait_until(|screen| !screen.contains("scribble"), LONG)?;
-    client.show_pane_numbers()?;
-    terminal.wait_for_text("100x29", LONG)?;
-    Ok(())
+    terminal.client.show_pane_numbers()?;
+    // The number is drawn in blocks, and the pane's size beside it as text.
+    terminal.until_shown("100x29")
 }
 
 #[test]
-fn clients_are_locked_and_suspended() -> Outcome {
-    let (server, made) = session()?;
-    let (_outer, terminal, client) = attach(&made.session)?;
-    made.session
-        .options()
-        .set("lock-command", "echo locked; read key")?;
-    let locks: [&(dyn Fn() -> Result<()> + Sync); 3] =
-        [&|| client.lock(), &|| made.session.lock(), &|| {
-            server.lock()
-        }];
-    for lock in locks {
-        answering(&terminal, "locked", "\r", lock)?;
-        terminal.wait_until(|screen| screen.contains("[main]"), LONG)?;
-    }
-    client.suspend()?;
-    terminal.wait_until(|screen| !screen.contains("[main]"), LONG)?;
-    Ok(())
+fn a_client_is_locked_alone_by_session_or_by_server() -> Outcome {
+    let (server, made, terminal) = attached()?;
+    let options = made.session.options();
+    options.set("lock-command", "echo locked; read key")?;
+    let unlock = || {
+        terminal.reply("locked", "\r")?;
+        terminal.until_shown("[main]")
+    };
+    terminal.client.lock()?;
+    unlock()?;
+    made.session.lock()?;
+    unlock()?;
+    server.lock()?;
+    unlock()
 }
 
 #[test]
-fn dialogs_return_what_the_person_did() -> Outcome {
-    let (server, made) = session()?;
-    let (_outer, terminal, client) = attach(&made.session)?;
-    let popup = Popup::new()
+fn a_suspended_client_gives_up_the_screen() -> Outcome {
+    let (_server, _, terminal) = attached()?;
+    terminal.until_shown("[main]")?;
+    terminal.client.suspend()?;
+    terminal.until_gone("[main]")
+}
+
+#[test]
+fn a_popup_returns_its_programs_status() -> Outcome {
+    let (server, _, terminal) = attached()?;
+    let options = Popup::new()
         .dir("/usr")
         .size(Size::Cells(40), Size::Percent(50))
         .shell("echo in $PWD; read code; exit $code");
-    assert_eq!(
-        answering(&terminal, "in /usr", "7\r", || client.popup(popup, LONG))?,
-        7
-    );
-    let menu = || client.menu("Pick", ["first", "-C# #{pid}", ""], LONG);
-    assert_eq!(answering(&terminal, "-C# #{pid}", "2", menu)?, Some(1));
-    assert_eq!(answering(&terminal, "first", "q", menu)?, None);
+    let popup = || terminal.client.popup(options, LONG);
+    assert_eq!(terminal.answer(popup, "in /usr", "7\r")?, 7);
+    assert_no_scratch_variables(&server)
+}
 
+#[test]
+fn a_popup_has_a_title_from_3_3() -> Outcome {
+    let (server, _, terminal) = attached()?;
+    let options = Popup::new().title("Heading").shell("read code; exit $code");
+    let popup = || terminal.client.popup(options, LONG);
     if is_since(&server, "3.3")? {
-        let typed = "a\"; kill-server; '$HOME' ~ #{pid} %1 é\\";
-        let prompt = || client.prompt("Name, C# 100%?", LONG);
-        assert_eq!(
-            answering(&terminal, "Name, C# 100%?", &format!("{typed}\r"), prompt)?,
-            Some(typed.into())
-        );
-        assert_eq!(answering(&terminal, "Name,", "\x03", prompt)?, None);
-        for (key, answer) in [("y", true), ("n", false)] {
-            assert_eq!(
-                answering(&terminal, "Sure?", key, || client.confirm("Sure?", LONG))?,
-                answer
-            );
-        }
-        fails!(client.prompt("First?", SHORT * 10), WaitTimedOut);
-        fails!(client.prompt("Second?", LONG), InvalidInput);
-        answering(&terminal, "First?", "\x03", || Ok(()))?;
-        assert_eq!(server.prompt_history()?.len(), 1);
+        assert_eq!(terminal.answer(popup, "Heading", "3\r")?, 3);
+    } else {
+        fails!(popup(), Unsupported);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_popup_that_times_out_stays_until_it_is_closed() -> Outcome {
+    let (server, _, terminal) = attached()?;
+    let options = Popup::new().shell("echo still open; exec cat");
+    fails!(terminal.client.popup(options, SHORT), WaitTimedOut);
+    terminal.until_shown("still open")?;
+    terminal.client.close_popup()?;
+    terminal.until_gone("still open")?;
+    assert_no_scratch_variables(&server)
+}
+
+#[test]
+fn a_menu_returns_the_choice_or_none() -> Outcome {
+    let (server, _, terminal) = attached()?;
+    let items = ["first", "-C# #{pid}", ""];
+    let menu = || terminal.client.menu("Pick", items, LONG);
+    assert_eq!(terminal.answer(menu, "-C# #{pid}", "2")?, Some(1));
+    assert_eq!(terminal.answer(menu, "first", "q")?, None);
+    assert_no_scratch_variables(&server)
+}
+
+#[test]
+fn a_prompt_returns_what_was_typed_or_none_from_3_3() -> Outcome {
+    const QUESTION: &str = "Name, C# 100%?";
+    const TYPED: &str = "a\"; kill-server; '$HOME' ~ #{pid} %1 é\\";
+    let (server, _, terminal) = attached()?;
+    let prompt = || terminal.client.prompt(QUESTION, LONG);
+    if is_since(&server, "3.3")? {
+        let entered = terminal.answer(prompt, QUESTION, &format!("{TYPED}\r"))?;
+        assert_eq!(entered, Some(TYPED.into()));
+        assert_eq!(terminal.answer(prompt, QUESTION, "\x03")?, None);
+    } else {
+        fails!(prompt(), Unsupported);
+    }
+    assert_no_scratch_variables(&server)
+}
+
+#[test]
+fn a_confirmation_returns_yes_or_no_from_3_3() -> Outcome {
+    let (server, _, terminal) = attached()?;
+    let confirm = || terminal.client.confirm("Sure?", LONG);
+    if is_since(&server, "3.3")? {
+        assert!(terminal.answer(confirm, "Sure?", "y")?);
+        assert!(!terminal.answer(confirm, "Sure?", "n")?);
+    } else {
+        fails!(confirm(), Unsupported);
+    }
+    assert_no_scratch_variables(&server)
+}
+
+#[test]
+fn a_prompt_is_refused_while_another_is_open() -> Outcome {
+    let (server, _, terminal) = attached()?;
+    let first = terminal.client.prompt("First?", SHORT * 10);
+    if is_since(&server, "3.3")? {
+        fails!(first, WaitTimedOut);
+        fails!(terminal.client.prompt("Second?", LONG), InvalidInput);
+        terminal.reply("First?", "\x03")?;
+    } else {
+        fails!(first, Unsupported);
+    }
+    assert_no_scratch_variables(&server)
+}
+
+#[test]
+fn the_prompt_history_is_read_and_cleared_from_3_3() -> Outcome {
+    let (server, _, terminal) = attached()?;
+    if is_since(&server, "3.3")? {
+        let prompt = || terminal.client.prompt("Name?", LONG);
+        terminal.answer(prompt, "Name?", "entered\r")?;
+        terminal.answer(prompt, "Name?", "dismissed\x03")?;
+        assert_eq!(server.prompt_history()?, ["entered"]);
         server.clear_prompt_history()?;
         assert!(server.prompt_history()?.is_empty());
     } else {
-        fails!(client.prompt("Name?", LONG), Unsupported);
-        fails!(client.popup(Popup::new().title("t"), LONG), Unsupported);
+        fails!(server.prompt_history(), Unsupported);
+        fails!(server.clear_prompt_history(), Unsupported);
     }
-    fails!(
-        client.popup(Popup::new().shell("echo still open; exec cat"), SHORT),
-        WaitTimedOut
-    );
-    terminal.wait_for_text("still open", LONG)?;
-    client.close_popup()?;
-    terminal.wait_until(|screen| !screen.contains("still open"), LONG)?;
-    assert!(
-        server
-            .environment()
-            .all()?
-            .keys()
-            .all(|name| !name.contains("tmuxkit_"))
-    );
     Ok(())
 }
 
 #[test]
 fn attach_takes_the_terminal_outside_and_switches_inside() -> Outcome {
-    if is_child() {
-        return Ok(builder()
-            .socket_path(env::var("SOCKET")?)
-            .build()?
-            .session_named(env::var("SESSION")?)?
-            .attach()?);
-    }
-    let ((server, made), (_outer, outside)) = (session()?, session()?);
-    let other = server.new_session("other")?.session;
-    let test = child("clients::attach_takes_the_terminal_outside_and_switches_inside");
-    let words: Vec<_> = [test.get_program()]
-        .into_iter()
-        .chain(test.get_args())
-        .map(quote)
-        .collect();
-    let line = |session| {
-        format!(
-            "TERM=screen TMUXKIT_CHILD=1 SOCKET={} SESSION={session} {}",
-            quote(server.socket_path()),
-            words.join(" ")
-        )
+    let parent = |child: &mut process::Command| {
+        let (server, made) = session()?;
+        let (_outer, outside) = session()?;
+        let other = server.new_session("other")?.session;
+        // The child needs a terminal, so a pane's shell starts it.
+        let socket = quote(server.socket_path());
+        let program = quote(child.get_program());
+        let args = child.get_args().map(quote).collect::<Vec<_>>().join(" ");
+        let attach_to = |session| {
+            let variables = format!("{CHILD_VARIABLE}=1 SOCKET={socket} SESSION={session}");
+            format!("TERM=screen {variables} {program} {args}")
+        };
+
+        let from_outside = Respawn::new().shell(attach_to("main")).keep_on_exit();
+        outside.pane.respawn(from_outside)?;
+        eventually!(made.session.info()?.attached == 1);
+
+        assert_eq!(made.pane.run(attach_to("other"))?.status, 0);
+        assert_eq!(server.clients()?.one()?.session, other);
+
+        other.detach_clients()?;
+        assert_eq!(outside.pane.wait_for_exit(LONG)?, Exit::Code(0));
+        Ok(())
     };
-    outside
-        .pane
-        .respawn(Respawn::new().shell(line("main")).keep_on_exit())?;
-    eventually!(made.session.info()?.attached == 1);
-    assert_eq!(made.pane.run(line("other"))?.status, 0);
-    assert_eq!(server.clients()?.one()?.session, other);
-    other.detach_clients()?;
-    assert_eq!(outside.pane.wait_for_exit(LONG)?, Exit::Code(0));
-    Ok(())
+    let child = || {
+        let server = builder().socket_path(env::var("SOCKET")?).build()?;
+        Ok(server.session_named(env::var("SESSION")?)?.attach()?)
+    };
+    with_child(parent, child)
 }

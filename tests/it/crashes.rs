@@ -1,6 +1,9 @@
 //! Sequences that kill or hang some release when sent as tmux's manual would have them.
 
+use std::ops::Range;
+
 use crate::fixture::*;
+use crate::layouts::signed;
 
 #[test]
 fn a_window_is_respawned_with_a_chooser_a_zoom_and_a_last_pane() -> Outcome {
@@ -16,28 +19,33 @@ fn a_window_is_respawned_with_a_chooser_a_zoom_and_a_last_pane() -> Outcome {
 }
 
 #[test]
+fn one_windows_own_manual_size_is_harmless_even_where_a_client_shows_it() -> Outcome {
+    let (_server, made) = session()?;
+    made.window.resize(50, 20)?;
+    let _terminal = attach(&made.session)?;
+    made.session.new_window("fine")?;
+    assert_eq!(made.session.windows()?.len(), 2);
+    Ok(())
+}
+
+#[test]
 fn windows_are_not_made_while_a_global_manual_size_would_be_fatal() -> Outcome {
     let (server, made) = session()?;
     let fatal = is_since(&server, "3.3")? && !is_since(&server, "3.7")?;
-    // One window's own manual size is harmless, even where a client shows it.
     made.window.resize(50, 20)?;
-    let client = attach(&made.session)?;
-    made.session.new_window("fine")?;
-    drop(client);
-    eventually!(server.clients()?.is_empty());
     server.window_options().set("window-size", "manual")?;
     for created in [
         server.new_session("a"),
         made.session.new_window("b"),
         server.new_session(NewSession::new().grouped_with(&made.session)),
     ] {
-        assert_eq!(
-            matches!(created, Err(Error::InvalidInput { .. })),
-            fatal,
-            "{created:?}"
-        );
+        if fatal {
+            fails!(created, InvalidInput);
+        } else {
+            created?;
+        }
     }
-    made.session.info()?;
+    assert_eq!(server.sessions()?.len(), if fatal { 1 } else { 3 });
     Ok(())
 }
 
@@ -45,14 +53,10 @@ fn windows_are_not_made_while_a_global_manual_size_would_be_fatal() -> Outcome {
 fn a_group_keeps_the_same_indexes() -> Outcome {
     let (server, made) = session()?;
     let link = made.link.move_to(&made.session, Position::Index(3))?;
-    let twin = server
-        .new_session(NewSession::new().grouped_with(&made.session))?
-        .session;
-    let indexes = || {
-        made.window
-            .links()
-            .map(|links| links.iter().map(|link| link.index).collect::<Vec<_>>())
-    };
+    let grouped = NewSession::new().grouped_with(&made.session);
+    let twin = server.new_session(grouped)?.session;
+    let indexes =
+        || -> Result<Vec<u32>> { Ok(made.window.links()?.iter().map(|link| link.index).collect()) };
     fails!(link.move_to(&twin, Position::Before(3)), InvalidInput);
     assert_eq!(indexes()?, [3, 3]);
     twin.renumber()?;
@@ -94,39 +98,57 @@ fn a_sessions_only_pane_is_joined_elsewhere_while_it_shows_the_tree() -> Outcome
 }
 
 #[test]
+fn a_layout_with_floating_panes_is_refused_before_3_8() -> Outcome {
+    let (server, made) = session()?;
+    skip_unless!(!is_since(&server, "3.8")?, "tmux 3.8 takes such layouts");
+    let layout = signed("80x24,0,0{}<>").parse()?;
+    fails!(made.window.apply_layout(&layout), Unsupported);
+    Ok(())
+}
+
+#[test]
+fn a_floating_pane_that_is_refused_leaves_the_zoom_alone() -> Outcome {
+    let (server, Created { window, pane, .. }) = session()?;
+    pane.split(Direction::Right)?.zoom()?;
+    let too_low = pane.float(Float::new().size(Size::Cells(9), Size::Percent(4)));
+    if is_since(&server, "3.7")? {
+        fails!(too_low, InvalidInput);
+    } else {
+        fails!(too_low, Unsupported);
+    }
+    assert!(window.info()?.zoomed);
+    Ok(())
+}
+
+#[test]
 fn a_window_with_a_floating_pane_is_not_rearranged_on_3_7() -> Outcome {
     let (server, Created { window, pane, .. }) = session()?;
-    if is_since(&server, "3.8")? {
-        return Ok(());
-    }
-    fails!(
-        window.apply_layout(&crate::parsers::signed("80x24,0,0{}<>").parse()?),
-        Unsupported
-    );
-    if !is_since(&server, "3.7")? {
-        return Ok(());
-    }
+    skip_unless!(!is_since(&server, "3.8")?, "tmux 3.8 can rearrange it");
     pane.split(Direction::Right)?.zoom()?;
-    fails!(
-        pane.float(Float::new().size(Size::Cells(9), Size::Percent(4))),
-        InvalidInput
-    );
-    assert!(window.info()?.zoomed);
-    let floating = pane.float(Float::new())?;
-    let before = window.layout()?;
-    for result in [
-        window.resize(2, 1),
-        window.rotate_up(),
-        window.select_layout(NamedLayout::Tiled),
-        window.next_layout(),
-        floating.resize(Resize::By(Direction::Up, 3)),
-        pane.zoom(),
-    ] {
-        assert!(fails!(result, Unsupported).contains("floating pane"));
+    let floated = pane.float(Float::new());
+    if is_since(&server, "3.7")? {
+        let floating = floated?;
+        let before = window.layout()?;
+        for result in [
+            window.resize(2, 1),
+            window.rotate_up(),
+            window.select_layout(NamedLayout::Tiled),
+            window.next_layout(),
+            floating.resize(Resize::By(Direction::Up, 3)),
+            pane.zoom(),
+        ] {
+            assert_contains(fails!(result, Unsupported), "floating pane");
+        }
+        assert_eq!(window.layout()?, before);
+        assert!(!window.info()?.zoomed);
+        floating.kill()?;
+    } else {
+        fails!(floated, Unsupported);
     }
-    assert_eq!((window.layout()?, window.info()?.zoomed), (before, false));
-    floating.kill()?;
-    Ok(window.rotate_up()?)
+    // With no floating pane, nothing is refused.
+    window.rotate_up()?;
+    assert_eq!(pane.info()?.index, 1);
+    Ok(())
 }
 
 #[test]
@@ -134,6 +156,7 @@ fn a_window_is_not_widened_under_copy_mode_on_3_7() -> Outcome {
     let (server, Created { window, pane, .. }) = session()?;
     let last = pane.split(Direction::Right)?.split(Direction::Right)?;
     last.copy_mode()?;
+    // Every other release widens it with the mode open.
     if is_since(&server, "3.7")? && !is_since(&server, "3.8")? {
         fails!(window.resize(300, 24), Unsupported);
         window.resize(70, 40)?;
@@ -162,25 +185,29 @@ fn zoomed_windows_are_killed() -> Outcome {
     Ok(())
 }
 
-/// One random call that rearranges something. Refusals are expected.
+/// One random call that rearranges something, and which one it was. Refusals are expected.
 fn rearrange(server: &Server, all: &Snapshot, dice: &mut Dice) -> (usize, Result<()>) {
-    let mut pane = || all.panes()[dice.roll(all.panes().len())].clone();
-    let (PaneInfo { pane, window, .. }, other) = (pane(), pane().pane);
-    let [link, peer] = [(); 2].map(|()| &all.links()[dice.roll(all.links().len())]);
-    let (session, idle) = (&peer.session, ["cat", "-"]);
-    let position = [
+    let PaneInfo { pane, window, .. } = dice.pick(all.panes());
+    let other = dice.pick(all.panes()).pane;
+    let link = &dice.pick(all.links());
+    let peer = &dice.pick(all.links());
+    let session = &peer.session;
+    let idle = ["cat", "-"];
+    let positions = [
         Position::Free,
         Position::Index(dice.roll(4) as u32),
         Position::Before(peer.index),
         Position::After(peer.index),
-    ][dice.roll(4)];
-    let side = [
+    ];
+    let position = dice.pick(&positions);
+    let side = dice.pick(&[
         Direction::Left,
         Direction::Right,
         Direction::Up,
         Direction::Down,
-    ][dice.roll(4)];
-    let (which, cells) = (dice.roll(32), [1, 2, 5, 40, 200][dice.roll(5)]);
+    ]);
+    let which = dice.roll(32);
+    let cells = dice.pick(&[1, 2, 5, 40, 200]);
     let result = match which {
         0 => server
             .new_session(NewSession::new().grouped_with(session))
@@ -212,7 +239,7 @@ fn rearrange(server: &Server, all: &Snapshot, dice: &mut Dice) -> (usize, Result
         23 => pane.clock_mode(),
         24 => pane.clear_history(),
         25 => pane.select_toward(side).map(drop),
-        26 => window.resize(cells, [1, 3, 24][dice.roll(3)]),
+        26 => window.resize(cells, dice.pick(&[1, 3, 24])),
         27 => window.respawn(Respawn::new()),
         28 => window.rotate_up(),
         29 => window.next_layout(),
@@ -224,9 +251,13 @@ fn rearrange(server: &Server, all: &Snapshot, dice: &mut Dice) -> (usize, Result
     (which, result)
 }
 
-fn survives_rearranging(seeds: std::ops::Range<u64>) -> Outcome {
+fn survives_rearranging(seeds: Range<u64>) -> Outcome {
     for seed in seeds {
-        let (server, mut dice, mut history) = (TestServer::new()?, Dice(seed), Vec::new());
+        let server = TestServer::new()?;
+        let pid = server.info()?.pid;
+        let mut dice = Dice(seed);
+        // Which calls were made, and whether each succeeded.
+        let mut history = Vec::new();
         for _ in 0..150 {
             let all = server
                 .snapshot()
@@ -238,6 +269,12 @@ fn survives_rearranging(seeds: std::ops::Range<u64>) -> Outcome {
             let (which, result) = rearrange(&server, &all, &mut dice);
             history.push((which, result.is_ok()));
         }
+        // Making a session starts a new daemon if the old one has died, so being up is not enough.
+        let still = server.info().ok().map(|info| info.pid);
+        assert_eq!(still, Some(pid), "seed {seed}, after {history:?}");
+        // A daemon would also survive if every call were refused.
+        let succeeded = history.iter().filter(|(_, succeeded)| *succeeded).count();
+        assert!(succeeded > history.len() / 3, "seed {seed}: {history:?}");
     }
     Ok(())
 }

@@ -1,124 +1,148 @@
 //! Making sessions, windows and panes, and the programs in them.
 
-use std::{fs, thread};
+use std::path::PathBuf;
+use std::{env, fs, process, thread};
 
 use crate::fixture::*;
 
+/// A program that prints its directory, environment and arguments. Its path needs quoting.
+struct Reporter {
+    dir: PathBuf,
+    program: PathBuf,
+}
+
+impl Reporter {
+    fn new(server: &TestServer) -> Outcome<Self> {
+        let dir = server.dir().join("C# proj;");
+        fs::create_dir(&dir)?;
+        let body = r#"printf '<%s>' "$PWD" "$A" "$PATH" "$TERM" "$@"; echo end; exec /bin/cat"#;
+        let program = script(&dir.join("my prog"), body)?;
+        Ok(Self { dir, program })
+    }
+
+    /// Waits for it to print what [`with_settings`] gave it, and then these arguments.
+    fn expect(&self, pane: &Pane, args: &str) -> Outcome {
+        let dir = self.dir.display();
+        let report = format!("<{dir}><-x; #{{pid}} $y></only/here><dumb>{args}end");
+        Ok(pane.wait_for_text(report, LONG).map(drop)?)
+    }
+}
+
+/// Gives a directory and an environment to the options of a session, a window or a split.
+macro_rules! with_settings {
+    ($options:expr, $reporter:expr) => {
+        $options
+            .dir(&$reporter.dir)
+            .env("A", "-x; #{pid} $y")
+            .env("PATH", "/only/here")
+            .env("TERM", "dumb")
+    };
+}
+
 #[test]
-fn programs_get_their_directory_environment_and_arguments() -> Outcome {
+fn a_sessions_program_gets_its_directory_and_environment() -> Outcome {
+    let server = TestServer::new()?;
+    let reporter = Reporter::new(&server)?;
+    // tmux would give a command of one word to a shell, which would split this one at its spaces.
+    let options = with_settings!(NewSession::new(), reporter).argv([&reporter.program]);
+    reporter.expect(&server.new_session(options)?.pane, "")
+}
+
+#[test]
+fn a_windows_program_gets_its_directory_environment_and_arguments() -> Outcome {
     let (server, made) = session()?;
-    let dir = server.dir().join("C# proj;");
-    fs::create_dir(&dir)?;
-    let program = script(
-        &dir.join("my prog"),
-        r#"printf '<%s>' "$PWD" "$A" "$PATH" "$TERM" "$@"; echo end; exec /bin/cat"#,
-    )?;
-    macro_rules! filled {
-        ($options:expr) => {
-            $options
-                .dir(&dir)
-                .env("A", "-x; #{pid} $y")
-                .env("PATH", "/only/here")
-                .env("TERM", "dumb")
-        };
-    }
-    let panes = [
-        (
-            server
-                .new_session(filled!(NewSession::new()).argv([&program]))?
-                .pane,
-            "",
-        ),
-        (
-            made.session
-                .new_window(filled!(NewWindow::new()).argv([
-                    program.as_os_str(),
-                    "a b;".as_ref(),
-                    "$x".as_ref(),
-                ]))?
-                .pane,
-            "<a b;><$x>",
-        ),
-        (
-            made.pane
-                .split(filled!(Split::new(Direction::Down)).shell("'./my prog' $((1 + 1))"))?,
-            "<2>",
-        ),
-    ];
-    for (pane, args) in panes {
-        pane.wait_for_text(
-            format!(
-                "<{}><-x; #{{pid}} $y></only/here><dumb>{args}end",
-                dir.display()
-            ),
-            LONG,
-        )?;
-    }
-    let shell = server
-        .new_session(NewSession::new().env("PATH", "/a:/b"))?
-        .pane;
-    assert_eq!(shell.run("echo $PATH")?.output, "/a:/b\n");
+    let reporter = Reporter::new(&server)?;
+    let argv = [reporter.program.to_str().unwrap(), "a b;", "$x"];
+    let options = with_settings!(NewWindow::new(), reporter).argv(argv);
+    reporter.expect(&made.session.new_window(options)?.pane, "<a b;><$x>")
+}
+
+#[test]
+fn a_splits_shell_command_gets_its_directory_and_environment() -> Outcome {
+    let (server, made) = session()?;
+    let reporter = Reporter::new(&server)?;
+    let line = "'./my prog' $((1 + 1))";
+    let options = with_settings!(Split::new(Direction::Down), reporter).shell(line);
+    reporter.expect(&made.pane.split(options)?, "<2>")
+}
+
+#[test]
+fn the_default_shell_gets_the_path_given() -> Outcome {
+    let server = TestServer::new()?;
+    let made = server.new_session(NewSession::new().env("PATH", "/a:/b"))?;
+    assert_eq!(made.pane.run("echo $PATH")?.output, "/a:/b\n");
     Ok(())
 }
 
 #[test]
-fn a_new_daemon_does_not_keep_the_callers_directory_or_a_panes_path() -> Outcome {
-    if !is_child() {
+fn a_new_daemon_does_not_keep_the_callers_directory() -> Outcome {
+    let parent = |child: &mut process::Command| {
         let dir = tempfile::tempdir()?;
-        return passes(
-            child("create::a_new_daemon_does_not_keep_the_callers_directory_or_a_panes_path")
-                .current_dir(dir.path()),
-        );
-    }
-    let (server, here) = (TestServer::new()?, std::env::current_dir()?);
+        passes(child.current_dir(dir.path()))
+    };
+    let child = || {
+        let here = env::current_dir()?;
+        let server = TestServer::new()?;
+        server.kill()?;
+        let made = server.new_session(NewSession::new())?;
+        let window = made.session.new_window("w")?;
+        for pane in [made.pane, window.pane] {
+            assert_eq!(pane.run("pwd")?.output, format!("{}\n", here.display()));
+        }
+        // A daemon whose own directory has gone cannot start a pane in another.
+        fs::remove_dir(&here)?;
+        let elsewhere = server.new_session(NewSession::new().dir("/usr"))?;
+        assert_eq!(elsewhere.pane.run("pwd")?.output, "/usr\n");
+        Ok(())
+    };
+    with_child(parent, child)
+}
+
+#[test]
+fn a_new_daemon_has_the_callers_path_and_not_its_first_panes() -> Outcome {
+    let server = TestServer::new()?;
     server.kill()?;
-    let made = server.new_session(NewSession::new().env("PATH", "/bin"))?;
-    let window = made.session.new_window("w")?;
-    for pane in [made.pane, window.pane] {
-        assert_eq!(pane.run("pwd")?.output, format!("{}\n", here.display()));
-    }
-    assert_eq!(
-        server.environment().get("PATH")?,
-        server
-            .environment()
-            .get("PATH")?
-            .filter(|path| path.value().unwrap() != "/bin")
-    );
-    fs::remove_dir(&here)?;
-    assert_eq!(
-        server
-            .new_session(NewSession::new().dir("/usr"))?
-            .pane
-            .run("pwd")?
-            .output,
-        "/usr\n"
-    );
+    server.new_session(NewSession::new().env("PATH", "/bin"))?;
+    let callers = EnvValue::Set(env::var("PATH")?.into());
+    assert_eq!(server.environment().get("PATH")?, Some(callers));
     Ok(())
 }
 
 #[test]
-fn bad_options_make_nothing() -> Outcome {
-    let (server, made) = session()?;
+fn a_name_that_is_taken_is_refused() -> Outcome {
+    let (server, _) = session()?;
     fails!(server.new_session("main"), AlreadyExists);
-    fails!(
-        made.session
-            .new_window(NewWindow::new().at(Position::Index(0))),
-        AlreadyExists
-    );
-    fails!(
-        made.session
-            .new_window(NewWindow::new().at(Position::After(9))),
-        NotFound
-    );
-    fails!(
-        made.session
-            .new_window(NewWindow::new().at(Position::Index(u32::MAX))),
-        InvalidInput
-    );
-    fails!(
-        made.pane.split(Split::new(Direction::Up).percent(101)),
-        InvalidInput
-    );
+    assert_eq!(server.panes()?.len(), 1);
+    let second = server.new_session("second")?.session;
+    fails!(second.rename("main"), AlreadyExists);
+    Ok(())
+}
+
+#[test]
+fn a_bad_position_makes_no_window() -> Outcome {
+    let (server, made) = session()?;
+    let new_window_at = |position| made.session.new_window(NewWindow::new().at(position));
+    fails!(new_window_at(Position::Index(0)), AlreadyExists);
+    fails!(new_window_at(Position::After(9)), NotFound);
+    fails!(new_window_at(Position::Index(u32::MAX)), InvalidInput);
+    assert_eq!(server.panes()?.len(), 1);
+    Ok(())
+}
+
+#[test]
+fn a_split_that_does_not_fit_makes_no_pane() -> Outcome {
+    let (server, made) = session()?;
+    let too_much = Split::new(Direction::Up).percent(101);
+    fails!(made.pane.split(too_much), InvalidInput);
+    made.window.resize(2, 2)?;
+    fails!(made.pane.split(Direction::Right), NoSpace);
+    assert_eq!(server.panes()?.len(), 1);
+    Ok(())
+}
+
+#[test]
+fn bad_options_make_no_session() -> Outcome {
+    let (server, made) = session()?;
     for options in [
         NewSession::named("a.b"),
         NewSession::named(""),
@@ -133,47 +157,38 @@ fn bad_options_make_nothing() -> Outcome {
     ] {
         fails!(server.new_session(options), InvalidInput);
     }
-    made.window.resize(2, 2)?;
-    fails!(made.pane.split(Direction::Right), NoSpace);
     assert_eq!(server.panes()?.len(), 1);
-    fails!(
-        server.new_session("second")?.session.rename("main"),
-        AlreadyExists
-    );
     Ok(())
 }
 
 #[test]
-fn splits_go_where_asked_and_leave_the_selection_alone() -> Outcome {
+fn splits_go_where_asked() -> Outcome {
     let server = TestServer::new()?;
     let made = server.new_session(NewSession::named("s").size(100, 40))?;
-    let shape = |pane: Pane| {
-        pane.info()
-            .map(|info| (info.left, info.top, info.width, info.height))
-    };
-    assert_eq!(
-        shape(made.pane.split(Split::new(Direction::Right).percent(30))?)?,
-        (70, 0, 30, 40)
-    );
-    assert_eq!(
-        shape(made.pane.split(Split::new(Direction::Left).cells(10))?)?,
-        (0, 0, 10, 40)
-    );
-    assert_eq!(
-        shape(made.pane.split(Split::new(Direction::Up).cells(5).full())?)?,
-        (0, 0, 100, 5)
-    );
-    made.session.new_window("background")?;
-    assert_eq!(made.session.active_pane()?, made.pane);
-    let chosen = made.pane.split(Split::new(Direction::Down).select())?;
-    assert_eq!(made.session.active_pane()?, chosen);
-    let front = made
-        .session
-        .new_window(NewWindow::new().at(Position::Before(0)).select())?;
-    assert_eq!(
-        (made.session.active_link()?, front.link.index),
-        (front.link, 0)
-    );
+    for (split, shape) in [
+        (Split::new(Direction::Right).percent(30), (70, 0, 30, 40)),
+        (Split::new(Direction::Left).cells(10), (0, 0, 10, 40)),
+        (Split::new(Direction::Up).cells(5).full(), (0, 0, 100, 5)),
+    ] {
+        let new = made.pane.split(split)?.info()?;
+        assert_eq!((new.left, new.top, new.width, new.height), shape);
+        assert!(!new.active);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_new_pane_or_window_is_selected_only_when_asked() -> Outcome {
+    let (_server, Created { session, pane, .. }) = session()?;
+    pane.split(Direction::Right)?;
+    session.new_window("background")?;
+    assert_eq!(session.active_pane()?, pane);
+
+    let chosen = pane.split(Split::new(Direction::Down).select())?;
+    assert_eq!(session.active_pane()?, chosen);
+    let front = session.new_window(NewWindow::new().at(Position::Before(0)).select())?;
+    assert_eq!(session.active_link()?, front.link);
+    assert_eq!(front.link.index, 0);
     Ok(())
 }
 
@@ -181,73 +196,78 @@ fn splits_go_where_asked_and_leave_the_selection_alone() -> Outcome {
 fn a_kept_pane_tells_how_even_the_quickest_program_ended() -> Outcome {
     let (server, made) = session()?;
     // A hook that blocks gives the program time to end before any later command runs.
-    server
-        .hooks()
-        .set("after-new-window", command(["run-shell", "sleep 0.02"]))?;
+    let block = command(["run-shell", "sleep 0.02"]);
+    server.hooks().set("after-new-window", block)?;
     for code in 0..10 {
         let exit = format!("exit {code}");
+        let session = NewSession::new().shell(&exit).keep_on_exit();
+        let window = NewWindow::new().shell(&exit).keep_on_exit();
+        let split = Split::new(Direction::Down).shell(&exit).keep_on_exit();
         for pane in [
-            server
-                .new_session(NewSession::new().shell(&exit).keep_on_exit())?
-                .pane,
-            made.session
-                .new_window(NewWindow::new().shell(&exit).keep_on_exit())?
-                .pane,
-            made.pane
-                .split(Split::new(Direction::Down).shell(&exit).keep_on_exit())?,
+            server.new_session(session)?.pane,
+            made.session.new_window(window)?.pane,
+            made.pane.split(split)?,
         ] {
             assert_eq!(pane.wait_for_exit(LONG)?, Exit::Code(code));
             pane.kill()?;
         }
     }
+    // Only the new panes were set to be kept.
     assert_eq!(made.pane.options().get("remain-on-exit")?, Some(false));
+    Ok(())
+}
 
-    let killed = made
-        .session
-        .new_window(NewWindow::new().shell("kill -9 $$").keep_on_exit())?
-        .pane;
-    assert_eq!(
-        killed.wait_for_exit(LONG)?,
-        if is_since(&server, "3.3")? {
-            Exit::Signal(9)
-        } else {
-            Exit::Unknown
-        }
-    );
+#[test]
+fn a_kept_pane_tells_which_signal_ended_it_from_3_3() -> Outcome {
+    let (server, made) = session()?;
+    let options = NewWindow::new().shell("kill -9 $$").keep_on_exit();
+    let killed = made.session.new_window(options)?.pane;
+    let expected = if is_since(&server, "3.3")? {
+        Exit::Signal(9)
+    } else {
+        Exit::Unknown
+    };
+    assert_eq!(killed.wait_for_exit(LONG)?, expected);
+    Ok(())
+}
+
+#[test]
+fn waiting_for_a_program_that_goes_on_times_out() -> Outcome {
+    let (_server, made) = session()?;
     fails!(made.pane.wait_for_exit(SHORT), WaitTimedOut);
+    Ok(())
+}
 
-    // This pane closes at the first look, and its status goes with it.
-    let closing = made.session.new_window("closing")?;
-    let (looked, kill) = (
-        format!("#{{==:#{{hook_flag_t}},{}}}", closing.pane),
-        format!("kill-pane -t {}", closing.pane),
-    );
-    closing.session.hooks().set(
-        "after-display-message",
-        command(["if-shell", "-F", &looked, &kill]),
-    )?;
-    assert_eq!(closing.pane.wait_for_exit(LONG)?, Exit::Unknown);
+#[test]
+fn a_pane_that_closes_takes_its_status_with_it() -> Outcome {
+    let (_server, made) = session()?;
+    let pane = made.session.new_window("closing")?.pane;
+    // This hook closes the pane when the wait first looks at it.
+    let looked_at = format!("#{{==:#{{hook_flag_t}},{pane}}}");
+    let kill = format!("kill-pane -t {pane}");
+    let hook = command(["if-shell", "-F", &looked_at, &kill]);
+    made.session.hooks().set("after-display-message", hook)?;
+    assert_eq!(pane.wait_for_exit(LONG)?, Exit::Unknown);
     Ok(())
 }
 
 #[test]
 fn respawning_keeps_the_pane_and_replaces_the_program() -> Outcome {
     let (_server, made) = session()?;
-    made.pane.respawn(
-        Respawn::new()
-            .shell("echo $WHO; exit 4")
-            .env("WHO", "second")
-            .keep_on_exit(),
-    )?;
+    let options = Respawn::new()
+        .shell("echo $WHO; exit 4")
+        .env("WHO", "second")
+        .keep_on_exit();
+    made.pane.respawn(options)?;
     assert_eq!(made.pane.wait_for_exit(LONG)?, Exit::Code(4));
     made.pane.wait_for_text("second", LONG)?;
+
+    // Respawning a window leaves it one pane.
     made.pane.split(Direction::Down)?;
-    made.window
-        .respawn(Respawn::new().shell("exit 5").keep_on_exit())?;
-    assert_eq!(
-        made.window.panes()?.one()?.pane.wait_for_exit(LONG)?,
-        Exit::Code(5)
-    );
+    let options = Respawn::new().shell("exit 5").keep_on_exit();
+    made.window.respawn(options)?;
+    let only = made.window.panes()?.one()?.pane.clone();
+    assert_eq!(only.wait_for_exit(LONG)?, Exit::Code(5));
     Ok(())
 }
 

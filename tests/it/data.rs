@@ -63,6 +63,7 @@ fn titles_round_trip() -> Outcome {
 #[test]
 fn a_safe_name_is_always_kept() -> Outcome {
     let (_server, made) = session()?;
+    // Which other characters are printable depends on tmux's locale. These are ASCII or invalid.
     let known = awkward().prop_map(|text| {
         text.into_iter()
             .filter(|byte| byte.is_ascii() || *byte > 0xf7)
@@ -77,8 +78,8 @@ fn a_safe_name_is_always_kept() -> Outcome {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn directories_of_any_bytes_round_trip_and_break_no_listing() -> Outcome {
+    skip_unless!(IS_LINUX, "only Linux takes any bytes in a file's name");
     let (server, _) = session()?;
     let check = |name: Vec<u8>| {
         let dir = server.dir().join(os(&[b"d", &name[..]].concat()));
@@ -105,7 +106,8 @@ fn directories_of_any_bytes_round_trip_and_break_no_listing() -> Outcome {
 #[test]
 fn option_and_environment_values_round_trip() -> Outcome {
     let (_server, made) = session()?;
-    let (options, environment) = (made.session.options(), made.session.environment());
+    let options = made.session.options();
+    let environment = made.session.environment();
     let check = |value: Vec<u8>| {
         options.set("@v", os(&value))?;
         environment.set("V", os(&value))?;
@@ -124,29 +126,26 @@ fn option_and_environment_values_round_trip() -> Outcome {
 }
 
 #[test]
-fn formats_keep_percent_signs_and_report_unclosed_braces() -> Outcome {
+fn formats_are_expanded_at_every_scope() -> Outcome {
     let (server, made) = session()?;
-    assert_eq!(
-        made.pane
-            .format("%H #{?#{==:#{pane_id},%0},same,other} 100%")?,
-        "%H same 100%"
-    );
-    assert_eq!(
-        (
-            made.window.format("-#{window_id};")?,
-            made.session.format("")?
-        ),
-        ("-@0;".into(), "".into())
-    );
+    assert_eq!(made.window.format("-#{window_id};")?, "-@0;");
+    assert_eq!(made.session.format("")?, "");
     assert_eq!(server.format("#{pid}")?, server.info()?.pid.to_string());
+    Ok(())
+}
+
+#[test]
+fn formats_keep_percent_signs() -> Outcome {
+    let (server, made) = session()?;
+    let format = "%H #{?#{==:#{pane_id},%0},same,other} 100%";
+    assert_eq!(made.pane.format(format)?, "%H same 100%");
+    assert_no_scratch_variables(&server)
+}
+
+#[test]
+fn a_format_with_an_unclosed_brace_is_refused() -> Outcome {
+    let (server, made) = session()?;
     fails!(made.pane.format("#{pane_id"), InvalidInput);
     fails!(made.pane.format("% #{pane_id"), InvalidInput);
-    assert!(
-        server
-            .environment()
-            .all()?
-            .keys()
-            .all(|name| !name.contains("tmuxkit_"))
-    );
-    Ok(())
+    assert_no_scratch_variables(&server)
 }

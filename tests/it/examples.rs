@@ -21,22 +21,45 @@ fn output(program: &mut assert_cmd::Command) -> String {
     String::from_utf8_lossy(&program.assert().success().get_output().stdout).into()
 }
 
-#[test]
-fn each_prints_what_it_is_about() {
-    for (name, expected) in [
-        ("quickstart", &["\nthe answer is 42\n"][..]),
-        ("socket", &["Process: ", "Socket: "]),
-        ("test_a_pager", &["less pages"]),
-        ("tree", &["$0 work\n├── 0: @0", "logs (shared)"]),
-        ("query", &["in tmux: #{", "here:    title", "found %1"]),
-        ("watch", &["tick 2", "WindowRenamed", "SessionClosed"]),
-    ] {
-        let output = output(&mut program(name));
-        assert!(
-            expected.iter().all(|part| output.contains(part)),
-            "{name}: {output}"
-        );
+/// Asserts that an example succeeds, and prints each of `parts`.
+#[track_caller]
+fn assert_prints(name: &str, parts: &[&str]) {
+    let output = output(&mut program(name));
+    for part in parts {
+        assert_contains(&output, part);
     }
+}
+
+#[test]
+fn quickstart_prints_the_answer() {
+    assert_prints("quickstart", &["\nthe answer is 42\n"]);
+}
+
+#[test]
+fn socket_tries_both_transports() {
+    assert_prints("socket", &["Process: ", "Socket: "]);
+}
+
+#[test]
+fn test_a_pager_drives_less() -> Outcome {
+    skip_unless_installed!("less");
+    assert_prints("test_a_pager", &["less pages"]);
+    Ok(())
+}
+
+#[test]
+fn tree_draws_sessions_and_shared_windows() {
+    assert_prints("tree", &["$0 work\n├── 0: @0", "logs (shared)"]);
+}
+
+#[test]
+fn query_explains_and_finds() {
+    assert_prints("query", &["in tmux: #{", "here:    title", "found %1"]);
+}
+
+#[test]
+fn watch_prints_output_and_events() {
+    assert_prints("watch", &["tick 2", "WindowRenamed", "SessionClosed"]);
 }
 
 #[test]
@@ -51,33 +74,28 @@ fn run_passes_on_output_and_status() {
 #[test]
 fn workspace_is_safe_to_run_twice() -> Outcome {
     let server = TestServer::new()?;
-    let [first, second] = [(); 2].map(|()| output(program("workspace").arg(server.socket_path())));
-    assert!(
-        first == second && first.starts_with("dev:0 edit [111x48, 48x31, 48x16]\n"),
-        "{first}{second}"
-    );
-    assert_eq!((server.windows()?.len(), server.panes()?.len()), (3, 6));
+    let first = output(program("workspace").arg(server.socket_path()));
+    let edit = "dev:0 edit [111x48, 48x31, 48x16]\n";
+    assert!(first.starts_with(edit), "{first}");
+    let second = output(program("workspace").arg(server.socket_path()));
+    assert_eq!(second, first);
+    assert_eq!(server.windows()?.len(), 3);
+    assert_eq!(server.panes()?.len(), 6);
     Ok(())
 }
 
 #[test]
 fn tree_marks_the_callers_pane() -> Outcome {
     let (_server, made) = session()?;
-    let drawn = made
-        .pane
-        .split(Direction::Down)?
-        .run(format!(
-            "PATH={}:$PATH {}",
-            quote(tmux().parent().unwrap()),
-            quote(example("tree"))
-        ))?
-        .output;
-    assert!(
-        drawn
-            .lines()
-            .all(|line| line.contains("%1") == line.contains("you are here"))
-            && drawn.contains("%1"),
-        "{drawn}"
-    );
+    let caller = made.pane.split(Direction::Down)?;
+    let drawn = caller.run(example_line("tree"))?.output;
+    assert_contains(&drawn, "%1");
+    for line in drawn.lines() {
+        assert_eq!(
+            line.contains("you are here"),
+            line.contains("%1"),
+            "{drawn}"
+        );
+    }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! Raw commands: alone, in groups and in batches.
 
+use std::{fs, process};
+
 use crate::fixture::*;
 
 fn say(text: &str) -> Command {
@@ -16,62 +18,73 @@ fn raw_arguments_are_literal() -> Outcome {
     for text in [";", "a;", r"a\;", "-x", "{", "a ; kill-server"] {
         assert_eq!(server.cmd(say(text))?, format!("{text}\n"));
     }
-    assert!(
-        fails!(server.cmd(command(["bogus", "two words"])), Tmux).contains("`bogus 'two words'`")
-    );
     fails!(server.cmd(say("a\0b")), InvalidInput);
+    Ok(())
+}
+
+#[test]
+fn an_error_shows_the_command_line() -> Outcome {
+    let (server, _) = session()?;
+    let message = fails!(server.cmd(command(["bogus", "two words"])), Tmux);
+    assert_contains(message, "`bogus 'two words'`");
+    Ok(())
+}
+
+#[test]
+fn a_raw_new_session_starts_a_daemon() -> Outcome {
+    let server = TestServer::new()?;
     server.kill()?;
     server.cmd(command(["new-session", "-d", "-s", "raw"]))?;
-    server.session_named("raw")?;
+    assert_eq!(server.sessions()?.one()?.name, "raw");
+    Ok(())
+}
+
+#[test]
+fn a_group_returns_all_of_its_output() -> Outcome {
+    let (server, _) = session()?;
+    assert_eq!(server.group([say("a"), set("@x"), say("b")])?, "a\nb\n");
+    assert_eq!(server.group([])?, "");
+    Ok(())
+}
+
+/// Puts each kind of bad command in a group, after `padding` good ones.
+fn stops_at_its_first_failure(padding: usize) -> Outcome {
+    let (server, _) = session()?;
+    let options = server.session_options();
+    let fail_with = |bad: &Command| {
+        let padding = (0..padding).map(|_| say("pad"));
+        let commands = padding.chain([set("@before"), bad.clone(), set("@after")]);
+        server.group(commands).unwrap_err()
+    };
+
+    let error = fail_with(&command(["kill-pane", "-t", "%99"]));
+    assert!(error.is_not_found(), "{error}");
+    assert_contains(error.to_string(), "kill-pane -t");
+    assert_eq!(error.failed_command().unwrap().index, Some(padding + 1));
+    assert_eq!(options.get("@before")?, Some(true));
+
+    for bad in [
+        command(["bogus"]),
+        command(["kill-pane", "-Q"]),
+        command(["run-shell", "exit 1"]),
+    ] {
+        let error = fail_with(&bad);
+        let failed = error.failed_command().unwrap();
+        assert_eq!(failed.index, Some(padding + 1), "{error}");
+        assert_eq!(failed.line, bad.to_string());
+    }
+    assert_eq!(options.get::<bool>("@after")?, None);
     Ok(())
 }
 
 #[test]
 fn a_group_stops_at_its_first_failure_and_names_it() -> Outcome {
-    let (server, _) = session()?;
-    let is_set = |name| {
-        server
-            .session_options()
-            .get::<bool>(name)
-            .map(|value| value.is_some())
-    };
-    assert_eq!(
-        (
-            server.group([say("a"), set("@x"), say("b")])?,
-            server.group([])?
-        ),
-        ("a\nb\n".into(), "".into())
-    );
-    for padding in [0, 2000] {
-        let padded = |bad| {
-            (0..padding)
-                .map(|_| say("pad"))
-                .chain([set("@before"), bad, set("@after")])
-        };
-        let error = server
-            .group(padded(command(["kill-pane", "-t", "%99"])))
-            .unwrap_err();
-        assert!(
-            error.is_not_found() && error.to_string().contains("kill-pane -t"),
-            "{error}"
-        );
-        assert_eq!(error.failed_command().unwrap().index, Some(padding + 1));
-        for bad in [
-            command(["bogus"]),
-            command(["kill-pane", "-Q"]),
-            command(["run-shell", "exit 1"]),
-        ] {
-            let error = server.group(padded(bad.clone())).unwrap_err();
-            let failed = error.failed_command().unwrap();
-            assert_eq!(
-                (failed.index, &failed.line),
-                (Some(padding + 1), &bad.to_string()),
-                "{error}"
-            );
-        }
-        assert_eq!((is_set("@before")?, is_set("@after")?), (true, false));
-    }
-    Ok(())
+    stops_at_its_first_failure(0)
+}
+
+#[test]
+fn a_group_too_long_for_a_command_line_stops_at_its_first_failure_and_names_it() -> Outcome {
+    stops_at_its_first_failure(2000)
 }
 
 #[test]
@@ -91,80 +104,93 @@ fn a_group_can_show_buffers_among_other_output() -> Outcome {
     Ok(())
 }
 
-#[test]
-fn a_batch_gives_each_command_its_own_outcome_in_one_invocation() -> Outcome {
-    let (server, _) = session()?;
-    let (through, count) = counted(&server)?;
-    for server in [&*server, &through] {
-        let round = [
-            say("it's\n\"#{session_name}\";"),
-            command(["kill-pane", "-t", "%99"]),
-            command(["bogus"]),
-            say("\0"),
-            set("@x"),
-        ];
-        let outcomes = server.batch(round.iter().cycle().take(500).cloned());
-        assert_eq!(outcomes.len(), 500);
-        for round in outcomes.chunks(5) {
-            assert_eq!(round[0].clone()?, "it's\n\"main\";\n");
-            fails!(round[1].clone(), NotFound);
-            assert!(fails!(round[2].clone(), Tmux).ends_with("failed: unknown command: bogus"));
-            fails!(round[3].clone(), InvalidInput);
-            assert_eq!(round[4].clone()?, "");
-        }
+/// Sends 500 commands, good and bad, as one batch, and checks the outcome of each.
+fn check_a_mixed_batch(server: &Server) -> Outcome {
+    let round = [
+        say("it's\n\"#{session_name}\";"),
+        command(["kill-pane", "-t", "%99"]),
+        command(["bogus"]),
+        say("\0"),
+        set("@x"),
+    ];
+    let outcomes = server.batch(round.iter().cycle().take(500).cloned());
+    assert_eq!(outcomes.len(), 500);
+    for round in outcomes.chunks(5) {
+        assert_eq!(round[0].clone()?, "it's\n\"main\";\n");
+        fails!(round[1].clone(), NotFound);
+        assert!(fails!(round[2].clone(), Tmux).ends_with("failed: unknown command: bogus"));
+        fails!(round[3].clone(), InvalidInput);
+        assert_eq!(round[4].clone()?, "");
     }
-    assert_eq!(
-        through
-            .group((0..3000).map(|n| say(&n.to_string())))?
-            .lines()
-            .count(),
-        3000
-    );
-    assert_eq!(count(), 2);
-    server.kill()?;
-    assert!(
-        server
-            .batch([say("a"), say("b")])
-            .iter()
-            .all(|outcome| outcome.as_ref().is_err_and(Error::is_daemon_not_up))
-    );
     Ok(())
 }
 
 #[test]
-fn raw_commands_read_and_write_the_callers_files() -> Outcome {
-    if !is_child() {
-        let dir = tempfile::tempdir()?;
-        let mut test = child("groups::raw_commands_read_and_write_the_callers_files");
-        return passes(
-            test.current_dir(dir.path())
-                .env("DISPLAY", ":from-the-caller"),
-        );
-    }
-    let (server, made) = session()?;
-    assert_eq!(
-        made.session
-            .environment()
-            .get("DISPLAY")?
-            .unwrap()
-            .value()
-            .unwrap(),
-        ":from-the-caller"
-    );
-    let contents: Vec<u8> = (0..=255).cycle().take(100_000).collect();
-    std::fs::write("in", &contents)?;
-    server.group([
-        command(["load-buffer", "in"]),
-        command(["save-buffer", "out"]),
-        command(["save-buffer", "-a", "out"]),
-    ])?;
-    assert_eq!(std::fs::read("out")?, contents.repeat(2));
-    for missing in [
-        command(["load-buffer", "missing"]),
-        command(["save-buffer", "no/dir"]),
-        command(["source-file", "missing"]),
-    ] {
-        assert!(fails!(server.cmd(missing), Tmux).contains("No such file"));
+fn a_batch_gives_each_command_its_own_outcome() -> Outcome {
+    let (server, _) = session()?;
+    check_a_mixed_batch(&server)
+}
+
+#[test]
+fn a_long_batch_or_group_takes_one_invocation() -> Outcome {
+    let (server, _) = session()?;
+    let (through, count) = counted(&server)?;
+    check_a_mixed_batch(&through)?;
+    assert_eq!(count(), 1);
+    let output = through.group((0..3000).map(|n| say(&n.to_string())))?;
+    assert_eq!(output, numbers(0..3000));
+    assert_eq!(count(), 2);
+    Ok(())
+}
+
+#[test]
+fn every_command_of_a_batch_fails_when_no_daemon_is_up() -> Outcome {
+    let server = TestServer::new()?;
+    server.kill()?;
+    let outcomes = server.batch([say("a"), say("b")]);
+    assert_eq!(outcomes.len(), 2);
+    for outcome in outcomes {
+        fails!(outcome, DaemonNotUp);
     }
     Ok(())
+}
+
+#[test]
+fn a_new_session_takes_variables_from_the_callers_environment() -> Outcome {
+    let parent = |child: &mut process::Command| passes(child.env("DISPLAY", ":from-the-caller"));
+    let child = || {
+        let (_server, made) = session()?;
+        let display = made.session.environment().get("DISPLAY")?;
+        assert_eq!(display, Some(EnvValue::Set(":from-the-caller".into())));
+        Ok(())
+    };
+    with_child(parent, child)
+}
+
+#[test]
+fn raw_commands_read_and_write_the_callers_files() -> Outcome {
+    let parent = |child: &mut process::Command| {
+        let dir = tempfile::tempdir()?;
+        passes(child.current_dir(dir.path()))
+    };
+    let child = || {
+        let (server, _) = session()?;
+        let contents: Vec<u8> = (0..=255).cycle().take(100_000).collect();
+        fs::write("in", &contents)?;
+        server.group([
+            command(["load-buffer", "in"]),
+            command(["save-buffer", "out"]),
+            command(["save-buffer", "-a", "out"]),
+        ])?;
+        assert_eq!(fs::read("out")?, contents.repeat(2));
+        for missing in [
+            command(["load-buffer", "missing"]),
+            command(["save-buffer", "no/dir"]),
+            command(["source-file", "missing"]),
+        ] {
+            assert_contains(fails!(server.cmd(missing), Tmux), "No such file");
+        }
+        Ok(())
+    };
+    with_child(parent, child)
 }

@@ -1,63 +1,65 @@
-//! Lookups, listings and the fence.
+//! Lookups, listings, and handles whose object or daemon has gone.
 
 use std::collections::HashSet;
 
 use crate::fixture::*;
 
-#[test]
-fn shared_window_resolves_by_id() -> Outcome {
+/// Where [`with_a_shared_window`] links its window.
+const PLACES: [&str; 5] = ["main:0", "main:5", "other:7", "twin:0", "twin:5"];
+
+/// A server, its window `shared`, and the session `other`, which also has a window of its own.
+fn with_a_shared_window() -> Outcome<(TestServer, Created, Created)> {
     let (server, made) = session()?;
     made.window.rename("shared")?;
     made.window.link_into(&made.session, Position::Index(5))?;
     let other = server.new_session("other")?;
     made.window.link_into(&other.session, Position::Index(7))?;
     server.new_session(NewSession::named("twin").grouped_with(&made.session))?;
+    Ok((server, made, other))
+}
 
-    assert_eq!(
-        (
-            server.pane(made.pane.id())?,
-            server.window(made.window.id())?
-        ),
-        (made.pane.clone(), made.window.clone())
-    );
-    assert_eq!(
-        (
-            server.window_named("shared")?,
-            made.session.window_named("shared")?
-        ),
-        (made.window.clone(), made.window.clone())
-    );
-    let choice = server.cmd(command([
-        "display-message",
-        "-p",
-        "-t",
-        "%0",
-        "#{session_id}",
-    ]))?;
-    assert_eq!(choice, format!("{}\n", made.pane.session()?));
-    assert_eq!(made.window.session()?, made.pane.session()?);
-
-    let places = ["main:0", "main:5", "other:7", "twin:0", "twin:5"];
-    let rows = server.panes()?.filter(|row| row.pane == made.pane);
-    assert_eq!(
-        rows.iter()
-            .map(|row| format!("{}:{}", row.session_name, row.link.index))
-            .collect::<Vec<_>>(),
-        places
-    );
-    assert_eq!(
-        made.window.links()?.to_vec(),
-        rows.iter().map(|row| row.link.clone()).collect::<Vec<_>>()
-    );
-    assert_eq!(server.windows()?.len(), 6);
-
-    let message = fails!(server.panes()?.by_id(made.pane.id()), Ambiguous);
-    assert!(
-        message.contains("%0") && places.iter().all(|place| message.contains(place)),
-        "{message}"
-    );
-    assert!(message.contains("`server.pane(id)`"));
+#[test]
+fn shared_window_resolves_by_id() -> Outcome {
+    let (server, made, _) = with_a_shared_window()?;
+    assert_eq!(server.pane(made.pane.id())?, made.pane);
     assert_eq!(server.pane(made.pane.id())?.info()?.window, made.window);
+    assert_eq!(server.window(made.window.id())?, made.window);
+    assert_eq!(server.window_named("shared")?, made.window);
+    assert_eq!(made.session.window_named("shared")?, made.window);
+    Ok(())
+}
+
+#[test]
+fn a_shared_windows_session_is_the_one_that_tmux_chooses() -> Outcome {
+    let (server, made, _) = with_a_shared_window()?;
+    let ask = command(["display-message", "-p", "-t", "%0", "#{session_id}"]);
+    assert_eq!(server.cmd(ask)?, format!("{}\n", made.pane.session()?));
+    assert_eq!(made.window.session()?, made.pane.session()?);
+    Ok(())
+}
+
+#[test]
+fn a_shared_window_is_listed_once_for_each_place() -> Outcome {
+    let (server, made, _) = with_a_shared_window()?;
+    let rows = server.panes()?.filter(|row| row.pane == made.pane);
+    let places: Vec<_> = rows
+        .iter()
+        .map(|row| format!("{}:{}", row.session_name, row.link.index))
+        .collect();
+    assert_eq!(places, PLACES);
+    let links: Vec<_> = rows.iter().map(|row| row.link.clone()).collect();
+    assert_eq!(made.window.links()?.to_vec(), links);
+    assert_eq!(server.windows()?.len(), 6);
+    Ok(())
+}
+
+#[test]
+fn an_id_that_is_listed_twice_is_ambiguous_and_the_error_says_what_to_do() -> Outcome {
+    let (server, made, other) = with_a_shared_window()?;
+    let message = fails!(server.panes()?.by_id(made.pane.id()), Ambiguous);
+    for part in ["%0", "`server.pane(id)`"].into_iter().chain(PLACES) {
+        assert_contains(&message, part);
+    }
     assert_eq!(server.panes()?.by_id(other.pane.id())?.link, other.link);
     Ok(())
 }
@@ -120,13 +122,16 @@ fn names_match_exactly() -> Outcome {
         fails!(server.session_named(name), NotFound);
     }
     fails!(made[0].window_named("sam"), NotFound);
-    assert!(fails!(server.window_named("same"), Ambiguous).contains("job-10:0"));
+    assert_contains(fails!(server.window_named("same"), Ambiguous), "job-10:0");
+    Ok(())
+}
 
-    // What others named, and tmux escaped, is found as it is listed.
+#[test]
+fn a_name_that_tmux_escaped_is_found_as_it_is_listed() -> Outcome {
+    let server = TestServer::new()?;
     server.cmd(command(["new-session", "-d", "-s", r"odd\name $x.y"]))?;
-    for row in server.sessions()? {
-        assert_eq!(server.session_named(&row.name)?, row.session);
-    }
+    let row = server.sessions()?.one()?.clone();
+    assert_eq!(server.session_named(&row.name)?, row.session);
     Ok(())
 }
 
@@ -135,8 +140,9 @@ fn a_handle_from_before_a_restart_touches_nothing() -> Outcome {
     let (server, old) = session()?;
     server.kill()?;
     let new = server.new_session("main")?;
-    let recorder = Recorder::new(&server, &new.pane, "")?;
-    assert!(old.pane.id() == new.pane.id() && old.pane != new.pane);
+    let recorder = Recorder::new(&server, &new.pane)?;
+    assert_eq!(old.pane.id(), new.pane.id());
+    assert_ne!(old.pane, new.pane);
     let results = [
         old.pane.info().map(drop),
         old.pane.send_text("x"),
@@ -162,16 +168,17 @@ fn a_handle_from_before_a_restart_touches_nothing() -> Outcome {
             "{at}: {result:?}"
         );
     }
-    assert_eq!((server.panes()?.len(), recorder.received()?), (1, vec![]));
-    assert_eq!(
-        HashSet::from([
-            new.pane.to_owned(),
-            server.pane(new.pane.id())?,
-            new.window.active_pane()?
-        ])
-        .len(),
-        1
-    );
+    assert_eq!(server.panes()?.len(), 1);
+    assert_eq!(recorder.received()?, b"");
+    Ok(())
+}
+
+#[test]
+fn handles_to_one_pane_are_equal_however_they_were_got() -> Outcome {
+    let (server, made) = session()?;
+    let by_id = server.pane(made.pane.id())?;
+    let by_window = made.window.active_pane()?;
+    assert_eq!(HashSet::from([made.pane, by_id, by_window]).len(), 1);
     Ok(())
 }
 
@@ -193,32 +200,36 @@ fn common_calls_take_one_process() -> Outcome {
     through.panes()?;
     through.snapshot()?;
     through.query(PaneInfo::active().eq(true))?;
+    // That is one for each call through `through`, `pane` and `session`.
     assert_eq!(count(), 14);
     Ok(())
 }
 
 #[test]
 fn a_lived_in_config_does_not_confuse_anything() -> Outcome {
+    const CONFIG: &str = r#"
+set -g base-index 1
+set -gw pane-base-index 1
+set -g renumber-windows on
+set -g history-limit 50000
+set -gw pane-border-status top
+set -gw mode-keys vi
+set -g prefix C-a
+set -g buffer-limit 1
+set-hook -g after-new-window 'display -p "noise|1|" ; select-pane -t %999'
+set-hook -g after-list-panes 'display -p more'
+"#;
     let dir = tempfile::tempdir()?;
-    let config = "set -g base-index 1\nset -gw pane-base-index 1\nset -g renumber-windows on\nset -g history-limit 50000\n\
-                  set -gw pane-border-status top\nset -gw mode-keys vi\nset -g prefix C-a\nset -g buffer-limit 1\n\
-                  set-hook -g after-new-window 'display -p \"noise|1|\" ; select-pane -t %999'\n\
-                  set-hook -g after-list-panes 'display -p more'\n";
-    std::fs::write(dir.path().join("conf"), config)?;
-    let server = TestServer::with(Server::builder().config(dir.path().join("conf")))?;
+    let config = dir.path().join("conf");
+    std::fs::write(&config, CONFIG)?;
+    let server = TestServer::with(Server::builder().config(config))?;
     let made = server.new_session("main")?.session.new_window("second")?;
-    assert_eq!(
-        (
-            made.link.index,
-            made.pane.info()?.index,
-            server.panes()?.len()
-        ),
-        (2, 1, 2)
-    );
-    assert_eq!(
-        made.pane.split(Direction::Down)?.run("echo fine")?.output,
-        "fine\n"
-    );
+    assert_eq!(made.link.index, 2);
+    assert_eq!(made.pane.info()?.index, 1);
+    assert_eq!(server.panes()?.len(), 2);
+
+    let below = made.pane.split(Direction::Down)?;
+    assert_eq!(below.run("echo fine")?.output, "fine\n");
     made.window.apply_layout(&made.window.layout()?)?;
     assert_eq!(server.snapshot()?.panes().len(), 3);
     Ok(())

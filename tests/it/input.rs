@@ -7,7 +7,7 @@ use crate::fixture::*;
 #[test]
 fn text_arrives_exactly() -> Outcome {
     let (server, made) = session()?;
-    let recorder = Recorder::new(&server, &made.pane, "")?;
+    let recorder = Recorder::new(&server, &made.pane)?;
     let texts = [
         "-R",
         "up",
@@ -21,25 +21,36 @@ fn text_arrives_exactly() -> Outcome {
         "\x1b[A\x03",
         "",
     ];
-    texts
-        .iter()
-        .try_for_each(|text| made.pane.send_text(text))?;
-    let every_byte: Vec<u8> = (0..=255).collect();
-    made.pane.send_bytes(&every_byte)?;
-    made.pane.send_bytes(&every_byte[1..])?;
+    for text in texts {
+        made.pane.send_text(text)?;
+    }
+    assert_eq!(recorder.received()?, texts.concat().as_bytes());
+    assert!(server.buffers().list()?.is_empty());
+    Ok(())
+}
+
+#[test]
+fn every_byte_arrives() -> Outcome {
+    let (server, made) = session()?;
+    let recorder = Recorder::new(&server, &made.pane)?;
+    // A NUL cannot be in a command's argument, so these two travel differently.
+    let with_nul: Vec<u8> = (0..=255).collect();
+    let without_nul: Vec<u8> = (1..=255).collect();
+    made.pane.send_bytes(&with_nul)?;
+    made.pane.send_bytes(&without_nul)?;
+    assert_eq!(recorder.received()?, [with_nul, without_nul].concat());
+    assert!(server.buffers().list()?.is_empty());
+    Ok(())
+}
+
+#[test]
+fn a_line_ends_with_enter_and_a_paste_is_plain_by_default() -> Outcome {
+    let (server, made) = session()?;
+    let recorder = Recorder::new(&server, &made.pane)?;
     made.pane.send_line("one")?;
     made.pane.send_line_with_pause("two", SHORT)?;
     made.pane.paste("un\nmarked")?;
-    assert_eq!(
-        recorder.received()?,
-        [
-            texts.concat().as_bytes(),
-            &every_byte,
-            &every_byte[1..],
-            b"one\rtwo\run\nmarked"
-        ]
-        .concat()
-    );
+    assert_eq!(recorder.received()?, b"one\rtwo\run\nmarked");
     assert!(server.buffers().list()?.is_empty());
     Ok(())
 }
@@ -47,7 +58,7 @@ fn text_arrives_exactly() -> Outcome {
 #[test]
 fn sixteen_mebibytes_arrive_and_more_than_the_limit_is_refused() -> Outcome {
     let (server, made) = session()?;
-    let recorder = Recorder::new(&server, &made.pane, "")?;
+    let recorder = Recorder::new(&server, &made.pane)?;
     fails!(made.pane.send_bytes(&vec![0; (64 << 20) + 1]), TooLarge);
     let bytes = (0..251).collect::<Vec<u8>>().repeat((16 << 20) / 251 + 1);
     made.pane.send_bytes(&bytes)?;
@@ -70,7 +81,7 @@ fn a_line_that_the_terminal_would_cut_is_refused() -> Outcome {
 #[test]
 fn a_paste_is_bracketed_when_the_program_asks() -> Outcome {
     let (server, made) = session()?;
-    let recorder = Recorder::new(&server, &made.pane, r"printf '\033[?2004h';")?;
+    let recorder = Recorder::after(&server, &made.pane, r"printf '\033[?2004h'")?;
     made.pane.paste("a\nb")?;
     made.pane.send_text("typed")?;
     server.buffers().set("kept", "c\x01")?;
@@ -87,7 +98,7 @@ fn a_paste_is_bracketed_when_the_program_asks() -> Outcome {
 #[test]
 fn keys_arrive_as_their_bytes() -> Outcome {
     let (server, made) = session()?;
-    let recorder = Recorder::new(&server, &made.pane, "")?;
+    let recorder = Recorder::new(&server, &made.pane)?;
     let keys = [
         ("ENTER", "\r"),
         ("tab", "\t"),
@@ -127,11 +138,34 @@ fn keys_arrive_as_their_bytes() -> Outcome {
         ("é", "é"),
         ("M-é", "\x1bé"),
     ];
+    // A bar after each key shows which bytes are whose.
     for (name, _) in keys {
         made.pane.send_keys([name.parse()?, Key::Char('|')])?;
     }
+    let received = String::from_utf8(recorder.received()?)?;
+    let mut parts = received.split_terminator('|');
+    for (name, bytes) in keys {
+        assert_eq!(parts.next(), Some(bytes), "{name}");
+    }
+    assert_eq!(parts.next(), None);
+    Ok(())
+}
+
+#[test]
+fn the_prefix_and_thousands_of_keys_arrive() -> Outcome {
+    let (server, made) = session()?;
+    let recorder = Recorder::new(&server, &made.pane)?;
     made.pane.send_prefix()?;
     made.pane.send_keys([Key::Char('k'); 3000])?;
+    let expected = format!("\x02{}", "k".repeat(3000));
+    assert_eq!(recorder.received()?, expected.as_bytes());
+    Ok(())
+}
+
+#[test]
+fn no_key_is_sent_if_one_cannot_be() -> Outcome {
+    let (server, made) = session()?;
+    let recorder = Recorder::new(&server, &made.pane)?;
     for unsendable in [
         Key::Ctrl('1'),
         Key::Ctrl('é'),
@@ -141,57 +175,41 @@ fn keys_arrive_as_their_bytes() -> Outcome {
     ] {
         fails!(made.pane.send_keys([Key::Enter, unsendable]), InvalidInput);
     }
-    let received = String::from_utf8(recorder.received()?)?;
-    let mut parts = received.split('|');
-    keys.iter()
-        .for_each(|(name, bytes)| assert_eq!(parts.next(), Some(*bytes), "{name}"));
-    assert_eq!(
-        parts.next(),
-        Some(format!("\x02{}", "k".repeat(3000)).as_str())
-    );
+    assert_eq!(recorder.received()?, b"");
     Ok(())
 }
 
 #[test]
 fn synchronized_panes_do_not_share_our_input() -> Outcome {
     let (server, made) = session()?;
-    let (ours, theirs) = (
-        Recorder::new(&server, &made.pane, "")?,
-        Recorder::new(&server, &made.pane.split(Direction::Down)?, "")?,
-    );
+    let ours = Recorder::new(&server, &made.pane)?;
+    let theirs = Recorder::new(&server, &made.pane.split(Direction::Down)?)?;
+    let options = made.pane.options();
     made.window.options().set("synchronize-panes", true)?;
+    // The pane inherits the option at first, and then has it itself. Sending leaves it either way.
     for local in [None, Some(true)] {
-        local
-            .iter()
-            .try_for_each(|on| made.pane.options().set("synchronize-panes", on))?;
+        if let Some(on) = local {
+            options.set("synchronize-panes", on)?;
+        }
         made.pane.send_line("text")?;
         made.pane.send_keys([Key::Tab])?;
-        assert_eq!(made.pane.options().get_local("synchronize-panes")?, local);
+        assert_eq!(options.get_local("synchronize-panes")?, local);
     }
-    assert_eq!(
-        (ours.received()?, theirs.received()?),
-        (b"text\r\ttext\r\t".into(), vec![])
-    );
+    assert_eq!(ours.received()?, b"text\r\ttext\r\t");
+    assert_eq!(theirs.received()?, b"");
     Ok(())
 }
 
 #[test]
 fn concurrent_senders_do_not_interleave() -> Outcome {
     let (server, made) = session()?;
-    let recorder = Recorder::new(&server, &made.pane, "")?;
+    let recorder = Recorder::new(&server, &made.pane)?;
+    // Half of the senders have lines that are too long for one command.
     let line = |letter: u8| {
-        [
-            vec![
-                letter;
-                if letter.is_multiple_of(2) {
-                    100
-                } else {
-                    20_000
-                }
-            ],
-            vec![b'\n'],
-        ]
-        .concat()
+        let is_short = letter.is_multiple_of(2);
+        let mut line = vec![letter; if is_short { 100 } else { 20_000 }];
+        line.push(b'\n');
+        line
     };
     thread::scope(|scope| {
         for letter in b'a'..=b'f' {
@@ -201,40 +219,57 @@ fn concurrent_senders_do_not_interleave() -> Outcome {
     });
     let received = recorder.received()?;
     let lines: Vec<_> = received.split_inclusive(|byte| *byte == b'\n').collect();
-    assert!(lines.len() == 60 && lines.iter().all(|got| *got == line(got[0])));
+    assert_eq!(lines.len(), 60);
+    assert!(lines.iter().all(|got| *got == line(got[0])));
+    Ok(())
+}
+
+fn send_in_every_way(pane: &Pane) -> [Result<()>; 5] {
+    [
+        pane.send_text("x"),
+        pane.send_text(""),
+        pane.paste("x\n".repeat(9000)),
+        pane.send_keys([Key::Enter]),
+        pane.send_prefix(),
+    ]
+}
+
+#[test]
+fn a_pane_in_a_mode_refuses_input() -> Outcome {
+    let (server, made) = session()?;
+    let recorder = Recorder::new(&server, &made.pane)?;
+    made.pane.copy_mode()?;
+    for sent in send_in_every_way(&made.pane) {
+        assert_contains(fails!(sent, PaneBusy), "`leave_mode`");
+    }
+    made.pane.leave_mode()?;
+    assert_eq!(recorder.received()?, b"");
+    assert!(server.buffers().list()?.is_empty());
     Ok(())
 }
 
 #[test]
-fn input_that_cannot_arrive_is_an_error() -> Outcome {
+fn a_pane_whose_input_is_off_refuses_input() -> Outcome {
     let (server, made) = session()?;
-    let (pane, recorder) = (&made.pane, Recorder::new(&server, &made.pane, "")?);
-    let every_way = || {
-        [
-            pane.send_text("x"),
-            pane.send_text(""),
-            pane.paste("x\n".repeat(9000)),
-            pane.send_keys([Key::Enter]),
-            pane.send_prefix(),
-        ]
-    };
-    pane.copy_mode()?;
-    every_way()
-        .into_iter()
-        .for_each(|sent| assert!(fails!(sent, PaneBusy).contains("`leave_mode`")));
-    pane.leave_mode()?;
-    pane.set_input(false)?;
-    every_way()
-        .into_iter()
-        .for_each(|sent| assert!(fails!(sent, PaneBusy).contains("`set_input(true)`")));
-    pane.set_input(true)?;
+    let recorder = Recorder::new(&server, &made.pane)?;
+    made.pane.set_input(false)?;
+    for sent in send_in_every_way(&made.pane) {
+        assert_contains(fails!(sent, PaneBusy), "`set_input(true)`");
+    }
+    made.pane.set_input(true)?;
     assert_eq!(recorder.received()?, b"");
+    assert!(server.buffers().list()?.is_empty());
+    Ok(())
+}
 
+#[test]
+fn a_dead_pane_refuses_input_pipes_and_watches() -> Outcome {
+    let (server, Created { pane, .. }) = session()?;
     pane.respawn(Respawn::new().shell("true").keep_on_exit())?;
     pane.wait_for_exit(LONG)?;
-    every_way()
-        .into_iter()
-        .for_each(|sent| drop(fails!(sent, PaneDead)));
+    for sent in send_in_every_way(&pane) {
+        fails!(sent, PaneDead);
+    }
     assert!(server.buffers().list()?.is_empty());
     server.buffers().set("b", "x")?;
     fails!(pane.paste_buffer("b"), PaneDead);
@@ -248,18 +283,13 @@ fn input_that_cannot_arrive_is_an_error() -> Outcome {
 fn a_pane_that_dies_while_the_buffer_fills_does_not_kill_the_daemon() -> Outcome {
     let (server, made) = session()?;
     made.pane.options().set("remain-on-exit", true)?;
-    let dead = format!(
-        "{} -S {} display -p -t %0 '##{{pane_dead}}'",
-        quote(tmux()),
-        quote(server.socket_path())
-    );
-    let kill = format!(
-        "kill -9 {}; until [ $({dead}) = 1 ]; do sleep 0.01; done",
-        made.pane.info()?.pid.unwrap()
-    );
-    server
-        .hooks()
-        .set("after-set-buffer", command(["run-shell", &kill]))?;
+    // Text goes into a buffer and is then pasted. This hook kills the pane's program in between.
+    let pid = made.pane.info()?.pid.unwrap();
+    let dead = format!("{} display -p -t %0 '##{{pane_dead}}'", tmux_line(&server));
+    let kill = format!("kill -9 {pid}; until [ $({dead}) = 1 ]; do sleep 0.01; done");
+    let hook = command(["run-shell", &kill]);
+    server.hooks().set("after-set-buffer", hook)?;
     fails!(made.pane.send_text("x"), PaneDead);
+    assert!(server.is_alive()?);
     Ok(())
 }

@@ -4,12 +4,41 @@ use proptest::prelude::*;
 
 use crate::fixture::*;
 
-fn shapes(window: &Window) -> Result<Vec<(i32, i32, u32, u32)>> {
-    Ok(window
-        .panes()?
-        .iter()
-        .map(|pane| (pane.left, pane.top, pane.width, pane.height))
-        .collect())
+/// Where a pane is in its window.
+#[derive(Debug, PartialEq)]
+struct Shape {
+    left: i32,
+    top: i32,
+    width: u32,
+    height: u32,
+}
+
+fn shapes(window: &Window) -> Result<Vec<Shape>> {
+    let shape = |pane: &PaneInfo| Shape {
+        left: pane.left,
+        top: pane.top,
+        width: pane.width,
+        height: pane.height,
+    };
+    Ok(window.panes()?.iter().map(shape).collect())
+}
+
+/// A window of 80 columns by 24 rows, with three panes of different heights.
+fn three_panes() -> Outcome<(TestServer, Window)> {
+    let (server, made) = session()?;
+    for cells in [3, 5] {
+        made.pane.split(Split::new(Direction::Down).cells(cells))?;
+    }
+    // The default main pane is as big as this whole window.
+    made.window.options().set("main-pane-width", 50)?;
+    made.window.options().set("main-pane-height", 15)?;
+    Ok((server, made.window))
+}
+
+/// A layout string: tmux's checksum of `body`, and then `body`.
+pub fn signed(body: &str) -> String {
+    let add = |sum: u16, byte: u8| sum.rotate_right(1).wrapping_add(byte.into());
+    format!("{:04x},{body}", body.bytes().fold(0, add))
 }
 
 pub fn trees() -> impl Strategy<Value = LayoutTree> {
@@ -23,69 +52,111 @@ pub fn trees() -> impl Strategy<Value = LayoutTree> {
 }
 
 #[test]
-fn named_and_saved_layouts_apply() -> Outcome {
-    let (server, Created { pane, window, .. }) = session()?;
-    pane.split(Split::new(Direction::Down).cells(3))?;
-    let (before, saved) = (shapes(&window)?, window.layout()?.to_string());
-    window.select_layout(NamedLayout::EvenHorizontal)?;
-    let side_by_side = shapes(&window)?;
-    assert!(side_by_side.iter().all(|shape| shape.3 == 24));
-    window.next_layout()?;
-    assert!(shapes(&window)?.iter().all(|shape| shape.2 == 80));
-    window.previous_layout()?;
-    assert_eq!(shapes(&window)?, side_by_side);
-    for named in [
-        NamedLayout::EvenVertical,
-        NamedLayout::MainHorizontal,
-        NamedLayout::MainVertical,
-        NamedLayout::Tiled,
+fn each_named_layout_has_its_own_shape() -> Outcome {
+    let (_server, window) = three_panes()?;
+    // For each pane: whether it spans the window's width, and whether it spans its height.
+    const WIDE: (bool, bool) = (true, false);
+    const TALL: (bool, bool) = (false, true);
+    const PART: (bool, bool) = (false, false);
+    for (named, expected) in [
+        (NamedLayout::EvenHorizontal, [TALL, TALL, TALL]),
+        (NamedLayout::EvenVertical, [WIDE, WIDE, WIDE]),
+        (NamedLayout::MainHorizontal, [WIDE, PART, PART]),
+        (NamedLayout::MainVertical, [TALL, PART, PART]),
+        (NamedLayout::Tiled, [PART, PART, WIDE]),
     ] {
         window.select_layout(named)?;
+        let spans: Vec<_> = shapes(&window)?
+            .iter()
+            .map(|shape| (shape.width == 80, shape.height == 24))
+            .collect();
+        assert_eq!(spans, expected, "{named:?}");
     }
-    for mirrored in [
-        NamedLayout::MainHorizontalMirrored,
-        NamedLayout::MainVerticalMirrored,
+    Ok(())
+}
+
+#[test]
+fn mirrored_layouts_need_3_5() -> Outcome {
+    let (server, window) = three_panes()?;
+    // The main pane goes to the bottom, or to the right.
+    for (named, corner) in [
+        (NamedLayout::MainHorizontalMirrored, (0, 9)),
+        (NamedLayout::MainVerticalMirrored, (30, 0)),
     ] {
-        assert_eq!(
-            matches!(
-                window.select_layout(mirrored),
-                Err(Error::Unsupported { .. })
-            ),
-            !is_since(&server, "3.5")?
-        );
+        let selected = window.select_layout(named);
+        if is_since(&server, "3.5")? {
+            selected?;
+            let main = &shapes(&window)?[0];
+            assert_eq!((main.left, main.top), corner, "{named:?}");
+        } else {
+            fails!(selected, Unsupported);
+        }
     }
-    window.apply_layout(&format!("{saved}\r\n").parse()?)?;
+    Ok(())
+}
+
+#[test]
+fn the_next_and_previous_layouts_are_selected() -> Outcome {
+    let (_server, window) = three_panes()?;
+    window.select_layout(NamedLayout::EvenHorizontal)?;
+    let side_by_side = shapes(&window)?;
+    window.next_layout()?;
+    assert!(shapes(&window)?.iter().all(|shape| shape.width == 80));
+    window.previous_layout()?;
+    assert_eq!(shapes(&window)?, side_by_side);
+    Ok(())
+}
+
+#[test]
+fn a_saved_layout_is_restored() -> Outcome {
+    let (_server, window) = three_panes()?;
+    let before = shapes(&window)?;
+    // It may come back from a file, with the end of its line.
+    let saved = format!("{}\r\n", window.layout()?);
+    window.select_layout(NamedLayout::Tiled)?;
+    assert_ne!(shapes(&window)?, before);
+    window.apply_layout(&saved.parse()?)?;
     assert_eq!(shapes(&window)?, before);
     Ok(())
 }
 
 #[test]
-fn an_invalid_layout_never_reaches_tmux() -> Outcome {
-    let (server, made) = session()?;
+fn an_invalid_layout_does_not_parse() {
     for text in [
         "",
         "bogus",
         "tiled",
+        // The checksum is wrong.
         "0000,80x24,0,0,0",
-        &crate::parsers::signed("80x24,0,0{40x24,0,0,0,40x24,41,0,1}"),
-        &crate::parsers::signed("0x0,0,0,0"),
+        // The panes leave no room for the border between them.
+        &signed("80x24,0,0{40x24,0,0,0,40x24,41,0,1}"),
+        &signed("0x0,0,0,0"),
     ] {
         fails!(text.parse::<Layout>(), InvalidInput);
     }
+}
+
+#[test]
+fn a_tree_that_does_not_fit_the_window_is_refused() -> Outcome {
+    let (server, made) = session()?;
     let two = LayoutTree::row([(1, LayoutTree::Pane), (1, LayoutTree::Pane)]);
     fails!(two.fit(2, 24), InvalidInput);
+    // The window has one pane.
     fails!(made.window.arrange(&two), InvalidInput);
     fails!(made.window.arrange(&LayoutTree::row([])), InvalidInput);
+    assert!(server.is_alive()?);
+    Ok(())
+}
 
+#[test]
+fn a_json_layout_is_kept_whole_and_needs_3_8() -> Outcome {
+    let (server, made) = session()?;
     let json: Layout = r#"{"V":2}"#.parse()?;
-    assert_eq!((json.tree(), json.to_string()), (None, r#"{"V":2}"#.into()));
-    assert_eq!(
-        matches!(
-            made.window.apply_layout(&json),
-            Err(Error::Unsupported { .. })
-        ),
-        !is_since(&server, "3.8")?
-    );
+    assert_eq!(json.tree(), None);
+    assert_eq!(json.to_string(), r#"{"V":2}"#);
+    let applied = made.window.apply_layout(&json);
+    let unsupported = matches!(applied, Err(Error::Unsupported { .. }));
+    assert_eq!(unsupported, !is_since(&server, "3.8")?, "{applied:?}");
     assert!(server.is_alive()?);
     Ok(())
 }
@@ -101,7 +172,8 @@ fn any_tree_is_laid_out_as_built_and_reads_back() -> Outcome {
                 .split(Split::new(Direction::Right).cells(1).argv(["cat", "-"]))?;
         }
         new.window.arrange(&tree)?;
-        let (built, read) = (tree.fit(200, 100)?, new.window.layout()?);
+        let built = tree.fit(200, 100)?;
+        let read = new.window.layout()?;
         prop_assert_eq!(read.tree(), built.tree());
         prop_assert_eq!(built.tree().unwrap().fit(200, 100)?, built.clone());
         Ok(new.window.kill()?)

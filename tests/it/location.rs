@@ -1,6 +1,7 @@
 //! Finding one's own pane.
 
 use std::ffi::OsString;
+use std::process;
 
 use crate::fixture::*;
 
@@ -9,26 +10,35 @@ fn identity(tmux: Option<&str>, pane: Option<&str>) -> Option<CallerIdentity> {
 }
 
 fn where_am_i() -> String {
-    format!(
-        "PATH={}:$PATH {}",
-        quote(tmux().parent().unwrap()),
-        quote(example("where_am_i"))
-    )
+    example_line("where_am_i")
+}
+
+#[test]
+fn there_is_no_identity_outside_tmux() {
+    assert_eq!(identity(None, None), None);
+    assert_eq!(identity(Some(""), Some("")), None);
 }
 
 #[test]
 fn identities_parse_by_the_last_two_commas() -> Outcome {
-    assert_eq!(
-        (identity(None, None), identity(Some(""), Some(""))),
-        (None, None)
-    );
     let caller = identity(Some("/a,b/c,d,12,-1"), Some("%4")).unwrap();
-    assert_eq!(
-        (caller.socket(), caller.server_pid(), caller.pane_id()),
-        (Some("/a,b/c,d".as_ref()), Some(12), Some("%4".parse()?))
-    );
+    assert_eq!(caller.socket(), Some("/a,b/c,d".as_ref()));
+    assert_eq!(caller.server_pid(), Some(12));
+    assert_eq!(caller.pane_id(), Some("%4".parse()?));
+    Ok(())
+}
 
-    let bad_tmux = [
+#[test]
+fn a_malformed_identity_keeps_nothing_and_may_be_anywhere() {
+    let check = |tmux, pane| {
+        let caller = identity(Some(tmux), Some(pane)).unwrap();
+        assert!(caller.is_malformed(), "{tmux} {pane}");
+        assert!(caller.may_be_on(Some("/".as_ref())), "{tmux} {pane}");
+        assert_eq!(caller.socket(), None);
+        assert_eq!(caller.server_pid(), None);
+        assert_eq!(caller.pane_id(), None);
+    };
+    for tmux in [
         "",
         "s,1,0",
         "/s,0,0",
@@ -38,34 +48,22 @@ fn identities_parse_by_the_last_two_commas() -> Outcome {
         "/s,1,x",
         "/s,1,",
         "/s,99999999999,0",
-    ]
-    .map(|tmux| (tmux, "%1"));
-    for (tmux, pane) in bad_tmux
-        .into_iter()
-        .chain(["", "4", "%", "%+4", "%4 ", "@4"].map(|pane| ("/s,1,0", pane)))
-    {
-        let caller = identity(Some(tmux), Some(pane)).unwrap();
-        assert!(
-            caller.is_malformed() && caller.may_be_on(Some("/".as_ref())),
-            "{tmux} {pane}"
-        );
-        assert_eq!(
-            (caller.socket(), caller.server_pid(), caller.pane_id()),
-            (None, None, None)
-        );
+    ] {
+        check(tmux, "%1");
     }
-    Ok(())
+    for pane in ["", "4", "%", "%+4", "%4 ", "@4"] {
+        check("/s,1,0", pane);
+    }
 }
 
 #[test]
 fn the_same_pane_id_on_another_server_is_another_pane() -> Outcome {
-    let ((ours, made), (theirs, twin)) = (session()?, session()?);
-    assert!(made.pane.id() == twin.pane.id() && made.pane != twin.pane);
-    let caller = identity(
-        Some(&format!("{},1,0", ours.socket_path().display())),
-        Some("%0"),
-    )
-    .unwrap();
+    let (ours, made) = session()?;
+    let (theirs, twin) = session()?;
+    assert_eq!(made.pane.id(), twin.pane.id());
+    assert_ne!(made.pane, twin.pane);
+    let tmux = format!("{},1,0", ours.socket_path().display());
+    let caller = identity(Some(&tmux), Some("%0")).unwrap();
     let alias = theirs.dir().join("alias");
     std::os::unix::fs::symlink(ours.socket_path(), &alias)?;
     for (socket, relation, maybe) in [
@@ -75,14 +73,9 @@ fn the_same_pane_id_on_another_server_is_another_pane() -> Outcome {
         (Some("/no/such/socket".as_ref()), Relation::Other, true),
         (None, Relation::Other, true),
     ] {
-        assert_eq!(
-            (
-                caller.relation_to(made.pane.id(), socket),
-                caller.may_be_on(socket)
-            ),
-            (relation, maybe),
-            "{socket:?}"
-        );
+        let found = caller.relation_to(made.pane.id(), socket);
+        assert_eq!(found, relation, "{socket:?}");
+        assert_eq!(caller.may_be_on(socket), maybe, "{socket:?}");
     }
     assert_eq!(
         caller.relation_to("%1".parse()?, Some(ours.socket_path())),
@@ -106,34 +99,24 @@ fn a_program_finds_its_pane_behind_a_comma_and_after_its_window_moves() -> Outco
         .config(owner.dir().join("tmux.conf"))
         .build()?;
     let first = server.new_session("first")?;
-    let outcome = (|| {
+    let ask = || -> Result<[Text; 3]> {
         let before = first.pane.run(where_am_i())?.output;
-        first
-            .link
-            .move_to(&server.new_session("second")?.session, Position::Free)?;
-        Ok::<_, Error>((
-            before,
-            first.pane.run(where_am_i())?.output,
-            server.run_shell(where_am_i())?.output,
-        ))
-    })();
+        let second = server.new_session("second")?.session;
+        first.link.move_to(&second, Position::Free)?;
+        let after = first.pane.run(where_am_i())?.output;
+        let from_a_job = server.run_shell(where_am_i())?.output;
+        Ok([before, after, from_a_job])
+    };
+    // No `TestServer` owns this daemon, so it is killed before anything can fail.
+    let answers = ask();
     server.kill()?;
-    let (before, after, job) = outcome?;
-    assert_eq!(
-        before,
-        format!(
-            "pane %0 of window @0 in session first on {}\n",
-            socket.display()
-        )
-    );
-    assert_eq!(
-        after,
-        format!(
-            "pane %0 of window @0 in session second on {}\n",
-            socket.display()
-        )
-    );
-    assert_eq!(job, format!("no pane, on {}\n", socket.display()));
+
+    let [before, after, from_a_job] = answers?;
+    let socket = socket.display();
+    let in_session = |name| format!("pane %0 of window @0 in session {name} on {socket}\n");
+    assert_eq!(before, in_session("first"));
+    assert_eq!(after, in_session("second"));
+    assert_eq!(from_a_job, format!("no pane, on {socket}\n"));
     Ok(())
 }
 
@@ -164,21 +147,23 @@ fn outside_a_pane_the_cause_is_named() -> Outcome {
 
 #[test]
 fn locating_needs_no_tmux() -> Outcome {
-    if !is_child() {
-        return passes(
-            child("location::locating_needs_no_tmux")
-                .env("PATH", "")
-                .env("TMUX", "/no/such,socket,7,0")
-                .env("TMUX_PANE", "%3"),
-        );
-    }
-    assert_eq!(current_pane()?.id().to_string(), "%3");
-    for server in [
-        Server::new()?,
-        Server::from_env()?,
-        current_pane()?.server(),
-    ] {
-        assert_eq!(server.socket_path().as_os_str(), "/no/such,socket");
-    }
-    Ok(())
+    let parent = |child: &mut process::Command| {
+        child
+            .env("PATH", "")
+            .env("TMUX", "/no/such,socket,7,0")
+            .env("TMUX_PANE", "%3");
+        passes(child)
+    };
+    let child = || {
+        assert_eq!(current_pane()?.id().to_string(), "%3");
+        for server in [
+            Server::new()?,
+            Server::from_env()?,
+            current_pane()?.server(),
+        ] {
+            assert_eq!(server.socket_path().as_os_str(), "/no/such,socket");
+        }
+        Ok(())
+    };
+    with_child(parent, child)
 }

@@ -1,4 +1,6 @@
 //! Tests against real tmux. `TMUXKIT_TEST_TMUX` and `TMUXKIT_TEST_TRANSPORT` choose which, and how.
+//!
+//! A test that cannot run here writes `skipped: TEST: REASON` to stderr; see `fixture/skip.rs`.
 
 #[macro_use]
 mod fixture;
@@ -11,6 +13,7 @@ mod crashes;
 mod create;
 mod data;
 mod differential;
+mod events;
 mod examples;
 mod groups;
 mod handles;

@@ -1,27 +1,28 @@
 //! Keeping harm away from the caller's own pane.
 
+use std::path::Path;
+
 use crate::fixture::*;
 
-fn protecting(server: &Server, socket: &std::path::Path, pane: &str) -> Result<Server> {
-    let caller = CallerIdentity::from_values(
-        Some(format!("{},1,0", socket.display()).into()),
-        Some(pane.into()),
-    );
+/// A way in to `server` for a caller who runs in this pane of the server on `socket`.
+fn protecting(server: &Server, socket: &Path, pane: &str) -> Result<Server> {
+    let tmux = format!("{},1,0", socket.display());
+    let caller = CallerIdentity::from_values(Some(tmux.into()), Some(pane.into()));
     reach(server).protect_caller(caller.unwrap()).build()
 }
 
 #[test]
 fn every_route_to_the_callers_pane_is_refused() -> Outcome {
     let (owner, made) = session()?;
-    let recorder = Recorder::new(&owner, &made.pane, "")?;
+    let recorder = Recorder::new(&owner, &made.pane)?;
     let server = protecting(&owner, owner.socket_path(), "%0")?;
     let own = server.pane(made.pane.id())?;
-    let (window, session, sibling) = (own.window()?, own.session()?, own.split(Direction::Down)?);
-    let (next, linked, apart) = (
-        session.new_window("next")?,
-        server.new_session("linked")?,
-        server.new_session("apart")?,
-    );
+    let window = own.window()?;
+    let session = own.session()?;
+    let sibling = own.split(Direction::Down)?;
+    let next = session.new_window("next")?;
+    let linked = server.new_session("linked")?;
+    let apart = server.new_session("apart")?;
     window.link_into(&linked.session, Position::Free)?;
     let results = [
         own.kill(),
@@ -47,10 +48,21 @@ fn every_route_to_the_callers_pane_is_refused() -> Outcome {
             "{at}: {result:?}"
         );
     }
-    assert_eq!(
-        (server.snapshot()?.panes().len(), recorder.received()?),
-        (5, vec![])
-    );
+    assert_eq!(server.snapshot()?.panes().len(), 5);
+    assert_eq!(recorder.received()?, b"");
+    Ok(())
+}
+
+#[test]
+fn everything_around_the_callers_pane_can_be_used_and_killed() -> Outcome {
+    let (owner, made) = session()?;
+    let server = protecting(&owner, owner.socket_path(), "%0")?;
+    let own = server.pane(made.pane.id())?;
+    let sibling = own.split(Direction::Down)?;
+    let next = own.session()?.new_window("next")?;
+    let linked = server.new_session("linked")?;
+    let apart = server.new_session("apart")?;
+    own.window()?.link_into(&linked.session, Position::Free)?;
 
     assert_eq!(sibling.run("echo fine")?.output, "fine\n");
     own.kill_others()?;
@@ -62,14 +74,22 @@ fn every_route_to_the_callers_pane_is_refused() -> Outcome {
 }
 
 #[test]
-fn a_malformed_identity_protects_everything_and_another_server_nothing() -> Outcome {
-    let ((owner, made), elsewhere) = (session()?, TestServer::new()?);
-    let unsure = protecting(&owner, owner.socket_path(), "junk")?.new_session("new")?;
-    fails!(unsure.pane.send_text("x"), Protected);
-    fails!(unsure.session.kill(), Protected);
+fn a_malformed_identity_protects_everything() -> Outcome {
+    let (owner, _) = session()?;
+    let new = protecting(&owner, owner.socket_path(), "junk")?.new_session("new")?;
+    fails!(new.pane.send_text("x"), Protected);
+    fails!(new.session.kill(), Protected);
+    Ok(())
+}
 
-    let unrelated = protecting(&owner, elsewhere.socket_path(), "%0")?;
-    unrelated.pane(made.pane.id())?.kill()?;
-    unrelated.kill()?;
+#[test]
+fn a_caller_on_another_server_protects_nothing() -> Outcome {
+    let (owner, made) = session()?;
+    let elsewhere = TestServer::new()?;
+    let server = protecting(&owner, elsewhere.socket_path(), "%0")?;
+    server.pane(made.pane.id())?.kill()?;
+    assert!(owner.panes()?.is_empty());
+    server.kill()?;
+    assert!(!owner.is_alive()?);
     Ok(())
 }

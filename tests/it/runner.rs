@@ -1,27 +1,45 @@
 //! Deadlines, caps and the tmux binary.
 
+use std::path::Path;
 use std::time::Duration;
+use std::{env, process};
 
-use rustix::process::Signal;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::fixture::*;
 
 #[test]
 fn a_deadline_holds_against_a_stopped_daemon() -> Outcome {
     let (server, made) = session()?;
-    let (hasty, pid) = (reach(&server).timeout(SHORT).build()?, server.info()?.pid);
+    let hasty = reach(&server).timeout(SHORT).build()?;
+    let pid = server.info()?.pid;
     signal(pid, Signal::STOP)?;
     fails!(hasty.sessions(), Timeout);
+    // This is more than the socket holds, so it blocks while it is being written.
     fails!(hasty.buffers().set("big", vec![b'x'; 4 << 20]), Timeout);
-    assert!(!hasty.is_alive().unwrap_err().is_retryable());
+    let error = hasty.is_alive().unwrap_err();
+    assert!(matches!(error, Error::Timeout { .. }), "{error:?}");
+    assert!(!error.is_retryable());
     fails!(made.pane.wait_for_text("never", Duration::ZERO), Timeout);
+    signal(pid, Signal::CONT)?;
+    assert_eq!(server.sessions()?.len(), 1);
+    Ok(())
+}
 
-    // Once the socket's backlog is full, even connecting would block.
+#[test]
+fn a_deadline_holds_when_even_connecting_would_block() -> Outcome {
+    let (server, _) = session()?;
+    let hasty = reach(&server).timeout(SHORT).build()?;
     let impatient = reach(&server)
         .transport(Transport::Socket)
         .timeout(Duration::from_millis(1))
         .build()?;
-    (0..300).for_each(|_| drop(fails!(impatient.sessions(), Timeout)));
+    let pid = server.info()?.pid;
+    signal(pid, Signal::STOP)?;
+    // These fill the socket's backlog.
+    for _ in 0..300 {
+        fails!(impatient.sessions(), Timeout);
+    }
     fails!(hasty.sessions(), Timeout);
     signal(pid, Signal::CONT)?;
     assert_eq!(server.sessions()?.len(), 1);
@@ -42,28 +60,38 @@ fn output_over_the_cap_fails_and_is_not_cut() -> Outcome {
     Ok(())
 }
 
+/// A server in `owner`'s folder that has no daemon, and runs `binary` for tmux.
+fn with_binary(owner: &TestServer, binary: impl AsRef<Path>) -> Result<Server> {
+    Server::builder()
+        .socket_path(owner.dir().join("other"))
+        .binary(binary.as_ref())
+        .build()
+}
+
 #[test]
-fn a_missing_or_old_tmux_is_named() -> Outcome {
+fn a_missing_tmux_is_named() -> Outcome {
     let owner = TestServer::new()?;
-    let with = |binary: &std::path::Path| {
-        Server::builder()
-            .socket_path(owner.dir().join("other"))
-            .binary(binary)
-            .build()
-    };
     for missing in ["no-such-tmux", "/no/such/tmux"] {
-        assert!(fails!(with(missing.as_ref())?.sessions(), Io).contains("install tmux"));
+        let server = with_binary(&owner, missing)?;
+        assert_contains(fails!(server.sessions(), Io), "install tmux");
     }
+    Ok(())
+}
+
+#[test]
+fn an_old_tmux_is_named() -> Outcome {
+    let owner = TestServer::new()?;
     let old = script(
         &owner.dir().join("old"),
-        "[ \"$1\" = -V ] && exec echo tmux 3.1c; echo 'usage: tmux [-2CluvV]' >&2; exit 1",
+        r#"[ "$1" = -V ] && exec echo tmux 3.1c; echo 'usage: tmux [-2CluvV]' >&2; exit 1"#,
     )?;
-    for result in [with(&old)?.start(), with(&old)?.sessions().map(drop)] {
+    for result in [
+        with_binary(&owner, &old)?.start(),
+        with_binary(&owner, &old)?.sessions().map(drop),
+    ] {
         let message = fails!(result, Unsupported);
-        assert!(
-            message.contains("3.2a") && message.contains("3.1c"),
-            "{message}"
-        );
+        assert_contains(&message, "3.2a");
+        assert_contains(&message, "3.1c");
     }
     Ok(())
 }
@@ -84,127 +112,159 @@ fn a_client_that_is_terminated_has_not_succeeded() -> Outcome {
         .binary(binary)
         .transport(Transport::Process)
         .build()?;
+    // tmux's client exits with status 0 when it is terminated.
     let kill = format!("kill $(cat {}); sleep 5", quote(&pid_file));
     fails!(through.cmd(command(["run-shell", &kill])), Protocol);
     Ok(())
 }
 
-#[test]
-#[cfg(target_os = "linux")]
-fn nothing_is_left_behind_in_any_locale_or_inside_another_tmux() -> Outcome {
-    if !is_child() {
+/// Runs `body` as a program would that is in a pane of another server, and in the C locale.
+fn inside_another_tmux(body: impl FnOnce() -> Outcome) -> Outcome {
+    let parent = |child: &mut process::Command| {
         let (outer, _) = session()?;
-        let mut test = child("runner::nothing_is_left_behind_in_any_locale_or_inside_another_tmux");
         let inside = format!("{},{},0", outer.socket_path().display(), outer.info()?.pid);
-        passes(
-            test.env("LC_ALL", "C")
-                .env("LANG", "C")
-                .env("TMUX", inside)
-                .env("TMUX_PANE", "%0"),
-        )?;
+        child
+            .env("LC_ALL", "C")
+            .env("LANG", "C")
+            .env("TMUX", inside)
+            .env("TMUX_PANE", "%0");
+        passes(child)?;
         assert_eq!(outer.panes()?.len(), 1);
-        return Ok(());
-    }
-    let (environment, before) = (std::env::vars_os().collect::<Vec<_>>(), resources());
-    {
+        Ok(())
+    };
+    with_child(parent, body)
+}
+
+#[test]
+fn the_callers_locale_and_pane_do_not_change_a_result() -> Outcome {
+    inside_another_tmux(|| {
         let (server, _) = session()?;
         let latest = server.new_session("naïve 日本")?;
         assert_eq!(latest.session.info()?.name, "naïve 日本");
         // The other server's `%0` must not become the default target here.
-        assert_eq!(
-            server.cmd(command(["display-message", "-p", "#{pane_id}"]))?,
-            format!("{}\n", latest.pane)
-        );
-        fails!(
-            reach(&server)
-                .timeout(SHORT)
-                .build()?
-                .cmd(command(["wait-for", "never"])),
-            Timeout
-        );
-        fails!(reach(&server).output_limit(1).build()?.panes(), TooLarge);
-        latest.pane.run("true")?;
-        drop((latest.pane.watch()?, latest.session.events()?));
-    }
-    eventually!(resources() == before);
-    assert_eq!(std::env::vars_os().collect::<Vec<_>>(), environment);
-    Ok(())
+        let default = server.cmd(command(["display-message", "-p", "#{pane_id}"]))?;
+        assert_eq!(default, format!("{}\n", latest.pane));
+        Ok(())
+    })
+}
+
+#[test]
+fn no_descriptor_thread_child_or_variable_is_left_behind() -> Outcome {
+    skip_unless!(IS_LINUX, "only Linux's /proc shows what a process holds");
+    inside_another_tmux(|| {
+        let environment: Vec<_> = env::vars_os().collect();
+        let before = resources();
+        {
+            let (server, made) = session()?;
+            let hasty = reach(&server).timeout(SHORT).build()?;
+            fails!(hasty.cmd(command(["wait-for", "never"])), Timeout);
+            let capped = reach(&server).output_limit(1).build()?;
+            fails!(capped.panes(), TooLarge);
+            made.pane.run("true")?;
+            let _output = made.pane.watch()?;
+            let _events = made.session.events()?;
+            assert_ne!(resources(), before);
+        }
+        eventually!(resources() == before);
+        assert_eq!(env::vars_os().collect::<Vec<_>>(), environment);
+        Ok(())
+    })
 }
 
 #[test]
 fn running_out_of_descriptors_is_retryable() -> Outcome {
-    if !is_child() {
-        return passes(&mut child(
-            "runner::running_out_of_descriptors_is_retryable",
-        ));
-    }
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    let (server, limit) = (TestServer::new()?, getrlimit(Resource::Nofile));
-    setrlimit(
-        Resource::Nofile,
-        Rlimit {
+    in_own_process(|| {
+        let server = TestServer::new()?;
+        let usual = getrlimit(Resource::Nofile);
+        let none = Rlimit {
             current: Some(0),
-            ..limit
-        },
-    )?;
-    let starved = server.sessions();
-    setrlimit(Resource::Nofile, limit)?;
-    assert!(starved.unwrap_err().is_retryable());
-    assert!(server.sessions()?.is_empty());
+            ..usual
+        };
+        setrlimit(Resource::Nofile, none)?;
+        let starved = server.sessions();
+        setrlimit(Resource::Nofile, usual)?;
+        assert!(starved.unwrap_err().is_retryable());
+        assert!(server.sessions()?.is_empty());
+        Ok(())
+    })
+}
+
+const SECRET: &str = "hunter2";
+
+/// Asserts that a call failed, and that neither form of its error holds the secret. Returns the
+/// error.
+#[track_caller]
+fn without_secret<T: std::fmt::Debug>(result: Result<T>) -> Result<()> {
+    let error = result.unwrap_err();
+    let said = format!("{error} {error:?}");
+    assert!(!said.contains(SECRET), "{said}");
+    Err(error)
+}
+
+#[test]
+fn private_text_stays_out_of_refusals() -> Outcome {
+    let (server, made) = session()?;
+    let gone = made.session.new_window("gone")?;
+    gone.window.kill()?;
+    fails!(without_secret(gone.pane.send_text(SECRET)), NotFound);
+
+    let taken = NewWindow::new().at(Position::Index(0)).env("KEY", SECRET);
+    fails!(
+        without_secret(made.session.new_window(taken)),
+        AlreadyExists
+    );
+
+    let with_nul = Split::new(Direction::Up).env("KEY", format!("{SECRET}\0"));
+    fails!(without_secret(made.pane.split(with_nul)), InvalidInput);
+
+    let raw = command(["send-keys", "-t", "%99", "-l", SECRET]);
+    fails!(without_secret(server.cmd(raw)), NotFound);
+
+    // This hook fails the call after tmux has printed the secret.
+    server.environment().set("KEY", SECRET)?;
+    let fail = command(["run-shell", "exit 1"]);
+    server.hooks().set("after-show-environment", fail)?;
+    fails!(without_secret(server.environment().all()), Tmux);
     Ok(())
 }
 
 #[test]
-fn private_text_stays_out_of_messages() -> Outcome {
-    let (server, made) = session()?;
-    let gone = made.session.new_window("gone")?;
-    gone.window.kill()?;
+fn private_text_stays_out_of_timeouts() -> Outcome {
+    let (server, _) = session()?;
     let hasty = reach(&server).timeout(SHORT).build()?;
-    let mut said = vec![
-        format!("{:?}", gone.pane.send_text("hunter2")),
-        format!(
-            "{:?}",
-            made.session.new_window(
-                NewWindow::new()
-                    .at(Position::Index(0))
-                    .env("KEY", "hunter2")
-            )
-        ),
-        format!(
-            "{:?}",
-            made.pane
-                .split(Split::new(Direction::Up).env("KEY", "hunter2\0"))
-        ),
-        format!(
-            "{:?}",
-            server.cmd(command(["send-keys", "-t", "%99", "-l", "hunter2"]))
-        ),
-        format!(
-            "{:?} {:?}",
-            NewSession::new().env("KEY", "hunter2"),
-            Run::new("hunter2")
-        ),
-        format!("{:?}", command(["if-shell", "true", "send-keys hunter2"])),
-    ];
-    made.pane.send_bytes(b"hunter3")?;
-    if let Ok(log) = server.messages() {
-        assert!(log.iter().all(|line| !line.contains("hunter3")));
-    }
-    server.environment().set("KEY", "hunter2")?;
-    server
-        .hooks()
-        .set("after-show-environment", command(["run-shell", "exit 1"]))?;
-    said.push(fails!(server.environment().all(), Tmux));
     signal(server.info()?.pid, Signal::STOP)?;
-    said.push(fails!(hasty.buffers().set("name", "hunter2"), Timeout));
-    said.push(fails!(hasty.environment().set("KEY", "hunter2"), Timeout));
-    said.push(fails!(
-        hasty.new_session(NewSession::new().env("KEY", "hunter2")),
-        Timeout
-    ));
-    assert!(
-        said.iter().all(|message| !message.contains("hunter2")),
-        "{said:#?}"
-    );
+    let options = NewSession::new().env("KEY", SECRET);
+    for result in [
+        hasty.buffers().set("name", SECRET),
+        hasty.environment().set("KEY", SECRET),
+        hasty.new_session(options).map(drop),
+    ] {
+        fails!(without_secret(result), Timeout);
+    }
+    Ok(())
+}
+
+#[test]
+fn private_text_stays_out_of_debug_forms() {
+    let nested = format!("send-keys {SECRET}");
+    for shown in [
+        format!("{:?}", NewSession::new().env("KEY", SECRET)),
+        format!("{:?}", Run::new(SECRET)),
+        format!("{:?}", command(["if-shell", "true", &nested])),
+    ] {
+        assert!(!shown.contains(SECRET), "{shown}");
+    }
+}
+
+#[test]
+fn bytes_that_are_sent_stay_out_of_the_daemons_log() -> Outcome {
+    let (server, made) = session()?;
+    // Before 3.6 the log can be read only while a client is attached.
+    let _terminal = attach(&made.session)?;
+    made.pane.send_bytes(SECRET.as_bytes())?;
+    let log = server.messages()?;
+    let has = |text| log.iter().any(|line| line.contains(text));
+    assert!(has("paste-buffer"), "{log:#?}");
+    assert!(!has(SECRET), "{log:#?}");
     Ok(())
 }

@@ -74,6 +74,7 @@ fn a_bad_filter_names_its_fault() {
 #[test]
 fn records_and_snapshots_keep_their_stored_form() -> Outcome {
     let server = TestServer::new()?;
+    // A path that is not UTF-8 has a stored form of its own.
     let dir = server.dir().join(os(b"\xff"));
     std::fs::create_dir(&dir)?;
     server.new_session(
@@ -83,33 +84,22 @@ fn records_and_snapshots_keep_their_stored_form() -> Outcome {
             .dir(&dir),
     )?;
     let all = to_value(server.snapshot()?)?;
-    assert_eq!(
-        (&all["format"], &all["links"], &all["clients"]),
-        (
-            &json!(1),
-            &json!([{"session": "$0", "index": 0, "window": "@0"}]),
-            &json!([])
-        )
-    );
+    let link = json!({"session": "$0", "index": 0, "window": "@0"});
+    assert_eq!(all["format"], 1);
+    assert_eq!(all["links"], json!([link]));
+    assert_eq!(all["clients"], json!([]));
     let activity = all["windows"][0]["activity"].as_u64().unwrap();
     let window = json!({"window": "@0", "name": "w", "width": 80, "height": 24, "pane_count": 1, "zoomed": false, "activity": activity});
     assert_eq!(all["windows"], json!([window]));
-    assert_eq!(
-        (&all["panes"][0]["pane"], all["panes"][0].get("mode")),
-        (&json!("%0"), Some(&json!(null)))
-    );
+    assert_eq!(all["panes"][0]["pane"], "%0");
+    assert_eq!(all["panes"][0].get("mode"), Some(&json!(null)));
     assert_eq!(
         from_value::<Text>(all["sessions"][0]["path"].clone())?.as_bytes(),
         dir.as_os_str().as_encoded_bytes()
     );
     let rows = to_value(server.windows()?)?;
-    assert_eq!(
-        (
-            &rows[0]["link"],
-            &rows[0]["session_name"],
-            &rows[0]["record"]["name"]
-        ),
-        (&all["links"][0], &json!("s"), &json!("w"))
-    );
+    assert_eq!(rows[0]["link"], link);
+    assert_eq!(rows[0]["session_name"], "s");
+    assert_eq!(rows[0]["record"]["name"], "w");
     Ok(())
 }

@@ -1,9 +1,11 @@
 //! Addresses, and the life of a daemon.
 
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::{env, fs, panic};
+use std::os::unix::net::UnixListener;
+use std::path::PathBuf;
+use std::{env, fs, io, panic, process, thread};
 
-use rustix::process::Signal;
+use rustix::process::getuid;
 
 use crate::fixture::*;
 
@@ -15,16 +17,17 @@ fn status_tells_running_absent_and_stale_apart() -> Outcome {
     };
     signal(info.pid, Signal::KILL)?;
     eventually!(!is_running(info.pid));
-    assert_eq!(
-        (server.status()?, server.is_alive()?),
-        (ServerStatus::StaleSocket, false)
-    );
+    assert_eq!(server.status()?, ServerStatus::StaleSocket);
+    assert!(!server.is_alive()?);
 
     server.start()?;
     let pid = server.info()?.pid;
-    assert!(pid != info.pid && server.is_alive()?);
+    assert_ne!(pid, info.pid);
+    assert!(server.is_alive()?);
+    assert!(is_running(pid));
     server.kill()?;
-    assert!(!is_running(pid) && !server.socket_path().exists());
+    assert!(!is_running(pid));
+    assert!(!server.socket_path().exists());
     assert_eq!(server.status()?, ServerStatus::NotRunning);
     Ok(())
 }
@@ -35,14 +38,12 @@ fn start_leaves_an_empty_daemon_up_with_empty_listings() -> Outcome {
     owner.kill()?;
     let server = reach(&owner).config("/dev/null").build()?;
     server.start()?;
-    assert!(
-        server.sessions()?.is_empty() && server.windows()?.is_empty() && server.panes()?.is_empty()
-    );
-    assert!(
-        server.clients()?.is_empty()
-            && server.snapshot()?.sessions().is_empty()
-            && server.buffers().list()?.is_empty()
-    );
+    assert!(server.sessions()?.is_empty());
+    assert!(server.windows()?.is_empty());
+    assert!(server.panes()?.is_empty());
+    assert!(server.clients()?.is_empty());
+    assert!(server.snapshot()?.sessions().is_empty());
+    assert!(server.buffers().list()?.is_empty());
     fails!(server.pane("%0".parse()?), NotFound);
     fails!(server.window("@0".parse()?), NotFound);
     fails!(server.session("$0".parse()?), NotFound);
@@ -110,188 +111,224 @@ fn a_session_can_be_made_right_after_the_daemon_is_told_to_go() -> Outcome {
 }
 
 #[test]
-fn bad_addresses_are_refused_and_files_survive() -> Outcome {
-    let owner = TestServer::new()?;
-    assert!(
-        fails!(
-            Server::from_socket(format!("/{}", "x".repeat(107))),
-            InvalidInput
-        )
-        .contains("too long")
-    );
+fn a_bad_address_or_config_is_refused() -> Outcome {
+    let long = format!("/{}", "x".repeat(107));
+    assert_contains(fails!(Server::from_socket(long), InvalidInput), "too long");
     fails!(Server::from_socket(""), InvalidInput);
     fails!(Server::from_name("a/b"), InvalidInput);
     fails!(Server::from_name(""), InvalidInput);
-    fails!(
-        reach(&owner).config(owner.dir().join("missing")).build(),
-        Io
-    );
 
+    let owner = TestServer::new()?;
+    let missing = owner.dir().join("missing");
+    fails!(reach(&owner).config(missing).build(), Io);
+    Ok(())
+}
+
+#[test]
+fn a_file_where_the_socket_would_be_survives() -> Outcome {
+    let owner = TestServer::new()?;
     let file = owner.dir().join("notes");
+    // This one is built before the file is there, so it can find out only later.
     let early = builder().socket_path(&file).build()?;
     fs::write(&file, "precious")?;
     fails!(Server::from_socket(&file), InvalidInput);
     fails!(early.start(), InvalidInput);
     fails!(early.new_session("x"), InvalidInput);
     assert_eq!(fs::read_to_string(&file)?, "precious");
+    Ok(())
+}
 
+#[test]
+fn a_socket_whose_folder_is_missing_or_a_file_is_an_error() -> Outcome {
+    let owner = TestServer::new()?;
     let nowhere = builder()
         .socket_path(owner.dir().join("no/such/socket"))
         .config("/dev/null")
         .build()?;
-    assert!(fails!(nowhere.new_session("x"), Io).contains("no/such"));
+    assert_contains(fails!(nowhere.new_session("x"), Io), "no/such");
+
     // A folder that is a file is neither "no socket" nor "nobody listening".
-    fails!(
-        builder()
-            .socket_path(file.join("socket"))
-            .build()?
-            .is_alive(),
-        Io
-    );
+    let file = owner.dir().join("notes");
+    fs::write(&file, "")?;
+    let under_a_file = builder().socket_path(file.join("socket")).build()?;
+    fails!(under_a_file.is_alive(), Io);
     Ok(())
+}
+
+/// The same command, without root's right to override permissions.
+fn bound_by_permissions(command: &process::Command) -> process::Command {
+    let mut bound = process::Command::new("setpriv");
+    bound
+        .arg("--bounding-set=-dac_override,-dac_read_search")
+        .arg(command.get_program())
+        .args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => bound.env(name, value),
+            None => bound.env_remove(name),
+        };
+    }
+    bound
 }
 
 #[test]
 fn a_permission_error_is_an_error() -> Outcome {
-    if is_child() {
-        let error = builder()
-            .socket_path(env::var("SOCKET")?)
-            .build()?
-            .is_alive()
-            .unwrap_err();
-        assert!(
-            matches!(&error, Error::Io { cause, .. } if cause.kind() == std::io::ErrorKind::PermissionDenied),
-            "{error:?}"
-        );
-        return Ok(());
+    let is_root = getuid().is_root();
+    if is_root {
+        skip_unless!(IS_LINUX, "permissions can bind root only on Linux");
+        skip_unless_installed!("setpriv");
     }
-    let server = TestServer::new()?;
-    let mut probe = child("server::a_permission_error_is_an_error");
-    probe.env("SOCKET", server.socket_path());
-    if rustix::process::getuid().is_root() {
-        // Permissions bind root only once it has given up the right to override them.
-        let mut bound = std::process::Command::new("setpriv");
-        bound
-            .arg("--bounding-set=-dac_override,-dac_read_search")
-            .arg(probe.get_program())
-            .args(probe.get_args());
-        bound.envs(
-            probe
-                .get_envs()
-                .filter_map(|(name, value)| Some((name, value?))),
-        );
-        probe = bound;
-    }
-    fs::set_permissions(server.dir(), fs::Permissions::from_mode(0o000))?;
-    let passed = panic::catch_unwind(panic::AssertUnwindSafe(|| passes(&mut probe).unwrap()));
-    fs::set_permissions(server.dir(), fs::Permissions::from_mode(0o700))?;
-    assert!(passed.is_ok());
-    Ok(())
+    let parent = |child: &mut process::Command| {
+        let server = TestServer::new()?;
+        child.env("SOCKET", server.socket_path());
+        if is_root {
+            *child = bound_by_permissions(child);
+        }
+        // The folder must be opened up again even after a failure, or the daemon would be left.
+        fs::set_permissions(server.dir(), fs::Permissions::from_mode(0o000))?;
+        let passed = panic::catch_unwind(panic::AssertUnwindSafe(|| passes(child)));
+        fs::set_permissions(server.dir(), fs::Permissions::from_mode(0o700))?;
+        passed.unwrap_or_else(|failure| panic::resume_unwind(failure))
+    };
+    let child = || {
+        let server = builder().socket_path(env::var("SOCKET")?).build()?;
+        match server.is_alive() {
+            Err(Error::Io { cause, .. }) => {
+                assert_eq!(cause.kind(), io::ErrorKind::PermissionDenied);
+            }
+            other => panic!("expected Io, got {other:?}"),
+        }
+        Ok(())
+    };
+    with_child(parent, child)
+}
+
+/// Runs `body` in a process whose `TMUX_TMPDIR`, and working directory, is a new private folder.
+/// It is given the folder where tmux then keeps its named sockets.
+fn with_private_names(body: impl FnOnce(PathBuf) -> Outcome) -> Outcome {
+    let parent = |child: &mut process::Command| {
+        // Not `TMPDIR`, which can be too long for a socket.
+        let dir = tempfile::tempdir_in("/tmp")?;
+        passes(child.env("TMUX_TMPDIR", dir.path()).current_dir(dir.path()))
+    };
+    let child = || {
+        let base = fs::canonicalize(env::var("TMUX_TMPDIR")?)?;
+        body(base.join(format!("tmux-{}", getuid().as_raw())))
+    };
+    with_child(parent, child)
 }
 
 #[test]
-fn names_resolve_by_tmuxs_rules_and_running_servers_are_found() -> Outcome {
-    if !is_child() {
-        let dir = tempfile::tempdir_in("/tmp")?;
-        let mut test = child("server::names_resolve_by_tmuxs_rules_and_running_servers_are_found");
-        return passes(test.env("TMUX_TMPDIR", dir.path()).current_dir(dir.path()));
-    }
-    let base = fs::canonicalize(env::var("TMUX_TMPDIR")?)?;
-    let dir = base.join(format!("tmux-{}", rustix::process::getuid().as_raw()));
-    assert_eq!(Server::new()?.socket_path(), dir.join("default"));
-    assert_eq!(
-        Server::from_socket("here")?.socket_path(),
-        base.join("here")
-    );
-    assert!(Server::discover()?.is_empty());
+fn the_default_name_and_a_relative_path_resolve_by_tmuxs_rules() -> Outcome {
+    with_private_names(|sockets| {
+        assert_eq!(Server::new()?.socket_path(), sockets.join("default"));
+        let here = env::current_dir()?.join("here");
+        assert_eq!(Server::from_socket("here")?.socket_path(), here);
+        Ok(())
+    })
+}
 
-    let server = builder()
-        .socket_name("café one")
-        .config("/dev/null")
-        .build()?;
-    server.start()?;
-    drop(std::os::unix::net::UnixListener::bind(dir.join("stale"))?);
-    let found = Server::discover();
-    let theirs = std::process::Command::new(tmux())
-        .args(["-u", "-L", "café one", "display", "-p", "#{socket_path}"])
-        .output();
-    server.kill()?;
-    assert_eq!(
-        String::from_utf8(theirs?.stdout)?.trim_end(),
-        server.socket_path().to_str().unwrap()
-    );
-    assert_eq!(
-        found?.iter().map(Server::socket_path).collect::<Vec<_>>(),
-        [server.socket_path()]
-    );
-    assert_eq!(fs::metadata(&dir)?.mode() & 0o777, 0o700);
+#[test]
+fn a_named_server_is_found_by_tmux_and_by_discovery() -> Outcome {
+    with_private_names(|sockets| {
+        assert!(Server::discover()?.is_empty());
+        let server = builder()
+            .socket_name("café one")
+            .config("/dev/null")
+            .build()?;
+        // No `TestServer` owns this daemon, so it is killed before anything can fail.
+        server.start()?;
+        let stale = UnixListener::bind(sockets.join("stale")).map(drop);
+        let found = Server::discover();
+        let theirs = process::Command::new(tmux())
+            .args(["-u", "-L", "café one", "display", "-p", "#{socket_path}"])
+            .output();
+        server.kill()?;
 
-    fs::set_permissions(&dir, fs::Permissions::from_mode(0o777))?;
-    assert!(fails!(Server::from_name("any"), InvalidInput).contains("unsafe"));
-    fails!(server.start(), InvalidInput);
-    Ok(())
+        stale?;
+        let theirs = String::from_utf8(theirs?.stdout)?;
+        assert_eq!(theirs, format!("{}\n", server.socket_path().display()));
+        let found = found?;
+        let found: Vec<_> = found.iter().map(Server::socket_path).collect();
+        assert_eq!(found, [server.socket_path()]);
+        assert_eq!(fs::metadata(&sockets)?.mode() & 0o777, 0o700);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_folder_of_sockets_that_others_can_write_to_is_refused() -> Outcome {
+    with_private_names(|sockets| {
+        // This one is built while the folder is safe, so it can find out only later.
+        let early = builder().socket_name("early").config("/dev/null").build()?;
+        fs::create_dir_all(&sockets)?;
+        fs::set_permissions(&sockets, fs::Permissions::from_mode(0o777))?;
+        assert_contains(fails!(Server::from_name("any"), InvalidInput), "unsafe");
+        fails!(early.start(), InvalidInput);
+        Ok(())
+    })
 }
 
 #[test]
 fn a_test_server_goes_on_drop_and_on_panic_even_if_stopped() -> Outcome {
     for panics in [false, true] {
         let (server, _) = session()?;
-        let (pid, dir) = (server.info()?.pid, server.dir().to_owned());
+        let pid = server.info()?.pid;
+        let dir = server.dir().to_owned();
         signal(pid, Signal::STOP)?;
-        let ended = std::thread::spawn(move || {
+        let ended = thread::spawn(move || {
             let _server = server;
             assert!(!panics, "on purpose");
         });
         assert_eq!(ended.join().is_err(), panics);
-        assert!(!is_running(pid) && !dir.exists());
+        assert!(!is_running(pid));
+        assert!(!dir.exists());
     }
     Ok(())
 }
 
 #[test]
 fn a_test_server_goes_when_its_process_is_killed() -> Outcome {
-    if is_child() {
+    let parent = |child: &mut process::Command| {
+        let (mut child, said) = until_ready(child)?;
+        let (pid, dir) = said.split_once(' ').unwrap();
+        let pid = pid.parse()?;
+        assert!(is_running(pid));
+        child.kill()?;
+        child.wait()?;
+        eventually!(!is_running(pid) && !fs::exists(dir)?);
+        Ok(())
+    };
+    let child = || {
         let (server, _) = session()?;
-        return ready(format_args!(
-            "{} {}",
-            server.info()?.pid,
-            server.dir().display()
-        ));
-    }
-    let (mut test, said) = until_ready(&mut child(
-        "server::a_test_server_goes_when_its_process_is_killed",
-    ))?;
-    let (pid, dir) = said.split_once(' ').unwrap();
-    assert!(is_running(pid.parse()?));
-    test.kill()?;
-    test.wait()?;
-    eventually!(!is_running(pid.parse()?) && !fs::exists(dir)?);
-    Ok(())
+        ready(format!("{} {}", server.info()?.pid, server.dir().display()))
+    };
+    with_child(parent, child)
 }
 
 #[test]
 fn shell_commands_give_their_exact_output_and_disturb_no_pane() -> Outcome {
     let (server, made) = session()?;
     let ran = server.run_shell(r"printf '#{pid} 100%%\t\377\n'; echo oops >&2; exit 3")?;
-    assert_eq!(
-        (ran.status, ran.output.as_bytes()),
-        (3, &b"#{pid} 100%\t\xff\noops\n"[..])
-    );
-    fails!(
-        reach(&server).output_limit(1000).build()?.run_shell("yes"),
-        TooLarge
-    );
+    assert_eq!(ran.status, 3);
+    assert_eq!(ran.output.as_bytes(), b"#{pid} 100%\t\xff\noops\n");
+    let capped = reach(&server).output_limit(1000).build()?;
+    fails!(capped.run_shell("yes"), TooLarge);
+    // tmux's own `run-shell` can show its output in a pane, as a mode.
     assert_eq!(made.pane.info()?.mode, None);
+    Ok(())
+}
 
+#[test]
+fn if_shell_runs_the_branch_that_the_condition_picks() -> Outcome {
+    let (server, _) = session()?;
     let say = |text| command(["display-message", "-p", text]);
-    assert_eq!(
-        server.if_shell("test '#{pid}' = '#'{pid}", say("it's so;"), Some(say("no")))?,
-        "it's so;\n"
-    );
-    assert_eq!(
-        server.if_shell("false", say("yes"), Some(say("no")))?,
-        "no\n"
-    );
+    // This holds only if tmux has not expanded the format in it.
+    let literal = "test '#{pid}' = '#'{pid}";
+    let said = server.if_shell(literal, say("it's so;"), Some(say("no")))?;
+    assert_eq!(said, "it's so;\n");
+    let said = server.if_shell("false", say("yes"), Some(say("no")))?;
+    assert_eq!(said, "no\n");
     assert_eq!(server.if_shell("false", say("yes"), None)?, "");
     Ok(())
 }
@@ -310,28 +347,38 @@ fn source_file_takes_any_path_and_reports_bad_lines() -> Outcome {
 }
 
 #[test]
-fn the_access_list_is_read_and_changed() -> Outcome {
+fn the_access_list_is_read_and_changed_from_3_3() -> Outcome {
     let (server, _) = session()?;
-    if !is_since(&server, "3.3")? {
-        assert!(fails!(server.access_list(), Unsupported).contains("3.3"));
-        return Ok(());
-    }
-    let access = || {
-        Ok::<_, Error>(
-            server
-                .access_list()?
-                .into_iter()
-                .find(|rule| rule.user == "nobody")
-                .map(|rule| rule.access),
-        )
+    let access = || -> Result<Option<Access>> {
+        let mut rules = server.access_list()?.into_iter();
+        let rule = rules.find(|rule| rule.user == "nobody");
+        Ok(rule.map(|rule| rule.access))
     };
-    for granted in [Access::ReadOnly, Access::ReadWrite] {
-        server.grant_access("nobody", granted)?;
-        assert_eq!(access()?, Some(granted));
+    if is_since(&server, "3.3")? {
+        for granted in [Access::ReadOnly, Access::ReadWrite] {
+            server.grant_access("nobody", granted)?;
+            assert_eq!(access()?, Some(granted));
+        }
+        server.revoke_access("nobody")?;
+        assert_eq!(access()?, None);
+        fails!(server.grant_access("no such user", Access::ReadOnly), Tmux);
+    } else {
+        assert_contains(fails!(access(), Unsupported), "3.3");
+        fails!(server.grant_access("nobody", Access::ReadOnly), Unsupported);
+        fails!(server.revoke_access("nobody"), Unsupported);
     }
-    server.revoke_access("nobody")?;
-    assert_eq!(access()?, None);
-    fails!(server.grant_access("no such user", Access::ReadOnly), Tmux);
+    Ok(())
+}
+
+#[test]
+fn reading_the_log_with_no_client_needs_3_6() -> Outcome {
+    let (server, _) = session()?;
+    let log = server.messages();
+    if is_since(&server, "3.6")? {
+        assert!(log?.iter().any(|line| line.contains("new-session")));
+    } else {
+        fails!(log, Unsupported);
+    }
     Ok(())
 }
 
@@ -343,8 +390,14 @@ fn a_command_that_a_daemon_dies_under_has_failed_and_is_not_sent_again() -> Outc
             .hooks()
             .set("after-new-session", command(["run-shell", ending]))?;
         fails!(server.new_session("fatal"), DaemonNotUp);
+        // Sent again, the command would have started a new daemon.
         assert!(!server.is_alive()?);
     }
+    Ok(())
+}
+
+#[test]
+fn an_if_shell_that_a_daemon_dies_under_has_failed() -> Outcome {
     let (server, _) = session()?;
     let dying = format!("kill {}; sleep 1", server.info()?.pid);
     fails!(

@@ -20,6 +20,7 @@ fn unset_empty_and_inherited_are_kept_apart_at_every_scope() -> Outcome {
         options.append("@o", at)?;
         assert_eq!(options.all()?["@o"], at.to_string());
     }
+    // Each scope holds its own place in the list, so a value shows which scope it came from.
     for (at, inherited) in [
         (5, Some(4)),
         (4, Some(2)),
@@ -29,39 +30,30 @@ fn unset_empty_and_inherited_are_kept_apart_at_every_scope() -> Outcome {
         (0, None),
     ] {
         scopes[at].unset("@o")?;
-        assert_eq!(
-            (
-                scopes[at].get_local::<u32>("@o")?,
-                scopes[at].get::<u32>("@o")?
-            ),
-            (None, inherited)
-        );
+        assert_eq!(scopes[at].get_local::<u32>("@o")?, None, "{at}");
+        assert_eq!(scopes[at].get::<u32>("@o")?, inherited, "{at}");
     }
     Ok(())
 }
 
 #[test]
-fn options_are_typed_and_their_errors_distinct() -> Outcome {
+fn options_are_typed() -> Outcome {
     let (server, made) = session()?;
     let options = made.session.options();
-    assert_eq!(
-        (
-            options.get("history-limit")?,
-            options.get_local::<u32>("history-limit")?
-        ),
-        (Some(2000), None)
-    );
+    assert_eq!(options.get("history-limit")?, Some(2000));
+    assert_eq!(options.get_local::<u32>("history-limit")?, None);
     options.set("mouse", true)?;
     server.options().set("escape-time", 7)?;
-    assert_eq!(
-        (
-            options.get("mouse")?,
-            made.pane.format("#{mouse} #{escape-time}")?
-        ),
-        (Some(true), "1 7".into())
-    );
+    assert_eq!(options.get("mouse")?, Some(true));
+    assert_eq!(made.pane.format("#{mouse} #{escape-time}")?, "1 7");
     fails!(options.get::<u32>("mouse"), InvalidInput);
-    for options in [&options, &server.session_options()] {
+    Ok(())
+}
+
+#[test]
+fn a_bad_name_and_a_bad_value_are_different_errors() -> Outcome {
+    let (server, made) = session()?;
+    for options in [made.session.options(), server.session_options()] {
         fails!(options.set("no-such", 1), NotFound);
         fails!(options.get::<Text>("no-such"), NotFound);
         fails!(options.set("status-l", 1), Ambiguous);
@@ -69,18 +61,30 @@ fn options_are_typed_and_their_errors_distinct() -> Outcome {
         fails!(options.set("mouse", ""), InvalidInput);
         fails!(options.set("@a b", 1), InvalidInput);
     }
+    Ok(())
+}
+
+#[test]
+fn a_session_option_that_is_set_on_the_server_is_set_globally() -> Outcome {
+    let (server, made) = session()?;
     server.options().set("history-limit", 777)?;
-    assert_eq!(
-        (
-            server.session_options().get("history-limit")?,
-            options.get_local::<u32>("history-limit")?
-        ),
-        (Some(777), None)
-    );
+    assert_eq!(server.session_options().get("history-limit")?, Some(777));
+    let local = made.session.options().get_local::<u32>("history-limit")?;
+    assert_eq!(local, None);
+    Ok(())
+}
+
+#[test]
+fn an_option_of_another_scope_is_refused_and_not_set_there() -> Outcome {
+    let (server, made) = session()?;
+    made.session.options().set("mouse", true)?;
+    made.window.options().set("mode-keys", "emacs")?;
+    server.options().set("escape-time", 7)?;
     fails!(made.window.options().set("mouse", false), InvalidInput);
     fails!(made.pane.options().set("mode-keys", "vi"), InvalidInput);
-    fails!(options.set("escape-time", 1), InvalidInput);
-    assert_eq!(made.pane.format("#{mouse} #{escape-time}")?, "1 7");
+    fails!(made.session.options().set("escape-time", 1), InvalidInput);
+    let values = made.pane.format("#{mouse} #{mode-keys} #{escape-time}")?;
+    assert_eq!(values, "1 emacs 7");
     Ok(())
 }
 
@@ -101,23 +105,27 @@ fn arrays_are_sparse() -> Outcome {
         [(0, "FIRST".into()), (7, "a \"b\"\nc".into())].into()
     );
     options.unset("update-environment[7]")?;
-    assert_eq!(
-        (
-            options.get::<Text>("update-environment[7]")?,
-            options.get("update-environment[0]")?
-        ),
-        (None, Some(String::from("FIRST")))
-    );
+    assert_eq!(options.get::<Text>("update-environment[7]")?, None);
+    let first = options.get::<Text>("update-environment[0]")?;
+    assert_eq!(first, Some("FIRST".into()));
     fails!(options.get::<Text>("update-environment"), InvalidInput);
     fails!(options.array("mouse"), InvalidInput);
     Ok(())
+}
+
+/// A command that adds `text` to what [`log`] returns.
+fn note(text: &str) -> Command {
+    command(["set-option", "-ga", "@log", text])
+}
+
+fn log(server: &Server) -> Result<String> {
+    Ok(server.session_options().get("@log")?.unwrap_or_default())
 }
 
 #[test]
 fn hooks_run_their_commands_word_for_word() -> Outcome {
     const ODD: &str = "it's \"$HOME\" ~ #{pid} \\ {é} %1\n;";
     let (server, made) = session()?;
-    let note = |text| command(["set-option", "-ga", "@log", text]);
     for (hooks, name) in [
         (server.hooks(), "session-renamed"),
         (server.hooks(), "pane-died"),
@@ -128,105 +136,99 @@ fn hooks_run_their_commands_word_for_word() -> Outcome {
         server.session_options().unset("@log")?;
         hooks.set(name, note(ODD))?;
         hooks.append(name, note("second"))?;
+        // A command that is refused must leave those two in place.
         fails!(hooks.set(name, command(["bogus"])), InvalidInput);
         hooks.fire(name)?;
-        assert_eq!(
-            server.session_options().get("@log")?,
-            Some(format!("{ODD}second"))
-        );
+        assert_eq!(log(&server)?, format!("{ODD}second"));
+
         let listed = hooks.list()?;
-        assert_eq!(
-            listed
-                .iter()
-                .map(|hook| (hook.name.as_str(), hook.index))
-                .collect::<Vec<_>>(),
-            [(name, 0), (name, 1)]
-        );
-        assert!(listed[0].command.contains(r#"\"\$HOME\""#), "{listed:?}");
+        let places = listed.iter().map(|hook| (hook.name.as_str(), hook.index));
+        assert_eq!(places.collect::<Vec<_>>(), [(name, 0), (name, 1)]);
+        assert_contains(&listed[0].command, r#"\"\$HOME\""#);
         hooks.unset(name)?;
         assert!(hooks.list()?.is_empty());
     }
+    Ok(())
+}
+
+#[test]
+fn a_hook_runs_when_its_event_happens() -> Outcome {
+    let (server, made) = session()?;
     made.session.hooks().set("session-renamed", note("!"))?;
     made.session.rename("renamed")?;
-    eventually!(
-        server
-            .session_options()
-            .get::<String>("@log")?
-            .unwrap()
-            .ends_with('!')
-    );
+    eventually!(log(&server)? == "!");
+    Ok(())
+}
+
+#[test]
+fn a_hook_that_is_unknown_or_of_another_scope_is_refused() -> Outcome {
+    let (server, made) = session()?;
     fails!(server.hooks().fire("no-such"), NotFound);
     fails!(server.hooks().set("status-left", note("x")), NotFound);
-    fails!(
-        made.session.hooks().set("pane-died", note("x")),
-        InvalidInput
-    );
+    let of_a_session = made.session.hooks();
+    fails!(of_a_session.set("pane-died", note("x")), InvalidInput);
     Ok(())
 }
 
 #[test]
 fn removed_differs_from_absent_in_the_environment() -> Outcome {
     let (server, made) = session()?;
-    let (global, local) = (server.environment(), made.session.environment());
+    let global = server.environment();
+    let local = made.session.environment();
     for name in ["KEPT", "REMOVED", "FORGOTTEN"] {
-        global.set(name, "global\nunset X;\nY=\"y\"")?;
+        global.set(name, "global")?;
     }
     local.mark_removed("REMOVED")?;
     local.set("FORGOTTEN", "local")?;
     local.unset("FORGOTTEN")?;
     local.set_hidden("HIDDEN", "secret")?;
-    assert_eq!(
-        [
-            local.get("REMOVED")?,
-            local.get("FORGOTTEN")?,
-            local.get("HIDDEN")?
-        ],
-        [
-            Some(EnvValue::Removed),
-            None,
-            Some(EnvValue::Hidden("secret".into()))
-        ]
-    );
-    assert_eq!(
-        (global.get("KEPT")?, global.get("Y")?),
-        (
-            Some(EnvValue::Set("global\nunset X;\nY=\"y\"".into())),
-            None
-        )
-    );
-    let seen = made
-        .session
-        .new_window("w")?
-        .pane
-        .run("echo ${KEPT:+k} ${REMOVED:+r} ${FORGOTTEN:+f} ${HIDDEN:+h}")?;
+    assert_eq!(local.get("REMOVED")?, Some(EnvValue::Removed));
+    assert_eq!(local.get("FORGOTTEN")?, None);
+    let hidden = EnvValue::Hidden("secret".into());
+    assert_eq!(local.get("HIDDEN")?, Some(hidden));
+
+    let pane = made.session.new_window("w")?.pane;
+    let seen = pane.run("echo ${KEPT:+k} ${REMOVED:+r} ${FORGOTTEN:+f} ${HIDDEN:+h}")?;
     assert_eq!(seen.output, "k f\n");
-    fails!(local.set("A=B", "c"), InvalidInput);
+    Ok(())
+}
+
+#[test]
+fn neither_a_value_nor_a_name_can_pose_as_another_variable() -> Outcome {
+    const LIKE_A_LISTING: &str = "global\nunset X;\nY=\"y\"";
+    let (server, made) = session()?;
+    let global = server.environment();
+    global.set("V", LIKE_A_LISTING)?;
+    assert_eq!(global.get("V")?, Some(EnvValue::Set(LIKE_A_LISTING.into())));
+    assert_eq!(global.get("Y")?, None);
+    fails!(made.session.environment().set("A=B", "c"), InvalidInput);
     Ok(())
 }
 
 #[test]
 fn a_bound_key_runs_its_commands_when_a_client_presses_it() -> Outcome {
     let (server, made) = session()?;
-    let (_outer, terminal, _) = attach(&made.session)?;
-    let (root, note) = (server.bindings("root"), |text| {
-        command(["set-option", "-ga", "@log", text])
-    });
-    root.bind(
-        Key::F(5),
-        Binding::new(note("$a;"))
-            .then(note("'b'"))
-            .repeat()
-            .note("-a note"),
-    )?;
-    terminal.send_keys([Key::F(5)])?;
-    eventually!(server.session_options().get("@log")? == Some(String::from("$a;'b'")));
-    assert!(
-        root.list()?.iter().any(|binding| binding.key == "F5"
-            && binding.repeat
-            && binding.command.contains("@log"))
-    );
+    let terminal = attach(&made.session)?;
+    let root = server.bindings("root");
+    let binding = Binding::new(note("$a;"))
+        .then(note("'b'"))
+        .repeat()
+        .note("-a note");
+    root.bind(Key::F(5), binding)?;
+    terminal.screen.send_keys([Key::F(5)])?;
+    eventually!(log(&server)? == "$a;'b'");
 
-    let own = server.bindings("own");
+    let listed = root.list()?;
+    let bound = listed.iter().find(|binding| binding.key == "F5").unwrap();
+    assert!(bound.repeat);
+    assert_contains(&bound.command, "@log");
+    Ok(())
+}
+
+#[test]
+fn awkward_keys_are_bound_listed_and_unbound() -> Outcome {
+    let (server, _) = session()?;
+    let table = server.bindings("own");
     for key in [
         Key::Char(';'),
         Key::Char('"'),
@@ -236,17 +238,13 @@ fn a_bound_key_runs_its_commands_when_a_client_presses_it() -> Outcome {
         Key::Space,
         Key::Left.ctrl(),
     ] {
-        own.bind(key, note("x"))?;
-        assert_eq!(
-            own.list()?
-                .iter()
-                .map(|binding| binding.key.to_string().parse::<Key>())
-                .collect::<Result<Vec<_>>>()?,
-            [key]
-        );
-        own.unbind(key)?;
-        fails!(own.unbind(key), NotFound);
+        table.bind(key, note("x"))?;
+        let listed = table.list()?;
+        assert_eq!(listed.len(), 1, "{key:?}");
+        assert_eq!(listed[0].key.to_string().parse::<Key>()?, key);
+        table.unbind(key)?;
+        fails!(table.unbind(key), NotFound);
     }
-    fails!(own.bind(Key::Up, command(["bogus"])), InvalidInput);
+    fails!(table.bind(Key::Up, command(["bogus"])), InvalidInput);
     Ok(())
 }

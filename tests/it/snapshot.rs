@@ -2,63 +2,57 @@
 
 use crate::fixture::*;
 
+/// Asserts that no reference dangles, and that each count agrees with what is there.
 fn assert_whole(all: &Snapshot) {
-    for link in all.links() {
-        assert!(all.session(link.session.id()).is_some() && all.window(link.window.id()).is_some());
+    for link in all.links().iter() {
+        assert!(all.session(link.session.id()).is_some(), "{link:?}");
+        assert!(all.window(link.window.id()).is_some(), "{link:?}");
     }
-    assert!(
-        all.panes()
-            .iter()
-            .all(|pane| all.sessions_of(pane.window.id()).count() > 0)
-    );
-    assert!(
-        all.windows()
-            .iter()
-            .all(|window| all.panes_in(window.window.id()).len() == window.pane_count as usize)
-    );
-    assert!(all.sessions().iter().all(
-        |session| all.windows_in(session.session.id()).count() == session.window_count as usize
-    ));
+    for pane in all.panes().iter() {
+        assert!(all.sessions_of(pane.window.id()).count() > 0, "{pane:?}");
+    }
+    for window in all.windows().iter() {
+        let panes = all.panes_in(window.window.id()).len();
+        assert_eq!(panes, window.pane_count as usize, "{window:?}");
+    }
+    for session in all.sessions().iter() {
+        let windows = all.windows_in(session.session.id()).count();
+        assert_eq!(windows, session.window_count as usize, "{session:?}");
+    }
 }
 
 #[test]
 fn each_object_is_there_once_and_can_be_walked_both_ways() -> Outcome {
     let (server, made) = session()?;
     let second = made.pane.split(Direction::Down)?;
-    let twin = server
-        .new_session(NewSession::named("twin").grouped_with(&made.session))?
-        .session;
-    let (_outer, _, client) = attach(&twin)?;
+    let grouped = NewSession::named("twin").grouped_with(&made.session);
+    let twin = server.new_session(grouped)?.session;
+    let terminal = attach(&twin)?;
     let all = server.snapshot()?;
     assert_whole(&all);
-    assert_eq!(
-        [
-            all.sessions().len(),
-            all.windows().len(),
-            all.panes().len(),
-            all.links().len()
-        ],
-        [2, 1, 2, 2]
-    );
-    assert!(
-        all.panes_in(made.window.id())
-            .map(|row| &row.pane)
-            .eq([&made.pane, &second])
-    );
-    assert!(
-        all.sessions_of(made.window.id())
-            .map(|(_, row)| &row.name)
-            .eq(["main", "twin"])
-    );
-    assert!(
-        all.clients_of(twin.id())
-            .map(|row| &row.client)
-            .eq([&client])
-    );
+    assert_eq!(all.sessions().len(), 2);
+    assert_eq!(all.windows().len(), 1);
+    assert_eq!(all.panes().len(), 2);
+    assert_eq!(all.links().len(), 2);
 
-    let held = all.pane(second.id()).unwrap();
+    let panes = all.panes_in(made.window.id()).map(|row| &row.pane);
+    assert!(panes.eq([&made.pane, &second]));
+    let sessions = all.sessions_of(made.window.id()).map(|(_, row)| &row.name);
+    assert!(sessions.eq(["main", "twin"]));
+    let clients = all.clients_of(twin.id()).map(|row| &row.client);
+    assert!(clients.eq([&terminal.client]));
+    Ok(())
+}
+
+#[test]
+fn a_snapshots_handles_are_live_and_its_fields_are_not() -> Outcome {
+    let (server, made) = session()?;
+    made.pane.set_title("before")?;
+    let all = server.snapshot()?;
+    let held = all.pane(made.pane.id()).unwrap();
     held.pane.set_title("changed")?;
-    assert!(held.pane.info()?.title == "changed" && held.title != "changed");
+    assert_eq!(held.pane.info()?.title, "changed");
+    assert_eq!(held.title, "before");
     Ok(())
 }
 
@@ -80,21 +74,18 @@ fn no_reference_dangles_under_churn() -> Outcome {
 #[test]
 fn a_reading_torn_by_a_hook_is_repeated_or_fails() -> Outcome {
     let (server, _) = session()?;
-    let grow = format!(
-        "{} -S {} new-window -d -t main:",
-        quote(tmux()),
-        quote(server.socket_path())
-    );
-    server
-        .hooks()
-        .set("after-list-windows", command(["run-shell", &grow]))?;
-    assert!(fails!(server.snapshot(), Protocol).contains("hook"));
-    server.hooks().append(
-        "after-list-windows",
-        command(["set-hook", "-gu", "after-list-windows"]),
-    )?;
+    // This hook adds a window in the middle of every reading.
+    let grow = format!("{} new-window -d -t main:", tmux_line(&server));
+    let hooks = server.hooks();
+    hooks.set("after-list-windows", command(["run-shell", &grow]))?;
+    assert_contains(fails!(server.snapshot(), Protocol), "hook");
+
+    // Now it removes itself, so it tears just one more.
+    let remove = command(["set-hook", "-gu", "after-list-windows"]);
+    hooks.append("after-list-windows", remove)?;
     let all = server.snapshot()?;
     assert_whole(&all);
+    // That is the first window, one from each of five tries, and one from the last torn reading.
     assert_eq!(all.windows().len(), 7);
     Ok(())
 }

@@ -1,6 +1,5 @@
-//! Endurance. The short forms run with the suite; `cargo test --release --test it soak -- --ignored` runs the long.
-
-#![cfg(target_os = "linux")]
+//! Endurance. The short forms run with the suite, and
+//! `cargo test --release --test it soak -- --ignored` runs the long ones.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -8,14 +7,25 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::Signal;
-
 use crate::fixture::*;
+
+/// Reads a watch to its end. A flooding pane is expected to outrun its reader.
+fn drain(output: &mut PaneWatch) -> Outcome {
+    loop {
+        match output.recv_timeout(LONG) {
+            Ok(Some(_)) | Err(Error::Gap { .. }) => {}
+            Ok(None) => return Ok(()),
+            Err(error) => return Err(error.into()),
+        }
+    }
+}
 
 /// Opens and closes both kinds of watch on flooding panes, while sessions come and go.
 fn cycle_watches(cycles: usize) -> Outcome {
     let (server, _) = session()?;
-    let (pid, stranger) = (server.info()?.pid, reach(&server).build()?);
+    let pid = server.info()?.pid;
+    let stranger = reach(&server).build()?;
+    // Before 3.8, this kills a daemon that has a control client.
     let churn = || {
         let new = stranger
             .new_session(NewSession::new().argv(["cat", "-"]))
@@ -36,10 +46,8 @@ fn cycle_watches(cycles: usize) -> Outcome {
     while_churning(churn, || -> Outcome {
         for cycle in 0..cycles {
             let flood = server.new_session(NewSession::new().argv(["yes", "flood"]))?;
-            let (mut output, mut events) = (
-                flood.pane.watch_with(WatchOptions::new().buffer(1 << 16))?,
-                flood.session.events()?,
-            );
+            let mut output = flood.pane.watch_with(WatchOptions::new().buffer(1 << 16))?;
+            let mut events = flood.session.events()?;
             assert!(matches!(
                 output.recv_timeout(LONG),
                 Ok(Some(_)) | Err(Error::Gap { .. })
@@ -58,7 +66,7 @@ fn cycle_watches(cycles: usize) -> Outcome {
                     continue;
                 }
             }
-            while !matches!(output.recv_timeout(LONG), Ok(None)) {}
+            drain(&mut output)?;
             while events.recv_timeout(LONG)?.is_some() {}
         }
         Ok(())
@@ -81,44 +89,52 @@ fn a_thousand_watches_never_kill_the_daemon() -> Outcome {
 /// A session, and the name that it and its window were given, which no other ever has.
 type Named = (Created, String);
 
+/// What a worker does next.
+enum Step {
+    Create,
+    Use(Named),
+    Kill(Named),
+}
+
+fn next_step(pool: &mut Vec<Named>, dice: &mut Dice) -> Step {
+    if pool.len() > 24 {
+        Step::Kill(pool.remove(0))
+    } else if pool.is_empty() || dice.roll(12) == 0 {
+        Step::Create
+    } else {
+        Step::Use(dice.pick(pool))
+    }
+}
+
+/// One random operation on the sessions in `pool`. No two operations have the same `serial`.
 fn operate(
     server: &Server,
     pool: &Mutex<Vec<Named>>,
     dice: &mut Dice,
     serial: usize,
 ) -> Result<()> {
-    let picked = {
-        let mut pool = pool.lock().unwrap();
-        let (size, at) = (pool.len(), dice.roll(pool.len().max(1)));
-        if size > 24 {
-            Err(pool.remove(0))
-        } else {
-            Ok(pool.get(at).cloned())
-        }
-    };
-    let (
-        Created {
-            session,
-            window,
-            pane,
-            link,
-            ..
-        },
-        name,
-    ) = match picked {
-        Err((oldest, _)) => return oldest.session.kill(),
-        Ok(Some(picked)) if dice.roll(12) > 0 => picked,
-        Ok(_) => {
+    let step = next_step(&mut pool.lock().unwrap(), dice);
+    match step {
+        Step::Create => {
             let name = format!("n{serial}");
-            let made = server.new_session(
-                NewSession::named(&name)
-                    .window_name(&name)
-                    .argv(["cat", "-"]),
-            )?;
+            let options = NewSession::named(&name).window_name(&name);
+            let made = server.new_session(options.argv(["cat", "-"]))?;
             pool.lock().unwrap().push((made, name));
-            return Ok(());
+            Ok(())
         }
-    };
+        Step::Use((made, name)) => use_session(server, made, name, dice),
+        Step::Kill((made, _)) => made.session.kill(),
+    }
+}
+
+fn use_session(server: &Server, made: Created, name: String, dice: &mut Dice) -> Result<()> {
+    let Created {
+        session,
+        window,
+        pane,
+        link,
+        ..
+    } = made;
     // Ids repeat after a restart and names do not, so a wrong name is a wrong target.
     match dice.roll(40) {
         0..8 => assert_eq!(session.info()?.name, name),
@@ -158,19 +174,6 @@ fn operate(
     Ok(())
 }
 
-fn resident_kib() -> usize {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    status
-        .split("RssAnon:")
-        .nth(1)
-        .unwrap()
-        .split_whitespace()
-        .next()
-        .unwrap()
-        .parse()
-        .unwrap()
-}
-
 /// 16 threads work while objects vanish, and the daemon is stopped, killed and restarted under them.
 fn mix(transport: Transport, operations: usize) -> Outcome {
     let owner = TestServer::with(
@@ -183,34 +186,31 @@ fn mix(transport: Transport, operations: usize) -> Outcome {
         .config(owner.dir().join("tmux.conf"))
         .timeout(Duration::from_millis(500))
         .build()?;
-    let (pool, done, outcomes) = (
-        Mutex::new(Vec::new()),
-        AtomicUsize::new(0),
-        Mutex::new(BTreeMap::<String, usize>::new()),
-    );
+    let pool = Mutex::new(Vec::new());
+    let done = AtomicUsize::new(0);
+    // How often an operation ended in each way: `Ok`, an error's variant, or tmux's own message.
+    let outcomes = Mutex::new(BTreeMap::<String, usize>::new());
     let patient = reach(&owner)
         .config(owner.dir().join("tmux.conf"))
         .build()?;
+    let work = |mut dice: Dice| loop {
+        let serial = done.fetch_add(1, Ordering::Relaxed);
+        if serial >= operations {
+            return;
+        }
+        let outcome = match operate(&server, &pool, &mut dice, serial) {
+            Ok(()) => "Ok".into(),
+            Err(Error::Tmux { message, .. }) => message,
+            Err(error) => format!("{error:?}").split(' ').next().unwrap().into(),
+        };
+        *outcomes.lock().unwrap().entry(outcome).or_default() += 1;
+    };
     thread::scope(|scope| -> Outcome {
         let workers: Vec<_> = (0..16)
-            .map(|seed| {
-                let (server, pool, done, outcomes) = (&server, &pool, &done, &outcomes);
-                scope.spawn(move || {
-                    let mut dice = Dice(seed);
-                    for serial in std::iter::repeat_with(|| done.fetch_add(1, Ordering::Relaxed))
-                        .take_while(|serial| *serial < operations)
-                    {
-                        let outcome = match operate(server, pool, &mut dice, serial) {
-                            Ok(()) => "Ok".into(),
-                            Err(Error::Tmux { message, .. }) => message,
-                            Err(error) => format!("{error:?}").split(' ').next().unwrap().into(),
-                        };
-                        *outcomes.lock().unwrap().entry(outcome).or_default() += 1;
-                    }
-                })
-            })
+            .map(|seed| scope.spawn(move || work(Dice(seed))))
             .collect();
-        let (rounds, mut pid) = ((operations / 2500).max(3), patient.info()?.pid);
+        let rounds = (operations / 2500).max(3);
+        let mut pid = patient.info()?.pid;
         for round in 1..=rounds {
             // This has no deadline of its own: how long a round takes depends on the machine.
             while done.load(Ordering::Relaxed) < round * operations / (rounds + 1)
@@ -261,33 +261,30 @@ fn mix(transport: Transport, operations: usize) -> Outcome {
     Ok(())
 }
 
-fn soak(test: &str, operations: usize) -> Outcome {
-    if !is_child() {
-        return passes(&mut child(test));
-    }
-    let (before, memory) = (resources(), resident_kib());
-    for transport in [Transport::Process, Transport::Socket] {
-        mix(transport, operations)?;
-    }
-    eventually!(resources() == before);
-    println!(
-        "report: resident memory went from {memory} to {} KiB",
-        resident_kib()
-    );
-    assert!(resident_kib() < memory + 8192);
-    Ok(())
+/// Runs [`mix`] on both transports, and checks that nothing leaked.
+fn soak(operations: usize) -> Outcome {
+    skip_unless!(IS_LINUX, "only Linux's /proc shows what a process holds");
+    in_own_process(|| {
+        let resources_before = resources();
+        let kib_before = resident_kib();
+        for transport in [Transport::Process, Transport::Socket] {
+            mix(transport, operations)?;
+        }
+        eventually!(resources() == resources_before);
+        let kib_after = resident_kib();
+        println!("report: resident memory went from {kib_before} to {kib_after} KiB");
+        assert!(kib_after < kib_before + 8192);
+        Ok(())
+    })
 }
 
 #[test]
 fn mixed_operations_survive_chaos() -> Outcome {
-    soak("soak::mixed_operations_survive_chaos", 1500)
+    soak(1500)
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn a_hundred_thousand_mixed_operations_survive_chaos() -> Outcome {
-    soak(
-        "soak::a_hundred_thousand_mixed_operations_survive_chaos",
-        100_000,
-    )
+    soak(100_000)
 }

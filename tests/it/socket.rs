@@ -7,8 +7,18 @@ use std::thread;
 
 use crate::fixture::*;
 
+// Message types, from tmux's `tmux-protocol.h`.
+const VERSION: u32 = 12;
+const IDENTIFY_LONGFLAGS: u32 = 111;
 const COMMAND: u32 = 200;
+const EXIT: u32 = 203;
+const FLAGS: u32 = 218;
+const WRITE: u32 = 304;
 
+/// The version of the protocol that every supported release speaks.
+const PROTOCOL: u32 = 8;
+
+/// A header of 16 bytes and a payload. `length` should count both, and here it may lie.
 fn message(kind: u32, length: u32, version: u32, payload: &[u8]) -> Vec<u8> {
     [kind, length, version, 0]
         .iter()
@@ -25,7 +35,8 @@ fn with_fake(
     test: impl FnOnce(Server) -> Outcome,
 ) -> Outcome<Vec<u32>> {
     let dir = tempfile::tempdir_in("/tmp")?;
-    let (socket, got) = (dir.path().join("socket"), Mutex::new(Vec::new()));
+    let socket = dir.path().join("socket");
+    let got = Mutex::new(Vec::new());
     let listener = UnixListener::bind(&socket)?;
     listener.set_nonblocking(true)?;
     let serve = |mut stream: UnixStream| -> std::io::Result<()> {
@@ -61,27 +72,37 @@ fn with_fake(
 
 #[test]
 fn another_protocol_version_gets_no_command_and_the_process_is_used() -> Outcome {
-    let got = with_fake(111, &message(12, 16, 9, b""), |server| {
+    let other_version = message(VERSION, 16, PROTOCOL + 1, b"");
+    let got = with_fake(IDENTIFY_LONGFLAGS, &other_version, |server| {
         assert_eq!(server.transport()?, Transport::Process);
         assert_eq!(server.cmd(command(["list-sessions"]))?, "by process\n");
         Ok(())
     })?;
-    assert!(!got.is_empty() && !got.contains(&COMMAND));
+    assert!(got.contains(&IDENTIFY_LONGFLAGS), "{got:?}");
+    assert!(!got.contains(&COMMAND), "{got:?}");
     Ok(())
 }
 
 #[test]
 fn broken_replies_are_protocol_errors_and_nothing_is_sent_twice() -> Outcome {
     let replies = [
+        // Nothing, half a header, and half a payload.
         vec![],
-        message(203, 20, 8, b"")[..9].to_vec(),
-        message(304, 100, 8, b"short"),
-        message(304, 70_000, 8, b""),
-        message(304, 3, 8, b""),
-        message(999, 16, 8, b""),
-        message(203, 18, 8, b"xx"),
-        message(304, 21, 8, b"\x01\0\0\0x"),
-        [message(218, 24, 8, &[0; 8]), message(12, 16, 9, b"")].concat(),
+        message(EXIT, 20, PROTOCOL, b"")[..9].to_vec(),
+        message(WRITE, 100, PROTOCOL, b"short"),
+        // Lengths that no message can have.
+        message(WRITE, 70_000, PROTOCOL, b""),
+        message(WRITE, 3, PROTOCOL, b""),
+        // An unknown type, half a status, and a write to a stream that was never opened.
+        message(999, 16, PROTOCOL, b""),
+        message(EXIT, 18, PROTOCOL, b"xx"),
+        message(WRITE, 21, PROTOCOL, b"\x01\0\0\0x"),
+        // Another version, when it is too late to fall back on the process.
+        [
+            message(FLAGS, 24, PROTOCOL, &[0; 8]),
+            message(VERSION, 16, PROTOCOL + 1, b""),
+        ]
+        .concat(),
     ];
     for reply in replies {
         let got = with_fake(COMMAND, &reply, |server| {

@@ -2,6 +2,7 @@
 
 use crate::fixture::*;
 
+/// A session's windows, each as its index and name: `0a 1b`.
 fn order(session: &Session) -> Outcome<String> {
     Ok(session
         .windows()?
@@ -15,62 +16,103 @@ fn panes(window: &Window) -> Outcome<Vec<Pane>> {
     Ok(window.panes()?.into_iter().map(|row| row.pane).collect())
 }
 
+/// Two sessions that share windows. `a` has `0a 1b 2a`, and `x` has `0x 4b`.
+struct Shared {
+    server: TestServer,
+    a: Session,
+    x: Session,
+}
+
+impl Shared {
+    fn new() -> Outcome<Self> {
+        let server = TestServer::new()?;
+        let a = server.new_session(NewSession::named("a").window_name("a"))?;
+        let x = server.new_session(NewSession::named("x").window_name("x"))?;
+        let b = a.session.new_window("b")?;
+        let again = a.window.link_into(&a.session, Position::Free)?;
+        assert_eq!(again, a.session.link_at(2)?);
+        let abroad = b.window.link_into(&x.session, Position::Index(4))?;
+        assert_eq!(abroad, x.session.link_at(4)?);
+        Ok(Self {
+            server,
+            a: a.session,
+            x: x.session,
+        })
+    }
+}
+
 #[test]
-fn links_act_in_the_session_and_at_the_index_named() -> Outcome {
-    let server = TestServer::new()?;
-    let [a, x] = ["a", "x"].map(|name| {
-        server
-            .new_session(NewSession::named(name).window_name(name))
-            .unwrap()
-    });
-    let b = a.session.new_window("b")?;
-    let (twice, abroad) = (
-        a.window.link_into(&a.session, Position::Free)?,
-        b.window.link_into(&x.session, Position::Index(4))?,
-    );
-    assert_eq!(
-        (twice.index, order(&a.session)?, order(&x.session)?),
-        (2, "0a 1b 2a".into(), "0x 4b".into())
-    );
-    fails!(
-        a.window.link_into(&x.session, Position::Index(4)),
-        AlreadyExists
-    );
+fn a_window_is_linked_at_a_free_index_only() -> Outcome {
+    let shared = Shared::new()?;
+    let window = shared.a.link_at(0)?.window;
+    let taken = Position::Index(4);
+    fails!(window.link_into(&shared.x, taken), AlreadyExists);
+    assert_eq!(order(&shared.a)?, "0a 1b 2a");
+    assert_eq!(order(&shared.x)?, "0x 4b");
+    Ok(())
+}
 
-    abroad.select()?;
-    assert_eq!(
-        (x.session.active_link()?, a.session.active_link()?),
-        (abroad.clone(), a.link.clone())
-    );
-    twice.select()?;
-    assert_eq!(a.session.info()?.active_index, 2);
-    assert_eq!(
-        [
-            a.session.select_next()?.index,
-            a.session.select_last()?.index,
-            a.session.select_previous()?.index
-        ],
-        [0, 2, 1]
-    );
+#[test]
+fn a_link_is_selected_in_its_own_session_and_at_its_own_index() -> Outcome {
+    let Shared {
+        server: _server,
+        a,
+        x,
+    } = Shared::new()?;
+    x.link_at(4)?.select()?;
+    assert_eq!(x.active_link()?, x.link_at(4)?);
+    assert_eq!(a.active_link()?, a.link_at(0)?);
+    a.link_at(2)?.select()?;
+    assert_eq!(a.info()?.active_index, 2);
 
-    let moved = twice.move_to(&x.session, Position::Before(0))?;
-    assert_eq!(
-        (moved.index, order(&a.session)?, order(&x.session)?),
-        (0, "0a 1b".into(), "0a 1x 4b".into())
-    );
+    assert_eq!(a.select_next()?.index, 0);
+    assert_eq!(a.select_last()?.index, 2);
+    assert_eq!(a.select_previous()?.index, 1);
+    Ok(())
+}
+
+#[test]
+fn a_link_is_moved_and_unlinked_without_the_windows_other_links() -> Outcome {
+    let Shared {
+        server: _server,
+        a,
+        x,
+    } = Shared::new()?;
+    let moved = a.link_at(2)?.move_to(&x, Position::Before(0))?;
+    assert_eq!(moved.index, 0);
+    assert_eq!(order(&a)?, "0a 1b");
+    assert_eq!(order(&x)?, "0a 1x 4b");
+
     moved.unlink()?;
-    fails!(a.link.unlink(), Tmux);
-    x.session.renumber()?;
-    assert_eq!(order(&x.session)?, "0x 1b");
-    a.link.swap_with(&b.link)?;
-    assert_eq!(order(&a.session)?, "0b 1a");
-    a.session.link_at(1)?.kill_others()?;
-    assert_eq!(
-        (order(&a.session)?, order(&x.session)?),
-        ("1a".into(), "0x".into())
-    );
-    a.session.kill_others()?;
-    assert_eq!(server.sessions()?.one()?.session, a.session);
+    // This is now the window's last link.
+    fails!(a.link_at(0)?.unlink(), Tmux);
+    x.renumber()?;
+    assert_eq!(order(&x)?, "0x 1b");
+    Ok(())
+}
+
+#[test]
+fn links_are_swapped_and_other_windows_are_killed_everywhere() -> Outcome {
+    let Shared {
+        server: _server,
+        a,
+        x,
+    } = Shared::new()?;
+    a.link_at(2)?.unlink()?;
+    a.link_at(0)?.swap_with(&a.link_at(1)?)?;
+    assert_eq!(order(&a)?, "0b 1a");
+    a.link_at(1)?.kill_others()?;
+    assert_eq!(order(&a)?, "1a");
+    assert_eq!(order(&x)?, "0x");
+    Ok(())
+}
+
+#[test]
+fn other_sessions_are_killed_and_shared_windows_stay() -> Outcome {
+    let Shared { server, a, .. } = Shared::new()?;
+    a.kill_others()?;
+    assert_eq!(server.sessions()?.one()?.session, a);
+    assert_eq!(order(&a)?, "0a 1b 2a");
     Ok(())
 }
 
@@ -96,7 +138,12 @@ fn a_link_whose_index_has_moved_on_hits_nothing() -> Outcome {
         }
     }
     assert_eq!(order(&made.session)?, "0b 1a 92");
+    Ok(())
+}
 
+#[test]
+fn nothing_moves_between_servers() -> Outcome {
+    let (_server, made) = session()?;
     let (_other, foreign) = session()?;
     fails!(
         made.window.link_into(&foreign.session, Position::Free),
@@ -106,22 +153,24 @@ fn a_link_whose_index_has_moved_on_hits_nothing() -> Outcome {
     Ok(())
 }
 
+/// A window of 80 columns, and its left and right panes. The left is active.
+fn side_by_side() -> Outcome<(TestServer, Pane, Pane)> {
+    let (server, made) = session()?;
+    let right = made.pane.split(Direction::Right)?;
+    Ok((server, made.pane, right))
+}
+
 #[test]
-fn panes_are_selected_sized_zoomed_and_marked() -> Outcome {
-    let (
-        _server,
-        Created {
-            pane: left, window, ..
-        },
-    ) = session()?;
-    let right = left.split(Direction::Right)?;
-    assert_eq!(
-        (
-            left.select_toward(Direction::Right)?,
-            window.select_last_pane()?
-        ),
-        (right.clone(), left.clone())
-    );
+fn panes_are_selected_by_direction_and_by_history() -> Outcome {
+    let (_server, left, right) = side_by_side()?;
+    assert_eq!(left.select_toward(Direction::Right)?, right);
+    assert_eq!(left.window()?.select_last_pane()?, left);
+    Ok(())
+}
+
+#[test]
+fn panes_are_resized() -> Outcome {
+    let (_server, left, _) = side_by_side()?;
     for (resize, width) in [
         (Resize::Width(Size::Cells(10)), 10),
         (Resize::By(Direction::Right, 5), 15),
@@ -130,17 +179,32 @@ fn panes_are_selected_sized_zoomed_and_marked() -> Outcome {
         left.resize(resize)?;
         assert_eq!(left.info()?.width, width);
     }
+    Ok(())
+}
+
+#[test]
+fn zooming_and_unzooming_do_not_toggle() -> Outcome {
+    let (_server, left, right) = side_by_side()?;
     for pane in [&left, &left, &right] {
         pane.zoom()?;
-        pane.mark()?;
-        assert_eq!(
-            pane.format("#{pane_width} #{pane_active} #{pane_marked} #{window_zoomed_flag}")?,
-            "80 1 1 1"
-        );
+        let state = pane.format("#{pane_width} #{pane_active} #{window_zoomed_flag}")?;
+        assert_eq!(state, "80 1 1");
     }
+    let window = left.window()?;
     for _ in 0..2 {
         window.unzoom()?;
         assert!(!window.info()?.zoomed);
+    }
+    Ok(())
+}
+
+#[test]
+fn marking_does_not_toggle_or_unzoom_and_unmarking_spares_another_pane() -> Outcome {
+    let (_server, left, right) = side_by_side()?;
+    for pane in [&left, &left, &right] {
+        pane.zoom()?;
+        pane.mark()?;
+        assert_eq!(pane.format("#{pane_marked} #{window_zoomed_flag}")?, "1 1");
     }
     left.unmark()?;
     assert_eq!(right.format("#{pane_marked}")?, "1");
@@ -150,42 +214,48 @@ fn panes_are_selected_sized_zoomed_and_marked() -> Outcome {
 }
 
 #[test]
-fn panes_are_swapped_rotated_broken_out_and_joined() -> Outcome {
-    let (
-        server,
-        Created {
-            pane: a,
-            window,
-            session,
-            ..
-        },
-    ) = session()?;
+fn panes_are_swapped_and_rotated() -> Outcome {
+    let (_server, made) = session()?;
+    let a = made.pane;
     let b = a.split(Direction::Down)?;
     let c = b.split(Direction::Down)?;
-    let is = |expected: &[&Pane]| {
-        panes(&window).map(|panes| assert!(panes.iter().eq(expected.iter().copied()), "{panes:?}"))
-    };
     a.swap_with(&c)?;
-    is(&[&c, &b, &a])?;
-    window.rotate_up()?;
-    is(&[&b, &a, &c])?;
-    window.rotate_down()?;
-    is(&[&c, &b, &a])?;
+    assert_eq!(panes(&made.window)?, [&c, &b, &a].map(Pane::clone));
+    made.window.rotate_up()?;
+    assert_eq!(panes(&made.window)?, [&b, &a, &c].map(Pane::clone));
+    made.window.rotate_down()?;
+    assert_eq!(panes(&made.window)?, [c, b, a]);
+    Ok(())
+}
 
-    let out = b.break_out(&session, Position::Index(7))?;
-    assert_eq!(
-        (out.index, b.window()?, session.info()?.active_index),
-        (7, out.window, 0)
-    );
+#[test]
+fn a_pane_is_broken_out_and_joined_again() -> Outcome {
+    let (server, made) = session()?;
+    let pane = made.pane.split(Direction::Down)?;
+    let out = pane.break_out(&made.session, Position::Index(7))?;
+    assert_eq!(out.index, 7);
+    assert_eq!(pane.window()?, out.window);
+    assert_eq!(made.session.info()?.active_index, 0);
+
+    // It is now alone in its window, which tmux treats as a move of the window.
     let other = server.new_session("other")?.session;
-    assert_eq!(
-        (b.break_out(&other, Position::Free)?.session, b.session()?),
-        (other.clone(), other)
-    );
-    b.join(&a, Placement::new(Direction::Right).cells(12))?;
-    assert_eq!((b.window()?, b.info()?.width), (window.clone(), 12));
-    b.kill_others()?;
-    is(&[&b])
+    assert_eq!(pane.break_out(&other, Position::Free)?.session, other);
+    assert_eq!(pane.session()?, other);
+
+    pane.join(&made.pane, Placement::new(Direction::Right).cells(12))?;
+    assert_eq!(pane.window()?, made.window);
+    assert_eq!(pane.info()?.width, 12);
+    Ok(())
+}
+
+#[test]
+fn the_other_panes_of_a_window_are_killed() -> Outcome {
+    let (_server, made) = session()?;
+    let middle = made.pane.split(Direction::Down)?;
+    middle.split(Direction::Down)?;
+    middle.kill_others()?;
+    assert_eq!(panes(&made.window)?, [middle]);
+    Ok(())
 }
 
 #[test]
@@ -200,13 +270,9 @@ fn floating_panes_need_3_7() -> Outcome {
     if is_since(&server, "3.7")? {
         let pane = floated?;
         pane.wait_for_text("afloat", LONG)?;
-        assert_eq!(
-            (
-                pane.format("#{pane_floating_flag}")?,
-                made.pane.info()?.width
-            ),
-            ("1".into(), 80)
-        );
+        assert_eq!(pane.format("#{pane_floating_flag}")?, "1");
+        assert_eq!(made.pane.info()?.width, 80);
+        // A border may take a column on each side.
         assert!((28..=30).contains(&pane.info()?.width));
         made.window.layout()?;
     } else {
@@ -216,7 +282,7 @@ fn floating_panes_need_3_7() -> Outcome {
 }
 
 #[test]
-fn modes_open_act_and_close() -> Outcome {
+fn copy_mode_searches_and_copies() -> Outcome {
     let (server, made) = session()?;
     made.pane.run("echo alpha -beta")?;
     fails!(made.pane.copy_action(CopyAction::HistoryTop), Tmux);
@@ -228,14 +294,17 @@ fn modes_open_act_and_close() -> Outcome {
     ] {
         made.pane.copy_action(action)?;
     }
-    assert!(
-        server
-            .buffers()
-            .get(&server.buffers().list()?[0].name)?
-            .contains("alpha -beta")
-    );
+    let buffers = server.buffers();
+    assert_contains(buffers.get(&buffers.list()?[0].name)?, "alpha -beta");
+    Ok(())
+}
 
-    let _client = attach(&made.session)?;
+#[test]
+fn modes_open_and_close() -> Outcome {
+    let (server, made) = session()?;
+    // tmux does not open a chooser of clients or buffers when there are none.
+    let _terminal = attach(&made.session)?;
+    server.buffers().set("b", "x")?;
     let opens = |opened: Result<()>, mode: &str| -> Outcome {
         opened?;
         assert_eq!(made.pane.info()?.mode, Some(mode.into()));
@@ -245,16 +314,11 @@ fn modes_open_act_and_close() -> Outcome {
     };
     opens(made.pane.clock_mode(), "clock-mode")?;
     opens(made.pane.find_window("a,}#(b"), "tree-mode")?;
-    let modes = [
-        (Chooser::Tree, "tree"),
-        (Chooser::Sessions, "tree"),
-        (Chooser::Windows, "tree"),
-        (Chooser::Clients, "client"),
-        (Chooser::Buffers, "buffer"),
-    ];
-    modes
-        .into_iter()
-        .try_for_each(|(chooser, mode)| opens(made.pane.choose(chooser), &format!("{mode}-mode")))
+    opens(made.pane.choose(Chooser::Tree), "tree-mode")?;
+    opens(made.pane.choose(Chooser::Sessions), "tree-mode")?;
+    opens(made.pane.choose(Chooser::Windows), "tree-mode")?;
+    opens(made.pane.choose(Chooser::Clients), "client-mode")?;
+    opens(made.pane.choose(Chooser::Buffers), "buffer-mode")
 }
 
 #[test]

@@ -36,21 +36,22 @@ impl tracing::Subscriber for Collector {
 
 #[test]
 fn spans_name_commands_and_hold_no_text() -> Outcome {
-    if !is_child() {
-        return passes(&mut child("traces::spans_name_commands_and_hold_no_text"));
-    }
-    let log = Arc::new(Mutex::new(String::new()));
-    tracing::subscriber::set_global_default(Collector(log.clone()))?;
-    let server = TestServer::with(Server::builder().transport(Transport::Socket))?;
-    server.new_session("hunter2")?.pane.send_text("hunter2")?;
-    fails!(server.new_session("hunter2"), AlreadyExists);
-    let log = log.lock().unwrap();
-    for part in [
-        r#"command="paste-buffer" transport="socket" outcome="ok""#,
-        r#"outcome="AlreadyExists""#,
-        "duration_us=",
-    ] {
-        assert!(log.contains(part) && !log.contains("hunter2"), "{log}");
-    }
-    Ok(())
+    // A process can have only one global subscriber, and it would hear from every other test.
+    in_own_process(|| {
+        let log = Arc::new(Mutex::new(String::new()));
+        tracing::subscriber::set_global_default(Collector(log.clone()))?;
+        let server = TestServer::with(Server::builder().transport(Transport::Socket))?;
+        server.new_session("hunter2")?.pane.send_text("hunter2")?;
+        fails!(server.new_session("hunter2"), AlreadyExists);
+        let log = log.lock().unwrap().clone();
+        for part in [
+            r#"command="paste-buffer" transport="socket" outcome="ok""#,
+            r#"outcome="AlreadyExists""#,
+            "duration_us=",
+        ] {
+            assert_contains(&log, part);
+        }
+        assert!(!log.contains("hunter2"), "{log}");
+        Ok(())
+    })
 }

@@ -1,14 +1,26 @@
 //! Waiting for text, quiet and shells.
 
+use std::fs;
 use std::time::Duration;
 
-use crate::capture::{numbers, printer};
 use crate::fixture::*;
+
+/// A pane that has already printed `text`.
+fn showing(text: &str) -> Outcome<(TestServer, Printer)> {
+    let server = TestServer::new()?;
+    let mut printer = Printer::new(&server)?;
+    printer.print(text)?;
+    Ok((server, printer))
+}
+
+/// A wait for text that is printed after `cursor`.
+fn since(cursor: &OutputCursor, text: &str) -> Wait {
+    Wait::text(text).since(cursor)
+}
 
 #[test]
 fn a_wait_looks_before_it_sleeps_and_finds_what_wrapped_or_scrolled() -> Outcome {
-    let server = TestServer::new()?;
-    let pane = printer(&server)?(&format!(
+    let (_server, Printer { pane, .. }) = showing(&format!(
         "scrolled off\n{}a needle that is wider than the pane\n> ",
         numbers(0..500)
     ))?;
@@ -19,94 +31,113 @@ fn a_wait_looks_before_it_sleeps_and_finds_what_wrapped_or_scrolled() -> Outcome
         "> ",
     ] {
         let found = pane.wait_for_text(needle, Duration::ZERO)?;
-        assert!(found.matched_at_entry && found.screen.contains("the pane"));
+        assert!(found.matched_at_entry, "{needle:?}");
+        assert_contains(found.screen, "the pane");
     }
-    assert!(
-        pane.wait_until(
-            |screen| screen.contains("is wider than the"),
-            Duration::ZERO
-        )?
-        .matched_at_entry
-    );
+    let has_wrapped_line = |screen: &Text| screen.contains("is wider than the");
+    let found = pane.wait_until(has_wrapped_line, Duration::ZERO)?;
+    assert!(found.matched_at_entry);
+    Ok(())
+}
+
+#[test]
+fn a_timeout_names_the_text_and_shows_the_screen() -> Outcome {
+    let (_server, Printer { pane, .. }) = showing("a needle that is wider than the pane\n")?;
     let message = fails!(pane.wait_for_text("absent", SHORT), WaitTimedOut);
-    assert!(
-        message.contains("\"absent\"") && message.contains("| a needle that"),
-        "{message}"
-    );
+    assert_contains(&message, "\"absent\"");
+    assert_contains(&message, "| a needle that");
     Ok(())
 }
 
 #[test]
 fn text_that_scrolls_by_between_looks_is_found() -> Outcome {
     let (_server, made) = session()?;
-    made.pane
-        .respawn(Respawn::new().shell("read go; echo needle; seq 1000; exec cat"))?;
+    let program = "read go; echo needle; seq 1000; exec cat";
+    made.pane.respawn(Respawn::new().shell(program))?;
     // The program gets its cue after the first look.
-    made.session.hooks().set(
-        "after-capture-pane",
-        command(["send-keys", "-t", "%0", "Enter"]),
-    )?;
+    let cue = command(["send-keys", "-t", "%0", "Enter"]);
+    made.session.hooks().set("after-capture-pane", cue)?;
     assert!(!made.pane.wait_for_text("needle", LONG)?.matched_at_entry);
     Ok(())
 }
 
 #[test]
 fn only_new_output_counts_when_asked() -> Outcome {
-    let server = TestServer::new()?;
-    let print = printer(&server)?;
-    let pane = print(&format!("{}done\n", numbers(0..20)))?;
-    fails!(
-        pane.wait_for(Wait::text("done").only_new(), SHORT),
-        WaitTimedOut
-    );
+    let (_server, mut printer) = showing(&format!("{}done\n", numbers(0..20)))?;
+    let pane = printer.pane.clone();
+    let only_new = Wait::text("done").only_new();
+    fails!(pane.wait_for(only_new, SHORT), WaitTimedOut);
+
     let cursor = pane.output_cursor()?;
-    print("done\n")?;
+    printer.print("done\n")?;
     assert_eq!(
-        pane.wait_for(Wait::text("done").since(&cursor), LONG)?
-            .screen,
+        pane.wait_for(since(&cursor, "done"), LONG)?.screen,
         "done\n"
     );
+    Ok(())
+}
 
-    let cursor = pane.output_cursor()?;
-    print("\x1b[H\x1b[2J\x1b[3Jdone\n")?;
-    pane.wait_for(Wait::text("done").since(&cursor), LONG)?;
+#[test]
+fn new_output_is_found_after_the_screen_is_cleared() -> Outcome {
+    let (_server, mut printer) = showing(&format!("{}done\ndone\n", numbers(0..20)))?;
+    let cursor = printer.pane.output_cursor()?;
+    printer.print(&format!("{CLEAR}done\n"))?;
+    let found = printer.pane.wait_for(since(&cursor, "done"), LONG)?;
+    assert_eq!(found.screen.lines().collect::<Vec<_>>(), ["done"]);
+    Ok(())
+}
 
-    let cursor = print(&numbers(0..20))?.output_cursor()?;
-    print("\x1b[?1049hdone\nfull screen")?;
-    pane.wait_for(Wait::text("full screen").since(&cursor), LONG)?;
-    fails!(
-        pane.wait_for(Wait::text("19").since(&cursor), SHORT),
-        WaitTimedOut
-    );
-    let cursor = print("\x1b[H")?.output_cursor()?;
-    print("top\x1b[K\x1b[5H")?;
-    fails!(
-        pane.wait_for(Wait::text("full screen").since(&cursor), SHORT),
-        WaitTimedOut
-    );
+#[test]
+fn the_screen_under_a_full_screen_program_is_never_new() -> Outcome {
+    let (_server, mut printer) = showing(&numbers(0..20))?;
+    let pane = printer.pane.clone();
+    let before = pane.output_cursor()?;
+    printer.print(&format!("{ENTER_ALTERNATE}done\nfull screen"))?;
+    pane.wait_for(since(&before, "full screen"), LONG)?;
+    fails!(pane.wait_for(since(&before, "19"), SHORT), WaitTimedOut);
+
+    let during = pane.output_cursor()?;
+    printer.print(LEAVE_ALTERNATE)?;
+    assert_contains(pane.capture()?, "19");
+    fails!(pane.wait_for(since(&during, "19"), SHORT), WaitTimedOut);
+    Ok(())
+}
+
+#[test]
+fn only_the_rows_that_a_full_screen_program_redraws_are_new() -> Outcome {
+    const TOP_ROW: &str = "\x1b[H";
+    const BOTTOM_ROW: &str = "\x1b[5H";
+    const ERASE_REST_OF_ROW: &str = "\x1b[K";
+    let (_server, mut printer) = showing(&numbers(0..20))?;
+    let pane = printer.pane.clone();
+    printer.print(&format!("{ENTER_ALTERNATE}done\nfull screen{TOP_ROW}"))?;
+
+    // The terminal's cursor moves down over `full screen`, which stays as it was.
     let cursor = pane.output_cursor()?;
-    print("\x1b[Hdone\x1b[5H")?;
-    pane.wait_for(Wait::text("done").since(&cursor), LONG)?;
-    print("\x1b[?1049l")?;
-    fails!(
-        pane.wait_for(Wait::text("19").since(&cursor), SHORT),
-        WaitTimedOut
-    );
-    fails!(
-        server
-            .new_session("other")?
-            .pane
-            .wait_for(Wait::text("x").since(&cursor), LONG),
-        InvalidInput
-    );
+    printer.print(&format!("top{ERASE_REST_OF_ROW}{BOTTOM_ROW}"))?;
+    let unchanged = since(&cursor, "full screen");
+    fails!(pane.wait_for(unchanged, SHORT), WaitTimedOut);
+
+    // A row above the terminal's cursor changes, to what another row already says.
+    let cursor = pane.output_cursor()?;
+    printer.print(&format!("{TOP_ROW}done{BOTTOM_ROW}"))?;
+    pane.wait_for(since(&cursor, "done"), LONG)?;
+    Ok(())
+}
+
+#[test]
+fn a_cursor_of_another_pane_is_refused() -> Outcome {
+    let (server, made) = session()?;
+    let cursor = made.pane.output_cursor()?;
+    let other = server.new_session("other")?.pane;
+    fails!(other.wait_for(since(&cursor, "x"), LONG), InvalidInput);
     Ok(())
 }
 
 #[test]
 #[cfg(feature = "regex")]
 fn a_regex_matches_by_lines() -> Outcome {
-    let server = TestServer::new()?;
-    let pane = printer(&server)?("up\nport 8080\n")?;
+    let (_server, Printer { pane, .. }) = showing("up\nport 8080\n")?;
     pane.wait_for(Wait::regex(r"^port \d+$")?, LONG)?;
     fails!(pane.wait_for(Wait::regex(r"^\d+$")?, SHORT), WaitTimedOut);
     fails!(Wait::regex("("), InvalidInput);
@@ -114,47 +145,51 @@ fn a_regex_matches_by_lines() -> Outcome {
 }
 
 #[test]
-fn a_wait_ends_with_the_pane_and_keeps_its_last_words() -> Outcome {
+fn a_wait_ends_when_a_kept_pane_dies_and_keeps_its_last_words() -> Outcome {
     let (_server, made) = session()?;
-    let kept = made
-        .session
-        .new_window(NewWindow::new().shell("echo last words").keep_on_exit())?
-        .pane;
-    assert!(fails!(kept.wait_for_text("never", LONG), PaneDead).contains("last words"));
-    kept.wait_for_text("last words", LONG)?;
-    fails!(kept.wait_for_quiet(LONG, LONG), PaneDead);
-    fails!(kept.wait_for_shell(LONG), PaneDead);
+    let options = NewWindow::new().shell("echo last words").keep_on_exit();
+    let pane = made.session.new_window(options)?.pane;
+    let message = fails!(pane.wait_for_text("never", LONG), PaneDead);
+    assert_contains(message, "last words");
+    pane.wait_for_text("last words", LONG)?;
+    fails!(pane.wait_for_quiet(LONG, LONG), PaneDead);
+    fails!(pane.wait_for_shell(LONG), PaneDead);
+    Ok(())
+}
 
-    let closing = made
-        .session
-        .new_window(NewWindow::new().shell("echo last words; read go"))?
-        .pane;
-    let cue = |screen: &Text| {
-        screen.contains("last words") && closing.send_line("").is_ok() && screen.is_empty()
+#[test]
+fn a_wait_ends_when_the_pane_closes_and_keeps_its_last_words() -> Outcome {
+    let (_server, made) = session()?;
+    let options = NewWindow::new().shell("echo last words; read go");
+    let pane = made.session.new_window(options)?.pane;
+    // This never holds. It lets the program end once the wait has seen the words.
+    let mut cued = false;
+    let never = |screen: &Text| {
+        if !cued && screen.contains("last words") {
+            pane.send_line("").unwrap();
+            cued = true;
+        }
+        false
     };
-    assert!(fails!(closing.wait_until(cue, LONG), PaneDead).contains("last words"));
+    assert_contains(fails!(pane.wait_until(never, LONG), PaneDead), "last words");
     Ok(())
 }
 
 #[test]
 fn quiet_comes_only_when_output_stops() -> Outcome {
-    let (server, made) = session()?;
+    let (server, Created { pane, .. }) = session()?;
     let stop = server.dir().join("stop");
-    made.pane.send_line(format!(
+    pane.send_line(format!(
         "until test -e {}; do echo $((n += 1)); sleep 0.01; done",
         quote(&stop)
     ))?;
-    made.pane.wait_for_text("\n30\n", LONG)?;
-    fails!(
-        made.pane
-            .wait_for_quiet(Duration::from_secs(1), Duration::from_millis(1200)),
-        WaitTimedOut
-    );
-    std::fs::write(stop, "")?;
-    made.pane.wait_for_shell(LONG)?;
-    assert_eq!(
-        made.pane.wait_for_quiet(SHORT, LONG)?.screen,
-        made.pane.capture()?
-    );
+    pane.wait_for_text("\n30\n", LONG)?;
+    let quiet = Duration::from_secs(1);
+    let timeout = Duration::from_millis(1200);
+    fails!(pane.wait_for_quiet(quiet, timeout), WaitTimedOut);
+
+    fs::write(stop, "")?;
+    pane.wait_for_shell(LONG)?;
+    assert_eq!(pane.wait_for_quiet(SHORT, LONG)?.screen, pane.capture()?);
     Ok(())
 }
