@@ -1,82 +1,112 @@
 //! Both transports give the same results, and leave tmux in the same state.
 
+use std::fmt::Debug;
+
 use crate::fixture::*;
 
-/// One seeded run: each result, and then the whole state. Handles are kept after their objects go.
-fn play(transport: Transport, seed: u64) -> Outcome<Vec<String>> {
-    let server = TestServer::with(Server::builder().transport(transport))?;
-    server.window_options().set("automatic-rename", false)?;
-    let (mut dice, mut made, mut log) =
-        (Dice(seed), vec![server.new_session("first")?], Vec::new());
-    let names = ["a", "b;", "-c", "#{pid}", "é", "d.e", ""];
-    for _ in 0..120 {
-        let (one, other, name) = (
-            made[dice.roll(made.len())].clone(),
-            made[dice.roll(made.len())].clone(),
-            names[dice.roll(names.len())],
-        );
-        let position = [Position::Free, Position::Index(1), Position::Before(1)][dice.roll(3)];
-        let mut keep = |new: Result<Created>| new.inspect(|new| made.push(new.clone()));
-        let result: Box<dyn std::fmt::Debug> = match dice.roll(17) {
-            0 | 1 => Box::new(keep(server.new_session(name))),
-            2 | 3 => Box::new(keep(
+const STEPS: usize = 120;
+const NAMES: [&str; 7] = ["a", "b;", "-c", "#{pid}", "é", "d.e", ""];
+
+/// A result in a form that can be compared: every byte of its output, and every field of its error.
+fn show(result: impl Debug) -> String {
+    format!("{result:?}")
+}
+
+/// A server that is given random calls. Handles are kept after their objects go.
+struct Player {
+    server: TestServer,
+    dice: Dice,
+    made: Vec<Created>,
+}
+
+impl Player {
+    fn new(transport: Transport, seed: u64) -> Outcome<Self> {
+        let server = TestServer::with(Server::builder().transport(transport))?;
+        // Had the socket transport fallen back, the process would be compared with itself.
+        assert_eq!(server.transport()?, transport);
+        server.window_options().set("automatic-rename", false)?;
+        let made = vec![server.new_session("first")?];
+        Ok(Self {
+            server,
+            dice: Dice(seed),
+            made,
+        })
+    }
+
+    /// Makes one random call, and returns its whole result.
+    fn step(&mut self) -> String {
+        let server = &self.server;
+        let one = self.dice.pick(&self.made);
+        let other = self.dice.pick(&self.made);
+        let name = self.dice.pick(&NAMES);
+        let positions = [Position::Free, Position::Index(1), Position::Before(1)];
+        let position = self.dice.pick(&positions);
+        let target = one.pane.to_string();
+        let mut keep = |new: Result<Created>| new.inspect(|new| self.made.push(new.clone()));
+
+        match self.dice.roll(17) {
+            0 | 1 => show(keep(server.new_session(name))),
+            2 | 3 => show(keep(
                 one.session.new_window(NewWindow::named(name).at(position)),
             )),
-            4 => Box::new(keep(one.pane.split(Direction::Down).map(|pane| {
+            4 => show(keep(one.pane.split(Direction::Down).map(|pane| {
                 let mut new = one.clone();
                 new.pane = pane;
                 new
             }))),
-            5 => Box::new(one.window.link_into(&other.session, position)),
-            6 => Box::new(one.link.swap_with(&other.link)),
-            7 => Box::new(one.link.select()),
-            8 => Box::new(one.pane.kill()),
-            9 => Box::new(one.session.rename(name)),
-            10 => Box::new((
+            5 => show(one.window.link_into(&other.session, position)),
+            6 => show(one.link.swap_with(&other.link)),
+            7 => show(one.link.select()),
+            8 => show(one.pane.kill()),
+            9 => show(one.session.rename(name)),
+            10 => show((
                 one.window.options().set("@o", name),
                 other.window.options().all(),
             )),
-            11 => Box::new((
+            11 => show((
                 server.buffers().append(name, name.repeat(5000)),
                 server.buffers().get("a"),
             )),
-            12 => Box::new(server.buffers().delete(name)),
-            13 => Box::new(
-                server
-                    .batch([
-                        command(["has-session", "-t", &one.pane.to_string()]),
-                        command([name]),
-                        command(["show-buffer"]),
-                    ])
-                    .len(),
-            ),
-            14 => Box::new(one.pane.join(&other.pane, Direction::Right)),
-            15 => Box::new(one.pane.send_text(name)),
-            _ => Box::new(server.group([
-                command(["select-pane", "-t", &one.pane.to_string()]),
+            12 => show(server.buffers().delete(name)),
+            13 => show(server.batch([
+                command(["has-session", "-t", &target]),
+                command([name]),
+                command([
+                    "list-panes",
+                    "-t",
+                    &target,
+                    "-F",
+                    "#{pane_id} #{window_name}",
+                ]),
+                command(["show-buffer"]),
+                command(["show-buffer", "-b", name]),
+            ])),
+            14 => show(one.pane.join(&other.pane, Direction::Right)),
+            15 => show(one.pane.send_text(name)),
+            _ => show(server.group([
+                command(["select-pane", "-t", &target]),
                 command(["display-message", "-p", "--", "#{e|+:1,2}"]),
             ])),
-        };
-        log.push(format!("{result:?}"));
+        }
     }
-    let state = "#{session_name} #{window_index} #{window_active} #{window_layout} #{pane_id} #{pane_active} #{@o}";
-    log.push(format!(
-        "{:?}",
-        server.cmd(command(["list-panes", "-a", "-F", state]))
-    ));
-    Ok(log)
+
+    /// Every pane, with where it is.
+    fn state(&self) -> Result<Text> {
+        let format = "#{session_name} #{window_index} #{window_active} #{window_layout} \
+                      #{pane_id} #{pane_active} #{@o}";
+        self.server.cmd(command(["list-panes", "-a", "-F", format]))
+    }
 }
 
 #[test]
 fn random_sequences_agree() -> Outcome {
     for seed in 1..=3 {
-        for (step, (process, socket)) in play(Transport::Process, seed)?
-            .into_iter()
-            .zip(play(Transport::Socket, seed)?)
-            .enumerate()
-        {
-            assert_eq!(process, socket, "seed {seed}, step {step}");
+        let mut process = Player::new(Transport::Process, seed)?;
+        let mut socket = Player::new(Transport::Socket, seed)?;
+        for step in 0..STEPS {
+            assert_eq!(process.step(), socket.step(), "seed {seed}, step {step}");
         }
+        assert_eq!(process.state()?, socket.state()?, "seed {seed}");
     }
     Ok(())
 }
