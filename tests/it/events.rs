@@ -1,8 +1,13 @@
 //! A session's events.
 
+use std::collections::BTreeSet;
+use std::fs;
 use std::io::Read;
 
 use crate::fixture::*;
+
+/// How many unread events a stream keeps.
+const KEPT: usize = 10_000;
 
 /// Reads on to the next event whose `Debug` form starts with `wanted`.
 #[track_caller]
@@ -142,5 +147,96 @@ fn a_session_that_changes_window_as_it_ends_does_not_kill_the_daemon() -> Outcom
         command(["kill-session", "-t", "doomed"]),
     ])?;
     assert_eq!(server.sessions()?.len(), 1);
+    Ok(())
+}
+
+/// `count` buffer names that start with `prefix`.
+fn names(prefix: &str, count: usize) -> BTreeSet<String> {
+    (0..count).map(|n| format!("{prefix}{n}")).collect()
+}
+
+/// Makes these buffers in one invocation. An event for each is queued by the time that it returns,
+/// because a change made through the watched `Server` is followed by a reading.
+fn make_buffers(server: &TestServer, names: &BTreeSet<String>) -> Outcome {
+    let lines: Vec<_> = names
+        .iter()
+        .map(|name| format!("set-buffer -b {name} x\n"))
+        .collect();
+    let file = server.dir().join("buffers.conf");
+    fs::write(&file, lines.concat())?;
+    Ok(server.source_file(file)?)
+}
+
+/// Reads `count` events, which must all tell of changed buffers, and returns the buffers' names.
+/// The order of the events from one reading is not promised.
+fn changed_buffers(events: &mut Events, count: usize) -> BTreeSet<String> {
+    let name = |_| match events.recv_timeout(LONG) {
+        Ok(Some(Event::BufferChanged { name, .. })) => name.to_string(),
+        other => panic!("expected BufferChanged, got {other:?}"),
+    };
+    (0..count).map(name).collect()
+}
+
+/// Reads a gap, and returns how many events it says were lost.
+#[track_caller]
+fn gap(events: &mut Events) -> u64 {
+    match events.recv_timeout(LONG) {
+        Err(Error::Gap { lost, unit, .. }) => {
+            assert_eq!(unit, "events");
+            lost
+        }
+        other => panic!("expected Gap, got {other:?}"),
+    }
+}
+
+#[test]
+fn a_slow_reader_is_told_how_many_events_it_lost_and_where() -> Outcome {
+    let (server, made) = still_session()?;
+    let mut events = made.session.events()?;
+
+    // The reader takes one event and then falls behind, with 7 and then 30 unread.
+    server.buffers().set("read", "x")?;
+    make_buffers(&server, &names("lost", 7))?;
+    assert_eq!(changed_buffers(&mut events, 1), ["read".into()].into());
+    make_buffers(&server, &names("also-lost", 30))?;
+    // One more event and then these fill the queue, and push out exactly those 37.
+    server.buffers().set("oldest-kept", "x")?;
+    let kept = names("kept", KEPT - 1);
+    make_buffers(&server, &kept)?;
+
+    assert_eq!(gap(&mut events), 37);
+    let first = changed_buffers(&mut events, 1);
+    assert_eq!(first, ["oldest-kept".into()].into());
+    // `assert_eq!` would print all of both.
+    assert!(changed_buffers(&mut events, KEPT - 1) == kept);
+
+    // The gap is told once, and the stream goes on to its usual end.
+    made.window.rename("after")?;
+    let next = events.recv_timeout(LONG)?;
+    assert!(
+        matches!(&next, Some(Event::WindowRenamed { name, .. }) if name == "after"),
+        "{next:?}"
+    );
+    made.session.kill()?;
+    let rest = events.collect::<Result<Vec<_>>>()?;
+    assert!(
+        matches!(rest[..], [Event::SessionClosed { .. }]),
+        "{rest:?}"
+    );
+    Ok(())
+}
+
+#[test]
+fn one_change_with_more_events_than_are_kept_loses_just_the_excess() -> Outcome {
+    let (server, made) = still_session()?;
+    let mut events = made.session.events()?;
+    let all = names("b", KEPT + 1);
+    make_buffers(&server, &all)?;
+
+    assert_eq!(gap(&mut events), 1);
+    let told = changed_buffers(&mut events, KEPT);
+    assert_eq!(told.len(), KEPT);
+    assert!(told.is_subset(&all));
+    fails!(events.recv_timeout(SHORT), WaitTimedOut);
     Ok(())
 }
