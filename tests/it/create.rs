@@ -89,7 +89,7 @@ fn a_new_daemon_does_not_keep_the_callers_directory() -> Outcome {
         for pane in [made.pane, window.pane] {
             assert_eq!(pane.run("pwd")?.output, format!("{}\n", here.display()));
         }
-        // A daemon whose own directory has gone cannot start a pane in another.
+        // The daemon must go on working once the directory that it was started from has gone.
         fs::remove_dir(&here)?;
         let elsewhere = server.new_session(NewSession::new().dir("/usr"))?;
         assert_eq!(elsewhere.pane.run("pwd")?.output, "/usr\n");

@@ -33,7 +33,7 @@ fn text_arrives_exactly() -> Outcome {
 fn every_byte_arrives() -> Outcome {
     let (server, made) = session()?;
     let recorder = Recorder::new(&server, &made.pane)?;
-    // A NUL cannot be in a command's argument, so these two travel differently.
+    // No argument of a command can hold a NUL, so bytes are tried both with one and without.
     let with_nul: Vec<u8> = (0..=255).collect();
     let without_nul: Vec<u8> = (1..=255).collect();
     made.pane.send_bytes(&with_nul)?;
@@ -204,7 +204,7 @@ fn synchronized_panes_do_not_share_our_input() -> Outcome {
 fn concurrent_senders_do_not_interleave() -> Outcome {
     let (server, made) = session()?;
     let recorder = Recorder::new(&server, &made.pane)?;
-    // Half of the senders have lines that are too long for one command.
+    // Half of the senders have lines that are too long for one message to tmux.
     let line = |letter: u8| {
         let is_short = letter.is_multiple_of(2);
         let mut line = vec![letter; if is_short { 100 } else { 20_000 }];
