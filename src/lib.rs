@@ -1,7 +1,17 @@
 //! A synchronous, typed client for tmux 3.2a and newer.
 //!
 //! A call reaches the object that you named or fails, text arrives byte for byte or is refused,
-//! and nothing waits without a deadline.
+//! and every call has a deadline unless you ask for one that blocks.
+//!
+//! # Terms
+//!
+//! - The **daemon** is tmux's background process, which holds the sessions. A [`Server`] is the
+//!   address of one, and stays usable when the daemon restarts.
+//! - An **invocation** is one run of a tmux client. It can hold many commands, and the daemon does
+//!   nothing else between them.
+//! - A **handle**, such as a [`Pane`], names one object on one daemon, and has the methods that act
+//!   on it.
+//! - A **record**, such as a [`PaneInfo`], holds what tmux said of an object at one instant.
 //!
 //! # A script, step by step
 //!
@@ -33,7 +43,8 @@
 //!
 //! let patience = Duration::from_secs(10);
 //! let program = "echo listening; read request; exit 3"; // Stands in for the web server.
-//! let web = work.pane.split(Split::new(Direction::Right).percent(30).shell(program).keep_on_exit())?;
+//! let split = Split::new(Direction::Right).percent(30).shell(program).keep_on_exit();
+//! let web = work.pane.split(split)?;
 //! web.wait_for_text("listening", patience)?;
 //! # Ok::<(), tmuxkit::Error>(())
 //! ```
@@ -54,8 +65,10 @@
 //! Last it types at the web server, waits for it to end, and asks tmux which panes have died:
 //!
 //! ```
-//! # let (server, patience) = (tmuxkit::testing::TestServer::new()?, std::time::Duration::from_secs(10));
-//! # let web = server.new_session(tmuxkit::NewSession::new().shell("read request; exit 3").keep_on_exit())?.pane;
+//! # let server = tmuxkit::testing::TestServer::new()?;
+//! # let patience = std::time::Duration::from_secs(10);
+//! # let program = tmuxkit::NewSession::new().shell("read request; exit 3").keep_on_exit();
+//! # let web = server.new_session(program)?.pane;
 //! use tmuxkit::{Exit, PaneInfo};
 //!
 //! web.send_line("quit")?;
@@ -85,7 +98,10 @@
 //! |---|---|
 //! | `regex` | `Wait::regex` and `Field::regex` |
 //! | `serde` | serializing ids, records and snapshots; filters both ways |
-//! | `tracing` | a debug span `tmux` for each invocation, with `command`, `transport`, `duration_us` and `outcome`, and no arguments |
+//! | `tracing` | a debug span named `tmux` for each invocation |
+//!
+//! The span has the fields `command`, `transport`, `duration_us` and `outcome`. It never holds a
+//! command's arguments.
 
 #![forbid(unsafe_code)]
 // Only `host` and `transport` may touch tmux's machine. `clippy.toml` lists what does.
