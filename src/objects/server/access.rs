@@ -30,6 +30,22 @@ pub struct AccessRule {
     pub access: Access,
 }
 
+impl AccessRule {
+    /// Reads a line of `server-access -l`, such as `alice (R)`.
+    fn parse(line: &[u8]) -> Option<Self> {
+        let (user, mode) = line.split_once_str(" (")?;
+        let access = if mode.ends_with(b"R)") {
+            Access::ReadOnly
+        } else {
+            Access::ReadWrite
+        };
+        Some(Self {
+            user: user.into(),
+            access,
+        })
+    }
+}
+
 impl Server {
     /// The users who may connect. tmux leaves out root.
     ///
@@ -37,18 +53,9 @@ impl Server {
     /// The [usual errors](crate::Error), and [`Unsupported`](crate::Error::Unsupported) before 3.3.
     #[doc(alias = "server-access")]
     pub fn access_list(&self) -> Result<Vec<AccessRule>> {
-        let output = self.since(Since::ACCESS_LIST, Command::new("server-access").arg("-l"))?;
-        let rules = text::lines(&output)
-            .filter_map(|line| line.split_once_str(" ("))
-            .map(|(user, mode)| AccessRule {
-                user: user.into(),
-                access: if mode.ends_with(b"R)") {
-                    Access::ReadOnly
-                } else {
-                    Access::ReadWrite
-                },
-            });
-        Ok(rules.collect())
+        let command = Command::new("server-access").arg("-l");
+        let output = self.run_if_supported(Since::ACCESS_LIST, command)?;
+        Ok(text::lines(&output).filter_map(AccessRule::parse).collect())
     }
 
     /// Lets `user` connect, or changes what they may do. The socket's permissions must allow it too.
@@ -56,14 +63,11 @@ impl Server {
     /// # Errors
     /// As [`access_list`](Self::access_list); [`Tmux`](crate::Error::Tmux) for an unknown user or the owner.
     pub fn grant_access(&self, user: impl AsRef<OsStr>, access: Access) -> Result<()> {
-        self.change_access(
-            if access == Access::ReadOnly {
-                "-r"
-            } else {
-                "-w"
-            },
-            user.as_ref(),
-        )
+        let flag = match access {
+            Access::ReadOnly => "-r",
+            Access::ReadWrite => "-w",
+        };
+        self.change_access(flag, user.as_ref())
     }
 
     /// Takes `user` off the list and detaches their clients.
@@ -75,13 +79,11 @@ impl Server {
     }
 
     fn change_access(&self, flag: &str, user: &OsStr) -> Result<()> {
-        self.since(
-            Since::ACCESS_LIST,
-            Command::new("server-access")
-                .arg(flag)
-                .operand(escape::literal(user)),
-        )
-        .map(drop)
+        let command = Command::new("server-access")
+            .arg(flag)
+            .operand(escape::literal(user));
+        self.run_if_supported(Since::ACCESS_LIST, command)?;
+        Ok(())
     }
 
     /// Runs `lock-command` on every client.

@@ -11,7 +11,7 @@ use crate::host::{Address, CallerIdentity, Host};
 use crate::transport::{Endpoint, Transport};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
-const DEFAULT_OUTPUT_LIMIT: usize = 64 << 20;
+const DEFAULT_OUTPUT_LIMIT: usize = 64 * 1024 * 1024;
 
 /// The settings of a [`Server`]; see [`Server::builder`].
 #[derive(Debug, Clone, Default)]
@@ -119,6 +119,7 @@ impl ServerBuilder {
         let address = self.address(&host)?;
         let binary = match self.binary {
             None => "tmux".into(),
+            // A bare name is looked up on `PATH`.
             Some(name) if name.file_name() == Some(name.as_os_str()) => name,
             Some(path) => host.absolute("tmux binary", &path)?,
         };

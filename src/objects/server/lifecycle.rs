@@ -65,13 +65,15 @@ impl Server {
     /// is stopped. Neither means that there is none.
     pub fn status(&self) -> Result<ServerStatus> {
         match self.info() {
-            Err(Error::DaemonNotUp { .. })
-                if self.tmux.host().socket_exists(self.socket_path()) =>
-            {
-                Ok(ServerStatus::StaleSocket)
+            Ok(info) => Ok(ServerStatus::Running(info)),
+            Err(Error::DaemonNotUp { .. }) => {
+                if self.tmux.host().socket_exists(self.socket_path()) {
+                    Ok(ServerStatus::StaleSocket)
+                } else {
+                    Ok(ServerStatus::NotRunning)
+                }
             }
-            Err(Error::DaemonNotUp { .. }) => Ok(ServerStatus::NotRunning),
-            info => info.map(ServerStatus::Running),
+            Err(error) => Err(error),
         }
     }
 
@@ -92,14 +94,14 @@ impl Server {
     /// [`Unsupported`](Error::Unsupported) if it is older than 3.2a.
     #[doc(alias = "start-server")]
     pub fn start(&self) -> Result<()> {
-        let call = self
-            .tmux
+        let stay_up = Command::new("set-option").args(["-s", "exit-empty", "off"]);
+        self.tmux
             .call()
             .start_in(Some(OsStr::new("/")))
-            .then(Command::new("start-server"));
-        call.support(Command::new("set-option").args(["-s", "exit-empty", "off"]))
-            .rows()
-            .map(drop)
+            .then(Command::new("start-server"))
+            .support(stay_up)
+            .rows()?;
+        Ok(())
     }
 
     /// Ends the daemon and everything in it, waits until it has exited, and removes its socket.
@@ -110,12 +112,8 @@ impl Server {
     pub fn kill(&self) -> Result<()> {
         let deadline = Deadline::after(self.tmux.timeout);
         let daemon = self.daemon()?;
-        match daemon
-            .call()
-            .guard(refuse_caller(&daemon, Reach::Server)?)
-            .then(Command::new("kill-server"))
-            .run()
-        {
+        let call = daemon.call().guard(refuse_caller(&daemon, Reach::Server)?);
+        match call.then(Command::new("kill-server")).run() {
             Ok(()) | Err(Error::DaemonNotUp { .. }) => {}
             Err(error) => return Err(error),
         }
@@ -142,6 +140,7 @@ impl Server {
 
 /// Waits for a daemon that has been told to end.
 fn wait_until_gone(daemon: &Daemon, deadline: Deadline) -> Result<()> {
+    /// How long to wait before telling the daemon again.
     const REMINDER: Duration = Duration::from_millis(500);
     let host = daemon.host();
     loop {

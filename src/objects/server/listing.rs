@@ -103,12 +103,12 @@ impl Server {
     pub fn session_named(&self, name: impl AsRef<OsStr>) -> Result<Session> {
         let name = name.as_ref();
         let sessions: Vec<SessionName> = self.tmux.call().list(Command::new("list-sessions"))?;
-        let found = sessions
-            .into_iter()
-            .find(|row| row.name.as_bytes() == name.as_bytes());
-        found
-            .map(|row| row.session)
-            .ok_or_else(|| Error::not_found(Kind::Session, format_args!("{name:?}")))
+        for row in sessions {
+            if row.name.as_bytes() == name.as_bytes() {
+                return Ok(row.session);
+            }
+        }
+        Err(Error::not_found(Kind::Session, format_args!("{name:?}")))
     }
 
     /// The window with exactly this name, in any session.
@@ -117,11 +117,8 @@ impl Server {
     /// The [usual errors](Error), [`NotFound`](Error::NotFound), and [`Ambiguous`](Error::Ambiguous)
     /// if two different windows have the name.
     pub fn window_named(&self, name: impl AsRef<OsStr>) -> Result<Window> {
-        window::named(
-            self.tmux
-                .call()
-                .list(Command::new("list-windows").arg("-a"))?,
-            name.as_ref(),
-        )
+        let command = Command::new("list-windows").arg("-a");
+        let rows = self.tmux.call().list(command)?;
+        window::named(rows, name.as_ref())
     }
 }

@@ -4,6 +4,8 @@ mod access;
 mod builder;
 mod lifecycle;
 mod listing;
+mod logs;
+mod raw;
 mod shell;
 
 use std::ffi::OsStr;
@@ -13,9 +15,11 @@ use std::sync::Arc;
 
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
+use crate::base::release::Since;
 use crate::base::text::Text;
 use crate::command::{Command, Daemon, Tmux};
 use crate::host::{Fault, Host};
+use crate::objects::expand;
 use crate::objects::pane::Pane;
 use crate::transport::Transport;
 pub use access::{Access, AccessRule};
@@ -91,47 +95,12 @@ impl Server {
     /// # Errors
     /// [`Timeout`](crate::Error::Timeout) or [`Io`](crate::Error::Io) if the daemon cannot be asked.
     pub fn transport(&self) -> Result<Transport> {
-        match self
-            .tmux
-            .endpoint
-            .in_use(Deadline::after(self.tmux.timeout))
-        {
-            Err(Fault::Absent) => Ok(self.tmux.endpoint.transport),
-            found => found.map_err(|fault| self.tmux.call().fault(fault)),
+        let endpoint = &self.tmux.endpoint;
+        match endpoint.in_use(Deadline::after(self.tmux.timeout)) {
+            Ok(transport) => Ok(transport),
+            Err(Fault::Absent) => Ok(endpoint.transport),
+            Err(fault) => Err(self.tmux.call().fault(fault)),
         }
-    }
-
-    /// Runs one raw command and returns what it printed.
-    ///
-    /// Raw commands have no guards: no fence, no version check, no
-    /// [`protect_caller`](ServerBuilder::protect_caller). `new-session` and `start-server` start a
-    /// daemon, as they do at a shell.
-    ///
-    /// # Errors
-    /// The [usual errors](crate::Error). Any refusal by tmux is one.
-    pub fn cmd(&self, command: Command) -> Result<Text> {
-        self.tmux.one(&command, None).map(Text::from)
-    }
-
-    /// Runs raw commands in order, in one invocation, until one fails. Returns all their output.
-    ///
-    /// It is not a transaction: what ran before a failure stays done. If a command does not parse,
-    /// none in its invocation runs. `run-shell`, `source-file`, `load-buffer`, `save-buffer`,
-    /// `show-buffer` and `kill-server` each take an invocation of their own.
-    ///
-    /// # Errors
-    /// As [`cmd`](Self::cmd). [`Error::failed_command`](crate::Error::failed_command) tells which command failed.
-    pub fn group(&self, commands: impl IntoIterator<Item = Command>) -> Result<Text> {
-        self.tmux.group(&Vec::from_iter(commands)).map(Text::from)
-    }
-
-    /// Runs independent raw commands in order and returns one outcome for each.
-    ///
-    /// They share one invocation however many fail, with the same exceptions as in a
-    /// [`group`](Self::group). If tmux does not answer, each command of that invocation gets the error.
-    #[must_use]
-    pub fn batch(&self, commands: impl IntoIterator<Item = Command>) -> Vec<Result<Text>> {
-        self.tmux.batch(&Vec::from_iter(commands))
     }
 
     /// Expands a format that needs no target, such as `#{host}`.
@@ -140,10 +109,10 @@ impl Server {
     /// The [usual errors](crate::Error).
     #[doc(alias = "display-message")]
     pub fn format(&self, format: impl AsRef<OsStr>) -> Result<Text> {
-        crate::objects::expand::exact(self.tmux.call(), None, format.as_ref())
+        expand::exact(self.tmux.call(), None, format.as_ref())
     }
 
-    /// The server that `daemon` is a life of.
+    /// The server at whose address `daemon` runs, or ran.
     pub(super) fn of(daemon: &Daemon) -> Self {
         Self {
             tmux: daemon.tmux().clone(),
@@ -153,6 +122,13 @@ impl Server {
     /// The daemon that is there now.
     pub(crate) fn daemon(&self) -> Result<Daemon> {
         Ok(self.tmux.call().rows()?.daemon)
+    }
+
+    /// Runs a command that tmux has only from the release `since`, and returns what it printed.
+    fn run_if_supported(&self, since: Since, command: Command) -> Result<Vec<u8>> {
+        let daemon = self.daemon()?;
+        daemon.require(since)?;
+        daemon.call().then(command).output()
     }
 }
 
@@ -165,7 +141,8 @@ impl ServerBuilder {
     pub fn current_pane(self) -> Result<Pane> {
         let place = self.host().caller_place()?;
         let server = self.socket_path(place.socket).build()?;
-        Ok(Pane::new(&Daemon::new(&server.tmux, place.pid), place.pane))
+        let daemon = Daemon::new(&server.tmux, place.pid);
+        Ok(Pane::new(&daemon, place.pane))
     }
 }
 

@@ -1,16 +1,13 @@
-//! Having the daemon run shell commands and configuration files, and reading its logs.
+//! Having the daemon run shell commands and configuration files.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use bstr::ByteSlice;
-
 use super::Server;
 use crate::base::error::Result;
-use crate::base::release::Since;
-use crate::base::text::{self, Text};
-use crate::command::{Command, Failure, Obstacle, escape};
+use crate::base::text::Text;
+use crate::command::{Command, escape};
 
 impl Server {
     /// Runs the tmux commands in a file. The path is never read as a pattern.
@@ -42,66 +39,12 @@ impl Server {
         then: Command,
         otherwise: Option<Command>,
     ) -> Result<Text> {
-        let branches = [Some(then), otherwise]
-            .into_iter()
-            .flatten()
-            .map(|command| escape::script([&command]));
-        let command = Command::new("if-shell")
+        let mut command = Command::new("if-shell")
             .operand(escape::literal(condition))
-            .args(branches.collect::<Result<Vec<_>>>()?);
-        self.tmux.call().then(command).output().map(Text::from)
-    }
-
-    /// The daemon's message log, newest first.
-    ///
-    /// # Errors
-    /// The [usual errors](crate::Error). Before 3.6, [`Unsupported`](crate::Error::Unsupported) unless a client is
-    /// attached.
-    #[doc(alias = "show-messages")]
-    pub fn messages(&self) -> Result<Vec<Text>> {
-        match self
-            .tmux
-            .call()
-            .then(Command::new("show-messages"))
-            .try_output()
-        {
-            Ok(output) => Ok(text::lines(&output).map(Text::from).collect()),
-            Err(Failure::Blocked(Obstacle::NoClient, _)) => {
-                Err(self.info()?.version.lacks(Since::MESSAGES_ALONE))
-            }
-            Err(failure) => Err(failure.into_error()),
+            .arg(escape::script([&then])?);
+        if let Some(otherwise) = otherwise {
+            command = command.arg(escape::script([&otherwise])?);
         }
-    }
-
-    /// What has been entered at the command prompt, oldest first.
-    ///
-    /// # Errors
-    /// The [usual errors](crate::Error), and [`Unsupported`](crate::Error::Unsupported) before 3.3.
-    #[doc(alias = "show-prompt-history")]
-    pub fn prompt_history(&self) -> Result<Vec<Text>> {
-        let output = self.since(
-            Since::PROMPT_HISTORY,
-            Command::new("show-prompt-history").args(["-T", "command"]),
-        )?;
-        Ok(text::lines(&output)
-            .filter_map(|line| Some(line.split_once_str(": ")?.1.into()))
-            .collect())
-    }
-
-    /// Forgets what has been entered at every kind of prompt.
-    ///
-    /// # Errors
-    /// As [`prompt_history`](Self::prompt_history).
-    #[doc(alias = "clear-prompt-history")]
-    pub fn clear_prompt_history(&self) -> Result<()> {
-        self.since(Since::PROMPT_HISTORY, Command::new("clear-prompt-history"))
-            .map(drop)
-    }
-
-    /// Runs a command that only some releases have.
-    pub(super) fn since(&self, since: Since, command: Command) -> Result<Vec<u8>> {
-        let daemon = self.daemon()?;
-        daemon.require(since)?;
-        daemon.call().then(command).output()
+        self.tmux.call().then(command).output().map(Text::from)
     }
 }

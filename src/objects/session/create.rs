@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 
 use super::Session;
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::release::IGNORES_SIZE;
 use crate::command::format::variable;
@@ -12,7 +13,7 @@ use crate::objects::program::{Program, program_options};
 use crate::objects::quirks;
 use crate::objects::server::Server;
 use crate::objects::spawn::{self, Created};
-use crate::objects::window::{self};
+use crate::objects::window::{self, Window};
 
 /// How to create a session; see [`Server::new_session`]. A name converts into one.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -108,22 +109,14 @@ impl NewSession {
     fn create_grouped(&self, server: &Server, other: &Session) -> Result<Created> {
         let checked = self.checked()?;
         server.daemon()?.require_same(&other.daemon)?;
-        let command = spawn::printing(
-            checked
-                .command
-                .clone()
-                .args(["-t", &other.id().to_string()]),
-        );
-        quirks::unless_size_is_manual(server, |guard| {
+        let group = other.id().to_string();
+        let command = spawn::printing(checked.command.clone().args(["-t", &group]));
+        quirks::unless_size_is_manual(server, |size_guard| {
             // tmux would take a missing session for the name of a new group.
-            let call = checked
-                .guard(other.daemon.call().require(&other.target()))
-                .guard(guard);
-            Ok(self
-                .program
-                .start(call, command.clone())?
-                .try_rows()?
-                .first()?)
+            let call = other.daemon.call().require(&other.target());
+            let call = checked.guard_names(call).guard(size_guard);
+            let rows = self.program.start(call, command.clone())?.try_rows()?;
+            Ok(rows.first()?)
         })
     }
 
@@ -136,28 +129,21 @@ impl NewSession {
         if program.dir.is_none() {
             program.dir = server.tmux.host().default_dir();
         }
-        quirks::unless_size_is_manual(server, |guard| {
-            let call = || {
-                checked
-                    .guard(server.tmux.call().start_in(Some(OsStr::new("/"))))
-                    .guard(guard.clone())
+        quirks::unless_size_is_manual(server, |size_guard| {
+            let new_call = || {
+                let call = server.tmux.call().start_in(Some(OsStr::new("/")));
+                checked.guard_names(call).guard(size_guard.clone())
+            };
+            let Some((width, height)) = self.size else {
+                return checked.create(new_call(), &program);
             };
             // The daemon's release is not known yet, so the invocation itself finds out.
-            let first_try = call().guard(self.size.map(|_| refuse_ignored_size()));
-            let command = checked.command.clone();
-            let created = if program.is_overwritten_in_a_new_session() {
-                spawn::create_in_steps(first_try, command, &program, |_| Ok(()))
-            } else {
-                spawn::create(first_try, command, &program)
-            };
-            match (created, self.size) {
-                (Err(Failure::Blocked(Obstacle::SizeIgnored, _)), Some((width, height))) => {
-                    spawn::create_in_steps(call(), checked.command.clone(), &program, |new| {
-                        new.window.resize(width, height)?;
-                        new.window.options().unset("window-size")
-                    })
+            match checked.create(new_call().guard(refuse_ignored_size()), &program) {
+                Err(Failure::Blocked(Obstacle::SizeIgnored, _)) => {
+                    let resize = |new: &Created| resize_unpinned(&new.window, width, height);
+                    spawn::create_in_steps(new_call(), checked.command.clone(), &program, resize)
                 }
-                (created, _) => created,
+                created => created,
             }
         })
     }
@@ -170,11 +156,32 @@ struct Checked {
 }
 
 impl Checked {
-    fn guard<'a>(&self, call: Call<'a>) -> Call<'a> {
-        self.guards.iter().cloned().fold(call, Call::guard)
+    /// Adds the guards for the session's name and its window's name to `call`.
+    fn guard_names<'a>(&self, mut call: Call<'a>) -> Call<'a> {
+        for guard in &self.guards {
+            call = call.guard(guard.clone());
+        }
+        call
+    }
+
+    /// Creates the session at the end of `call`, with `program` in its pane.
+    fn create<'a>(&self, call: Call<'a>, program: &'a Program) -> Result<Created, Failure> {
+        let command = self.command.clone();
+        if program.is_overwritten_in_a_new_session() {
+            spawn::create_in_steps(call, command, program, |_| Ok(()))
+        } else {
+            spawn::create(call, command, program)
+        }
     }
 }
 
+/// Resizes a window, and leaves it free to follow the size of a client that attaches later.
+fn resize_unpinned(window: &Window, width: u32, height: u32) -> Result<()> {
+    window.resize(width, height)?;
+    window.options().unset("window-size")
+}
+
+/// Stops a call on the release that would ignore the size of a new session.
 fn refuse_ignored_size() -> Guard<'static> {
     let error = || Error::invalid("size", "this tmux would ignore it");
     refuse_if(variable("version").equals(IGNORES_SIZE), error).marked(Obstacle::SizeIgnored)
@@ -202,17 +209,17 @@ impl Server {
     /// As [`new_session`](Self::new_session); [`InvalidInput`](Error::InvalidInput) without a name.
     pub fn find_or_create_session(&self, options: impl Into<NewSession>) -> Result<Session> {
         let options = options.into();
-        let name = options
-            .name
-            .clone()
-            .ok_or_else(|| Error::invalid("new session", "finding one needs a name"))?;
-        let deadline = crate::base::deadline::Deadline::after(self.tmux.timeout);
+        let Some(name) = &options.name else {
+            return Err(Error::invalid("new session", "finding one needs a name"));
+        };
+        let deadline = Deadline::after(self.tmux.timeout);
         loop {
-            match self.session_named(&name) {
+            match self.session_named(name) {
                 Err(error) if error.is_gone() => {}
                 found => return found,
             }
             match self.new_session(options.clone()) {
+                // Another caller has won the race, so look again.
                 Err(Error::AlreadyExists { .. }) if !deadline.passed() => {}
                 created => return created.map(|created| created.session),
             }

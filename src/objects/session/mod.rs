@@ -1,5 +1,6 @@
 //! Sessions.
 
+mod clients;
 mod create;
 
 use std::ffi::OsStr;
@@ -9,7 +10,6 @@ use std::time::SystemTime;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::id::SessionId;
 use crate::base::text::Text;
-use crate::command::{Command, Failure, Obstacle};
 use crate::objects::handle::handle;
 use crate::objects::name::Named;
 use crate::objects::pane::{Pane, PaneInfo};
@@ -23,7 +23,9 @@ pub use create::NewSession;
 
 handle! {
     /// A session: a numbered list of windows that clients attach to.
-    Session(SessionId) -> SessionInfo { field: session, variable: "session_id", sigil: b'$', target: "{}:" }
+    Session(SessionId) -> SessionInfo {
+        field: session, variable: "session_id", sigil: b'$', target: "{}:"
+    }
 }
 
 record! {
@@ -90,10 +92,8 @@ impl Session {
     /// # Errors
     /// The [usual errors](Error), and [`Ambiguous`](Error::Ambiguous) if two different windows have it.
     pub fn window_named(&self, name: impl AsRef<OsStr>) -> Result<Window> {
-        window::named(
-            self.daemon.call().list(self.command("list-windows"))?,
-            name.as_ref(),
-        )
+        let rows = self.daemon.call().list(self.command("list-windows"))?;
+        window::named(rows, name.as_ref())
     }
 
     /// The link at this index.
@@ -145,12 +145,12 @@ impl Session {
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
     #[doc(alias = "kill-session")]
     pub fn kill(&self) -> Result<()> {
+        let protection = refuse_caller(&self.daemon, Reach::Session(self.id))?;
+        let unzoom = quirks::unzoom_before_kill(&self.daemon, |link| link.session == *self)?;
         self.daemon
             .call()
-            .guard(refuse_caller(&self.daemon, Reach::Session(self.id))?)
-            .then_all(quirks::unzoom_before_kill(&self.daemon, |link| {
-                link.session == *self
-            })?)
+            .guard(protection)
+            .then_all(unzoom)
             .then(self.command("kill-session"))
             .run()
     }
@@ -160,12 +160,12 @@ impl Session {
     /// # Errors
     /// As [`kill`](Self::kill).
     pub fn kill_others(&self) -> Result<()> {
+        let protection = refuse_caller(&self.daemon, Reach::OtherSessions(self.id))?;
+        let unzoom = quirks::unzoom_before_kill(&self.daemon, |link| link.session != *self)?;
         self.daemon
             .call()
-            .guard(refuse_caller(&self.daemon, Reach::OtherSessions(self.id))?)
-            .then_all(quirks::unzoom_before_kill(&self.daemon, |link| {
-                link.session != *self
-            })?)
+            .guard(protection)
+            .then_all(unzoom)
             .then(self.command("kill-session").arg("-a"))
             .run()
     }
@@ -184,7 +184,7 @@ impl Session {
     /// The [usual errors](Error); [`Tmux`](Error::Tmux) if there is no other window.
     #[doc(alias = "next-window")]
     pub fn select_next(&self) -> Result<Winlink> {
-        self.step("next-window")
+        self.select_with("next-window")
     }
 
     /// Makes the previous window current, wrapping round, and returns it.
@@ -193,7 +193,7 @@ impl Session {
     /// As [`select_next`](Self::select_next).
     #[doc(alias = "previous-window")]
     pub fn select_previous(&self) -> Result<Winlink> {
-        self.step("previous-window")
+        self.select_with("previous-window")
     }
 
     /// Goes back to the window that was current before, and returns it.
@@ -202,10 +202,11 @@ impl Session {
     /// As [`select_next`](Self::select_next).
     #[doc(alias = "last-window")]
     pub fn select_last(&self) -> Result<Winlink> {
-        self.step("last-window")
+        self.select_with("last-window")
     }
 
-    fn step(&self, command: &str) -> Result<Winlink> {
+    /// Runs a command that changes the current window, and returns the new one.
+    fn select_with(&self, command: &str) -> Result<Winlink> {
         self.daemon
             .call()
             .then(self.command(command))
@@ -224,53 +225,5 @@ impl Session {
                 .then(session.command("move-window").arg("-r"));
         }
         call.run()
-    }
-
-    /// Shows the session to the person running this program.
-    ///
-    /// Inside the same server it switches their client and returns. Anywhere else it takes over
-    /// the terminal until they detach, and is the one call with no deadline.
-    ///
-    /// # Errors
-    /// The [usual errors](Error); [`Tmux`](Error::Tmux) if there is no terminal, or no client to switch.
-    #[doc(alias = "attach-session", alias = "switch-client")]
-    pub fn attach(&self) -> Result<()> {
-        // The client says nothing useful of a missing daemon or session once it has the terminal.
-        self.read::<Self>()?;
-        let inside = self
-            .daemon
-            .host()
-            .caller_is_inside(self.daemon.socket(), self.daemon.pid());
-        if inside {
-            self.daemon.run(self.command("switch-client"))
-        } else {
-            self.daemon
-                .call()
-                .then(self.command("attach-session"))
-                .interact()
-        }
-    }
-
-    /// Detaches every client that is attached to it.
-    ///
-    /// # Errors
-    /// The [usual errors](Error).
-    #[doc(alias = "detach-client")]
-    pub fn detach_clients(&self) -> Result<()> {
-        let target = self.target();
-        let detach = Command::new("detach-client").args(["-s", &target]);
-        match self.daemon.call().require(&target).then(detach).try_run() {
-            Err(Failure::Blocked(Obstacle::NoClient, _)) => Ok(()),
-            done => done.map_err(Failure::into_error),
-        }
-    }
-
-    /// Runs `lock-command` on every client that is attached to it.
-    ///
-    /// # Errors
-    /// The [usual errors](Error).
-    #[doc(alias = "lock-session")]
-    pub fn lock(&self) -> Result<()> {
-        self.daemon.run(self.command("lock-session"))
     }
 }

@@ -37,10 +37,10 @@ impl Winlink {
             .followed_by(":")
             .followed_by(variable("window_index"))
             .followed_by(variable("window_id"));
-        let moved = found.differs_from(plain(self).followed_by(self.window.id()));
+        let expected = plain(self).followed_by(self.window.id());
         let error =
             move || Error::not_found(Kind::Winlink, format_args!("{self} to {}", self.window));
-        refuse_if(moved, error).on(self.to_string())
+        refuse_if(found.differs_from(expected), error).on(self.to_string())
     }
 
     fn call(&self) -> Call<'_> {
@@ -75,13 +75,9 @@ impl Winlink {
     /// As [`Window::link_into`].
     #[doc(alias = "move-window")]
     pub fn move_to(&self, session: &Session, position: Position) -> Result<Self> {
-        self.window.place(
-            self.call(),
-            "move-window",
-            &self.to_string(),
-            session,
-            position,
-        )
+        let source = self.to_string();
+        self.window
+            .place(self.call(), "move-window", &source, session, position)
     }
 
     /// Exchanges the windows at two places. Both links are out of date afterwards.
@@ -123,15 +119,12 @@ impl Window {
     /// [`InvalidInput`](Error::InvalidInput) across servers.
     #[doc(alias = "link-window")]
     pub fn link_into(&self, session: &Session, position: Position) -> Result<Winlink> {
-        self.place(
-            self.daemon.call(),
-            "link-window",
-            &self.target(),
-            session,
-            position,
-        )
+        let call = self.daemon.call();
+        self.place(call, "link-window", &self.target(), session, position)
     }
 
+    /// Runs `command`, which links or moves the window from `source`, and returns the new link.
+    ///
     /// tmux does not say which index it chose, so the session is listed before and after.
     fn place(
         &self,
@@ -164,15 +157,13 @@ impl Window {
             .rows()?;
         let earlier = rows.all::<Earlier>()?;
         let links = rows.all::<Winlink>()?;
-        let asked = match position {
-            Position::Free => None,
-            Position::Index(index) | Position::Before(index) => Some(index),
-            Position::After(index) => Some(index + 1),
-        };
+        let expected = position.expected_index();
         let is_new = |link: &Winlink| earlier.iter().all(|old| old.index != link.index);
+        let is_expected = |link: &Winlink| Some(link.index) == expected;
+        // The link at the expected index wins, and failing that one whose index is new.
         let best = links
             .into_iter()
-            .max_by_key(|link| (Some(link.index) == asked, is_new(link)));
+            .max_by_key(|link| (is_expected(link), is_new(link)));
         best.ok_or_else(|| Error::not_found(Kind::Winlink, format_args!("of {self} in {session}")))
     }
 }

@@ -22,6 +22,7 @@ pub struct Linked<T> {
 }
 
 impl<T> Linked<T> {
+    /// Where the row was found, for a message: `work:1 ($0:1, window @3)`.
     pub(crate) fn place(&self) -> String {
         format!(
             "{}:{} ({}, window {})",
@@ -44,11 +45,12 @@ impl<T> AsRef<T> for Linked<T> {
     }
 }
 
-/// A row that names its own window, which its link then need not have tmux print again.
+/// A row that names its own window, so that tmux need not print the id again for the row's link.
 pub trait InWindow: Row {
     fn window(&self) -> &Window;
 }
 
+/// Implements [`InWindow`] for rows that have a `window` field.
 macro_rules! in_window {
     ($($row:ty),*) => {$(
         impl $crate::objects::window::InWindow for $row {
@@ -71,11 +73,9 @@ impl<T: InWindow> Row for Linked<T> {
     }
 
     fn read(fields: &mut Fields<'_>) -> Result<Self> {
-        let (session, index, session_name) = (
-            fields.next("session_id")?,
-            fields.next("window_index")?,
-            fields.next("session_name")?,
-        );
+        let session = fields.next("session_id")?;
+        let index = fields.next("window_index")?;
+        let session_name = fields.next("session_name")?;
         let record = T::read(fields)?;
         Ok(Self {
             link: Winlink {

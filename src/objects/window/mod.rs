@@ -4,14 +4,14 @@ mod create;
 mod layout;
 mod link;
 mod linked;
+mod lookup;
 mod position;
-mod tree;
+mod size;
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::time::SystemTime;
 
-use crate::base::error::{Error, Kind, Result};
+use crate::base::error::Result;
 use crate::base::id::WindowId;
 use crate::base::text::Text;
 use crate::command::format::variable;
@@ -24,22 +24,22 @@ use crate::objects::protect::{Reach, refuse_caller};
 use crate::objects::server::Server;
 use crate::objects::session::Session;
 use crate::objects::{quirks, spawn};
-use crate::record::declare::{record, row};
+use crate::record::declare::record;
 use crate::record::selection::Selection;
 pub use create::NewWindow;
-pub use layout::{Layout, NamedLayout};
+pub use layout::{Layout, LayoutTree, NamedLayout};
 pub use link::Winlink;
 pub use linked::Linked;
 pub(crate) use linked::{InWindow, in_window};
+pub(crate) use lookup::named;
 pub use position::Position;
-pub use tree::LayoutTree;
-
-/// The most cells that a window can have in either direction.
-const SIZE_LIMIT: u32 = 10_000;
+pub(crate) use size::size_flags;
 
 handle! {
     /// A window: a screenful of panes. It may be linked into several sessions; see [`Winlink`].
-    Window(WindowId) -> WindowInfo { field: window, variable: "window_id", sigil: b'@', target: "{}" }
+    Window(WindowId) -> WindowInfo {
+        field: window, variable: "window_id", sigil: b'@', target: "{}"
+    }
 }
 
 record! {
@@ -62,54 +62,7 @@ record! {
     }
 }
 
-row! {
-    pub(crate) WindowName {
-        window: Window = "window_id",
-        name: Text = "window_name",
-    }
-}
-
-in_window!(WindowInfo, WindowName, PaneInfo);
-
-/// The one window among `rows` with this name, however often it is linked.
-pub(crate) fn named(mut rows: Vec<Linked<WindowName>>, name: &OsStr) -> Result<Window> {
-    rows.retain(|row| row.name.as_bytes() == name.as_bytes());
-    let target = format!("{name:?}");
-    match rows.first().map(|row| &row.link.window) {
-        None => Err(Error::not_found(Kind::Window, target)),
-        Some(first) if rows.iter().all(|row| row.link.window == *first) => Ok(first.clone()),
-        Some(_) => Err(Error::Ambiguous {
-            kind: Kind::Window,
-            target,
-            matches: rows.iter().map(Linked::place).collect(),
-            advice: "look one up by its id with `server.window(id)`",
-        }),
-    }
-}
-
-pub(crate) fn check_size(width: u32, height: u32) -> Result<()> {
-    if [width, height]
-        .iter()
-        .all(|cells| (1..=SIZE_LIMIT).contains(cells))
-    {
-        return Ok(());
-    }
-    Err(Error::invalid(
-        "size",
-        format!("{width}x{height} is not between 1 and {SIZE_LIMIT} cells each way"),
-    ))
-}
-
-pub(crate) fn size_flags(width: u32, height: u32) -> Result<[String; 4]> {
-    check_size(width, height).map(|()| {
-        [
-            "-x".into(),
-            width.to_string(),
-            "-y".into(),
-            height.to_string(),
-        ]
-    })
-}
+in_window!(WindowInfo, PaneInfo);
 
 impl Window {
     /// The server that it is on.
@@ -121,7 +74,7 @@ impl Window {
     /// Its panes, in the order of their indexes.
     ///
     /// # Errors
-    /// The [usual errors](Error).
+    /// The [usual errors](crate::Error).
     #[doc(alias = "list-panes")]
     pub fn panes(&self) -> Result<Selection<PaneInfo>> {
         self.daemon
@@ -133,7 +86,7 @@ impl Window {
     /// Every place that it has in any session.
     ///
     /// # Errors
-    /// The [usual errors](Error).
+    /// The [usual errors](crate::Error).
     pub fn links(&self) -> Result<Selection<Winlink>> {
         let command = Command::new("list-windows")
             .args(["-a", "-f"])
@@ -148,7 +101,7 @@ impl Window {
     /// A session that it is in now. Among several, tmux chooses the one used last.
     ///
     /// # Errors
-    /// The [usual errors](Error).
+    /// The [usual errors](crate::Error).
     pub fn session(&self) -> Result<Session> {
         self.read()
     }
@@ -156,7 +109,7 @@ impl Window {
     /// Its active pane.
     ///
     /// # Errors
-    /// The [usual errors](Error).
+    /// The [usual errors](crate::Error).
     pub fn active_pane(&self) -> Result<Pane> {
         self.read()
     }
@@ -164,7 +117,7 @@ impl Window {
     /// Goes back to the pane that was active before, and returns it.
     ///
     /// # Errors
-    /// The [usual errors](Error); [`Tmux`](Error::Tmux) if there is none.
+    /// The [usual errors](crate::Error); [`Tmux`](crate::Error::Tmux) if there is none.
     #[doc(alias = "last-pane")]
     pub fn select_last_pane(&self) -> Result<Pane> {
         self.daemon
@@ -176,7 +129,7 @@ impl Window {
     /// Renames it, which also stops tmux from renaming it after its program.
     ///
     /// # Errors
-    /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) for a name that tmux
+    /// The [usual errors](crate::Error), and [`InvalidInput`](crate::Error::InvalidInput) for a name that tmux
     /// would change; see [`safe_name`](crate::safe_name).
     #[doc(alias = "rename-window")]
     pub fn rename(&self, name: impl AsRef<OsStr>) -> Result<()> {
@@ -191,15 +144,15 @@ impl Window {
     /// Ends it and its panes, in every session that has it.
     ///
     /// # Errors
-    /// The [usual errors](Error), and [`Protected`](Error::Protected).
+    /// The [usual errors](crate::Error), and [`Protected`](crate::Error::Protected).
     #[doc(alias = "kill-window")]
     pub fn kill(&self) -> Result<()> {
+        let protection = refuse_caller(&self.daemon, Reach::Window(self.id))?;
+        let unzoom = quirks::unzoom_before_kill(&self.daemon, |link| link.window == *self)?;
         self.daemon
             .call()
-            .guard(refuse_caller(&self.daemon, Reach::Window(self.id))?)
-            .then_all(quirks::unzoom_before_kill(&self.daemon, |link| {
-                link.window == *self
-            })?)
+            .guard(protection)
+            .then_all(unzoom)
             .then(self.command("kill-window"))
             .run()
     }
@@ -219,8 +172,8 @@ impl Window {
     /// Fixes its size in cells. It no longer follows the size of attached clients.
     ///
     /// # Errors
-    /// The [usual errors](Error); [`InvalidInput`](Error::InvalidInput) outside 1 to 10,000;
-    /// [`Unsupported`](Error::Unsupported) on 3.7 if the window has a floating pane, or for a wider size
+    /// The [usual errors](crate::Error); [`InvalidInput`](crate::Error::InvalidInput) outside 1 to 10,000;
+    /// [`Unsupported`](crate::Error::Unsupported) on 3.7 if the window has a floating pane, or for a wider size
     /// while one of several panes is in a mode.
     #[doc(alias = "resize-window")]
     pub fn resize(&self, width: u32, height: u32) -> Result<()> {
@@ -236,8 +189,8 @@ impl Window {
     /// Moves each pane to the place of the one before it, and the first to the end.
     ///
     /// # Errors
-    /// The [usual errors](Error), and
-    /// [`Unsupported`](Error::Unsupported) on 3.7 if the window has a floating pane.
+    /// The [usual errors](crate::Error), and
+    /// [`Unsupported`](crate::Error::Unsupported) on 3.7 if the window has a floating pane.
     #[doc(alias = "rotate-window")]
     pub fn rotate_up(&self) -> Result<()> {
         self.rearranging()?
@@ -258,7 +211,7 @@ impl Window {
     /// Shows all its panes again after [`Pane::zoom`]. It does nothing if none is zoomed.
     ///
     /// # Errors
-    /// The [usual errors](Error).
+    /// The [usual errors](crate::Error).
     pub fn unzoom(&self) -> Result<()> {
         self.daemon
             .call()
@@ -273,7 +226,7 @@ impl Window {
         Command::when(Some(target), variable("window_zoomed_flag"), &[toggle])
     }
 
-    /// A call that will move its panes.
+    /// Starts a call that will move the window's panes.
     fn rearranging(&self) -> Result<Call<'_>> {
         let guard = quirks::refuse_rearranging_floats(&self.daemon, &self.target())?;
         Ok(self.daemon.call().guard(guard))

@@ -5,6 +5,9 @@ use crate::command::format::variable;
 use crate::command::{Call, refuse_if};
 use crate::objects::session::Session;
 
+/// The first index that is refused. tmux would read a larger number as a window's name.
+const INDEX_LIMIT: u32 = i32::MAX as u32;
+
 /// Where in a session a window goes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -23,21 +26,26 @@ pub enum Position {
 impl Position {
     /// The arguments that point a command at this position in `session`.
     pub(crate) fn arguments(self, session: &Session) -> Result<Vec<String>> {
-        let (flags, index) = match self {
-            Self::Free => return Ok(vec!["-t".into(), session.target()]),
-            Self::Index(index) => (&["-t"][..], index),
-            Self::Before(index) => (&["-b", "-t"][..], index),
-            Self::After(index) => (&["-a", "-t"][..], index),
+        let target = match self {
+            Self::Free => session.target(),
+            Self::Index(index) | Self::Before(index) | Self::After(index) => {
+                index_target(session, index)?
+            }
         };
-        // tmux would read a larger number as a window's name.
-        if index >= i32::MAX as u32 {
-            return Err(Error::invalid(
-                "window index",
-                format!("{index} is too large"),
-            ));
+        Ok(match self {
+            Self::Free | Self::Index(_) => vec!["-t".into(), target],
+            Self::Before(_) => vec!["-b".into(), "-t".into(), target],
+            Self::After(_) => vec!["-a".into(), "-t".into(), target],
+        })
+    }
+
+    /// The index that a window put here should get, unless tmux is left to choose.
+    pub(super) fn expected_index(self) -> Option<u32> {
+        match self {
+            Self::Free => None,
+            Self::Index(index) | Self::Before(index) => Some(index),
+            Self::After(index) => Some(index + 1),
         }
-        let flags = flags.iter().map(ToString::to_string);
-        Ok(flags.chain([format!("{session}:{index}")]).collect())
     }
 
     /// Stops `call` if this is beside an index with no window. tmux would go by the current one.
@@ -51,4 +59,14 @@ impl Position {
         call.require(&session.target())
             .guard(refuse_if(is_empty, move || missing.clone()).on(target))
     }
+}
+
+fn index_target(session: &Session, index: u32) -> Result<String> {
+    if index >= INDEX_LIMIT {
+        return Err(Error::invalid(
+            "window index",
+            format!("{index} is too large"),
+        ));
+    }
+    Ok(format!("{session}:{index}"))
 }

@@ -1,16 +1,25 @@
 //! Reading and applying layouts.
+//!
+//! tmux writes a layout as a checksum, a comma and one part. A part is `WxH,X,Y` followed by a
+//! pane's number, by `{the parts of a row}` or by `[the parts of a column]`.
+
+mod geometry;
+mod read;
+mod tree;
+mod write;
 
 use std::fmt;
 use std::str::FromStr;
 
-use super::tree::{self, LayoutTree};
-use super::{Window, check_size};
+use super::Window;
+use super::size::check_size;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
 use crate::command::format::variable;
-use crate::command::refuse_if;
+use crate::command::{Guard, refuse_if};
 use crate::record::declare::row;
+pub use tree::LayoutTree;
 
 /// One of tmux's own arrangements.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,6 +39,28 @@ pub enum NamedLayout {
     MainVerticalMirrored,
     /// A grid.
     Tiled,
+}
+
+impl NamedLayout {
+    /// The name that `select-layout` knows it by.
+    fn name(self) -> &'static str {
+        match self {
+            Self::EvenHorizontal => "even-horizontal",
+            Self::EvenVertical => "even-vertical",
+            Self::MainHorizontal => "main-horizontal",
+            Self::MainHorizontalMirrored => "main-horizontal-mirrored",
+            Self::MainVertical => "main-vertical",
+            Self::MainVerticalMirrored => "main-vertical-mirrored",
+            Self::Tiled => "tiled",
+        }
+    }
+
+    fn is_mirrored(self) -> bool {
+        matches!(
+            self,
+            Self::MainHorizontalMirrored | Self::MainVerticalMirrored
+        )
+    }
 }
 
 /// An exact arrangement of panes, in the text form that tmux prints. Store it with `to_string`.
@@ -58,15 +89,43 @@ impl LayoutTree {
     /// weight is 0, or it nests more than 64 deep.
     pub fn fit(&self, width: u32, height: u32) -> Result<Layout> {
         check_size(width, height)?;
-        let body = tree::write(self, width, height)?;
-        format!("{:04x},{body}", checksum(&body)).parse()
+        let body = write::body(self, width, height)?;
+        format!("{},{body}", checksum(&body)).parse()
     }
 }
 
-fn checksum(body: &str) -> u16 {
-    body.bytes().fold(0, |sum: u16, byte| {
-        sum.rotate_right(1).wrapping_add(byte.into())
-    })
+/// The four hexadecimal digits that tmux puts before `body`.
+fn checksum(body: &str) -> String {
+    let mut sum: u16 = 0;
+    for byte in body.bytes() {
+        sum = sum.rotate_right(1).wrapping_add(byte.into());
+    }
+    format!("{sum:04x}")
+}
+
+/// What follows the checksum in `text`, if the checksum is right.
+fn checked_body(text: &str) -> Result<&str> {
+    match text.split_once(',') {
+        Some((sum, body)) if sum.eq_ignore_ascii_case(&checksum(body)) => Ok(body),
+        _ => Err(Error::invalid(
+            "layout",
+            "it does not start with the checksum of the rest",
+        )),
+    }
+}
+
+/// The tree of a layout's `text`, or `None` if that is in a form that is kept unread.
+fn tree_of(text: &str) -> Result<Option<LayoutTree>> {
+    let is_json = text.starts_with('{') && text.ends_with('}');
+    if is_json {
+        return Ok(None);
+    }
+    let body = checked_body(text)?;
+    // 3.7 lists floating panes after the tree, in angle brackets, and cannot read that back.
+    if body.ends_with('>') {
+        return Ok(None);
+    }
+    read::tree(body).map(Some)
 }
 
 impl FromStr for Layout {
@@ -74,25 +133,9 @@ impl FromStr for Layout {
 
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
-        if text.starts_with('{') && text.ends_with('}') {
-            return Ok(Self {
-                text: text.into(),
-                tree: None,
-            });
-        }
-        let body = text
-            .split_once(',')
-            .filter(|(sum, body)| sum.eq_ignore_ascii_case(&format!("{:04x}", checksum(body))));
-        let (_, body) = body.ok_or_else(|| {
-            Error::invalid("layout", "it does not start with the checksum of the rest")
-        })?;
-        // 3.7 lists floating panes after the tree, in angle brackets, and cannot read that back.
-        let tree = (!body.ends_with('>'))
-            .then(|| tree::read(body))
-            .transpose()?;
         Ok(Self {
             text: text.into(),
-            tree,
+            tree: tree_of(text)?,
         })
     }
 }
@@ -127,20 +170,11 @@ impl Window {
     /// or on 3.7 if the window has a floating pane.
     #[doc(alias = "select-layout")]
     pub fn select_layout(&self, layout: NamedLayout) -> Result<()> {
-        let name = match layout {
-            NamedLayout::EvenHorizontal => "even-horizontal",
-            NamedLayout::EvenVertical => "even-vertical",
-            NamedLayout::MainHorizontal => "main-horizontal",
-            NamedLayout::MainHorizontalMirrored => "main-horizontal-mirrored",
-            NamedLayout::MainVertical => "main-vertical",
-            NamedLayout::MainVerticalMirrored => "main-vertical-mirrored",
-            NamedLayout::Tiled => "tiled",
-        };
-        if name.ends_with("mirrored") {
+        if layout.is_mirrored() {
             self.daemon.require(Since::MIRRORED_LAYOUTS)?;
         }
         self.rearranging()?
-            .then(self.command("select-layout").arg(name))
+            .then(self.command("select-layout").arg(layout.name()))
             .run()
     }
 
@@ -173,18 +207,21 @@ impl Window {
     /// the window has a floating pane.
     pub fn apply_layout(&self, layout: &Layout) -> Result<()> {
         let mut call = self.rearranging()?.require(&self.target());
-        if let Some(cells) = layout.tree().map(LayoutTree::pane_count) {
-            let error = move || {
-                let reason = format!("it is for {cells} panes, and the window has another number");
-                Error::invalid("layout", reason)
-            };
-            let misfits = variable("window_panes").differs_from(cells);
-            call = call.guard(refuse_if(misfits, error).on(self.target()));
-        } else {
-            self.daemon.require(Since::OPAQUE_LAYOUTS)?;
+        match layout.tree() {
+            Some(tree) => call = call.guard(self.refuse_other_pane_count(tree.pane_count())),
+            None => self.daemon.require(Since::OPAQUE_LAYOUTS)?,
         }
         call.then(self.command("select-layout").operand(&layout.text))
             .run()
+    }
+
+    /// Refuses a layout for `panes` panes if the window has more or fewer.
+    fn refuse_other_pane_count(&self, panes: usize) -> Guard<'static> {
+        let error = move || {
+            let reason = format!("it is for {panes} panes, and the window has another number");
+            Error::invalid("layout", reason)
+        };
+        refuse_if(variable("window_panes").differs_from(panes), error).on(self.target())
     }
 
     /// Arranges its panes as `tree` says, at the window's present size.
