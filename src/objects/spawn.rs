@@ -10,17 +10,27 @@ use crate::command::{Call, Command, Failure, Fields, Row};
 /// What a pane runs until its real program may start.
 const IDLE: [&str; 3] = ["/bin/sh", "-c", "while read -r _; do :; done"];
 
-/// A new window and everything that came with it.
+/// The handles of a new window and of everything that came with it.
+///
+/// [`Server::new_session`](crate::Server::new_session) and [`Session::new_window`] return one.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// let work = server.new_session("work")?;
+/// assert_eq!(work.pane.window()?, work.window);
+/// assert_eq!(work.session.active_link()?, work.link);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Created {
-    /// The session that it is in.
+    /// The session that the window is in.
     pub session: Session,
     /// The window.
     pub window: Window,
-    /// Its pane.
+    /// The window's pane.
     pub pane: Pane,
-    /// Its place in the session.
+    /// The window's place in the session.
     pub link: Winlink,
 }
 

@@ -14,19 +14,19 @@ use crate::command::{Command, escape};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Access {
-    /// Attach and look.
+    /// The user may attach and look.
     ReadOnly,
-    /// Anything.
+    /// The user may do anything.
     ReadWrite,
 }
 
-/// One entry of a server's access list.
+/// One entry of a server's [access list](Server::access_list).
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AccessRule {
     /// The user's name.
     pub user: Text,
-    /// What they may do.
+    /// What the user may do.
     pub access: Access,
 }
 
@@ -47,7 +47,15 @@ impl AccessRule {
 }
 
 impl Server {
-    /// The users who may connect. tmux leaves out root.
+    /// Lists the users who may connect to the server. tmux leaves root out of the list.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # if server.info()?.version < "3.3".parse()? { return Ok(()); }
+    /// server.grant_access("nobody", tmuxkit::Access::ReadWrite)?;
+    /// assert!(server.access_list()?.iter().any(|rule| rule.user == "nobody"));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error), and [`Unsupported`](crate::Error::Unsupported) before 3.3.
@@ -58,10 +66,23 @@ impl Server {
         Ok(text::lines(&output).filter_map(AccessRule::parse).collect())
     }
 
-    /// Lets `user` connect, or changes what they may do. The socket's permissions must allow it too.
+    /// Lets `user` connect, or changes what they may do. The socket's permissions must let them in
+    /// too.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # if server.info()?.version < "3.3".parse()? { return Ok(()); }
+    /// use tmuxkit::Access;
+    ///
+    /// server.grant_access("nobody", Access::ReadOnly)?;
+    /// let rules = server.access_list()?;
+    /// assert!(rules.iter().any(|rule| rule.user == "nobody" && rule.access == Access::ReadOnly));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// As [`access_list`](Self::access_list); [`Tmux`](crate::Error::Tmux) for an unknown user or the owner.
+    /// As [`access_list`](Self::access_list); [`Tmux`](crate::Error::Tmux) for an unknown user or
+    /// the owner.
     pub fn grant_access(&self, user: impl AsRef<OsStr>, access: Access) -> Result<()> {
         let flag = match access {
             Access::ReadOnly => "-r",
@@ -70,7 +91,16 @@ impl Server {
         self.change_access(flag, user.as_ref())
     }
 
-    /// Takes `user` off the list and detaches their clients.
+    /// Takes `user` off the access list and detaches their clients.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # if server.info()?.version < "3.3".parse()? { return Ok(()); }
+    /// server.grant_access("nobody", tmuxkit::Access::ReadOnly)?;
+    /// server.revoke_access("nobody")?;
+    /// assert!(server.access_list()?.iter().all(|rule| rule.user != "nobody"));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`access_list`](Self::access_list); [`Tmux`](crate::Error::Tmux) if they are not on it.
@@ -86,7 +116,26 @@ impl Server {
         Ok(())
     }
 
-    /// Runs `lock-command` on every client.
+    /// Locks every client, by running the `lock-command` option on its terminal.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// # let tmux = std::env::var_os("TMUXKIT_TEST_TMUX").filter(|path| !path.is_empty());
+    /// # let attach = tmuxkit::NewSession::new()
+    /// #     .shell(r#"TERM=screen "$BINARY" -S "$SOCKET" attach; read line"#)
+    /// #     .env("BINARY", tmux.unwrap_or("tmux".into()))
+    /// #     .env("SOCKET", server.socket_path());
+    /// # let outer = tmuxkit::testing::TestServer::new()?;
+    /// # let terminal = outer.new_session(attach)?.pane;
+    /// # terminal.wait_for_text("[work]", patience)?;
+    /// // `terminal` shows what an attached client shows.
+    /// server.session_options().set("lock-command", "echo locked; read key")?;
+    /// server.lock()?;
+    /// terminal.wait_for_text("locked", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error).

@@ -13,7 +13,25 @@ use crate::transport::{Endpoint, Transport};
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const DEFAULT_OUTPUT_LIMIT: usize = 64 * 1024 * 1024;
 
-/// The settings of a [`Server`]; see [`Server::builder`].
+/// The settings of a [`Server`]. [`Server::builder`] returns one with the defaults.
+///
+/// ```
+/// # let private = tmuxkit::testing::TestServer::new()?;
+/// # let socket = private.dir().join("app.sock");
+/// use std::time::Duration;
+///
+/// use tmuxkit::{Server, Transport};
+///
+/// let server = Server::builder()
+///     .socket_path(&socket)
+///     .config("/dev/null")
+///     .transport(Transport::Socket)
+///     .timeout(Duration::from_secs(5))
+///     .output_limit(1024 * 1024)
+///     .build()?;
+/// assert_eq!(server.socket_path(), socket);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, Default)]
 pub struct ServerBuilder {
     pub(crate) socket: Option<Socket>,
@@ -41,7 +59,7 @@ impl ServerBuilder {
         }
     }
 
-    /// Uses the socket that `tmux -L name` would.
+    /// Uses the socket that `tmux -L name` would use.
     #[must_use]
     pub fn socket_name(self, name: impl AsRef<OsStr>) -> Self {
         Self {
@@ -50,7 +68,7 @@ impl ServerBuilder {
         }
     }
 
-    /// The tmux to run: a path, or a name to find on `PATH`. The default is `tmux`.
+    /// Sets the tmux program to run: a path, or a name to find on `PATH`. The default is `tmux`.
     #[must_use]
     pub fn binary(self, binary: impl AsRef<Path>) -> Self {
         Self {
@@ -59,7 +77,7 @@ impl ServerBuilder {
         }
     }
 
-    /// The file that a new daemon reads instead of the user's configuration.
+    /// Sets the file that a new daemon reads instead of the user's configuration.
     #[must_use]
     #[doc(alias = "-f")]
     pub fn config(self, file: impl AsRef<Path>) -> Self {
@@ -69,7 +87,7 @@ impl ServerBuilder {
         }
     }
 
-    /// How long tmux has to answer each call. The default is 30 seconds.
+    /// Sets how long tmux has to answer each call. The default is 30 seconds.
     #[must_use]
     pub fn timeout(self, timeout: Duration) -> Self {
         Self {
@@ -78,7 +96,7 @@ impl ServerBuilder {
         }
     }
 
-    /// The most bytes that a call may return. The default is 64 MiB.
+    /// Sets the most bytes that a call may return. The default is 64 MiB.
     #[must_use]
     pub fn output_limit(self, bytes: usize) -> Self {
         Self {
@@ -87,7 +105,7 @@ impl ServerBuilder {
         }
     }
 
-    /// How commands reach the daemon. The default is [`Transport::Process`].
+    /// Sets how commands reach the daemon. The default is [`Transport::Process`].
     #[must_use]
     pub fn transport(self, transport: Transport) -> Self {
         Self {
@@ -96,10 +114,32 @@ impl ServerBuilder {
         }
     }
 
-    /// Makes kills, respawns and input that would reach `caller`'s pane give
-    /// [`Protected`](Error::Protected). If the identity is malformed, all of them do.
+    /// Keeps a program from ending, or typing into, the pane that it runs in.
+    ///
+    /// Kills, respawns and input that would reach `caller`'s pane give
+    /// [`Protected`](Error::Protected). If the identity is malformed, all of them do, whichever
+    /// pane they would reach. [`CallerIdentity::from_env`] gives the identity of this process.
     ///
     /// **Raw commands are not checked**, and neither are hooks, key bindings or sourced files.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let socket = server.socket_path();
+    /// # let tmux = format!("{},{},0", socket.display(), server.info()?.pid);
+    /// # let pane = work.pane.to_string();
+    /// # let caller = tmuxkit::CallerIdentity::from_values(Some(tmux.into()), Some(pane.into()));
+    /// # let caller = caller.expect("both values are there");
+    /// use tmuxkit::{Error, Server};
+    ///
+    /// // The caller runs in a pane of the session "work".
+    /// let builder = Server::builder().socket_path(socket).protect_caller(caller);
+    /// # let tmux = std::env::var_os("TMUXKIT_TEST_TMUX").filter(|path| !path.is_empty());
+    /// # let builder = builder.binary(tmux.unwrap_or("tmux".into()));
+    /// let session = builder.build()?.session_named("work")?;
+    /// assert!(matches!(session.kill(), Err(Error::Protected { .. })));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     #[must_use]
     pub fn protect_caller(self, caller: CallerIdentity) -> Self {
         Self {
@@ -108,12 +148,14 @@ impl ServerBuilder {
         }
     }
 
-    /// Resolves the socket's path. With none given it is the one in `$TMUX`, or else the default.
+    /// Makes the [`Server`], without starting any process. If no socket was given, the server is
+    /// the one in `$TMUX`, or else the default.
     ///
     /// # Errors
     /// [`InvalidInput`](Error::InvalidInput) if the path is too long for a socket, names something
-    /// else, or is in a `tmux-<uid>` folder that others can enter. [`MalformedEnv`](Error::MalformedEnv)
-    /// if `$TMUX` is needed and unreadable. [`Io`](Error::Io) if the config file is missing.
+    /// else, or is in a `tmux-<uid>` folder that others can enter.
+    /// [`MalformedEnv`](Error::MalformedEnv) if `$TMUX` is needed and unreadable. [`Io`](Error::Io)
+    /// if the config file is missing.
     pub fn build(self) -> Result<Server> {
         let host = self.host();
         let address = self.address(&host)?;

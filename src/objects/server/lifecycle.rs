@@ -11,7 +11,7 @@ use crate::command::{Command, Daemon};
 use crate::host::{Host, Signal};
 use crate::objects::protect::{Reach, refuse_caller};
 
-/// What is at a server's address.
+/// What is at a server's address; see [`Server::status`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ServerStatus {
@@ -23,15 +23,15 @@ pub enum ServerStatus {
     StaleSocket,
 }
 
-/// A running daemon.
+/// Facts about a running daemon; see [`Server::info`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ServerInfo {
-    /// Its process id.
+    /// The daemon's process id.
     pub pid: u32,
-    /// When it started.
+    /// When the daemon started.
     pub started: SystemTime,
-    /// Its release, which may differ from the `tmux` on `PATH`.
+    /// The daemon's release, which may differ from that of the `tmux` on `PATH`.
     pub version: Version,
 }
 
@@ -50,7 +50,14 @@ impl ServerInfo {
 }
 
 impl Server {
-    /// The daemon's process id, start time and release.
+    /// Returns the daemon's process id, start time and release.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let info = server.info()?;
+    /// assert!(info.version >= "3.2a".parse()?);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -58,11 +65,21 @@ impl Server {
         ServerInfo::of(&self.daemon()?)
     }
 
-    /// Whether a daemon runs here.
+    /// Finds out whether a daemon runs at this address.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// use tmuxkit::ServerStatus;
+    ///
+    /// assert!(matches!(server.status()?, ServerStatus::Running(_)));
+    /// server.kill()?;
+    /// assert_eq!(server.status()?, ServerStatus::NotRunning);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// [`Io`](Error::Io) if the socket may not be used, or [`Timeout`](Error::Timeout) if the daemon
-    /// is stopped. Neither means that there is none.
+    /// [`Io`](Error::Io) if the socket may not be used, or [`Timeout`](Error::Timeout) if the
+    /// daemon is stopped. Neither means that there is none.
     pub fn status(&self) -> Result<ServerStatus> {
         match self.info() {
             Ok(info) => Ok(ServerStatus::Running(info)),
@@ -77,7 +94,15 @@ impl Server {
         }
     }
 
-    /// Whether [`status`](Self::status) is `Running`.
+    /// Returns whether a daemon answers, that is, whether [`status`](Self::status) is
+    /// [`Running`](ServerStatus::Running).
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// server.new_session("work")?;
+    /// assert!(server.is_alive()?);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`status`](Self::status).
@@ -85,9 +110,20 @@ impl Server {
         Ok(matches!(self.status()?, ServerStatus::Running(_)))
     }
 
-    /// Makes sure that a daemon is up and stays up with no session, by turning `exit-empty` off.
+    /// Starts a daemon if there is none. It also turns the `exit-empty` option off, so that the
+    /// daemon stays up with no session.
     ///
     /// A new daemon runs in `/`, with this process's environment and inheritable descriptors.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # server.kill()?;
+    /// assert!(!server.is_alive()?);
+    /// server.start()?;
+    /// assert!(server.is_alive()?);
+    /// assert!(server.sessions()?.is_empty());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Io`](Error::Io) if tmux is missing or cannot create the socket;
@@ -104,7 +140,19 @@ impl Server {
         Ok(())
     }
 
-    /// Ends the daemon and everything in it, waits until it has exited, and removes its socket.
+    /// Ends the daemon with all its sessions, waits until the daemon has exited, and removes its
+    /// socket.
+    ///
+    /// tmux only hangs up on the panes' programs, which sends them `SIGHUP`. A process that ignores
+    /// the signal, or has left its terminal, outlives the call.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// server.kill()?;
+    /// assert!(!server.is_alive()?);
+    /// assert!(!server.socket_path().exists());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
@@ -122,9 +170,18 @@ impl Server {
         daemon.host().remove_stale_socket(daemon.socket(), deadline)
     }
 
-    /// This user's running servers: those in the folder that `tmux -L` uses, sorted by name.
+    /// Lists this user's running servers, sorted by name. They are those whose sockets are in the
+    /// folder that `tmux -L` uses.
     ///
-    /// It only connects to each socket, so a stopped daemon is listed and does not hold it up.
+    /// The search only connects to each socket, so a stopped daemon is listed and does not hold it
+    /// up.
+    ///
+    /// ```no_run
+    /// for server in tmuxkit::Server::discover()? {
+    ///     println!("{}", server.socket_path().display());
+    /// }
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Io`](Error::Io) if the folder cannot be read; [`InvalidInput`](Error::InvalidInput) if

@@ -23,7 +23,17 @@ row! {
 }
 
 impl Server {
-    /// Every session.
+    /// Lists every session.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// server.new_session("play")?;
+    /// server.new_session("work")?;
+    /// let sessions = server.sessions()?;
+    /// assert_eq!(sessions.len(), 2);
+    /// assert!(sessions.iter().any(|session| session.name == "work"));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -35,7 +45,19 @@ impl Server {
             .map(Selection::new)
     }
 
-    /// Every window, once for each of its links.
+    /// Lists every window. A window that has several [links](crate::Winlink) is listed once for
+    /// each.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let logs = work.session.new_window("logs")?;
+    /// let windows = server.windows()?;
+    /// let row = windows.by_id(logs.window.id())?;
+    /// assert_eq!(row.name, "logs");
+    /// assert_eq!(row.session_name, "work");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -47,7 +69,16 @@ impl Server {
             .map(Selection::new)
     }
 
-    /// Every pane, once for each link of its window.
+    /// Lists every pane. A pane whose window has several [links](crate::Winlink) is listed once for
+    /// each.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.pane.split(tmuxkit::Direction::Right)?;
+    /// assert_eq!(server.panes()?.len(), 2);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -59,7 +90,25 @@ impl Server {
             .map(Selection::new)
     }
 
-    /// Every attached client.
+    /// Lists every attached client.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// # let tmux = std::env::var_os("TMUXKIT_TEST_TMUX").filter(|path| !path.is_empty());
+    /// # let attach = tmuxkit::NewSession::new()
+    /// #     .shell(r#"TERM=screen "$BINARY" -S "$SOCKET" attach; read line"#)
+    /// #     .env("BINARY", tmux.unwrap_or("tmux".into()))
+    /// #     .env("SOCKET", server.socket_path());
+    /// # let outer = tmuxkit::testing::TestServer::new()?;
+    /// # let terminal = outer.new_session(attach)?.pane;
+    /// # terminal.wait_for_text("[work]", patience)?;
+    /// // Somebody has attached a terminal to the session "work".
+    /// let clients = server.clients()?;
+    /// assert_eq!(clients.one()?.session, work.session);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -71,7 +120,15 @@ impl Server {
             .map(Selection::new)
     }
 
-    /// The session with this id.
+    /// Returns the session with this id.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let id = work.session.id();
+    /// assert_eq!(server.session(id)?, work.session);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound).
@@ -80,7 +137,15 @@ impl Server {
         self.tmux.call().read(&format!("{id}:"))
     }
 
-    /// The window with this id, however many sessions share it.
+    /// Returns the window with this id, however many sessions share it.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let id = work.window.id();
+    /// assert_eq!(server.window(id)?, work.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound).
@@ -88,7 +153,14 @@ impl Server {
         self.tmux.call().read(&id.to_string())
     }
 
-    /// The pane with this id, however many sessions share its window.
+    /// Returns the pane with this id, however many sessions share its window.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// assert_eq!(server.pane("%0".parse()?)?, work.pane);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound).
@@ -96,7 +168,16 @@ impl Server {
         self.tmux.call().read(&id.to_string())
     }
 
-    /// The session with exactly this name, which is never read as a prefix, a pattern or an id.
+    /// Returns the session with exactly this name. The name is never read as a prefix, a pattern or
+    /// an id.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let work = server.new_session("work")?;
+    /// assert_eq!(server.session_named("work")?, work.session);
+    /// assert!(server.session_named("wor").is_err_and(|error| error.is_not_found()));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound).
@@ -111,11 +192,19 @@ impl Server {
         Err(Error::not_found(Kind::Session, format_args!("{name:?}")))
     }
 
-    /// The window with exactly this name, in any session.
+    /// Returns the window with exactly this name, in any session.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let logs = work.session.new_window("logs")?;
+    /// assert_eq!(server.window_named("logs")?, logs.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](Error), [`NotFound`](Error::NotFound), and [`Ambiguous`](Error::Ambiguous)
-    /// if two different windows have the name.
+    /// The [usual errors](Error), [`NotFound`](Error::NotFound), and
+    /// [`Ambiguous`](Error::Ambiguous) if two different windows have the name.
     pub fn window_named(&self, name: impl AsRef<OsStr>) -> Result<Window> {
         let command = Command::new("list-windows").arg("-a");
         let rows = self.tmux.call().list(command)?;

@@ -9,11 +9,29 @@ use crate::base::text::{self, Text};
 use crate::command::{Command, Failure, Obstacle};
 
 impl Server {
-    /// The daemon's message log, newest first.
+    /// Returns the daemon's message log, newest first.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// # let tmux = std::env::var_os("TMUXKIT_TEST_TMUX").filter(|path| !path.is_empty());
+    /// # let attach = tmuxkit::NewSession::new()
+    /// #     .shell(r#"TERM=screen "$BINARY" -S "$SOCKET" attach; read line"#)
+    /// #     .env("BINARY", tmux.unwrap_or("tmux".into()))
+    /// #     .env("SOCKET", server.socket_path());
+    /// # let outer = tmuxkit::testing::TestServer::new()?;
+    /// # let terminal = outer.new_session(attach)?.pane;
+    /// # terminal.wait_for_text("[work]", patience)?;
+    /// work.session.rename("play")?;
+    /// let log = server.messages()?;
+    /// assert!(log.iter().any(|message| message.contains("rename-session")));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error). Before 3.6, [`Unsupported`](crate::Error::Unsupported) unless a client is
-    /// attached.
+    /// The [usual errors](crate::Error). Before 3.6, [`Unsupported`](crate::Error::Unsupported)
+    /// unless a client is attached.
     #[doc(alias = "show-messages")]
     pub fn messages(&self) -> Result<Vec<Text>> {
         let call = self.tmux.call().then(Command::new("show-messages"));
@@ -26,7 +44,30 @@ impl Server {
         }
     }
 
-    /// What has been entered at the command prompt, oldest first.
+    /// Returns what has been entered at tmux's command prompt, oldest first.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # if server.info()?.version < "3.3".parse()? { return Ok(()); }
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// # let tmux = std::env::var_os("TMUXKIT_TEST_TMUX").filter(|path| !path.is_empty());
+    /// # let attach = tmuxkit::NewSession::new()
+    /// #     .shell(r#"TERM=screen "$BINARY" -S "$SOCKET" attach; read line"#)
+    /// #     .env("BINARY", tmux.unwrap_or("tmux".into()))
+    /// #     .env("SOCKET", server.socket_path());
+    /// # let outer = tmuxkit::testing::TestServer::new()?;
+    /// # let terminal = outer.new_session(attach)?.pane;
+    /// # terminal.wait_for_text("[work]", patience)?;
+    /// # work.session.options().set("assume-paste-time", 0)?;
+    /// # terminal.send_text("\x02:")?;
+    /// # terminal.wait_until(|screen| !screen.contains("[work]"), patience)?;
+    /// # terminal.send_line("rename-session play")?;
+    /// # terminal.wait_for_text("[play]", patience)?;
+    /// // Somebody has renamed a session at the prompt.
+    /// assert_eq!(server.prompt_history()?, ["rename-session play"]);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error), and [`Unsupported`](crate::Error::Unsupported) before 3.3.
@@ -43,7 +84,15 @@ impl Server {
         Ok(entries)
     }
 
-    /// Forgets what has been entered at every kind of prompt.
+    /// Makes tmux forget what has been entered at every kind of prompt.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # if server.info()?.version < "3.3".parse()? { return Ok(()); }
+    /// server.clear_prompt_history()?;
+    /// assert!(server.prompt_history()?.is_empty());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`prompt_history`](Self::prompt_history).

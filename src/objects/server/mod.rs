@@ -28,14 +28,28 @@ pub use lifecycle::{ServerInfo, ServerStatus};
 
 /// The address of a tmux server, with the settings for talking to it.
 ///
-/// Building one starts no process. It is cheap to clone, and stays usable across restarts of the
-/// daemon.
+/// Building a `Server` starts no process. It is cheap to clone, and stays usable across restarts of
+/// the daemon.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// let work = server.new_session("work")?;
+/// assert_eq!(server.session_named("work")?, work.session);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Server {
     pub(crate) tmux: Arc<Tmux>,
 }
 
-/// The pane that this process runs in, from `$TMUX` and `$TMUX_PANE`. It starts no process.
+/// Returns the pane that this process runs in, as `$TMUX` and `$TMUX_PANE` name it. This starts no
+/// process.
+///
+/// ```no_run
+/// let pane = tmuxkit::current_pane()?;
+/// pane.window()?.rename("building")?;
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 ///
 /// # Errors
 /// [`NotInsideTmux`](crate::Error::NotInsideTmux) or [`MalformedEnv`](crate::Error::MalformedEnv).
@@ -44,7 +58,15 @@ pub fn current_pane() -> Result<Pane> {
 }
 
 impl Server {
-    /// The server that plain `tmux` would use: the one in `$TMUX`, or else the default.
+    /// Returns the server that plain `tmux` would use: the one in `$TMUX`, or else the default.
+    ///
+    /// ```no_run
+    /// let server = tmuxkit::Server::new()?;
+    /// for session in server.sessions()? {
+    ///     println!("{}", session.name);
+    /// }
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`ServerBuilder::build`].
@@ -52,7 +74,15 @@ impl Server {
         Self::builder().build()
     }
 
-    /// The server at a socket path.
+    /// Returns the server whose socket is at `path`.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let path = server.socket_path();
+    /// let server = tmuxkit::Server::from_socket(path)?;
+    /// assert_eq!(server.socket_path(), path);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`ServerBuilder::build`].
@@ -61,7 +91,13 @@ impl Server {
         Self::builder().socket_path(path).build()
     }
 
-    /// The server that `tmux -L name` would use.
+    /// Returns the server that `tmux -L name` would use.
+    ///
+    /// ```no_run
+    /// let server = tmuxkit::Server::from_name("builds")?;
+    /// assert!(server.socket_path().ends_with("builds"));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`ServerBuilder::build`].
@@ -70,30 +106,54 @@ impl Server {
         Self::builder().socket_name(name).build()
     }
 
-    /// The server in `$TMUX`. This also works in a `run-shell` job, which has no pane.
+    /// Returns the server that `$TMUX` names. This also works in a `run-shell` job, which has no
+    /// pane.
+    ///
+    /// ```no_run
+    /// use tmuxkit::{Error, Server};
+    ///
+    /// match Server::from_env() {
+    ///     Ok(server) => println!("inside the tmux at {}", server.socket_path().display()),
+    ///     Err(Error::NotInsideTmux) => println!("outside tmux"),
+    ///     Err(error) => return Err(error),
+    /// }
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// [`NotInsideTmux`](crate::Error::NotInsideTmux) or [`MalformedEnv`](crate::Error::MalformedEnv).
+    /// [`NotInsideTmux`](crate::Error::NotInsideTmux) or
+    /// [`MalformedEnv`](crate::Error::MalformedEnv).
     pub fn from_env() -> Result<Self> {
         Self::from_socket(Host::local().caller_socket()?)
     }
 
-    /// Starts on a server with settings other than the defaults.
+    /// Returns a [`ServerBuilder`], to make a server with settings other than the defaults.
     #[must_use]
     pub fn builder() -> ServerBuilder {
         ServerBuilder::default()
     }
 
-    /// The socket's absolute path.
+    /// Returns the absolute path of the server's socket.
     #[must_use]
     pub fn socket_path(&self) -> &Path {
         self.tmux.endpoint.socket()
     }
 
-    /// The transport that calls really use. With no daemon it is the one that was asked for.
+    /// Returns the transport that calls really use, which may not be the one that was asked for.
+    /// With no daemon running, it returns the one that was asked for.
+    ///
+    /// ```
+    /// use tmuxkit::testing::TestServer;
+    /// use tmuxkit::{Server, Transport};
+    ///
+    /// let server = TestServer::with(Server::builder().transport(Transport::Process))?;
+    /// assert_eq!(server.transport()?, Transport::Process);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// [`Timeout`](crate::Error::Timeout) or [`Io`](crate::Error::Io) if the daemon cannot be asked.
+    /// [`Timeout`](crate::Error::Timeout) or [`Io`](crate::Error::Io) if the daemon cannot be
+    /// asked.
     pub fn transport(&self) -> Result<Transport> {
         let endpoint = &self.tmux.endpoint;
         match endpoint.in_use(Deadline::after(self.tmux.timeout)) {
@@ -103,7 +163,14 @@ impl Server {
         }
     }
 
-    /// Expands a format that needs no target, such as `#{host}`.
+    /// Expands a tmux format that needs no session, window or pane, such as `#{host}`.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let pid = server.format("#{pid}")?;
+    /// assert_eq!(pid.to_string(), server.info()?.pid.to_string());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error).
@@ -133,11 +200,20 @@ impl Server {
 }
 
 impl ServerBuilder {
-    /// As [`current_pane`](crate::current_pane), with this builder's settings. The socket is always
-    /// the caller's.
+    /// Returns the pane that this process runs in, as [`current_pane`](crate::current_pane) does,
+    /// but with this builder's settings. The socket is always the one in `$TMUX`.
+    ///
+    /// ```no_run
+    /// use tmuxkit::{Server, Transport};
+    ///
+    /// let pane = Server::builder().transport(Transport::Socket).current_pane()?;
+    /// println!("running in {pane}");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// [`NotInsideTmux`](crate::Error::NotInsideTmux) or [`MalformedEnv`](crate::Error::MalformedEnv).
+    /// [`NotInsideTmux`](crate::Error::NotInsideTmux) or
+    /// [`MalformedEnv`](crate::Error::MalformedEnv).
     pub fn current_pane(self) -> Result<Pane> {
         let place = self.host().caller_place()?;
         let server = self.socket_path(place.socket).build()?;

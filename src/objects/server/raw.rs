@@ -8,9 +8,20 @@ use crate::command::Command;
 impl Server {
     /// Runs one raw command and returns what it printed.
     ///
-    /// Raw commands have no guards: no fence, no version check, no
-    /// [`protect_caller`](ServerBuilder::protect_caller). `new-session` and `start-server` start a
-    /// daemon, as they do at a shell.
+    /// A raw command goes to tmux without the checks that typed methods make. It runs on whichever
+    /// daemon is there, even one that has restarted since you read the ids in it. It is not checked
+    /// against the daemon's release, and [`protect_caller`](crate::ServerBuilder::protect_caller)
+    /// does not stop it. `new-session` and `start-server` start a daemon, as they do at a shell.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// use tmuxkit::Command;
+    ///
+    /// server.new_session("work")?;
+    /// let names = server.cmd(Command::new("list-sessions").args(["-F", "#{session_name}"]))?;
+    /// assert_eq!(names, "work\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error). Any refusal by tmux is one.
@@ -20,20 +31,48 @@ impl Server {
 
     /// Runs raw commands in order, in one invocation, until one fails. Returns all their output.
     ///
-    /// It is not a transaction: what ran before a failure stays done. If a command does not parse,
-    /// none in its invocation runs. `run-shell`, `source-file`, `load-buffer`, `save-buffer`,
-    /// `show-buffer` and `kill-server` each take an invocation of their own.
+    /// A group is not a transaction: what ran before a failure stays done. If a command does not
+    /// parse, none in its invocation runs. `run-shell`, `source-file`, `load-buffer`,
+    /// `save-buffer`, `show-buffer` and `kill-server` each take an invocation of their own.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// use tmuxkit::Command;
+    ///
+    /// let output = server.group([
+    ///     Command::new("set-option").args(["-s", "@colour", "blue"]),
+    ///     Command::new("show-options").args(["-sv", "@colour"]),
+    /// ])?;
+    /// assert_eq!(output, "blue\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// As [`cmd`](Self::cmd). [`Error::failed_command`](crate::Error::failed_command) tells which command failed.
+    /// As [`cmd`](Self::cmd). [`Error::failed_command`](crate::Error::failed_command) tells which
+    /// command failed.
     pub fn group(&self, commands: impl IntoIterator<Item = Command>) -> Result<Text> {
         self.tmux.group(&Vec::from_iter(commands)).map(Text::from)
     }
 
-    /// Runs independent raw commands in order and returns one outcome for each.
+    /// Runs independent raw commands in order, and returns one outcome for each.
     ///
-    /// They share one invocation however many fail, with the same exceptions as in a
-    /// [`group`](Self::group). If tmux does not answer, each command of that invocation gets the error.
+    /// The commands share one invocation however many of them fail, with the same exceptions as in
+    /// a [`group`](Self::group). If tmux does not answer, each command of that invocation gets the
+    /// error.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::Command;
+    ///
+    /// let outcomes = server.batch([
+    ///     Command::new("has-session").args(["-t", "=missing"]),
+    ///     Command::new("has-session").args(["-t", "=work"]),
+    /// ]);
+    /// assert!(outcomes[0].is_err());
+    /// assert!(outcomes[1].is_ok());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     #[must_use]
     pub fn batch(&self, commands: impl IntoIterator<Item = Command>) -> Vec<Result<Text>> {
         self.tmux.batch(&Vec::from_iter(commands))

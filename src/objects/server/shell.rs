@@ -12,9 +12,18 @@ use crate::command::{Command, escape};
 impl Server {
     /// Runs the tmux commands in a file. The path is never read as a pattern.
     ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let file = server.dir().join("extra.conf");
+    /// std::fs::write(&file, "set-option -g history-limit 5000\n")?;
+    /// server.source_file(&file)?;
+    /// assert_eq!(server.session_options().get::<u32>("history-limit")?, Some(5000));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
-    /// The [usual errors](crate::Error). If the file does not parse, nothing in it runs; if a line fails,
-    /// the others still do. Both are [`Tmux`](crate::Error::Tmux) or the line's own error.
+    /// The [usual errors](crate::Error). If the file does not parse, nothing in it runs; if a line
+    /// fails, the others still do. Both are [`Tmux`](crate::Error::Tmux) or the line's own error.
     #[doc(alias = "source-file")]
     pub fn source_file(&self, path: impl AsRef<Path>) -> Result<()> {
         let host = self.tmux.host();
@@ -28,7 +37,18 @@ impl Server {
     }
 
     /// Runs `then` if the shell command `condition` succeeds, and `otherwise` if it does not.
-    /// Returns what that printed. Formats in the condition are not expanded.
+    /// Returns what the chosen command printed. Formats in the condition are not expanded.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::Command;
+    ///
+    /// let say = |text| Command::new("display-message").args(["-p", text]);
+    /// let answer = server.if_shell("test -d /", say("yes"), Some(say("no")))?;
+    /// assert_eq!(answer, "yes\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error), and that of the command that ran.

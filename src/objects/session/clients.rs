@@ -5,13 +5,20 @@ use crate::base::error::Result;
 use crate::command::{Command, Failure, Obstacle};
 
 impl Session {
-    /// Shows the session to the person running this program.
+    /// Shows the session to the person who runs this program.
     ///
-    /// Inside the same server it switches their client and returns. Anywhere else it takes over
-    /// the terminal until they detach, and is the one call with no deadline.
+    /// If the program runs inside the same server, the call switches their client to the session
+    /// and returns. Anywhere else it takes over the terminal until they detach, with no deadline.
+    ///
+    /// ```no_run
+    /// let session = tmuxkit::Server::new()?.find_or_create_session("work")?;
+    /// session.attach()?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error); [`Tmux`](crate::Error::Tmux) if there is no terminal, or no client to switch.
+    /// The [usual errors](crate::Error); [`Tmux`](crate::Error::Tmux) if there is no terminal, or
+    /// no client to switch.
     #[doc(alias = "attach-session", alias = "switch-client")]
     pub fn attach(&self) -> Result<()> {
         // The client says nothing useful of a missing daemon or session once it has the terminal.
@@ -30,7 +37,26 @@ impl Session {
         }
     }
 
-    /// Detaches every client that is attached to it.
+    /// Detaches every client that is attached to the session. It does nothing if there is none.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// # let tmux = std::env::var_os("TMUXKIT_TEST_TMUX").filter(|path| !path.is_empty());
+    /// # let attach = tmuxkit::NewSession::new()
+    /// #     .shell(r#"TERM=screen "$BINARY" -S "$SOCKET" attach; read line"#)
+    /// #     .env("BINARY", tmux.unwrap_or("tmux".into()))
+    /// #     .env("SOCKET", server.socket_path());
+    /// # let outer = tmuxkit::testing::TestServer::new()?;
+    /// # let terminal = outer.new_session(attach)?.pane;
+    /// # terminal.wait_for_text("[work]", patience)?;
+    /// // `terminal` shows what an attached client shows.
+    /// work.session.detach_clients()?;
+    /// terminal.wait_for_text("detached", patience)?;
+    /// assert!(server.clients()?.is_empty());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error).
@@ -44,7 +70,27 @@ impl Session {
         }
     }
 
-    /// Runs `lock-command` on every client that is attached to it.
+    /// Locks every client that is attached to the session, by running the `lock-command` option on
+    /// its terminal.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// # let tmux = std::env::var_os("TMUXKIT_TEST_TMUX").filter(|path| !path.is_empty());
+    /// # let attach = tmuxkit::NewSession::new()
+    /// #     .shell(r#"TERM=screen "$BINARY" -S "$SOCKET" attach; read line"#)
+    /// #     .env("BINARY", tmux.unwrap_or("tmux".into()))
+    /// #     .env("SOCKET", server.socket_path());
+    /// # let outer = tmuxkit::testing::TestServer::new()?;
+    /// # let terminal = outer.new_session(attach)?.pane;
+    /// # terminal.wait_for_text("[work]", patience)?;
+    /// // `terminal` shows what an attached client shows.
+    /// work.session.options().set("lock-command", "echo locked; read key")?;
+    /// work.session.lock()?;
+    /// terminal.wait_for_text("locked", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error).

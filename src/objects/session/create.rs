@@ -15,7 +15,30 @@ use crate::objects::server::Server;
 use crate::objects::spawn::{self, Created};
 use crate::objects::window::{self, Window};
 
-/// How to create a session; see [`Server::new_session`]. A name converts into one.
+/// The options for creating a session with [`Server::new_session`]. A name converts into one.
+///
+/// The program and the [`dir`](Self::dir) are for the first pane alone: a window that
+/// [`Session::new_window`] adds later starts in the caller's directory. Variables set with
+/// [`env`](Self::env) go into the session's environment, and so reach its later windows and panes
+/// too, except for those that tmux sets afresh in each pane, such as `PATH` and `TERM`.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// use tmuxkit::NewSession;
+///
+/// let options = NewSession::named("work")
+///     .window_name("editor")
+///     .size(120, 40)
+///     .dir(server.dir())
+///     .env("STAGE", "test");
+/// let work = server.new_session(options)?;
+/// assert_eq!(work.window.info()?.name, "editor");
+/// assert_eq!(work.window.info()?.width, 120);
+///
+/// let later = work.session.new_window("later")?;
+/// assert_eq!(later.pane.run("echo $STAGE")?.output, "test\n");
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct NewSession {
     name: Option<OsString>,
@@ -26,13 +49,13 @@ pub struct NewSession {
 }
 
 impl NewSession {
-    /// A session that tmux names.
+    /// Returns the options for a session that tmux names.
     #[must_use]
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// A session with this name.
+    /// Returns the options for a session with this name.
     #[must_use]
     pub fn named(name: impl AsRef<OsStr>) -> Self {
         Self {
@@ -41,7 +64,7 @@ impl NewSession {
         }
     }
 
-    /// Names its first window.
+    /// Names the session's first window.
     #[must_use]
     pub fn window_name(self, name: impl AsRef<OsStr>) -> Self {
         Self {
@@ -50,7 +73,7 @@ impl NewSession {
         }
     }
 
-    /// The size of its windows, in cells, while no client is attached.
+    /// Sets the size, in cells, that the session's windows have while no client is attached.
     #[must_use]
     pub fn size(self, width: u32, height: u32) -> Self {
         Self {
@@ -59,7 +82,19 @@ impl NewSession {
         }
     }
 
-    /// Shares `session`'s windows instead of making one. It cannot then have a program or a window name.
+    /// Makes the new session share the windows of `session`, instead of having a window of its own.
+    /// It cannot then have a program or a window name.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::NewSession;
+    ///
+    /// let view = server.new_session(NewSession::named("view").grouped_with(&work.session))?;
+    /// let logs = work.session.new_window("logs")?;
+    /// assert_eq!(view.session.window_named("logs")?, logs.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     #[must_use]
     pub fn grouped_with(self, session: &Session) -> Self {
         Self {
@@ -188,7 +223,18 @@ fn refuse_ignored_size() -> Guard<'static> {
 }
 
 impl Server {
-    /// Creates a detached session, starting a daemon if there is none.
+    /// Creates a session with no client attached, and returns it with its first window and pane. It
+    /// starts a daemon if there is none.
+    ///
+    /// Pass a name, or a [`NewSession`] to say more.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let work = server.new_session("work")?;
+    /// assert_eq!(work.session.info()?.name, "work");
+    /// assert_eq!(work.pane.run("echo hello")?.output, "hello\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), [`AlreadyExists`](Error::AlreadyExists), and
@@ -203,7 +249,19 @@ impl Server {
         }
     }
 
-    /// The session with the name in `options`, created if it is missing. Callers that race get the same one.
+    /// Returns the session with the name in `options`, and creates it if it is missing. Like
+    /// [`new_session`](Self::new_session), it starts a daemon if there is none.
+    ///
+    /// The other options apply only to a session that is created. Callers that race get the same
+    /// session.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let created = server.find_or_create_session("work")?;
+    /// let found = server.find_or_create_session("work")?;
+    /// assert_eq!(found, created);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`new_session`](Self::new_session); [`InvalidInput`](Error::InvalidInput) without a name.

@@ -33,23 +33,23 @@ record! {
     SessionInfo {
         /// The session itself.
         session: Session = "session_id",
-        /// Its name.
+        /// The session's name.
         name: Text = "session_name",
-        /// The directory that it was created in.
+        /// The directory that the session was created in.
         path: Option<PathBuf> = "session_path",
-        /// How many window links it has.
+        /// How many windows the session has. A window that is linked twice counts twice.
         window_count: u32 = "session_windows",
-        /// Its current window.
+        /// The session's current window.
         active_window: Window = "window_id",
-        /// The index of its current window.
+        /// The index of the current window.
         active_index: u32 = "window_index",
-        /// How many clients are attached to it.
+        /// How many clients are attached to the session.
         attached: u32 = "session_attached",
-        /// The name of its group, if it shares its windows with other sessions.
+        /// The name of the session's group, if it shares its windows with other sessions.
         group: Option<Text> = "session_group",
-        /// When it was created.
+        /// When the session was created.
         created: SystemTime = "session_created",
-        /// When it was last used.
+        /// When the session was last used.
         activity: SystemTime = "session_activity",
         /// When a client last attached, if one ever has.
         last_attached: Option<SystemTime> = "session_last_attached",
@@ -57,13 +57,23 @@ record! {
 }
 
 impl Session {
-    /// The server that it is on.
+    /// Returns the server that the session is on.
     #[must_use]
     pub fn server(&self) -> Server {
         Server::of(&self.daemon)
     }
 
-    /// Its windows, in the order of their indexes.
+    /// Lists the session's windows, in the order of their indexes.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.session.new_window("logs")?;
+    /// let windows = work.session.windows()?;
+    /// assert_eq!(windows.len(), 2);
+    /// assert_eq!(windows[1].name, "logs");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -75,7 +85,16 @@ impl Session {
             .map(Selection::new)
     }
 
-    /// The panes of all its windows.
+    /// Lists the panes of all the session's windows.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.pane.split(tmuxkit::Direction::Right)?;
+    /// work.session.new_window("logs")?;
+    /// assert_eq!(work.session.panes()?.len(), 3);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -87,16 +106,33 @@ impl Session {
             .map(Selection::new)
     }
 
-    /// Its window with exactly this name.
+    /// Returns the session's window with exactly this name.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let logs = work.session.new_window("logs")?;
+    /// assert_eq!(work.session.window_named("logs")?, logs.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](Error), and [`Ambiguous`](Error::Ambiguous) if two different windows have it.
+    /// The [usual errors](Error), and [`Ambiguous`](Error::Ambiguous) if two different windows have
+    /// it.
     pub fn window_named(&self, name: impl AsRef<OsStr>) -> Result<Window> {
         let rows = self.daemon.call().list(self.command("list-windows"))?;
         window::named(rows, name.as_ref())
     }
 
-    /// The link at this index.
+    /// Returns the link to the window at this index of the session.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let logs = work.session.new_window("logs")?;
+    /// assert_eq!(work.session.link_at(1)?.window, logs.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -106,7 +142,16 @@ impl Session {
         found.ok_or_else(|| Error::not_found(Kind::Winlink, format_args!("{self}:{index}")))
     }
 
-    /// Its current window, with the index that it is current at.
+    /// Returns the link to the session's current window, which holds the window and its index.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let logs = work.session.new_window("logs")?;
+    /// logs.link.select()?;
+    /// assert_eq!(work.session.active_link()?.window, logs.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -115,7 +160,14 @@ impl Session {
         self.read()
     }
 
-    /// The active pane of its current window.
+    /// Returns the active pane of the session's current window.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let work = server.new_session("work")?;
+    /// assert_eq!(work.session.active_pane()?, work.pane);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -123,7 +175,15 @@ impl Session {
         self.read()
     }
 
-    /// Renames it.
+    /// Renames the session.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.session.rename("play")?;
+    /// assert_eq!(work.session.info()?.name, "play");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), [`AlreadyExists`](Error::AlreadyExists), and
@@ -139,7 +199,18 @@ impl Session {
             .run()
     }
 
-    /// Ends it, and those of its windows that no other session has.
+    /// Ends the session, and those of its windows that no other session has.
+    ///
+    /// tmux only hangs up on the panes' programs, which sends them `SIGHUP`. A process that ignores
+    /// the signal, or has left its terminal, outlives the call.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let work = server.new_session("work")?;
+    /// work.session.kill()?;
+    /// assert!(server.sessions()?.is_empty());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
@@ -155,7 +226,17 @@ impl Session {
             .run()
     }
 
-    /// Ends every other session.
+    /// Ends every other session on the server. As with [`kill`](Self::kill), processes can outlive
+    /// their panes.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// server.new_session("play")?;
+    /// work.session.kill_others()?;
+    /// assert_eq!(server.sessions()?.one()?.session, work.session);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`kill`](Self::kill).
@@ -170,7 +251,18 @@ impl Session {
             .run()
     }
 
-    /// Clears the bell, activity and silence flags of its windows.
+    /// Clears the bell, activity and silence flags of the session's windows.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let build = work.session.new_window("build")?;
+    /// build.pane.run(r"printf '\a'")?;
+    /// assert_eq!(build.window.format("#{window_bell_flag}")?, "1");
+    /// work.session.clear_alerts()?;
+    /// assert_eq!(build.window.format("#{window_bell_flag}")?, "0");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -178,7 +270,16 @@ impl Session {
         self.daemon.run(self.command("kill-session").arg("-C"))
     }
 
-    /// Makes the next window current, wrapping round, and returns it.
+    /// Makes the next window current, and returns its link. After the last window comes the first.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let logs = work.session.new_window("logs")?;
+    /// assert_eq!(work.session.select_next()?, logs.link);
+    /// assert_eq!(work.session.select_next()?, work.link);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error); [`Tmux`](Error::Tmux) if there is no other window.
@@ -187,7 +288,17 @@ impl Session {
         self.select_with("next-window")
     }
 
-    /// Makes the previous window current, wrapping round, and returns it.
+    /// Makes the previous window current, and returns its link. Before the first window comes the
+    /// last.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.session.new_window("second")?;
+    /// let third = work.session.new_window("third")?;
+    /// assert_eq!(work.session.select_previous()?, third.link);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`select_next`](Self::select_next).
@@ -196,7 +307,15 @@ impl Session {
         self.select_with("previous-window")
     }
 
-    /// Goes back to the window that was current before, and returns it.
+    /// Goes back to the window that was current before, and returns its link.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.session.new_window("logs")?.link.select()?;
+    /// assert_eq!(work.session.select_last()?, work.link);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`select_next`](Self::select_next).
@@ -213,7 +332,19 @@ impl Session {
             .read(&self.target())
     }
 
-    /// Closes the gaps between its windows' indexes.
+    /// Closes the gaps between the indexes of the session's windows. The other sessions of its
+    /// group, if it has one, are renumbered too.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::{NewWindow, Position};
+    ///
+    /// let logs = work.session.new_window(NewWindow::new().at(Position::Index(7)))?;
+    /// work.session.renumber()?;
+    /// assert_eq!(work.session.link_at(1)?.window, logs.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).

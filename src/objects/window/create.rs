@@ -11,7 +11,23 @@ use crate::objects::quirks;
 use crate::objects::session::Session;
 use crate::objects::spawn::{self, Created};
 
-/// How to create a window; see [`Session::new_window`]. A name converts into one.
+/// The options for creating a window with [`Session::new_window`]. A name converts into one.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let work = server.new_session("work")?;
+/// use tmuxkit::{NewWindow, Position};
+///
+/// let options = NewWindow::named("build")
+///     .at(Position::Index(5))
+///     .dir(server.dir())
+///     .env("PROFILE", "release")
+///     .select();
+/// let build = work.session.new_window(options)?;
+/// assert_eq!(work.session.active_link()?.index, 5);
+/// assert_eq!(build.pane.run("echo $PROFILE")?.output, "release\n");
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct NewWindow {
     name: Option<OsString>,
@@ -21,13 +37,13 @@ pub struct NewWindow {
 }
 
 impl NewWindow {
-    /// A window that tmux names after its program.
+    /// Returns the options for a window that tmux names after its program.
     #[must_use]
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// A window with this name.
+    /// Returns the options for a window with this name.
     #[must_use]
     pub fn named(name: impl AsRef<OsStr>) -> Self {
         Self {
@@ -36,13 +52,13 @@ impl NewWindow {
         }
     }
 
-    /// Where it goes. The default is the first free index.
+    /// Sets where in the session the window goes. The default is the first free index.
     #[must_use]
     pub fn at(self, position: Position) -> Self {
         Self { position, ..self }
     }
 
-    /// Makes it the session's current window.
+    /// Makes the new window the session's current window.
     #[must_use]
     pub fn select(self) -> Self {
         Self {
@@ -61,7 +77,19 @@ impl<S: AsRef<OsStr>> From<S> for NewWindow {
 }
 
 impl Session {
-    /// Creates a window in this session. Without a directory it starts in the caller's.
+    /// Creates a window in this session, and returns it with its pane and its link.
+    ///
+    /// Pass a name, or a [`NewWindow`] to say more. Unless that says otherwise, the window starts
+    /// in the caller's directory and does not become the current window.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let logs = work.session.new_window("logs")?;
+    /// assert_eq!(logs.window.info()?.name, "logs");
+    /// assert_eq!(logs.link.index, 1);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error), [`AlreadyExists`](crate::Error::AlreadyExists) for a taken

@@ -14,16 +14,16 @@ use crate::record::declare::row;
 use crate::record::table::Described;
 
 row! {
-    /// A window's place in a session. One window may have many, even two in one session.
+    /// A link: a window's place in a session. A window may have many, even two in one session.
     ///
-    /// Indexes move. If the index no longer holds this window, every method gives
-    /// [`NotFound`](Error::NotFound) and touches nothing. It displays as `$session:index`.
+    /// Indexes can change. If the index no longer holds this window, every method gives
+    /// [`NotFound`](Error::NotFound) and touches nothing. A link displays as `$session:index`.
     #[derive(Debug, Clone, PartialEq, Eq, Hash)]
     #[non_exhaustive]
     pub Winlink {
-        /// The session.
+        /// The session that the window is linked into.
         session: Session = "session_id",
-        /// The window's index there.
+        /// The window's index in that session.
         index: u32 = "window_index",
         /// The window.
         window: Window = "window_id",
@@ -51,7 +51,16 @@ impl Winlink {
         Command::new(name).arg("-t").arg(self.to_string())
     }
 
-    /// Makes it the current window of its session, and of no other.
+    /// Makes the window current in this link's session, and in no other session.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let logs = work.session.new_window("logs")?;
+    /// logs.link.select()?;
+    /// assert_eq!(work.session.active_link()?, logs.link);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -60,7 +69,17 @@ impl Winlink {
         self.call().then(self.command("select-window")).run()
     }
 
-    /// Takes the window out of this place. It never ends a window.
+    /// Takes the window out of this place, and leaves its other links. This never ends a window.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let play = server.new_session("play")?;
+    /// let shared = work.window.link_into(&play.session, tmuxkit::Position::Free)?;
+    /// shared.unlink()?;
+    /// assert_eq!(work.window.links()?.into_one()?, work.link);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error); [`Tmux`](Error::Tmux) if this is the window's only link.
@@ -69,7 +88,18 @@ impl Winlink {
         self.call().then(self.command("unlink-window")).run()
     }
 
-    /// Moves the window from this place to another, and returns the new link.
+    /// Moves the window from this place to a position in `session`, and returns the new link.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let play = server.new_session("play")?;
+    /// let logs = work.session.new_window("logs")?;
+    /// let moved = logs.link.move_to(&play.session, tmuxkit::Position::Index(9))?;
+    /// assert_eq!(moved.index, 9);
+    /// assert_eq!(logs.window.session()?, play.session);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`Window::link_into`].
@@ -82,6 +112,16 @@ impl Winlink {
 
     /// Exchanges the windows at two places. Both links are out of date afterwards.
     ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let logs = work.session.new_window("logs")?;
+    /// work.link.swap_with(&logs.link)?;
+    /// assert_eq!(work.session.link_at(0)?.window, logs.window);
+    /// assert_eq!(work.session.link_at(1)?.window, work.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) across servers.
     #[doc(alias = "swap-window")]
@@ -93,7 +133,17 @@ impl Winlink {
             .run()
     }
 
-    /// Ends every other window of its session, wherever else they are linked.
+    /// Ends every other window of this link's session, even those that other sessions have too. As
+    /// with [`Window::kill`], processes can outlive their panes.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.session.new_window("logs")?;
+    /// work.link.kill_others()?;
+    /// assert_eq!(work.session.windows()?.one()?.window, work.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
@@ -112,7 +162,16 @@ impl Winlink {
 }
 
 impl Window {
-    /// Gives the window one more place, and returns that link.
+    /// Gives the window one more place, at a position in `session`, and returns that link.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let play = server.new_session("play")?;
+    /// let link = work.window.link_into(&play.session, tmuxkit::Position::Free)?;
+    /// assert_eq!(play.session.link_at(link.index)?.window, work.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), [`AlreadyExists`](Error::AlreadyExists) for a taken index, and

@@ -9,15 +9,27 @@ use crate::command::{Fields, Row, column_format};
 use crate::objects::session::Session;
 use crate::record::table::{Described, Table};
 
-/// A record together with the link that it was listed under. It derefs to the record.
+/// A record of a window or pane, together with the [link](Winlink) that it was listed under. It
+/// derefs to the record.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let work = server.new_session("work")?;
+/// let logs = work.session.new_window("logs")?;
+/// let windows = server.windows()?;
+/// let row = windows.by_id(logs.window.id())?;
+/// assert_eq!(row.link.index, 1);
+/// assert_eq!(row.name, "logs"); // A field of the record.
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Linked<T> {
-    /// The link.
+    /// The link that the record was listed under.
     pub link: Winlink,
     /// The name of the link's session.
     pub session_name: Text,
-    /// The record.
+    /// The record of the window or pane.
     pub record: T,
 }
 

@@ -47,17 +47,17 @@ record! {
     WindowInfo {
         /// The window itself.
         window: Window = "window_id",
-        /// Its name.
+        /// The window's name.
         name: Text = "window_name",
-        /// Its width in cells.
+        /// The window's width in cells.
         width: u32 = "window_width",
-        /// Its height in cells.
+        /// The window's height in cells.
         height: u32 = "window_height",
-        /// How many panes it has.
+        /// How many panes the window has.
         pane_count: u32 = "window_panes",
-        /// Whether one pane is zoomed to fill it.
+        /// Whether one pane is zoomed to fill the window.
         zoomed: bool = "window_zoomed_flag",
-        /// When a pane in it last printed.
+        /// When a pane in the window last printed.
         activity: SystemTime = "window_activity",
     }
 }
@@ -65,13 +65,23 @@ record! {
 in_window!(WindowInfo, PaneInfo);
 
 impl Window {
-    /// The server that it is on.
+    /// Returns the server that the window is on.
     #[must_use]
     pub fn server(&self) -> Server {
         Server::of(&self.daemon)
     }
 
-    /// Its panes, in the order of their indexes.
+    /// Lists the window's panes, in the order of their indexes.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let right = work.pane.split(tmuxkit::Direction::Right)?;
+    /// let panes = work.window.panes()?;
+    /// assert_eq!(panes[0].pane, work.pane);
+    /// assert_eq!(panes[1].pane, right);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error).
@@ -83,7 +93,16 @@ impl Window {
             .map(Selection::new)
     }
 
-    /// Every place that it has in any session.
+    /// Lists every place that the window has in any session.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let play = server.new_session("play")?;
+    /// work.window.link_into(&play.session, tmuxkit::Position::Free)?;
+    /// assert_eq!(work.window.links()?.len(), 2);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error).
@@ -98,7 +117,15 @@ impl Window {
             .map(Selection::new)
     }
 
-    /// A session that it is in now. Among several, tmux chooses the one used last.
+    /// Returns a session that the window is in. Among several, tmux chooses the one used last.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let logs = work.session.new_window("logs")?.window;
+    /// assert_eq!(logs.session()?, work.session);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error).
@@ -106,7 +133,16 @@ impl Window {
         self.read()
     }
 
-    /// Its active pane.
+    /// Returns the window's active pane.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let right = work.pane.split(tmuxkit::Direction::Right)?;
+    /// right.select()?;
+    /// assert_eq!(work.window.active_pane()?, right);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error).
@@ -115,6 +151,14 @@ impl Window {
     }
 
     /// Goes back to the pane that was active before, and returns it.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.pane.split(tmuxkit::Direction::Right)?.select()?;
+    /// assert_eq!(work.window.select_last_pane()?, work.pane);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error); [`Tmux`](crate::Error::Tmux) if there is none.
@@ -126,11 +170,19 @@ impl Window {
             .read(&self.target())
     }
 
-    /// Renames it, which also stops tmux from renaming it after its program.
+    /// Renames the window. This also stops tmux from renaming the window after its program.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.window.rename("editor")?;
+    /// assert_eq!(work.window.info()?.name, "editor");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error), and [`InvalidInput`](crate::Error::InvalidInput) for a name that tmux
-    /// would change; see [`safe_name`](crate::safe_name).
+    /// The [usual errors](crate::Error), and [`InvalidInput`](crate::Error::InvalidInput) for a
+    /// name that tmux would change; see [`safe_name`](crate::safe_name).
     #[doc(alias = "rename-window")]
     pub fn rename(&self, name: impl AsRef<OsStr>) -> Result<()> {
         let name = Named::Window.check(name.as_ref())?;
@@ -141,7 +193,19 @@ impl Window {
             .run()
     }
 
-    /// Ends it and its panes, in every session that has it.
+    /// Ends the window and its panes, in every session that has it.
+    ///
+    /// tmux only hangs up on the panes' programs, which sends them `SIGHUP`. A process that ignores
+    /// the signal, or has left its terminal, outlives the call.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let logs = work.session.new_window("logs")?;
+    /// logs.window.kill()?;
+    /// assert_eq!(work.session.windows()?.one()?.window, work.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error), and [`Protected`](crate::Error::Protected).
@@ -157,7 +221,20 @@ impl Window {
             .run()
     }
 
-    /// Ends all its panes but the first, and starts a program afresh in that one.
+    /// Ends all the window's panes but the first, and starts a program afresh in that one.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::{Direction, Respawn};
+    ///
+    /// work.pane.split(Direction::Right)?;
+    /// work.window.respawn(Respawn::new().shell("echo afresh; read line"))?;
+    /// assert_eq!(work.window.panes()?.one()?.pane, work.pane);
+    /// work.pane.wait_for_text("afresh", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`Pane::respawn`].
@@ -169,12 +246,21 @@ impl Window {
         spawn::respawn(call, steps.respawn_first, &steps.first, &options.program)
     }
 
-    /// Fixes its size in cells. It no longer follows the size of attached clients.
+    /// Fixes the window's size, in cells. The window stops following the size of attached clients.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.window.resize(120, 40)?;
+    /// let info = work.window.info()?;
+    /// assert_eq!((info.width, info.height), (120, 40));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error); [`InvalidInput`](crate::Error::InvalidInput) outside 1 to 10,000;
-    /// [`Unsupported`](crate::Error::Unsupported) on 3.7 if the window has a floating pane, or for a wider size
-    /// while one of several panes is in a mode.
+    /// The [usual errors](crate::Error); [`InvalidInput`](crate::Error::InvalidInput) outside 1 to
+    /// 10,000; [`Unsupported`](crate::Error::Unsupported) on 3.7 if the window has a floating pane,
+    /// or for a wider size while one of several panes is in a mode.
     #[doc(alias = "resize-window")]
     pub fn resize(&self, width: u32, height: u32) -> Result<()> {
         let resize = self
@@ -186,7 +272,19 @@ impl Window {
             .run()
     }
 
-    /// Moves each pane to the place of the one before it, and the first to the end.
+    /// Moves each pane to the place of the one before it, and the first pane to the end.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let first = work.pane;
+    /// # let second = first.split(tmuxkit::Direction::Down)?;
+    /// # let third = second.split(tmuxkit::Direction::Down)?;
+    /// work.window.rotate_up()?;
+    /// let order: Vec<_> = work.window.panes()?.into_iter().map(|row| row.pane).collect();
+    /// assert_eq!(order, [second, third, first]);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error), and
@@ -198,7 +296,19 @@ impl Window {
             .run()
     }
 
-    /// Moves each pane to the place of the one after it, and the last to the start.
+    /// Moves each pane to the place of the one after it, and the last pane to the start.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let first = work.pane;
+    /// # let second = first.split(tmuxkit::Direction::Down)?;
+    /// # let third = second.split(tmuxkit::Direction::Down)?;
+    /// work.window.rotate_down()?;
+    /// let order: Vec<_> = work.window.panes()?.into_iter().map(|row| row.pane).collect();
+    /// assert_eq!(order, [third, first, second]);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`rotate_up`](Self::rotate_up).
@@ -208,7 +318,17 @@ impl Window {
             .run()
     }
 
-    /// Shows all its panes again after [`Pane::zoom`]. It does nothing if none is zoomed.
+    /// Shows all the window's panes again after [`Pane::zoom`]. It does nothing if no pane is
+    /// zoomed.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.pane.split(tmuxkit::Direction::Right)?.zoom()?;
+    /// work.window.unzoom()?;
+    /// assert!(!work.window.info()?.zoomed);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](crate::Error).

@@ -9,13 +9,24 @@ use crate::objects::session::Session;
 const INDEX_LIMIT: u32 = i32::MAX as u32;
 
 /// Where in a session a window goes.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let work = server.new_session("work")?;
+/// use tmuxkit::{NewWindow, Position};
+///
+/// let first = work.session.new_window(NewWindow::new().at(Position::Before(0)))?;
+/// assert_eq!(first.link.index, 0);
+/// assert_eq!(work.session.link_at(1)?.window, work.window);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Position {
-    /// The first free index, from `base-index`.
+    /// At the first free index, counting from the `base-index` option.
     #[default]
     Free,
-    /// This index, which must be free.
+    /// At this index, which must be free.
     Index(u32),
     /// Before the window at this index, moving others up as needed.
     Before(u32),

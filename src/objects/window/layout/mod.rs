@@ -21,23 +21,23 @@ use crate::command::{Guard, refuse_if};
 use crate::record::declare::row;
 pub use tree::LayoutTree;
 
-/// One of tmux's own arrangements.
+/// One of tmux's own arrangements of panes; see [`Window::select_layout`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum NamedLayout {
-    /// Side by side.
+    /// The panes are side by side.
     EvenHorizontal,
-    /// One above the other.
+    /// The panes are one above the other.
     EvenVertical,
-    /// A large pane on top, and the rest side by side below.
+    /// A large pane is on top, and the rest are side by side below it.
     MainHorizontal,
-    /// A large pane at the bottom. Needs 3.5.
+    /// A large pane is at the bottom, and the rest are side by side above it. This needs tmux 3.5.
     MainHorizontalMirrored,
-    /// A large pane on the left, and the rest stacked on the right.
+    /// A large pane is on the left, and the rest are stacked on the right.
     MainVertical,
-    /// A large pane on the right. Needs 3.5.
+    /// A large pane is on the right, and the rest are stacked on the left. This needs tmux 3.5.
     MainVerticalMirrored,
-    /// A grid.
+    /// The panes form a grid.
     Tiled,
 }
 
@@ -63,10 +63,21 @@ impl NamedLayout {
     }
 }
 
-/// An exact arrangement of panes, in the text form that tmux prints. Store it with `to_string`.
+/// An exact arrangement of panes, in the text form that tmux prints. Store one with `to_string`,
+/// and read it back with `parse`.
 ///
-/// Parsing checks the checksum and the geometry, so an invalid layout never reaches tmux. The JSON
-/// that 3.8 prints, and 3.7's form for floating panes, are kept as they are and have no [`tree`](Self::tree).
+/// Parsing checks the checksum and the geometry, so an invalid layout does not reach tmux. Two
+/// forms are kept as they are, with their geometry unchecked, and have no [`tree`](Self::tree): the
+/// JSON that tmux 3.8 prints, and 3.7's form for floating panes.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let work = server.new_session("work")?;
+/// let layout = work.window.layout()?;
+/// let stored = layout.to_string();
+/// assert_eq!(stored.parse::<tmuxkit::Layout>()?, layout);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Layout {
     text: String,
@@ -74,7 +85,16 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Its rows and columns, with each part's size in cells as its weight.
+    /// Returns the layout's rows and columns, with each part's size in cells as its weight. Returns
+    /// `None` for the [two forms](Layout) that are kept as they are.
+    ///
+    /// ```
+    /// use tmuxkit::LayoutTree::{self, Pane};
+    ///
+    /// let layout = LayoutTree::row([(1, Pane), (1, Pane)]).fit(81, 24)?;
+    /// assert_eq!(layout.tree(), Some(&LayoutTree::row([(40, Pane), (40, Pane)])));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     #[must_use]
     pub fn tree(&self) -> Option<&LayoutTree> {
         self.tree.as_ref()
@@ -82,7 +102,18 @@ impl Layout {
 }
 
 impl LayoutTree {
-    /// The exact layout of this tree in a window of this size.
+    /// Works out the exact layout of this tree in a window of this size, in cells. The border
+    /// between two neighbours takes one cell.
+    ///
+    /// ```
+    /// use tmuxkit::LayoutTree::{self, Pane};
+    ///
+    /// let sidebar = LayoutTree::column([(1, Pane), (1, Pane)]);
+    /// let layout = LayoutTree::row([(70, Pane), (30, sidebar)]).fit(101, 41)?;
+    /// let geometry = ",101x41,0,0{70x41,0,0,0,30x41,71,0[30x20,71,0,1,30x20,71,21,2]}";
+    /// assert!(layout.to_string().ends_with(geometry));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`InvalidInput`](Error::InvalidInput) if the panes do not fit, a row or column is empty, a
@@ -147,7 +178,16 @@ impl fmt::Display for Layout {
 }
 
 impl Window {
-    /// How its panes are arranged now, ignoring any zoom.
+    /// Returns how the window's panes are arranged, ignoring any zoom.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let whole = work.window.layout()?;
+    /// work.pane.split(tmuxkit::Direction::Right)?;
+    /// assert_ne!(work.window.layout()?, whole);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -163,11 +203,22 @@ impl Window {
             .map_err(|error| Error::protocol(format!("the layout of {self} ({error})")))
     }
 
-    /// Arranges its panes in one of tmux's own ways.
+    /// Arranges the window's panes in one of tmux's own ways.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::{Direction, NamedLayout};
+    ///
+    /// let second = work.pane.split(Direction::Right)?;
+    /// work.window.select_layout(NamedLayout::EvenVertical)?;
+    /// assert_eq!(second.info()?.width, work.window.info()?.width);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](Error), and [`Unsupported`](Error::Unsupported) for a mirrored one before 3.5,
-    /// or on 3.7 if the window has a floating pane.
+    /// The [usual errors](Error), and [`Unsupported`](Error::Unsupported) for a mirrored one before
+    /// 3.5, or on 3.7 if the window has a floating pane.
     #[doc(alias = "select-layout")]
     pub fn select_layout(&self, layout: NamedLayout) -> Result<()> {
         if layout.is_mirrored() {
@@ -178,7 +229,19 @@ impl Window {
             .run()
     }
 
-    /// Moves on to the next of tmux's own arrangements.
+    /// Moves the window on to the next of tmux's own arrangements.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::{Direction, NamedLayout};
+    ///
+    /// let second = work.pane.split(Direction::Right)?;
+    /// work.window.select_layout(NamedLayout::EvenHorizontal)?;
+    /// work.window.next_layout()?; // One above the other.
+    /// assert_eq!(second.info()?.width, work.window.info()?.width);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and
@@ -188,7 +251,19 @@ impl Window {
         self.rearranging()?.then(self.command("next-layout")).run()
     }
 
-    /// Goes back to the previous of tmux's own arrangements.
+    /// Takes the window back to the previous of tmux's own arrangements.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::{Direction, NamedLayout};
+    ///
+    /// let second = work.pane.split(Direction::Down)?;
+    /// work.window.select_layout(NamedLayout::EvenVertical)?;
+    /// work.window.previous_layout()?; // Side by side.
+    /// assert_eq!(second.info()?.height, work.window.info()?.height);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`next_layout`](Self::next_layout).
@@ -199,7 +274,26 @@ impl Window {
             .run()
     }
 
-    /// Applies a saved layout. Panes fill its cells in the order of [`panes`](Self::panes).
+    /// Applies a saved layout. The window's panes take its places in the order of
+    /// [`panes`](Self::panes).
+    ///
+    /// A layout has a size of its own, and **the window is resized to it**. The exception is a
+    /// window that tmux holds at some other size: that of an attached client or, from tmux 3.3, one
+    /// fixed with [`resize`](Self::resize). To keep the window's size in any case, pass the
+    /// layout's [`tree`](Layout::tree) to [`arrange`](Self::arrange).
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::{Direction, NamedLayout};
+    ///
+    /// work.pane.split(Direction::Right)?;
+    /// let saved = work.window.layout()?;
+    /// work.window.select_layout(NamedLayout::EvenVertical)?;
+    /// work.window.apply_layout(&saved)?;
+    /// assert_eq!(work.window.layout()?, saved);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error); [`InvalidInput`](Error::InvalidInput) if the window has another
@@ -224,7 +318,20 @@ impl Window {
         refuse_if(variable("window_panes").differs_from(panes), error).on(self.target())
     }
 
-    /// Arranges its panes as `tree` says, at the window's present size.
+    /// Arranges the window's panes as `tree` says, at the window's present size.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::LayoutTree::{self, Pane};
+    ///
+    /// let second = work.pane.split(tmuxkit::Direction::Down)?;
+    /// work.window.resize(101, 40)?;
+    /// work.window.arrange(&LayoutTree::row([(70, Pane), (30, Pane)]))?;
+    /// assert_eq!(work.pane.info()?.width, 70);
+    /// assert_eq!(second.info()?.width, 30);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`LayoutTree::fit`] and [`apply_layout`](Self::apply_layout).
