@@ -9,14 +9,17 @@ use crate::base::error::{Error, Result};
 use crate::command::{Call, Command, escape};
 use crate::host::Host;
 
+/// What to start in a pane or a popup, and in what surroundings.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Program {
     pub dir: Option<PathBuf>,
     pub env: Vec<(OsString, OsString)>,
+    /// `None` leaves the choice to tmux.
     pub run: Option<Launch>,
     pub keep_on_exit: bool,
 }
 
+/// A program and its arguments, or a command line for a shell.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Launch {
     Argv(Vec<OsString>),
@@ -27,23 +30,38 @@ pub(crate) enum Launch {
 macro_rules! program_options {
     ($name:ident $(, $keep:ident)?) => {
         impl $name {
-            /// Starts in this directory, which must exist. A new pane otherwise starts in the caller's.
+            /// Starts the program in this directory, which must exist.
+            ///
+            /// Without this, a new pane starts in the caller's working directory. A session does
+            /// not pass its directory on to the windows and panes that this crate makes in it
+            /// later.
             #[must_use]
             pub fn dir(mut self, dir: impl AsRef<::std::path::Path>) -> Self {
                 self.program.dir = Some(dir.as_ref().into());
                 self
             }
 
-            /// Sets an environment variable. tmux keeps `SHELL` and `TMUX_PANE` for itself.
+            /// Sets an environment variable for the program. `SHELL` and `TMUX_PANE` are refused,
+            /// because tmux overwrites them.
+            ///
+            /// A variable that is given to a new session also reaches its later windows and panes,
+            /// unless tmux sets it afresh in each pane, as it does `PATH` and `TERM`.
             #[must_use]
-            pub fn env(mut self, name: impl AsRef<::std::ffi::OsStr>, value: impl AsRef<::std::ffi::OsStr>) -> Self {
+            pub fn env(
+                mut self,
+                name: impl AsRef<::std::ffi::OsStr>,
+                value: impl AsRef<::std::ffi::OsStr>,
+            ) -> Self {
                 self.program.env.push((name.as_ref().into(), value.as_ref().into()));
                 self
             }
 
             /// Runs this program with these arguments. No shell reads them.
             #[must_use]
-            pub fn argv(mut self, argv: impl IntoIterator<Item = impl AsRef<::std::ffi::OsStr>>) -> Self {
+            pub fn argv(
+                mut self,
+                argv: impl IntoIterator<Item = impl AsRef<::std::ffi::OsStr>>,
+            ) -> Self {
                 let argv = argv.into_iter().map(|arg| arg.as_ref().into()).collect();
                 self.program.run = Some($crate::objects::program::Launch::Argv(argv));
                 self
@@ -52,12 +70,14 @@ macro_rules! program_options {
             /// Runs this command line in tmux's `default-shell`.
             #[must_use]
             pub fn shell(mut self, command: impl AsRef<::std::ffi::OsStr>) -> Self {
-                self.program.run = Some($crate::objects::program::Launch::Shell(command.as_ref().into()));
+                let line = command.as_ref().into();
+                self.program.run = Some($crate::objects::program::Launch::Shell(line));
                 self
             }
 
             $(
-                /// Keeps the pane, with its screen and exit status, when the program ends, however soon.
+                /// Keeps the pane, with its screen and exit status, when the program ends, however
+                /// soon.
                 #[must_use]
                 #[doc(alias = "remain-on-exit")]
                 pub fn $keep(mut self) -> Self {
@@ -70,19 +90,33 @@ macro_rules! program_options {
 }
 pub(crate) use program_options;
 
+/// Refuses a name that an environment variable cannot have.
 pub(crate) fn check_variable(name: &OsStr) -> Result<()> {
-    if name.is_empty()
-        || name
-            .as_bytes()
-            .iter()
-            .any(|byte| *byte == b'=' || byte.is_ascii_control())
-    {
+    let is_forbidden = |byte: &u8| *byte == b'=' || byte.is_ascii_control();
+    if name.is_empty() || name.as_bytes().iter().any(is_forbidden) {
         return Err(Error::invalid(
             "environment variable",
             "a name cannot be empty, or hold `=` or a control character",
         ));
     }
     Ok(())
+}
+
+impl Launch {
+    /// Adds the program to `command`, as its last arguments.
+    fn add_to(&self, command: Command) -> Result<Command> {
+        match self {
+            Self::Shell(line) => Ok(command.operand(line)),
+            Self::Argv(argv) => match argv.as_slice() {
+                [] => Err(Error::invalid("argv", "it is empty")),
+                // tmux gives a lone argument to a shell to split and expand.
+                [program] => Ok(command
+                    .args(["--", "/bin/sh", "-c", "exec \"$0\""])
+                    .arg(program)),
+                _ => Ok(command.arg("--").args(argv)),
+            },
+        }
+    }
 }
 
 impl Program {
@@ -93,7 +127,8 @@ impl Program {
             .map(|(_, value)| value.as_os_str())
     }
 
-    /// The directory, as an absolute path that a program can start in. tmux would quietly pick another.
+    /// Returns the directory as an absolute path. One that a program cannot start in is refused,
+    /// because tmux would quietly pick another.
     pub fn checked_dir(&self, host: &Host) -> Result<Option<PathBuf>> {
         self.dir
             .as_deref()
@@ -101,7 +136,7 @@ impl Program {
             .transpose()
     }
 
-    /// Adds the environment and the program, which must come last.
+    /// Adds the environment and the program to `command`. They must be its last arguments.
     pub fn finish(&self, mut command: Command) -> Result<Command> {
         for (name, value) in &self.env {
             check_variable(name)?;
@@ -111,24 +146,13 @@ impl Program {
                     format!("tmux overwrites {name:?}; run `env` in the argv to set it"),
                 ));
             }
-            command = command.arg("-e").arg(
-                [name, OsStr::new("="), value]
-                    .into_iter()
-                    .collect::<OsString>(),
-            );
+            let assignment = OsString::from_iter([name, OsStr::new("="), value]);
+            command = command.arg("-e").arg(assignment);
         }
-        Ok(match &self.run {
-            None => command,
-            Some(Launch::Shell(line)) => command.operand(line),
-            Some(Launch::Argv(argv)) => match argv.as_slice() {
-                [] => return Err(Error::invalid("argv", "it is empty")),
-                // tmux gives a lone argument to a shell to split and expand.
-                [program] => command
-                    .args(["--", "/bin/sh", "-c", "exec \"$0\""])
-                    .arg(program),
-                _ => command.arg("--").args(argv),
-            },
-        })
+        match &self.run {
+            Some(launch) => launch.add_to(command),
+            None => Ok(command),
+        }
     }
 
     /// Adds `command`, with everything that says what to start, to `call`.
@@ -143,11 +167,12 @@ impl Program {
             });
         }
         let dir = self.checked_dir(call.host())?;
-        let command = self.finish(command.opt("-c", dir.map(escape::literal)))?;
+        let command = command.opt("-c", dir.map(escape::literal));
+        let command = self.finish(command)?;
         Ok(call.path(path).then(command))
     }
 
-    /// Whether it sets a variable that tmux overwrites when given to `new-session`.
+    /// Whether the environment has a variable that tmux overwrites when given to `new-session`.
     pub fn is_overwritten_in_a_new_session(&self) -> bool {
         let names = [
             "PATH",
@@ -173,7 +198,21 @@ impl fmt::Debug for Program {
     }
 }
 
-/// What to run in place of a pane's program; see [`Pane::respawn`](crate::Pane::respawn). By default, the same again.
+/// What to run in place of a pane's program; see [`Pane::respawn`](crate::Pane::respawn). The
+/// default is the same program again.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let pane = server.new_session("work")?.pane;
+/// # let timeout = std::time::Duration::from_secs(30);
+/// use tmuxkit::{Exit, Respawn};
+///
+/// let job = Respawn::new().dir(server.dir()).env("CODE", "3").shell("read line; exit $CODE");
+/// pane.respawn(job.keep_on_exit())?;
+/// pane.send_line("go")?;
+/// assert_eq!(pane.wait_for_exit(timeout)?, Exit::Code(3));
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Respawn {
     pub(crate) program: Program,

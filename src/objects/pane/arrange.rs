@@ -1,7 +1,7 @@
 //! Selecting, sizing and moving panes.
 
 use super::{Direction, Pane, Placement, Size};
-use crate::base::error::Result;
+use crate::base::error::{Error, Kind, Result};
 use crate::command::format::{Format, any_pane, variable};
 use crate::command::{Call, Command};
 use crate::objects::quirks;
@@ -12,48 +12,78 @@ use crate::objects::window::{Position, Winlink};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Resize {
-    /// To this width. A percentage is of the window.
+    /// Gives the pane this width. A percentage is of the window's width.
     Width(Size),
-    /// To this height.
+    /// Gives the pane this height. A percentage is of the window's height.
     Height(Size),
-    /// Moves its border this many cells in a direction.
+    /// Moves the pane's border this many cells in a direction.
     By(Direction, u32),
 }
 
 impl Pane {
-    /// Makes it its window's active pane. The session's current window stays as it is.
+    /// Makes the pane its window's active pane. The session's current window stays as it is.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let right = work.pane.split(tmuxkit::Direction::Right)?;
+    /// right.select()?;
+    /// assert_eq!(work.window.active_pane()?, right);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error).
+    /// The [usual errors](Error).
     #[doc(alias = "select-pane")]
     pub fn select(&self) -> Result<()> {
         self.daemon.run(self.command("select-pane"))
     }
 
-    /// Makes the pane on that side of it active, wrapping round, and returns the active pane.
+    /// Makes the neighbour on one side of this pane active, and returns the active pane. At the
+    /// window's edge it wraps round to the other side.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// use tmuxkit::Direction;
+    ///
+    /// let below = pane.split(Direction::Down)?;
+    /// assert_eq!(pane.select_toward(Direction::Down)?, below);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error).
+    /// The [usual errors](Error).
     pub fn select_toward(&self, direction: Direction) -> Result<Self> {
-        let call = self
-            .daemon
-            .call()
-            .then(self.command("select-pane").arg(direction.flag()));
-        call.list(
-            self.command("list-panes")
-                .arg("-f")
-                .arg(variable("pane_active")),
-        )?
-        .pop()
-        .ok_or_else(|| crate::base::error::Error::not_found(crate::base::error::Kind::Pane, self))
+        let select = self.command("select-pane").arg(direction.flag());
+        let list_active = self
+            .command("list-panes")
+            .arg("-f")
+            .arg(variable("pane_active"));
+        let mut active: Vec<Self> = self.daemon.call().then(select).list(list_active)?;
+        active
+            .pop()
+            .ok_or_else(|| Error::not_found(Kind::Pane, self))
     }
 
-    /// Changes its size as far as its neighbours allow. After any change of size, tmux may take a
-    /// quarter of a second to tell the program.
+    /// Changes the pane's size as far as its neighbours allow. After any change of size, tmux may
+    /// take a quarter of a second to tell the program.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// use tmuxkit::{Direction, Resize, Size};
+    ///
+    /// pane.split(Direction::Right)?;
+    /// pane.resize(Resize::Width(Size::Cells(20)))?;
+    /// pane.resize(Resize::By(Direction::Right, 5))?;
+    /// assert_eq!(pane.info()?.width, 25);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error); [`InvalidInput`](crate::Error::InvalidInput) for an impossible size;
-    /// [`Unsupported`](crate::Error::Unsupported) on 3.7 if the window has a floating pane.
+    /// The [usual errors](Error); [`InvalidInput`](Error::InvalidInput) for an impossible size;
+    /// [`Unsupported`](Error::Unsupported) on 3.7 if the window has a floating pane.
     #[doc(alias = "resize-pane")]
     pub fn resize(&self, resize: Resize) -> Result<()> {
         let (flag, size) = match resize {
@@ -65,11 +95,21 @@ impl Pane {
         self.rearranging()?.then(resize).run()
     }
 
-    /// Makes it active and fills the window with it, until [`Window::unzoom`](crate::Window::unzoom).
+    /// Makes the pane active and fills the window with it, until
+    /// [`Window::unzoom`](crate::Window::unzoom) is called.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let right = work.pane.split(tmuxkit::Direction::Right)?;
+    /// right.zoom()?;
+    /// assert_eq!(right.info()?.width, work.window.info()?.width);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error), and
-    /// [`Unsupported`](crate::Error::Unsupported) on 3.7 if the window has a floating pane.
+    /// The [usual errors](Error), and
+    /// [`Unsupported`](Error::Unsupported) on 3.7 if the window has a floating pane.
     pub fn zoom(&self) -> Result<()> {
         // tmux only has a toggle.
         let toggle = self.command("resize-pane").arg("-Z");
@@ -80,30 +120,46 @@ impl Pane {
             .run()
     }
 
-    /// Exchanges its place with `other`'s, in any window.
+    /// Exchanges the places of this pane and `other`, which may be in any window.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// let right = pane.split(tmuxkit::Direction::Right)?;
+    /// pane.swap_with(&right)?;
+    /// assert_eq!(right.info()?.left, 0);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error), and [`InvalidInput`](crate::Error::InvalidInput) across servers.
+    /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) across servers.
     #[doc(alias = "swap-pane")]
     pub fn swap_with(&self, other: &Self) -> Result<()> {
         self.daemon.require_same(&other.daemon)?;
-        self.daemon.run(
-            other
-                .command("swap-pane")
-                .args(["-d", "-s", &self.target()]),
-        )
+        let swap = other
+            .command("swap-pane")
+            .args(["-d", "-s", &self.target()]);
+        self.daemon.run(swap)
     }
 
-    /// Moves it beside `other`, in any window.
+    /// Moves this pane beside `other`, which may be in any window.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let logs = work.session.new_window("logs")?.pane;
+    /// logs.join(&work.pane, tmuxkit::Direction::Down)?;
+    /// assert_eq!(logs.window()?, work.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// As [`swap_with`](Self::swap_with), and [`NoSpace`](crate::Error::NoSpace).
+    /// As [`swap_with`](Self::swap_with), and [`NoSpace`](Error::NoSpace).
     #[doc(alias = "join-pane", alias = "move-pane")]
     pub fn join(&self, other: &Self, placement: impl Into<Placement>) -> Result<()> {
         self.daemon.require_same(&other.daemon)?;
-        let join = placement
-            .into()
-            .apply(other.command("join-pane").args(["-s", &self.target()]))?;
+        let join = other.command("join-pane").args(["-s", &self.target()]);
+        let join = placement.into().apply(join)?;
         self.daemon
             .call()
             .require(&self.target())
@@ -114,7 +170,18 @@ impl Pane {
             .run()
     }
 
-    /// Moves it into a window of its own in `session`, and returns that window's link.
+    /// Moves the pane into a window of its own in `session`, and returns that window's link.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::{Direction, Position};
+    ///
+    /// let logs = work.pane.split(Direction::Down)?;
+    /// let link = logs.break_out(&work.session, Position::Free)?;
+    /// assert_eq!(link.window.panes()?.one()?.pane, logs);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`Window::link_into`](crate::Window::link_into).
@@ -129,11 +196,8 @@ impl Pane {
         let is_alone = variable("window_panes").equals(1);
         let holds_it = any_pane(variable("pane_id").equals(self.id()));
         let list = session.command("list-windows").arg("-f").arg(holds_it);
-        let call = self.daemon.call().guard(quirks::refuse_within_group(
-            &self.target(),
-            is_alone,
-            session,
-        ));
+        let within_group = quirks::refuse_within_group(&self.target(), is_alone, session);
+        let call = self.daemon.call().guard(within_group);
         position
             .check(call, session)
             .then(command)
@@ -142,20 +206,37 @@ impl Pane {
             .first()
     }
 
-    /// Makes it the server's one marked pane.
+    /// Makes this pane the marked pane. A server has at most one, so any other pane loses the mark.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// pane.mark()?;
+    /// assert_eq!(pane.format("#{pane_marked}")?, "1");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error).
+    /// The [usual errors](Error).
     pub fn mark(&self) -> Result<()> {
         let toggle = self.command("select-pane").arg("-m");
         let mark = self.when(variable("pane_marked").negated(), toggle)?;
         self.daemon.call().require(&self.target()).then(mark).run()
     }
 
-    /// Takes the mark off it, if it has it.
+    /// Takes the mark off this pane. If another pane is marked, that one stays marked.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// pane.mark()?;
+    /// pane.unmark()?;
+    /// assert_eq!(pane.format("#{pane_marked}")?, "0");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error).
+    /// The [usual errors](Error).
     pub fn unmark(&self) -> Result<()> {
         let clear = self.command("select-pane").arg("-M");
         let unmark = self.when(variable("pane_marked"), clear)?;
@@ -166,13 +247,13 @@ impl Pane {
             .run()
     }
 
-    /// A call that will move the panes of its window.
+    /// Starts a call that will move the panes of this pane's window.
     fn rearranging(&self) -> Result<Call<'_>> {
         let guard = quirks::refuse_rearranging_floats(&self.daemon, &self.target())?;
         Ok(self.daemon.call().guard(guard))
     }
 
-    /// A command that runs `command` only if `condition` holds for this pane.
+    /// Builds a command that runs `command` only if `condition` holds for this pane.
     fn when(&self, condition: Format, command: Command) -> Result<Command> {
         Command::when(Some(&self.target()), condition, &[command])
     }

@@ -8,7 +8,21 @@ use super::Pane;
 use crate::base::error::{Error, Result};
 use crate::base::text::{self, Text};
 
-/// What to capture; see [`Pane::capture_with`]. By default, the screen as plain rows.
+/// What to capture; see [`Pane::capture_with`]. The default is the screen as plain rows.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let timeout = std::time::Duration::from_secs(30);
+/// use tmuxkit::{Capture, NewSession};
+///
+/// let program = "echo a line that is too long for one row; read line";
+/// let pane = server.new_session(NewSession::new().size(20, 5).shell(program))?.pane;
+/// pane.wait_for_text("row", timeout)?;
+///
+/// let text = pane.capture_with(Capture::new().history().joined())?;
+/// assert_eq!(text, "a line that is too long for one row\n");
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Capture {
     rows: (Bound<i32>, Bound<i32>),
@@ -29,20 +43,21 @@ impl Default for Capture {
 }
 
 impl Capture {
-    /// The screen as plain rows.
+    /// Captures the screen as plain rows.
     #[must_use]
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// All the history too.
+    /// Captures all the history as well as the screen.
     #[must_use]
     pub fn history(self) -> Self {
         self.rows(..)
     }
 
-    /// These rows: 0 is the top of the screen, and -1 the last row of history. So `-100..` is the
-    /// screen and a hundred rows before it. An end beyond what exists stops at the nearest row.
+    /// Captures these rows. Row 0 is the top of the screen, and -1 is the last row of history. So
+    /// `-100..` is the screen and a hundred rows before it. An end beyond what exists stops at the
+    /// nearest row.
     #[must_use]
     pub fn rows(self, rows: impl RangeBounds<i32>) -> Self {
         Self {
@@ -69,8 +84,11 @@ impl Capture {
         }
     }
 
-    /// The screen that a full-screen program is covering, instead of the program's own. It is
-    /// empty when there is no such program.
+    /// Captures the ordinary screen that a full-screen program, such as an editor, is covering.
+    ///
+    /// Despite the name, which follows tmux's manual, this is not the full-screen program's own
+    /// screen: a capture without this option gives that. The result is empty when no such program
+    /// is running.
     #[must_use]
     pub fn alternate(self) -> Self {
         Self {
@@ -78,13 +96,42 @@ impl Capture {
             ..self
         }
     }
+
+    /// The first row to capture, or `None` for the start of the history.
+    fn first_row(&self) -> Option<i32> {
+        match self.rows.start_bound() {
+            Bound::Included(&row) => Some(row),
+            Bound::Excluded(&row) => Some(row.saturating_add(1)),
+            Bound::Unbounded => None,
+        }
+    }
+
+    /// The last row to capture, or `None` for the bottom of the screen.
+    fn last_row(&self) -> Option<i32> {
+        match self.rows.end_bound() {
+            Bound::Included(&row) => Some(row),
+            Bound::Excluded(&row) => Some(row.saturating_sub(1)),
+            Bound::Unbounded => None,
+        }
+    }
 }
 
 impl Pane {
-    /// The screen as plain text.
+    /// Returns the pane's screen as plain text.
     ///
     /// Every line ends in a line feed. Spaces at the ends of lines and blank lines at the end are
-    /// dropped, because releases disagree about them. A tab is spaces up to 3.5a.
+    /// dropped, because releases disagree about them. Up to tmux 3.5a, a tab comes back as spaces.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let timeout = std::time::Duration::from_secs(30);
+    /// use tmuxkit::NewSession;
+    ///
+    /// let pane = server.new_session(NewSession::new().shell("echo hello; read line"))?.pane;
+    /// pane.wait_for_text("hello", timeout)?;
+    /// assert_eq!(pane.capture()?, "hello\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -93,40 +140,61 @@ impl Pane {
         self.capture_with(Capture::new())
     }
 
-    /// As [`capture`](Self::capture), with history, a range of rows, joined lines or colours.
+    /// Returns the pane's text as [`capture`](Self::capture) does, but with history, a range of
+    /// rows, joined lines or colours.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let timeout = std::time::Duration::from_secs(30);
+    /// use tmuxkit::{Capture, NewSession};
+    ///
+    /// let program = "echo one; echo two; echo three; read line";
+    /// let pane = server.new_session(NewSession::new().shell(program))?.pane;
+    /// pane.wait_for_text("three", timeout)?;
+    /// assert_eq!(pane.capture_with(Capture::new().rows(0..2))?, "one\ntwo\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) for an empty range.
     pub fn capture_with(&self, capture: Capture) -> Result<Text> {
-        let row = |bound, inward: i32| match bound {
-            Bound::Included(row) => Some(row),
-            Bound::Excluded(row) => Some(i32::saturating_add(row, inward)),
-            Bound::Unbounded => None,
-        };
-        let (first, last) = (row(capture.rows.0, 1), row(capture.rows.1, -1));
-        if first.zip(last).is_some_and(|(first, last)| first > last) {
+        let first = capture.first_row();
+        let last = capture.last_row();
+        if let (Some(first), Some(last)) = (first, last)
+            && first > last
+        {
             return Err(Error::invalid("range of rows", "it is empty"));
         }
-        // tmux ignores a row beyond what an `i16` holds.
-        let name = |row: Option<i32>| {
-            row.map_or("-".into(), |row| {
-                row.clamp(-i32::MAX, i16::MAX.into()).to_string()
-            })
+        let start = match first {
+            // The top of the screen is tmux's default, and `-` is the start of the history.
+            Some(0) => None,
+            Some(row) => Some(row_argument(row)),
+            None => Some("-".into()),
         };
         let command = self
             .command("capture-pane")
             .arg("-p")
-            .opt("-S", (first != Some(0)).then(|| name(first)))
-            .opt("-E", last.map(|_| name(last)))
+            .opt("-S", start)
+            .opt("-E", last.map(row_argument))
             .flag("-J", capture.joined)
             .flag("-e", capture.escapes)
             .flag("-aq", capture.alternate);
-        Ok(tidy(&self.daemon.call().then(command).output()?).into())
+        let output = self.daemon.call().then(command).output()?;
+        Ok(tidy(&output).into())
     }
 }
 
+/// Writes a row's number for tmux, which ignores one that is larger than an `i16` holds.
+fn row_argument(row: i32) -> String {
+    row.clamp(-i32::MAX, i16::MAX.into()).to_string()
+}
+
+/// Drops the spaces and tabs at the end of a line.
 pub(crate) fn trim_spaces(line: &[u8]) -> &[u8] {
-    &line[..line.rfind_not_byteset(" \t").map_or(0, |last| last + 1)]
+    match line.rfind_not_byteset(" \t") {
+        Some(last) => &line[..=last],
+        None => &[],
+    }
 }
 
 /// Drops the spaces at the end of each line.
@@ -137,7 +205,7 @@ pub(crate) fn trim_lines(text: &[u8]) -> Vec<u8> {
         .join(&b'\n')
 }
 
-/// Drops those spaces, and the blank lines at the end.
+/// Drops the spaces at the end of each line, and the blank lines at the end.
 pub(crate) fn tidy(capture: &[u8]) -> Vec<u8> {
     let mut tidy = Vec::with_capacity(capture.len());
     for line in text::lines(capture.trim_ascii_end()) {

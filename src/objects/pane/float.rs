@@ -11,6 +11,17 @@ use crate::objects::{quirks, spawn};
 const DEFAULT_SIZE: (Size, Size) = (Size::Percent(50), Size::Percent(25));
 
 /// How to make a floating pane; see [`Pane::float`].
+///
+/// ```
+/// use tmuxkit::{Float, Size};
+///
+/// let monitor = Float::new()
+///     .size(Size::Percent(80), Size::Cells(10))
+///     .at(4, 2)
+///     .select()
+///     .argv(["top"]);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Float {
     size: Option<(Size, Size)>,
@@ -20,13 +31,13 @@ pub struct Float {
 }
 
 impl Float {
-    /// A floating pane that tmux sizes and places.
+    /// Describes a floating pane that tmux sizes and places.
     #[must_use]
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Its width and height.
+    /// Sets the pane's width and height.
     #[must_use]
     pub fn size(self, width: Size, height: Size) -> Self {
         Self {
@@ -35,7 +46,7 @@ impl Float {
         }
     }
 
-    /// The column and row of its top left corner.
+    /// Sets the column and row of the pane's top left corner.
     #[must_use]
     pub fn at(self, left: i32, top: i32) -> Self {
         Self {
@@ -44,7 +55,7 @@ impl Float {
         }
     }
 
-    /// Makes it the active pane.
+    /// Makes the new pane the active one.
     #[must_use]
     pub fn select(self) -> Self {
         Self {
@@ -57,11 +68,25 @@ impl Float {
 program_options!(Float, keep_on_exit);
 
 impl Pane {
-    /// Makes a pane that floats above this one's window, and returns it. It ends any zoom.
+    /// Makes a pane that floats above this pane's window, and returns it. Any zoom in the window
+    /// ends.
     ///
-    /// tmux 3.7 can die of resizing, zooming, rotating or laying out a window that has a floating pane,
-    /// so there those calls give [`Unsupported`](crate::Error::Unsupported) until it is gone. 3.7 can also
-    /// hang if the window is only a few cells wide or high.
+    /// tmux 3.7 can die of resizing, zooming, rotating or laying out a window that has a floating
+    /// pane, so there those calls give [`Unsupported`](crate::Error::Unsupported) until the pane is
+    /// gone. 3.7 can also hang if the window is only a few cells wide or high.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::{Error, Float, Size};
+    ///
+    /// match work.pane.float(Float::new().size(Size::Cells(30), Size::Cells(8)).at(5, 3)) {
+    ///     Ok(floating) => assert_eq!(floating.window()?, work.window),
+    ///     Err(Error::Unsupported { .. }) => println!("this tmux is older than 3.7"),
+    ///     Err(error) => return Err(error),
+    /// }
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`split`](Self::split), and [`Unsupported`](crate::Error::Unsupported) before 3.7.
@@ -84,7 +109,8 @@ impl Pane {
             .guard(quirks::refuse_empty_float(&target, "width", width))
             .guard(quirks::refuse_empty_float(&target, "height", height))
             .then(quirks::unzoom_before_float(&target)?);
-        let created = spawn::create(call, command, &options.program);
-        Ok(created.map_err(Failure::into_error)?.pane)
+        let created =
+            spawn::create(call, command, &options.program).map_err(Failure::into_error)?;
+        Ok(created.pane)
     }
 }

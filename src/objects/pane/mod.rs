@@ -39,43 +39,50 @@ record! {
     PaneInfo {
         /// The pane itself.
         pane: Pane = "pane_id",
-        /// The window that it is in.
+        /// The window that holds the pane.
         window: Window = "window_id",
-        /// Its place among the window's panes.
+        /// The pane's index among the window's panes.
         index: u32 = "pane_index",
-        /// Its title.
+        /// The pane's title.
         title: Text = "pane_title",
-        /// The name of the program in front. Just after a pane is made it may still be `tmux`.
+        /// The name of the foreground program. Just after a pane is made, this may still be `tmux`.
         command: Text = "pane_current_command",
-        /// That program's working directory, if it can be read.
+        /// The foreground program's working directory, if it can be read.
         path: Option<PathBuf> = "pane_current_path",
-        /// The process that tmux started in it.
+        /// The id of the process that tmux started in the pane.
         pid: Option<u32> = "pane_pid",
-        /// Its width in cells.
+        /// The pane's width in cells.
         width: u32 = "pane_width",
-        /// Its height in cells.
+        /// The pane's height in cells.
         height: u32 = "pane_height",
-        /// The window's column in which it starts. Only a floating pane's can be negative.
+        /// The window's column in which the pane starts. Only a floating pane's can be negative.
         left: i32 = "pane_left",
-        /// The window's row in which it starts.
+        /// The window's row in which the pane starts.
         top: i32 = "pane_top",
-        /// Whether it is its window's active pane.
+        /// Whether the pane is its window's active pane.
         active: bool = "pane_active",
-        /// Whether its program has ended.
+        /// Whether the pane's program has ended.
         dead: bool = "pane_dead",
-        /// The mode that it is in, such as `copy-mode`.
+        /// The mode that the pane is in, such as `copy-mode`.
         mode: Option<Text> = "pane_mode",
     }
 }
 
 impl Pane {
-    /// The server that it is on.
+    /// Returns the server that the pane is on.
     #[must_use]
     pub fn server(&self) -> Server {
         Server::of(&self.daemon)
     }
 
-    /// The window that it is in now.
+    /// Returns the window that holds the pane now.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// assert_eq!(work.pane.window()?, work.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -83,7 +90,15 @@ impl Pane {
         self.read()
     }
 
-    /// A session that it is in now. Among several, tmux chooses the one used last.
+    /// Returns a session that holds the pane now. If the pane's window is linked into several
+    /// sessions, tmux chooses the one that was used last.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// assert_eq!(work.pane.session()?, work.session);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -91,7 +106,15 @@ impl Pane {
         self.read()
     }
 
-    /// Sets its title.
+    /// Sets the pane's title.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// pane.set_title("build log")?;
+    /// assert_eq!(pane.info()?.title, "build log");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) for what some release
@@ -105,7 +128,19 @@ impl Pane {
             .run()
     }
 
-    /// Ends it, and its window if it is the last pane there.
+    /// Removes the pane, and its window too if it is the last pane there.
+    ///
+    /// tmux only hangs up on the pane's program (`SIGHUP`). A process that ignores the signal, or
+    /// that has left the terminal, outlives the pane.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let extra = work.pane.split(tmuxkit::Direction::Right)?;
+    /// extra.kill()?;
+    /// assert_eq!(work.window.panes()?.len(), 1);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
@@ -114,7 +149,17 @@ impl Pane {
         self.harmful()?.then(self.command("kill-pane")).run()
     }
 
-    /// Ends every other pane of its window.
+    /// Removes every other pane of this pane's window. As with [`kill`](Self::kill), their
+    /// processes can outlive them.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let kept = work.pane.split(tmuxkit::Direction::Right)?;
+    /// kept.kill_others()?;
+    /// assert_eq!(work.window.panes()?.one()?.pane, kept);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`kill`](Self::kill).
@@ -126,7 +171,21 @@ impl Pane {
             .run()
     }
 
-    /// Ends its program, if that still runs, and starts one afresh in the same pane.
+    /// Starts a program afresh in the same pane.
+    ///
+    /// If the old program still runs, tmux only hangs up on it (`SIGHUP`). A process that ignores
+    /// the signal, or that has left the terminal, keeps running.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// # let timeout = std::time::Duration::from_secs(30);
+    /// use tmuxkit::Respawn;
+    ///
+    /// pane.respawn(Respawn::new().shell("echo restarted; read line"))?;
+    /// pane.wait_for_text("restarted", timeout)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), [`Protected`](Error::Protected), and
@@ -141,7 +200,21 @@ impl Pane {
         )
     }
 
-    /// Empties its history. The screen stays.
+    /// Empties the pane's history, which is the rows that have scrolled off the top of the screen.
+    /// The screen stays as it is.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let timeout = std::time::Duration::from_secs(30);
+    /// # let program = r"printf '1\n2\n3\n4\n5\n6\n7\nend'; read line";
+    /// # let small = tmuxkit::NewSession::new().size(80, 5).shell(program);
+    /// # let pane = server.new_session(small)?.pane;
+    /// # pane.wait_until(|screen| screen.contains("end"), timeout)?;
+    /// assert_ne!(pane.format("#{history_size}")?, "0");
+    /// pane.clear_history()?;
+    /// assert_eq!(pane.format("#{history_size}")?, "0");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -150,7 +223,7 @@ impl Pane {
         self.daemon.run(self.command("clear-history"))
     }
 
-    /// A call that may end this pane's program or type into it.
+    /// Starts a call that may end this pane's program or type into it. A protected pane is refused.
     pub(crate) fn harmful(&self) -> Result<Call<'_>> {
         let guard = refuse_caller(&self.daemon, Reach::Pane(self.id))?;
         Ok(self.daemon.call().guard(guard))

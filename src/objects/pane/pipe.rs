@@ -12,24 +12,49 @@ use crate::objects::quirks;
 impl Pane {
     /// Appends everything that the pane prints from now on to a file.
     ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// # let timeout = std::time::Duration::from_secs(30);
+    /// let log = server.dir().join("pane.log");
+    /// pane.pipe_to_file(&log)?;
+    /// pane.send_line("echo hello")?;
+    ///
+    /// // The file is written in the background.
+    /// let is_logged = || std::fs::read_to_string(&log).is_ok_and(|text| text.contains("hello"));
+    /// pane.wait_until(|_| is_logged(), timeout)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
     /// # Errors
-    /// As [`pipe_to_command`](Self::pipe_to_command), and [`Io`](Error::Io) if the file cannot be written.
+    /// As [`pipe_to_command`](Self::pipe_to_command), and [`Io`](Error::Io) if the file cannot be
+    /// written.
     pub fn pipe_to_file(&self, path: impl AsRef<Path>) -> Result<()> {
         let host = self.daemon.host();
         let path = host.absolute("path", path.as_ref())?;
         let line = format!("exec cat >>{}", escape::shell(&path)?);
-        // The shell's complaint would go nowhere.
+        // If the shell could not open the file, nobody would see its complaint.
         host.require_appendable(&path)?;
         self.pipe_to_command(line)
     }
 
-    /// Feeds everything that the pane prints from now on to a `/bin/sh` command. Formats are not expanded.
+    /// Feeds everything that the pane prints from now on to a `/bin/sh` command. tmux formats in
+    /// the command are not expanded.
     ///
-    /// The daemon buffers without limit for a command that does not read; [`watch`](Self::watch) is bounded.
+    /// If the command does not read its input, the daemon buffers the output without limit.
+    /// [`watch`](Self::watch) has a limit.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// pane.pipe_to_command("cat >/dev/null")?;
+    /// assert_eq!(pane.format("#{pane_pipe}")?, "1");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](Error), [`PaneDead`](Error::PaneDead), and [`PaneBusy`](Error::PaneBusy) if
-    /// its one pipe is taken.
+    /// The [usual errors](Error), [`PaneDead`](Error::PaneDead), and [`PaneBusy`](Error::PaneBusy)
+    /// if its one pipe is taken.
     #[doc(alias = "pipe-pane")]
     pub fn pipe_to_command(&self, command: impl AsRef<OsStr>) -> Result<()> {
         if command.as_ref().is_empty() {
@@ -44,19 +69,28 @@ impl Pane {
         let taken = refuse_if(variable("pane_pipe"), || {
             self.busy("its output already goes to a pipe or a watch; `stop_pipe` closes that")
         });
+        let open = self
+            .command("pipe-pane")
+            .arg(ways)
+            .operand(escape::timeless(command)?);
         self.daemon
             .call()
             .guard(quirks::refuse_dead(self))
             .guard(taken.on(self.target()).marked(Obstacle::Piped))
-            .then(
-                self.command("pipe-pane")
-                    .arg(ways)
-                    .operand(escape::timeless(command)?),
-            )
+            .then(open)
             .try_run()
     }
 
-    /// Closes the pane's pipe, whoever opened it. It does nothing if there is none.
+    /// Closes the pane's pipe, whoever opened it. Nothing happens if there is none.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// pane.pipe_to_file(server.dir().join("pane.log"))?;
+    /// pane.stop_pipe()?;
+    /// assert_eq!(pane.format("#{pane_pipe}")?, "0");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`PaneDead`](Error::PaneDead).

@@ -12,13 +12,13 @@ use crate::objects::spawn;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Direction {
-    /// To its left.
+    /// To the left of the pane.
     Left,
-    /// To its right.
+    /// To the right of the pane.
     Right,
-    /// Above it.
+    /// Above the pane.
     Up,
-    /// Below it.
+    /// Below the pane.
     Down,
 }
 
@@ -33,23 +33,26 @@ impl Direction {
     }
 }
 
+/// The most cells that a [`Size`] can have.
+const MAX_CELLS: u32 = 10_000;
+
 /// A width or a height.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Size {
-    /// This many cells.
+    /// This many cells, from 1 to 10,000.
     Cells(u32),
-    /// This share of the room, from 1 to 100.
+    /// This percentage of the available room, from 1 to 100.
     Percent(u32),
 }
 
 impl Size {
     pub(crate) fn argument(self) -> Result<String> {
         match self {
-            Self::Cells(1..=10_000) | Self::Percent(1..=100) => Ok(self.to_string()),
+            Self::Cells(1..=MAX_CELLS) | Self::Percent(1..=100) => Ok(self.to_string()),
             _ => Err(Error::invalid(
                 "size",
-                format!("{self} is not from 1 to 10000 cells, or from 1% to 100%"),
+                format!("{self} is not from 1 to {MAX_CELLS} cells, or from 1% to 100%"),
             )),
         }
     }
@@ -65,6 +68,18 @@ impl fmt::Display for Size {
 }
 
 /// Where a pane goes beside another; see [`Pane::join`]. A [`Direction`] converts into one.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let work = server.new_session("work")?;
+/// use tmuxkit::{Direction, Placement};
+///
+/// let logs = work.session.new_window("logs")?.pane;
+/// logs.join(&work.pane, Placement::new(Direction::Down).cells(5).full().select())?;
+/// assert_eq!(logs.info()?.height, 5);
+/// assert_eq!(work.window.active_pane()?, logs);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Placement {
     direction: Direction,
@@ -74,57 +89,31 @@ pub struct Placement {
 }
 
 /// How to split a pane; see [`Pane::split`]. A [`Direction`] converts into one.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let pane = server.new_session("work")?.pane;
+/// # let timeout = std::time::Duration::from_secs(30);
+/// use tmuxkit::{Direction, Split};
+///
+/// let split = Split::new(Direction::Right)
+///     .cells(30)
+///     .select()
+///     .env("PORT", "8080")
+///     .shell("echo listening on $PORT; read line");
+/// let web = pane.split(split)?;
+/// web.wait_for_text("listening on 8080", timeout)?;
+/// assert_eq!(web.info()?.width, 30);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Split {
     placement: Placement,
     program: Program,
 }
 
-macro_rules! placement_options {
-    ($name:ident $(.$field:ident)?) => {
-        impl $name {
-            /// Gives the pane this many cells. The default is half the room.
-            #[must_use]
-            pub fn cells(mut self, cells: u32) -> Self {
-                self$(.$field)?.size = Some(Size::Cells(cells));
-                self
-            }
-
-            /// Gives the pane this share of the room.
-            #[must_use]
-            pub fn percent(mut self, percent: u32) -> Self {
-                self$(.$field)?.size = Some(Size::Percent(percent));
-                self
-            }
-
-            /// Spans the whole window on that side, not just the other pane.
-            #[must_use]
-            pub fn full(mut self) -> Self {
-                self$(.$field)?.full = true;
-                self
-            }
-
-            /// Makes the pane the active one.
-            #[must_use]
-            pub fn select(mut self) -> Self {
-                self$(.$field)?.select = true;
-                self
-            }
-        }
-
-        impl From<Direction> for $name {
-            fn from(direction: Direction) -> Self {
-                Self::new(direction)
-            }
-        }
-    };
-}
-placement_options!(Placement);
-placement_options!(Split.placement);
-program_options!(Split, keep_on_exit);
-
 impl Placement {
-    /// On this side of the other pane.
+    /// Puts the pane on this side of the other pane.
     #[must_use]
     pub fn new(direction: Direction) -> Self {
         Self {
@@ -135,27 +124,59 @@ impl Placement {
         }
     }
 
+    /// Gives the pane this many cells. The default is half the room.
+    #[must_use]
+    pub fn cells(mut self, cells: u32) -> Self {
+        self.size = Some(Size::Cells(cells));
+        self
+    }
+
+    /// Gives the pane this percentage of the room.
+    #[must_use]
+    pub fn percent(mut self, percent: u32) -> Self {
+        self.size = Some(Size::Percent(percent));
+        self
+    }
+
+    /// Makes the pane span the whole window on that side, not just the other pane.
+    #[must_use]
+    pub fn full(mut self) -> Self {
+        self.full = true;
+        self
+    }
+
+    /// Makes the pane the active one.
+    #[must_use]
+    pub fn select(mut self) -> Self {
+        self.select = true;
+        self
+    }
+
+    /// Adds the flags for this placement to a `split-window` or a `join-pane`.
     pub(super) fn apply(&self, command: Command) -> Result<Command> {
+        let axis = match self.direction {
+            Direction::Left | Direction::Right => "-h",
+            Direction::Up | Direction::Down => "-v",
+        };
+        let goes_before = matches!(self.direction, Direction::Left | Direction::Up);
+        let size = self.size.map(Size::argument).transpose()?;
         Ok(command
-            .arg(
-                if matches!(self.direction, Direction::Left | Direction::Right) {
-                    "-h"
-                } else {
-                    "-v"
-                },
-            )
-            .flag(
-                "-b",
-                matches!(self.direction, Direction::Left | Direction::Up),
-            )
+            .arg(axis)
+            .flag("-b", goes_before)
             .flag("-f", self.full)
             .flag("-d", !self.select)
-            .opt("-l", self.size.map(Size::argument).transpose()?))
+            .opt("-l", size))
+    }
+}
+
+impl From<Direction> for Placement {
+    fn from(direction: Direction) -> Self {
+        Self::new(direction)
     }
 }
 
 impl Split {
-    /// A new pane on this side.
+    /// Puts the new pane on this side of the pane that is split.
     #[must_use]
     pub fn new(direction: Direction) -> Self {
         Self {
@@ -163,10 +184,56 @@ impl Split {
             program: Program::default(),
         }
     }
+
+    /// Gives the new pane this many cells. The default is half the room.
+    #[must_use]
+    pub fn cells(mut self, cells: u32) -> Self {
+        self.placement = self.placement.cells(cells);
+        self
+    }
+
+    /// Gives the new pane this percentage of the room.
+    #[must_use]
+    pub fn percent(mut self, percent: u32) -> Self {
+        self.placement = self.placement.percent(percent);
+        self
+    }
+
+    /// Makes the new pane span the whole window on that side, not just the pane that is split.
+    #[must_use]
+    pub fn full(mut self) -> Self {
+        self.placement = self.placement.full();
+        self
+    }
+
+    /// Makes the new pane the active one.
+    #[must_use]
+    pub fn select(mut self) -> Self {
+        self.placement = self.placement.select();
+        self
+    }
+}
+
+program_options!(Split, keep_on_exit);
+
+impl From<Direction> for Split {
+    fn from(direction: Direction) -> Self {
+        Self::new(direction)
+    }
 }
 
 impl Pane {
-    /// Splits it and returns the new pane. Without a directory that starts in the caller's.
+    /// Splits the pane in two and returns the new pane. Unless [`Split::dir`] says otherwise, the
+    /// new pane starts in the caller's working directory.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let below = work.pane.split(tmuxkit::Direction::Down)?;
+    /// assert_eq!(work.window.panes()?.len(), 2);
+    /// assert!(below.info()?.top > work.pane.info()?.top);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), [`NoSpace`](Error::NoSpace), and
