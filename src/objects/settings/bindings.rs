@@ -18,6 +18,19 @@ pub struct Bindings {
 }
 
 /// What a key does; see [`Bindings::bind`]. A [`Command`] converts into one.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// use tmuxkit::{Binding, Command, Key};
+///
+/// let binding = Binding::new(Command::new("next-window"))
+///     .then(Command::new("display-panes"))
+///     .repeat()
+///     .note("Go to the next window and number its panes");
+/// server.bindings("mine").bind(Key::Tab, binding)?;
+/// assert!(server.bindings("mine").list()?[0].repeat);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Binding {
     commands: Vec<Command>,
@@ -31,14 +44,14 @@ pub struct Binding {
 pub struct BindingInfo {
     /// tmux's name for the key. Keyboard keys parse as a [`Key`]; mouse events do not.
     pub key: Text,
-    /// Whether it repeats without the prefix.
+    /// Whether the key can be pressed again without the prefix.
     pub repeat: bool,
-    /// What it runs, in tmux's configuration language.
+    /// What the key runs, in tmux's configuration language.
     pub command: Text,
 }
 
 impl Binding {
-    /// Runs `command`.
+    /// Describes a binding that runs `command`.
     #[must_use]
     pub fn new(command: Command) -> Self {
         Self {
@@ -64,7 +77,7 @@ impl Binding {
         }
     }
 
-    /// The description that tmux's key help shows.
+    /// Sets the description that tmux's key help shows.
     #[must_use]
     pub fn note(self, note: impl AsRef<OsStr>) -> Self {
         Self {
@@ -81,7 +94,8 @@ impl From<Command> for Binding {
 }
 
 impl Server {
-    /// A table of key bindings: `prefix`, `root` for keys with no prefix, `copy-mode`, or your own.
+    /// Returns a table of key bindings: `prefix`, `root` for keys with no prefix, `copy-mode`, or
+    /// your own.
     #[must_use]
     pub fn bindings(&self, table: &str) -> Bindings {
         Bindings {
@@ -92,25 +106,28 @@ impl Server {
 }
 
 impl Bindings {
+    /// Builds a command that acts on this table.
     fn command(&self, name: &str) -> Result<Command> {
-        if self.table.is_empty()
-            || !self
-                .table
-                .chars()
-                .all(|letter| letter.is_alphanumeric() || "-_.".contains(letter))
-        {
-            return Err(Error::invalid(
-                "key table",
-                format!(
-                    "{:?} is not made of letters, digits, `-`, `_` and `.`",
-                    self.table
-                ),
-            ));
+        let table = &self.table;
+        let is_allowed = |letter: char| letter.is_alphanumeric() || "-_.".contains(letter);
+        if table.is_empty() || !table.chars().all(is_allowed) {
+            let reason = format!("{table:?} is not made of letters, digits, `-`, `_` and `.`");
+            return Err(Error::invalid("key table", reason));
         }
-        Ok(Command::new(name).args(["-T", &self.table]))
+        Ok(Command::new(name).args(["-T", table]))
     }
 
-    /// Binds a key, replacing what it did.
+    /// Binds a key in this table, replacing any binding that the key had.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// use tmuxkit::{Command, Key};
+    ///
+    /// let root = server.bindings("root");
+    /// root.bind(Key::F(5), Command::new("next-window"))?;
+    /// assert!(root.list()?.iter().any(|bound| bound.key == "F5"));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) for a key or a command
@@ -127,15 +144,21 @@ impl Bindings {
             .flag("-r", repeat)
             .opt("-N", note)
             .operand(key.name()?);
-        self.server.tmux.require_parses(&commands)?;
-        self.server
-            .tmux
-            .call()
-            .then(command.arg(escape::script(&commands)?))
-            .run()
+        let tmux = &self.server.tmux;
+        tmux.require_parses(&commands)?;
+        let script = escape::script(&commands)?;
+        tmux.call().then(command.arg(script)).run()
     }
 
-    /// Unbinds a key.
+    /// Removes a key's binding from this table.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let prefix = server.bindings("prefix");
+    /// prefix.unbind(tmuxkit::Key::Char('x'))?;
+    /// assert!(prefix.list()?.iter().all(|bound| bound.key != "x"));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound) if it is not bound.
@@ -157,31 +180,38 @@ impl Bindings {
         }
     }
 
-    /// Every binding in the table. A table that does not exist has none.
+    /// Lists every binding in the table. A table that does not exist has none.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let bindings = server.bindings("prefix").list()?;
+    /// assert!(bindings.iter().any(|bound| bound.key == "c" && bound.command == "new-window"));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
     #[doc(alias = "list-keys")]
     pub fn list(&self) -> Result<Vec<BindingInfo>> {
         // All tables are read: 3.7 shows a list of one in the status line instead of printing it.
-        let output = self
-            .server
-            .tmux
-            .call()
-            .then(Command::new("list-keys"))
-            .output()?;
-        let bindings = text::lines(&output).filter_map(|line| {
-            let (flags, rest) = line.split_once_str("-T ")?;
-            let (_, rest) = rest
-                .split_once_str(" ")
-                .filter(|(table, _)| *table == self.table.as_bytes())?;
-            let (key, command) = rest.trim_ascii_start().split_once_str(" ")?;
-            Some(BindingInfo {
-                key: escape::unquote(key).into_owned().into(),
-                repeat: flags.contains_str(" -r"),
-                command: escape::undo_dollars(command.trim_ascii_start()).into(),
-            })
-        });
+        let list = Command::new("list-keys");
+        let output = self.server.tmux.call().then(list).output()?;
+        let bindings = text::lines(&output).filter_map(|line| parse_binding(line, &self.table));
         Ok(bindings.collect())
     }
+}
+
+/// Reads `bind-key [-r] -T table key command`. Returns `None` if the line is not for `table`.
+fn parse_binding(line: &[u8], table: &str) -> Option<BindingInfo> {
+    let (flags, rest) = line.split_once_str("-T ")?;
+    let (listed_table, rest) = rest.split_once_str(" ")?;
+    if listed_table != table.as_bytes() {
+        return None;
+    }
+    let (key, command) = rest.trim_ascii_start().split_once_str(" ")?;
+    Some(BindingInfo {
+        key: escape::unquote(key).into_owned().into(),
+        repeat: flags.contains_str(" -r"),
+        command: escape::undo_dollars(command.trim_ascii_start()).into(),
+    })
 }

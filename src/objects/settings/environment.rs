@@ -34,7 +34,7 @@ pub enum EnvValue {
 }
 
 impl EnvValue {
-    /// The value, unless it is removed.
+    /// Returns the variable's value, or `None` if the variable is marked as removed.
     #[must_use]
     pub fn value(&self) -> Option<&Text> {
         match self {
@@ -59,15 +59,37 @@ impl Environment {
         Self { scope }
     }
 
-    /// What this very environment says of a variable, or `None` if nothing.
+    /// Returns what this very environment says of a variable, or `None` if it says nothing. A
+    /// session's environment does not fall back on the global one here.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::EnvValue;
+    ///
+    /// server.environment().set("STAGE", "test")?;
+    /// assert_eq!(server.environment().get("STAGE")?, Some(EnvValue::Set("test".into())));
+    /// assert_eq!(work.session.environment().get("STAGE")?, None);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
     pub fn get(&self, name: impl AsRef<OsStr>) -> Result<Option<EnvValue>> {
-        Ok(self.all()?.remove(&name.as_ref().as_bytes().into()))
+        let name = Text::from(name.as_ref().as_bytes());
+        Ok(self.all()?.remove(&name))
     }
 
-    /// Every variable of this very environment.
+    /// Returns every variable of this very environment, the hidden and removed ones included.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.session.environment().set("STAGE", "test")?;
+    /// let variables = work.session.environment().all()?;
+    /// assert!(variables.keys().any(|name| *name == "STAGE"));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -87,25 +109,25 @@ impl Environment {
         let (shown, hidden) = output
             .split_once_str(format!("{DIVIDER}\n").as_bytes())
             .unwrap_or((&output, &[]));
-        let mut variables = BTreeMap::new();
-        for (mut rest, wrap) in [
-            (shown, EnvValue::Set as fn(Text) -> EnvValue),
-            (hidden, EnvValue::Hidden),
-        ] {
-            while !rest.is_empty() {
-                let (name, value) = next(&mut rest)
-                    .ok_or_else(|| Error::protocol("an environment variable is cut short"))?;
-                variables.insert(name, value.map_or(EnvValue::Removed, wrap));
-            }
-        }
+        let mut variables = parse_listing(shown, EnvValue::Set)?;
+        variables.extend(parse_listing(hidden, EnvValue::Hidden)?);
         Ok(variables)
     }
 
-    /// Sets a variable.
+    /// Sets a variable for the panes that are made from now on.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.session.environment().set("STAGE", "test")?;
+    /// let pane = work.session.new_window("job")?.pane;
+    /// assert_eq!(pane.run("echo $STAGE")?.output, "test\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) for a name that is empty
-    /// or has `=`, or a NUL byte.
+    /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) for a name that is
+    /// empty or has `=`, or a NUL byte.
     #[doc(alias = "set-environment")]
     pub fn set(&self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Result<()> {
         self.change(None, name.as_ref(), Some(value.as_ref()))
@@ -113,13 +135,31 @@ impl Environment {
 
     /// Sets a variable that only tmux sees; see [`EnvValue::Hidden`].
     ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.session.environment().set_hidden("THEME", "dark")?;
+    /// assert_eq!(work.session.format("#{THEME}")?, "dark");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As [`set`](Self::set).
     pub fn set_hidden(&self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Result<()> {
         self.change(Some("-h"), name.as_ref(), Some(value.as_ref()))
     }
 
-    /// Keeps a variable from new panes; see [`EnvValue::Removed`].
+    /// Keeps a variable out of new panes; see [`EnvValue::Removed`].
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// server.environment().set("STAGE", "test")?;
+    /// work.session.environment().mark_removed("STAGE")?;
+    /// let pane = work.session.new_window("job")?.pane;
+    /// assert_eq!(pane.run("echo ${STAGE-unset}")?.output, "unset\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`set`](Self::set).
@@ -127,7 +167,18 @@ impl Environment {
         self.change(Some("-r"), name.as_ref(), None)
     }
 
-    /// Forgets a variable, so that a session's panes get the global value again.
+    /// Makes this environment forget a variable. After that, a session's new panes get the global
+    /// value again.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let environment = work.session.environment();
+    /// environment.set("STAGE", "test")?;
+    /// environment.unset("STAGE")?;
+    /// assert_eq!(environment.get("STAGE")?, None);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`set`](Self::set).
@@ -137,34 +188,59 @@ impl Environment {
 
     fn change(&self, flag: Option<&str>, name: &OsStr, value: Option<&OsStr>) -> Result<()> {
         check_variable(name)?;
-        self.scope
-            .call()
-            .then(
-                self.scope
-                    .command("set-environment")
-                    .args(flag)
-                    .operand(name)
-                    .args(value),
-            )
-            .run()
+        let change = self
+            .scope
+            .command("set-environment")
+            .args(flag)
+            .operand(name)
+            .args(value);
+        self.scope.call().then(change).run()
     }
 }
 
-/// Takes one `NAME="value"; export NAME;` or `unset NAME;` off `rest`.
-fn next(rest: &mut &[u8]) -> Option<(Text, Option<Text>)> {
-    let (line, after) = rest.split_once_str("\n")?;
-    if !line.contains(&b'=') {
-        *rest = after;
-        return Some((
-            line.strip_prefix(b"unset ")?.strip_suffix(b";")?.into(),
-            None,
-        ));
+/// One variable as `show-environment -s` lists it.
+struct Listed {
+    name: Text,
+    /// `None` if the variable is marked as removed.
+    value: Option<Text>,
+}
+
+/// Reads the output of `show-environment -s`. `variant` says whether its values are hidden.
+fn parse_listing(
+    mut listing: &[u8],
+    variant: fn(Text) -> EnvValue,
+) -> Result<BTreeMap<Text, EnvValue>> {
+    let mut variables = BTreeMap::new();
+    while !listing.is_empty() {
+        let Listed { name, value } = take_listed(&mut listing)
+            .ok_or_else(|| Error::protocol("an environment variable is cut short"))?;
+        let value = match value {
+            Some(value) => variant(value),
+            None => EnvValue::Removed,
+        };
+        variables.insert(name, value);
     }
+    Ok(variables)
+}
+
+/// Takes one `NAME="value"; export NAME;` or `unset NAME;` off `rest`.
+fn take_listed(rest: &mut &[u8]) -> Option<Listed> {
+    let (line, after_line) = rest.split_once_str("\n")?;
+    if !line.contains(&b'=') {
+        let name = line.strip_prefix(b"unset ")?.strip_suffix(b";")?;
+        *rest = after_line;
+        return Some(Listed {
+            name: name.into(),
+            value: None,
+        });
+    }
+    // A value can span several lines.
     let (name, quoted) = rest.split_once_str(b"=\"")?;
     let (value, export) = escape::until(quoted, b'"')?;
-    *rest = export.split_once_str("\n")?.1;
-    Some((
-        name.into(),
-        Some(escape::unescape(value).into_owned().into()),
-    ))
+    let (_, after_export) = export.split_once_str("\n")?;
+    *rest = after_export;
+    Some(Listed {
+        name: name.into(),
+        value: Some(escape::unescape(value).into_owned().into()),
+    })
 }

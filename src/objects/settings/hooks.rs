@@ -1,14 +1,18 @@
 //! Hooks: commands that tmux runs when something happens.
 
+use std::slice;
+
 use super::Scope;
+use super::entry::{entries, without_index};
 use super::options::{self, Options};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Kind, Result};
 use crate::base::text::Text;
 use crate::command::{Command, escape};
 
 /// The hooks at one scope, such as [`Session::hooks`](crate::Session::hooks).
 ///
-/// Each hook is a list of commands; `name[3]` names one of them. Errors are as for [`Options`].
+/// A hook is a list of commands that tmux runs when something happens, and `name[3]` names one of
+/// those commands. Errors are as for [`Options`].
 #[derive(Debug, Clone)]
 pub struct Hooks {
     options: Options,
@@ -18,9 +22,9 @@ pub struct Hooks {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HookInfo {
-    /// The hook, such as `pane-died`.
+    /// The hook's name, such as `pane-died`.
     pub name: String,
-    /// The command's place in its list.
+    /// The command's index in the hook's list.
     pub index: u32,
     /// The command, in tmux's configuration language.
     pub command: Text,
@@ -33,17 +37,43 @@ impl Hooks {
         }
     }
 
-    /// Makes `command` the only one of a hook, or replaces the one at `name[index]`.
+    /// Makes `command` a hook's only command. If the name is `name[index]`, only the command at
+    /// that index is replaced.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let timeout = std::time::Duration::from_secs(30);
+    /// use tmuxkit::Command;
+    ///
+    /// let signal = Command::new("wait-for").args(["-S", "renamed"]);
+    /// work.session.hooks().set("session-renamed", signal)?;
+    /// work.session.rename("play")?;
+    /// server.channel("renamed").wait(timeout)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// See [`Options`]. [`InvalidInput`](Error::InvalidInput) if tmux does not know the command; the
-    /// hook is then unchanged.
+    /// See [`Options`]. [`InvalidInput`](Error::InvalidInput) if tmux does not know the command;
+    /// the hook is then unchanged.
     #[doc(alias = "set-hook")]
     pub fn set(&self, name: &str, command: Command) -> Result<()> {
         self.put(None, name, &command)
     }
 
-    /// Adds `command` to a hook.
+    /// Adds `command` to a hook, and keeps the commands that the hook has at this scope.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::Command;
+    ///
+    /// let hooks = work.session.hooks();
+    /// hooks.set("client-attached", Command::new("refresh-client"))?;
+    /// hooks.append("client-attached", Command::new("display-panes"))?;
+    /// assert_eq!(hooks.list()?.len(), 2);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`set`](Self::set).
@@ -51,7 +81,17 @@ impl Hooks {
         self.put(Some("-a"), name, &command)
     }
 
-    /// Removes a hook, or one command of it, from this scope.
+    /// Removes a hook, or one of its commands, from this scope.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let hooks = work.session.hooks();
+    /// hooks.set("client-attached", tmuxkit::Command::new("display-panes"))?;
+    /// hooks.unset("client-attached")?;
+    /// assert!(hooks.list()?.is_empty());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// See [`Options`].
@@ -60,25 +100,41 @@ impl Hooks {
         self.options.change("set-hook", Some("-u"), name, None)
     }
 
-    /// Runs a hook now, as it is in force at this scope.
+    /// Runs a hook's commands now, whether they are set at this scope or inherited.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let greet = tmuxkit::Command::new("set-buffer").args(["-b", "greeting", "hello"]);
+    /// work.session.hooks().set("client-attached", greet)?;
+    /// work.session.hooks().fire("client-attached")?;
+    /// assert_eq!(server.buffers().get("greeting")?, "hello");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// See [`Options`], and the error of any command in the hook.
     pub fn fire(&self, name: &str) -> Result<()> {
         self.require_hook(name)?;
         let scope = &self.options.scope;
-        scope
-            .call()
-            .then(
-                scope
-                    .command("set-hook")
-                    .arg("-R")
-                    .operand(options::checked(name)?),
-            )
-            .run()
+        let fire = scope
+            .command("set-hook")
+            .arg("-R")
+            .operand(options::checked(name)?);
+        scope.call().then(fire).run()
     }
 
-    /// The commands of every hook set at this very scope.
+    /// Lists the commands of every hook that is set at this very scope.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.session.hooks().set("client-attached", tmuxkit::Command::new("display-panes"))?;
+    /// let hooks = work.session.hooks().list()?;
+    /// assert_eq!(hooks[0].name, "client-attached");
+    /// assert_eq!(hooks[0].command, "display-panes");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -90,51 +146,44 @@ impl Hooks {
             call = call.then(scope.command("show-hooks").arg("-w"));
         }
         let output = call.output()?;
-        let hooks = options::entries(&output)
-            .filter(|entry| !entry.name.starts_with('@'))
-            .filter_map(|entry| {
-                Some(HookInfo {
+        let mut hooks = Vec::new();
+        for entry in entries(&output) {
+            if let Some(index) = entry.index
+                && let Some(command) = entry.value
+                && !entry.name.starts_with('@')
+            {
+                hooks.push(HookInfo {
                     name: entry.name,
-                    index: entry.index?,
-                    command: escape::undo_dollars(entry.value?).into(),
-                })
-            });
-        Ok(hooks.collect())
+                    index,
+                    command: escape::undo_dollars(command).into(),
+                });
+            }
+        }
+        Ok(hooks)
     }
 
     fn put(&self, flag: Option<&str>, name: &str, command: &Command) -> Result<()> {
         self.require_hook(name)?;
         // tmux empties the hook before it parses the new command.
+        let tmux = self.options.scope.call().tmux();
+        tmux.require_parses(slice::from_ref(command))?;
+        let script = escape::script([command])?;
         self.options
-            .scope
-            .call()
-            .tmux()
-            .require_parses(std::slice::from_ref(command))?;
-        self.options.change(
-            "set-hook",
-            flag,
-            name,
-            Some(escape::script([command])?.into()),
-        )
+            .change("set-hook", flag, name, Some(script.into()))
     }
 
-    /// `set-hook` would set any option, and fires an unknown name without complaint.
+    /// Refuses a name that is not a hook's. `set-hook` would set any option, and fires an unknown
+    /// name without complaint.
     fn require_hook(&self, name: &str) -> Result<()> {
         let list = |flags| Command::new("show-hooks").arg(flags);
-        let output = self
-            .options
-            .scope
-            .call()
-            .then(list("-g"))
-            .then(list("-gw"))
-            .output()?;
-        let bare = name.split('[').next();
-        let known = options::entries(&output).any(|entry| Some(entry.name.as_str()) == bare);
-        if known {
+        let call = self.options.scope.call();
+        let output = call.then(list("-g")).then(list("-gw")).output()?;
+        let hook = without_index(name);
+        if entries(&output).any(|entry| entry.name == hook) {
             Ok(())
         } else {
             Err(Error::not_found(
-                crate::base::error::Kind::Option,
+                Kind::Option,
                 format_args!("{name} (as a hook)"),
             ))
         }

@@ -1,6 +1,7 @@
 //! Options, hooks, environment and key bindings. Each is written once, as a view at some scope.
 
 mod bindings;
+mod entry;
 mod environment;
 mod hooks;
 mod options;
@@ -33,6 +34,34 @@ enum Scope {
 }
 
 impl Scope {
+    fn global(server: &Server, flags: &'static str) -> Self {
+        Self::Global(server.tmux.clone(), flags)
+    }
+
+    fn session(session: &Session) -> Self {
+        Self::Object {
+            daemon: session.daemon.clone(),
+            flag: None,
+            target: session.target(),
+        }
+    }
+
+    fn window(window: &Window) -> Self {
+        Self::Object {
+            daemon: window.daemon.clone(),
+            flag: Some("-w"),
+            target: window.target(),
+        }
+    }
+
+    fn pane(pane: &Pane) -> Self {
+        Self::Object {
+            daemon: pane.daemon.clone(),
+            flag: Some("-p"),
+            target: pane.target(),
+        }
+    }
+
     fn call(&self) -> Call<'_> {
         match self {
             Self::Global(tmux, _) => tmux.call(),
@@ -48,58 +77,91 @@ impl Scope {
     }
 }
 
-macro_rules! views {
-    ($($owner:ident, |$this:ident| { $($(#[$doc:meta])* $method:ident -> $view:ident = $scope:expr;)* })*) => {$(
-        impl $owner {$(
-            $(#[$doc])*
-            #[must_use]
-            pub fn $method(&self) -> $view {
-                let $this = self;
-                $view::new($scope)
-            }
-        )*}
-    )*};
+impl Server {
+    /// Returns the server's own options, such as `escape-time`. The name of any other of tmux's
+    /// options means that option's global value.
+    #[must_use]
+    pub fn options(&self) -> Options {
+        Options::new(Scope::global(self, "-sg"))
+    }
+
+    /// Returns the global options that sessions inherit, as `set -g` has them.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// server.session_options().set("history-limit", 50_000)?;
+    /// assert_eq!(work.session.options().get("history-limit")?, Some(50_000));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn session_options(&self) -> Options {
+        Options::new(Scope::global(self, "-g"))
+    }
+
+    /// Returns the global options that windows and panes inherit, as `set -gw` has them.
+    #[must_use]
+    pub fn window_options(&self) -> Options {
+        Options::new(Scope::global(self, "-gw"))
+    }
+
+    /// Returns the global hooks.
+    #[must_use]
+    pub fn hooks(&self) -> Hooks {
+        Hooks::new(Scope::global(self, "-g"))
+    }
+
+    /// Returns the global environment. Each session's own environment is laid over it.
+    #[must_use]
+    pub fn environment(&self) -> Environment {
+        Environment::new(Scope::global(self, "-g"))
+    }
 }
 
-fn on(daemon: &Daemon, flag: Option<&'static str>, target: String) -> Scope {
-    Scope::Object {
-        daemon: daemon.clone(),
-        flag,
-        target,
+impl Session {
+    /// Returns the session's options.
+    #[must_use]
+    pub fn options(&self) -> Options {
+        Options::new(Scope::session(self))
+    }
+
+    /// Returns the session's hooks.
+    #[must_use]
+    pub fn hooks(&self) -> Hooks {
+        Hooks::new(Scope::session(self))
+    }
+
+    /// Returns the environment that the session's new panes get, on top of the global one.
+    #[must_use]
+    pub fn environment(&self) -> Environment {
+        Environment::new(Scope::session(self))
     }
 }
 
-views! {
-    Server, |server| {
-        /// Its own options, such as `escape-time`. Any other of tmux's names means its global value.
-        options -> Options = Scope::Global(server.tmux.clone(), "-sg");
-        /// The global options that sessions inherit, as `set -g` has them.
-        session_options -> Options = Scope::Global(server.tmux.clone(), "-g");
-        /// The global options that windows and panes inherit, as `set -gw` has them.
-        window_options -> Options = Scope::Global(server.tmux.clone(), "-gw");
-        /// The global hooks.
-        hooks -> Hooks = Scope::Global(server.tmux.clone(), "-g");
-        /// The global environment, which every session's is laid over.
-        environment -> Environment = Scope::Global(server.tmux.clone(), "-g");
+impl Window {
+    /// Returns the window's options.
+    #[must_use]
+    pub fn options(&self) -> Options {
+        Options::new(Scope::window(self))
     }
-    Session, |session| {
-        /// Its options.
-        options -> Options = on(&session.daemon, None, session.target());
-        /// Its hooks.
-        hooks -> Hooks = on(&session.daemon, None, session.target());
-        /// The environment that its new panes get, over the global one.
-        environment -> Environment = on(&session.daemon, None, session.target());
+
+    /// Returns the window's hooks.
+    #[must_use]
+    pub fn hooks(&self) -> Hooks {
+        Hooks::new(Scope::window(self))
     }
-    Window, |window| {
-        /// Its options.
-        options -> Options = on(&window.daemon, Some("-w"), window.target());
-        /// Its hooks.
-        hooks -> Hooks = on(&window.daemon, Some("-w"), window.target());
+}
+
+impl Pane {
+    /// Returns the pane's options.
+    #[must_use]
+    pub fn options(&self) -> Options {
+        Options::new(Scope::pane(self))
     }
-    Pane, |pane| {
-        /// Its options.
-        options -> Options = on(&pane.daemon, Some("-p"), pane.target());
-        /// Its hooks.
-        hooks -> Hooks = on(&pane.daemon, Some("-p"), pane.target());
+
+    /// Returns the pane's hooks.
+    #[must_use]
+    pub fn hooks(&self) -> Hooks {
+        Hooks::new(Scope::pane(self))
     }
 }

@@ -1,75 +1,82 @@
 //! Options.
 
+use std::any::type_name;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use bstr::ByteSlice;
-
+use super::entry::{entries, without_index};
 use super::{FromOption, Scope, ToOption};
 use crate::base::error::{Error, Result};
-use crate::base::text::{self, Text};
+use crate::base::text::Text;
 use crate::base::version::Version;
 use crate::command::escape;
 
 /// The options at one scope, such as [`Session::options`](crate::Session::options).
 ///
-/// A name that starts with `@` is the user's own. One entry of an array is named `name[3]`. Values
-/// are exact bytes, and formats in them are left unexpanded.
+/// A scope is the place where an option is set: globally, or on one session, window or pane. A name
+/// that starts with `@` is a user option, which tmux only stores. One entry of an array is named
+/// `name[3]`. Values are exact bytes, and formats in them are left unexpanded.
 ///
-/// Besides the [usual errors](Error), every method gives [`NotFound`](Error::NotFound) for an
-/// unknown name and [`Ambiguous`](Error::Ambiguous) for the start of several.
+/// Besides the [usual errors](Error), every method that takes a name gives
+/// [`NotFound`](Error::NotFound) for an unknown name and [`Ambiguous`](Error::Ambiguous) for the
+/// start of several.
 #[derive(Debug, Clone)]
 pub struct Options {
     pub(super) scope: Scope,
 }
 
-/// One line of `show-options`: `name[index]* value`.
-pub(super) struct Entry<'a> {
-    pub name: String,
-    pub index: Option<u32>,
-    /// Still escaped. An empty array has none.
-    pub value: Option<&'a [u8]>,
+/// One kind of scope in one release. All such scopes can have the same options.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct ScopeKind {
+    version: Version,
+    flag: Option<&'static str>,
 }
 
-pub(super) fn entries(output: &[u8]) -> impl Iterator<Item = Entry<'_>> {
-    text::lines(output).map(|line| {
-        let (name, value) = line
-            .split_once_str(" ")
-            .map_or((line, None), |(name, value)| (name, Some(value)));
-        let name = String::from_utf8_lossy(name);
-        let name = name.trim_end_matches('*');
-        let indexed = name
-            .strip_suffix(']')
-            .and_then(|name| name.rsplit_once('['));
-        Entry {
-            name: indexed.map_or(name, |(name, _)| name).into(),
-            index: indexed.and_then(|(_, index)| index.parse().ok()),
-            value,
-        }
-    })
+/// Locks the cache of the option names at each kind of scope met so far.
+fn known_names() -> MutexGuard<'static, BTreeMap<ScopeKind, BTreeSet<String>>> {
+    static NAMES: Mutex<BTreeMap<ScopeKind, BTreeSet<String>>> = Mutex::new(BTreeMap::new());
+    NAMES.lock().unwrap_or_else(PoisonError::into_inner)
 }
-
-/// The names at each scope of each release met so far.
-type Names = BTreeMap<(Version, Option<&'static str>), BTreeSet<String>>;
-static NAMES: Mutex<Names> = Mutex::new(BTreeMap::new());
 
 impl Options {
     pub(super) fn new(scope: Scope) -> Self {
         Self { scope }
     }
 
-    /// The value in force here, whether set here or inherited. `None` only for a user option or an
-    /// array's entry that is not set.
+    /// Returns the value that is in force at this scope, whether it is set here or inherited. The
+    /// result is `None` only for a user option or an array's entry that is not set.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let options = work.session.options();
+    /// assert_eq!(options.get::<bool>("status")?, Some(true));
+    /// assert_eq!(options.get::<u32>("base-index")?, Some(0));
+    /// assert_eq!(options.get::<String>("@project")?, None);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// See [`Options`]. [`InvalidInput`](Error::InvalidInput) if the value is not a `T`, or is an array.
+    /// See [`Options`]. [`InvalidInput`](Error::InvalidInput) if the value is not a `T`, or is an
+    /// array.
     #[doc(alias = "show-options", alias = "show-window-options")]
     pub fn get<T: FromOption>(&self, name: &str) -> Result<Option<T>> {
         self.one(name, true)
     }
 
-    /// The value set at this very scope, or `None` if it is inherited or unset. Empty is `Some`.
+    /// Returns the value that is set at this very scope, or `None` if the option is inherited or
+    /// unset. An empty value is `Some`.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let options = work.session.options();
+    /// assert_eq!(options.get_local::<u32>("base-index")?, None);
+    /// options.set("base-index", 1)?;
+    /// assert_eq!(options.get_local::<u32>("base-index")?, Some(1));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`get`](Self::get).
@@ -77,46 +84,68 @@ impl Options {
         self.one(name, false)
     }
 
-    /// The entries of an array that are in force here, by index.
+    /// Returns the entries of an array option that are in force at this scope, by index.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// server.options().set("command-alias[100]", "zoom=resize-pane -Z")?;
+    /// let aliases = server.options().array("command-alias")?;
+    /// assert_eq!(aliases[&100], "zoom=resize-pane -Z");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// See [`Options`]. [`InvalidInput`](Error::InvalidInput) if it is not an array.
     pub fn array(&self, name: &str) -> Result<BTreeMap<u32, Text>> {
         let output = self.show(name, true)?;
-        let values = entries(&output)
-            .filter_map(|entry| Some((entry.index, escape::unquote(entry.value?).into_owned())));
-        values
-            .map(|(index, value)| {
-                Ok((
-                    index.ok_or_else(|| {
-                        Error::invalid("option", format!("{name} is not an array"))
-                    })?,
-                    value.into(),
-                ))
-            })
-            .collect()
+        let mut values = BTreeMap::new();
+        for entry in entries(&output) {
+            let Some(value) = entry.text() else { continue };
+            let Some(index) = entry.index else {
+                return Err(Error::invalid("option", format!("{name} is not an array")));
+            };
+            values.insert(index, value);
+        }
+        Ok(values)
     }
 
-    /// Every option set at this very scope. An array's entries are named `name[index]`.
+    /// Returns every option that is set at this very scope. An array's entries are named
+    /// `name[index]`.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// pane.options().set("@role", "editor")?;
+    /// assert_eq!(pane.options().all()?["@role"], "editor");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
     pub fn all(&self) -> Result<BTreeMap<String, Text>> {
-        let output = self
-            .scope
-            .call()
-            .then(self.scope.command("show-options"))
-            .output()?;
-        let values = entries(&output).filter_map(|Entry { name, index, value }| {
-            Some((
-                index.map_or_else(|| name.clone(), |index| format!("{name}[{index}]")),
-                escape::unquote(value?).into_owned().into(),
-            ))
-        });
-        Ok(values.collect())
+        let show = self.scope.command("show-options");
+        let output = self.scope.call().then(show).output()?;
+        let mut values = BTreeMap::new();
+        for entry in entries(&output) {
+            let Some(value) = entry.text() else { continue };
+            let name = match entry.index {
+                Some(index) => format!("{}[{index}]", entry.name),
+                None => entry.name,
+            };
+            values.insert(name, value);
+        }
+        Ok(values)
     }
 
     /// Sets an option at this scope.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.window.options().set("monitor-activity", true)?;
+    /// assert_eq!(work.window.options().get("monitor-activity")?, Some(true));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// See [`Options`]. [`InvalidInput`](Error::InvalidInput) for a value that the option does not
@@ -137,7 +166,17 @@ impl Options {
         self.change("set-option", None, name, Some(value))
     }
 
-    /// Adds to the end of a text option set at this scope, or adds an entry to an array.
+    /// Adds to the end of a text option that is set at this scope, or adds an entry to an array.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let options = work.session.options();
+    /// options.set("status-right", "%H:%M")?;
+    /// options.append("status-right", " #h")?;
+    /// assert_eq!(options.get("status-right")?, Some("%H:%M #h".to_string()));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`set`](Self::set).
@@ -145,8 +184,18 @@ impl Options {
         self.change("set-option", Some("-a"), name, Some(value.to_option()))
     }
 
-    /// Removes the value at this scope, so that it is inherited again. A global option goes back to
-    /// its default.
+    /// Removes an option's value from this scope, so that the option is inherited again. A global
+    /// option goes back to its default.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let options = work.session.options();
+    /// options.set("base-index", 1)?;
+    /// options.unset("base-index")?;
+    /// assert_eq!(options.get("base-index")?, Some(0));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`set`](Self::set).
@@ -154,51 +203,44 @@ impl Options {
         self.change("set-option", Some("-u"), name, None)
     }
 
+    /// Reads an option that is not an array, or one entry of an array.
     fn one<T: FromOption>(&self, name: &str, inherited: bool) -> Result<Option<T>> {
         // tmux prints a missing entry as an empty one, so the whole array is read.
-        let wanted = entries(name.as_bytes())
-            .next()
-            .filter(|entry| entry.index.is_some());
-        let output = self.show(wanted.as_ref().map_or(name, |entry| &entry.name), inherited)?;
-        let index = wanted.and_then(|entry| entry.index);
-        let Some(entry) = entries(&output).find(|entry| index.is_none() || entry.index == index)
-        else {
+        let (option, index) = match entries(name.as_bytes()).next() {
+            Some(wanted) if wanted.index.is_some() => (wanted.name, wanted.index),
+            _ => (name.to_owned(), None),
+        };
+        let output = self.show(&option, inherited)?;
+        let found = entries(&output).find(|entry| index.is_none() || entry.index == index);
+        let Some(entry) = found else {
             return Ok(None);
         };
-        let value = entry.value.filter(|_| entry.index == index);
-        let value = value.ok_or_else(|| {
-            Error::invalid(
-                "option",
-                format!("{name} is an array; read it with `array`"),
-            )
-        })?;
-        let mismatch = || {
-            Error::invalid(
-                "option type",
-                format!(
-                    "the value of {name} is not a {}",
-                    std::any::type_name::<T>()
-                ),
-            )
+        let text = match entry.text() {
+            Some(text) if entry.index == index => text,
+            _ => {
+                let reason = format!("{name} is an array; read it with `array`");
+                return Err(Error::invalid("option", reason));
+            }
         };
-        T::from_option(escape::unquote(value).into_owned().into())
-            .map(Some)
-            .ok_or_else(mismatch)
+        let Some(value) = T::from_option(text) else {
+            let reason = format!("the value of {name} is not a {}", type_name::<T>());
+            return Err(Error::invalid("option type", reason));
+        };
+        Ok(Some(value))
     }
 
     fn show(&self, name: &str, inherited: bool) -> Result<Vec<u8>> {
         // A user option that is not set is an error from 3.3, and nothing before.
-        let command = self
+        let show = self
             .scope
             .command("show-options")
             .flag("-A", inherited)
-            .flag("-q", name.starts_with('@'));
-        self.scope
-            .call()
-            .then(command.operand(checked(name)?))
-            .output()
+            .flag("-q", name.starts_with('@'))
+            .operand(checked(name)?);
+        self.scope.call().then(show).output()
     }
 
+    /// Runs `command`, which is `set-option` or `set-hook`, at this scope.
     pub(super) fn change(
         &self,
         command: &str,
@@ -213,18 +255,16 @@ impl Options {
             .operand(checked(name)?)
             .args(value);
         self.require_here(name)?;
-        self.scope
-            .call()
-            .then(command)
-            .run()
-            .map_err(|error| match error {
-                Error::Tmux { message, .. } => {
-                    Error::invalid("option value", format!("{name}: {message}"))
-                }
-                error => error,
-            })
+        match self.scope.call().then(command).run() {
+            Err(Error::Tmux { message, .. }) => {
+                Err(Error::invalid("option value", format!("{name}: {message}")))
+            }
+            result => result,
+        }
     }
 
+    /// Refuses an option of another scope.
+    ///
     /// tmux goes by an option's name and not by the flags, so `status` set on a window would change
     /// its session. Globally there is only one place for each option anyway.
     fn require_here(&self, name: &str) -> Result<()> {
@@ -239,49 +279,39 @@ impl Options {
         if name.starts_with('@') {
             return Ok(());
         }
-        let (key, bare) = (
-            (daemon.version()?.clone(), *flag),
-            name.split('[').next().unwrap_or(name),
-        );
-        let known = NAMES
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(&key)
-            .map(|names| names.contains(bare));
-        let belongs = match known {
-            Some(belongs) => belongs,
-            None => {
-                let output = self
-                    .scope
-                    .call()
-                    .support(self.scope.command("show-options").args(["-A", "-H"]))
-                    .output()?;
-                let names = entries(&output).map(|entry| entry.name).collect();
-                NAMES
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .entry(key)
-                    .or_insert(names)
-                    .contains(bare)
-            }
+        let kind = ScopeKind {
+            version: daemon.version()?.clone(),
+            flag: *flag,
         };
-        if belongs {
+        let option = without_index(name);
+        if self.can_have(kind, option)? {
             return Ok(());
         }
-        self.show(bare, false)?;
-        Err(Error::invalid(
-            "option",
-            format!(
-                "{name} is not the full name of one that {target} can have; set it at its own scope"
-            ),
-        ))
+        // An unknown or ambiguous name gets tmux's own error.
+        self.show(option, false)?;
+        let reason = format!(
+            "{name} is not the full name of one that {target} can have; set it at its own scope"
+        );
+        Err(Error::invalid("option", reason))
+    }
+
+    /// Whether this scope, which is of `kind`, can have `option`. tmux is asked once for each kind.
+    fn can_have(&self, kind: ScopeKind, option: &str) -> Result<bool> {
+        if let Some(names) = known_names().get(&kind) {
+            return Ok(names.contains(option));
+        }
+        let show_all = self.scope.command("show-options").args(["-A", "-H"]);
+        let output = self.scope.call().support(show_all).output()?;
+        let names = entries(&output).map(|entry| entry.name).collect();
+        Ok(known_names().entry(kind).or_insert(names).contains(option))
     }
 }
 
+/// Checks the name of an option or a hook, and escapes it for tmux.
 pub(super) fn checked(name: &str) -> Result<OsString> {
-    let odd =
+    let is_forbidden =
         |letter: char| letter.is_whitespace() || letter.is_control() || "\\$*".contains(letter);
-    if name.is_empty() || name.contains(odd) {
+    if name.is_empty() || name.contains(is_forbidden) {
         return Err(Error::invalid(
             "option name",
             format!("{name:?} is empty, or has a space, a control character, `\\`, `$` or `*`"),

@@ -8,13 +8,13 @@ use crate::base::text::Text;
 /// A type that an option can be read as: `bool`, an integer, `String`, `PathBuf`, or [`Text`] for
 /// any value.
 pub trait FromOption: Sized {
-    /// The value, or `None` if `text` is not one of this type.
+    /// Parses an option's value. Returns `None` if `text` is not a value of this type.
     fn from_option(text: Text) -> Option<Self>;
 }
 
 /// A value that an option can be set to: a `bool`, an integer, a path or any text.
 pub trait ToOption {
-    /// The value as tmux takes it.
+    /// Returns the value as tmux takes it.
     fn to_option(&self) -> OsString;
 }
 
@@ -58,9 +58,9 @@ impl<T: ToOption + ?Sized> ToOption for &T {
     }
 }
 
-macro_rules! values {
-    (numbers: $($number:ty),*; texts: $($text:ty),*) => {
-        $(impl FromOption for $number {
+macro_rules! number_values {
+    ($($number:ty),*) => {$(
+        impl FromOption for $number {
             fn from_option(text: Text) -> Option<Self> {
                 text.to_str()?.parse().ok()
             }
@@ -70,12 +70,18 @@ macro_rules! values {
             fn to_option(&self) -> OsString {
                 self.to_string().into()
             }
-        })*
-        $(impl ToOption for $text {
+        }
+    )*};
+}
+number_values!(i32, i64, u32, u64, usize);
+
+macro_rules! text_values {
+    ($($text:ty),*) => {$(
+        impl ToOption for $text {
             fn to_option(&self) -> OsString {
                 self.into()
             }
-        })*
-    };
+        }
+    )*};
 }
-values!(numbers: i32, i64, u32, u64, usize; texts: str, String, OsStr, OsString, Path, PathBuf, Text);
+text_values!(str, String, OsStr, OsString, Path, PathBuf, Text);
