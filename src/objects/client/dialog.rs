@@ -4,7 +4,6 @@
 //! person types is never run.
 
 use std::ffi::{OsStr, OsString};
-
 use std::time::Duration;
 
 use super::Client;
@@ -17,7 +16,23 @@ use crate::objects::pane::Size;
 use crate::objects::program::{Program, program_options};
 use crate::transport::Reply;
 
-/// A program in a box over a client's screen; see [`Client::popup`]. By default it is a shell.
+/// How many of a menu's items get a digit as their key.
+const NUMBERED_ITEMS: usize = 9;
+
+/// What tmux replaces, in a prompt's command, with the quoted text that was typed.
+const TYPED: &str = "%%%";
+
+/// A program in a box over a client's screen; see [`Client::popup`]. The default is a shell.
+///
+/// ```
+/// use tmuxkit::{Popup, Size};
+///
+/// let editor = Popup::new()
+///     .title("Notes")
+///     .size(Size::Percent(80), Size::Cells(20))
+///     .argv(["vi", "notes.txt"]);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Popup {
     title: Option<OsString>,
@@ -26,13 +41,13 @@ pub struct Popup {
 }
 
 impl Popup {
-    /// A shell in a box of half the screen.
+    /// Describes a shell in a box of half the screen's width and height.
     #[must_use]
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The title in its border.
+    /// Sets the title in the popup's border.
     #[must_use]
     pub fn title(self, title: impl AsRef<OsStr>) -> Self {
         Self {
@@ -41,7 +56,7 @@ impl Popup {
         }
     }
 
-    /// Its width and height, border included.
+    /// Sets the popup's width and height, border included.
     #[must_use]
     pub fn size(self, width: Size, height: Size) -> Self {
         Self {
@@ -53,17 +68,30 @@ impl Popup {
 
 program_options!(Popup);
 
-/// Text that tmux expands as a format and then draws.
+/// Escapes text that tmux expands as a format and then draws.
 fn label(text: &OsStr) -> OsString {
     escape::literal(escape::drawn(text))
 }
 
 impl Client {
-    /// Runs a program in a popup until it ends, and returns its exit status.
+    /// Runs a program in a popup until it ends, and returns its exit status. Any popup or menu that
+    /// is already open on the client is closed first.
+    ///
+    /// ```
+    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
+    /// use std::time::Duration;
+    ///
+    /// use tmuxkit::Popup;
+    ///
+    /// let editor = Popup::new().argv(["vi", "notes.txt"]);
+    /// let status = client.popup(editor, Duration::from_secs(600))?;
+    /// println!("the editor ended with status {status}");
+    /// # Ok(()) }
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](Error); [`WaitTimedOut`](Error::WaitTimedOut), which leaves the popup open;
-    /// [`Unsupported`](Error::Unsupported) on 3.2a for a title or an environment.
+    /// The [usual errors](Error); [`WaitTimedOut`](Error::WaitTimedOut), which leaves the popup
+    /// open; [`Unsupported`](Error::Unsupported) on 3.2a for a title or an environment.
     #[doc(alias = "display-popup")]
     pub fn popup(&self, popup: Popup, timeout: Duration) -> Result<i32> {
         let Popup {
@@ -81,36 +109,41 @@ impl Client {
         if let Some((width, height)) = size {
             command = command.args(["-w", &width.argument()?, "-h", &height.argument()?]);
         }
-        let command = program.finish(
-            command.opt(
-                "-d",
-                program
-                    .checked_dir(self.daemon.host())?
-                    .map(escape::literal),
-            ),
-        )?;
+        let dir = program.checked_dir(self.daemon.host())?;
+        let command = command.opt("-d", dir.map(escape::literal));
+        let command = program.finish(command)?;
         // With another popup or a menu open, tmux would do nothing and report success.
-        let call = self
-            .call()?
+        self.call()?
             .timeout(timeout)
-            .support(self.command("display-popup", "-c").arg("-C"))
-            .then(command);
-        call.finish(status_unless_refused)
+            .support(self.close_command())
+            .then(command)
+            .finish(status_unless_refused)
             .map_err(|error| self.unanswered(error))
     }
 
-    /// Closes the popup or menu that is open on it, if any.
+    /// Closes the popup or menu that is open on the client, if there is one.
     ///
     /// # Errors
     /// The [usual errors](Error).
     pub fn close_popup(&self) -> Result<()> {
-        self.call()?
-            .then(self.command("display-popup", "-c").arg("-C"))
-            .run()
+        self.call()?.then(self.close_command()).run()
     }
 
-    /// Shows a menu, and returns the position of the chosen item, or `None` if it is dismissed or
-    /// does not fit the screen. The keys `1` to `9` choose the first nine.
+    /// Shows a menu on the client, and returns the position of the chosen item, counted from 0.
+    ///
+    /// The result is `None` if the menu is dismissed or does not fit the screen. The keys `1` to
+    /// `9` choose the first nine items. Any popup or menu that is already open is closed first.
+    ///
+    /// ```
+    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
+    /// use std::time::Duration;
+    ///
+    /// let targets = ["staging", "production"];
+    /// if let Some(choice) = client.menu("Deploy to", targets, Duration::from_secs(60))? {
+    ///     println!("deploying to {}", targets[choice]);
+    /// }
+    /// # Ok(()) }
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), [`WaitTimedOut`](Error::WaitTimedOut), and
@@ -122,67 +155,78 @@ impl Client {
         items: impl IntoIterator<Item = impl AsRef<OsStr>>,
         timeout: Duration,
     ) -> Result<Option<usize>> {
-        let (variable, mut words) = (unique(), Vec::<OsString>::new());
+        let variable = unique();
+        let mut words = Vec::new();
         for (index, item) in items.into_iter().enumerate() {
-            // The space keeps an item from being empty or starting with `-`, which tmux reads as a
-            // separator and as disabled.
-            let key = if index < 9 {
-                (index + 1).to_string()
-            } else {
-                String::new()
-            };
-            words.extend([
-                [" ".into(), label(item.as_ref())].into_iter().collect(),
-                key.into(),
-                store_while_open(&variable, index),
-            ]);
+            words.extend(menu_item(item.as_ref(), index, &variable));
         }
         if words.is_empty() {
             return Err(Error::invalid("menu", "it has no items"));
         }
-        let command = self
+        let show = self
             .command("display-menu", "-c")
             .arg("-T")
             .arg(label(title.as_ref()))
             .arg("--")
             .args(words);
-        let call = self
+        // A choice made after a timeout finds the variable gone, and stores nothing.
+        let mark_open = Command::new("set-environment").args(["-g", "-h", &variable, "open"]);
+        let shown = self
             .call()?
             .timeout(timeout)
-            .support(self.command("display-popup", "-c").arg("-C"));
-        // A choice made after a timeout finds the variable gone, and stores nothing.
-        let shown = call
-            .support(Command::new("set-environment").args(["-g", "-h", &variable, "open"]))
-            .then(command)
+            .support(self.close_command())
+            .support(mark_open)
+            .then(show)
             .run();
-        let answer = self.answer(&variable);
-        Ok(shown
-            .map_err(|error| self.unanswered(error))
-            .and(answer)?
-            .and_then(|index| digits(index.as_bytes())))
+        // The variable must be removed even if the menu failed.
+        let answer = self.take_answer(&variable);
+        shown.map_err(|error| self.unanswered(error))?;
+        Ok(answer?.and_then(|index| digits(index.as_bytes())))
     }
 
-    /// Asks for a line of text in the status line. `None` if the prompt is dismissed.
+    /// Asks for a line of text in the client's status line, and returns what was typed. The result
+    /// is `None` if the prompt is dismissed.
+    ///
+    /// ```
+    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
+    /// use std::time::Duration;
+    ///
+    /// if let Some(name) = client.prompt("New name?", Duration::from_secs(60))? {
+    ///     client.info()?.window.rename(name)?;
+    /// }
+    /// # Ok(()) }
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](Error), [`WaitTimedOut`](Error::WaitTimedOut), which leaves the prompt open;
-    /// [`InvalidInput`](Error::InvalidInput) while another is open; [`Unsupported`](Error::Unsupported) on 3.2a.
+    /// The [usual errors](Error), [`WaitTimedOut`](Error::WaitTimedOut), which leaves the prompt
+    /// open; [`InvalidInput`](Error::InvalidInput) while another is open;
+    /// [`Unsupported`](Error::Unsupported) on 3.2a.
     #[doc(alias = "command-prompt")]
     pub fn prompt(&self, question: impl AsRef<OsStr>, timeout: Duration) -> Result<Option<Text>> {
-        self.ask("command-prompt", question.as_ref(), "%%%", timeout)
+        self.ask("command-prompt", question.as_ref(), TYPED, timeout)
     }
 
-    /// Asks a question in the status line. True if the answer is `y`.
+    /// Asks a question in the client's status line, and returns whether the answer is `y`.
+    ///
+    /// ```
+    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
+    /// use std::time::Duration;
+    ///
+    /// if client.confirm("Close this window? (y/n)", Duration::from_secs(60))? {
+    ///     client.info()?.window.kill()?;
+    /// }
+    /// # Ok(()) }
+    /// ```
     ///
     /// # Errors
     /// As [`prompt`](Self::prompt).
     #[doc(alias = "confirm-before")]
     pub fn confirm(&self, question: impl AsRef<OsStr>, timeout: Duration) -> Result<bool> {
-        Ok(self
-            .ask("confirm-before", question.as_ref(), "", timeout)?
-            .is_some())
+        let answer = self.ask("confirm-before", question.as_ref(), "", timeout)?;
+        Ok(answer.is_some())
     }
 
+    /// Asks `question` with the tmux command `command`, which records `answer` if it is accepted.
     fn ask(
         &self,
         command: &str,
@@ -193,44 +237,52 @@ impl Client {
         self.daemon.require(Since::PROMPT_ANSWER)?;
         // The question goes by way of the variable too: a comma in it would make two prompts.
         let variable = unique();
-        let hold = Command::new("set-environment")
+        let hold_question = Command::new("set-environment")
             .args(["-g", "-h", "--", &variable])
-            .arg(
-                [OsStr::new(" "), &escape::drawn(question)]
-                    .into_iter()
-                    .collect::<OsString>(),
-            );
+            .arg(after_a_space(&escape::drawn(question)));
         let ask = self
             .command(command, "-t")
             .arg("-p")
             .arg(format::variable_without(&variable, "^ "))
             .arg(store(&variable, answer));
-        // With another prompt open, tmux goes straight on. A background job shows whether it waited.
+
+        // With another prompt open, tmux goes straight on. A background job shows whether it
+        // waited.
         let waited = unique();
         let later = Command::new("run-shell").args(["-b", "-d", "0", "-C", &store(&waited, "")]);
+        let went_straight_on = format::variable(&waited).differs_from("=");
+        let already_open = refuse_if(went_straight_on, || {
+            Error::invalid("client", "another prompt is open on it")
+        });
+
         // Saying no gives a status of 1 and no message.
-        let call = self
+        let asked = self
             .call()?
             .timeout(timeout)
-            .support(hold)
+            .support(hold_question)
             .support(later)
-            .then(ask);
-        let went_straight_on = format::variable(&waited).differs_from("=");
-        let call = call.guard(refuse_if(went_straight_on, || {
-            Error::invalid("client", "another prompt is open on it")
-        }));
-        let asked = call.finish(status_unless_refused);
-        self.answer(&waited)?;
-        let answer = self.answer(&variable);
-        asked.map_err(|error| self.unanswered(error)).and(answer)
+            .then(ask)
+            .guard(already_open)
+            .finish(status_unless_refused);
+        // The variables must be removed even if the prompt failed.
+        self.take_answer(&waited)?;
+        let answer = self.take_answer(&variable);
+        asked.map_err(|error| self.unanswered(error))?;
+        answer
     }
 
-    fn answer(&self, variable: &str) -> Result<Option<Text>> {
-        Ok(take_variable(self.daemon.call(), variable)?
-            .strip_prefix(b"=")
-            .map(Text::from))
+    /// Builds the command that closes the client's popup or menu.
+    fn close_command(&self) -> Command {
+        self.command("display-popup", "-c").arg("-C")
     }
 
+    /// Removes `variable`, and returns the answer that [`store`] put in it, if there is one.
+    fn take_answer(&self, variable: &str) -> Result<Option<Text>> {
+        let value = take_variable(self.daemon.call(), variable)?;
+        Ok(value.strip_prefix(b"=").map(Text::from))
+    }
+
+    /// Reports an invocation that timed out as a wait for the person that timed out.
     fn unanswered(&self, error: Error) -> Error {
         match error {
             Error::Timeout { after, .. } => Error::waited(
@@ -252,16 +304,33 @@ fn status_unless_refused(reply: &mut Reply) -> Verdict<i32> {
     }
 }
 
-/// The command that records an answer. In a prompt tmux puts what was typed, quoted, for `%%%`.
+/// Builds the command that records an answer, after a `=` that shows that there is one.
 fn store(variable: &str, answer: &str) -> String {
     format!("set-environment -g -h {variable} \"={answer}\"")
 }
 
-/// A menu item's command, which records `index` unless the variable has been removed.
+/// Builds a menu item's command, which records `index` unless the variable has been removed.
 fn store_while_open(variable: &str, index: usize) -> OsString {
     let mut command = OsString::from("if-shell -F '");
     // The condition is escaped, because tmux expands an item's command as it shows the menu.
     command.push(escape::literal(format::variable(variable)));
     command.push(format!("' '{}'", store(variable, &index.to_string())));
     command
+}
+
+/// Builds the three arguments of a menu item: its name, its key and its command.
+fn menu_item(text: &OsStr, index: usize, variable: &str) -> [OsString; 3] {
+    // The space keeps an item from being empty or starting with `-`, which tmux reads as a
+    // separator and as disabled.
+    let name = after_a_space(&label(text));
+    let key = if index < NUMBERED_ITEMS {
+        (index + 1).to_string()
+    } else {
+        String::new()
+    };
+    [name, key.into(), store_while_open(variable, index)]
+}
+
+fn after_a_space(text: &OsStr) -> OsString {
+    OsString::from_iter([OsStr::new(" "), text])
 }

@@ -21,12 +21,30 @@ use crate::record::column::{FieldDef, FieldType, Shape, Value};
 use crate::record::declare::record;
 use crate::record::filter::IntoValue;
 use crate::record::table::Described;
+use crate::transport::control;
 pub use dialog::Popup;
 
 /// A terminal, or a control program, attached to a session. Get one from [`Server::clients`].
 ///
 /// tmux names a client after its terminal, which a later client may reuse, so each call first
 /// checks that the name still belongs to the same process.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let work = server.new_session("work")?;
+/// # let timeout = std::time::Duration::from_secs(30);
+/// # let tmux = std::env::var("TMUXKIT_TEST_TMUX").unwrap_or("tmux".into());
+/// # let socket = server.socket_path().display().to_string();
+/// # let attach = tmuxkit::NewSession::new().argv([tmux.as_str(), "-S", &socket, "attach"]);
+/// # let outer = tmuxkit::testing::TestServer::new()?;
+/// # let terminal = outer.new_session(attach.env("TERM", "screen"))?.pane;
+/// # terminal.wait_for_text("[work]", timeout)?;
+/// // Somebody has run `tmux attach`.
+/// let client = server.clients()?.into_one()?.client;
+/// assert_eq!(client.info()?.session, work.session);
+/// client.refresh()?;
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Client {
     daemon: Daemon,
@@ -39,57 +57,58 @@ record! {
     ClientInfo {
         /// The client itself. Filters compare its name.
         client: Client = "client_name",
-        /// The session that it is attached to.
+        /// The session that the client is attached to.
         session: Session = "session_id",
-        /// The window that it shows.
+        /// The window that the client shows.
         window: Window = "window_id",
         /// That window's active pane.
         pane: Pane = "pane_id",
-        /// Its terminal's type, as in `$TERM`.
+        /// The type of the client's terminal, as in `$TERM`.
         term: Text = "client_termname",
-        /// Its width in cells.
+        /// The client's width in cells.
         width: Option<u32> = "client_width",
-        /// Its height in cells. A control client has none.
+        /// The client's height in cells. A control client has none.
         height: Option<u32> = "client_height",
-        /// Whether it may only look.
+        /// Whether the client may only look, and not type.
         read_only: bool = "client_readonly",
-        /// Whether it is a program in control mode and not a person's terminal.
+        /// Whether the client is a program in control mode and not a person's terminal.
         control: bool = "client_control_mode",
-        /// When it connected.
+        /// When the client connected.
         created: SystemTime = "client_created",
-        /// When a key was last pressed in it.
+        /// When a key was last pressed in the client.
         activity: SystemTime = "client_activity",
     }
 }
 
 impl ClientInfo {
-    /// Whether it is one of this crate's own watches, in any process, and not a person.
+    /// Returns whether the client is one that this crate attached to watch the server, from any
+    /// process, and not a person's.
     #[must_use]
     pub fn is_watcher(&self) -> bool {
-        self.control && self.term == crate::transport::control::TERM
+        self.control && self.term == control::TERM
     }
 }
 
 impl Client {
-    /// tmux's name for it: its terminal's path, or `client-PID`.
+    /// Returns tmux's name for the client: its terminal's path, or `client-PID`.
     #[must_use]
     pub fn name(&self) -> &Text {
         &self.name
     }
 
-    /// Its process id.
+    /// Returns the client's process id.
     #[must_use]
     pub fn pid(&self) -> u32 {
         self.pid
     }
 
-    /// The server that it is attached to.
+    /// Returns the server that the client is attached to.
     #[must_use]
     pub fn server(&self) -> Server {
         Server::of(&self.daemon)
     }
 
-    /// Reads its record as it is now.
+    /// Reads the client's record as it is now.
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -101,11 +120,14 @@ impl Client {
             .ok_or_else(|| Error::not_found(Kind::Client, self))
     }
 
+    /// Starts a call, after checking that the client's name still belongs to the same process.
     fn call(&self) -> Result<Call<'_>> {
-        self.info().map(|_| self.daemon.call())
+        self.info()?;
+        Ok(self.daemon.call())
     }
 
-    /// A command for this client. Some take it with `-t` and some with `-c`.
+    /// Builds a command for this client. Some commands take the client with `-t` and some with
+    /// `-c`.
     fn command(&self, name: &str, flag: &str) -> Command {
         Command::new(name).arg(flag).arg(&self.name)
     }
@@ -114,22 +136,45 @@ impl Client {
         self.call()?.then(self.command(name, "-t")).run()
     }
 
-    /// Attaches it to another session.
+    /// Attaches the client to another session.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let timeout = std::time::Duration::from_secs(30);
+    /// # let tmux = std::env::var("TMUXKIT_TEST_TMUX").unwrap_or("tmux".into());
+    /// # let socket = server.socket_path().display().to_string();
+    /// # let attach = tmuxkit::NewSession::new().argv([tmux.as_str(), "-S", &socket, "attach"]);
+    /// # let outer = tmuxkit::testing::TestServer::new()?;
+    /// # let terminal = outer.new_session(attach.env("TERM", "screen"))?.pane;
+    /// # terminal.wait_for_text("[work]", timeout)?;
+    /// # let client = server.clients()?.into_one()?.client;
+    /// let play = server.new_session("play")?.session;
+    /// client.switch_to(&play)?;
+    /// assert_eq!(client.info()?.session, play);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) across servers.
     #[doc(alias = "switch-client")]
     pub fn switch_to(&self, session: &Session) -> Result<()> {
         self.daemon.require_same(&session.daemon)?;
-        self.call()?
-            .then(
-                self.command("switch-client", "-c")
-                    .args(["-t", &session.id().to_string()]),
-            )
-            .run()
+        let switch = self
+            .command("switch-client", "-c")
+            .args(["-t", &session.id().to_string()]);
+        self.call()?.then(switch).run()
     }
 
-    /// Detaches it.
+    /// Detaches the client. Its session keeps running.
+    ///
+    /// ```
+    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
+    /// let session = client.info()?.session;
+    /// client.detach()?;
+    /// println!("{} is still running", session.info()?.name);
+    /// # Ok(()) }
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -138,7 +183,7 @@ impl Client {
         self.run("detach-client")
     }
 
-    /// Draws its whole screen again.
+    /// Draws the client's whole screen again.
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -147,7 +192,7 @@ impl Client {
         self.run("refresh-client")
     }
 
-    /// Stops it, as Ctrl-Z would.
+    /// Suspends the client's process, as Ctrl-Z would suspend another program.
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -156,7 +201,7 @@ impl Client {
         self.run("suspend-client")
     }
 
-    /// Runs `lock-command` on it.
+    /// Locks the client, by running the `lock-command` option's command on its terminal.
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -165,7 +210,7 @@ impl Client {
         self.run("lock-client")
     }
 
-    /// Shows each pane's number on it for a moment.
+    /// Shows each pane's number on the client's screen for a moment.
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -176,7 +221,25 @@ impl Client {
             .run()
     }
 
-    /// Shows `text` in its status line. Formats are not expanded.
+    /// Shows `text` in the client's status line. tmux formats in it are not expanded.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let timeout = std::time::Duration::from_secs(30);
+    /// # let tmux = std::env::var("TMUXKIT_TEST_TMUX").unwrap_or("tmux".into());
+    /// # let socket = server.socket_path().display().to_string();
+    /// # let attach = tmuxkit::NewSession::new().argv([tmux.as_str(), "-S", &socket, "attach"]);
+    /// # let outer = tmuxkit::testing::TestServer::new()?;
+    /// # let terminal = outer.new_session(attach.env("TERM", "screen"))?.pane;
+    /// # terminal.wait_for_text("[work]", timeout)?;
+    /// # let client = server.clients()?.into_one()?.client;
+    /// # work.session.options().set("display-time", 60_000)?;
+    /// client.message("build finished")?;
+    /// // `terminal` is the pane, on another server, in which the client runs.
+    /// terminal.wait_for_text("build finished", timeout)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error). On 3.2a, [`Unsupported`](Error::Unsupported) unless it is the
@@ -186,18 +249,14 @@ impl Client {
         let text = escape::timeless(escape::drawn(text))?;
         let version = self.daemon.version()?;
         if version.has(Since::MESSAGE_TO_CLIENT) {
-            return self
-                .call()?
-                .then(self.command("display-message", "-c").operand(text))
-                .run();
+            let show = self.command("display-message", "-c").operand(text);
+            return self.call()?.then(show).run();
         }
+        // This release shows a message only on the client that it picks itself.
         let is_another = variable("client_pid").differs_from(self.pid);
-        self.call()?
-            .guard(refuse_if(is_another, || {
-                version.lacks(Since::MESSAGE_TO_CLIENT)
-            }))
-            .then(Command::new("display-message").operand(text))
-            .run()
+        let wrong_client = refuse_if(is_another, || version.lacks(Since::MESSAGE_TO_CLIENT));
+        let show = Command::new("display-message").operand(text);
+        self.call()?.guard(wrong_client).then(show).run()
     }
 }
 
