@@ -1,6 +1,7 @@
 //! Paste buffers.
 
 use std::ffi::OsStr;
+use std::mem;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::SystemTime;
@@ -14,7 +15,8 @@ use crate::objects::server::Server;
 use crate::record::declare::row;
 use crate::transport::{self, INPUT_LIMIT};
 
-/// Up to here, contents can go in the command line. That saves a round trip, and shows in tmux's log.
+/// The most bytes of contents that may go in the command line. That saves a round trip, but the
+/// contents then show in tmux's log.
 const INLINE: usize = 8000;
 
 row! {
@@ -22,23 +24,24 @@ row! {
     #[derive(Debug, Clone, PartialEq, Eq)]
     #[non_exhaustive]
     pub BufferInfo {
-        /// Its name.
+        /// The buffer's name.
         name: Text = "buffer_name",
-        /// Its length in bytes.
+        /// The buffer's length in bytes.
         size: u32 = "buffer_size",
-        /// When it was last set.
+        /// When the buffer was last set.
         created: SystemTime = "buffer_created",
     }
 }
 
-/// A server's paste buffers; see [`Server::buffers`]. Each holds any bytes, from 1 to 64 MiB.
+/// A server's paste buffers; see [`Server::buffers`]. A buffer holds any bytes: at least one, and
+/// at most 64 MiB.
 #[derive(Debug, Clone)]
 pub struct Buffers {
     server: Server,
 }
 
 impl Server {
-    /// Its paste buffers.
+    /// Returns the server's paste buffers.
     #[must_use]
     pub fn buffers(&self) -> Buffers {
         Buffers {
@@ -59,23 +62,29 @@ pub(crate) fn fill<'a>(
     may_inline: bool,
 ) -> Call<'a> {
     if may_inline && is_inline(bytes) {
-        call.then(
-            Command::new("set-buffer")
-                .arg("-b")
-                .arg(name)
-                .operand(OsStr::from_bytes(bytes)),
-        )
+        call.then(command("set-buffer", name).operand(OsStr::from_bytes(bytes)))
     } else {
         call.stdin(bytes)
-            .then(Command::new("load-buffer").arg("-b").arg(name).arg("-"))
+            .then(command("load-buffer", name).arg("-"))
     }
 }
 
 /// Adds to `call` what deletes the buffer `name`. Before 3.4 deleting a missing buffer deletes the
 /// newest one, so it is first made to exist.
 pub(crate) fn discard<'a>(call: Call<'a>, name: &OsStr) -> Call<'a> {
-    call.support(Command::new("set-buffer").arg("-b").arg(name).arg("-"))
-        .then(Command::new("delete-buffer").arg("-b").arg(name))
+    call.support(command("set-buffer", name).arg("-"))
+        .then(command("delete-buffer", name))
+}
+
+/// Builds a command that acts on `buffer`.
+fn command(name: &str, buffer: &OsStr) -> Command {
+    Command::new(name).arg("-b").arg(buffer)
+}
+
+fn find<'a>(buffers: &'a [BufferInfo], name: &OsStr) -> Option<&'a BufferInfo> {
+    buffers
+        .iter()
+        .find(|buffer| buffer.name.as_bytes() == name.as_bytes())
 }
 
 fn missing(name: &OsStr) -> Error {
@@ -87,7 +96,23 @@ impl Buffers {
         self.server.tmux.call()
     }
 
-    /// Every buffer, newest first.
+    /// Starts a call that may give a buffer this name. A name that tmux would change is refused.
+    fn call_naming(&self, name: &OsStr) -> Result<Call<'_>> {
+        let name = Named::Buffer.check(name)?;
+        Ok(self.call().guard(name.refuse_unknown_characters()))
+    }
+
+    /// Lists every buffer, newest first.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// server.buffers().set("old", "first")?;
+    /// server.buffers().set("new", "second")?;
+    /// let buffers = server.buffers().list()?;
+    /// assert_eq!(buffers[0].name, "new");
+    /// assert_eq!(buffers[0].size, 6);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -96,160 +121,200 @@ impl Buffers {
         self.call().list(Command::new("list-buffers"))
     }
 
-    /// The exact contents of a buffer.
+    /// Returns the exact contents of a buffer.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// server.buffers().set("data", b"\x00\xff")?;
+    /// assert_eq!(server.buffers().get("data")?.as_bytes(), b"\x00\xff");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound).
     #[doc(alias = "show-buffer")]
     pub fn get(&self, name: impl AsRef<OsStr>) -> Result<Text> {
-        let call = self
-            .call()
-            .then(Command::new("save-buffer").arg("-b").arg(name).arg("-"));
-        call.finish(|reply| match reply.status {
+        let print = command("save-buffer", name.as_ref()).arg("-");
+        self.call().then(print).finish(|reply| match reply.status {
             // No buffer is empty.
             0 if reply.stdout.is_empty() => Verdict::CutShort,
-            0 => Verdict::Done(std::mem::take(&mut reply.stdout).into()),
+            0 => Verdict::Done(mem::take(&mut reply.stdout).into()),
             _ => Verdict::Refused,
         })
     }
 
     /// Creates or replaces a buffer.
     ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// server.buffers().set("greeting", "hello")?;
+    /// assert_eq!(server.buffers().get("greeting")?, "hello");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) for a name that tmux
     /// would change, or for empty contents, which it cannot hold.
     #[doc(alias = "set-buffer")]
     pub fn set(&self, name: impl AsRef<OsStr>, contents: impl AsRef<[u8]>) -> Result<()> {
-        let call = self.call().guard(
-            Named::Buffer
-                .check(name.as_ref())?
-                .refuse_unknown_characters(),
-        );
-        match contents.as_ref() {
-            [] => Err(Error::invalid(
+        let name = name.as_ref();
+        let contents = contents.as_ref();
+        let call = self.call_naming(name)?;
+        if contents.is_empty() {
+            return Err(Error::invalid(
                 "buffer",
                 "tmux cannot hold an empty one; delete it instead",
-            )),
-            contents => fill(call, name.as_ref(), contents, false).run(),
+            ));
         }
+        fill(call, name, contents, false).run()
     }
 
-    /// Adds to the end of a buffer, creating it if it is missing.
+    /// Adds to the end of a buffer, creating the buffer if it is missing.
     ///
-    /// Over 8,000 bytes, or with a NUL byte, it reads the buffer and writes it back, so another
-    /// writer in between is lost.
+    /// If `contents` is over 8,000 bytes or has a NUL byte, this reads the buffer and writes it
+    /// back, so a change that somebody else makes in between is lost.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let buffers = server.buffers();
+    /// buffers.append("notes", "one\n")?;
+    /// buffers.append("notes", "two\n")?;
+    /// assert_eq!(buffers.get("notes")?, "one\ntwo\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`set`](Self::set).
     pub fn append(&self, name: impl AsRef<OsStr>, contents: impl AsRef<[u8]>) -> Result<()> {
-        let (name, contents) = (name.as_ref(), contents.as_ref());
-        let call = self
-            .call()
-            .guard(Named::Buffer.check(name)?.refuse_unknown_characters());
-        let size = self
-            .list()?
-            .iter()
-            .find(|buffer| buffer.name.as_bytes() == name.as_bytes())
-            .map(|buffer| buffer.size);
-        if size.unwrap_or(0) as usize + contents.len() > INPUT_LIMIT {
+        let name = name.as_ref();
+        let contents = contents.as_ref();
+        let call = self.call_naming(name)?;
+        let old_size = find(&self.list()?, name).map(|buffer| buffer.size as usize);
+        if old_size.unwrap_or(0) + contents.len() > INPUT_LIMIT {
             return Err(Error::TooLarge {
                 what: "the buffer".into(),
                 limit: INPUT_LIMIT,
             });
         }
-        match size {
-            None => self.set(name, contents),
-            Some(_) if is_inline(contents) => call
-                .then(
-                    Command::new("set-buffer")
-                        .args(["-a", "-b"])
-                        .arg(name)
-                        .operand(OsStr::from_bytes(contents)),
-                )
-                .run(),
-            Some(_) => self.set(name, [self.get(name)?.as_bytes(), contents].concat()),
+        if old_size.is_none() {
+            return self.set(name, contents);
         }
+        if is_inline(contents) {
+            let append = Command::new("set-buffer")
+                .args(["-a", "-b"])
+                .arg(name)
+                .operand(OsStr::from_bytes(contents));
+            return call.then(append).run();
+        }
+        let mut whole = self.get(name)?.into_bytes();
+        whole.extend_from_slice(contents);
+        self.set(name, whole)
     }
 
     /// Creates or replaces a buffer with the contents of a file.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let file = server.dir().join("notes.txt");
+    /// std::fs::write(&file, "hello")?;
+    /// server.buffers().load("notes", &file)?;
+    /// assert_eq!(server.buffers().get("notes")?, "hello");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     /// As [`set`](Self::set), and [`Io`](Error::Io) if the file cannot be read.
     #[doc(alias = "load-buffer")]
     pub fn load(&self, name: impl AsRef<OsStr>, file: impl AsRef<Path>) -> Result<()> {
-        self.set(
-            name,
-            transport::read_file(file.as_ref(), Deadline::after(self.server.tmux.timeout))?,
-        )
+        let deadline = Deadline::after(self.server.tmux.timeout);
+        let contents = transport::read_file(file.as_ref(), deadline)?;
+        self.set(name, contents)
     }
 
-    /// Writes a buffer to a file, replacing what was there.
+    /// Writes a buffer to a file, replacing what the file held.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let file = server.dir().join("notes.txt");
+    /// server.buffers().set("notes", "hello")?;
+    /// server.buffers().save("notes", &file)?;
+    /// assert_eq!(std::fs::read_to_string(&file)?, "hello");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     /// As [`get`](Self::get), and [`Io`](Error::Io) if the file cannot be written.
     #[doc(alias = "save-buffer")]
     pub fn save(&self, name: impl AsRef<OsStr>, file: impl AsRef<Path>) -> Result<()> {
-        transport::write_file(
-            file.as_ref(),
-            self.get(name)?.as_bytes(),
-            Deadline::after(self.server.tmux.timeout),
-        )
+        let contents = self.get(name)?;
+        let deadline = Deadline::after(self.server.tmux.timeout);
+        transport::write_file(file.as_ref(), contents.as_bytes(), deadline)
     }
 
     /// Renames a buffer.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let buffers = server.buffers();
+    /// buffers.set("draft", "hello")?;
+    /// buffers.rename("draft", "final")?;
+    /// assert_eq!(buffers.get("final")?, "hello");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`get`](Self::get), [`AlreadyExists`](Error::AlreadyExists), and
     /// [`InvalidInput`](Error::InvalidInput) for a name that tmux would change.
     pub fn rename(&self, from: impl AsRef<OsStr>, to: impl AsRef<OsStr>) -> Result<()> {
-        let (from, to) = (from.as_ref(), to.as_ref());
-        let call = self
-            .call()
-            .guard(Named::Buffer.check(to)?.refuse_unknown_characters());
+        let from = from.as_ref();
+        let to = to.as_ref();
+        let call = self.call_naming(to)?;
         // Releases differ: some rename the newest buffer for a missing one, and some overwrite.
         let buffers = self.list()?;
-        match [from, to].map(|name| {
-            buffers
-                .iter()
-                .any(|buffer| buffer.name.as_bytes() == name.as_bytes())
-        }) {
-            [false, _] => Err(missing(from)),
-            [true, true] if from == to => Ok(()),
-            [true, true] => Err(Error::AlreadyExists {
+        if find(&buffers, from).is_none() {
+            return Err(missing(from));
+        }
+        if from == to {
+            return Ok(());
+        }
+        if find(&buffers, to).is_some() {
+            return Err(Error::AlreadyExists {
                 kind: Kind::Buffer,
                 target: to.display().to_string(),
                 command: None,
-            }),
-            [true, false] => call
-                .then(
-                    Command::new("set-buffer")
-                        .arg("-b")
-                        .arg(from)
-                        .arg("-n")
-                        .arg(to),
-                )
-                .run(),
+            });
         }
+        call.then(command("set-buffer", from).arg("-n").arg(to))
+            .run()
     }
 
-    /// Deletes a buffer, and never another in its place.
+    /// Deletes a buffer. If it is missing, no other buffer is deleted in its place.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// let buffers = server.buffers();
+    /// buffers.set("draft", "hello")?;
+    /// buffers.delete("draft")?;
+    /// assert!(buffers.list()?.is_empty());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`get`](Self::get).
     #[doc(alias = "delete-buffer")]
     pub fn delete(&self, name: impl AsRef<OsStr>) -> Result<()> {
         let name = name.as_ref();
-        let has = |buffers: Vec<BufferInfo>| {
-            buffers
-                .iter()
-                .any(|buffer| buffer.name.as_bytes() == name.as_bytes())
-        };
+        // Look first, so that a missing name changes nothing.
+        if find(&self.list()?, name).is_none() {
+            return Err(missing(name));
+        }
+        // Look again in the same invocation, in case the buffer has just gone.
         let list = Command::new("list-buffers").printing::<BufferInfo>();
-        // Asked first so that a missing name changes nothing, and again in case it has just gone.
-        if has(self.list()?) && has(discard(self.call().support(list), name).rows()?.all()?) {
-            Ok(())
-        } else {
-            Err(missing(name))
+        let call = discard(self.call().support(list), name);
+        let before: Vec<BufferInfo> = call.rows()?.all()?;
+        match find(&before, name) {
+            Some(_) => Ok(()),
+            None => Err(missing(name)),
         }
     }
 }

@@ -24,7 +24,7 @@ pub struct Channel {
 }
 
 impl Server {
-    /// The channel with this name. Nothing is created until it is used.
+    /// Returns the channel with this name. Nothing is created until the channel is used.
     #[must_use]
     #[doc(alias = "wait-for")]
     pub fn channel(&self, name: impl AsRef<OsStr>) -> Channel {
@@ -33,6 +33,15 @@ impl Server {
             name: name.as_ref().into(),
         }
     }
+}
+
+/// What `wait-for` can do to a channel.
+#[derive(Clone, Copy)]
+enum Action {
+    Wait,
+    Signal,
+    Lock,
+    Unlock,
 }
 
 fn when(condition: Format, commands: &[Command]) -> Result<Command> {
@@ -48,12 +57,29 @@ fn unset(variable: &str) -> Command {
 }
 
 impl Channel {
-    fn command(&self, flag: Option<&str>) -> Command {
+    fn command(&self, action: Action) -> Command {
+        let flag = match action {
+            Action::Wait => None,
+            Action::Signal => Some("-S"),
+            Action::Lock => Some("-L"),
+            Action::Unlock => Some("-U"),
+        };
         Command::new("wait-for").args(flag).operand(&self.name)
     }
 
-    /// Wakes everyone who is waiting. With nobody waiting, the next wait returns at once, however
-    /// often this was called.
+    /// Wakes everyone who is waiting on the channel.
+    ///
+    /// If nobody is waiting, the signal is kept and the next wait returns at once. Several such
+    /// signals count as one.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let timeout = std::time::Duration::from_secs(30);
+    /// let ready = server.channel("ready");
+    /// ready.signal()?;
+    /// ready.wait(timeout)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
@@ -63,27 +89,43 @@ impl Channel {
         // tells which: with nobody woken it returns at once, and we send that signal after
         // unlocking; otherwise it blocks, and the background job spends that signal on us.
         let owed = unique();
-        let pay = when(variable(&owed), &[unset(&owed), self.command(Some("-S"))])?;
-        let later =
-            Command::new("run-shell").args(["-b", "-d", "0", "-C", &escape::script([&pay])?]);
-        let call = self
-            .server
+        let pay = when(
+            variable(&owed),
+            &[unset(&owed), self.command(Action::Signal)],
+        )?;
+        let script = escape::script([&pay])?;
+        let pay_later = Command::new("run-shell").args(["-b", "-d", "0", "-C", &script]);
+        self.server
             .tmux
             .call()
-            .support(self.command(Some("-L")))
+            .support(self.command(Action::Lock))
             .support(set(&owed))
-            .support(later);
-        call.then(self.command(Some("-S")))
-            .support(self.command(None))
-            .support(self.command(Some("-U")))
+            .support(pay_later)
+            .then(self.command(Action::Signal))
+            .support(self.command(Action::Wait))
+            .support(self.command(Action::Unlock))
             .support(pay)
             .run()
     }
 
-    /// Waits for a signal, and uses it up.
+    /// Waits for a signal on the channel, and uses the signal up.
     ///
-    /// A wait that times out has to withdraw by signalling. Waits in this crate see through that; a
-    /// plain `tmux wait-for` on the same channel at that moment is woken.
+    /// A wait that times out can leave tmux's list of waiters only by signalling the channel. Other
+    /// waits in this crate can tell that from a real signal and go on waiting, but a plain
+    /// `tmux wait-for` on the same channel at that moment is woken.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let timeout = std::time::Duration::from_secs(30);
+    /// use tmuxkit::Command;
+    ///
+    /// let signal = Command::new("wait-for").args(["-S", "renamed"]);
+    /// server.hooks().set("session-renamed", signal)?;
+    /// work.session.rename("play")?;
+    /// server.channel("renamed").wait(timeout)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut). A daemon that ends
@@ -106,7 +148,7 @@ impl Channel {
         }
         // tmux keeps a waiter that has gone, and would spend the next signal on it. If the real
         // signal has just done that, this one is kept in its place.
-        let withdraw = [unset(&ticket.list), self.command(Some("-S"))];
+        let withdraw = [unset(&ticket.list), self.command(Action::Signal)];
         daemon
             .call()
             .within(deadline)
@@ -116,7 +158,7 @@ impl Channel {
         Err(Error::waited(what, timeout, Text::default()))
     }
 
-    /// Lists `ticket` and waits once.
+    /// Puts `ticket` on the list of waiters, and waits once.
     fn sleep(&self, daemon: &Daemon, ticket: &Ticket, deadline: Deadline) -> Result<Wake> {
         // A signal that is already there must be seen, however short the timeout.
         const SHORTEST: Duration = Duration::from_millis(250);
@@ -127,7 +169,7 @@ impl Channel {
             .call()
             .timeout(deadline.remaining().max(SHORTEST))
             .support(ticket.enlist())
-            .then(self.command(None))
+            .then(self.command(Action::Wait))
             .support(Command::print(why));
         match call.rows() {
             Ok(said) if said.bytes.contains_str("<woken>exit") => Ok(Wake::Exit),
@@ -177,7 +219,7 @@ impl Ticket {
         self.set_list(variable(&self.list).followed_by(plain(&self.entry)))
     }
 
-    /// Takes it off the list, and removes the list if that was the last.
+    /// Takes the ticket off the list, and removes the list if that leaves it empty.
     fn hand_back(&self, daemon: &Daemon) -> Result<()> {
         let remove_if_empty = when(variable(&self.list).equals(""), &[unset(&self.list)])?;
         daemon

@@ -12,6 +12,7 @@ use crate::base::text::Text;
 use crate::command::format::{plain, quoted_variable};
 use crate::command::{Call, Command, Daemon, escape, unique};
 
+/// Expands `format` for `target`, the quick way if that cannot change the result.
 pub(crate) fn expand(
     daemon: &Daemon,
     target: &str,
@@ -21,63 +22,61 @@ pub(crate) fn expand(
     let call = || daemon.call().within(wait).require(target);
     // `display-message` reads `%` as a time, once more at each level of nesting.
     if !format.as_bytes().contains(&b'%') {
-        let marker = format!("<{}>", unique());
-        let framed = [marker.as_ref(), format, marker.as_ref()]
-            .into_iter()
-            .collect::<OsString>();
-        let rows = call()
-            .then(
-                Command::new("display-message")
-                    .args(["-p", "-t", target])
-                    .operand(framed),
-            )
-            .rows()?;
-        let value = between(&rows.bytes, &marker)?;
+        let value = display(call(), target, format)?;
         let escapes = daemon.is_between(Since::ESCAPED_OUTPUT..Since::EXACT_OUTPUT)?;
-        if !(escapes && value.contains(&b'\\')) {
-            return Ok(value.into());
+        let may_be_escaped = escapes && value.as_bytes().contains(&b'\\');
+        if !may_be_escaped {
+            return Ok(value);
         }
     }
     exact(call(), Some(target), format)
 }
 
-/// Only a variable can be quoted, so the value passes through a hidden one.
+/// Expands `format` by printing it. Some releases add escapes to what is printed.
+fn display(call: Call<'_>, target: &str, format: &OsStr) -> Result<Text> {
+    let marker = format!("<{}>", unique());
+    let framed = OsString::from_iter([marker.as_ref(), format, marker.as_ref()]);
+    let print = Command::new("display-message")
+        .args(["-p", "-t", target])
+        .operand(framed);
+    let rows = call.then(print).rows()?;
+    Ok(between(&rows.bytes, &marker)?.into())
+}
+
+/// Expands `format` exactly. Only a variable can be quoted, so the value passes through a hidden
+/// one.
 pub(crate) fn exact(call: Call<'_>, target: Option<&str>, format: &OsStr) -> Result<Text> {
-    let (name, marker) = (unique(), unique());
-    let framed = [marker.as_ref(), format, OsStr::new("."), marker.as_ref()]
-        .into_iter()
-        .collect::<OsString>();
+    let name = unique();
+    let marker = unique();
+    let framed = OsString::from_iter([marker.as_ref(), format, OsStr::new("."), marker.as_ref()]);
     let set = Command::new("set-environment")
         .args(["-g", "-h", "-F"])
         .opt("-t", target)
         .args(["--", &name])
         .arg(framed);
-    let value = take_variable(call.support(set), &name)?;
-    let value = between(&value, &marker)?;
+    let stored = take_variable(call.support(set), &name)?;
+    let value = between(&stored, &marker)?;
     Ok(value.strip_suffix(b".").unwrap_or(value).into())
 }
 
-/// Reads one of our variables out of the global environment, and removes it.
+/// Reads one of this crate's variables out of the global environment, and removes it.
 pub(crate) fn take_variable(call: Call<'_>, name: &str) -> Result<Vec<u8>> {
     let marker = format!("<{name}>");
-    let show = Command::print(
-        plain(&marker)
-            .followed_by(quoted_variable(name))
-            .followed_by(plain(&marker)),
-    );
-    let rows = call
-        .then(show)
-        .support(Command::new("set-environment").args(["-g", "-u", name]))
-        .rows()?;
-    Ok(escape::unescape(between(&rows.bytes, &marker)?).into())
+    let framed = plain(&marker)
+        .followed_by(quoted_variable(name))
+        .followed_by(plain(&marker));
+    let remove = Command::new("set-environment").args(["-g", "-u", name]);
+    let rows = call.then(Command::print(framed)).support(remove).rows()?;
+    let quoted = between(&rows.bytes, &marker)?;
+    Ok(escape::unescape(quoted).into())
 }
 
+/// Returns what is between the first two markers in `output`.
+///
 /// tmux stops at a `#{` or `#(` that is never closed, and the second marker is then missing.
 fn between<'a>(output: &'a [u8], marker: &str) -> Result<&'a [u8]> {
-    let value = output
-        .split_once_str(marker.as_bytes())
-        .and_then(|(_, rest)| rest.split_once_str(marker.as_bytes()));
-    value
-        .map(|(value, _)| value)
-        .ok_or_else(|| Error::invalid("format", "tmux gave up partway; is a `#{` left open?"))
+    let cut_short = || Error::invalid("format", "tmux gave up partway; is a `#{` left open?");
+    let (_, rest) = output.split_once_str(marker).ok_or_else(cut_short)?;
+    let (value, _) = rest.split_once_str(marker).ok_or_else(cut_short)?;
+    Ok(value)
 }

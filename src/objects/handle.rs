@@ -1,17 +1,23 @@
 //! What sessions, windows and panes have in common as handles.
 
 /// Declares a handle: an id, and the daemon in which it means something.
+///
+/// `field` is the record's field that holds the handle, `variable` is tmux's variable for the id,
+/// `sigil` is the id's first character, and `target` makes a `-t` argument of the id.
 macro_rules! handle {
     (
         $(#[$doc:meta])*
         $name:ident($id:ident) -> $info:ident {
-            field: $field:ident, variable: $variable:literal, sigil: $sigil:literal, target: $target:literal
+            field: $field:ident,
+            variable: $variable:literal,
+            sigil: $sigil:literal,
+            target: $target:literal
         }
     ) => {
         $(#[$doc])*
         ///
-        /// A handle caches nothing. It is tied to the daemon it came from: after a restart every
-        /// call gives [`Stale`](crate::Error::Stale) and does nothing.
+        /// A handle caches nothing. It is tied to the daemon that it came from: after a restart,
+        /// every call gives [`Stale`](crate::Error::Stale) and does nothing.
         #[derive(Clone, PartialEq, Eq, Hash)]
         pub struct $name {
             pub(crate) daemon: $crate::command::Daemon,
@@ -23,13 +29,23 @@ macro_rules! handle {
                 Self { daemon: daemon.clone(), id }
             }
 
-            /// The id that tmux gave it.
+            #[doc = concat!("Returns the id that tmux gave the ", stringify!($field), ".")]
             #[must_use]
             pub fn id(&self) -> $id {
                 self.id
             }
 
-            /// Reads its record as it is now.
+            #[doc = concat!("Reads the ", stringify!($field), "'s record as it is now.")]
+            ///
+            /// ```
+            /// # let server = tmuxkit::testing::TestServer::new()?;
+            /// let work = server.new_session("work")?;
+            #[doc = concat!("let info = work.", stringify!($field), ".info()?;")]
+            #[doc = concat!(
+                "assert_eq!(info.", stringify!($field), ", work.", stringify!($field), ");"
+            )]
+            /// # Ok::<(), tmuxkit::Error>(())
+            /// ```
             ///
             /// # Errors
             /// The [usual errors](crate::Error).
@@ -37,15 +53,30 @@ macro_rules! handle {
                 self.read()
             }
 
-            /// Expands a tmux format for it, to reach what the record leaves out. A `%` stays a `%`.
+            #[doc = concat!("Expands a tmux format for the ", stringify!($field), ".")]
+            ///
+            /// This reaches the variables that the record leaves out. A `%` stays a `%`, and is not
+            /// read as part of a time.
+            ///
+            /// ```
+            /// # let server = tmuxkit::testing::TestServer::new()?;
+            /// let work = server.new_session("work")?;
+            #[doc = concat!("let text = work.", stringify!($field), r#".format("in #S")?;"#)]
+            /// assert_eq!(text, "in work");
+            /// # Ok::<(), tmuxkit::Error>(())
+            /// ```
             ///
             /// # Errors
-            /// The [usual errors](crate::Error), and [`InvalidInput`](crate::Error::InvalidInput) for
-            /// an unclosed `#{`. An unknown variable is no error: tmux expands it to nothing.
+            /// The [usual errors](crate::Error), and [`InvalidInput`](crate::Error::InvalidInput)
+            /// for an unclosed `#{`. An unknown variable is no error: tmux expands it to nothing.
             #[doc(alias = "display-message")]
-            pub fn format(&self, format: impl AsRef<::std::ffi::OsStr>) -> $crate::base::error::Result<$crate::base::text::Text> {
+            pub fn format(
+                &self,
+                format: impl AsRef<::std::ffi::OsStr>,
+            ) -> $crate::base::error::Result<$crate::base::text::Text> {
                 let never = $crate::base::deadline::Deadline::never();
-                $crate::objects::expand::expand(&self.daemon, &self.target(), format.as_ref(), never)
+                let target = self.target();
+                $crate::objects::expand::expand(&self.daemon, &target, format.as_ref(), never)
             }
 
             pub(crate) fn target(&self) -> String {
@@ -93,7 +124,8 @@ macro_rules! handle {
         }
 
         impl $crate::record::column::FieldType for $name {
-            const FIELD: $crate::record::column::FieldDef = $crate::record::column::FieldDef::of($crate::record::column::Shape::Id($sigil));
+            const FIELD: $crate::record::column::FieldDef =
+                $crate::record::column::FieldDef::of($crate::record::column::Shape::Id($sigil));
             type Present = Self;
 
             fn value(&self) -> $crate::record::column::Value<'_> {
@@ -116,8 +148,11 @@ macro_rules! handle {
         impl $crate::record::table::Described for $info {
             type Id = $id;
             const KIND: $crate::base::error::Kind = $crate::base::error::Kind::$name;
-            const LOOKUP: &'static str =
-                concat!("look it up with `server.", stringify!($field), "(id)`, which works however it is linked");
+            const LOOKUP: &'static str = concat!(
+                "look it up with `server.",
+                stringify!($field),
+                "(id)`, which works however it is linked",
+            );
 
             fn row_id(&self) -> $id {
                 self.$field.id

@@ -6,8 +6,13 @@ use crate::base::error::{Error, Result};
 use crate::command::format::plain;
 use crate::command::{Guard, escape, refuse_if};
 
+/// The most bytes that a name can have.
 const LONGEST: usize = 4096;
 
+/// A width in cells that no name reaches, so that cutting a name to it leaves the name whole.
+const WIDER_THAN_ANY: u32 = 9999;
+
+/// What a name is for. The rules differ a little for each.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Named {
     Session,
@@ -26,7 +31,7 @@ impl Named {
         }
     }
 
-    /// Whether some release would change or drop the character at the start of `rest`.
+    /// Whether some release would change or drop `letter`, which is the first character of `rest`.
     fn alters(self, letter: char, rest: &str) -> bool {
         letter.is_control()
             || letter == '\\'
@@ -58,15 +63,12 @@ impl Named {
                 format!("it is over {LONGEST} bytes"),
             ));
         }
-        match text
-            .char_indices()
-            .find(|&(at, letter)| self.alters(letter, &text[at..]))
-        {
-            Some((at, letter)) => {
-                Err(self.refuse(format!("tmux would not keep the {letter:?} at byte {at}")))
+        for (at, letter) in text.char_indices() {
+            if self.alters(letter, &text[at..]) {
+                return Err(self.refuse(format!("tmux would not keep the {letter:?} at byte {at}")));
             }
-            None => Ok(Name { of: self, text }),
         }
+        Ok(Name { of: self, text })
     }
 }
 
@@ -78,13 +80,13 @@ pub(crate) struct Name<'a> {
 }
 
 impl Name<'_> {
-    /// The name for an argument in which tmux expands formats.
+    /// Escapes the name for an argument in which tmux expands formats.
     pub fn literal(self) -> OsString {
         escape::literal(self.text)
     }
 
-    /// Refuses the name unless the daemon knows all its characters. It mangles those that its C
-    /// library has no width for, and cutting text to a width drops the same ones.
+    /// Refuses the name unless the daemon knows all its characters. The daemon mangles those that
+    /// its C library has no width for, and cutting text to a width drops the same ones.
     pub fn refuse_unknown_characters(self) -> Option<Guard<'static>> {
         let foreign: String = self
             .text
@@ -95,7 +97,9 @@ impl Name<'_> {
             return None;
         }
         let what = self.of.what();
-        let some_are_dropped = plain(&foreign).cut_to(9999).differs_from(plain(&foreign));
+        let some_are_dropped = plain(&foreign)
+            .cut_to(WIDER_THAN_ANY)
+            .differs_from(plain(&foreign));
         Some(refuse_if(some_are_dropped, move || {
             Error::invalid(
                 what,
@@ -117,18 +121,19 @@ impl Name<'_> {
 pub fn safe_name(text: impl AsRef<OsStr>) -> String {
     let text = text.as_ref().to_string_lossy();
     let mut safe = String::new();
-    for (at, letter) in text
-        .char_indices()
-        .take_while(|(at, letter)| at + letter.len_utf8() <= LONGEST)
-    {
-        let replace =
-            letter == char::REPLACEMENT_CHARACTER || Named::Session.alters(letter, &text[at..]);
-        // `$_` would read as a variable in its turn.
-        if replace {
-            let dollars = safe.len() - safe.trim_end_matches('$').len();
-            safe.replace_range(safe.len() - dollars.., &"_".repeat(dollars));
+    for (at, letter) in text.char_indices() {
+        if at + letter.len_utf8() > LONGEST {
+            break;
         }
-        safe.push(if replace { '_' } else { letter });
+        if letter == char::REPLACEMENT_CHARACTER || Named::Session.alters(letter, &text[at..]) {
+            // `$_` would read as a variable in its turn, so any dollar signs before it go too.
+            let kept = safe.trim_end_matches('$').len();
+            let dollars = safe.len() - kept;
+            safe.truncate(kept);
+            safe.push_str(&"_".repeat(dollars + 1));
+        } else {
+            safe.push(letter);
+        }
     }
     if safe.is_empty() { "_".into() } else { safe }
 }
