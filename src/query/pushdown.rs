@@ -6,7 +6,8 @@ use crate::base::error::Kind;
 use crate::command::escape;
 use crate::command::format::{self, Format, variable};
 use crate::record::column::{FieldDef, Shape, Value};
-use crate::record::filter::expr::{Expr, Op, Related, Test};
+use crate::record::filter::expr::{Expr, Related, Test};
+use crate::record::filter::op::Op;
 
 /// How many bytes of filter tmux is given. It parses them again for every row, and past a few
 /// thousand that costs more than printing the row. This also keeps under its 100 levels of nesting.
@@ -14,7 +15,7 @@ pub(super) const ROOM: usize = 1000;
 const TOO_LONG: &str = "tmux would take longer over it than to print the rows";
 
 /// A format, or the reason why there is none.
-type Translated = Result<Format, &'static str>;
+pub(super) type Translated = Result<Format, &'static str>;
 
 /// The format for `expr` on a row of `kind`. It takes its length from `room`.
 pub(super) fn translate(expr: &Expr, kind: Kind, room: &mut usize) -> Translated {
@@ -49,19 +50,19 @@ fn write_test(field: &FieldDef, test: &Test) -> Translated {
     let found = variable(field.variable);
     let format = match test {
         Test::Missing => return Ok(found.equals("")),
-        Test::OneOf(values, _) => {
-            format::any(&each(values, |value| compare(field, Op::Eq, value))?)
+        Test::OneOf { given, .. } => {
+            format::any(&each(given, |value| compare(field, Op::Eq, value))?)
         }
         Test::Compare(op, value) => compare(field, *op, value)?,
         #[cfg(feature = "regex")]
         Test::Regex(_) => return Err("tmux's regular expressions are another dialect"),
     };
     // tmux would compare a missing value as empty, or as 0.
-    Ok(if field.optional {
-        found.differs_from("").and(format)
+    if field.optional {
+        Ok(found.differs_from("").and(format))
     } else {
-        format
-    })
+        Ok(format)
+    }
 }
 
 fn compare(field: &FieldDef, op: Op, value: &Value<'_>) -> Translated {
@@ -92,7 +93,8 @@ fn pattern(field: &FieldDef, before: &str, text: &[u8], after: &str) -> Translat
     if field.shape == Shape::Path || str::from_utf8(text).is_err() {
         return Err("tmux's patterns go by characters, and this may not be UTF-8");
     }
-    literal(&[before.as_bytes(), &escape::pattern(text), after.as_bytes()].concat())
+    let escaped = escape::pattern(text);
+    literal(&[before.as_bytes(), &escaped, after.as_bytes()].concat())
 }
 
 fn literal(text: &[u8]) -> Translated {

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
 use crate::base::text::Text;
@@ -60,12 +61,24 @@ pub enum Shape {
     Path,
 }
 
+/// A field's value, in the form that filters compare.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Value<'a> {
     Missing,
     Flag(bool),
     Number(i64),
     Text(Cow<'a, [u8]>),
+}
+
+impl Value<'_> {
+    pub(super) fn into_owned(self) -> Value<'static> {
+        match self {
+            Self::Missing => Value::Missing,
+            Self::Flag(flag) => Value::Flag(flag),
+            Self::Number(number) => Value::Number(number),
+            Self::Text(text) => Value::Text(Cow::Owned(text.into_owned())),
+        }
+    }
 }
 
 impl fmt::Display for Value<'_> {
@@ -79,47 +92,119 @@ impl fmt::Display for Value<'_> {
     }
 }
 
-macro_rules! columns {
-    ($($type:ty: $shape:ident, |$bytes:ident| $parse:expr, |$this:ident| $value:expr;)*) => {$(
-        impl Column for $type {
-            const QUOTED: bool = matches!(Shape::$shape, Shape::Text | Shape::Path);
+impl Column for bool {
+    const QUOTED: bool = false;
 
-            fn parse($bytes: &[u8], _: &Daemon) -> Option<Self> {
-                $parse
-            }
-        }
-
-        impl FieldType for $type {
-            const FIELD: FieldDef = FieldDef::of(Shape::$shape);
-            type Present = Self;
-
-            fn value(&self) -> Value<'_> {
-                let $this = self;
-                $value
-            }
-        }
-    )*};
+    fn parse(bytes: &[u8], _: &Daemon) -> Option<Self> {
+        Some(!matches!(bytes, b"" | b"0"))
+    }
 }
 
-columns! {
-    bool: Flag, |bytes| Some(!matches!(bytes, b"" | b"0")), |flag| Value::Flag(*flag);
-    u32: Number, |bytes| number(bytes), |number| Value::Number((*number).into());
-    i32: Number, |bytes| number(bytes), |number| Value::Number((*number).into());
-    SystemTime: Number,
-        |bytes| SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(number(bytes)?)),
-        |time| Value::Number(seconds(*time));
-    Text: Text, |bytes| Some(bytes.into()), |text| Value::Text(text.as_bytes().into());
-    PathBuf: Path, |bytes| Some(OsStr::from_bytes(bytes).into()), |path| Value::Text(path.as_os_str().as_bytes().into());
+impl FieldType for bool {
+    const FIELD: FieldDef = FieldDef::of(Shape::Flag);
+    type Present = Self;
+
+    fn value(&self) -> Value<'_> {
+        Value::Flag(*self)
+    }
 }
 
-fn number<T: std::str::FromStr>(bytes: &[u8]) -> Option<T> {
+impl Column for u32 {
+    const QUOTED: bool = false;
+
+    fn parse(bytes: &[u8], _: &Daemon) -> Option<Self> {
+        number(bytes)
+    }
+}
+
+impl FieldType for u32 {
+    const FIELD: FieldDef = FieldDef::of(Shape::Number);
+    type Present = Self;
+
+    fn value(&self) -> Value<'_> {
+        Value::Number(i64::from(*self))
+    }
+}
+
+impl Column for i32 {
+    const QUOTED: bool = false;
+
+    fn parse(bytes: &[u8], _: &Daemon) -> Option<Self> {
+        number(bytes)
+    }
+}
+
+impl FieldType for i32 {
+    const FIELD: FieldDef = FieldDef::of(Shape::Number);
+    type Present = Self;
+
+    fn value(&self) -> Value<'_> {
+        Value::Number(i64::from(*self))
+    }
+}
+
+impl Column for SystemTime {
+    const QUOTED: bool = false;
+
+    fn parse(bytes: &[u8], _: &Daemon) -> Option<Self> {
+        let since_1970 = Duration::from_secs(number(bytes)?);
+        SystemTime::UNIX_EPOCH.checked_add(since_1970)
+    }
+}
+
+impl FieldType for SystemTime {
+    const FIELD: FieldDef = FieldDef::of(Shape::Number);
+    type Present = Self;
+
+    fn value(&self) -> Value<'_> {
+        Value::Number(seconds(*self))
+    }
+}
+
+impl Column for Text {
+    const QUOTED: bool = true;
+
+    fn parse(bytes: &[u8], _: &Daemon) -> Option<Self> {
+        Some(bytes.into())
+    }
+}
+
+impl FieldType for Text {
+    const FIELD: FieldDef = FieldDef::of(Shape::Text);
+    type Present = Self;
+
+    fn value(&self) -> Value<'_> {
+        Value::Text(self.as_bytes().into())
+    }
+}
+
+impl Column for PathBuf {
+    const QUOTED: bool = true;
+
+    fn parse(bytes: &[u8], _: &Daemon) -> Option<Self> {
+        Some(OsStr::from_bytes(bytes).into())
+    }
+}
+
+impl FieldType for PathBuf {
+    const FIELD: FieldDef = FieldDef::of(Shape::Path);
+    type Present = Self;
+
+    fn value(&self) -> Value<'_> {
+        Value::Text(self.as_os_str().as_bytes().into())
+    }
+}
+
+fn number<T: FromStr>(bytes: &[u8]) -> Option<T> {
     str::from_utf8(bytes).ok()?.parse().ok()
 }
 
-/// Whole seconds since 1970, which is all that tmux tells.
+/// Whole seconds since 1970, which is all that tmux tells. Any earlier time is -1.
 fn seconds(time: SystemTime) -> i64 {
-    time.duration_since(SystemTime::UNIX_EPOCH)
-        .map_or(-1, |since| since.as_secs().try_into().unwrap_or(i64::MAX))
+    match time.duration_since(SystemTime::UNIX_EPOCH) {
+        Ok(since) => i64::try_from(since.as_secs()).unwrap_or(i64::MAX),
+        Err(_) => -1,
+    }
 }
 
 /// tmux prints nothing for a value that it does not have.
@@ -143,6 +228,9 @@ impl<T: FieldType> FieldType for Option<T> {
     type Present = T;
 
     fn value(&self) -> Value<'_> {
-        self.as_ref().map_or(Value::Missing, T::value)
+        match self {
+            Some(present) => present.value(),
+            None => Value::Missing,
+        }
     }
 }

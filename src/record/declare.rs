@@ -2,7 +2,12 @@
 
 /// Declares a struct that is read from tmux. Each field's type picks its parser.
 macro_rules! row {
-    ($(#[$meta:meta])* $vis:vis $name:ident { $($(#[$doc:meta])* $field:ident: $type:ty = $variable:literal,)* }) => {
+    (
+        $(#[$meta:meta])*
+        $vis:vis $name:ident {
+            $($(#[$doc:meta])* $field:ident: $type:ty = $variable:literal,)*
+        }
+    ) => {
         $(#[$meta])*
         $vis struct $name { $($(#[$doc])* pub $field: $type,)* }
 
@@ -22,7 +27,12 @@ macro_rules! row {
 
 /// Declares a public record: a `row!` that can also be filtered and serialized.
 macro_rules! record {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $field:ident: $type:ty = $variable:literal,)* }) => {
+    (
+        $(#[$meta:meta])*
+        $name:ident {
+            $($(#[$doc:meta])* $field:ident: $type:ty = $variable:literal,)*
+        }
+    ) => {
         $crate::record::declare::row! {
             $(#[$meta])*
             #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,13 +40,14 @@ macro_rules! record {
             pub $name { $($(#[$doc])* #[doc(alias = $variable)] $field: $type = $variable,)* }
         }
 
-        /// Fields to build a [`Filter`](crate::Filter) from.
+        /// Each of these names a field, from which to build a [`Filter`](crate::Filter).
         impl $name {$(
             $(#[$doc])*
             #[must_use]
             pub fn $field() -> $crate::record::filter::Field<Self, $type> {
                 $crate::record::filter::Field::new(&const {
-                    <$type as $crate::record::column::FieldType>::FIELD.named(stringify!($field), $variable)
+                    <$type as $crate::record::column::FieldType>::FIELD
+                        .named(stringify!($field), $variable)
                 })
             }
         )*}
@@ -48,13 +59,16 @@ macro_rules! record {
         }
 
         impl $crate::record::table::Table for $name {
-            const FIELDS: &'static [$crate::record::column::FieldDef] =
-                &[$(<$type as $crate::record::column::FieldType>::FIELD.named(stringify!($field), $variable),)*];
+            const FIELDS: &'static [$crate::record::column::FieldDef] = &[$(
+                <$type as $crate::record::column::FieldType>::FIELD
+                    .named(stringify!($field), $variable),
+            )*];
 
             fn value(&self, field: &str) -> $crate::record::column::Value<'_> {
+                use $crate::record::column::{FieldType, Value};
                 match field {
-                    $(stringify!($field) => $crate::record::column::FieldType::value(&self.$field),)*
-                    _ => $crate::record::column::Value::Missing,
+                    $(stringify!($field) => FieldType::value(&self.$field),)*
+                    _ => Value::Missing,
                 }
             }
         }

@@ -1,4 +1,6 @@
 //! Records. One table of fields gives a struct, its `-F` template, its parser and its filters.
+//!
+//! Each module uses only those before it: `column`, `table`, `filter`, `selection`, `declare`.
 
 pub(crate) mod column;
 pub(crate) mod declare;

@@ -2,12 +2,24 @@
 
 use std::fmt;
 use std::ops::Deref;
+use std::{slice, vec};
 
 use super::filter::Filter;
 use super::table::{Described, Table};
 use crate::base::error::{Error, Result};
 
-/// Rows read from tmux, in tmux's order. It derefs to a slice, and nothing on it talks to tmux.
+/// The rows of a listing, in tmux's order.
+///
+/// A selection derefs to a slice, and none of its methods talks to tmux.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let work = server.new_session("work")?;
+/// let sessions = server.sessions()?;
+/// assert_eq!(sessions.len(), 1);
+/// assert_eq!(sessions[0].name, "work");
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Selection<T> {
     rows: Vec<T>,
@@ -28,12 +40,24 @@ impl<T> Selection<T> {
         }
     }
 
+    /// Notes a filter that led to these rows, for errors to name.
     pub(crate) fn described(mut self, filter: impl fmt::Display) -> Self {
         self.filters.push(filter.to_string());
         self
     }
 
-    /// The rows that pass `filter`.
+    /// Returns the rows that pass `filter`.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::WindowInfo;
+    ///
+    /// let logs = work.session.new_window("logs")?;
+    /// let found = work.session.windows()?.matching(&WindowInfo::name().eq("logs"));
+    /// assert_eq!(found.one()?.window, logs.window);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     #[must_use]
     pub fn matching<R: Table>(&self, filter: &Filter<R>) -> Self
     where
@@ -43,7 +67,16 @@ impl<T> Selection<T> {
             .described(filter)
     }
 
-    /// The rows for which `predicate` holds.
+    /// Returns the rows for which `predicate` holds.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// server.new_session("playground")?;
+    /// let long_names = server.sessions()?.filter(|session| session.name.as_bytes().len() > 4);
+    /// assert_eq!(long_names.one()?.name, "playground");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     #[must_use]
     pub fn filter(&self, predicate: impl FnMut(&T) -> bool) -> Self
     where
@@ -64,37 +97,56 @@ impl<T> Selection<T> {
 }
 
 impl<T: Listed> Selection<T> {
-    /// The one row with this id.
+    /// Returns the one row with this id.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let sessions = server.sessions()?;
+    /// assert_eq!(sessions.by_id(work.session.id())?.name, "work");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// [`NotFound`](Error::NotFound), or [`Ambiguous`](Error::Ambiguous) if a shared window gives
-    /// the id several rows. A point lookup such as [`Server::pane`](crate::Server::pane) has no
-    /// such trouble.
+    /// [`NotFound`](Error::NotFound), or [`Ambiguous`](Error::Ambiguous) if the id has several rows
+    /// because its window is in several places. A direct lookup such as
+    /// [`Server::pane`](crate::Server::pane) is never ambiguous.
     pub fn by_id(&self, id: T::Id) -> Result<&T> {
-        only(
-            self.iter().filter(|row| row.row_id() == id).collect(),
-            || id.to_string(),
-            T::LOOKUP,
-        )
+        let rows = self.iter().filter(|row| row.row_id() == id).collect();
+        only(rows, || id.to_string(), T::LOOKUP)
     }
 
-    /// The only row.
+    /// Returns the only row.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// assert!(server.sessions()?.one().is_err());
+    /// server.new_session("work")?;
+    /// assert_eq!(server.sessions()?.one()?.name, "work");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// [`NotFound`](Error::NotFound) or [`Ambiguous`](Error::Ambiguous), naming the filters.
+    /// [`NotFound`](Error::NotFound) if there is no row, and [`Ambiguous`](Error::Ambiguous) if
+    /// there are several. Both name the filters that were applied.
     pub fn one(&self) -> Result<&T> {
         let target = || match self.filters.as_slice() {
             [] => "in this listing".into(),
             filters => format!("matching {}", filters.join(" and ")),
         };
-        only(
-            self.iter().collect(),
-            target,
-            "narrow it down with `matching`, or go through every row",
-        )
+        let advice = "narrow it down with `matching`, or go through every row";
+        only(self.iter().collect(), target, advice)
     }
 
-    /// The only row, owned.
+    /// Takes the only row out of the selection.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// let session = server.sessions()?.into_one()?;
+    /// assert_eq!(session.name, "work");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`one`](Self::one).
@@ -104,6 +156,7 @@ impl<T: Listed> Selection<T> {
     }
 }
 
+/// The one row in `rows`. An error calls it `target`, and gives `advice` if there are several.
 fn only<'a, T: Listed>(
     rows: Vec<&'a T>,
     target: impl Fn() -> String,
@@ -131,7 +184,7 @@ impl<T> Deref for Selection<T> {
 
 impl<T> IntoIterator for Selection<T> {
     type Item = T;
-    type IntoIter = std::vec::IntoIter<T>;
+    type IntoIter = vec::IntoIter<T>;
 
     fn into_iter(self) -> Self::IntoIter {
         self.rows.into_iter()
@@ -140,7 +193,7 @@ impl<T> IntoIterator for Selection<T> {
 
 impl<'a, T> IntoIterator for &'a Selection<T> {
     type Item = &'a T;
-    type IntoIter = std::slice::Iter<'a, T>;
+    type IntoIter = slice::Iter<'a, T>;
 
     fn into_iter(self) -> Self::IntoIter {
         self.rows.iter()

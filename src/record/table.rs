@@ -1,6 +1,7 @@
 //! What filters, selections and `serde` need to know of a record.
 
 use std::fmt;
+use std::hash::Hash;
 
 use super::column::{FieldDef, Value};
 use crate::base::error::Kind;
@@ -17,7 +18,7 @@ pub trait Table: Row + Described {
 /// A row that is about one object.
 pub trait Described {
     /// The id of the object that the row is about.
-    type Id: Eq + std::hash::Hash + fmt::Display;
+    type Id: Eq + Hash + fmt::Display;
     const KIND: Kind;
     /// What to do when an id has several rows.
     const LOOKUP: &'static str;

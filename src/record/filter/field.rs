@@ -1,6 +1,5 @@
 //! The comparisons that each type of field offers.
 
-use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fmt;
 use std::marker::PhantomData;
@@ -8,15 +7,34 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use super::expr::{Expr, Op, Test};
+use super::super::column::{FieldDef, FieldType, Value};
+use super::super::table::Table;
+#[cfg(feature = "regex")]
+use super::expr::Pattern;
+use super::expr::{Expr, Test};
+use super::op::Op;
 use super::{Filter, Holds};
+#[cfg(feature = "regex")]
+use crate::base::error::Result;
 use crate::base::text::Text;
-use crate::record::column::{FieldDef, FieldType, Value};
-use crate::record::table::Table;
 
 /// A field of type `V` in the record `T`, such as [`PaneInfo::width()`](crate::PaneInfo::width()).
 ///
-/// A missing value fails every comparison but [`ne`](Self::ne). Times compare to the second.
+/// Each method compares the field with a value, and returns that comparison as a [`Filter`]. A
+/// missing value fails every comparison but [`ne`](Self::ne). Times compare to the second.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let work = server.new_session("work")?;
+/// use tmuxkit::SessionInfo;
+///
+/// let info = work.session.info()?;
+/// assert!(SessionInfo::name().one_of(["work", "play"]).matches(&info));
+/// assert!(SessionInfo::name().starts_with_ignore_case("WO").matches(&info));
+/// assert!(SessionInfo::window_count().le(1).matches(&info));
+/// assert!(SessionInfo::group().is_missing().matches(&info));
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 pub struct Field<T, V> {
     def: &'static FieldDef,
     types: PhantomData<fn() -> (T, V)>,
@@ -28,51 +46,62 @@ pub trait Operand<V>: IntoValue<V> {}
 
 impl<V, O: IntoValue<V>> Operand<V> for O {}
 
+/// The conversion behind [`Operand`]. Other crates cannot name it, so it seals that.
 pub trait IntoValue<V> {
     fn into_value(self) -> Value<'static>;
 }
 
+/// A type of field that has `lt`, `gt` and the like.
 pub trait Ordered {}
+
+impl Ordered for u32 {}
+impl Ordered for i32 {}
+impl Ordered for SystemTime {}
+
+/// A type of field that has `contains`, `starts_with` and the like.
 pub trait Textual {}
 
-macro_rules! operands {
-    (plain: $($plain:ty),*; ordered: $($ordered:ty),*; textual: $($textual:ty),*) => {
-        $(impl IntoValue<$plain> for $plain {
-            fn into_value(self) -> Value<'static> {
-                self.value().into_owned()
-            }
-        })*
-        $(impl Ordered for $ordered {})*
-        $(impl Textual for $textual {}
+impl Textual for Text {}
+impl Textual for PathBuf {}
 
-        impl<S: AsRef<OsStr>> IntoValue<$textual> for S {
-            fn into_value(self) -> Value<'static> {
-                Value::Text(self.as_ref().as_bytes().to_vec().into())
-            }
-        })*
-    };
-}
-operands!(plain: bool, u32, i32, SystemTime; ordered: u32, i32, SystemTime; textual: Text, PathBuf);
-
-impl Value<'_> {
-    fn into_owned(self) -> Value<'static> {
-        match self {
-            Self::Missing => Value::Missing,
-            Self::Flag(flag) => Value::Flag(flag),
-            Self::Number(number) => Value::Number(number),
-            Self::Text(text) => Value::Text(Cow::Owned(text.into_owned())),
-        }
+impl IntoValue<bool> for bool {
+    fn into_value(self) -> Value<'static> {
+        self.value().into_owned()
     }
 }
 
-macro_rules! comparisons {
-    ($($(#[$doc:meta])* $method:ident: $op:ident,)*) => {$(
-        $(#[$doc])*
-        #[must_use]
-        pub fn $method(self, value: impl Operand<V::Present>) -> Filter<T> {
-            self.test(Test::Compare(Op::$op, value.into_value()))
-        }
-    )*};
+impl IntoValue<u32> for u32 {
+    fn into_value(self) -> Value<'static> {
+        self.value().into_owned()
+    }
+}
+
+impl IntoValue<i32> for i32 {
+    fn into_value(self) -> Value<'static> {
+        self.value().into_owned()
+    }
+}
+
+impl IntoValue<SystemTime> for SystemTime {
+    fn into_value(self) -> Value<'static> {
+        self.value().into_owned()
+    }
+}
+
+impl<S: AsRef<OsStr>> IntoValue<Text> for S {
+    fn into_value(self) -> Value<'static> {
+        text_value(self.as_ref())
+    }
+}
+
+impl<S: AsRef<OsStr>> IntoValue<PathBuf> for S {
+    fn into_value(self) -> Value<'static> {
+        text_value(self.as_ref())
+    }
+}
+
+fn text_value(text: &OsStr) -> Value<'static> {
+    Value::Text(text.as_bytes().to_vec().into())
 }
 
 impl<T: Table, V: FieldType> Field<T, V> {
@@ -87,75 +116,129 @@ impl<T: Table, V: FieldType> Field<T, V> {
         Filter::new(Expr::Test(self.def, test))
     }
 
-    comparisons! {
-        /// Is exactly `value`.
-        eq: Eq,
+    fn compare(self, op: Op, value: impl Operand<V::Present>) -> Filter<T> {
+        self.test(Test::Compare(op, value.into_value()))
     }
 
-    /// Is anything but `value`, or is missing.
+    /// Tests whether the field is exactly `value`.
+    #[must_use]
+    pub fn eq(self, value: impl Operand<V::Present>) -> Filter<T> {
+        self.compare(Op::Eq, value)
+    }
+
+    /// Tests whether the field is anything but `value`, or is missing.
     #[must_use]
     pub fn ne(self, value: impl Operand<V::Present>) -> Filter<T> {
         !self.eq(value)
     }
 
-    /// Is exactly one of `values`.
+    /// Tests whether the field is exactly one of `values`.
     #[must_use]
     pub fn one_of(self, values: impl IntoIterator<Item = impl Operand<V::Present>>) -> Filter<T> {
-        self.test(Test::one_of(
-            values.into_iter().map(IntoValue::into_value).collect(),
-        ))
+        let values = values.into_iter().map(IntoValue::into_value).collect();
+        self.test(Test::one_of(values))
     }
 }
 
 impl<T: Table, V: FieldType<Present: Ordered>> Field<T, V> {
-    comparisons! {
-        /// Is less, or earlier, than `value`.
-        lt: Lt,
-        /// Is at most `value`.
-        le: Le,
-        /// Is greater, or later, than `value`.
-        gt: Gt,
-        /// Is at least `value`.
-        ge: Ge,
+    /// Tests whether the field is less than, or earlier than, `value`.
+    #[must_use]
+    pub fn lt(self, value: impl Operand<V::Present>) -> Filter<T> {
+        self.compare(Op::Lt, value)
+    }
+
+    /// Tests whether the field is at most `value`.
+    #[must_use]
+    pub fn le(self, value: impl Operand<V::Present>) -> Filter<T> {
+        self.compare(Op::Le, value)
+    }
+
+    /// Tests whether the field is greater than, or later than, `value`.
+    #[must_use]
+    pub fn gt(self, value: impl Operand<V::Present>) -> Filter<T> {
+        self.compare(Op::Gt, value)
+    }
+
+    /// Tests whether the field is at least `value`.
+    #[must_use]
+    pub fn ge(self, value: impl Operand<V::Present>) -> Filter<T> {
+        self.compare(Op::Ge, value)
     }
 }
 
 impl<T: Table, V: FieldType<Present: Textual>> Field<T, V> {
-    comparisons! {
-        /// Has `value` in it.
-        contains: Contains,
-        /// Starts with `value`.
-        starts_with: StartsWith,
-        /// Ends with `value`.
-        ends_with: EndsWith,
-        /// Is `value`, ignoring letter case in any script.
-        eq_ignore_case: FoldEq,
-        /// Has `value` in it, ignoring letter case.
-        contains_ignore_case: FoldContains,
-        /// Starts with `value`, ignoring letter case.
-        starts_with_ignore_case: FoldStartsWith,
-        /// Ends with `value`, ignoring letter case.
-        ends_with_ignore_case: FoldEndsWith,
+    /// Tests whether the field contains `value`.
+    #[must_use]
+    pub fn contains(self, value: impl Operand<V::Present>) -> Filter<T> {
+        self.compare(Op::Contains, value)
     }
 
-    /// Has a match for `pattern`, in the `regex` crate's syntax. Needs the `regex` feature.
+    /// Tests whether the field starts with `value`.
+    #[must_use]
+    pub fn starts_with(self, value: impl Operand<V::Present>) -> Filter<T> {
+        self.compare(Op::StartsWith, value)
+    }
+
+    /// Tests whether the field ends with `value`.
+    #[must_use]
+    pub fn ends_with(self, value: impl Operand<V::Present>) -> Filter<T> {
+        self.compare(Op::EndsWith, value)
+    }
+
+    /// Tests whether the field is `value`, ignoring letter case in any script.
+    #[must_use]
+    pub fn eq_ignore_case(self, value: impl Operand<V::Present>) -> Filter<T> {
+        self.compare(Op::FoldEq, value)
+    }
+
+    /// Tests whether the field contains `value`, ignoring letter case.
+    #[must_use]
+    pub fn contains_ignore_case(self, value: impl Operand<V::Present>) -> Filter<T> {
+        self.compare(Op::FoldContains, value)
+    }
+
+    /// Tests whether the field starts with `value`, ignoring letter case.
+    #[must_use]
+    pub fn starts_with_ignore_case(self, value: impl Operand<V::Present>) -> Filter<T> {
+        self.compare(Op::FoldStartsWith, value)
+    }
+
+    /// Tests whether the field ends with `value`, ignoring letter case.
+    #[must_use]
+    pub fn ends_with_ignore_case(self, value: impl Operand<V::Present>) -> Filter<T> {
+        self.compare(Op::FoldEndsWith, value)
+    }
+
+    /// Tests whether the field has a match for `pattern`, which is in the `regex` crate's syntax.
+    /// This needs the `regex` feature.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// use tmuxkit::SessionInfo;
+    ///
+    /// server.new_session("build-42")?;
+    /// let builds = server.query(SessionInfo::name().regex(r"^build-\d+$")?)?;
+    /// assert_eq!(builds.one()?.name, "build-42");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`InvalidInput`](crate::Error::InvalidInput) if the pattern does not compile.
     #[cfg(feature = "regex")]
-    pub fn regex(self, pattern: &str) -> crate::base::error::Result<Filter<T>> {
-        Ok(self.test(Test::Regex(super::expr::Pattern::new(pattern)?)))
+    pub fn regex(self, pattern: &str) -> Result<Filter<T>> {
+        let pattern = Pattern::new(pattern)?;
+        Ok(self.test(Test::Regex(pattern)))
     }
 }
 
 impl<T: Table, V: FieldType> Field<T, Option<V>> {
-    /// Has no value.
+    /// Tests whether the field has no value.
     #[must_use]
     pub fn is_missing(self) -> Filter<T> {
         self.test(Test::Missing)
     }
 
-    /// Has a value.
+    /// Tests whether the field has a value.
     #[must_use]
     pub fn is_present(self) -> Filter<T> {
         !self.is_missing()

@@ -2,16 +2,20 @@
 
 pub(crate) mod expr;
 mod field;
+pub(crate) mod op;
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Not;
 
-use crate::record::table::Table;
+use super::table::Table;
 use expr::Expr;
 pub(crate) use field::IntoValue;
 pub use field::{Field, Operand};
 
-/// A condition on the fields of a `T`. It is plain data, and displays itself.
+/// A condition on the fields of a record of type `T`.
+///
+/// A filter is built from a [`Field`]. It is plain data, and displays as readable text.
 ///
 /// ```
 /// use tmuxkit::PaneInfo;
@@ -33,8 +37,19 @@ pub struct Filter<T> {
 
 /// A [`Filter`] that also asks about related objects, such as a pane's window.
 ///
-/// One record cannot answer that, so it applies to a [`Snapshot`](crate::Snapshot) or goes into
-/// [`Server::query`](crate::Server::query).
+/// One record cannot answer that, so a tree filter goes to
+/// [`Snapshot::matching`](crate::Snapshot::matching) or [`Server::query`](crate::Server::query).
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let work = server.new_session("work")?;
+/// use tmuxkit::{PaneInfo, WindowInfo};
+///
+/// let logs = work.session.new_window("logs")?;
+/// let in_logs = PaneInfo::in_window(WindowInfo::name().eq("logs"));
+/// assert_eq!(server.query(in_logs)?.one()?.pane, logs.pane);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Clone, PartialEq)]
 pub struct TreeFilter<T> {
     pub(crate) expr: Expr,
@@ -44,25 +59,53 @@ pub struct TreeFilter<T> {
 /// A [`Filter`] or a [`TreeFilter`]. It cannot be implemented outside this crate.
 pub trait Condition<T>: Holds + Into<TreeFilter<T>> {}
 
+/// The untyped expression inside a [`Condition`]. Other crates cannot name it, so it seals that.
 pub trait Holds {
     fn new(expr: Expr) -> Self;
     fn into_expr(self) -> Expr;
 }
 
 impl<T: Table> Filter<T> {
-    /// Whether `record` passes.
+    /// Returns whether `record` passes the filter.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::SessionInfo;
+    ///
+    /// let info = work.session.info()?;
+    /// assert!(SessionInfo::name().eq("work").matches(&info));
+    /// assert!(!SessionInfo::window_count().gt(1).matches(&info));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     #[must_use]
     pub fn matches(&self, record: &T) -> bool {
-        self.expr.holds(record, &|_| false)
+        self.expr.holds_alone(record)
     }
 
-    /// Both must hold. With a [`TreeFilter`] the result is one too.
+    /// Returns the condition that both this filter and `other` hold. If `other` is a
+    /// [`TreeFilter`], so is the result.
+    ///
+    /// ```
+    /// use tmuxkit::PaneInfo;
+    ///
+    /// let large = PaneInfo::width().ge(80).and(PaneInfo::height().ge(24));
+    /// assert_eq!(large.to_string(), "(width >= 80 and height >= 24)");
+    /// ```
     #[must_use]
     pub fn and<C: Condition<T>>(self, other: C) -> C {
         C::new(self.expr.and(other.into_expr()))
     }
 
-    /// Either must hold. With a [`TreeFilter`] the result is one too.
+    /// Returns the condition that this filter or `other` holds. If `other` is a [`TreeFilter`], so
+    /// is the result.
+    ///
+    /// ```
+    /// use tmuxkit::PaneInfo;
+    ///
+    /// let small = PaneInfo::width().lt(80).or(PaneInfo::height().lt(24));
+    /// assert_eq!(small.to_string(), "(width < 80 or height < 24)");
+    /// ```
     #[must_use]
     pub fn or<C: Condition<T>>(self, other: C) -> C {
         C::new(self.expr.or(other.into_expr()))
@@ -70,13 +113,13 @@ impl<T: Table> Filter<T> {
 }
 
 impl<T: Table> TreeFilter<T> {
-    /// Both must hold.
+    /// Returns the condition that both this filter and `other` hold.
     #[must_use]
     pub fn and(self, other: impl Condition<T>) -> Self {
         Self::new(self.expr.and(other.into_expr()))
     }
 
-    /// Either must hold.
+    /// Returns the condition that this filter or `other` holds.
     #[must_use]
     pub fn or(self, other: impl Condition<T>) -> Self {
         Self::new(self.expr.or(other.into_expr()))
@@ -89,18 +132,22 @@ impl<T> From<Filter<T>> for TreeFilter<T> {
     }
 }
 
+/// What `Filter` and `TreeFilter` have in common.
 macro_rules! shared {
     ($($name:ident),*) => {$(
         impl<T> $name<T> {
-            /// The opposite condition. `!filter` is the same.
+            /// Returns the opposite condition. `!filter` does the same.
             #[must_use]
-            #[expect(clippy::should_implement_trait, reason = "it is implemented; this spares the import")]
+            #[expect(
+                clippy::should_implement_trait,
+                reason = "it is implemented; this spares the import"
+            )]
             pub fn not(self) -> Self {
                 !self
             }
         }
 
-        impl<T> std::ops::Not for $name<T> {
+        impl<T> Not for $name<T> {
             type Output = Self;
 
             fn not(self) -> Self {
@@ -108,7 +155,7 @@ macro_rules! shared {
             }
         }
 
-        /// The condition that everything passes.
+        /// The default is the condition that everything passes.
         impl<T> Default for $name<T> {
             fn default() -> Self {
                 Self::new(Expr::All(Vec::new()))

@@ -1,0 +1,163 @@
+//! Decides which parts of a filter tmux evaluates, and which this process does.
+
+use std::fmt;
+
+use super::pushdown::{self, Translated};
+use super::snapshot;
+use super::walk::Record;
+use crate::base::error::{Error, Kind, Result};
+use crate::base::text::Text;
+use crate::command::{Command, format};
+use crate::record::filter::expr::{DEPTH_LIMIT, Expr};
+
+/// How much of a filter tmux evaluates. This process evaluates the rest.
+///
+/// The choice does not change which rows are returned. The more tmux evaluates, the fewer rows it
+/// has to print.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pushdown {
+    /// tmux evaluates none of the filter.
+    Never,
+    /// tmux evaluates the parts for which it gives exactly the same answer.
+    #[default]
+    Auto,
+    /// tmux evaluates all of the filter, or the query fails.
+    Require,
+}
+
+/// What a query would do, as [`Server::explain`](crate::Server::explain) returns it.
+///
+/// A plan displays as a short report.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The commands that list the rows. They share one invocation.
+    pub commands: Vec<Command>,
+    /// The format that tmux is given with `-f`.
+    pub tmux_filter: Option<Text>,
+    /// The parts of the filter that this process evaluates.
+    pub local: Vec<LocalPart>,
+}
+
+/// A part of a filter that tmux is not given.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LocalPart {
+    /// The part, as it displays.
+    pub filter: String,
+    /// Why tmux is not given it.
+    pub reason: &'static str,
+}
+
+/// A filter, divided between tmux and this process.
+pub(super) struct Division {
+    pub plan: Plan,
+    /// What is left for this process to evaluate.
+    pub local: Expr,
+}
+
+/// One of the conditions that must all hold, and the format for it if tmux can be given one.
+struct Part {
+    expr: Expr,
+    format: Translated,
+}
+
+impl Division {
+    pub fn of<T: Record>(filter: &Expr, pushdown: Pushdown) -> Result<Self> {
+        filter.check_depth(DEPTH_LIMIT)?;
+        let parts = translate_parts(filter, T::KIND, pushdown);
+        let needs_snapshot = parts
+            .iter()
+            .any(|part| part.format.is_err() && part.expr.has_relation());
+
+        let mut pushed = Vec::new();
+        let mut kept = Vec::new();
+        let mut local = Vec::new();
+        for part in parts {
+            let reason = match part.format {
+                Ok(_) if needs_snapshot => "another part needs the whole server read",
+                Ok(format) => {
+                    pushed.push(format);
+                    continue;
+                }
+                Err(reason) => reason,
+            };
+            local.push(LocalPart {
+                filter: part.expr.to_string(),
+                reason,
+            });
+            kept.push(part.expr);
+        }
+        if pushdown == Pushdown::Require && !local.is_empty() {
+            return Err(cannot_push_down(&local));
+        }
+
+        let tmux_filter = if pushed.is_empty() {
+            None
+        } else {
+            Some(Text::from(format::all(&pushed).as_bytes()))
+        };
+        let commands = if needs_snapshot {
+            snapshot::commands().into()
+        } else {
+            vec![listing(T::KIND, tmux_filter.as_ref()).printing::<T>()]
+        };
+        Ok(Self {
+            plan: Plan {
+                commands,
+                tmux_filter,
+                local,
+            },
+            local: Expr::All(kept),
+        })
+    }
+}
+
+fn translate_parts(filter: &Expr, kind: Kind, pushdown: Pushdown) -> Vec<Part> {
+    let mut room = pushdown::ROOM;
+    let mut parts = Vec::new();
+    for expr in filter.clone().conjuncts() {
+        let format = if pushdown == Pushdown::Never {
+            Err("pushdown is turned off")
+        } else if kind == Kind::Client {
+            Err("`list-clients` takes no filter before tmux 3.4")
+        } else {
+            pushdown::translate(&expr, kind, &mut room)
+        };
+        parts.push(Part { expr, format });
+    }
+    parts
+}
+
+fn cannot_push_down(parts: &[LocalPart]) -> Error {
+    let parts: Vec<_> = parts
+        .iter()
+        .map(|part| format!("{} ({})", part.filter, part.reason))
+        .collect();
+    let parts = parts.join(", ");
+    let reason = format!("tmux cannot evaluate {parts}; use `Pushdown::Auto`");
+    Error::invalid("query", reason)
+}
+
+/// The command that lists every object of `kind` for which the format `filter` holds.
+pub(super) fn listing(kind: Kind, filter: Option<&Text>) -> Command {
+    Command::new(format!("list-{kind}s"))
+        .flag("-a", matches!(kind, Kind::Window | Kind::Pane))
+        .opt("-f", filter)
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for command in &self.commands {
+            writeln!(f, "run:     {command}")?;
+        }
+        if let Some(filter) = &self.tmux_filter {
+            writeln!(f, "in tmux: {filter}")?;
+        }
+        for part in &self.local {
+            writeln!(f, "here:    {} ({})", part.filter, part.reason)?;
+        }
+        Ok(())
+    }
+}

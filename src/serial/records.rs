@@ -1,0 +1,86 @@
+//! The forms of records, listings and snapshots. These are written and never read back.
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::scalar::Scalar;
+use crate::objects::client::ClientInfo;
+use crate::objects::pane::PaneInfo;
+use crate::objects::session::SessionInfo;
+use crate::objects::window::{Linked, WindowInfo, Winlink};
+use crate::query::snapshot::Snapshot;
+use crate::record::selection::Selection;
+use crate::record::table::Table;
+
+/// The version of these forms, which a snapshot states.
+const FORMAT_VERSION: i32 = 1;
+
+/// Writes a map from each field's name to its value.
+fn write_record<T: Table, S: Serializer>(record: &T, serializer: S) -> Result<S::Ok, S::Error> {
+    let entries = T::FIELDS
+        .iter()
+        .map(|field| (field.name, Scalar::from(&record.value(field.name))));
+    serializer.collect_map(entries)
+}
+
+impl Serialize for SessionInfo {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        write_record(self, serializer)
+    }
+}
+
+impl Serialize for WindowInfo {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        write_record(self, serializer)
+    }
+}
+
+impl Serialize for PaneInfo {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        write_record(self, serializer)
+    }
+}
+
+impl Serialize for ClientInfo {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        write_record(self, serializer)
+    }
+}
+
+impl Serialize for Winlink {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(3))?;
+        map.serialize_entry("session", &self.session.id())?;
+        map.serialize_entry("index", &self.index)?;
+        map.serialize_entry("window", &self.window.id())?;
+        map.end()
+    }
+}
+
+impl<T: Serialize> Serialize for Linked<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(3))?;
+        map.serialize_entry("link", &self.link)?;
+        map.serialize_entry("session_name", &self.session_name)?;
+        map.serialize_entry("record", &self.record)?;
+        map.end()
+    }
+}
+
+impl Serialize for Snapshot {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(6))?;
+        map.serialize_entry("format", &FORMAT_VERSION)?;
+        map.serialize_entry("sessions", self.sessions())?;
+        map.serialize_entry("windows", self.windows())?;
+        map.serialize_entry("panes", self.panes())?;
+        map.serialize_entry("links", self.links())?;
+        map.serialize_entry("clients", self.clients())?;
+        map.end()
+    }
+}
+
+impl<T: Serialize> Serialize for Selection<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self)
+    }
+}
