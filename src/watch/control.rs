@@ -3,7 +3,7 @@
 use std::os::fd::{AsFd, BorrowedFd};
 
 use bstr::ByteSlice;
-use rustix::event::PollFlags;
+use rustix::event::{PollFd, PollFlags};
 
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
@@ -14,7 +14,11 @@ use crate::host::stream::{self, Received};
 use crate::objects::session::Session;
 use crate::transport::control::Control;
 
-const LINE_LIMIT: usize = 1 << 20;
+/// The most bytes that may wait for the end of their line.
+const LINE_LIMIT: usize = 1024 * 1024;
+
+/// The most bytes that are read at a time.
+pub(super) const CHUNK: usize = 64 * 1024;
 
 /// The notifications that a comparison of two readings also reveals.
 const STRUCTURAL: [&str; 5] = [
@@ -38,22 +42,23 @@ pub(super) enum Line<'a> {
 
 pub(super) fn parse(line: &[u8]) -> Line<'_> {
     let (name, rest) = line.split_once_str(" ").unwrap_or((line, b""));
-    let output = rest
-        .split_once_str(" ")
-        .and_then(|(pane, data)| Some((PaneId::from_bytes(pane)?, data)));
-    match (name, output) {
-        (b"%output", Some((pane, data))) => Line::Output(pane, escape::unescape(data).into()),
-        (b"%begin" | b"%end" | b"%error", _) => Line::Reply,
-        (b"%layout-change" | b"%pane-mode-changed", _) => Line::Changed,
-        _ if STRUCTURAL
-            .iter()
-            .any(|start| name.starts_with(start.as_bytes())) =>
-        {
-            Line::Changed
-        }
-        ([b'%', ..], _) => Line::Other(line),
+    if name == b"%output"
+        && let Some((pane, data)) = rest.split_once_str(" ")
+        && let Some(pane) = PaneId::from_bytes(pane)
+    {
+        return Line::Output(pane, escape::unescape(data).into());
+    }
+    match name {
+        b"%begin" | b"%end" | b"%error" => Line::Reply,
+        b"%layout-change" | b"%pane-mode-changed" => Line::Changed,
+        _ if is_structural(name) => Line::Changed,
+        [b'%', ..] => Line::Other(line),
         _ => Line::Reply,
     }
+}
+
+fn is_structural(name: &[u8]) -> bool {
+    STRUCTURAL.iter().any(|start| name.starts_with_str(start))
 }
 
 pub(super) struct Connection {
@@ -87,7 +92,7 @@ impl Connection {
         while !connection.pending.contains_str("%session-changed ") {
             let mut fds = connection
                 .fds()
-                .map(|fd| rustix::event::PollFd::from_borrowed_fd(fd, PollFlags::IN));
+                .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
             stream::wait(&mut fds, deadline).map_err(|fault| call.fault(fault))?;
             if !connection.fill()? {
                 session.info()?;
@@ -103,7 +108,7 @@ impl Connection {
 
     /// Reads what has come. False once the client has been told to go and nothing is left.
     fn fill(&mut self) -> Result<bool> {
-        let mut buffer = [0; 64 << 10];
+        let mut buffer = [0; CHUNK];
         let count = match stream::read_some(&self.control.output, &mut buffer)? {
             Received::Bytes(count) => count,
             Received::Nothing => return self.control.is_attached(),
@@ -120,13 +125,14 @@ impl Connection {
     }
 
     /// Gives each whole line that has come to `each`. False at the end.
-    pub fn read(&mut self, each: impl FnMut(Line<'_>)) -> Result<bool> {
+    pub fn read(&mut self, mut each: impl FnMut(Line<'_>)) -> Result<bool> {
         let open = self.fill()?;
-        let whole = self.pending.rfind_byte(b'\n').map_or(0, |at| at + 1);
-        text::lines(&self.pending[..whole])
-            .map(parse)
-            .for_each(each);
-        self.pending.drain(..whole);
+        if let Some(last_end) = self.pending.rfind_byte(b'\n') {
+            for line in text::lines(&self.pending[..=last_end]) {
+                each(parse(line));
+            }
+            self.pending.drain(..=last_end);
+        }
         Ok(open)
     }
 }
@@ -137,26 +143,39 @@ mod tests {
 
     use super::*;
 
+    /// Any byte, and often one that means something in an escape.
+    fn tricky_byte() -> impl Strategy<Value = u8> {
+        prop_oneof![any::<u8>(), Just(b'\\'), Just(b'$'), Just(b'n')]
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
 
         #[test]
         fn output_lines_give_back_their_bytes(
             pane: u32,
-            data in prop::collection::vec(prop_oneof![any::<u8>(), Just(b'\\'), Just(b'$'), Just(b'n')], 0..40),
+            data in prop::collection::vec(tricky_byte(), 0..40),
         ) {
             let mut line = format!("%output %{pane} ").into_bytes();
             for &byte in &data {
-                line.extend(if byte < b' ' || byte == b'\\' { format!("\\{byte:03o}").into_bytes() } else { vec![byte] });
+                if byte < b' ' || byte == b'\\' {
+                    line.extend(format!("\\{byte:03o}").bytes());
+                } else {
+                    line.push(byte);
+                }
             }
             prop_assert_eq!(parse(&line), Line::Output(format!("%{pane}").parse()?, data));
         }
 
         #[test]
-        fn any_line_parses_and_an_unknown_one_is_kept_whole(line in r"(%output|%begin|%window-|%new|[ %\\0-9a-z]){0,12}") {
+        fn any_line_parses_and_an_unknown_one_is_kept_whole(
+            line in r"(%output|%begin|%window-|%new|[ %\\0-9a-z]){0,12}",
+        ) {
             match parse(line.as_bytes()) {
                 Line::Other(raw) => prop_assert_eq!(raw, line.as_bytes()),
-                Line::Output(_, data) => prop_assert!(line.starts_with("%output %") && data.len() < line.len()),
+                Line::Output(_, data) => {
+                    prop_assert!(line.starts_with("%output %") && data.len() < line.len());
+                }
                 Line::Changed | Line::Reply => prop_assert!(!line.starts_with("%new")),
             }
         }

@@ -9,158 +9,37 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::control::{Connection, Line};
-use super::feed::{Feed, Worker, lock, readable};
+use super::event::Event;
+use super::feed::{Feed, lock};
 use super::state::State;
+use super::worker::{self, Wake, Worker};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
-use crate::base::text::Text;
 use crate::command::{Daemon, Observer};
-use crate::objects::client::Client;
-use crate::objects::pane::Pane;
 use crate::objects::quirks;
 use crate::objects::session::Session;
-use crate::objects::window::{Window, Winlink};
 
 /// How many unread events are kept.
 const CAPACITY: usize = 10_000;
-/// How often to read in the second after a change, and otherwise.
+
+/// For this long after a change, more are expected.
+const LIVELY: Duration = Duration::from_secs(1);
+/// The shortest pause between readings while more changes are expected.
 const EAGER: Duration = Duration::from_millis(20);
+/// The shortest and the longest pause otherwise.
 const IDLE: Duration = Duration::from_millis(250);
+const LONGEST_IDLE: Duration = Duration::from_secs(2);
+/// The pause when tmux announces changes. It does not announce that a kept pane has died.
+const ANNOUNCED_IDLE: Duration = Duration::from_secs(1);
+/// On a slow server, how many times as long as a reading the pause after it is.
+const EAGER_RATIO: u32 = 4;
+const IDLE_RATIO: u32 = 100;
 
-/// Something that changed. Windows and panes are the watched session's; sessions, clients and
-/// buffers are the whole server's.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Event {
-    /// A session was created.
-    #[non_exhaustive]
-    SessionCreated {
-        /// The session.
-        session: Session,
-        /// Its name.
-        name: Text,
-    },
-    /// A session was renamed.
-    #[non_exhaustive]
-    SessionRenamed {
-        /// The session.
-        session: Session,
-        /// Its new name.
-        name: Text,
-    },
-    /// A session ended. For the watched session this is the last event.
-    #[non_exhaustive]
-    SessionClosed {
-        /// The session.
-        session: Session,
-    },
-    /// A window was created in, or linked or moved into, this place.
-    #[non_exhaustive]
-    WindowLinked {
-        /// The place.
-        link: Winlink,
-        /// The window's name.
-        name: Text,
-    },
-    /// A window ended, or was unlinked or moved from this place.
-    #[non_exhaustive]
-    WindowUnlinked {
-        /// The place.
-        link: Winlink,
-    },
-    /// A window was renamed.
-    #[non_exhaustive]
-    WindowRenamed {
-        /// The window.
-        window: Window,
-        /// Its new name.
-        name: Text,
-    },
-    /// The session has another current window.
-    #[non_exhaustive]
-    ActiveWindowChanged {
-        /// The current window.
-        link: Winlink,
-    },
-    /// A window's panes were resized, rearranged or zoomed.
-    #[non_exhaustive]
-    LayoutChanged {
-        /// The window.
-        window: Window,
-    },
-    /// A window has another active pane.
-    #[non_exhaustive]
-    ActivePaneChanged {
-        /// The window.
-        window: Window,
-        /// The active pane.
-        pane: Pane,
-    },
-    /// A pane was created in, or moved into, a window.
-    #[non_exhaustive]
-    PaneAdded {
-        /// The pane.
-        pane: Pane,
-        /// The window.
-        window: Window,
-    },
-    /// A pane closed, or left a window.
-    #[non_exhaustive]
-    PaneRemoved {
-        /// The pane.
-        pane: Pane,
-        /// The window that it was in.
-        window: Window,
-    },
-    /// A pane's program ended, and the pane was kept.
-    #[non_exhaustive]
-    PaneDied {
-        /// The pane.
-        pane: Pane,
-    },
-    /// A pane entered or left a mode.
-    #[non_exhaustive]
-    PaneModeChanged {
-        /// The pane.
-        pane: Pane,
-        /// Its mode now, such as `copy-mode`.
-        mode: Option<Text>,
-    },
-    /// A client attached, or switched to another session.
-    #[non_exhaustive]
-    ClientAttached {
-        /// The client.
-        client: Client,
-        /// Its session now.
-        session: Session,
-    },
-    /// A client detached.
-    #[non_exhaustive]
-    ClientDetached {
-        /// The client.
-        client: Client,
-    },
-    /// A paste buffer was created or changed.
-    #[non_exhaustive]
-    BufferChanged {
-        /// Its name.
-        name: Text,
-    },
-    /// A paste buffer was deleted.
-    #[non_exhaustive]
-    BufferDeleted {
-        /// Its name.
-        name: Text,
-    },
-    /// A control-mode notification that has no variant here. Only from 3.8.
-    #[non_exhaustive]
-    Other {
-        /// The line as tmux sent it.
-        line: Text,
-    },
-}
-
-/// A stream of [`Event`]s; see [`Session::events`]. As an iterator it blocks without limit.
+/// A stream of [`Event`]s, as [`Session::events`] follows them.
+///
+/// The stream is also an [`Iterator`]. Reading it that way has no deadline: it blocks until
+/// something changes or the session ends. Use [`recv_timeout`](Self::recv_timeout) to limit the
+/// wait.
 pub struct Events {
     watcher: Arc<Watcher>,
     _worker: Worker,
@@ -168,31 +47,66 @@ pub struct Events {
 
 struct Watcher {
     session: Session,
+    /// The session's daemon, reached through its socket.
     direct: Daemon,
-    /// The last reading, and when one last differed from the one before.
-    last: Mutex<(State, Instant)>,
+    last: Mutex<Reading>,
     feed: Feed<Event>,
+}
+
+struct Reading {
+    state: State,
+    /// When a reading last differed from the one before it.
+    changed: Instant,
 }
 
 impl Session {
     /// Follows what changes in this session and on its server, until the session or daemon ends.
     ///
-    /// Events are the differences between readings. There is one after each change made through
-    /// this [`Server`](crate::Server), and otherwise every 20 to 250 ms, or from 3.8 whenever tmux
-    /// announces a change. So something that others do and undo between two readings is not seen.
+    /// The stream reads the server's state again and again, and its events are the differences
+    /// between those readings. So a change that somebody else makes and undoes between two readings
+    /// is not seen.
     ///
-    /// Before 3.8 nothing attaches. From 3.8 a control client does, which changes no size, selection
-    /// or environment; see [`ClientInfo::is_watcher`](crate::ClientInfo::is_watcher).
+    /// There is a reading after each change made through this [`Server`](crate::Server). A timer
+    /// adds one every 20 ms in the second after a change, and every 250 ms otherwise. On a large or
+    /// slow server the timer slows down, and readings can be up to 2 s apart.
+    ///
+    /// Before tmux 3.8 no client attaches. From 3.8 a client in control mode does, and there is a
+    /// reading whenever tmux announces a change to it, with the idle timer at 1 s. That client
+    /// changes no size, selection or environment; see
+    /// [`ClientInfo::is_watcher`](crate::ClientInfo::is_watcher).
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::Event;
+    ///
+    /// let mut events = work.session.events()?;
+    /// work.session.new_window("logs")?;
+    ///
+    /// while let Some(event) = events.recv_timeout(patience)? {
+    ///     if let Event::WindowLinked { name, .. } = event {
+    ///         assert_eq!(name, "logs");
+    ///         break;
+    ///     }
+    /// }
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The [usual errors](Error).
     #[doc(alias = "control mode")]
     pub fn events(&self) -> Result<Events> {
-        let connection = quirks::control_client_is_safe(&self.daemon)?
-            .then(|| Connection::attach(self, false))
-            .transpose()?;
+        let connection = if quirks::control_client_is_safe(&self.daemon)? {
+            Some(Connection::attach(self, false)?)
+        } else {
+            None
+        };
         let direct = self.daemon.by_socket();
-        let last = Mutex::new((State::read(direct.call(), self)?, Instant::now()));
+        let last = Mutex::new(Reading {
+            state: State::read(direct.call(), self)?,
+            changed: Instant::now(),
+        });
         let watcher = Arc::new(Watcher {
             session: self.clone(),
             direct,
@@ -214,33 +128,48 @@ impl Watcher {
     fn run(&self, stop: &UnixStream, mut connection: Option<Connection>) {
         let mut pause = EAGER;
         while !self.feed.is_closed() {
-            let fds = connection
-                .as_ref()
-                .map_or(Vec::new(), |connection| connection.fds().into());
-            let Some(announced) = readable(stop, &fds, pause) else {
-                return;
+            let fds = match &connection {
+                Some(connection) => connection.fds().to_vec(),
+                None => Vec::new(),
             };
-            let open = connection.as_mut().filter(|_| announced).map(|connection| {
-                connection.read(|line| {
-                    if let Line::Other(line) = line {
-                        self.feed.push(&[Event::Other { line: line.into() }]);
+            match worker::wait(stop, &fds, pause) {
+                Wake::Stop => return,
+                Wake::Readable => {
+                    // Somebody may have detached our client. The timer still works.
+                    if let Some(client) = &mut connection
+                        && !self.hear(client)
+                    {
+                        connection = None;
                     }
-                })
-            });
-            // Somebody may have detached our client. The timer still works.
-            connection = connection.filter(|_| matches!(open, None | Some(Ok(true))));
+                }
+                Wake::TimedOut => {}
+            }
             let started = Instant::now();
             self.look();
-            pause = match (
-                lock(&self.last).1.elapsed() < Duration::from_secs(1),
-                &connection,
-            ) {
-                (true, _) => EAGER.max(started.elapsed() * 4),
-                // tmux does not announce that a kept pane has died.
-                (false, Some(_)) => IDLE * 4,
-                (false, None) => (started.elapsed() * 100).clamp(IDLE, IDLE * 8),
-            };
+            let since_change = lock(&self.last).changed.elapsed();
+            pause = next_pause(since_change, started.elapsed(), connection.is_some());
         }
+    }
+
+    /// Passes on the notifications that have no typed event. False if the client has gone.
+    fn hear(&self, connection: &mut Connection) -> bool {
+        let open = connection.read(|line| {
+            if let Line::Other(line) = line {
+                self.feed.push(&[Event::Other { line: line.into() }]);
+            }
+        });
+        open.unwrap_or(false)
+    }
+}
+
+/// How long to wait after a reading that took `cost`.
+fn next_pause(since_change: Duration, cost: Duration, tmux_announces: bool) -> Duration {
+    if since_change < LIVELY {
+        (cost * EAGER_RATIO).max(EAGER)
+    } else if tmux_announces {
+        ANNOUNCED_IDLE
+    } else {
+        (cost * IDLE_RATIO).clamp(IDLE, LONGEST_IDLE)
     }
 }
 
@@ -250,20 +179,14 @@ impl Observer for Watcher {
         if self.feed.is_closed() {
             return;
         }
-        match State::read(
-            self.direct.call().within(Deadline::after(Duration::ZERO)),
-            &self.session,
-        ) {
+        let call = self.direct.call().within(Deadline::after(Duration::ZERO));
+        match State::read(call, &self.session) {
             Ok(state) => {
-                let events = last.0.changes(&state);
-                *last = (
-                    state,
-                    if events.is_empty() {
-                        last.1
-                    } else {
-                        Instant::now()
-                    },
-                );
+                let events = last.state.changes(&state);
+                last.state = state;
+                if !events.is_empty() {
+                    last.changed = Instant::now();
+                }
                 self.feed.push(&events);
             }
             Err(error) if error.is_gone() => {
@@ -279,17 +202,33 @@ impl Observer for Watcher {
 }
 
 impl Events {
-    /// The next event, or `None` once the session has ended.
+    /// Waits up to `timeout` for the next event. Returns `None` once the session has ended and
+    /// every event has been read.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::Event;
+    ///
+    /// let mut events = work.session.events()?;
+    /// work.session.kill()?;
+    ///
+    /// let mut last = None;
+    /// while let Some(event) = events.recv_timeout(patience)? {
+    ///     last = Some(event);
+    /// }
+    /// assert!(matches!(last, Some(Event::SessionClosed { .. })));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// [`WaitTimedOut`](Error::WaitTimedOut) and, after 10,000 unread events, [`Gap`](Error::Gap)
-    /// leave the stream usable. Any other error ends it.
+    /// [`WaitTimedOut`](Error::WaitTimedOut) leaves the stream usable. So does [`Gap`](Error::Gap),
+    /// which means that over 10,000 events were unread and the oldest were dropped. Any other error
+    /// ends the stream.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Event>> {
-        Ok(self
-            .watcher
-            .feed
-            .take(1, timeout)?
-            .and_then(|mut events| events.pop()))
+        let taken = self.watcher.feed.take(1, timeout)?;
+        Ok(taken.and_then(|mut events| events.pop()))
     }
 }
 

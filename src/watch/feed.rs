@@ -1,9 +1,8 @@
-//! A thread that reads for a watch, and the bounded queue between it and the caller.
+//! The bounded queue between a watch's thread and its reader.
 
 use std::collections::VecDeque;
-use std::os::unix::net::UnixStream;
+use std::mem;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use crate::base::error::{Error, Result};
@@ -25,7 +24,9 @@ pub(super) struct Feed<T> {
 
 struct Queue<T> {
     items: VecDeque<T>,
+    /// How many items were dropped since the reader was last told.
     lost: u64,
+    /// How the feed ended, once it has.
     end: Option<Result<()>>,
 }
 
@@ -46,10 +47,11 @@ impl<T: Clone> Feed<T> {
     pub fn push(&self, items: &[T]) {
         let mut queue = lock(&self.queue);
         let excess = (queue.items.len() + items.len()).saturating_sub(self.capacity);
-        let old = excess.min(queue.items.len());
-        queue.items.drain(..old);
+        let dropped_old = excess.min(queue.items.len());
+        let dropped_new = excess - dropped_old;
+        queue.items.drain(..dropped_old);
         queue.lost += excess as u64;
-        queue.items.extend(items[excess - old..].iter().cloned());
+        queue.items.extend(items[dropped_new..].iter().cloned());
         drop(queue);
         self.arrived.notify_one();
     }
@@ -73,23 +75,24 @@ impl<T: Clone> Feed<T> {
             .unwrap_or_else(PoisonError::into_inner);
         if queue.lost > 0 {
             return Err(Error::Gap {
-                lost: std::mem::take(&mut queue.lost),
+                lost: mem::take(&mut queue.lost),
                 unit: self.unit,
             });
         }
         let count = most.min(queue.items.len());
         if count > 0 {
             let (front, back) = queue.items.as_slices();
-            let taken = [
-                &front[..count.min(front.len())],
-                &back[..count.saturating_sub(front.len())],
-            ]
-            .concat();
+            let from_front = count.min(front.len());
+            let taken = [&front[..from_front], &back[..count - from_front]].concat();
             queue.items.drain(..count);
             return Ok(Some(taken));
         }
         match &mut queue.end {
-            Some(end) => std::mem::replace(end, Ok(())).map(|()| None),
+            Some(end) => {
+                // An error is reported once. After it the feed has simply ended.
+                mem::replace(end, Ok(()))?;
+                Ok(None)
+            }
             None => Err(Error::waited(
                 format!("{} from the watch", self.unit),
                 timeout,
@@ -97,52 +100,4 @@ impl<T: Clone> Feed<T> {
             )),
         }
     }
-}
-
-/// A thread that is told to stop, and waited for, on drop.
-pub(super) struct Worker {
-    stop: Option<UnixStream>,
-    thread: Option<JoinHandle<()>>,
-}
-
-impl Worker {
-    /// `work` is given a descriptor that becomes readable when it should return.
-    pub fn spawn(work: impl FnOnce(UnixStream) + Send + 'static) -> Result<Self> {
-        let failed = |error| Error::io("start a watch's thread", error);
-        let (stop, stopped) = UnixStream::pair().map_err(failed)?;
-        let thread = thread::Builder::new()
-            .name("tmuxkit-watch".into())
-            .spawn(|| work(stopped))
-            .map_err(failed)?;
-        Ok(Self {
-            stop: Some(stop),
-            thread: Some(thread),
-        })
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        self.stop.take();
-        self.thread.take().map(JoinHandle::join);
-    }
-}
-
-/// Waits until `stop` or one of `sources` is readable. `None` on a stop, and `Some(false)` if time ran out.
-pub(super) fn readable(
-    stop: &UnixStream,
-    sources: &[std::os::fd::BorrowedFd<'_>],
-    timeout: Duration,
-) -> Option<bool> {
-    use rustix::event::{PollFd, PollFlags};
-    let mut fds = vec![PollFd::new(stop, PollFlags::IN)];
-    fds.extend(
-        sources
-            .iter()
-            .map(|fd| PollFd::from_borrowed_fd(*fd, PollFlags::IN)),
-    );
-    let ready =
-        crate::host::stream::wait(&mut fds, crate::base::deadline::Deadline::after(timeout))
-            .is_ok();
-    fds[0].revents().is_empty().then_some(ready)
 }

@@ -1,19 +1,23 @@
 //! Watching a format's value.
 
 use std::ffi::{OsStr, OsString};
+use std::thread;
 use std::time::Duration;
 
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::command::Daemon;
+use crate::objects::expand::expand;
 use crate::objects::pane::Pane;
 use crate::objects::session::Session;
 use crate::objects::window::Window;
 
-/// A format's value and each change to it; see [`Pane::watch_format`].
+/// A format's value and each change to it, as [`Pane::watch_format`] follows them.
 ///
-/// It asks tmux only while it is being read. As an iterator it blocks without limit.
+/// The watch asks tmux only while it is being read. It is also an [`Iterator`]. Reading it that way
+/// has no deadline: it blocks until the value changes or the object goes. Use
+/// [`recv_timeout`](Self::recv_timeout) to limit the wait.
 #[derive(Debug)]
 pub struct FormatWatch {
     daemon: Daemon,
@@ -22,30 +26,107 @@ pub struct FormatWatch {
     /// When to ask next.
     due: Deadline,
     value: Text,
+    /// Whether the caller has yet to be given `value`.
     unread: bool,
 }
 
-macro_rules! watch_format {
-    ($($handle:ident),*) => {$(
-        impl $handle {
-            /// Yields the value of a format now, and then whenever it has changed, asking every `interval`.
-            ///
-            /// # Errors
-            /// As [`format`](Self::format), and [`InvalidInput`](Error::InvalidInput) for an interval of zero.
-            pub fn watch_format(&self, format: impl AsRef<OsStr>, interval: Duration) -> Result<FormatWatch> {
-                FormatWatch::new(&self.daemon, self.target(), format.as_ref(), interval)
-            }
-        }
-    )*};
+impl Session {
+    /// Follows the value of a tmux format for this session.
+    ///
+    /// The watch yields the present value first. After that it asks tmux every `interval`, and
+    /// yields the value whenever it has changed.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// let interval = std::time::Duration::from_millis(20);
+    /// let mut count = work.session.watch_format("#{session_windows}", interval)?;
+    /// assert_eq!(count.recv_timeout(patience)?, Some("1".into()));
+    /// work.session.new_window("logs")?;
+    /// assert_eq!(count.recv_timeout(patience)?, Some("2".into()));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`format`](Self::format), and [`InvalidInput`](Error::InvalidInput) for an interval of
+    /// zero.
+    pub fn watch_format(
+        &self,
+        format: impl AsRef<OsStr>,
+        interval: Duration,
+    ) -> Result<FormatWatch> {
+        FormatWatch::new(&self.daemon, self.target(), format.as_ref(), interval)
+    }
 }
-watch_format!(Session, Window, Pane);
+
+impl Window {
+    /// Follows the value of a tmux format for this window.
+    ///
+    /// The watch yields the present value first. After that it asks tmux every `interval`, and
+    /// yields the value whenever it has changed.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// let interval = std::time::Duration::from_millis(20);
+    /// let mut count = work.window.watch_format("#{window_panes}", interval)?;
+    /// assert_eq!(count.recv_timeout(patience)?, Some("1".into()));
+    /// work.pane.split(tmuxkit::Direction::Right)?;
+    /// assert_eq!(count.recv_timeout(patience)?, Some("2".into()));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`format`](Self::format), and [`InvalidInput`](Error::InvalidInput) for an interval of
+    /// zero.
+    pub fn watch_format(
+        &self,
+        format: impl AsRef<OsStr>,
+        interval: Duration,
+    ) -> Result<FormatWatch> {
+        FormatWatch::new(&self.daemon, self.target(), format.as_ref(), interval)
+    }
+}
+
+impl Pane {
+    /// Follows the value of a tmux format for this pane.
+    ///
+    /// The watch yields the present value first. After that it asks tmux every `interval`, and
+    /// yields the value whenever it has changed.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// let interval = std::time::Duration::from_millis(20);
+    /// work.pane.set_title("building")?;
+    /// let mut title = work.pane.watch_format("#{pane_title}", interval)?;
+    /// assert_eq!(title.recv_timeout(patience)?, Some("building".into()));
+    /// work.pane.set_title("done")?;
+    /// assert_eq!(title.recv_timeout(patience)?, Some("done".into()));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`format`](Self::format), and [`InvalidInput`](Error::InvalidInput) for an interval of
+    /// zero.
+    pub fn watch_format(
+        &self,
+        format: impl AsRef<OsStr>,
+        interval: Duration,
+    ) -> Result<FormatWatch> {
+        FormatWatch::new(&self.daemon, self.target(), format.as_ref(), interval)
+    }
+}
 
 impl FormatWatch {
     fn new(daemon: &Daemon, target: String, format: &OsStr, interval: Duration) -> Result<Self> {
         if interval.is_zero() {
             return Err(Error::invalid("interval", "it must be longer than zero"));
         }
-        let value = crate::objects::expand::expand(daemon, &target, format, Deadline::never())?;
+        let value = expand(daemon, &target, format, Deadline::never())?;
         Ok(Self {
             daemon: daemon.clone(),
             target,
@@ -56,43 +137,39 @@ impl FormatWatch {
         })
     }
 
-    /// The next value, or `None` once the object has gone.
+    /// Waits up to `timeout` for the next value. Returns `None` once the session, window or pane
+    /// has gone.
     ///
     /// # Errors
-    /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut). All leave the watch usable.
+    /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut). All of them leave the
+    /// watch usable.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Text>> {
         let deadline = Deadline::after(timeout);
-        while !std::mem::take(&mut self.unread) {
+        while !self.unread {
             if self.due.remaining() > deadline.remaining() {
-                std::thread::sleep(deadline.remaining());
-                return Err(Error::waited(
-                    format!("{:?} to change", self.format),
-                    timeout,
-                    Text::default(),
-                ));
+                thread::sleep(deadline.remaining());
+                return Err(self.timed_out(timeout));
             }
-            std::thread::sleep(self.due.remaining());
+            thread::sleep(self.due.remaining());
             self.due = Deadline::after(self.due.limit);
-            let value = match crate::objects::expand::expand(
-                &self.daemon,
-                &self.target,
-                &self.format,
-                deadline,
-            ) {
+            let value = match expand(&self.daemon, &self.target, &self.format, deadline) {
                 Err(error) if error.is_gone() => return Ok(None),
                 value => value?,
             };
-            self.unread = value != self.value;
-            self.value = value;
-            if !self.unread && deadline.passed() {
-                return Err(Error::waited(
-                    format!("{:?} to change", self.format),
-                    timeout,
-                    Text::default(),
-                ));
+            if value != self.value {
+                self.value = value;
+                self.unread = true;
+            } else if deadline.passed() {
+                return Err(self.timed_out(timeout));
             }
         }
+        self.unread = false;
         Ok(Some(self.value.clone()))
+    }
+
+    fn timed_out(&self, timeout: Duration) -> Error {
+        let what = format!("{:?} to change", self.format);
+        Error::waited(what, timeout, Text::default())
     }
 }
 

@@ -2,16 +2,35 @@
 
 use std::fmt;
 use std::io;
+use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use super::feed::{Feed, Worker, lock};
+use super::feed::{Feed, lock};
 use super::tap::Tap;
+use super::worker::Worker;
 use crate::base::error::{Error, Result};
 use crate::objects::pane::Pane;
 use crate::objects::quirks;
 
-/// How to watch a pane; see [`Pane::watch_with`].
+const DEFAULT_BUFFER: usize = 8 * 1024 * 1024;
+
+/// The most bytes that one `recv_timeout` returns.
+const MOST_AT_ONCE: usize = 1024 * 1024;
+
+/// Options for [`Pane::watch_with`].
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let work = server.new_session("work")?;
+/// # let patience = std::time::Duration::from_secs(30);
+/// use tmuxkit::WatchOptions;
+///
+/// let mut watch = work.pane.watch_with(WatchOptions::new().buffer(64 * 1024))?;
+/// work.pane.send_line("echo hello")?;
+/// assert!(watch.recv_timeout(patience)?.is_some());
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct WatchOptions {
     buffer: usize,
@@ -21,20 +40,20 @@ pub struct WatchOptions {
 impl Default for WatchOptions {
     fn default() -> Self {
         Self {
-            buffer: 8 << 20,
+            buffer: DEFAULT_BUFFER,
             risk_control: false,
         }
     }
 }
 
 impl WatchOptions {
-    /// A buffer of 8 MiB.
+    /// Creates the default options, with a buffer of 8 MiB.
     #[must_use]
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// How many unread bytes to keep before the oldest are dropped.
+    /// Sets how many unread bytes the watch keeps before it drops the oldest.
     #[must_use]
     pub fn buffer(self, bytes: usize) -> Self {
         Self {
@@ -43,10 +62,11 @@ impl WatchOptions {
         }
     }
 
-    /// On 3.7, reads a pane that already has a pipe through a control client, as 3.8 does unasked.
+    /// Lets tmux 3.7 watch a pane whose pipe is already in use, by attaching a client in tmux's
+    /// control mode. From 3.8 that happens without this option.
     ///
-    /// While any control client is attached, a 3.7 daemon dies if some session changes its current
-    /// window and is destroyed in the same instant.
+    /// The risk is to the daemon. While any control client is attached, a 3.7 daemon dies if some
+    /// session changes its current window and is destroyed in the same instant.
     #[must_use]
     pub fn risk_control_client(self) -> Self {
         Self {
@@ -56,9 +76,11 @@ impl WatchOptions {
     }
 }
 
-/// The bytes that a pane's program prints, exactly; see [`Pane::watch`].
+/// The exact bytes that a pane's program prints, as [`Pane::watch`] follows them.
 ///
-/// As an [`io::Read`] it blocks without limit, and gives a [`Gap`](Error::Gap) inside the `io::Error`.
+/// A watch is also an [`io::Read`]. Reading it that way has no deadline: it blocks until the pane
+/// prints or ends. Errors, such as [`Gap`](Error::Gap), then come inside the `io::Error`. Use
+/// [`recv_timeout`](Self::recv_timeout) to limit the wait.
 pub struct PaneWatch {
     pane: Pane,
     feed: Arc<Feed<u8>>,
@@ -74,44 +96,111 @@ struct Shared {
     feeds: Arc<Mutex<Vec<Arc<Feed<u8>>>>>,
 }
 
-static WATCHED: Mutex<Vec<(Pane, Weak<Shared>)>> = Mutex::new(Vec::new());
+/// A pane that this process watches, for as long as `shared` lives.
+struct Watched {
+    pane: Pane,
+    shared: Weak<Shared>,
+}
+
+static WATCHED: Mutex<Vec<Watched>> = Mutex::new(Vec::new());
 
 impl Shared {
     fn of(pane: &Pane) -> Arc<Self> {
         let mut watched = lock(&WATCHED);
-        watched.retain(|(_, shared)| shared.strong_count() > 0);
-        watched
-            .iter()
-            .find(|(other, _)| other == pane)
-            .and_then(|(_, shared)| shared.upgrade())
-            .unwrap_or_else(|| {
-                let shared = Arc::default();
-                watched.push((pane.clone(), Arc::downgrade(&shared)));
-                shared
-            })
+        watched.retain(|entry| entry.shared.strong_count() > 0);
+        let known = watched.iter().find(|entry| entry.pane == *pane);
+        if let Some(shared) = known.and_then(|entry| entry.shared.upgrade()) {
+            return shared;
+        }
+        let shared = Arc::default();
+        watched.push(Watched {
+            pane: pane.clone(),
+            shared: Arc::downgrade(&shared),
+        });
+        shared
+    }
+
+    /// Adds a watch's feed, and starts reading the pane unless another watch already does.
+    fn join(&self, feed: Arc<Feed<u8>>, pane: &Pane, risk_control: bool) -> Result<()> {
+        let mut worker = lock(&self.worker);
+        let mut open_feeds = lock(&self.feeds);
+        if !open_feeds.is_empty() {
+            open_feeds.push(feed);
+            return Ok(());
+        }
+        // An earlier worker needs this lock to finish.
+        drop(open_feeds);
+        *worker = None;
+
+        let tap = Tap::open(pane, risk_control)?;
+        lock(&self.feeds).push(feed);
+        let feeds = self.feeds.clone();
+        *worker = Some(Worker::spawn(move |stop| relay(tap, &stop, &feeds))?);
+        Ok(())
+    }
+
+    /// Removes a watch's feed, and stops reading the pane if that was the last.
+    fn leave(&self, feed: &Arc<Feed<u8>>) {
+        let mut worker = lock(&self.worker);
+        let mut open_feeds = lock(&self.feeds);
+        open_feeds.retain(|other| !Arc::ptr_eq(other, feed));
+        if open_feeds.is_empty() {
+            // The worker needs this lock to finish.
+            drop(open_feeds);
+            *worker = None;
+        }
+    }
+}
+
+/// Copies the pane's output to every feed, and closes them all when it ends.
+fn relay(tap: Tap, stop: &UnixStream, feeds: &Mutex<Vec<Arc<Feed<u8>>>>) {
+    let end = tap.run(stop, |bytes| {
+        for feed in lock(feeds).iter() {
+            feed.push(bytes);
+        }
+    });
+    for feed in lock(feeds).drain(..) {
+        feed.close(end.clone());
     }
 }
 
 impl Pane {
-    /// Follows everything that the pane's program prints, from now until it ends.
+    /// Follows everything that the pane's program prints, from this call until the program ends.
     ///
-    /// It uses the pane's pipe and attaches no client. A thread keeps that drained, so the daemon
-    /// stores nothing for a slow reader. Dropping the watch, or the death of this process, closes
-    /// the pipe. Any number of watches in one process can share a pane.
+    /// The watch uses the pane's one output pipe, and attaches no client. A thread keeps the pipe
+    /// drained, so the daemon stores nothing for a slow reader. Any number of watches in one
+    /// process can share a pane. The pipe closes when the last of them is dropped, or when this
+    /// process dies.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// let mut watch = work.pane.watch()?;
+    /// work.pane.send_line("echo answer=$((6 * 7))")?;
+    ///
+    /// let mut seen = String::new();
+    /// while !seen.contains("answer=42") {
+    ///     let bytes = watch.recv_timeout(patience)?.expect("the shell is still running");
+    ///     seen += &String::from_utf8_lossy(&bytes);
+    /// }
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
-    /// The [usual errors](Error) and [`PaneDead`](Error::PaneDead). A pipe that somebody else set is
-    /// never disturbed: from 3.8 such a pane is read through a control client, and before that it
-    /// is [`Unsupported`](Error::Unsupported).
+    /// The [usual errors](Error) and [`PaneDead`](Error::PaneDead). A pipe that somebody else set
+    /// is never disturbed. From tmux 3.8 such a pane is read through a client in control mode, and
+    /// before that the call gives [`Unsupported`](Error::Unsupported).
     #[doc(alias = "pipe-pane")]
     pub fn watch(&self) -> Result<PaneWatch> {
         self.watch_with(WatchOptions::new())
     }
 
-    /// As [`watch`](Self::watch), with another buffer size.
+    /// Follows the pane's output as [`watch`](Self::watch) does, with these [`WatchOptions`].
     ///
     /// # Errors
-    /// As [`watch`](Self::watch), and [`InvalidInput`](Error::InvalidInput) for a buffer of 0 bytes.
+    /// As [`watch`](Self::watch), and [`InvalidInput`](Error::InvalidInput) for a buffer of
+    /// 0 bytes.
     pub fn watch_with(&self, options: WatchOptions) -> Result<PaneWatch> {
         if options.buffer == 0 {
             return Err(Error::invalid(
@@ -129,41 +218,39 @@ impl Pane {
             feed: Arc::new(Feed::new(options.buffer, "bytes")),
             shared: Shared::of(self),
         };
-        let mut worker = lock(&watch.shared.worker);
-        let mut feeds = lock(&watch.shared.feeds);
-        if feeds.is_empty() {
-            drop(feeds);
-            worker.take();
-            let (tap, feeds) = (
-                Tap::open(self, options.risk_control)?,
-                watch.shared.feeds.clone(),
-            );
-            lock(&feeds).push(watch.feed.clone());
-            *worker = Some(Worker::spawn(move |stop| {
-                let end = tap.run(&stop, |bytes| {
-                    lock(&feeds).iter().for_each(|feed| feed.push(bytes))
-                });
-                lock(&feeds)
-                    .drain(..)
-                    .for_each(|feed| feed.close(end.clone()));
-            })?);
-        } else {
-            feeds.push(watch.feed.clone());
-            drop(feeds);
-        }
-        drop(worker);
+        watch
+            .shared
+            .join(watch.feed.clone(), self, options.risk_control)?;
         Ok(watch)
     }
 }
 
 impl PaneWatch {
-    /// The next bytes, or `None` once the pane has ended and everything has been read.
+    /// Waits up to `timeout` for the next bytes. Returns `None` once the pane has ended and
+    /// everything has been read.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use std::time::Duration;
+    ///
+    /// use tmuxkit::{Error, NewSession};
+    ///
+    /// let quiet = server.new_session(NewSession::new().argv(["cat", "-"]))?.pane;
+    /// let mut watch = quiet.watch()?;
+    /// let nothing = watch.recv_timeout(Duration::from_millis(10));
+    /// assert!(matches!(nothing, Err(Error::WaitTimedOut { .. })));
+    ///
+    /// quiet.send_text("x")?; // The terminal echoes it.
+    /// assert_eq!(watch.recv_timeout(patience)?, Some(b"x".to_vec()));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`WaitTimedOut`](Error::WaitTimedOut) and [`Gap`](Error::Gap) leave the watch usable.
-    /// [`PaneBusy`](Error::PaneBusy) ends it: somebody closed or replaced the pipe.
+    /// [`PaneBusy`](Error::PaneBusy) ends it, and means that somebody closed or replaced the pipe.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Vec<u8>>> {
-        self.feed.take(1 << 20, timeout)
+        self.feed.take(MOST_AT_ONCE, timeout)
     }
 }
 
@@ -184,13 +271,7 @@ impl io::Read for PaneWatch {
 
 impl Drop for PaneWatch {
     fn drop(&mut self) {
-        let mut worker = lock(&self.shared.worker);
-        let mut feeds = lock(&self.shared.feeds);
-        feeds.retain(|feed| !Arc::ptr_eq(feed, &self.feed));
-        if feeds.is_empty() {
-            drop(feeds);
-            worker.take();
-        }
+        self.shared.leave(&self.feed);
     }
 }
 

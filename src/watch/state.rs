@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
+use std::time::SystemTime;
 
-use super::Event;
+use super::event::Event;
 use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::command::{Call, Command, PREFIX, Rows};
@@ -44,7 +45,7 @@ row! {
     BufferState {
         name: Text = "buffer_name",
         size: u32 = "buffer_size",
-        created: std::time::SystemTime = "buffer_created",
+        created: SystemTime = "buffer_created",
         sample: Text = "buffer_sample",
     }
 }
@@ -59,42 +60,47 @@ pub(super) struct State {
     buffers: Vec<BufferState>,
 }
 
-/// Each object before and after: first those that have gone, then the rest in order.
-fn pairs<'a, T, K: Hash + Eq>(
+/// What became of one object between two readings.
+enum Fate<'a, T> {
+    Gone(&'a T),
+    New(&'a T),
+    Kept { then: &'a T, now: &'a T },
+}
+
+/// The fate of each object, once: first those that have gone, then the rest in order.
+fn fates<'a, T, K: Hash + Eq>(
     old: &'a [T],
     new: &'a [T],
     key: impl Fn(&'a T) -> K,
-) -> Vec<(Option<&'a T>, Option<&'a T>)> {
-    let (before, after): (HashMap<_, _>, HashSet<_>) = (
-        old.iter().map(|row| (key(row), row)).collect(),
-        new.iter().map(&key).collect(),
-    );
+) -> Vec<Fate<'a, T>> {
+    let before: HashMap<K, &T> = old.iter().map(|row| (key(row), row)).collect();
+    let after: HashSet<K> = new.iter().map(&key).collect();
     let mut seen = HashSet::new();
-    let rows = old
-        .iter()
-        .filter(|row| !after.contains(&key(row)))
-        .map(|row| (row, None))
-        .chain(new.iter().map(|row| (row, Some(row))));
-    rows.filter(|(row, _)| seen.insert(key(row)))
-        .map(|(row, now)| (before.get(&key(row)).copied(), now))
-        .collect()
+    let mut fates = Vec::new();
+    for then in old {
+        if !after.contains(&key(then)) && seen.insert(key(then)) {
+            fates.push(Fate::Gone(then));
+        }
+    }
+    for now in new {
+        if seen.insert(key(now)) {
+            fates.push(match before.get(&key(now)) {
+                Some(then) => Fate::Kept { then, now },
+                None => Fate::New(now),
+            });
+        }
+    }
+    fates
 }
 
 impl State {
     /// Reads through `call`. The handles belong to `session`'s own server.
     pub fn read(call: Call<'_>, session: &Session) -> Result<Self> {
+        let list_windows = session.command("list-windows");
+        let list_panes = session.command("list-panes").arg("-s");
         let call = call
-            .then(
-                session
-                    .command("list-windows")
-                    .printing::<Linked<WindowState>>(),
-            )
-            .then(
-                session
-                    .command("list-panes")
-                    .arg("-s")
-                    .printing::<PaneState>(),
-            )
+            .then(list_windows.printing::<Linked<WindowState>>())
+            .then(list_panes.printing::<PaneState>())
             .then(Command::new("list-sessions").printing::<SessionState>())
             .then(Command::new("list-clients").printing::<ClientInfo>())
             .then(Command::new("list-buffers").printing::<BufferState>());
@@ -119,109 +125,147 @@ impl State {
     /// What happened between `self` and `new`.
     pub fn changes(&self, new: &Self) -> Vec<Event> {
         let mut events = Vec::new();
-        for pair in pairs(&self.sessions, &new.sessions, |row| &row.session) {
-            events.extend(match pair {
-                (None, Some(now)) => Some(Event::SessionCreated {
-                    session: now.session.clone(),
-                    name: now.name.clone(),
-                }),
-                (Some(then), None) => Some(Event::SessionClosed {
-                    session: then.session.clone(),
-                }),
-                (Some(then), Some(now)) if then.name != now.name => Some(Event::SessionRenamed {
-                    session: now.session.clone(),
-                    name: now.name.clone(),
-                }),
-                _ => None,
-            });
+        self.compare_sessions(new, &mut events);
+        self.compare_links(new, &mut events);
+        self.compare_panes(new, &mut events);
+        self.compare_windows(new, &mut events);
+        if let Some(link) = new.current()
+            && self.current() != Some(link)
+        {
+            events.push(Event::ActiveWindowChanged { link: link.clone() });
         }
-        for pair in pairs(&self.windows, &new.windows, |row| &row.link) {
-            events.extend(match pair {
-                (None, Some(now)) => Some(Event::WindowLinked {
-                    link: now.link.clone(),
-                    name: now.name.clone(),
-                }),
-                (Some(then), None) => Some(Event::WindowUnlinked {
-                    link: then.link.clone(),
-                }),
-                _ => None,
-            });
-        }
-        for pair in pairs(&self.panes, &new.panes, |row| (&row.pane, &row.window)) {
-            match pair {
-                (None, Some(now)) => events.push(Event::PaneAdded {
-                    pane: now.pane.clone(),
-                    window: now.window.clone(),
-                }),
-                (Some(then), None) => events.push(Event::PaneRemoved {
-                    pane: then.pane.clone(),
-                    window: then.window.clone(),
-                }),
-                (Some(then), Some(now)) if then.mode != now.mode => {
-                    events.push(Event::PaneModeChanged {
-                        pane: now.pane.clone(),
-                        mode: now.mode.clone(),
-                    })
-                }
-                _ => {}
-            }
-            let died = pair
-                .1
-                .filter(|now| now.dead && pair.0.is_none_or(|then| !then.dead));
-            events.extend(died.map(|now| Event::PaneDied {
-                pane: now.pane.clone(),
-            }));
-        }
-        for pair in pairs(&self.windows, &new.windows, |row| &row.link.window) {
-            let (Some(then), Some(now)) = pair else {
-                continue;
-            };
-            let window = || now.link.window.clone();
-            events.extend((then.name != now.name).then(|| Event::WindowRenamed {
-                window: window(),
-                name: now.name.clone(),
-            }));
-            events.extend(
-                (then.layout != now.layout).then(|| Event::LayoutChanged { window: window() }),
-            );
-            events.extend((then.pane != now.pane).then(|| Event::ActivePaneChanged {
-                window: window(),
-                pane: now.pane.clone(),
-            }));
-        }
-        events.extend(
-            new.current()
-                .filter(|link| Some(*link) != self.current())
-                .map(|link| Event::ActiveWindowChanged { link: link.clone() }),
-        );
-        for pair in pairs(&self.clients, &new.clients, |row| &row.client) {
-            events.extend(match pair {
-                (Some(then), None) => Some(Event::ClientDetached {
-                    client: then.client.clone(),
-                }),
-                (then, Some(now)) if then.is_none_or(|then| then.session != now.session) => {
-                    Some(Event::ClientAttached {
-                        client: now.client.clone(),
-                        session: now.session.clone(),
-                    })
-                }
-                _ => None,
-            });
-        }
-        for pair in pairs(&self.buffers, &new.buffers, |row| &row.name) {
-            events.extend(match pair {
-                (Some(then), None) => Some(Event::BufferDeleted {
-                    name: then.name.clone(),
-                }),
-                (then, Some(now)) if then != Some(now) => Some(Event::BufferChanged {
-                    name: now.name.clone(),
-                }),
-                _ => None,
-            });
-        }
+        self.compare_clients(new, &mut events);
+        self.compare_buffers(new, &mut events);
         events
     }
 
+    fn compare_sessions(&self, new: &Self, events: &mut Vec<Event>) {
+        for fate in fates(&self.sessions, &new.sessions, |row| &row.session) {
+            match fate {
+                Fate::New(now) => events.push(Event::SessionCreated {
+                    session: now.session.clone(),
+                    name: now.name.clone(),
+                }),
+                Fate::Gone(then) => events.push(Event::SessionClosed {
+                    session: then.session.clone(),
+                }),
+                Fate::Kept { then, now } if then.name != now.name => {
+                    events.push(Event::SessionRenamed {
+                        session: now.session.clone(),
+                        name: now.name.clone(),
+                    })
+                }
+                Fate::Kept { .. } => {}
+            }
+        }
+    }
+
+    fn compare_links(&self, new: &Self, events: &mut Vec<Event>) {
+        for fate in fates(&self.windows, &new.windows, |row| &row.link) {
+            match fate {
+                Fate::New(now) => events.push(Event::WindowLinked {
+                    link: now.link.clone(),
+                    name: now.name.clone(),
+                }),
+                Fate::Gone(then) => events.push(Event::WindowUnlinked {
+                    link: then.link.clone(),
+                }),
+                Fate::Kept { .. } => {}
+            }
+        }
+    }
+
+    /// A pane that moves to another window counts as removed from one and added to the other.
+    fn compare_panes(&self, new: &Self, events: &mut Vec<Event>) {
+        let died = |row: &PaneState| Event::PaneDied {
+            pane: row.pane.clone(),
+        };
+        for fate in fates(&self.panes, &new.panes, |row| (&row.pane, &row.window)) {
+            match fate {
+                Fate::New(now) => {
+                    events.push(Event::PaneAdded {
+                        pane: now.pane.clone(),
+                        window: now.window.clone(),
+                    });
+                    if now.dead {
+                        events.push(died(now));
+                    }
+                }
+                Fate::Gone(then) => events.push(Event::PaneRemoved {
+                    pane: then.pane.clone(),
+                    window: then.window.clone(),
+                }),
+                Fate::Kept { then, now } => {
+                    if then.mode != now.mode {
+                        events.push(Event::PaneModeChanged {
+                            pane: now.pane.clone(),
+                            mode: now.mode.clone(),
+                        });
+                    }
+                    if now.dead && !then.dead {
+                        events.push(died(now));
+                    }
+                }
+            }
+        }
+    }
+
+    fn compare_windows(&self, new: &Self, events: &mut Vec<Event>) {
+        for fate in fates(&self.windows, &new.windows, |row| &row.link.window) {
+            let Fate::Kept { then, now } = fate else {
+                continue;
+            };
+            let window = &now.link.window;
+            if then.name != now.name {
+                events.push(Event::WindowRenamed {
+                    window: window.clone(),
+                    name: now.name.clone(),
+                });
+            }
+            if then.layout != now.layout {
+                events.push(Event::LayoutChanged {
+                    window: window.clone(),
+                });
+            }
+            if then.pane != now.pane {
+                events.push(Event::ActivePaneChanged {
+                    window: window.clone(),
+                    pane: now.pane.clone(),
+                });
+            }
+        }
+    }
+
+    fn compare_clients(&self, new: &Self, events: &mut Vec<Event>) {
+        for fate in fates(&self.clients, &new.clients, |row| &row.client) {
+            match fate {
+                Fate::Gone(then) => events.push(Event::ClientDetached {
+                    client: then.client.clone(),
+                }),
+                Fate::Kept { then, now } if then.session == now.session => {}
+                Fate::New(now) | Fate::Kept { now, .. } => events.push(Event::ClientAttached {
+                    client: now.client.clone(),
+                    session: now.session.clone(),
+                }),
+            }
+        }
+    }
+
+    fn compare_buffers(&self, new: &Self, events: &mut Vec<Event>) {
+        for fate in fates(&self.buffers, &new.buffers, |row| &row.name) {
+            match fate {
+                Fate::Gone(then) => events.push(Event::BufferDeleted {
+                    name: then.name.clone(),
+                }),
+                Fate::Kept { then, now } if then == now => {}
+                Fate::New(now) | Fate::Kept { now, .. } => events.push(Event::BufferChanged {
+                    name: now.name.clone(),
+                }),
+            }
+        }
+    }
+
+    /// The session's current window.
     fn current(&self) -> Option<&Winlink> {
         self.windows
             .iter()

@@ -1,11 +1,12 @@
 //! Getting a pane's output out of tmux: through its pipe, or failing that a control client.
 
+use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
-use super::control::{Connection, Line};
-use super::feed::readable;
+use super::control::{CHUNK, Connection, Line};
+use super::worker::{self, Wake};
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
 use crate::command::{Failure, Obstacle, escape};
@@ -19,6 +20,13 @@ use crate::record::declare::row;
 /// tmux does not close the pipe of a pane that is kept after its program ends. So after this much
 /// silence, and then less often, the program's process is looked for.
 const SILENCE: Duration = Duration::from_millis(250);
+const LONGEST_SILENCE: Duration = Duration::from_secs(1);
+
+/// How long tmux has to notice that its pipe was let go.
+const RELEASE: Duration = Duration::from_secs(2);
+
+const CUT_OFF: &str = "the watch was cut off while the pane lives on: \
+                       its pipe was closed or replaced, or it moved";
 
 row! {
     Vitals {
@@ -65,33 +73,50 @@ impl Tap {
 
     /// Gives the output to `deliver` until the pane ends, or until `stop`.
     pub fn run(mut self, stop: &UnixStream, mut deliver: impl FnMut(&[u8])) -> Result<()> {
-        let (mut silence, mut ended, mut buffer) = (SILENCE, false, vec![0; 64 << 10]);
-        while let Some(ready) = readable(stop, &self.fds(), silence) {
-            if !ready && ended {
-                return Ok(());
-            } else if !ready {
-                // What was on its way when the program ended gets one more silence to arrive in.
-                ended = self
-                    .pid
-                    .is_none_or(|pid| self.pane.daemon.host().process_has_ended(pid))
-                    && !self.is_alive()?;
-                silence = if ended {
-                    SILENCE
-                } else {
-                    (silence * 2).min(SILENCE * 4)
-                };
-            } else if self.read(&mut buffer, &mut deliver)? {
-                silence = SILENCE;
-            } else if self.is_alive()? {
-                return Err(self.pane.busy(
-                    "the watch was cut off while the pane lives on: its pipe was closed or replaced, or it moved",
-                ));
-            } else {
-                return Ok(());
+        let mut buffer = vec![0; CHUNK];
+        let mut silence = SILENCE;
+        let mut ended = false;
+        loop {
+            match worker::wait(stop, &self.fds(), silence) {
+                Wake::Stop => {
+                    self.close();
+                    return Ok(());
+                }
+                Wake::Readable => {
+                    let open = self.read(&mut buffer, &mut deliver)?;
+                    if !open {
+                        return self.explain_end();
+                    }
+                    silence = SILENCE;
+                }
+                Wake::TimedOut if ended => return Ok(()),
+                Wake::TimedOut => {
+                    // The program's last output gets one more silence to arrive in.
+                    ended = self.program_has_ended()?;
+                    silence = if ended {
+                        SILENCE
+                    } else {
+                        (silence * 2).min(LONGEST_SILENCE)
+                    };
+                }
             }
         }
-        self.close();
-        Ok(())
+    }
+
+    /// Asks tmux only once the program's process has gone.
+    fn program_has_ended(&mut self) -> Result<bool> {
+        let host = self.pane.daemon.host();
+        let process_gone = self.pid.is_none_or(|pid| host.process_has_ended(pid));
+        Ok(process_gone && !self.is_alive()?)
+    }
+
+    /// The source has run dry, which is an error unless the pane has ended too.
+    fn explain_end(&mut self) -> Result<()> {
+        if self.is_alive()? {
+            Err(self.pane.busy(CUT_OFF))
+        } else {
+            Ok(())
+        }
     }
 
     fn fds(&self) -> Vec<BorrowedFd<'_>> {
@@ -118,16 +143,11 @@ impl Tap {
                 let mut changed = false;
                 let open = connection.read(|line| match line {
                     Line::Output(pane, bytes) if pane == self.pane.id() => deliver(&bytes),
-                    line => changed |= line == Line::Changed,
+                    Line::Changed => changed = true,
+                    _ => {}
                 })?;
                 // A control client hears only of the panes in its own session.
-                let moved = || {
-                    session
-                        .panes()
-                        .is_ok_and(|panes| panes.iter().all(|row| row.pane != self.pane))
-                        && self.pane.info().is_ok()
-                };
-                Ok(open && !(changed && moved()))
+                Ok(open && !(changed && has_left(&self.pane, session)))
             }
         }
     }
@@ -146,13 +166,8 @@ impl Tap {
                 Ok(!vitals.dead)
             }
             Err(Error::Timeout { .. }) => Ok(true),
-            Err(error) => {
-                if error.is_gone() {
-                    Ok(false)
-                } else {
-                    Err(error)
-                }
-            }
+            Err(error) if error.is_gone() => Ok(false),
+            Err(error) => Err(error),
         }
     }
 
@@ -161,10 +176,18 @@ impl Tap {
         let Self { pane, source, .. } = self;
         if matches!(source, Source::Pipe(_)) {
             drop(source);
-            Pace::new(Deadline::after(Duration::from_secs(2)))
+            Pace::new(Deadline::after(RELEASE))
                 .until(|| !Self::vitals(&pane).is_ok_and(|vitals| vitals.piped));
         }
     }
+}
+
+/// Whether `pane` lives on outside `session`.
+fn has_left(pane: &Pane, session: &Session) -> bool {
+    let Ok(panes) = session.panes() else {
+        return false;
+    };
+    panes.iter().all(|row| row.pane != *pane) && pane.info().is_ok()
 }
 
 /// Points the pane's pipe at this process.
@@ -176,8 +199,7 @@ fn pipe(pane: &Pane) -> Result<Source, Failure> {
     let mut pace = Pace::new(Deadline::after(pane.daemon.tmux().timeout));
     while !pipe.becomes_ready(Deadline::after(SILENCE))? {
         if !pane.read::<Vitals>()?.piped || !pace.pause() {
-            let cause =
-                std::io::Error::other(format!("tmux's shell could not open a FIFO in {at}"));
+            let cause = io::Error::other(format!("tmux's shell could not open a FIFO in {at}"));
             return Err(Error::io(format!("watch pane {pane}"), cause).into());
         }
     }

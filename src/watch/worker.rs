@@ -1,0 +1,70 @@
+//! The thread that reads for a watch, and how it is stopped.
+
+use std::os::fd::BorrowedFd;
+use std::os::unix::net::UnixStream;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags};
+
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::host::stream;
+
+/// A thread that is told to stop, and waited for, on drop.
+pub(super) struct Worker {
+    stop: Option<UnixStream>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Worker {
+    /// `work` is given a descriptor that becomes readable when it should return.
+    pub fn spawn(work: impl FnOnce(UnixStream) + Send + 'static) -> Result<Self> {
+        let failed = |error| Error::io("start a watch's thread", error);
+        let (stop, stopped) = UnixStream::pair().map_err(failed)?;
+        let thread = thread::Builder::new()
+            .name("tmuxkit-watch".into())
+            .spawn(|| work(stopped))
+            .map_err(failed)?;
+        Ok(Self {
+            stop: Some(stop),
+            thread: Some(thread),
+        })
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.stop.take();
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
+    }
+}
+
+/// Why a worker's wait ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wake {
+    /// The worker should return.
+    Stop,
+    /// One of its sources is readable.
+    Readable,
+    TimedOut,
+}
+
+/// Waits until `stop` or one of `sources` is readable.
+pub(super) fn wait(stop: &UnixStream, sources: &[BorrowedFd<'_>], timeout: Duration) -> Wake {
+    let mut fds = vec![PollFd::new(stop, PollFlags::IN)];
+    for source in sources {
+        fds.push(PollFd::from_borrowed_fd(*source, PollFlags::IN));
+    }
+    let waited = stream::wait(&mut fds, Deadline::after(timeout));
+    let stopped = !fds[0].revents().is_empty();
+    if stopped {
+        Wake::Stop
+    } else if waited.is_ok() {
+        Wake::Readable
+    } else {
+        Wake::TimedOut
+    }
+}
