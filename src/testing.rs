@@ -9,6 +9,7 @@
 //! # Ok::<(), tmuxkit::Error>(())
 //! ```
 
+use std::env;
 use std::ffi::OsString;
 use std::ops::Deref;
 use std::path::Path;
@@ -36,11 +37,12 @@ const GRACE: Duration = Duration::from_secs(2);
 
 /// A running server on a socket of its own. It derefs to [`Server`].
 ///
-/// It starts with no session, reads none of the user's configuration, and runs `/bin/sh` with the
-/// prompt `$ ` in its panes. Any number can run at once. The daemon and its folder go when this is
-/// dropped, and also when the process is killed.
+/// The server starts with no session, reads none of the user's configuration, and runs `/bin/sh`
+/// with the prompt `$ ` in its panes. Any number can run at once. The daemon and its folder are
+/// removed when this value is dropped, and also when the process is killed.
 ///
-/// `TMUXKIT_TEST_TMUX` picks the binary, and `TMUXKIT_TEST_TRANSPORT` is `process` or `socket`.
+/// Two environment variables configure it. `TMUXKIT_TEST_TMUX` names the tmux binary, and
+/// `TMUXKIT_TEST_TRANSPORT` chooses the [`Transport`]: `process` or `socket`.
 #[derive(Debug)]
 pub struct TestServer {
     server: Server,
@@ -51,7 +53,13 @@ pub struct TestServer {
 }
 
 impl TestServer {
-    /// Starts a server.
+    /// Starts a private server.
+    ///
+    /// ```
+    /// let server = tmuxkit::testing::TestServer::new()?;
+    /// assert!(server.sessions()?.is_empty());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`Server::start`].
@@ -59,8 +67,19 @@ impl TestServer {
         Self::with(Server::builder())
     }
 
-    /// Starts a server with these settings, which win over the environment variables. The socket is
-    /// always a private one, and a config file is read after this type's own settings.
+    /// Starts a private server with the settings in `builder`.
+    ///
+    /// Those settings win over the environment variables. The socket is always a private one, and a
+    /// config file is read after this type's own settings.
+    ///
+    /// ```
+    /// use tmuxkit::testing::TestServer;
+    /// use tmuxkit::{Server, Transport};
+    ///
+    /// let server = TestServer::with(Server::builder().transport(Transport::Process))?;
+    /// assert_eq!(server.transport()?, Transport::Process);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`Server::start`] and [`ServerBuilder::build`].
@@ -87,8 +106,8 @@ impl TestServer {
             ..builder
         }
         .build()?;
-        let watchdog =
-            host.watchdog(&server.tmux.endpoint.program()?, server.socket_path(), &dir)?;
+        let program = server.tmux.endpoint.program()?;
+        let watchdog = host.watchdog(&program, server.socket_path(), &dir)?;
 
         // From here on a failure drops this, which cleans up.
         let mut test = Self {
@@ -102,7 +121,16 @@ impl TestServer {
         Ok(test)
     }
 
-    /// A folder for the test's own files, removed with the server.
+    /// Returns a folder for the test's own files, which is removed with the server.
+    ///
+    /// ```
+    /// let server = tmuxkit::testing::TestServer::new()?;
+    /// let dir = server.dir().to_owned();
+    /// assert!(dir.is_dir());
+    /// drop(server);
+    /// assert!(!dir.exists());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     #[must_use]
     pub fn dir(&self) -> &Path {
         self.dir.path()
@@ -115,7 +143,7 @@ impl TestServer {
     reason = "the test's own settings are not tmux's machine"
 )]
 fn variable(name: &str) -> Option<OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
+    env::var_os(name).filter(|value| !value.is_empty())
 }
 
 fn transport_from_env() -> Result<Option<Transport>> {

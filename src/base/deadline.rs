@@ -3,6 +3,17 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+/// For this long a wait is eager: each pause is a fraction of the time waited so far.
+const EAGER_FOR: Duration = Duration::from_secs(1);
+const EAGER_DIVISOR: u32 = 4;
+const SHORTEST_EAGER: Duration = Duration::from_micros(100);
+const LONGEST_EAGER: Duration = Duration::from_millis(6);
+
+/// After that, each pause is this many times as long as the look before it.
+const IDLE_RATIO: u32 = 120;
+const SHORTEST_IDLE: Duration = Duration::from_millis(25);
+const LONGEST_IDLE: Duration = Duration::from_millis(500);
+
 /// A time limit. It stores a length, not an instant, so that `Duration::MAX` cannot overflow.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Deadline {
@@ -58,16 +69,17 @@ impl Pace {
         Self { longest, ..self }
     }
 
-    /// Sleeps until the next look is due. False once the look at the deadline has been had.
+    /// Sleeps until the next look is due. False, without sleeping, once the deadline has passed.
     pub fn pause(&mut self) -> bool {
-        let (waited, look) = (self.deadline.elapsed(), self.woke.elapsed());
+        let waited = self.deadline.elapsed();
+        let last_look = self.woke.elapsed();
         if self.deadline.passed() {
             return false;
         }
-        let pause = if waited < Duration::from_secs(1) {
-            (waited / 4).clamp(Duration::from_micros(100), Duration::from_millis(6))
+        let pause = if waited < EAGER_FOR {
+            (waited / EAGER_DIVISOR).clamp(SHORTEST_EAGER, LONGEST_EAGER)
         } else {
-            (look * 120).clamp(Duration::from_millis(25), Duration::from_millis(500))
+            (last_look * IDLE_RATIO).clamp(SHORTEST_IDLE, LONGEST_IDLE)
         };
         thread::sleep(pause.min(self.longest).min(self.deadline.remaining()));
         self.woke = Instant::now();

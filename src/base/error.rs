@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustix::io::Errno;
+
 use super::id::PaneId;
 use super::text::Text;
 use super::version::Version;
@@ -22,12 +24,23 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// calls these *the usual errors* and names what it adds.
 ///
 /// Messages never hold typed text, buffer contents or environment values.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let work = server.new_session("work")?;
+/// use tmuxkit::{Error, Kind};
+///
+/// let error = server.new_session("work").unwrap_err();
+/// assert!(matches!(error, Error::AlreadyExists { kind: Kind::Session, .. }));
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Debug, Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// There is no socket, or nobody listens on it.
     #[error(
-        "no tmux server is running on {socket:?}; start one with `Server::start` or `Server::new_session`"
+        "no tmux server is running on {socket:?}; \
+         start one with `Server::start` or `Server::new_session`"
     )]
     #[non_exhaustive]
     DaemonNotUp {
@@ -40,9 +53,9 @@ pub enum Error {
     NotFound {
         /// What sort of object was looked for.
         kind: Kind,
-        /// Its id, name or filter.
+        /// The id, name or filter that it was looked for by.
         target: String,
-        /// The raw command that named it.
+        /// The command that named the object, if the caller wrote that command.
         command: Option<FailedCommand>,
     },
     /// One object was asked for and several match.
@@ -51,11 +64,11 @@ pub enum Error {
     Ambiguous {
         /// What sort of object was looked for.
         kind: Kind,
-        /// Its id, name or filter.
+        /// The id, name or filter that it was looked for by.
         target: String,
         /// Every match. Window links read `session:index`.
         matches: Vec<String>,
-        /// The call that does not need a unique match.
+        /// What to do instead, such as a call that does not need a unique match.
         advice: &'static str,
     },
     /// A name or index is taken.
@@ -66,19 +79,20 @@ pub enum Error {
         kind: Kind,
         /// The name or index.
         target: String,
-        /// The raw command that asked for it.
+        /// The command that asked for the name or index, if the caller wrote that command.
         command: Option<FailedCommand>,
     },
     /// There is no room for another pane.
     #[error("{command}: no space for a new pane; enlarge the window or even out its layout")]
     #[non_exhaustive]
     NoSpace {
-        /// The split or join.
+        /// The command that tried to split or join a pane.
         command: FailedCommand,
     },
     /// The handle belongs to an earlier daemon on this socket. Nothing was done.
     #[error(
-        "the tmux server on {socket:?} is no longer the one (pid {pid}) that this handle came from; look the object up again"
+        "the tmux server on {socket:?} is no longer the one (pid {pid}) \
+         that this handle came from; look the object up again"
     )]
     #[non_exhaustive]
     Stale {
@@ -89,7 +103,8 @@ pub enum Error {
     },
     /// The process does not run inside tmux.
     #[error(
-        "not inside tmux: $TMUX is not set; name a server with `Server::from_socket` or `Server::from_name`"
+        "not inside tmux: $TMUX is not set; \
+         name a server with `Server::from_socket` or `Server::from_name`"
     )]
     NotInsideTmux,
     /// `$TMUX` or `$TMUX_PANE` is not what tmux sets.
@@ -128,7 +143,7 @@ pub enum Error {
         /// The last text seen, if the call was waiting on the pane.
         screen: Text,
     },
-    /// The pane cannot take this now.
+    /// The pane is in a state in which it cannot take the call.
     #[error("pane {pane} is busy: {reason}")]
     #[non_exhaustive]
     PaneBusy {
@@ -155,7 +170,7 @@ pub enum Error {
         /// The time allowed.
         after: Duration,
     },
-    /// tmux answered, but the condition never held.
+    /// A wait ran out of time before its condition held.
     #[error("gave up after {after:?} waiting for {what}{}", Screen(screen))]
     #[non_exhaustive]
     WaitTimedOut {
@@ -175,16 +190,16 @@ pub enum Error {
         /// `"bytes"` or `"events"`.
         unit: &'static str,
     },
-    /// A cap was passed.
+    /// Something is larger than its limit.
     #[error("{what} is over the limit of {limit} bytes")]
     #[non_exhaustive]
     TooLarge {
         /// What was too large.
         what: String,
-        /// The cap.
+        /// The limit, in bytes.
         limit: usize,
     },
-    /// Any other refusal by tmux.
+    /// tmux refused a command, for a reason that has no variant of its own.
     #[error("{command} failed: {message}")]
     #[non_exhaustive]
     Tmux {
@@ -193,7 +208,7 @@ pub enum Error {
         /// tmux's words.
         message: String,
     },
-    /// The operating system refused.
+    /// A call to the operating system failed.
     #[error("could not {action}: {cause}")]
     #[non_exhaustive]
     Io {
@@ -214,25 +229,32 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether this is [`Error::NotFound`].
+    /// Returns whether this is [`Error::NotFound`].
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// work.session.kill()?;
+    /// assert!(work.session.info().is_err_and(|error| error.is_not_found()));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     #[must_use]
     pub fn is_not_found(&self) -> bool {
         matches!(self, Self::NotFound { .. })
     }
 
-    /// Whether this is [`Error::DaemonNotUp`].
+    /// Returns whether this is [`Error::DaemonNotUp`].
     #[must_use]
     pub fn is_daemon_not_up(&self) -> bool {
         matches!(self, Self::DaemonNotUp { .. })
     }
 
-    /// Whether the command surely did not run and the cause can pass by itself.
+    /// Returns whether the command surely did not run and the cause can pass by itself.
     ///
-    /// This is an allow-list: it holds only when the system was short of processes, descriptors
-    /// or memory before anything was sent.
+    /// That holds only when, before anything was sent, the system was short of processes,
+    /// descriptors or memory, or a signal interrupted it.
     #[must_use]
     pub fn is_retryable(&self) -> bool {
-        use rustix::io::Errno;
         let Self::Io {
             cause,
             unsent: true,
@@ -247,7 +269,16 @@ impl Error {
         )
     }
 
-    /// The command that tmux refused, where the error records it.
+    /// Returns the command that tmux refused, if the error records it.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # server.new_session("work")?;
+    /// let kill = tmuxkit::Command::new("kill-session").args(["-t", "gone"]);
+    /// let error = server.group([kill]).unwrap_err();
+    /// assert!(error.failed_command().is_some_and(|failed| failed.line.contains("kill-session")));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     #[must_use]
     pub fn failed_command(&self) -> Option<&FailedCommand> {
         match self {
@@ -319,16 +350,17 @@ impl Error {
 pub struct FailedCommand {
     /// The command, quoted for a shell, with private text hidden.
     pub line: String,
-    /// Its position in a [`group`](crate::Server::group), from 0.
+    /// The command's position in a [`group`](crate::Server::group), counted from 0.
     pub index: Option<usize>,
 }
 
 impl fmt::Display for FailedCommand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}`", self.line)?;
-        self.index.map_or(Ok(()), |index| {
-            write!(f, " (command {} of the group)", index + 1)
-        })
+        if let Some(index) = self.index {
+            write!(f, " (command {} of the group)", index + 1)?;
+        }
+        Ok(())
     }
 }
 
@@ -369,16 +401,19 @@ impl fmt::Display for Kind {
     }
 }
 
+/// The start of a message, which names the command if there is one.
 struct During<'a>(&'a Option<FailedCommand>);
 
 impl fmt::Display for During<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0
-            .as_ref()
-            .map_or(Ok(()), |command| write!(f, "{command} failed: "))
+        match self.0 {
+            Some(command) => write!(f, "{command} failed: "),
+            None => Ok(()),
+        }
     }
 }
 
+/// The part of a message that lists the matches, if there are any.
 struct Matches<'a>(&'a [String]);
 
 impl fmt::Display for Matches<'_> {
@@ -396,15 +431,16 @@ struct Screen<'a>(&'a Text);
 
 impl fmt::Display for Screen<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const SHOWN: usize = 100;
+        const LINES_SHOWN: usize = 100;
         let text = self.0.to_string();
         let lines: Vec<&str> = text.trim_end().lines().collect();
         if !lines.is_empty() {
             f.write_str("; last seen:")?;
         }
-        lines
-            .iter()
-            .skip(lines.len().saturating_sub(SHOWN))
-            .try_for_each(|line| write!(f, "\n  | {line}"))
+        let first = lines.len().saturating_sub(LINES_SHOWN);
+        for line in &lines[first..] {
+            write!(f, "\n  | {line}")?;
+        }
+        Ok(())
     }
 }

@@ -8,7 +8,8 @@ macro_rules! id {
     ($(#[$doc:meta])* $name:ident, $sigil:literal) => {
         $(#[$doc])*
         ///
-        /// It is unique for the life of one daemon. Ids start again with each new daemon.
+        /// An id is unique for the life of one daemon, and each new daemon starts counting again.
+        /// It displays as tmux writes it, and parses from the same text.
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(u32);
 
@@ -32,7 +33,6 @@ macro_rules! id {
                 fmt::Display::fmt(self, f)
             }
         }
-
     };
 }
 
@@ -46,5 +46,14 @@ id! {
 }
 id! {
     /// A pane's id, such as `%1`.
+    ///
+    /// ```
+    /// use tmuxkit::PaneId;
+    ///
+    /// let id: PaneId = "%7".parse()?;
+    /// assert_eq!(id.to_string(), "%7");
+    /// assert!("@7".parse::<PaneId>().is_err());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     PaneId, "%"
 }

@@ -1,79 +1,118 @@
 //! Keys, for pressing and for binding.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use super::error::{Error, Result};
 use super::text::digits;
 
-macro_rules! keys {
-    ($($(#[$doc:meta])* $key:ident: $($name:literal)|+,)*) => {
-        /// A key. It displays as tmux names it, and parses from that or a plainer name, in any case.
-        ///
-        /// ```
-        /// use tmuxkit::Key;
-        ///
-        /// assert_eq!("ctrl+c".parse::<Key>()?, Key::Ctrl('c'));
-        /// assert_eq!("C-Left".parse::<Key>()?, Key::Left.ctrl());
-        /// assert!("Entre".parse::<Key>().is_err());
-        /// # Ok::<(), tmuxkit::Error>(())
-        /// ```
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        pub enum Key {
-            /// A printable character.
-            Char(char),
-            /// Control and a letter, or one of `@ [ \ ] ^ _ ?`.
-            Ctrl(char),
-            /// Alt, or Meta, and a printable character.
-            Alt(char),
-            /// A function key, from 1 to 12.
-            F(u8),
-            /// Any other key with modifiers, from [`ctrl`](Self::ctrl), [`alt`](Self::alt) and
-            /// [`shift`](Self::shift).
-            Chord(Chord),
-            $($(#[$doc])* $key,)*
-        }
-
-        /// Each named key with its names, tmux's first.
-        const NAMED: &[(Key, &[&str])] = &[$((Key::$key, &[$($name),+]),)*];
-    };
-}
-
-keys! {
+/// A key to press or to bind.
+///
+/// A key displays as tmux names it. It parses from that name or a plainer one, and the names of
+/// keys and modifiers may be in any letter case.
+///
+/// ```
+/// use tmuxkit::Key;
+///
+/// assert_eq!("ctrl+c".parse::<Key>()?, Key::Ctrl('c'));
+/// assert_eq!("C-Left".parse::<Key>()?, Key::Left.ctrl());
+/// assert!("Entre".parse::<Key>().is_err());
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Key {
+    /// A printable character.
+    Char(char),
+    /// Control and a letter, or one of `@ [ \ ] ^ _ ?`.
+    Ctrl(char),
+    /// Alt, or Meta, and a printable character.
+    Alt(char),
+    /// A function key, from 1 to 12.
+    F(u8),
+    /// Any other key with modifiers, from [`ctrl`](Self::ctrl), [`alt`](Self::alt) and
+    /// [`shift`](Self::shift).
+    Chord(Chord),
     /// Enter, or Return.
-    Enter: "Enter" | "Return",
+    Enter,
     /// Tab.
-    Tab: "Tab",
+    Tab,
     /// Shift and Tab.
-    BackTab: "BTab" | "BackTab",
+    BackTab,
     /// Escape.
-    Escape: "Escape" | "Esc",
+    Escape,
     /// Backspace.
-    Backspace: "BSpace" | "Backspace",
+    Backspace,
     /// The space bar.
-    Space: "Space" | " ",
+    Space,
     /// The up arrow.
-    Up: "Up",
+    Up,
     /// The down arrow.
-    Down: "Down",
+    Down,
     /// The left arrow.
-    Left: "Left",
+    Left,
     /// The right arrow.
-    Right: "Right",
+    Right,
     /// Home.
-    Home: "Home",
+    Home,
     /// End.
-    End: "End",
+    End,
     /// Page Up.
-    PageUp: "PPage" | "PageUp" | "PgUp",
+    PageUp,
     /// Page Down.
-    PageDown: "NPage" | "PageDown" | "PgDn",
+    PageDown,
     /// Insert.
-    Insert: "IC" | "Insert",
+    Insert,
     /// Delete.
-    Delete: "DC" | "Delete" | "Del",
+    Delete,
 }
+
+/// A key that has a name, as opposed to a character or a number.
+struct NamedKey {
+    key: Key,
+    /// What tmux calls it.
+    name: &'static str,
+    /// What else it parses from.
+    aliases: &'static [&'static str],
+}
+
+impl NamedKey {
+    const fn new(key: Key, name: &'static str, aliases: &'static [&'static str]) -> Self {
+        Self { key, name, aliases }
+    }
+
+    fn is_called(&self, text: &str) -> bool {
+        self.name.eq_ignore_ascii_case(text)
+            || self
+                .aliases
+                .iter()
+                .any(|alias| alias.eq_ignore_ascii_case(text))
+    }
+}
+
+/// One row for each variant of [`Key`] that has no field.
+const NAMED: &[NamedKey] = &[
+    NamedKey::new(Key::Enter, "Enter", &["Return"]),
+    NamedKey::new(Key::Tab, "Tab", &[]),
+    NamedKey::new(Key::BackTab, "BTab", &["BackTab"]),
+    NamedKey::new(Key::Escape, "Escape", &["Esc"]),
+    NamedKey::new(Key::Backspace, "BSpace", &["Backspace"]),
+    NamedKey::new(Key::Space, "Space", &[" "]),
+    NamedKey::new(Key::Up, "Up", &[]),
+    NamedKey::new(Key::Down, "Down", &[]),
+    NamedKey::new(Key::Left, "Left", &[]),
+    NamedKey::new(Key::Right, "Right", &[]),
+    NamedKey::new(Key::Home, "Home", &[]),
+    NamedKey::new(Key::End, "End", &[]),
+    NamedKey::new(Key::PageUp, "PPage", &["PageUp", "PgUp"]),
+    NamedKey::new(Key::PageDown, "NPage", &["PageDown", "PgDn"]),
+    NamedKey::new(Key::Insert, "IC", &["Insert"]),
+    NamedKey::new(Key::Delete, "DC", &["Delete", "Del"]),
+];
+
+/// The numbers of the function keys that tmux knows.
+const FUNCTION_KEYS: RangeInclusive<u8> = 1..=12;
 
 /// A key with modifiers; see [`Key::Chord`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -93,7 +132,14 @@ enum Base {
 }
 
 impl Key {
-    /// This key with Control held.
+    /// Returns this key with Control held.
+    ///
+    /// ```
+    /// use tmuxkit::Key;
+    ///
+    /// assert_eq!(Key::Char('c').ctrl(), Key::Ctrl('c'));
+    /// assert_eq!(Key::Left.ctrl().alt().to_string(), "C-M-Left");
+    /// ```
     #[must_use]
     pub fn ctrl(self) -> Self {
         Chord {
@@ -103,7 +149,7 @@ impl Key {
         .key()
     }
 
-    /// This key with Alt, or Meta, held.
+    /// Returns this key with Alt, or Meta, held.
     #[must_use]
     pub fn alt(self) -> Self {
         Chord {
@@ -113,7 +159,14 @@ impl Key {
         .key()
     }
 
-    /// This key with Shift held.
+    /// Returns this key with Shift held.
+    ///
+    /// ```
+    /// use tmuxkit::Key;
+    ///
+    /// assert_eq!(Key::Tab.shift(), Key::BackTab);
+    /// assert_eq!(Key::Up.shift().to_string(), "S-Up");
+    /// ```
     #[must_use]
     pub fn shift(self) -> Self {
         Chord {
@@ -144,26 +197,27 @@ impl Key {
             Self::F(number) => plain(Base::F(number)),
             Self::Chord(chord) => chord,
             named => plain(Base::Named(
-                NAMED.iter().position(|(key, _)| *key == named).unwrap_or(0),
+                NAMED.iter().position(|row| row.key == named).unwrap_or(0),
             )),
         }
     }
 
-    /// Its name, if tmux has such a key.
+    /// The key's name, if tmux has such a key.
     pub(crate) fn name(self) -> Result<String> {
         match self.chord().base {
             Base::Char(letter) if letter.is_control() => Err(Error::invalid(
                 "key",
                 "a control character is not a key; use a named key or `Key::Ctrl`",
             )),
-            Base::F(number) if !(1..=12).contains(&number) => {
+            Base::F(number) if !FUNCTION_KEYS.contains(&number) => {
                 Err(Error::invalid("key", format!("there is no F{number}")))
             }
             _ => Ok(self.to_string()),
         }
     }
 
-    /// Its name, if an ordinary terminal has bytes for it. tmux would type the name, or drop the key.
+    /// The key's name, if an ordinary terminal has bytes for it. Given any other key, tmux would
+    /// type its name or drop it.
     pub(crate) fn name_to_press(self) -> Result<String> {
         let Chord {
             ctrl, shift, base, ..
@@ -173,7 +227,7 @@ impl Key {
                 !shift && (!ctrl || letter.is_ascii_alphabetic() || "@[\\]^_?".contains(letter))
             }
             Base::F(_) => true,
-            Base::Named(at) => match NAMED[at].0 {
+            Base::Named(at) => match NAMED[at].key {
                 Self::Space => !shift,
                 Self::Enter | Self::Tab | Self::Escape | Self::Backspace | Self::BackTab => {
                     !ctrl && !shift
@@ -198,10 +252,12 @@ impl Chord {
         match self.base {
             Base::Char(letter) if self.ctrl => self.base = Base::Char(letter.to_ascii_lowercase()),
             Base::Char(letter) if self.shift && letter.is_ascii_alphabetic() => {
-                (self.shift, self.base) = (false, Base::Char(letter.to_ascii_uppercase()));
+                self.shift = false;
+                self.base = Base::Char(letter.to_ascii_uppercase());
             }
-            Base::Named(at) if self.shift && NAMED[at].0 == Key::Tab => {
-                (self.shift, self.base) = (false, Key::BackTab.chord().base)
+            Base::Named(at) if self.shift && NAMED[at].key == Key::Tab => {
+                self.shift = false;
+                self.base = Key::BackTab.chord().base;
             }
             _ => {}
         }
@@ -210,7 +266,7 @@ impl Chord {
             (true, false, false, Base::Char(letter)) => Key::Ctrl(letter),
             (false, true, false, Base::Char(letter)) => Key::Alt(letter),
             (false, false, false, Base::F(number)) => Key::F(number),
-            (false, false, false, Base::Named(at)) => NAMED[at].0,
+            (false, false, false, Base::Named(at)) => NAMED[at].key,
             _ => Key::Chord(self),
         }
     }
@@ -230,14 +286,15 @@ impl fmt::Display for Key {
             shift,
             base,
         } = self.chord();
-        [(ctrl, "C-"), (alt, "M-"), (shift, "S-")]
-            .iter()
-            .filter(|(held, _)| *held)
-            .try_for_each(|(_, prefix)| f.write_str(prefix))?;
+        for (held, prefix) in [(ctrl, "C-"), (alt, "M-"), (shift, "S-")] {
+            if held {
+                f.write_str(prefix)?;
+            }
+        }
         match base {
             Base::Char(letter) => write!(f, "{letter}"),
             Base::F(number) => write!(f, "F{number}"),
-            Base::Named(at) => f.write_str(NAMED[at].1[0]),
+            Base::Named(at) => f.write_str(NAMED[at].name),
         }
     }
 }
@@ -247,12 +304,8 @@ impl FromStr for Key {
 
     fn from_str(text: &str) -> Result<Self> {
         let unknown = || {
-            Error::invalid(
-                "key",
-                format!(
-                    "{text:?} is not a key; try `Enter`, `Up`, `F5`, `C-c`, or `send_text` for text"
-                ),
-            )
+            let advice = "try `Enter`, `Up`, `F5`, `C-c`, or `send_text` for text";
+            Error::invalid("key", format!("{text:?} is not a key; {advice}"))
         };
         let mut rest = if text == " " { text } else { text.trim() };
         let mut modifiers: Vec<fn(Self) -> Self> = Vec::new();
@@ -272,18 +325,25 @@ impl FromStr for Key {
             });
             rest = key;
         }
-        let named = NAMED
-            .iter()
-            .find(|(_, names)| names.iter().any(|name| name.eq_ignore_ascii_case(rest)));
-        let function = || Some(Self::F(digits(rest.strip_prefix(['F', 'f'])?.as_bytes())?));
-        let key = named
-            .map(|(key, _)| *key)
-            .or_else(function)
-            .or_else(|| rest.parse().ok().map(Self::Char))
-            .ok_or_else(unknown)?;
+        let mut key = unmodified_key(rest).ok_or_else(unknown)?;
+        // This refuses a key that tmux does not have, such as F13.
         key.name()?;
-        Ok(modifiers
-            .into_iter()
-            .fold(key, |key, modifier| modifier(key)))
+        for modifier in modifiers {
+            key = modifier(key);
+        }
+        Ok(key)
     }
+}
+
+/// Reads a key's name, a function key, or one character.
+fn unmodified_key(text: &str) -> Option<Key> {
+    if let Some(row) = NAMED.iter().find(|row| row.is_called(text)) {
+        return Some(row.key);
+    }
+    if let Some(number) = text.strip_prefix(['F', 'f'])
+        && let Some(number) = digits(number.as_bytes())
+    {
+        return Some(Key::F(number));
+    }
+    text.parse().ok().map(Key::Char)
 }

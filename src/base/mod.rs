@@ -1,4 +1,6 @@
 //! Plain values that every other layer uses. Nothing here talks to tmux or looks at its machine.
+//!
+//! `text` is at the bottom, then `id` and `version`, then `error`, and then the rest.
 
 pub(crate) mod deadline;
 pub(crate) mod error;

@@ -11,48 +11,62 @@ use bstr::ByteSlice;
 
 /// Bytes from tmux that are usually, but not always, UTF-8.
 ///
-/// It compares with `str`, displays lossily, and can be passed back to any method that takes text.
+/// A `Text` compares with `str`, and can be passed back to any method that takes text. When it is
+/// displayed, bytes that are not UTF-8 become `U+FFFD`.
+///
+/// ```
+/// use tmuxkit::Text;
+///
+/// let output = Text::from("one\ntwo\n");
+/// assert!(output.contains("two"));
+/// assert_eq!(output.trim(), "one\ntwo");
+/// assert_eq!(output.lines().collect::<Vec<_>>(), ["one", "two"]);
+///
+/// let latin1 = Text::from(b"caf\xe9".to_vec());
+/// assert_eq!(latin1.to_str(), None);
+/// assert_eq!(latin1.to_string(), "caf\u{fffd}");
+/// ```
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Text(Vec<u8>);
 
 impl Text {
-    /// The exact bytes.
+    /// Returns the exact bytes.
     #[must_use]
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }
 
-    /// The exact bytes, owned.
+    /// Converts the text into its exact bytes.
     #[must_use]
     pub fn into_bytes(self) -> Vec<u8> {
         self.0
     }
 
-    /// The text, if it is UTF-8.
+    /// Returns the text as a `str`, if it is UTF-8.
     #[must_use]
     pub fn to_str(&self) -> Option<&str> {
         str::from_utf8(&self.0).ok()
     }
 
-    /// Whether there are no bytes.
+    /// Returns whether the text has no bytes.
     #[must_use]
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// Whether `needle` occurs, byte for byte.
+    /// Returns whether `needle` occurs in the text, byte for byte.
     #[must_use]
     pub fn contains(&self, needle: impl AsRef<OsStr>) -> bool {
         self.0.contains_str(needle.as_ref().as_bytes())
     }
 
-    /// The text without ASCII white space at either end, such as a command's last line feed.
+    /// Returns the text without ASCII white space, such as a last line feed, at either end.
     #[must_use]
     pub fn trim(&self) -> Self {
         self.0.trim_ascii().into()
     }
 
-    /// The lines without their line feeds. Bytes that are not UTF-8 become `U+FFFD`.
+    /// Returns the lines without their line feeds. Bytes that are not UTF-8 become `U+FFFD`.
     pub fn lines(&self) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
         lines(&self.0).map(String::from_utf8_lossy)
     }

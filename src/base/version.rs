@@ -29,8 +29,17 @@ pub(super) struct Number {
 
 /// A tmux release, such as `3.3a`.
 ///
-/// `next-3.8` and `3.8-rc1` compare equal to `3.8`. `master` is newer than every release, and
-/// `openbsd-7.8` counts as the release of about its date.
+/// Versions compare in the order of their release. `next-3.8` and `3.8-rc1` compare equal to `3.8`.
+/// `master` is newer than every release, and `openbsd-7.8` counts as the release of about its date.
+///
+/// ```
+/// use tmuxkit::Version;
+///
+/// let version: Version = "tmux 3.3a".parse()?;
+/// assert_eq!(version.to_string(), "3.3a");
+/// assert!(version > "3.3".parse()? && version < "3.10".parse()?);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Version {
     number: Number,
@@ -85,10 +94,14 @@ impl Number {
         {
             let system = Self::of(system)?;
             let row = OPENBSD.iter().find(|(first, _)| system >= *first);
-            return Some(row.map_or(OLDEST, |(_, release)| *release));
+            return match row {
+                Some((_, release)) => Some(*release),
+                None => Some(OLDEST),
+            };
         }
         let (major, rest) = name.strip_prefix("next-").unwrap_or(name).split_once('.')?;
-        let (minor, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+        let minor_length = rest.bytes().take_while(u8::is_ascii_digit).count();
+        let (minor, rest) = rest.split_at(minor_length);
         Some(Self {
             major: digits(major.as_bytes())?,
             minor: digits(minor.as_bytes())?,

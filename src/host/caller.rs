@@ -14,7 +14,9 @@ use crate::base::error::{Error, Result};
 use crate::base::id::PaneId;
 use crate::base::text::digits;
 
-/// The pane that a process runs in, as its environment tells it. Nothing here talks to tmux.
+/// The pane that a process runs in, as its `TMUX` and `TMUX_PANE` variables tell it.
+///
+/// That process is called *the caller*. None of these methods talks to tmux.
 ///
 /// ```
 /// use tmuxkit::CallerIdentity;
@@ -42,7 +44,8 @@ impl Place {
     }
 }
 
-/// The daemon that `$TMUX` names. Popups and `run-shell` jobs have that too, though they have no pane.
+/// The daemon that `$TMUX` names. Popups and `run-shell` jobs have that too, though they have no
+/// pane.
 struct Inside {
     socket: PathBuf,
     pid: u32,
@@ -60,29 +63,44 @@ impl Inside {
     }
 }
 
-/// How a pane relates to the caller.
+/// How a pane relates to the caller, as [`CallerIdentity::relation_to`] tells it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Relation {
-    /// It is surely the caller's own pane.
+    /// The pane is surely the caller's own.
     Own,
-    /// It is another pane, or cannot be shown to be the caller's.
+    /// The pane is another one, or cannot be shown to be the caller's.
     Other,
 }
 
 const BAD_TMUX: &str = "$TMUX is not `absolute socket path,pid,session number`";
 
 impl CallerIdentity {
-    /// This process's identity, or `None` outside tmux.
+    /// Returns the identity of this process, or `None` outside tmux.
+    ///
+    /// ```
+    /// match tmuxkit::CallerIdentity::from_env() {
+    ///     Some(caller) => println!("inside tmux, in pane {:?}", caller.pane_id()),
+    ///     None => println!("outside tmux"),
+    /// }
+    /// ```
     #[must_use]
     pub fn from_env() -> Option<Self> {
         Self::from_values(env::var_os("TMUX"), env::var_os("TMUX_PANE"))
     }
 
-    /// The identity that these values of `TMUX` and `TMUX_PANE` describe.
+    /// Returns the identity that these values of `TMUX` and `TMUX_PANE` describe.
     ///
-    /// An empty value counts as absent. With both absent there is no identity; with one absent or
-    /// either unreadable it is [malformed](Self::is_malformed).
+    /// An empty value counts as absent. If both are absent, there is no identity. If one is absent
+    /// or either is unreadable, the identity is [malformed](Self::is_malformed).
+    ///
+    /// ```
+    /// use tmuxkit::CallerIdentity;
+    ///
+    /// assert_eq!(CallerIdentity::from_values(None, None), None);
+    /// let half = CallerIdentity::from_values(None, Some("%3".into()));
+    /// assert!(half.is_some_and(|caller| caller.is_malformed()));
+    /// ```
     #[must_use]
     pub fn from_values(tmux: Option<OsString>, pane: Option<OsString>) -> Option<Self> {
         let present = |value: Option<OsString>| value.filter(|value| !value.is_empty());
@@ -97,38 +115,76 @@ impl CallerIdentity {
         Some(Self(place))
     }
 
-    /// Whether the variables are incomplete or unreadable. Such an identity has no fields.
+    /// Returns whether the variables are incomplete or unreadable. Such an identity has no pane,
+    /// socket or process id.
     #[must_use]
     pub fn is_malformed(&self) -> bool {
         self.0.is_err()
     }
 
-    /// The caller's pane.
+    /// Returns the id of the caller's pane, unless the identity is malformed.
     #[must_use]
     pub fn pane_id(&self) -> Option<PaneId> {
         self.0.as_ref().ok().map(|place| place.pane)
     }
 
-    /// The socket of the caller's server.
+    /// Returns the socket of the caller's server, unless the identity is malformed.
     #[must_use]
     pub fn socket(&self) -> Option<&Path> {
         self.0.as_ref().ok().map(|place| place.socket.as_path())
     }
 
-    /// The process id of the caller's daemon.
+    /// Returns the process id of the caller's daemon, unless the identity is malformed.
     #[must_use]
     pub fn server_pid(&self) -> Option<u32> {
         self.0.as_ref().ok().map(|place| place.pid)
     }
 
-    /// [`Relation::Own`] only for a complete identity, the same pane id and a confirmed socket.
+    /// Returns whether `pane`, on the server at `server_socket`, is the caller's own.
+    ///
+    /// The answer is [`Relation::Own`] only if the identity is complete, the pane ids are equal,
+    /// and `server_socket` is confirmed to be the caller's socket.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let tmux = format!("{},{},0", server.socket_path().display(), server.info()?.pid);
+    /// # let pane = work.pane.id().to_string();
+    /// # let caller = tmuxkit::CallerIdentity::from_values(Some(tmux.into()), Some(pane.into()));
+    /// # let caller = caller.unwrap();
+    /// use tmuxkit::Relation;
+    ///
+    /// // `caller` is the identity of a process that runs in `work.pane`.
+    /// let socket = server.socket_path();
+    /// assert_eq!(caller.relation_to(work.pane.id(), Some(socket)), Relation::Own);
+    /// assert_eq!(caller.relation_to(work.pane.id(), None), Relation::Other);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     #[must_use]
     pub fn relation_to(&self, pane: PaneId, server_socket: Option<&Path>) -> Relation {
         let own = self.pane_id() == Some(pane) && self.is_on(server_socket) == Some(true);
         if own { Relation::Own } else { Relation::Other }
     }
 
-    /// False only when the caller is surely on another server. Use it before doing harm.
+    /// Returns whether the caller may be on the server at `server_socket`.
+    ///
+    /// The answer is `false` only when the caller is surely on another server, so this is the check
+    /// to make before doing harm.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let tmux = format!("{},{},0", server.socket_path().display(), server.info()?.pid);
+    /// # let pane = work.pane.id().to_string();
+    /// # let caller = tmuxkit::CallerIdentity::from_values(Some(tmux.into()), Some(pane.into()));
+    /// # let caller = caller.unwrap();
+    /// # let other_server = tmuxkit::testing::TestServer::new()?;
+    /// // `caller` is the identity of a process that runs on `server`.
+    /// assert!(caller.may_be_on(Some(server.socket_path())));
+    /// assert!(caller.may_be_on(None));
+    /// assert!(!caller.may_be_on(Some(other_server.socket_path())));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
     #[must_use]
     pub fn may_be_on(&self, server_socket: Option<&Path>) -> bool {
         self.is_on(server_socket) != Some(false)
