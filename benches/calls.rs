@@ -31,17 +31,19 @@ fn measure(criterion: &mut Criterion, transport: Transport) -> Result<()> {
     bench("run", &|| shell.run("true").map(drop));
     bench("group of 100", &|| server.group(hundred.clone()).map(drop));
     bench("batch of 100", &|| {
-        server
-            .batch(hundred.clone())
-            .into_iter()
-            .try_for_each(|outcome| outcome.map(drop))
+        for outcome in server.batch(hundred.clone()) {
+            outcome?;
+        }
+        Ok(())
     });
 
+    // There are two panes so far. Make it a hundred.
     for _ in 2..100 {
         sink.session
             .new_window(NewWindow::new().argv(["cat", "-"]))?;
     }
-    let (wide, all) = (PaneInfo::width().gt(80), server.snapshot()?);
+    let wide = PaneInfo::width().gt(80);
+    let all = server.snapshot()?;
     bench("panes at 100", &|| server.panes().map(drop));
     bench("snapshot at 100", &|| server.snapshot().map(drop));
     bench("query at 100", &|| server.query(wide.clone()).map(drop));

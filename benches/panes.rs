@@ -1,10 +1,11 @@
-//! Latency, throughput, CPU and memory of waits, watches and listings: `cargo bench --bench panes`.
+//! Latency, throughput, CPU and memory of waits, watches and listings:
+//! `cargo bench --bench panes`.
 //!
 //! CPU and memory come from `/proc`, so this needs Linux.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use tmuxkit::testing::TestServer;
 use tmuxkit::{Direction, NamedLayout, NewSession, NewWindow, Pane, Server, Split, Transport};
@@ -22,49 +23,45 @@ fn median(mut times: Vec<Duration>) -> Duration {
 fn busy(process: &str) -> Outcome<Duration> {
     let mut total = 0;
     for task in fs::read_dir(format!("/proc/{process}/task"))? {
-        total += fs::read_to_string(task?.path().join("schedstat"))?
-            .split(' ')
-            .next()
-            .unwrap_or("0")
-            .parse::<u64>()?;
+        let schedstat = fs::read_to_string(task?.path().join("schedstat"))?;
+        let nanoseconds = schedstat.split(' ').next().unwrap_or("0");
+        total += nanoseconds.parse::<u64>()?;
     }
     Ok(Duration::from_nanos(total))
 }
 
 /// The same for this process, the clients that it has reaped, and the daemon.
 fn all_busy(daemon: u32) -> Outcome<Duration> {
+    /// Where `cutime` and `cstime` are, among the fields that follow the program's name.
+    const REAPED_TIMES_AT: usize = 13;
+    const MILLISECONDS_PER_TICK: u64 = 10;
+
     let stat = fs::read_to_string("/proc/self/stat")?;
-    let ticks: u64 = stat
-        .rsplit(") ")
-        .next()
-        .unwrap_or("")
-        .split(' ')
-        .skip(13)
-        .take(2)
-        .flat_map(str::parse::<u64>)
-        .sum();
-    Ok(busy("self")? + busy(&daemon.to_string())? + Duration::from_millis(ticks * 10))
+    let after_name = stat.rsplit(") ").next().unwrap_or("");
+    let reaped_times = after_name.split(' ').skip(REAPED_TIMES_AT).take(2);
+    let ticks: u64 = reaped_times.flat_map(str::parse::<u64>).sum();
+    let clients = Duration::from_millis(ticks * MILLISECONDS_PER_TICK);
+    Ok(busy("self")? + busy(&daemon.to_string())? + clients)
 }
 
 /// The share of a core, in percent, that all of those use over ten seconds.
 fn load(server: &Server) -> Outcome<f64> {
+    const SPAN: Duration = Duration::from_secs(10);
     let daemon = server.info()?.pid;
     let before = all_busy(daemon)?;
-    thread::sleep(Duration::from_secs(10));
-    Ok((all_busy(daemon)? - before).as_secs_f64() * 10.0)
+    thread::sleep(SPAN);
+    let used = all_busy(daemon)? - before;
+    Ok(100.0 * used.div_duration_f64(SPAN))
 }
 
 fn peak_mib() -> Outcome<f64> {
     let status = fs::read_to_string("/proc/self/status")?;
-    Ok(status
-        .split("VmHWM:")
-        .nth(1)
-        .and_then(|rest| rest.split_whitespace().next())
-        .unwrap_or("0")
-        .parse::<f64>()?
-        / 1024.0)
+    let peak = status.split("VmHWM:").nth(1).unwrap_or("");
+    let kib: f64 = peak.split_whitespace().next().unwrap_or("0").parse()?;
+    Ok(kib / 1024.0)
 }
 
+/// A pane that prints nothing, and its terminal, through which to make it print.
 fn idle_pane(server: &Server) -> Outcome<(Pane, fs::File)> {
     let pane = server
         .new_session(NewSession::new().argv(["cat", "-"]))?
@@ -76,6 +73,7 @@ fn idle_pane(server: &Server) -> Outcome<(Pane, fs::File)> {
 }
 
 fn listings() -> Outcome {
+    const CALLS: u32 = 100;
     let server = TestServer::with(Server::builder().transport(Transport::Socket))?;
     let session = server
         .new_session(NewSession::new().argv(["cat", "-"]))?
@@ -94,12 +92,17 @@ fn listings() -> Outcome {
             ("snapshot", &|| server.snapshot().map(drop)),
         ];
         for (name, call) in calls {
-            let (start, before) = (Instant::now(), busy("self")?);
-            (0..100).try_for_each(|_| call())?;
-            let (wall, ours) = (start.elapsed() / 100, (busy("self")? - before) / 100);
+            let start = Instant::now();
+            let before = busy("self")?;
+            for _ in 0..CALLS {
+                call()?;
+            }
+            let wall = start.elapsed() / CALLS;
+            let ours = (busy("self")? - before) / CALLS;
             let share = 100.0 * ours.div_duration_f64(wall);
             println!(
-                "{name}() at {panes} panes: {wall:.1?}, of which this process {ours:.2?} ({share:.1}%); peak {:.1} MiB",
+                "{name}() at {panes} panes: {wall:.1?}, \
+                 of which this process {ours:.2?} ({share:.1}%); peak {:.1} MiB",
                 peak_mib()?
             );
         }
@@ -115,6 +118,7 @@ fn waits(transport: Transport) -> Outcome {
         let needle = format!("<{round}>");
         delays.push(thread::scope(|scope| -> Outcome<_> {
             let waiter = scope.spawn(|| pane.wait_for_text(&needle, LONG).map(|_| Instant::now()));
+            // Each round prints at another point of the wait.
             thread::sleep(Duration::from_micros(50_000 + round * 20_300));
             let printed = Instant::now();
             writeln!(tty, "{needle}")?;
@@ -127,12 +131,16 @@ fn waits(transport: Transport) -> Outcome {
         load(&server)
     })?;
     let shell = server.new_session("shell")?.pane;
-    let runs = (0..101)
-        .map(|_| (Instant::now(), shell.run("true")))
-        .map(|(start, ran)| ran.map(|_| start.elapsed()));
-    let run = median(runs.collect::<Result<_, _>>()?);
+    let mut runs = Vec::new();
+    for _ in 0..101 {
+        let start = Instant::now();
+        shell.run("true")?;
+        runs.push(start.elapsed());
+    }
+    let run = median(runs);
     println!(
-        "{transport:?}: text noticed in {:.1?}; a long wait takes {long:.2}% of a core; run(\"true\") {run:.1?}",
+        "{transport:?}: text noticed in {:.1?}; \
+         a long wait takes {long:.2}% of a core; run(\"true\") {run:.1?}",
         median(delays)
     );
     Ok(())
@@ -141,7 +149,8 @@ fn waits(transport: Transport) -> Outcome {
 fn watches() -> Outcome {
     let server = TestServer::new()?;
     let (pane, mut tty) = idle_pane(&server)?;
-    let (mut watch, mut delays) = (pane.watch()?, Vec::new());
+    let mut watch = pane.watch()?;
+    let mut delays = Vec::new();
     for _ in 0..201 {
         thread::sleep(Duration::from_millis(2));
         let printed = Instant::now();
@@ -160,15 +169,18 @@ fn watches() -> Outcome {
     println!("events: idle, they take {:.3}% of a core", load(&server)?);
     drop(events);
 
-    let (mut plain, mut watched) = (Vec::new(), Vec::new());
+    let mut plain = Vec::new();
+    let mut watched = Vec::new();
     for _ in 0..3 {
         plain.push(stream(&server, false)?);
         watched.push(stream(&server, true)?);
     }
-    let (plain, watched) = (median(plain), median(watched));
+    let plain = median(plain);
+    let watched = median(watched);
     let rate = 100.0 * plain.div_duration_f64(watched);
     println!(
-        "100 MB: {watched:.2?} watched, {plain:.2?} to /dev/null ({rate:.0}% of the rate); peak {:.1} MiB",
+        "100 MB: {watched:.2?} watched, {plain:.2?} to /dev/null ({rate:.0}% of the rate); \
+         peak {:.1} MiB",
         peak_mib()?
     );
 
@@ -202,15 +214,13 @@ fn stream(server: &Server, watched: bool) -> Outcome<Duration> {
     let watch = if watched {
         Some(pane.watch()?)
     } else {
-        pane.pipe_to_file("/dev/null").map(|()| None)?
+        pane.pipe_to_file("/dev/null")?;
+        None
     };
     let start = Instant::now();
     pane.send_line("")?;
     match watch {
-        Some(mut watch) => assert_eq!(
-            std::io::copy(&mut watch, &mut std::io::sink())?,
-            BYTES as u64
-        ),
+        Some(mut watch) => assert_eq!(io::copy(&mut watch, &mut io::sink())?, BYTES as u64),
         None => {
             let fast = Server::builder()
                 .socket_path(server.socket_path())
@@ -226,7 +236,7 @@ fn stream(server: &Server, watched: bool) -> Outcome<Duration> {
 
 fn main() -> Outcome {
     let wanted = |name: &str| {
-        std::env::args()
+        env::args()
             .skip(1)
             .all(|arg| arg.starts_with('-') || arg == name)
     };

@@ -7,9 +7,8 @@ fn main() -> tmuxkit::Result<()> {
     let server = TestServer::new()?;
     let logs = server.new_session("work")?.session.new_window("logs")?;
     logs.pane.set_title("API server")?;
-    logs.pane
-        .split(Split::new(Direction::Right).cells(20))?
-        .set_title("api tests")?;
+    let narrow = logs.pane.split(Split::new(Direction::Right).cells(20))?;
+    narrow.set_title("api tests")?;
 
     let filter = PaneInfo::title()
         .starts_with_ignore_case("api")

@@ -2,6 +2,9 @@
 //!
 //! `cargo run --example run -- 'make test'`
 
+use std::env;
+use std::error::Error;
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -9,8 +12,13 @@ use std::time::Duration;
 use tmuxkit::Run;
 use tmuxkit::testing::TestServer;
 
-fn run() -> Result<u8, Box<dyn std::error::Error>> {
-    let words: Vec<_> = std::env::args_os().skip(1).collect();
+const AN_HOUR: Duration = Duration::from_secs(60 * 60);
+
+/// The status when the command could not be run, as with `env` and `timeout`.
+const COULD_NOT_RUN: u8 = 125;
+
+fn run() -> Result<u8, Box<dyn Error>> {
+    let words: Vec<_> = env::args_os().skip(1).collect();
     if words.is_empty() {
         return Err("usage: run COMMAND".into());
     }
@@ -19,10 +27,10 @@ fn run() -> Result<u8, Box<dyn std::error::Error>> {
     let pane = server.new_session("run")?.pane;
 
     // In a subshell, so that `exit 3` gives a status and does not end the pane.
-    let command = ["(\n".into(), words.join(" ".as_ref()), "\n)".into()]
-        .into_iter()
-        .collect::<std::ffi::OsString>();
-    let ran = pane.run(Run::new(command).timeout(Duration::from_secs(3600)))?;
+    let mut command = OsString::from("(\n");
+    command.push(words.join(" ".as_ref()));
+    command.push("\n)");
+    let ran = pane.run(Run::new(command).timeout(AN_HOUR))?;
     io::stdout().write_all(ran.output.as_bytes())?;
     if ran.truncated {
         eprintln!("run: the start of the output was lost");
@@ -31,8 +39,11 @@ fn run() -> Result<u8, Box<dyn std::error::Error>> {
 }
 
 fn main() -> ExitCode {
-    run().map(ExitCode::from).unwrap_or_else(|error| {
-        eprintln!("run: {error}");
-        ExitCode::from(125)
-    })
+    match run() {
+        Ok(status) => ExitCode::from(status),
+        Err(error) => {
+            eprintln!("run: {error}");
+            ExitCode::from(COULD_NOT_RUN)
+        }
+    }
 }

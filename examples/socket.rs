@@ -1,14 +1,17 @@
 //! Times the same calls on both transports. The switch is one builder line.
 
+use std::env;
 use std::time::Instant;
 
 use tmuxkit::testing::TestServer;
 use tmuxkit::{Server, Transport};
 
+const CALLS: u32 = 20;
+
 fn main() -> tmuxkit::Result<()> {
     let private = TestServer::new()?;
     let id = private.new_session("demo")?.pane.id();
-    let binary = std::env::var_os("TMUXKIT_TEST_TMUX").unwrap_or_else(|| "tmux".into());
+    let binary = env::var_os("TMUXKIT_TEST_TMUX").unwrap_or_else(|| "tmux".into());
 
     for transport in [Transport::Process, Transport::Socket] {
         let server = Server::builder()
@@ -16,14 +19,15 @@ fn main() -> tmuxkit::Result<()> {
             .binary(&binary)
             .transport(transport) // This is the line.
             .build()?;
-        let (pane, start) = (server.pane(id)?, Instant::now());
-        for _ in 0..20 {
+        let pane = server.pane(id)?;
+        let start = Instant::now();
+        for _ in 0..CALLS {
             pane.info()?;
         }
         println!(
             "{:?}: {:.2?} a call",
             server.transport()?,
-            start.elapsed() / 20
+            start.elapsed() / CALLS
         );
     }
     Ok(())

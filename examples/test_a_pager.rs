@@ -10,16 +10,15 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let server = TestServer::new()?;
-    fs::write(
-        server.dir().join("book.txt"),
-        (1..=500).map(|n| format!("line {n}\n")).collect::<String>(),
-    )?;
+    let book: String = (1..=500).map(|n| format!("line {n}\n")).collect();
+    fs::write(server.dir().join("book.txt"), book)?;
     let less = NewSession::new()
         .dir(server.dir())
         .env("LESS", "")
         .argv(["less", "book.txt"])
-        .size(60, 10);
-    let pane = server.new_session(less.keep_on_exit())?.pane;
+        .size(60, 10)
+        .keep_on_exit();
+    let pane = server.new_session(less)?.pane;
 
     pane.wait_for_text("book.txt", PATIENCE)?;
     assert!(pane.capture()?.contains("line 9\n"));

@@ -1,56 +1,72 @@
 //! Follows a pane's output and its session's events until the session ends.
 //!
-//! `cargo run --example watch [SOCKET PANE]` watches that pane, or a short play on a private server.
+//! `cargo run --example watch [SOCKET PANE]` watches that pane, or a short play on a private
+//! server.
 
-use std::thread;
 use std::time::Duration;
+use std::{env, thread};
 
 use tmuxkit::testing::TestServer;
-use tmuxkit::{Direction, Error, Pane, Server};
+use tmuxkit::{Created, Direction, Error, Events, Pane, PaneWatch, Server};
+
+const PATIENCE: Duration = Duration::from_secs(10);
 
 fn main() -> tmuxkit::Result<()> {
-    if let [socket, pane] = &std::env::args().skip(1).collect::<Vec<_>>()[..] {
-        return follow(
-            &Server::from_socket(socket)?.pane(pane.parse()?)?,
-            || Ok(()),
-        );
+    let args: Vec<String> = env::args().skip(1).collect();
+    if let [socket, id] = args.as_slice() {
+        let pane = Server::from_socket(socket)?.pane(id.parse()?)?;
+        return follow(&pane, || Ok(()));
     }
     let server = TestServer::new()?;
     let demo = server.new_session("demo")?;
-    follow(&demo.pane, || {
-        demo.pane.wait_for_shell(Duration::from_secs(10))?;
-        demo.pane
-            .send_line("for n in 1 2 3; do echo tick $n; sleep 0.2; done")?;
-        demo.window.rename("ticking")?;
-        demo.pane.split(Direction::Down)?.select()?;
-        demo.pane.wait_for_text("tick 3", Duration::from_secs(10))?;
-        demo.session.kill()
-    })
+    follow(&demo.pane, || play(&demo))
 }
 
-fn follow(pane: &Pane, play: impl FnOnce() -> tmuxkit::Result<()>) -> tmuxkit::Result<()> {
-    let (mut output, events) = (pane.watch()?, pane.session()?.events()?);
-    let printer = thread::spawn(move || {
-        loop {
-            match output.recv_timeout(Duration::MAX) {
-                Ok(Some(bytes)) => println!("output {:?}", String::from_utf8_lossy(&bytes)),
-                Ok(None) => break,
-                Err(gap @ Error::Gap { .. }) => println!("{gap}"),
-                Err(error) => break eprintln!("{error}"),
-            }
-        }
-    });
-    let reporter = thread::spawn(move || {
-        events.for_each(|event| {
-            event.map_or_else(
-                |error| eprintln!("{error}"),
-                |event| println!("event  {event:?}"),
-            )
-        })
-    });
-    play()?;
-    for thread in [printer, reporter] {
-        thread.join().expect("printing does not panic");
+/// Does a few things worth watching, and ends the session.
+fn play(demo: &Created) -> tmuxkit::Result<()> {
+    demo.pane.wait_for_shell(PATIENCE)?;
+    demo.pane
+        .send_line("for n in 1 2 3; do echo tick $n; sleep 0.2; done")?;
+    demo.window.rename("ticking")?;
+    demo.pane.split(Direction::Down)?.select()?;
+    demo.pane.wait_for_text("tick 3", PATIENCE)?;
+    demo.session.kill()
+}
+
+/// Starts watching, calls `meanwhile`, and returns when both watches have ended.
+fn follow(pane: &Pane, meanwhile: impl FnOnce() -> tmuxkit::Result<()>) -> tmuxkit::Result<()> {
+    let output = pane.watch()?;
+    let events = pane.session()?.events()?;
+    let printers = [
+        thread::spawn(|| print_output(output)),
+        thread::spawn(|| print_events(events)),
+    ];
+    meanwhile()?;
+    for printer in printers {
+        printer.join().expect("printing does not panic");
     }
     Ok(())
+}
+
+fn print_output(mut output: PaneWatch) {
+    loop {
+        match output.recv_timeout(Duration::MAX) {
+            Ok(Some(bytes)) => println!("output {:?}", String::from_utf8_lossy(&bytes)),
+            Ok(None) => return,
+            Err(gap @ Error::Gap { .. }) => println!("{gap}"),
+            Err(error) => {
+                eprintln!("{error}");
+                return;
+            }
+        }
+    }
+}
+
+fn print_events(events: Events) {
+    for event in events {
+        match event {
+            Ok(event) => println!("event  {event:?}"),
+            Err(error) => eprintln!("{error}"),
+        }
+    }
 }

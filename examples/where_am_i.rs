@@ -1,5 +1,6 @@
 //! Prints the pane, window and session that it runs in.
 
+use std::env;
 use std::process::ExitCode;
 
 use tmuxkit::{Error, Server};
@@ -7,17 +8,18 @@ use tmuxkit::{Error, Server};
 fn locate() -> tmuxkit::Result<String> {
     match tmuxkit::current_pane() {
         Ok(pane) => {
-            let (window, session) = (pane.window()?, pane.session()?.info()?.name);
+            let window = pane.window()?;
+            let session = pane.session()?.info()?.name;
             Ok(format!(
                 "pane {pane} of window {window} in session {session} on {}",
                 pane.server().socket_path().display()
             ))
         }
         // A `run-shell` job has a server and no pane.
-        Err(Error::MalformedEnv { .. }) if std::env::var_os("TMUX_PANE").is_none() => Ok(format!(
-            "no pane, on {}",
-            Server::from_env()?.socket_path().display()
-        )),
+        Err(Error::MalformedEnv { .. }) if env::var_os("TMUX_PANE").is_none() => {
+            let server = Server::from_env()?;
+            Ok(format!("no pane, on {}", server.socket_path().display()))
+        }
         Err(error) => Err(error),
     }
 }

@@ -2,11 +2,13 @@
 //!
 //! `cargo run --example workspace [SOCKET]` builds it on that socket, or twice on a private server.
 
+use std::env;
+
 use tmuxkit::testing::TestServer;
 use tmuxkit::{Direction, LayoutTree, NamedLayout, NewSession, Server, Session, Window};
 
 fn main() -> tmuxkit::Result<()> {
-    if let Some(socket) = std::env::args_os().nth(1) {
+    if let Some(socket) = env::args_os().nth(1) {
         return build(&Server::from_socket(socket)?);
     }
     let server = TestServer::new()?;
@@ -15,24 +17,28 @@ fn main() -> tmuxkit::Result<()> {
 }
 
 fn build(server: &Server) -> tmuxkit::Result<()> {
-    let session = server
-        .find_or_create_session(NewSession::named("dev").window_name("edit").size(160, 48))?;
+    let dev = NewSession::named("dev").window_name("edit").size(160, 48);
+    let session = server.find_or_create_session(dev)?;
     session.options().set("history-limit", 50_000)?;
     session.options().set("mouse", true)?;
     session.environment().set("RUST_BACKTRACE", "1")?;
 
     let sidebar = LayoutTree::column([(2, LayoutTree::Pane), (1, LayoutTree::Pane)]);
-    window(&session, "edit", 3)?
-        .arrange(&LayoutTree::row([(70, LayoutTree::Pane), (30, sidebar)]))?;
-    window(&session, "test", 2)?.select_layout(NamedLayout::EvenVertical)?;
-    window(&session, "logs", 1)?
-        .options()
-        .set("monitor-activity", true)?;
+    let edit = window(&session, "edit", 3)?;
+    edit.arrange(&LayoutTree::row([(70, LayoutTree::Pane), (30, sidebar)]))?;
+    let test = window(&session, "test", 2)?;
+    test.select_layout(NamedLayout::EvenVertical)?;
+    let logs = window(&session, "logs", 1)?;
+    logs.options().set("monitor-activity", true)?;
 
+    describe(&session)
+}
+
+/// Prints each window with the sizes of its panes.
+fn describe(session: &Session) -> tmuxkit::Result<()> {
     for row in session.windows()? {
-        let sizes: Vec<_> = row
-            .window
-            .panes()?
+        let panes = row.window.panes()?;
+        let sizes: Vec<_> = panes
             .iter()
             .map(|pane| format!("{}x{}", pane.width, pane.height))
             .collect();

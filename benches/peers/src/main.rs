@@ -1,7 +1,7 @@
 //! Times tmuxkit beside `libtmux`, `tmux_interface` and a bare `Command::output`, on one daemon.
 //!
-//! `cargo run --release --manifest-path benches/peers/Cargo.toml [PANES...]`. The tmux is the first on
-//! `PATH`, because `tmux_interface` can use no other.
+//! `cargo run --release --manifest-path benches/peers/Cargo.toml [PANES...]`. The tmux is the
+//! first on `PATH`, because `tmux_interface` can use no other.
 
 use std::process;
 use std::time::{Duration, Instant};
@@ -24,8 +24,16 @@ const COLUMNS: [&str; 6] = [
     "tmux_interface",
 ];
 /// What a bare client has to print to learn what a `PaneInfo` holds.
-const FIELDS: &str = "#{pane_id} #{window_id} #{pane_index} #{pane_title} #{pane_current_command} #{pane_current_path} \
-                      #{pane_pid} #{pane_width} #{pane_height} #{pane_left} #{pane_top} #{pane_active} #{pane_dead} #{pane_mode}";
+const FIELDS: &str = "#{pane_id} #{window_id} #{pane_index} #{pane_title} \
+                      #{pane_current_command} #{pane_current_path} #{pane_pid} #{pane_width} \
+                      #{pane_height} #{pane_left} #{pane_top} #{pane_active} #{pane_dead} \
+                      #{pane_mode}";
+
+/// A job is timed for at least this many rounds, and at least this long.
+const LEAST_ROUNDS: u32 = 9;
+const LEAST_TIME: Duration = Duration::from_secs(4);
+/// How long each way runs in one round.
+const TURN: Duration = Duration::from_millis(20);
 
 fn way<'a, T, E: Into<Box<dyn std::error::Error>>>(
     call: impl Fn() -> Result<T, E> + 'a,
@@ -35,16 +43,18 @@ fn way<'a, T, E: Into<Box<dyn std::error::Error>>>(
 
 /// Gives each way a short turn, over and over, so that drift hits them all alike. Prints medians.
 fn row(panes: usize, job: &str, ways: [Way<'_>; 6]) -> Outcome {
-    let (start, mut times) = (Instant::now(), [const { Vec::new() }; 6]);
+    let start = Instant::now();
+    let mut times = [const { Vec::new() }; 6];
     for round in 0.. {
-        if round >= 9 && start.elapsed() > Duration::from_secs(4) {
+        if round >= LEAST_ROUNDS && start.elapsed() > LEAST_TIME {
             break;
         }
         for (way, times) in ways.iter().zip(&mut times) {
-            let (Some(way), turn) = (way, Instant::now()) else {
+            let Some(way) = way else {
                 continue;
             };
-            while turn.elapsed() < Duration::from_millis(20) {
+            let turn = Instant::now();
+            while turn.elapsed() < TURN {
                 let call = Instant::now();
                 way()?;
                 times.push(call.elapsed().as_secs_f64() * 1e3);
@@ -63,24 +73,19 @@ fn row(panes: usize, job: &str, ways: [Way<'_>; 6]) -> Outcome {
         (control, socket),
     ]
     .map(|(a, b)| Some(a? / b?));
-    let cells = medians.iter().chain(&ratios).map(|cell| match cell {
-        Some(value) => format!(
-            "{value:.*}",
-            if *value < 1.0 {
-                3
-            } else if *value < 10.0 {
-                2
-            } else {
-                1
-            }
-        ),
-        None => String::new(),
-    });
-    println!(
-        "| {panes} | {job} | {} |",
-        cells.collect::<Vec<_>>().join(" | ")
-    );
+    let cells: Vec<_> = medians.into_iter().chain(ratios).map(cell).collect();
+    println!("| {panes} | {job} | {} |", cells.join(" | "));
     Ok(())
+}
+
+/// A figure to about three digits, or nothing.
+fn cell(figure: Option<f64>) -> String {
+    match figure {
+        Some(value) if value < 1.0 => format!("{value:.3}"),
+        Some(value) if value < 10.0 => format!("{value:.2}"),
+        Some(value) => format!("{value:.1}"),
+        None => String::new(),
+    }
 }
 
 fn compare(owner: &TestServer, panes: usize) -> Outcome {
@@ -94,8 +99,11 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
             .transport(transport)
             .build()
     });
-    let (process, direct, id) = (process?, direct?, "%0".parse()?);
-    let (by_process, by_socket) = (process.pane(id)?, direct.pane(id)?);
+    let process = process?;
+    let direct = direct?;
+    let id = "%0".parse()?;
+    let by_process = process.pane(id)?;
+    let by_socket = direct.pane(id)?;
 
     let bare = |args: &[&str]| {
         let output = process::Command::new("tmux")
@@ -140,11 +148,18 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
         None
     };
     let routed = control.as_ref().map(|(server, _)| server);
-    let (pane, routed_pane) = (their_pane(&theirs)?, routed.map(their_pane).transpose()?);
+    let pane = their_pane(&theirs)?;
+    let routed_pane = routed.map(their_pane).transpose()?;
 
     // Each job is written once for our two transports, and once for libtmux's two.
     macro_rules! job {
-        ($name:literal, |$server:pat_param, $pane:pat_param| $ours:expr, $bare:expr, $theirs:expr, $interface:expr) => {{
+        (
+            $name:literal,
+            |$server:pat_param, $pane:pat_param| $ours:expr,
+            $bare:expr,
+            $theirs:expr,
+            $interface:expr
+        ) => {{
             let [process, socket] = [(&process, &by_process), (&direct, &by_socket)]
                 .map(|($server, $pane)| way(move || $ours));
             let [plain, control] =
@@ -158,10 +173,8 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
             )?
         }};
     }
-    let (their_id, linked) = (
-        &their_id,
-        &format!("#{{session_id}} #{{session_name}} #{{window_index}} {FIELDS}"),
-    );
+    let their_id = &their_id;
+    let linked = &format!("#{{session_id}} #{{session_name}} #{{window_index}} {FIELDS}");
     job!(
         "lookup",
         |server, _| server.pane(id),
@@ -249,10 +262,13 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
 }
 
 fn main() -> Outcome {
-    let sizes = std::env::args()
+    let mut sizes = std::env::args()
         .skip(1)
         .map(|size| size.parse())
         .collect::<Result<Vec<usize>, _>>()?;
+    if sizes.is_empty() {
+        sizes = vec![1, 100, 1000];
+    }
     let owner = TestServer::with(
         Server::builder()
             .binary("tmux")
@@ -269,34 +285,26 @@ fn main() -> Outcome {
         owner.info()?.version
     );
     println!(
-        "| panes | job | {} | process ÷ bare | libtmux ÷ process | libtmux ÷ socket | control ÷ socket |",
+        "| panes | job | {} | \
+         process ÷ bare | libtmux ÷ process | libtmux ÷ socket | control ÷ socket |",
         COLUMNS.join(" | ")
     );
     println!("|--:|---|{}", "--:|".repeat(10));
 
-    let (mut panes, mut last) = (1, first.pane);
-    for size in if sizes.is_empty() {
-        vec![1, 100, 1000]
-    } else {
-        sizes
-    } {
+    let mut panes = 1;
+    let mut last = first.pane;
+    for size in sizes {
         while panes < size {
             // Ten panes to a window, and ten windows to a session.
-            last = match (panes % 100, panes % 10) {
-                (0, _) => {
-                    owner
-                        .new_session(NewSession::new().window_name("w").argv(["cat", "-"]))?
-                        .pane
-                }
-                (_, 0) => {
-                    last.session()?
-                        .new_window(NewWindow::named("w").argv(["cat", "-"]))?
-                        .pane
-                }
-                _ => last
-                    .split(Split::new(Direction::Right).cells(2).argv(["cat", "-"]))
-                    .map(|_| last)?,
-            };
+            if panes % 100 == 0 {
+                let session = NewSession::new().window_name("w").argv(["cat", "-"]);
+                last = owner.new_session(session)?.pane;
+            } else if panes % 10 == 0 {
+                let window = NewWindow::named("w").argv(["cat", "-"]);
+                last = last.session()?.new_window(window)?.pane;
+            } else {
+                last.split(Split::new(Direction::Right).cells(2).argv(["cat", "-"]))?;
+            }
             panes += 1;
         }
         compare(&owner, panes)?;
