@@ -120,7 +120,8 @@ impl<'a> Call<'a> {
         Self { timeout, ..self }
     }
 
-    /// For one look within a longer wait, so that a stopped daemon cannot hold it much past its end.
+    /// For one look within a longer wait, so that a stopped daemon cannot hold it much past its
+    /// end.
     pub fn within(self, wait: Deadline) -> Self {
         let timeout = self.timeout.min(wait.remaining().saturating_add(LAST_LOOK));
         self.timeout(timeout)

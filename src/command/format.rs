@@ -20,7 +20,8 @@ pub(crate) fn literal(text: impl AsRef<[u8]>) -> Option<Format> {
     escape::operand(text.as_ref()).map(Format)
 }
 
-/// Text that this crate made itself, and that has no `#`, `,` or `}`. A caller's text is a [`literal`].
+/// Text that this crate made itself, and that has no `#`, `,` or `}`. A caller's text is a
+/// [`literal`].
 pub(crate) fn plain(text: impl ToString) -> Format {
     Format(text.to_string().into())
 }
@@ -50,7 +51,8 @@ pub(crate) fn variable_without(name: &str, pattern: &str) -> Format {
     Format::apply(&format!("s/{pattern}//"), [plain(name)])
 }
 
-/// The value of the variable `name`, with a backslash before each character that a shell would read.
+/// The value of the variable `name`, with a backslash before each character that a shell would
+/// read.
 pub(crate) fn quoted_variable(name: &str) -> Format {
     Format::apply("q", [plain(name)])
 }

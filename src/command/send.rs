@@ -12,7 +12,8 @@ use crate::transport::{INPUT_LIMIT, Reply, Request};
 
 /// tmux takes 16,364 bytes of arguments. The transport may add a few.
 const ARGV_BYTES: usize = 16_200;
-/// 3.7 takes 1,000 arguments, but its client parses them all too, so a script is quicker long before.
+/// 3.7 takes 1,000 arguments, but its client parses them all too, so a script is quicker long
+/// before.
 const ARGV_COUNT: usize = 150;
 
 /// What a reply means to the code that asked for it.

@@ -10,7 +10,8 @@ pub(super) fn in_span<T>(
     send()
 }
 
-/// Only names go into the span, because an argument or an error's fields may hold the caller's text.
+/// Only names go into the span, because an argument or an error's fields may hold the caller's
+/// text.
 #[cfg(feature = "tracing")]
 pub(super) fn in_span<T>(
     call: &Call<'_>,

@@ -18,7 +18,8 @@ pub enum Exit {
     Code(i32),
     /// It was ended by this signal.
     Signal(i32),
-    /// tmux does not say how. Either the pane closed with the program, or a signal ended it on 3.2a.
+    /// tmux does not say how. Either the pane closed with the program, or a signal ended it on
+    /// 3.2a.
     Unknown,
 }
 
@@ -78,8 +79,8 @@ impl Ending {
 impl Pane {
     /// Waits until the pane's program ends.
     ///
-    /// Make the pane with `keep_on_exit()`. Otherwise it closes and takes the status with it, and the
-    /// result is [`Exit::Unknown`], or `NotFound` if it had closed before this call.
+    /// Make the pane with `keep_on_exit()`. Otherwise it closes and takes the status with it, and
+    /// the result is [`Exit::Unknown`], or `NotFound` if it had closed before this call.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

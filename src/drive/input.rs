@@ -108,14 +108,15 @@ impl Pane {
     }
 
     /// Types any bytes, as [`send_text`](Self::send_text) types text. Use it for a password too,
-    /// because `send_text` passes short text as an argument, which shows in tmux's message log and in `ps`.
+    /// because `send_text` passes short text as an argument, which shows in tmux's message log and
+    /// in `ps`.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let patience = std::time::Duration::from_secs(30);
     /// use tmuxkit::NewSession;
     ///
-    /// let login = r#"stty -echo; printf 'Password: '; read word; echo "${#word} letters"; read _"#;
+    /// let login = "stty -echo; printf 'Password: '; read word; echo ${#word} letters; read _";
     /// let pane = server.new_session(NewSession::new().shell(login))?.pane;
     /// pane.wait_for_text("Password: ", patience)?;
     /// pane.send_bytes(b"secret\r")?;

@@ -57,7 +57,8 @@ impl Wait {
         }
     }
 
-    /// Waits for a match of `pattern`, in which `^` and `$` match at each line. Needs the `regex` feature.
+    /// Waits for a match of `pattern`, in which `^` and `$` match at each line. Needs the `regex`
+    /// feature.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -159,7 +160,8 @@ impl Pane {
     ///
     /// # Errors
     /// The [usual errors](Error), [`WaitTimedOut`](Error::WaitTimedOut), and
-    /// [`PaneDead`](Error::PaneDead) as soon as the program ends without it. Both hold the last text seen.
+    /// [`PaneDead`](Error::PaneDead) as soon as the program ends without it. Both hold the last
+    /// text seen.
     pub fn wait_for_text(&self, needle: impl AsRef<OsStr>, timeout: Duration) -> Result<Found> {
         self.wait_for(Wait::text(needle), timeout)
     }

@@ -187,7 +187,8 @@ impl Collected {
 pub(super) struct Reaped(pub Child);
 
 impl Reaped {
-    /// A child that has closed its output is microseconds from its end, so this sleeps only if it is not.
+    /// A child that has closed its output is microseconds from its end, so this sleeps only if it
+    /// is not.
     fn exit_status(&mut self, deadline: Deadline) -> Result<ExitStatus, Fault> {
         let eager = Deadline::after(Duration::from_micros(500));
         let mut pace = Pace::new(deadline);

@@ -23,7 +23,8 @@ impl Host {
             .is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(Errno::SRCH))
     }
 
-    /// Whether the process has ended. A zombie counts, because in a container nobody may ever reap it.
+    /// Whether the process has ended. A zombie counts, because in a container nobody may ever reap
+    /// it.
     pub fn process_has_ended(&self, process: u32) -> bool {
         !self.process_exists(process)
             || match self.probes {

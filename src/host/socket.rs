@@ -1,4 +1,5 @@
-//! A daemon's socket: where it lives by tmux's own rules, connecting to it, and what state it is in.
+//! A daemon's socket: where it lives by tmux's own rules, connecting to it, and what state it is
+//! in.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -61,7 +62,8 @@ impl Address {
             && fs::symlink_metadata(dir).is_ok_and(|meta| !is_private_dir(&meta))
         {
             return refuse(format!(
-                "{dir:?} has unsafe permissions: it must be this user's own folder, closed to others"
+                "{dir:?} has unsafe permissions: \
+                 it must be this user's own folder, closed to others"
             ));
         }
         Ok(())
@@ -173,7 +175,8 @@ impl Host {
         Ok(())
     }
 
-    /// Connects without blocking. A stopped daemon's backlog fills, and a plain `connect` then hangs.
+    /// Connects without blocking. A stopped daemon's backlog fills, and a plain `connect` then
+    /// hangs.
     pub fn connect(&self, socket: &Path, deadline: Deadline) -> Result<UnixStream, Fault> {
         let attempt = || {
             let fd = open()?;
@@ -198,7 +201,8 @@ impl Host {
         matches!(self.connect(socket, deadline), Err(Fault::Absent))
     }
 
-    /// Whether the daemon has gone or is going. One on its way out hangs up on every new connection.
+    /// Whether the daemon has gone or is going. One on its way out hangs up on every new
+    /// connection.
     pub fn is_closing(&self, socket: &Path) -> bool {
         let deadline = Deadline::after(HANGING_UP);
         match self.connect(socket, deadline) {

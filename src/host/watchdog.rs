@@ -9,8 +9,8 @@ use super::child::Reaped;
 use super::{Host, Scratch};
 use crate::base::error::{Error, Result};
 
-/// Reads the daemon's pid, and then waits for its stdin to close, as it does when this process dies.
-/// `$0` is tmux, `$1` the socket and `$2` the folder.
+/// Reads the daemon's pid, and then waits for its stdin to close, as it does when this process
+/// dies. `$0` is tmux, `$1` the socket and `$2` the folder.
 const SCRIPT: &str =
     r#"read -r pid; read -r _; kill -CONT "$pid"; "$0" -N -S "$1" kill-server; rm -rf "$2""#;
 

@@ -83,7 +83,8 @@ pub(super) fn name_for_break(daemon: &Daemon) -> Result<Option<&'static str>> {
 
 // Ending windows.
 
-/// Unzooms the windows that a kill `reaches`, on the release that would use them after freeing them.
+/// Unzooms the windows that a kill `reaches`, on the release that would use them after freeing
+/// them.
 pub(super) fn unzoom_before_kill(
     daemon: &Daemon,
     reaches: impl Fn(&Winlink) -> bool,

@@ -66,7 +66,8 @@ impl<'a> Exchange<'a> {
                 self.reply.stderr.extend_from_slice(message);
                 return Ok(Progress::Ended);
             }
-            // The commands may not have reached their end, unless the caller checks that for itself.
+            // The commands may not have reached their end, unless the caller checks that for
+            // itself.
             Incoming::Shutdown if self.request.confirm => return Err(Fault::Lost),
             Incoming::Shutdown => return Ok(Progress::Ended),
             Incoming::ReadOpen { stream, fd, path } => self.read(stream, fd, path)?,

@@ -174,7 +174,8 @@ fn use_session(server: &Server, made: Created, name: String, dice: &mut Dice) ->
     Ok(())
 }
 
-/// 16 threads work while objects vanish, and the daemon is stopped, killed and restarted under them.
+/// 16 threads work while objects vanish, and the daemon is stopped, killed and restarted under
+/// them.
 fn mix(transport: Transport, operations: usize) -> Outcome {
     let owner = TestServer::with(
         Server::builder()

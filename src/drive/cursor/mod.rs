@@ -27,8 +27,8 @@ pub struct NewOutput {
     /// continues it, or gives it whole again if the program redrew it.
     pub text: Text,
     /// Whether the cursor lost its place. A clear, a resize, a full-screen program or more output
-    /// than the history holds can cause that. `text` is then all that the pane has, so it may repeat
-    /// some output or miss some.
+    /// than the history holds can cause that. `text` is then all that the pane has, so it may
+    /// repeat some output or miss some.
     pub lost: bool,
 }
 

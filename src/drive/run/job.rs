@@ -112,7 +112,8 @@ impl<'a> Job<'a> {
         let mut checked = Instant::now();
         let mut so_far = Text::default();
         loop {
-            // The status is read again after the FIFO, because the shell records it and then lets go.
+            // The status is read again after the FIFO, because the shell records it and then lets
+            // go.
             let released = self.progress() != Progress::NotStarted && self.held.is_released();
             match self.progress() {
                 Progress::Ended(status) => return Ok(Ending::Status(status)),
@@ -179,8 +180,8 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// If the shell comes back to its prompt, the output is all but the prompt's line, and the shell
-    /// is asked for the status.
+    /// If the shell comes back to its prompt, the output is all but the prompt's line, and the
+    /// shell is asked for the status.
     fn abandoned(&self) -> Result<RunOutput> {
         let deadline = Deadline::after(self.deadline.remaining().max(RECOVERY));
         let so_far: Text = self

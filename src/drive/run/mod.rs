@@ -99,7 +99,8 @@ impl Pane {
     ///
     /// The output is what the terminal showed of that command alone, with wrapped rows joined and
     /// spaces at the ends of lines dropped. A syntax error or Ctrl-C gives a status. The shell must
-    /// be able to read this process's temporary folder, and anything half typed at it is cancelled with Ctrl-C.
+    /// be able to read this process's temporary folder, and anything half typed at it is cancelled
+    /// with Ctrl-C.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -112,8 +113,8 @@ impl Pane {
     /// ```
     ///
     /// # Errors
-    /// As [`send_text`](Self::send_text), and [`PaneBusy`](Error::PaneBusy) if another program is in
-    /// front. [`WaitTimedOut`](Error::WaitTimedOut) holds the output so far; the command goes on
+    /// As [`send_text`](Self::send_text), and [`PaneBusy`](Error::PaneBusy) if another program is
+    /// in front. [`WaitTimedOut`](Error::WaitTimedOut) holds the output so far; the command goes on
     /// until you press [`Key::Ctrl('c')`](crate::Key::Ctrl).
     pub fn run(&self, command: impl Into<Run>) -> Result<RunOutput> {
         let Run { command, timeout } = command.into();

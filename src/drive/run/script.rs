@@ -48,7 +48,8 @@ impl Dialect {
             // zsh can leave `$?` at 0 after an interrupted loop.
             Self::Zsh => format!(
                 "{{ . {at}/command 8>&- 9>&- }} always \
-                 {{ {{ if (( TRY_BLOCK_INTERRUPT > 0 )); then echo 130 >&8; {end}; fi }} 2>/dev/null }}"
+                 {{ {{ if (( TRY_BLOCK_INTERRUPT > 0 )); then echo 130 >&8; {end}; fi }} \
+                 2>/dev/null }}"
             ),
             Self::Fish => return fish(at, &begin, &end),
         };
@@ -60,7 +61,8 @@ impl Dialect {
 }
 
 /// fish drops job control while sourcing, and tmux would then not see what is in front. It gives no
-/// status for a job stopped by Ctrl-Z. It keeps a block's file open even once the redirection is replaced.
+/// status for a job stopped by Ctrl-Z. It keeps a block's file open even once the redirection is
+/// replaced.
 fn fish(at: &str, begin: &str, end: &str) -> String {
     const STOPPED: &str = "(jobs | string match -e stopped | count)";
     format!(
