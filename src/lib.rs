@@ -184,6 +184,7 @@ mod manual {
         Errors: "../docs/errors.md",
         FromPython: "../docs/from-python.md",
         Queries: "../docs/queries.md",
+        Running: "../docs/running.md",
         #[cfg(feature = "serde")]
         Serde: "../docs/serde.md",
         Testing: "../docs/testing.md",
