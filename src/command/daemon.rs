@@ -3,10 +3,11 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::format::{plain, variable};
+use super::observers::Observers;
 use super::{Call, Command, Guard, refuse_if};
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
@@ -21,12 +22,7 @@ pub struct Tmux {
     pub(crate) timeout: Duration,
     /// The caller whose pane no call may harm.
     pub(crate) protected: Option<CallerIdentity>,
-    observers: Mutex<Vec<Weak<dyn Observer>>>,
-}
-
-/// Something that wants to look at the server right after each call that may have changed it.
-pub(crate) trait Observer: Send + Sync {
-    fn look(&self);
+    pub(super) observers: Observers,
 }
 
 impl Tmux {
@@ -39,7 +35,7 @@ impl Tmux {
             endpoint,
             timeout,
             protected,
-            observers: Mutex::default(),
+            observers: Observers::default(),
         })
     }
 
@@ -50,27 +46,6 @@ impl Tmux {
     /// A call to whichever daemon is there.
     pub(crate) fn call(self: &Arc<Self>) -> Call<'_> {
         Call::new(self, None)
-    }
-
-    pub(crate) fn observe(&self, observer: Weak<dyn Observer>) {
-        self.observers
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(observer);
-    }
-
-    /// Tells the observers that a call may have changed the server.
-    pub(super) fn changed(&self) {
-        let mut observers = self
-            .observers
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        observers.retain(|observer| observer.strong_count() > 0);
-        let live: Vec<_> = observers.iter().filter_map(Weak::upgrade).collect();
-        drop(observers);
-        for observer in live {
-            observer.look();
-        }
     }
 }
 

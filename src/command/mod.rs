@@ -12,6 +12,7 @@ pub(crate) mod escape;
 pub(crate) mod format;
 mod group;
 mod guard;
+mod observers;
 mod refusal;
 mod rows;
 mod send;
@@ -20,8 +21,9 @@ mod unique;
 
 pub use argv::Command;
 pub(crate) use call::Call;
-pub(crate) use daemon::{Daemon, Observer, Tmux};
+pub(crate) use daemon::{Daemon, Tmux};
 pub(crate) use guard::{Failure, Guard, Obstacle, refuse_if};
+pub(crate) use observers::Observer;
 pub(crate) use rows::{Column, Fields, Row, Rows, column_format};
 pub(crate) use send::Verdict;
 pub(crate) use unique::{PREFIX, unique};

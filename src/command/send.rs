@@ -64,8 +64,9 @@ impl Call<'_> {
         &self,
         judge: impl FnOnce(&mut Reply) -> Verdict<T>,
     ) -> Result<T, Failure> {
+        let deadline = Deadline::after(self.timeout);
         let result = trace::in_span(self, || {
-            let mut reply = self.send()?;
+            let mut reply = self.send(deadline)?;
             match judge(&mut reply) {
                 Verdict::Done(value) => Ok(value),
                 Verdict::Refused => Err(self.refusal(&reply)),
@@ -75,7 +76,7 @@ impl Call<'_> {
         });
         let timed_out = matches!(result, Err(Failure::Other(Error::Timeout { .. })));
         if !self.is_passive() && !timed_out {
-            self.tmux.changed();
+            self.tmux.changed(deadline);
         }
         result
     }
@@ -138,13 +139,13 @@ impl Call<'_> {
         self.asked().all(Command::is_passive)
     }
 
-    fn send(&self) -> Result<Reply> {
+    fn send(&self, deadline: Deadline) -> Result<Reply> {
         self.check()?;
         let Payload { args, stdin } = self.payload()?;
         let request = Request {
             args,
             stdin: &stdin,
-            deadline: Deadline::after(self.timeout),
+            deadline,
             start_in: self.start_in,
             path: self.path,
             passive: self.is_passive(),
