@@ -2,13 +2,13 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io;
+use std::io::{self, Read, Seek, Write};
 use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags};
+use rustix::io::Errno;
 
 use super::stream::{self, Received};
 use super::{Fault, Host};
@@ -53,20 +53,23 @@ impl Host {
         limit: usize,
         deadline: Deadline,
     ) -> Result<Output, Fault> {
-        let mut stdin = Input::connect(&mut command, input)?;
+        if !input.is_empty() {
+            command.stdin(
+                whole_input(input)
+                    .map_err(|error| Error::unsent("stage the input for tmux", error))?,
+            );
+        }
         let spawned = command
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn();
         let mut child = Reaped(spawned.map_err(|error| cannot_run(command.get_program(), error))?);
-        // It still holds the child's end of stdin.
-        drop(command);
 
         let mut stdout = Collected::from(child.0.stdout.take());
         let mut stderr = Collected::from(child.0.stderr.take());
         let mut buffer = [0; 32 << 10];
         while stdout.pipe.is_some() || stderr.pipe.is_some() {
-            let mut fds: Vec<_> = [stdout.poll_fd(), stderr.poll_fd(), stdin.poll_fd()]
+            let mut fds: Vec<_> = [stdout.poll_fd(), stderr.poll_fd()]
                 .into_iter()
                 .flatten()
                 .collect();
@@ -83,9 +86,8 @@ impl Host {
             if stdout.bytes.len() + stderr.bytes.len() > limit {
                 return Err(Fault::Overflow);
             }
-            stdin.write()?;
         }
-        let status = child.exit_status(deadline)?.code().ok_or(Fault::Lost)?;
+        let status = child.exit_status(deadline)?.code(&stderr.bytes)?;
         Ok(Output {
             status,
             stdout: stdout.bytes,
@@ -95,58 +97,51 @@ impl Host {
 
     /// Runs `command` on this process's terminal, for as long as it takes.
     pub fn run_on_terminal(&self, mut command: Command) -> Result<Output, Fault> {
-        let output = command
+        let spawned = command
             .stdin(Stdio::inherit())
             .stdout(Stdio::inherit())
-            .output();
-        let output = output.map_err(|error| cannot_run(command.get_program(), error))?;
+            .stderr(Stdio::piped())
+            .spawn();
+        let mut child = Reaped(spawned.map_err(|error| cannot_run(command.get_program(), error))?);
+        let mut stderr = Vec::new();
+        if let Some(pipe) = &mut child.0.stderr {
+            pipe.read_to_end(&mut stderr)
+                .map_err(|error| Error::io("read from tmux", error))?;
+        }
+        let status = child.exit_status(Deadline::never())?.code(&stderr)?;
         Ok(Output {
-            status: output.status.code().ok_or(Fault::Lost)?,
+            status,
             stdout: Vec::new(),
-            stderr: output.stderr,
-        })
-    }
-}
-
-/// What is left to write to a child's stdin.
-struct Input<'a> {
-    /// A socket and not a pipe, because only a socket can be written without risking `SIGPIPE`.
-    /// It is closed once all is written.
-    socket: Option<UnixStream>,
-    rest: &'a [u8],
-}
-
-impl<'a> Input<'a> {
-    fn connect(command: &mut Command, input: &'a [u8]) -> Result<Self, Error> {
-        if input.is_empty() {
-            return Ok(Self {
-                socket: None,
-                rest: input,
-            });
-        }
-        let failed = |error| Error::unsent("open a channel to tmux", error);
-        let (ours, theirs) = UnixStream::pair().map_err(failed)?;
-        ours.set_nonblocking(true).map_err(failed)?;
-        command.stdin(OwnedFd::from(theirs));
-        Ok(Self {
-            socket: Some(ours),
-            rest: input,
+            stderr,
         })
     }
 
-    fn poll_fd(&self) -> Option<PollFd<'_>> {
-        Some(PollFd::new(self.socket.as_ref()?, PollFlags::OUT))
+    /// Whether this process learns how its children end. It does not if it ignores `SIGCHLD`.
+    pub fn reports_status(&self, deadline: Deadline) -> Result<bool, Fault> {
+        let spawned = Command::new("/bin/sh")
+            .args(["-c", ":"])
+            .stdin(Stdio::null())
+            .spawn();
+        let mut child = Reaped(spawned.map_err(|error| Error::unsent("run /bin/sh", error))?);
+        Ok(matches!(child.exit_status(deadline)?, Ended::With(_)))
     }
+}
 
-    fn write(&mut self) -> Result<(), Error> {
-        if let Some(socket) = &self.socket {
-            self.rest = stream::write_some(socket, self.rest)?.unwrap_or_default();
-        }
-        if self.rest.is_empty() {
-            self.socket = None;
-        }
-        Ok(())
-    }
+/// A file that holds all of `input`, to be a child's stdin.
+///
+/// With a pipe, the child would take the death of this process for the end of its input, and tmux
+/// would act on the part that had come.
+fn whole_input(input: &[u8]) -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    let mut file = File::from(rustix::fs::memfd_create(
+        "tmuxkit",
+        rustix::fs::MemfdFlags::CLOEXEC,
+    )?);
+    #[cfg(not(target_os = "linux"))]
+    let mut file = tempfile::tempfile()?;
+    file.write_all(input)?;
+    file.rewind()?;
+    Ok(file)
 }
 
 /// A child's stdout or stderr, and what has come from it.
@@ -182,6 +177,23 @@ impl Collected {
     }
 }
 
+/// How a child ended.
+enum Ended {
+    With(ExitStatus),
+    /// The system has reaped it and dropped its status, because this process ignores `SIGCHLD`.
+    Unheard,
+}
+
+impl Ended {
+    /// The exit code. If that was dropped, it is 1 for a child that complained and 0 otherwise.
+    fn code(self, stderr: &[u8]) -> Result<i32, Fault> {
+        match self {
+            Self::With(status) => status.code().ok_or(Fault::Lost),
+            Self::Unheard => Ok(i32::from(!stderr.is_empty())),
+        }
+    }
+}
+
 /// A child that is killed and reaped on every way out.
 #[derive(Debug)]
 pub(super) struct Reaped(pub Child);
@@ -189,19 +201,19 @@ pub(super) struct Reaped(pub Child);
 impl Reaped {
     /// A child that has closed its output is microseconds from its end, so this sleeps only if it
     /// is not.
-    fn exit_status(&mut self, deadline: Deadline) -> Result<ExitStatus, Fault> {
+    fn exit_status(&mut self, deadline: Deadline) -> Result<Ended, Fault> {
         let eager = Deadline::after(Duration::from_micros(500));
         let mut pace = Pace::new(deadline);
         loop {
-            match self
-                .0
-                .try_wait()
-                .map_err(|error| Error::io("wait for the tmux client", error))?
-            {
-                Some(status) => return Ok(status),
-                None if !eager.passed() => std::thread::yield_now(),
-                None if pace.pause() => {}
-                None => return Err(Fault::Timeout),
+            match self.0.try_wait() {
+                Ok(Some(status)) => return Ok(Ended::With(status)),
+                Ok(None) if !eager.passed() => std::thread::yield_now(),
+                Ok(None) if pace.pause() => {}
+                Ok(None) => return Err(Fault::Timeout),
+                Err(error) if Errno::from_io_error(&error) == Some(Errno::CHILD) => {
+                    return Ok(Ended::Unheard);
+                }
+                Err(error) => return Err(Error::io("wait for the tmux client", error).into()),
             }
         }
     }
@@ -209,8 +221,10 @@ impl Reaped {
 
 impl Drop for Reaped {
     fn drop(&mut self) {
-        // Both do nothing once the child has been waited for.
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        // A child that has been reaped, by us or by the system, may have had its pid reused.
+        if matches!(self.0.try_wait(), Ok(None)) {
+            let _ = self.0.kill();
+            let _ = self.0.wait();
+        }
     }
 }
