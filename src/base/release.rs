@@ -24,6 +24,11 @@ impl Since {
         Self::new("a message to one of several clients", Number::new(3, 3));
     /// 3.2a's prompts return at once and never report that they were dismissed.
     pub const PROMPT_ANSWER: Self = Self::new("reading the answer to a prompt", Number::new(3, 3));
+    /// From here a user option can be fired as a hook.
+    pub const USER_HOOKS: Self = Self::new("a hook of the user's own", Number::new(3, 3));
+    /// From here a format gives all the entries of an array option, and not an empty text.
+    pub const ARRAYS_IN_FORMATS: Self =
+        Self::new("arrays in formats", Number::new(3, 5).lettered('a'));
     pub const PROMPT_HISTORY: Self = Self::new("prompt history", Number::new(3, 3));
     pub const ACCESS_LIST: Self = Self::new("the access list", Number::new(3, 3));
     pub const POPUP_DETAILS: Self = Self::new("a popup's title or environment", Number::new(3, 3));
@@ -44,6 +49,8 @@ impl Since {
     pub const COPY_ACTION_FLAGS: Self = Self::new("flags for copy mode actions", Number::new(3, 6));
     /// From here `paste-buffer` makes control bytes visible unless given `-S`.
     pub const PASTE_RAW: Self = Self::new("paste-buffer -S", Number::new(3, 7));
+    /// From here a format stops expanding after 100 ms of wall time, and the rest of it is empty.
+    pub const FORMAT_TIME_LIMIT: Self = Self::new("a time limit on formats", Number::new(3, 7));
     pub const FLOATING_PANES: Self = Self::new("a floating pane", Number::new(3, 7));
     /// From here to `BREAK_FIXED`, `break-pane` without `-n` kills the daemon.
     pub const BREAK_BROKEN: Self = Self::new("break-pane needing -n", Number::new(3, 7));

@@ -24,6 +24,9 @@ use crate::base::error::Result;
 pub struct Command {
     /// The name, then the arguments. Never empty.
     pub(super) words: Vec<Vec<u8>>,
+    /// The positions of the words that no message may show.
+    pub(super) secrets: Vec<usize>,
+    unaliased: bool,
 }
 
 impl Command {
@@ -32,6 +35,8 @@ impl Command {
     pub fn new(name: impl AsRef<OsStr>) -> Self {
         Self {
             words: Vec::with_capacity(8),
+            secrets: Vec::new(),
+            unaliased: false,
         }
         .arg(name)
     }
@@ -49,18 +54,66 @@ impl Command {
         args.into_iter().fold(self, Self::arg)
     }
 
-    /// A command that prints `format`, expanded, as a line.
+    /// A command that prints `format`, expanded for no target, as a line.
     pub(crate) fn print(format: impl AsRef<OsStr>) -> Self {
-        Self::new("display-message").arg("-p").arg(format)
+        // Unlike `display-message` this has no hook, and does not look for a target.
+        Self::new("list-commands")
+            .arg("-F")
+            .arg(format)
+            .arg("has")
+            .unaliased()
     }
 
     /// A command that runs `commands` only if `condition` holds, for `target`, when its turn comes.
     pub(crate) fn when(target: Option<&str>, condition: Format, commands: &[Self]) -> Result<Self> {
+        let commands: Vec<_> = commands.iter().cloned().map(Self::unaliased).collect();
         Ok(Self::new("if-shell")
             .arg("-F")
             .opt("-t", target)
-            .arg(condition)
-            .arg(escape::script(commands)?))
+            .arg(condition.surely())
+            .arg(escape::script(&commands)?)
+            .unaliased())
+    }
+
+    /// Adds an argument that no message may show.
+    pub(crate) fn secret(mut self, secret: impl AsRef<OsStr>) -> Self {
+        self.secrets.push(self.words.len());
+        self.arg(secret)
+    }
+
+    /// The same command, under a name that the user's `command-alias` does not catch.
+    ///
+    /// An alias applies only to a name written exactly, and tmux also takes the start of a name. So
+    /// the last letter is marked to be left off when the command is written for tmux.
+    pub(crate) fn unaliased(self) -> Self {
+        Self {
+            unaliased: true,
+            ..self
+        }
+    }
+
+    /// Its words as tmux is given them.
+    pub(super) fn written(&self) -> impl Iterator<Item = &[u8]> {
+        let name = self.name();
+        let name = &name[..name.len().saturating_sub(self.unaliased.into())];
+        [name]
+            .into_iter()
+            .chain(self.words[1..].iter().map(Vec::as_slice))
+    }
+
+    /// How many bytes its words have.
+    pub(super) fn length(&self) -> usize {
+        self.words.iter().map(Vec::len).sum()
+    }
+
+    /// What it names with `-t`.
+    pub(super) fn target(&self) -> Option<&OsStr> {
+        self.value_of("-t").map(OsStr::from_bytes)
+    }
+
+    fn has_flag(&self, flag: &str) -> bool {
+        let mut flags = self.words.iter().take_while(|word| *word != b"--");
+        flags.any(|word| word == flag.as_bytes())
     }
 
     /// Adds `flag` if it is `on`.
@@ -102,8 +155,9 @@ impl Command {
     /// Whether it only reads or types: it starts nothing and changes no structure.
     pub(super) fn is_passive(&self) -> bool {
         match self.name() {
-            b"display-message" | b"has-session" | b"capture-pane" | b"paste-buffer"
-            | b"send-keys" => true,
+            b"display-message" | b"has-session" | b"capture-pane" | b"paste-buffer" => true,
+            // An action in copy mode can leave the mode, or make a buffer.
+            b"send-keys" => !self.has_flag("-X"),
             b"set-buffer" | b"load-buffer" => self
                 .value_of("-b")
                 .is_some_and(|name| name.starts_with(PREFIX.as_bytes())),
@@ -118,6 +172,24 @@ impl Command {
             || (self.is("save-buffer", "saveb")
                 && self.words.last().is_some_and(|path| path == b"-"))
             || self.is("kill-server", "kill-server")
+    }
+
+    /// Whether it runs a file, a shell command or other commands. Those can fail without stopping
+    /// the commands after it, so only tmux's complaint or status tells.
+    pub(super) fn runs_others(&self) -> bool {
+        self.sources_file()
+            || self.runs_shell()
+            || (self.is("if-shell", "if") && !self.has_flag("-F"))
+            || (self.is("set-hook", "set-hook") && self.has_flag("-R"))
+    }
+
+    /// Whether its outcome is the client's exit status alone.
+    pub(super) fn answers_by_status(&self) -> bool {
+        self.runs_shell() || self.is("display-popup", "popup")
+    }
+
+    fn runs_shell(&self) -> bool {
+        self.is("run-shell", "run")
     }
 
     pub(super) fn sources_file(&self) -> bool {

@@ -4,14 +4,18 @@ use std::ffi::OsStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Command, Daemon, Guard, Tmux};
+use super::answer::Ending;
+use super::guard::Check;
+use super::{Command, Daemon, Guard, Remedy, Tmux};
 use crate::base::deadline::Deadline;
+use crate::base::release::Since;
 use crate::host::Host;
 
 /// How long after the end of a wait tmux still has to answer its last look.
 const LAST_LOOK: Duration = Duration::from_secs(2);
 
 /// Commands that run in order, with nothing in between, until one fails.
+#[derive(Clone)]
 #[must_use]
 pub(crate) struct Call<'a> {
     pub(super) tmux: &'a Arc<Tmux>,
@@ -22,21 +26,24 @@ pub(crate) struct Call<'a> {
     pub(super) path: Option<&'a OsStr>,
     pub(super) start_in: Option<&'a OsStr>,
     pub(super) timeout: Duration,
-    /// The commands print something of their own that shows they reached their end.
-    pub(super) confirmed: bool,
+    pub(super) ending: Ending,
 }
 
+#[derive(Clone)]
 pub(super) struct Step<'a> {
     pub command: Command,
     pub role: Role<'a>,
 }
 
+#[derive(Clone)]
 pub(super) enum Role<'a> {
     /// What the caller asked for, and what an error shows.
     Asked,
+    /// The same, in the caller's own words.
+    Raw,
     /// What is needed to carry that out.
     Support,
-    Guard(Guard<'a>),
+    Guard(Guard<'a>, Check),
 }
 
 impl<'a> Call<'a> {
@@ -49,7 +56,7 @@ impl<'a> Call<'a> {
             path: None,
             start_in: None,
             timeout: tmux.timeout,
-            confirmed: false,
+            ending: Ending::Mark,
         };
         call.guard(daemon.map(Daemon::fence))
     }
@@ -64,25 +71,30 @@ impl<'a> Call<'a> {
 
     /// Adds a command that the caller asked for.
     pub fn then(self, command: Command) -> Self {
-        self.step(command, Role::Asked)
+        self.step(command.unaliased(), Role::Asked)
     }
 
-    /// Adds several such commands.
+    /// Adds a command that the caller wrote, to which the user's aliases apply.
+    pub(super) fn then_raw(self, command: Command) -> Self {
+        self.step(command, Role::Raw)
+    }
+
+    /// Adds commands that each run only if needed, and stops unless each has had its effect.
+    pub fn remedy(mut self, remedies: impl IntoIterator<Item = Remedy>) -> Self {
+        for remedy in remedies {
+            self = self.then(remedy.command).guard(remedy.guard);
+        }
+        self
+    }
+
+    /// Adds several commands that the caller asked for.
     pub fn then_all(self, commands: impl IntoIterator<Item = Command>) -> Self {
         commands.into_iter().fold(self, Self::then)
     }
 
     /// Adds a command that errors need not mention.
     pub fn support(self, command: Command) -> Self {
-        self.step(command, Role::Support)
-    }
-
-    /// Ends with a command whose output the caller checks for.
-    pub(super) fn confirm_with(self, command: Command) -> Self {
-        Self {
-            confirmed: true,
-            ..self.support(command)
-        }
+        self.step(command.unaliased(), Role::Support)
     }
 
     /// Adds a guard for the commands after it. `None` adds nothing.
@@ -93,8 +105,16 @@ impl<'a> Call<'a> {
         if let Some(target) = guard.required_target() {
             self = self.require(target);
         }
-        let command = guard.command(self.steps.len());
-        self.step(command, Role::Guard(guard))
+        let version = self.daemon.and_then(Daemon::known_version);
+        let checks: &[Check] = match version {
+            Some(version) if !version.has(Since::FORMAT_TIME_LIMIT) => &[Check::Holds],
+            _ => &[Check::Holds, Check::InDoubt],
+        };
+        for &check in checks {
+            let command = guard.command(check, self.steps.len());
+            self = self.step(command, Role::Guard(guard.clone(), check));
+        }
+        self
     }
 
     /// Stops if `target` is missing. Several commands would go on with another target instead.
@@ -139,7 +159,7 @@ impl<'a> Call<'a> {
     pub(super) fn asked(&self) -> impl Iterator<Item = &Command> + Clone {
         self.steps
             .iter()
-            .filter(|step| matches!(step.role, Role::Asked))
+            .filter(|step| matches!(step.role, Role::Asked | Role::Raw))
             .map(|step| &step.command)
     }
 }

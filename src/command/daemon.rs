@@ -115,8 +115,13 @@ impl Daemon {
             .ok_or_else(|| Error::protocol("the daemon did not tell its version"))
     }
 
-    pub(super) fn learn(&self, details: Details) {
-        self.0.details.get_or_init(|| details);
+    pub(super) fn learn(&self, details: &Details) {
+        self.0.details.get_or_init(|| details.clone());
+    }
+
+    /// Its version, if some call has brought that already.
+    pub(super) fn known_version(&self) -> Option<&Version> {
+        self.0.details.get().map(|details| &details.version)
     }
 
     pub(crate) fn version(&self) -> Result<&Version> {

@@ -10,7 +10,14 @@ use super::Command;
 /// How many bytes of one argument are shown.
 const LONGEST: usize = 200;
 
+const HIDDEN: &str = "<hidden>";
+
 impl Command {
+    /// Whether it has an argument that no message shows.
+    pub(super) fn hides_something(&self) -> bool {
+        !self.secrets.is_empty() || self.to_string().contains(HIDDEN)
+    }
+
     /// Whether its arguments are typed text, a buffer's contents or an environment value.
     fn is_private(&self) -> bool {
         self.is("send-keys", "send")
@@ -21,8 +28,23 @@ impl Command {
 
 /// Whether `word` holds a private command, as the argument of a hook, a binding or `if-shell` may.
 fn carries_private(word: &str) -> bool {
-    word.split([' ', '"', ';'])
-        .any(|name| Command::new(name).is_private())
+    let words: Vec<&str> = word
+        .split([' ', '"', '\'', ';'])
+        .filter(|word| !word.is_empty())
+        .collect();
+    words.iter().any(|name| Command::new(name).is_private())
+        || words
+            .windows(2)
+            .any(|pair| variable_set_by(pair[0].as_bytes(), pair[1]).is_some())
+}
+
+/// If `word` gives an environment variable its value, all of it before the `=`. The flag `-e` may
+/// be the word `before`, or the start of this one, and may come after other flags as in `-de`.
+fn variable_set_by<'w>(before: &[u8], word: &'w str) -> Option<&'w str> {
+    let (name, _) = word.split_once('=')?;
+    let follows_flag = before.starts_with(b"-") && before.ends_with(b"e");
+    let holds_flag = name.starts_with('-') && name.contains('e');
+    (follows_flag || holds_flag).then_some(name)
 }
 
 /// Goes through a command's arguments in order, and decides how each is shown.
@@ -44,18 +66,16 @@ impl Censor<'_> {
         let harmless = !self.flags_over && (is_flag || before == b"-t" || before == b"-b");
         if !harmless && self.hiding {
             self.flags_over = true;
-            return "<hidden>".into();
+            return HIDDEN.into();
         }
         if !harmless && self.target != Some(argument) && carries_private(&word) {
             self.hiding = true;
-            return "<hidden>".into();
+            return HIDDEN.into();
         }
-        match word.split_once('=') {
-            Some((name, _)) if before == b"-e" || name.starts_with("-e") => {
-                format!("{name}=<hidden>").into()
-            }
-            _ if argument.len() > LONGEST => format!("{word}...").into(),
-            _ => word,
+        match variable_set_by(before, &word) {
+            Some(name) => format!("{name}={HIDDEN}").into(),
+            None if argument.len() > LONGEST => format!("{word}...").into(),
+            None => word,
         }
     }
 }
@@ -68,8 +88,11 @@ impl fmt::Display for Command {
             flags_over: false,
         };
         let mut shown = vec![self.name().to_str_lossy()];
-        for pair in self.words.windows(2) {
-            shown.push(censor.show(&pair[0], &pair[1]));
+        for (position, pair) in (1..).zip(self.words.windows(2)) {
+            let word = censor.show(&pair[0], &pair[1]);
+            // Typed calls mark their secrets. In a raw command the censor has to find them.
+            let slipped = self.secrets.contains(&position) && !word.ends_with(HIDDEN);
+            shown.push(if slipped { HIDDEN.into() } else { word });
         }
         f.write_str(&shell_words::join(shown))
     }

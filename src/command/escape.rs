@@ -25,7 +25,7 @@ pub(crate) fn script<'a>(commands: impl IntoIterator<Item = &'a Command>) -> Res
         if !line.is_empty() {
             line.push_str(" ; ");
         }
-        for (index, word) in command.words.iter().enumerate() {
+        for (index, word) in command.written().enumerate() {
             if index > 0 {
                 line.push(' ');
             }

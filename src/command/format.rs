@@ -147,6 +147,20 @@ impl Format {
         )
     }
 
+    /// Holds only if this holds and tmux has expanded all of it.
+    ///
+    /// From 3.7, once a format has taken 100 ms, each part of it that is left expands to nothing.
+    /// That can make a comparison come out either way. The chosen branch is expanded last, so it
+    /// shows that time had not run out.
+    pub fn surely(self) -> Self {
+        self.choose(1, "")
+    }
+
+    /// Holds only if this does not hold and tmux has expanded all of it.
+    pub fn surely_not(self) -> Self {
+        self.choose("", 1)
+    }
+
     pub fn followed_by(mut self, other: impl Into<Self>) -> Self {
         self.0.append(&mut other.into().0);
         self

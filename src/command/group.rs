@@ -9,9 +9,20 @@ use std::{mem, slice};
 
 use bstr::ByteSlice;
 
-use super::{Call, Command, Tmux, Verdict, escape, refusal, unique};
+use super::answer::Answer;
+use super::payload::{self, BLOCK_COMMANDS};
+use super::send::Verdict;
+use super::{Call, Command, Tmux, escape, refusal, unique};
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
+
+/// The daemon serves nobody else during an invocation, and a group's cannot be split. This many
+/// quick commands take it about 0.2 s.
+const GROUP_LIMIT: usize = 5000;
+
+/// How many of a batch's commands, and how many bytes of them, share an invocation.
+const BATCH_COMMANDS: usize = 500;
+const BATCH_BYTES: usize = 64 << 10;
 
 /// A line that is printed between commands, and that none of them would print.
 struct Marker(String);
@@ -51,6 +62,15 @@ fn runs(commands: &[Command]) -> impl Iterator<Item = &[Command]> {
     commands.chunk_by(move |a, b| !alone(a) && !alone(b))
 }
 
+/// Whether it can fail, and let the commands after it run all the same.
+fn may_fail_late(command: &Command) -> bool {
+    command.runs_others()
+        || command.answers_by_status()
+        || command.is("if-shell", "if")
+        || command.is("load-buffer", "loadb")
+        || command.is("save-buffer", "saveb")
+}
+
 fn source(flags: &[&str]) -> Command {
     Command::new("source-file").args(flags).arg("-")
 }
@@ -72,18 +92,35 @@ impl Tmux {
         command: &Command,
         index: Option<usize>,
     ) -> Result<Vec<u8>> {
-        let call = self.raw(slice::from_ref(command)).then(command.clone());
-        call.finish(|reply| {
-            if reply.status == 0 {
-                return Verdict::Done(mem::take(&mut reply.stdout));
+        let call = self.raw(slice::from_ref(command)).then_raw(command.clone());
+        call.finish(|answer| {
+            if !answer.has_complaint() {
+                return Verdict::Done(mem::take(&mut answer.reply.stdout));
             }
-            let message = refusal::message(reply, command.sources_file());
-            Verdict::Failed(refusal::classify_raw(message, command, index))
+            let message = refusal::message(&answer.reply, command.sources_file());
+            Verdict::Failed(if answer.reached_its_end && !may_fail_late(command) {
+                refusal::of_a_hook(&message, refusal::failed_command(command, index))
+            } else {
+                refusal::classify_raw(message, command, index)
+            })
         })
     }
 
     pub(crate) fn group(self: &Arc<Self>, commands: &[Command]) -> Result<Vec<u8>> {
-        commands.iter().try_for_each(escape::check)?;
+        // Whatever could not be sent is refused before anything runs.
+        for run in runs(commands) {
+            if run.len() > GROUP_LIMIT {
+                let reason = format!(
+                    "it has {} commands for one invocation, and the limit is {GROUP_LIMIT}; \
+                     use `batch`, or several groups",
+                    run.len()
+                );
+                return Err(Error::invalid("group", reason));
+            }
+            if run.len() < commands.len() {
+                self.marked(run, &Marker::new()).check()?;
+            }
+        }
         let mut output = Vec::new();
         let mut done = 0;
         for run in runs(commands) {
@@ -99,36 +136,55 @@ impl Tmux {
     /// Runs `commands` in one invocation. `first` is the position of the first in its group.
     fn in_order(self: &Arc<Self>, commands: &[Command], first: usize) -> Result<Vec<u8>> {
         let marker = Marker::new();
-        let mut call = self.raw(commands).confirm_with(marker.command());
-        for command in commands {
-            call = call.then(command.clone()).support(marker.command());
-        }
-        call.finish(|reply| {
-            let parts = marker.parts(&reply.stdout);
-            let failed = match parts.len() {
-                markers if reply.status == 0 && markers > commands.len() => {
-                    return Verdict::Done(parts.concat());
-                }
-                _ if reply.status == 0 => return Verdict::CutShort,
-                // Not even the first marker came, so the line did not parse and nothing ran.
-                0 => self
-                    .first_unparsable(commands)
-                    .ok()
-                    .flatten()
-                    .map(|complaint| complaint.position),
-                markers => Some(markers - 1),
-            };
-            // A hook can fail without stopping the group, and then no one command is named.
-            let Some(at) = failed.filter(|&at| at < commands.len()) else {
-                return Verdict::Refused;
-            };
-            let message = refusal::message(reply, false);
-            Verdict::Failed(refusal::classify_raw(
-                message,
-                &commands[at],
-                Some(first + at),
-            ))
+        let call = self.marked(commands, &marker);
+        call.finish(|answer| {
+            let parts = marker.parts(&answer.reply.stdout);
+            if !answer.has_complaint() {
+                return Verdict::Done(parts.concat());
+            }
+            let message = refusal::message(&answer.reply, false);
+            Verdict::Failed(match self.first_failed(commands, parts.len(), answer) {
+                Some(at) => refusal::classify_raw(message, &commands[at], Some(first + at)),
+                // They all ran, so no one command is named, and no error may say that nothing did.
+                None => refusal::after_running(message, call.describe()),
+            })
         })
+    }
+
+    /// A call that prints `marker` before the commands and after each of them.
+    fn marked(self: &Arc<Self>, commands: &[Command], marker: &Marker) -> Call<'_> {
+        let mut call = self.raw(commands).support(marker.command());
+        for command in commands {
+            call = call.then_raw(command.clone()).support(marker.command());
+        }
+        call
+    }
+
+    /// Which of `commands` stopped an invocation that printed this many `markers`.
+    fn first_failed(
+        self: &Arc<Self>,
+        commands: &[Command],
+        markers: usize,
+        answer: &Answer,
+    ) -> Option<usize> {
+        if answer.reached_its_end {
+            return None;
+        }
+        let unparsable = |from: usize, count: usize| {
+            let suspects = &commands[from..commands.len().min(from.saturating_add(count))];
+            let complaint = self.first_unparsable(suspects).ok()??;
+            Some(from + complaint.position)
+        };
+        match markers.checked_sub(1) {
+            // Not even the first marker came, so the commands did not parse and none ran.
+            None => unparsable(0, commands.len()),
+            Some(next) if next >= commands.len() => None,
+            // 3.2a parses each block of a long group only when its turn comes.
+            Some(next) if 2 * commands.len() > BLOCK_COMMANDS => {
+                unparsable(next, BLOCK_COMMANDS).or(Some(next))
+            }
+            Some(next) => Some(next),
+        }
     }
 
     /// Has tmux parse the commands, one to a line, without running them.
@@ -142,8 +198,9 @@ impl Tmux {
             .call()
             .support(source(&["-n"]))
             .stdin(script.as_bytes());
-        let said =
-            call.finish(|reply| Verdict::Done([&reply.stdout[..], &reply.stderr].concat()))?;
+        let said = call.finish(|Answer { reply, .. }| {
+            Verdict::Done([&reply.stdout[..], &reply.stderr].concat())
+        })?;
         Ok(said.to_str_lossy().lines().find_map(Unparsable::read))
     }
 
@@ -156,13 +213,25 @@ impl Tmux {
     }
 
     pub(crate) fn batch(self: &Arc<Self>, commands: &[Command]) -> Vec<Result<Text>> {
-        let outcomes = runs(commands).flat_map(|run| match run {
-            [command] => vec![self.one(command, None)],
-            _ => self
-                .independently(run)
-                .unwrap_or_else(|error| vec![Err(error); run.len()]),
-        });
-        outcomes.map(|outcome| outcome.map(Text::from)).collect()
+        let mut outcomes = Vec::with_capacity(commands.len());
+        for run in runs(commands).flat_map(|run| payload::cut(run, BATCH_COMMANDS, BATCH_BYTES)) {
+            let sent = match run {
+                [command] => Ok(vec![self.one(command, None)]),
+                _ => self.independently(run),
+            };
+            match sent {
+                Ok(sent) => {
+                    outcomes.extend(sent.into_iter().map(|outcome| outcome.map(Text::from)))
+                }
+                // A daemon that does not answer would hold up each later invocation just as long.
+                Err(error @ Error::Timeout { .. }) => {
+                    outcomes.resize(commands.len(), Err(error));
+                    break;
+                }
+                Err(error) => outcomes.resize(outcomes.len() + run.len(), Err(error)),
+            }
+        }
+        outcomes
     }
 
     /// Runs `commands` in one invocation, each whether or not those before it failed.
@@ -171,12 +240,13 @@ impl Tmux {
         // turn. One marker follows a command that passed, and another follows every command.
         let passed = Marker::new();
         let ended = Marker::new();
+        let defer = escape::script([&Command::new("if-shell").args(["-F", "1"]).unaliased()])?;
         let end_line = escape::script([&ended.command()])?;
         let mut script = String::new();
         for command in commands {
             // A command that cannot be written is left out, and gets its error below.
             if let Ok(inner) = escape::script([command, &passed.command()]) {
-                script += &format!("if-shell -F 1 '{inner}'\n{end_line}\n");
+                script += &format!("{defer} '{inner}'\n{end_line}\n");
             }
         }
         let call = self
@@ -184,7 +254,13 @@ impl Tmux {
             .support(Command::new("start-server"))
             .then(source(&[]))
             .stdin(script.as_bytes());
-        let reply = call.finish(|reply| Verdict::Done(mem::take(reply)))?;
+        let reply = call.finish(|answer| {
+            if answer.reached_its_end {
+                Verdict::Done(mem::take(&mut answer.reply))
+            } else {
+                Verdict::Refused
+            }
+        })?;
 
         let outputs: Vec<Option<&[u8]>> = ended
             .parts(&reply.stdout)

@@ -4,6 +4,7 @@
 //! nothing else between them. A [`Call`] builds one, and a [`Guard`] in it stops the commands after
 //! it when a condition holds.
 
+mod answer;
 mod argv;
 mod call;
 mod daemon;
@@ -12,7 +13,9 @@ pub(crate) mod escape;
 pub(crate) mod format;
 mod group;
 mod guard;
+mod hooks;
 mod observers;
+mod payload;
 mod refusal;
 mod rows;
 mod send;
@@ -22,8 +25,7 @@ mod unique;
 pub use argv::Command;
 pub(crate) use call::Call;
 pub(crate) use daemon::{Daemon, Tmux};
-pub(crate) use guard::{Failure, Guard, Obstacle, refuse_if};
+pub(crate) use guard::{Failure, Guard, Obstacle, Remedy, refuse_if};
 pub(crate) use observers::Observer;
 pub(crate) use rows::{Column, Fields, Row, Rows, column_format};
-pub(crate) use send::Verdict;
 pub(crate) use unique::{PREFIX, unique};

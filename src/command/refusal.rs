@@ -1,9 +1,13 @@
 //! Turns tmux's words into an [`Error`].
 
+use std::ffi::OsStr;
+use std::io;
+use std::path::Path;
+
 use bstr::ByteSlice;
 
 use super::{Command, Failure, Obstacle};
-use crate::base::error::{Error, FailedCommand, Kind};
+use crate::base::error::{Error, FailedCommand, Kind, Result};
 use crate::base::id::PaneId;
 use crate::base::text::Text;
 use crate::transport::Reply;
@@ -33,6 +37,41 @@ const TAKEN: [(&str, Kind); 4] = [
 
 const NO_SESSION: &str = "no current target";
 const NO_CLIENT: &str = "no current client";
+const READ_ONLY: &str = "client is read-only";
+const NOT_ALLOWED: &str = "access not allowed";
+
+/// The most bytes of tmux's words, or of a command line, that a message holds.
+const LONGEST: usize = 1000;
+
+/// Refuses the reply to a user who is not on the access list. Its status is 0.
+pub(super) fn require_access(reply: &Reply, socket: &Path) -> Result<()> {
+    if !reply
+        .stderr
+        .lines()
+        .any(|line| line == NOT_ALLOWED.as_bytes())
+    {
+        return Ok(());
+    }
+    let cause = io::Error::new(
+        io::ErrorKind::PermissionDenied,
+        "access not allowed: this user is not on its access list",
+    );
+    Err(Error::unsent(
+        format!("use the tmux server on {socket:?}"),
+        cause,
+    ))
+}
+
+/// `text`, cut off if it is too long for a message.
+pub(super) fn shortened(mut text: String) -> String {
+    if text.len() > LONGEST {
+        let end = (0..=LONGEST)
+            .rfind(|&at| text.is_char_boundary(at))
+            .unwrap_or(0);
+        text.replace_range(end.., "...");
+    }
+    text
+}
 
 /// tmux's complaint, or the exit status if it made none.
 ///
@@ -72,39 +111,109 @@ fn without_position(line: &str) -> &str {
 /// The failure of a typed call that ran `commands`, and that a message shows as `line`.
 pub(super) fn classify<'a>(
     reply: &Reply,
-    mut commands: impl Iterator<Item = &'a Command> + Clone,
+    commands: impl Iterator<Item = &'a Command> + Clone,
     line: String,
 ) -> Failure {
     let message = message(reply, commands.clone().any(Command::sources_file));
     let target = commands
-        .find_map(|command| command.value_of("-t"))
-        .map(String::from_utf8_lossy);
+        .clone()
+        .find_map(Command::target)
+        .map(OsStr::to_string_lossy);
     let target = target.as_deref();
-    if let Some(error) =
-        about_an_object(&message, target, None).or_else(|| for_typed_calls(&message, target))
-    {
+    let command = FailedCommand { line, index: None };
+    let typed =
+        |line: &str| about_an_object(line, target, None).or_else(|| for_typed_calls(line, target));
+    if let Some(error) = own_lines(&message, commands.clone()).find_map(typed) {
         return error.into();
     }
-    let obstacle = match message.as_str() {
-        NO_SESSION => Some(Obstacle::NoSession),
-        NO_CLIENT => Some(Obstacle::NoClient),
-        _ => None,
+    let message = without_hooks(message, commands);
+    let says = |words| message.lines().any(|line| line == words);
+    if says(READ_ONLY) {
+        let message = format!(
+            "{READ_ONLY}: with read-only access, tmux allows only attaching and listing clients"
+        );
+        return Failure::Blocked(Obstacle::ReadOnly, Error::Tmux { command, message });
+    }
+    let obstacle = if says(NO_SESSION) {
+        Some(Obstacle::NoSession)
+    } else {
+        says(NO_CLIENT).then_some(Obstacle::NoClient)
     };
-    Failure::new(
-        obstacle,
-        about_the_command(message, FailedCommand { line, index: None }),
-    )
+    Failure::new(obstacle, about_the_command(message, command))
+}
+
+/// `message` without the lines that surely come from the user's hooks.
+fn without_hooks<'c>(
+    message: String,
+    commands: impl Iterator<Item = &'c Command> + Clone,
+) -> String {
+    if commands.clone().any(Command::runs_others) {
+        return message;
+    }
+    let own: Vec<_> = own_lines(&message, commands).collect();
+    if own.is_empty() {
+        message
+    } else {
+        own.join("\n")
+    }
+}
+
+/// The lines of `message` that may be about `commands`.
+///
+/// A lone line is theirs. Among several, some may come from the user's hooks, so a complaint about
+/// an object counts only if one of the commands names that object.
+fn own_lines<'m, 'c>(
+    message: &'m str,
+    commands: impl Iterator<Item = &'c Command> + Clone,
+) -> impl Iterator<Item = &'m str> {
+    let is_alone = !message.contains('\n') || commands.clone().any(Command::runs_others);
+    message
+        .lines()
+        .take(if is_alone { 1 } else { usize::MAX })
+        .filter(move |line| {
+            let named = look_up(&MISSING, line).or_else(|| look_up(&TAKEN, line));
+            let is_ours = |(_, name): (Kind, &str)| {
+                let name = name.trim_end_matches(" in use");
+                commands
+                    .clone()
+                    .flat_map(|command| &command.words)
+                    .any(|word| word.contains_str(name))
+            };
+            is_alone || named.is_none_or(is_ours)
+        })
 }
 
 /// The error for one of the caller's own commands, which always names it.
 pub(super) fn classify_raw(message: String, failed: &Command, index: Option<usize>) -> Error {
-    let command = FailedCommand {
-        line: failed.to_string(),
+    let command = failed_command(failed, index);
+    let target = failed.target().map(OsStr::to_string_lossy);
+    let typed = own_lines(&message, [failed].into_iter())
+        .find_map(|line| about_an_object(line, target.as_deref(), Some(&command)));
+    typed.unwrap_or_else(|| about_the_command(message, command))
+}
+
+/// The error for one of the caller's own commands that ran, and whose hook then failed.
+pub(super) fn of_a_hook(message: &str, ran: FailedCommand) -> Error {
+    let message = shortened(format!("it ran, and then a hook failed: {message}"));
+    Error::Tmux {
+        command: ran,
+        message,
+    }
+}
+
+/// The error for commands, shown as `line`, that reached their end beside some failure.
+pub(super) fn after_running(message: String, line: String) -> Error {
+    Error::Tmux {
+        command: FailedCommand { line, index: None },
+        message: shortened(message),
+    }
+}
+
+pub(super) fn failed_command(command: &Command, index: Option<usize>) -> FailedCommand {
+    FailedCommand {
+        line: shortened(command.to_string()),
         index,
-    };
-    let target = failed.value_of("-t").map(String::from_utf8_lossy);
-    about_an_object(&message, target.as_deref(), Some(&command))
-        .unwrap_or_else(|| about_the_command(message, command))
+    }
 }
 
 /// These variants have no room for the command, so raw commands do not get them.
@@ -128,37 +237,39 @@ fn about_the_command(message: String, command: FailedCommand) -> Error {
     if message.contains("no space for") || message.contains("pane too small") {
         Error::NoSpace { command }
     } else {
-        Error::Tmux { command, message }
+        Error::Tmux {
+            command,
+            message: shortened(message),
+        }
     }
 }
 
 /// The error for an object that is missing, or is in the way.
 fn about_an_object(
-    message: &str,
+    line: &str,
     target: Option<&str>,
     command: Option<&FailedCommand>,
 ) -> Option<Error> {
-    let first = message.lines().next()?;
     let command = command.cloned();
-    if let Some((kind, target)) = look_up(&TAKEN, first) {
+    if let Some((kind, target)) = look_up(&TAKEN, line) {
         let target = match kind {
             Kind::Winlink => target.trim_end_matches(" in use"),
             _ => target,
         };
         return Some(Error::AlreadyExists {
             kind,
-            target: target.into(),
+            target: shortened(target.into()),
             command,
         });
     }
-    let (kind, target) = match first {
+    let (kind, target) = match line {
         // With no session at all, tmux gives up before it reads the target.
         NO_SESSION => named_by(target?)?,
-        _ => look_up(&MISSING, first)?,
+        _ => look_up(&MISSING, line)?,
     };
     Some(Error::NotFound {
         kind,
-        target: target.into(),
+        target: shortened(target.into()),
         command,
     })
 }

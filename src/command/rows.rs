@@ -4,16 +4,17 @@
 //! backslash before any `<` or `|` in a value, so a value can hold any byte, and whatever a user's
 //! hook prints between rows is passed over.
 
+use std::time::Duration;
 use std::{fmt, mem};
 
 use bstr::{ByteSlice, Finder};
 
-use super::daemon::Details;
-use super::{Call, Command, Daemon, Failure, Obstacle, Verdict, escape};
+use super::answer::{Answer, Ending, Signature};
+use super::format::{Format, plain};
+use super::send::Verdict;
+use super::{Call, Command, Daemon, Failure, Obstacle, escape};
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
-use crate::base::text::digits;
-use crate::base::version::Version;
 
 /// A type that one row of tmux's output can be read as.
 pub trait Row: Sized {
@@ -80,10 +81,20 @@ impl Fields<'_> {
 pub(crate) struct Rows {
     pub bytes: Vec<u8>,
     pub daemon: Daemon,
+    /// Whether the daemon is one that gives up on a slow format, and took long enough to have.
+    pub may_be_cut: bool,
 }
+
+/// A little under the 100 ms after which tmux gives up on a format.
+const FORMAT_TIME_LIMIT: Duration = Duration::from_millis(95);
 
 impl Rows {
     pub fn all<T: Row>(&self) -> Result<Vec<T>> {
+        if self.may_be_cut && has_empty_row(&self.bytes) {
+            return Err(Error::protocol(
+                "the daemon was held up while it listed, and left out a row",
+            ));
+        }
         let tag = Finder::new(T::TAG);
         let mut fields = Fields {
             rest: &self.bytes,
@@ -109,6 +120,21 @@ impl Rows {
     }
 }
 
+/// Whether a line is empty where a row should be, as it is if tmux gave up on the row's format.
+fn has_empty_row(output: &[u8]) -> bool {
+    // Within a value a `|` has an odd number of backslashes before it.
+    let ends_a_row = |at: usize| {
+        output[..at]
+            .iter()
+            .rev()
+            .take_while(|&&byte| byte == b'\\')
+            .count()
+            % 2
+            == 0
+    };
+    output.starts_with(b"\n") || output.find_iter("|\n\n").any(ends_a_row)
+}
+
 impl Call<'_> {
     /// Runs the call for its rows. A hook that fails beside it does not make it fail.
     pub fn rows(self) -> Result<Rows> {
@@ -116,27 +142,32 @@ impl Call<'_> {
     }
 
     /// As [`rows`](Self::rows), for a caller that knows a way round some obstacle.
-    pub fn try_rows(self) -> Result<Rows, Failure> {
-        let call = self.confirm_with(Command::print(Trailer::TEMPLATE));
-        call.try_finish(|reply| {
-            let trailer = match Trailer::find(&reply.stdout) {
-                Some(trailer) => trailer,
-                None if reply.status == 0 => return Verdict::CutShort,
-                None => return Verdict::Refused,
-            };
-            if let Err(error) = trailer.details.version.require(Since::BASE) {
-                return Verdict::Failed(error);
+    pub fn try_rows(mut self) -> Result<Rows, Failure> {
+        self.ending = Ending::Signed;
+        self.try_finish(|answer| {
+            if !answer.reached_its_end {
+                return Verdict::Refused;
             }
-            let daemon = call
-                .daemon
-                .cloned()
-                .unwrap_or_else(|| Daemon::new(call.tmux, trailer.pid));
-            daemon.learn(trailer.details);
-            reply.stdout.truncate(trailer.start);
-            Verdict::Done(Rows {
-                bytes: mem::take(&mut reply.stdout),
-                daemon,
-            })
+            self.signed_rows(answer)
+                .map_or_else(Verdict::Failed, Verdict::Done)
+        })
+    }
+
+    fn signed_rows(&self, answer: &mut Answer) -> Result<Rows> {
+        let mut bytes = mem::take(&mut answer.reply.stdout);
+        let Signature { pid, details } = Signature::take(&mut bytes)?;
+        details.version.require(Since::BASE)?;
+        let daemon = self
+            .daemon
+            .cloned()
+            .unwrap_or_else(|| Daemon::new(self.tmux, pid));
+        daemon.learn(&details);
+        let may_be_cut =
+            details.version.has(Since::FORMAT_TIME_LIMIT) && answer.took >= FORMAT_TIME_LIMIT;
+        Ok(Rows {
+            bytes,
+            daemon,
+            may_be_cut,
         })
     }
 
@@ -158,6 +189,39 @@ impl Call<'_> {
         }
     }
 
+    /// The rows that `command` lists for which `filter` holds. The call may be sent twice, so it
+    /// must change nothing.
+    pub fn list_where<T: Row>(self, command: Command, filter: Format) -> Result<Vec<T>> {
+        // `-f` is the quickest, but it silently drops a row whose filter tmux gave up on.
+        let quick = command.clone().arg("-f").arg(&filter).printing::<T>();
+        let mut rows = self.clone().then(quick).listing()?;
+        if rows.as_ref().is_some_and(|rows| rows.may_be_cut) {
+            rows = self.then(command.printing_where::<T>(filter)).listing()?;
+        }
+        rows.map_or(Ok(Vec::new()), |rows| rows.all())
+    }
+
+    /// Every row that `command` lists, for a user who may run no other command with it.
+    ///
+    /// No mark can follow, so the exit status has to do, and each row names the daemon itself.
+    pub fn list_bare<T: Row>(mut self, command: Command) -> Result<Vec<T>> {
+        self.ending = Ending::Nothing;
+        let template = template::<T>() + Signature::TEMPLATE;
+        let call = self.then(command.args(["-F", &template]));
+        let rows = call.finish(|answer| {
+            if answer.has_complaint() {
+                return Verdict::Refused;
+            }
+            if answer.reply.stdout.is_empty() {
+                return Verdict::Done(None);
+            }
+            call.signed_rows(answer)
+                .map(Some)
+                .map_or_else(Verdict::Failed, Verdict::Done)
+        })?;
+        rows.map_or(Ok(Vec::new()), |rows| rows.all())
+    }
+
     /// Prints a `T` for `target`. For a missing target tmux would print another's.
     pub fn show<T: Row>(self, target: &str) -> Self {
         let show = Command::new("display-message").args(["-p", "-t", target, &template::<T>()]);
@@ -175,35 +239,13 @@ impl Command {
     pub(crate) fn printing<T: Row>(self) -> Self {
         self.arg("-F").arg(template::<T>())
     }
-}
 
-/// The last row of every reading. It names the daemon, and shows that no command failed.
-struct Trailer {
-    /// Where in the output it starts.
-    start: usize,
-    pid: u32,
-    details: Details,
-}
-
-impl Trailer {
-    const TAG: &str = "<tmuxkit-daemon>";
-    const TEMPLATE: &str = "<tmuxkit-daemon>#{pid}|#{start_time}|#{version}|";
-
-    fn find(output: &[u8]) -> Option<Self> {
-        let start = output.rfind(Self::TAG)?;
-        let rest = &output[start + Self::TAG.len()..];
-        let (pid, rest) = rest.split_once_str("|")?;
-        let (started, rest) = rest.split_once_str("|")?;
-        let (version, _) = rest.split_once_str("|")?;
-        let details = Details {
-            started: digits(started)?,
-            version: Version::from_name(version.to_str().ok()?)?,
-        };
-        Some(Self {
-            start,
-            pid: digits(pid)?,
-            details,
-        })
+    /// As [`printing`](Self::printing), for the objects for which `filter` holds. Each of the
+    /// others gets a line with no tag, so that an empty line always means a row that tmux gave up
+    /// on.
+    pub(crate) fn printing_where<T: Row>(self, filter: Format) -> Self {
+        self.arg("-F")
+            .arg(filter.choose(plain(template::<T>()), "|"))
     }
 }
 
@@ -221,18 +263,35 @@ mod tests {
         }
     }
 
+    #[test]
+    fn an_empty_line_is_a_lost_row_only_outside_a_value() {
+        for output in [
+            "\n<Sample>1|a|\n",
+            "<Sample>1|a|\n\n",
+            "<Sample>1|a\\\\|\n\n",
+            "|\n\n",
+        ] {
+            assert!(has_empty_row(output.as_bytes()), "{output:?}");
+        }
+        for output in [
+            "",
+            "|\n<Sample>1|a|\n",
+            "<Sample>1|a\n\n|\n",
+            "<Sample>1|a\\|\n\nb|\n",
+        ] {
+            assert!(!has_empty_row(output.as_bytes()), "{output:?}");
+        }
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
 
         #[test]
         fn any_output_reads_as_rows_or_a_protocol_error(
-            output in r"(<Sample>|<tmuxkit-daemon>|[0-9|\\$a\n]){0,30}",
+            output in r"(<Sample>|[0-9|\\$a\n]){0,30}",
         ) {
-            let trailer = Trailer::find(output.as_bytes());
-            prop_assert!(trailer.is_none_or(|trailer| trailer.start < output.len()));
-
             let daemon = Daemon::new(&crate::Server::from_socket("/nonexistent")?.tmux, 1);
-            match (Rows { bytes: output.clone().into(), daemon }).all::<Sample>() {
+            match (Rows { bytes: output.clone().into(), daemon, may_be_cut: false }).all::<Sample>() {
                 Ok(rows) => {
                     prop_assert!(rows.len() <= output.matches("<Sample>").count());
                     prop_assert!(rows.iter().all(|row| output.contains(&row.number.to_string())));

@@ -1,35 +1,25 @@
 //! Sending a [`Call`], and making a result of what came back.
 
-use std::borrow::Cow;
 use std::mem;
 
+use super::answer::{Answer, Ending};
 use super::call::Role;
-use super::{Call, Command, Failure, escape, guard, refusal, trace};
+use super::payload::{self, Payload};
+use super::{Call, Command, Daemon, Failure, guard, hooks, refusal, trace};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::host::Fault;
-use crate::transport::{INPUT_LIMIT, Reply, Request};
+use crate::transport::Request;
 
-/// tmux takes 16,364 bytes of arguments. The transport may add a few.
-const ARGV_BYTES: usize = 16_200;
-/// 3.7 takes 1,000 arguments, but its client parses them all too, so a script is quicker long
-/// before.
-const ARGV_COUNT: usize = 150;
+/// Room for what a call prints of its own, which does not count against the output limit.
+const FRAMING: usize = 4096;
 
-/// What a reply means to the code that asked for it.
-pub(crate) enum Verdict<T> {
+/// What an answer means to the code that asked for it.
+pub(super) enum Verdict<T> {
     Done(T),
     /// A guard or tmux itself refused, and the reply says why.
     Refused,
-    /// The reply reports success, but lacks its end.
-    CutShort,
     Failed(Error),
-}
-
-/// The commands of a call, in the form that a client is given them.
-struct Payload<'a> {
-    args: Vec<Vec<u8>>,
-    stdin: Cow<'a, [u8]>,
 }
 
 impl Call<'_> {
@@ -37,7 +27,7 @@ impl Call<'_> {
         self.output().map(drop)
     }
 
-    /// Runs the call for what it prints.
+    /// Runs the call for what it prints. A hook that fails beside it does not make it fail.
     pub fn output(self) -> Result<Vec<u8>> {
         self.try_output().map_err(Failure::into_error)
     }
@@ -49,28 +39,49 @@ impl Call<'_> {
 
     /// As [`output`](Self::output), for a caller that knows a way round some obstacle.
     pub fn try_output(self) -> Result<Vec<u8>, Failure> {
-        self.try_finish(|reply| match reply.status {
-            0 => Verdict::Done(mem::take(&mut reply.stdout)),
-            _ => Verdict::Refused,
+        let runs_others = self.asked().any(Command::runs_others);
+        self.try_finish(
+            |answer| match (answer.reached_its_end, answer.has_complaint()) {
+                (false, true) => Verdict::Refused,
+                // Some of the others may have run, so the error must not be one that says nothing
+                // did.
+                (true, true) if runs_others => {
+                    let message =
+                        refusal::message(&answer.reply, self.asked().any(Command::sources_file));
+                    Verdict::Failed(refusal::after_running(message, self.describe()))
+                }
+                _ => Verdict::Done(mem::take(&mut answer.reply.stdout)),
+            },
+        )
+    }
+
+    /// Runs a dialog for the status that it gives the client. Any status is an answer.
+    pub fn status(self) -> Result<i32> {
+        self.finish(|answer| {
+            if answer.reached_its_end {
+                Verdict::Done(answer.reply.status)
+            } else {
+                Verdict::Refused
+            }
         })
     }
 
-    /// Sends the call and lets `judge` say what the reply means.
-    pub fn finish<T>(&self, judge: impl FnOnce(&mut Reply) -> Verdict<T>) -> Result<T> {
+    /// Sends the call and lets `judge` say what the answer means. It is given only an answer that
+    /// reached its end or has a complaint, unless the call can print no mark.
+    pub(super) fn finish<T>(&self, judge: impl FnOnce(&mut Answer) -> Verdict<T>) -> Result<T> {
         self.try_finish(judge).map_err(Failure::into_error)
     }
 
     pub(super) fn try_finish<T>(
         &self,
-        judge: impl FnOnce(&mut Reply) -> Verdict<T>,
+        judge: impl FnOnce(&mut Answer) -> Verdict<T>,
     ) -> Result<T, Failure> {
         let deadline = Deadline::after(self.timeout);
         let result = trace::in_span(self, || {
-            let mut reply = self.send(deadline)?;
-            match judge(&mut reply) {
+            let mut answer = self.answer(deadline)?;
+            match judge(&mut answer) {
                 Verdict::Done(value) => Ok(value),
-                Verdict::Refused => Err(self.refusal(&reply)),
-                Verdict::CutShort => Err(self.cut_short().into()),
+                Verdict::Refused => Err(self.refusal(&answer)),
                 Verdict::Failed(error) => Err(error.into()),
             }
         });
@@ -88,27 +99,23 @@ impl Call<'_> {
             .endpoint
             .interact(&self.argv())
             .map_err(|fault| self.fault(fault))?;
+        refusal::require_access(&reply, self.tmux.endpoint.socket())?;
         match reply.status {
             0 => Ok(()),
-            _ => Err(self.refusal(&reply).into_error()),
+            _ => Err(self
+                .refusal(&Answer::new(reply, self.timeout, Ending::Nothing))
+                .into_error()),
         }
     }
 
     /// The commands as the arguments of a tmux client.
     pub fn argv(&self) -> Vec<Vec<u8>> {
-        let mut argv = Vec::new();
-        for command in self.commands() {
-            if !argv.is_empty() {
-                argv.push(b";".to_vec());
-            }
-            argv.extend(command.words.iter().map(|word| escape::argument(word)));
-        }
-        argv
+        payload::argv(&self.commands().cloned().collect::<Vec<_>>())
     }
 
     /// Refuses what could not be sent.
     pub fn check(&self) -> Result<()> {
-        self.commands().try_for_each(escape::check)
+        self.payload(&self.with_ending()).map(drop)
     }
 
     /// The error for a call that got no answer.
@@ -139,9 +146,65 @@ impl Call<'_> {
         self.asked().all(Command::is_passive)
     }
 
-    fn send(&self, deadline: Deadline) -> Result<Reply> {
-        self.check()?;
-        let Payload { args, stdin } = self.payload()?;
+    fn ending(&self) -> Ending {
+        if self.commands().any(Command::ends_output) {
+            Ending::Nothing
+        } else {
+            self.ending
+        }
+    }
+
+    fn with_ending(&self) -> Vec<Command> {
+        self.commands()
+            .cloned()
+            .chain(self.ending().command())
+            .collect()
+    }
+
+    /// Sends the call, and again with hooks turned off if one would print into what it reads.
+    fn answer(&self, deadline: Deadline) -> Result<Answer> {
+        let typed = self
+            .steps
+            .iter()
+            .filter(|step| !matches!(step.role, Role::Raw));
+        let version = self.daemon.and_then(Daemon::known_version);
+        let probes = hooks::probes(typed.map(|step| &step.command), version)?;
+        let mut commands = probes.clone();
+        commands.append(&mut self.with_ending());
+        let mut answer = self.send(&commands, FRAMING, deadline)?;
+        if !probes.is_empty() && hooks::found(&probes, &mut answer.reply) {
+            answer = self.answer_unheard(deadline)?;
+        }
+        if answer.reply.printed() > self.tmux.endpoint.output_limit {
+            return Err(self.fault(Fault::Overflow));
+        }
+        Ok(answer)
+    }
+
+    /// Runs the commands with no hook firing. They then run once more, after the mark, because the
+    /// user's hooks are still due.
+    fn answer_unheard(&self, deadline: Deadline) -> Result<Answer> {
+        let daemon = match self.daemon {
+            Some(daemon) => daemon.clone(),
+            None => {
+                self.tmux
+                    .call()
+                    .timeout(deadline.remaining())
+                    .rows()?
+                    .daemon
+            }
+        };
+        let mut commands = hooks::unheard(&self.with_ending(), daemon.version()?)?;
+        commands.extend(self.commands().cloned());
+        let second_copy = self.tmux.endpoint.output_limit.saturating_add(FRAMING);
+        let mut answer = self.send(&commands, second_copy, deadline)?;
+        hooks::take_preamble(&mut answer.reply);
+        Ok(answer)
+    }
+
+    fn send(&self, commands: &[Command], framing: usize, deadline: Deadline) -> Result<Answer> {
+        let endpoint = &self.tmux.endpoint;
+        let Payload { args, stdin } = self.payload(commands)?;
         let request = Request {
             args,
             stdin: &stdin,
@@ -149,55 +212,24 @@ impl Call<'_> {
             start_in: self.start_in,
             path: self.path,
             passive: self.is_passive(),
-            confirm: !self.confirmed && !self.commands().any(Command::ends_output),
+            needs_status: self.asked().any(Command::answers_by_status),
+            framing,
         };
-        self.tmux
-            .endpoint
-            .send(&request)
-            .map_err(|fault| self.fault(fault))
+        let reply = endpoint.send(&request).map_err(|fault| self.fault(fault))?;
+        refusal::require_access(&reply, endpoint.socket())?;
+        let answer = Answer::new(reply, deadline.elapsed(), self.ending());
+        if self.ending() != Ending::Nothing && !answer.reached_its_end && !answer.has_complaint() {
+            return Err(self.cut_short());
+        }
+        Ok(answer)
     }
 
-    /// A command line if the commands fit in one, and otherwise a script, which has no limit.
-    fn payload(&self) -> Result<Payload<'_>> {
-        // Each command has a `;` with it. Each argument has a NUL, and perhaps a backslash.
-        let lengths = self
-            .commands()
-            .flat_map(|command| &command.words)
-            .map(Vec::len);
-        let count = self.steps.len() + lengths.clone().count();
-        let bytes = lengths.sum::<usize>() + 2 * count;
-        if bytes.max(self.stdin.len()) > INPUT_LIMIT {
-            return Err(Error::TooLarge {
-                what: "the input for tmux".into(),
-                limit: INPUT_LIMIT,
-            });
-        }
-        if count <= ARGV_COUNT && bytes <= ARGV_BYTES {
-            return Ok(Payload {
-                args: self.argv(),
-                stdin: self.stdin.into(),
-            });
-        }
-        if !self.stdin.is_empty() {
-            return Err(Error::TooLarge {
-                what: "the command line".into(),
-                limit: ARGV_BYTES,
-            });
-        }
-        let args: &[&str] = match self.start_in {
-            Some(_) => &["start-server", ";", "source-file", "-"],
-            None => &["source-file", "-"],
-        };
-        // The script is one line, so it too stops at the first failure.
-        let script = escape::script(self.commands())? + "\n";
-        Ok(Payload {
-            args: args.iter().copied().map(Vec::from).collect(),
-            stdin: script.into_bytes().into(),
-        })
+    fn payload(&self, commands: &[Command]) -> Result<Payload<'_>> {
+        Payload::new(commands, self.stdin, self.start_in.is_some())
     }
 
     /// The commands, for a message.
-    fn describe(&self) -> String {
+    pub(super) fn describe(&self) -> String {
         const SHOWN: usize = 4;
         let mut lines: Vec<String> = self.asked().take(SHOWN).map(Command::to_string).collect();
         if lines.is_empty() {
@@ -206,10 +238,11 @@ impl Call<'_> {
         if self.asked().nth(SHOWN).is_some() {
             lines.push("...".into());
         }
-        lines.join(" \\; ")
+        refusal::shortened(lines.join(" \\; "))
     }
 
-    fn cut_short(&self) -> Error {
+    /// The error for a reply that has no complaint, and lacks its end.
+    pub fn cut_short(&self) -> Error {
         self.fault(if self.tmux.endpoint.is_closing() {
             Fault::Absent
         } else {
@@ -217,10 +250,11 @@ impl Call<'_> {
         })
     }
 
-    fn refusal(&self, reply: &Reply) -> Failure {
+    fn refusal(&self, answer: &Answer) -> Failure {
+        let reply = &answer.reply;
         let step = guard::tripped(&reply.stderr).and_then(|position| self.steps.get(position));
         match step.map(|step| &step.role) {
-            Some(Role::Guard(guard)) => guard.failure(),
+            Some(Role::Guard(guard, check)) => guard.failure(*check),
             _ => refusal::classify(reply, self.asked().chain(self.commands()), self.describe()),
         }
     }

@@ -1,7 +1,6 @@
 //! Paste buffers.
 
 use std::ffi::OsStr;
-use std::mem;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::SystemTime;
@@ -9,7 +8,7 @@ use std::time::SystemTime;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::Text;
-use crate::command::{Call, Command, Verdict};
+use crate::command::{Call, Command};
 use crate::objects::name::Named;
 use crate::objects::server::Server;
 use crate::record::declare::row;
@@ -62,7 +61,11 @@ pub(crate) fn fill<'a>(
     may_inline: bool,
 ) -> Call<'a> {
     if may_inline && is_inline(bytes) {
-        call.then(command("set-buffer", name).operand(OsStr::from_bytes(bytes)))
+        call.then(
+            command("set-buffer", name)
+                .arg("--")
+                .secret(OsStr::from_bytes(bytes)),
+        )
     } else {
         call.stdin(bytes)
             .then(command("load-buffer", name).arg("-"))
@@ -134,13 +137,28 @@ impl Buffers {
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound).
     #[doc(alias = "show-buffer")]
     pub fn get(&self, name: impl AsRef<OsStr>) -> Result<Text> {
-        let print = command("save-buffer", name.as_ref()).arg("-");
-        self.call().then(print).finish(|reply| match reply.status {
+        // Nothing can be printed after a buffer, so a long one's size has to show that all of it
+        // came. A short one comes in one piece.
+        const ONE_PIECE: usize = 4096;
+        const READINGS: usize = 10;
+        let name = name.as_ref();
+        // Unlike `save-buffer`, this has no hook that could print into it.
+        let show = || self.call().then(command("show-buffer", name));
+        for _ in 0..READINGS {
+            let contents = show().output()?;
             // No buffer is empty.
-            0 if reply.stdout.is_empty() => Verdict::CutShort,
-            0 => Verdict::Done(mem::take(&mut reply.stdout).into()),
-            _ => Verdict::Refused,
-        })
+            if contents.is_empty() {
+                break;
+            }
+            if contents.len() < ONE_PIECE {
+                return Ok(contents.into());
+            }
+            let size = find(&self.list()?, name).map(|buffer| buffer.size as usize);
+            if size == Some(contents.len()) {
+                return Ok(contents.into());
+            }
+        }
+        Err(show().cut_short())
     }
 
     /// Creates or replaces a buffer.
@@ -203,7 +221,8 @@ impl Buffers {
             let append = Command::new("set-buffer")
                 .args(["-a", "-b"])
                 .arg(name)
-                .operand(OsStr::from_bytes(contents));
+                .arg("--")
+                .secret(OsStr::from_bytes(contents));
             return call.then(append).run();
         }
         let mut whole = self.get(name)?.into_bytes();

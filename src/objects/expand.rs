@@ -9,7 +9,7 @@ use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
-use crate::command::format::{plain, quoted_variable};
+use crate::command::format::{plain, quoted_variable, variable};
 use crate::command::{Call, Command, Daemon, escape, unique};
 
 /// Expands `format` for `target`, the quick way if that cannot change the result.
@@ -35,7 +35,7 @@ pub(crate) fn expand(
 /// Expands `format` by printing it. Some releases add escapes to what is printed.
 fn display(call: Call<'_>, target: &str, format: &OsStr) -> Result<Text> {
     let marker = format!("<{}>", unique());
-    let framed = OsString::from_iter([marker.as_ref(), format, marker.as_ref()]);
+    let framed = frame(format, &marker);
     let print = Command::new("display-message")
         .args(["-p", "-t", target])
         .operand(framed);
@@ -48,7 +48,7 @@ fn display(call: Call<'_>, target: &str, format: &OsStr) -> Result<Text> {
 pub(crate) fn exact(call: Call<'_>, target: Option<&str>, format: &OsStr) -> Result<Text> {
     let name = unique();
     let marker = unique();
-    let framed = OsString::from_iter([marker.as_ref(), format, OsStr::new("."), marker.as_ref()]);
+    let framed = frame(&OsString::from_iter([format, OsStr::new(".")]), &marker);
     let set = Command::new("set-environment")
         .args(["-g", "-h", "-F"])
         .opt("-t", target)
@@ -75,8 +75,19 @@ pub(crate) fn take_variable(call: Call<'_>, name: &str) -> Result<Vec<u8>> {
 ///
 /// tmux stops at a `#{` or `#(` that is never closed, and the second marker is then missing.
 fn between<'a>(output: &'a [u8], marker: &str) -> Result<&'a [u8]> {
-    let cut_short = || Error::invalid("format", "tmux gave up partway; is a `#{` left open?");
+    let cut_short = || {
+        Error::invalid(
+            "format",
+            "tmux gave up partway: a `#{` is left open, or from 3.7 it took over 100 ms",
+        )
+    };
     let (_, rest) = output.split_once_str(marker).ok_or_else(cut_short)?;
     let (value, _) = rest.split_once_str(marker).ok_or_else(cut_short)?;
     Ok(value)
+}
+
+/// `format` between two markers. tmux leaves out the second if it has run out of time by then.
+fn frame(format: &OsStr, marker: &str) -> OsString {
+    let end = variable("pid").choose(plain(marker), "");
+    OsString::from_iter([marker.as_ref(), format, end.as_ref()])
 }

@@ -74,5 +74,5 @@ pub(crate) fn refuse_caller(daemon: &Daemon, reach: Reach) -> Result<Option<Guar
             refuse_if(any_session(in_another), hit).on_existing(format!("{kept}:"))
         }
     };
-    Ok(Some(guard))
+    Ok(Some(guard.even_in_doubt()))
 }

@@ -102,12 +102,15 @@ impl Server {
     /// The [usual errors](crate::Error), and as [`explain`](Self::explain).
     pub fn query<T: Record>(&self, query: impl Into<Query<T>>) -> Result<Selection<T>> {
         let query = query.into();
-        let Division { plan, local } = query.divide()?;
+        let Division { in_tmux, local, .. } = query.divide()?;
         if local.has_relation() {
             return Ok(self.snapshot()?.matching(&query.filter));
         }
-        let listing = plan::listing(T::KIND, plan.tmux_filter.as_ref());
-        let mut rows: Vec<T> = self.tmux.call().list(listing)?;
+        let listing = plan::listing(T::KIND);
+        let mut rows: Vec<T> = match in_tmux {
+            Some(filter) => self.tmux.call().list_where(listing, filter)?,
+            None => self.tmux.call().list(listing)?,
+        };
         rows.retain(|row| local.holds_alone(row));
         if T::KIND != Kind::Client {
             // tmux lists a window, and its panes, once for each place that the window has.

@@ -7,6 +7,7 @@ use super::snapshot;
 use super::walk::Record;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::Text;
+use crate::command::format::Format;
 use crate::command::{Command, format};
 use crate::record::filter::expr::{DEPTH_LIMIT, Expr};
 
@@ -53,6 +54,8 @@ pub struct LocalPart {
 /// A filter, divided between tmux and this process.
 pub(super) struct Division {
     pub plan: Plan,
+    /// The part that tmux evaluates.
+    pub in_tmux: Option<Format>,
     /// What is left for this process to evaluate.
     pub local: Expr,
 }
@@ -93,15 +96,12 @@ impl Division {
             return Err(cannot_push_down(&local));
         }
 
-        let tmux_filter = if pushed.is_empty() {
-            None
-        } else {
-            Some(Text::from(format::all(&pushed).as_bytes()))
-        };
+        let in_tmux = (!pushed.is_empty()).then(|| format::all(&pushed));
+        let tmux_filter = in_tmux.as_ref().map(|filter| Text::from(filter.as_bytes()));
         let commands = if needs_snapshot {
             snapshot::commands().into()
         } else {
-            vec![listing(T::KIND, tmux_filter.as_ref()).printing::<T>()]
+            vec![listing(T::KIND).opt("-f", in_tmux.as_ref()).printing::<T>()]
         };
         Ok(Self {
             plan: Plan {
@@ -109,6 +109,7 @@ impl Division {
                 tmux_filter,
                 local,
             },
+            in_tmux,
             local: Expr::All(kept),
         })
     }
@@ -140,11 +141,9 @@ fn cannot_push_down(parts: &[LocalPart]) -> Error {
     Error::invalid("query", reason)
 }
 
-/// The command that lists every object of `kind` for which the format `filter` holds.
-pub(super) fn listing(kind: Kind, filter: Option<&Text>) -> Command {
-    Command::new(format!("list-{kind}s"))
-        .flag("-a", matches!(kind, Kind::Window | Kind::Pane))
-        .opt("-f", filter)
+/// The command that lists every object of `kind`.
+pub(super) fn listing(kind: Kind) -> Command {
+    Command::new(format!("list-{kind}s")).flag("-a", matches!(kind, Kind::Window | Kind::Pane))
 }
 
 impl fmt::Display for Plan {

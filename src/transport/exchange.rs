@@ -66,9 +66,7 @@ impl<'a> Exchange<'a> {
                 self.reply.stderr.extend_from_slice(message);
                 return Ok(Progress::Ended);
             }
-            // The commands may not have reached their end, unless the caller checks that for
-            // itself.
-            Incoming::Shutdown if self.request.confirm => return Err(Fault::Lost),
+            // The commands may not have reached their end, which the caller checks for itself.
             Incoming::Shutdown => return Ok(Progress::Ended),
             Incoming::ReadOpen { stream, fd, path } => self.read(stream, fd, path)?,
             Incoming::WriteOpen {
@@ -84,7 +82,7 @@ impl<'a> Exchange<'a> {
             }
             Incoming::Nothing => {}
         }
-        if self.reply.printed() > self.output_limit {
+        if self.reply.printed() > self.output_limit.saturating_add(self.request.framing) {
             return Err(Fault::Overflow);
         }
         Ok(Progress::Running)

@@ -46,8 +46,10 @@ pub(crate) struct Request<'a> {
     pub path: Option<&'a OsStr>,
     /// The commands read nothing of the client's environment.
     pub passive: bool,
-    /// One more command may be added to the end, to show that the end was reached.
-    pub confirm: bool,
+    /// Only the exit status tells the outcome, so it cannot be inferred from the output.
+    pub needs_status: bool,
+    /// How many bytes over the output limit the reply may be, for what the request adds of its own.
+    pub framing: usize,
 }
 
 /// What an invocation printed, and the status that its client would exit with.

@@ -8,7 +8,7 @@ use std::{env, io};
 
 use bstr::ByteSlice;
 
-use super::{Endpoint, Reply, Request};
+use super::{Endpoint, Reply, Request, socket};
 use crate::base::deadline::Deadline;
 use crate::base::error::Error;
 use crate::base::release::Since;
@@ -16,20 +16,27 @@ use crate::base::text;
 use crate::base::version::Version;
 use crate::host::Fault;
 
-/// A client that `SIGTERM` ends exits with 0, so only printing this shows that the commands ran.
-const END: &str = "<tmuxkit-end>";
-
 /// Runs `request`. With `start_in` the client may start a daemon, in that directory.
 pub(super) fn send(
     endpoint: &Endpoint,
     request: &Request<'_>,
     start_in: Option<&OsStr>,
 ) -> Result<Reply, Fault> {
+    // A process that ignores `SIGCHLD` never learns how its children ended.
+    if request.needs_status
+        && start_in.is_none()
+        && !endpoint.host.reports_status(request.deadline)?
+    {
+        let unknown = || {
+            Error::protocol(
+                "this process ignores SIGCHLD, so a client's status cannot be read, \
+                 and the daemon's socket protocol is not known",
+            )
+        };
+        return Ok(socket::send(endpoint, request)?.ok_or_else(unknown)?);
+    }
     let mut client = endpoint.client(&request.args, start_in.is_some())?;
     client.stdin(Stdio::null());
-    if request.confirm {
-        client.args([";", "display-message", "-p", END]);
-    }
     if let Some(path) = request.path {
         client.env("PATH", path);
     }
@@ -37,34 +44,16 @@ pub(super) fn send(
         endpoint.require_version(request.deadline)?;
         client.current_dir(dir);
     }
-    let limit = endpoint.output_limit.saturating_add(END.len() + 1);
-    let mut reply = endpoint
+    let limit = endpoint.output_limit.saturating_add(request.framing);
+    let reply = endpoint
         .host
         .run(client, request.stdin, limit, request.deadline)?;
-
-    let end = if request.confirm {
-        reply.stdout.rfind(END)
-    } else {
-        None
-    };
-    let cut_short = match end {
-        Some(end) => {
-            reply.stdout.truncate(end);
-            false
-        }
-        None if reply.status == 0 => request.confirm,
-        // A client that has lent its stderr to the daemon cannot say that the daemon then died.
-        None => reply.printed() == 0,
-    };
-    if reply.printed() > endpoint.output_limit {
-        return Err(Fault::Overflow);
-    }
     check_client(endpoint, &reply, request.deadline)?;
-    if cut_short {
-        Err(Fault::Lost)
-    } else {
-        Ok(reply)
+    // A client that has lent its stderr to the daemon cannot say that the daemon then died.
+    if reply.status != 0 && reply.printed() == 0 {
+        return Err(Fault::Lost);
     }
+    Ok(reply)
 }
 
 /// Finds the complaints that come from the client itself, and not from a command.

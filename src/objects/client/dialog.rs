@@ -10,11 +10,10 @@ use super::Client;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::{Text, digits};
-use crate::command::{Command, Verdict, escape, format, refuse_if, unique};
+use crate::command::{Command, escape, format, refuse_if, unique};
 use crate::objects::expand::take_variable;
 use crate::objects::pane::Size;
 use crate::objects::program::{Program, program_options};
-use crate::transport::Reply;
 
 /// How many of a menu's items get a digit as their key.
 const NUMBERED_ITEMS: usize = 9;
@@ -117,7 +116,7 @@ impl Client {
             .timeout(timeout)
             .support(self.close_command())
             .then(command)
-            .finish(status_unless_refused)
+            .status()
             .map_err(|error| self.unanswered(error))
     }
 
@@ -263,7 +262,7 @@ impl Client {
             .support(later)
             .then(ask)
             .guard(already_open)
-            .finish(status_unless_refused);
+            .status();
         // The variables must be removed even if the prompt failed.
         self.take_answer(&waited)?;
         let answer = self.take_answer(&variable);
@@ -292,15 +291,6 @@ impl Client {
             ),
             error => error,
         }
-    }
-}
-
-/// A dialog's answer can be any status, so only a complaint shows that tmux refused it.
-fn status_unless_refused(reply: &mut Reply) -> Verdict<i32> {
-    if reply.stderr.is_empty() {
-        Verdict::Done(reply.status)
-    } else {
-        Verdict::Refused
     }
 }
 

@@ -188,12 +188,14 @@ impl Environment {
 
     fn change(&self, flag: Option<&str>, name: &OsStr, value: Option<&OsStr>) -> Result<()> {
         check_variable(name)?;
-        let change = self
+        let mut change = self
             .scope
             .command("set-environment")
             .args(flag)
-            .operand(name)
-            .args(value);
+            .operand(name);
+        if let Some(value) = value {
+            change = change.secret(value);
+        }
         self.scope.call().then(change).run()
     }
 }

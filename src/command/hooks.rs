@@ -1,0 +1,125 @@
+//! Keeping the user's hooks out of what a call reads.
+//!
+//! An `after-*` hook runs right after its command and prints to the same client, so nothing of ours
+//! can come between the two. Rows can be told from a hook's output by their tags, but a capture or
+//! a list of options cannot. A call with such a command first asks whether it has a hook. If so,
+//! the call is made again as the body of a hook of our own, because commands in a hook fire no
+//! hooks.
+
+use bstr::ByteSlice;
+
+use super::format::{plain, variable};
+use super::{Command, escape, guard, unique};
+use crate::base::error::Result;
+use crate::base::release::Since;
+use crate::base::version::Version;
+use crate::transport::Reply;
+
+/// The commands whose output has no frame, and that have a hook.
+const UNFRAMED: [&str; 5] = [
+    "capture-pane",
+    "list-keys",
+    "show-environment",
+    "show-messages",
+    "show-options",
+];
+
+/// The unknown command that stops a call when a hook is found.
+const HOOKED: &str = "tmuxkit-hooked";
+
+/// The line that comes just before the output of the call's own commands.
+const BEGIN: &str = "<tmuxkit-begin>";
+
+/// The commands that go before `commands`, and find out whether a hook would print into their
+/// output. There are none if that output has a frame.
+pub(super) fn probes<'a>(
+    commands: impl Iterator<Item = &'a Command> + Clone,
+    version: Option<&Version>,
+) -> Result<Vec<Command>> {
+    let named = |name: &str| {
+        commands
+            .clone()
+            .find(|command| command.name() == name.as_bytes())
+    };
+    let Some(reader) = UNFRAMED.into_iter().find_map(named) else {
+        return Ok(Vec::new());
+    };
+    // What the hook of a row beside such a command prints would have no frame either.
+    let fired = UNFRAMED
+        .into_iter()
+        .chain(["display-message"])
+        .filter(|name| named(name).is_some());
+    let hooks: Vec<String> = fired.map(|name| format!("after-{name}")).collect();
+
+    // Older releases show a format only one entry of a hook at a time. The first is the usual one.
+    let shows_all = version.is_some_and(|version| version.has(Since::ARRAYS_IN_FORMATS));
+    let entry = if shows_all { "" } else { "[0]" };
+    let mut any_is_set = plain("");
+    for hook in &hooks {
+        any_is_set = any_is_set.followed_by(variable(&format!("{hook}{entry}")));
+    }
+    let mut probes = vec![guard::unless_surely_not(
+        reader.target(),
+        any_is_set,
+        HOOKED,
+    )];
+    if !shows_all {
+        for hook in hooks {
+            // On 3.2a this fails if there is no session, so it gets a line of its own.
+            let list = Command::new("show-options")
+                .arg("-Aq")
+                .opt("-t", reader.target())
+                .arg(hook);
+            let apart = escape::script([&list.unaliased()])?;
+            probes.push(
+                Command::new("if-shell")
+                    .args(["-F", "1", &apart])
+                    .unaliased(),
+            );
+        }
+        probes.push(Command::print(BEGIN));
+    }
+    Ok(probes)
+}
+
+/// Tells whether `probes` found a hook, and takes what they printed out of `reply`.
+pub(super) fn found(probes: &[Command], reply: &mut Reply) -> bool {
+    if reply.stderr.contains_str(HOOKED) {
+        return true;
+    }
+    if probes.last() != Some(&Command::print(BEGIN)) {
+        return false;
+    }
+    // A hook that has no command is listed with no index.
+    let is_entry = |line: &[u8]| line.starts_with(b"after-") && line.contains(&b'[');
+    take_preamble(reply).lines().any(is_entry)
+}
+
+/// Takes all up to and including the [`BEGIN`] line off the front of `reply`.
+pub(super) fn take_preamble(reply: &mut Reply) -> Vec<u8> {
+    let stdout = &mut reply.stdout;
+    let end = stdout
+        .find(BEGIN)
+        .map_or(0, |at| stdout.len().min(at + BEGIN.len() + 1));
+    stdout.drain(..end).collect()
+}
+
+/// The commands that run `commands` with no hook firing, and leave nothing behind.
+pub(super) fn unheard(commands: &[Command], version: &Version) -> Result<Vec<Command>> {
+    let set_hook = || Command::new("set-hook").unaliased();
+    let own = format!("@{}", unique());
+    // Where there are no user hooks, there is one hook that tmux itself never fires.
+    let has_user_hooks = version.has(Since::USER_HOOKS);
+    let hook = if has_user_hooks { &own } else { "after-queue" };
+    let entry = if has_user_hooks {
+        &own
+    } else {
+        "after-queue[999999]"
+    };
+    let first = [set_hook().args(["-gu", entry]), Command::print(BEGIN)];
+    let body = escape::script(first.iter().chain(commands))?;
+    Ok(vec![
+        set_hook().args(["-g", entry, &body]),
+        set_hook().args(["-R", hook]),
+    ])
+}
