@@ -194,3 +194,59 @@ fn raw_commands_read_and_write_the_callers_files() -> Outcome {
     };
     with_child(parent, child)
 }
+
+#[test]
+fn a_long_batch_lets_other_clients_in_between_its_invocations() -> Outcome {
+    let (server, _) = session()?;
+    let (through, count) = counted(&server)?;
+    let outcomes = through.batch((0..2000).map(|n| say(&n.to_string())));
+    let output: Vec<u8> = outcomes
+        .into_iter()
+        .flat_map(|outcome| outcome.unwrap().into_bytes())
+        .collect();
+    assert_eq!(Text::from(output), numbers(0..2000));
+    assert_eq!(count(), 4);
+    Ok(())
+}
+
+#[test]
+fn a_long_group_keeps_braces_and_quotes_and_leaves_no_variable() -> Outcome {
+    let (server, _) = session()?;
+    let text = "} { \" ' \\ ; $x";
+    let store = command(["set-option", "-g", "@text", text]);
+    server.group((0..300).map(|_| set("@pad")).chain([store]))?;
+    assert_eq!(
+        server.session_options().get("@text")?,
+        Some(String::from(text))
+    );
+
+    let failing = (0..300)
+        .map(|_| set("@pad"))
+        .chain([command(["kill-pane", "-t", "%99"])]);
+    fails!(server.group(failing), NotFound);
+    assert_no_scratch_variables(&server)
+}
+
+#[test]
+fn a_group_that_would_hold_up_the_daemon_is_refused_before_any_of_it_runs() -> Outcome {
+    let (server, _) = session()?;
+    let first = || [set("@ran"), command(["run-shell", "true"])].into_iter();
+    let many = first().chain((0..5001).map(|_| say("x")));
+    assert_contains(fails!(server.group(many), InvalidInput), "5000");
+    let long = first().chain([say(&"x".repeat(2 << 20))]);
+    fails!(server.group(long), TooLarge);
+    assert_eq!(server.session_options().get::<bool>("@ran")?, None);
+    Ok(())
+}
+
+#[test]
+fn a_message_is_short_however_long_the_command() -> Outcome {
+    let (server, _) = session()?;
+    let words = Command::new("kill-pane").args((0..10_000).map(|n| n.to_string()));
+    let name = Command::new("x".repeat(10_000));
+    for long in [words, name] {
+        let message = server.cmd(long).unwrap_err().to_string();
+        assert!(message.len() < 2100, "{} bytes", message.len());
+    }
+    Ok(())
+}

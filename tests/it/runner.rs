@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::time::Duration;
-use std::{env, process};
+use std::{env, fs, process};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -224,7 +224,8 @@ fn private_text_stays_out_of_refusals() -> Outcome {
     server.environment().set("KEY", SECRET)?;
     let fail = command(["run-shell", "exit 1"]);
     server.hooks().set("after-show-environment", fail)?;
-    fails!(without_secret(server.environment().all()), Tmux);
+    let raw = command(["show-environment", "-g"]);
+    fails!(without_secret(server.cmd(raw)), Tmux);
     Ok(())
 }
 
@@ -266,5 +267,131 @@ fn bytes_that_are_sent_stay_out_of_the_daemons_log() -> Outcome {
     let has = |text| log.iter().any(|line| line.contains(text));
     assert!(has("paste-buffer"), "{log:#?}");
     assert!(!has(SECRET), "{log:#?}");
+    Ok(())
+}
+
+#[test]
+fn a_variables_value_is_hidden_however_its_flag_is_written() {
+    let assignment = format!("KEY={SECRET}");
+    for words in [
+        vec![format!("-de{assignment}")],
+        vec!["-de".into(), assignment.clone()],
+        vec![format!("-e{assignment}")],
+        vec![format!("split-window -e {assignment}")],
+    ] {
+        let shown = Command::new("new-window").args(&words).to_string();
+        assert!(
+            !shown.contains(SECRET) && shown.contains("<hidden>"),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+fn a_new_daemon_does_not_keep_a_variable_in_its_command_line() -> Outcome {
+    skip_unless!(IS_LINUX, "only Linux's /proc shows a command line");
+    let server = TestServer::new()?;
+    let typed = || {
+        server
+            .new_session(NewSession::new().env("KEY", SECRET))
+            .map(drop)
+    };
+    let raw = || {
+        server
+            .cmd(command([
+                "new-session",
+                "-d",
+                "-e",
+                &format!("KEY={SECRET}"),
+            ]))
+            .map(drop)
+    };
+    for start in [&typed as &dyn Fn() -> Result<()>, &raw] {
+        server.kill()?;
+        start()?;
+        let line = Text::from(fs::read(format!("/proc/{}/cmdline", server.info()?.pid))?);
+        assert!(line.contains("tmux") && !line.contains(SECRET), "{line:?}");
+        let given = server.sessions()?.one()?.session.environment().get("KEY")?;
+        assert_eq!(given, Some(EnvValue::Set(SECRET.into())));
+    }
+    Ok(())
+}
+
+#[test]
+fn calls_work_in_a_process_that_ignores_sigchld() -> Outcome {
+    skip_unless_installed!("bash");
+    let parent = |child: &mut process::Command| {
+        // A signal that is ignored stays so in the program that follows.
+        let mut ignoring = process::Command::new("bash");
+        ignoring
+            .args(["-c", r#"trap '' CHLD; exec "$@""#, "bash"])
+            .arg(child.get_program())
+            .args(child.get_args())
+            .env(CHILD_VARIABLE, "1")
+            .env_remove("TMUX")
+            .env_remove("TMUX_PANE");
+        passes(&mut ignoring)
+    };
+    let child = || {
+        assert!(process::Command::new("true").status().is_err());
+        let (server, made) = session()?;
+        assert_eq!(made.pane.run("echo hello")?.output, "hello\n");
+        server.buffers().set("b", "x")?;
+        assert_eq!(server.buffers().get("b")?, "x");
+        fails!(server.buffers().get("missing"), NotFound);
+        fails!(server.cmd(command(["kill-pane", "-t", "%99"])), NotFound);
+        // Only the client's status tells these two apart.
+        server.cmd(command(["run-shell", "exit 0"]))?;
+        fails!(server.cmd(command(["run-shell", "exit 1"])), Tmux);
+        Ok(server.kill()?)
+    };
+    with_child(parent, child)
+}
+
+#[test]
+fn a_caller_that_is_killed_while_it_sets_a_buffer_leaves_all_of_it_or_none() -> Outcome {
+    const SIZE: usize = 10 << 20;
+    let parent = |child: &mut process::Command| {
+        let server = TestServer::new()?;
+        server.buffers().set("b", "old")?;
+        // This client kills its caller before it has read any of its input.
+        let done = server.dir().join("done");
+        let body = format!(
+            "kill -9 $PPID; {} \"$@\" >/dev/null; : >{}",
+            quote(tmux()),
+            quote(&done)
+        );
+        let binary = script(&server.dir().join("tmux"), &body)?;
+        let killed = child
+            .env("BINARY", binary)
+            .env("SOCKET", server.socket_path())
+            .output()?;
+        assert_eq!(killed.status.code(), None, "{killed:?}");
+        eventually!(done.exists());
+        assert_eq!(server.buffers().list()?[0].size as usize, SIZE);
+        Ok(())
+    };
+    let child = || {
+        let server = Server::builder()
+            .socket_path(env::var("SOCKET")?)
+            .binary(env::var("BINARY")?)
+            .build()?;
+        Ok(server.buffers().set("b", vec![b'x'; SIZE])?)
+    };
+    with_child(parent, child)
+}
+
+#[test]
+fn a_buffer_that_is_cut_off_on_its_way_is_an_error() -> Outcome {
+    let server = TestServer::new()?;
+    server.buffers().set("b", vec![b'x'; 100_000])?;
+    // A client that is terminated exits with 0, with only part of its output written.
+    let body = format!("{} \"$@\" | head -c 50000", quote(tmux()));
+    let binary = script(&server.dir().join("tmux"), &body)?;
+    let through = reach(&server)
+        .binary(binary)
+        .transport(Transport::Process)
+        .build()?;
+    fails!(through.buffers().get("b"), Protocol);
     Ok(())
 }
