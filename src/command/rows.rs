@@ -291,7 +291,8 @@ mod tests {
             output in r"(<Sample>|[0-9|\\$a\n]){0,30}",
         ) {
             let daemon = Daemon::new(&crate::Server::from_socket("/nonexistent")?.tmux, 1);
-            match (Rows { bytes: output.clone().into(), daemon, may_be_cut: false }).all::<Sample>() {
+            let rows = Rows { bytes: output.clone().into(), daemon, may_be_cut: false };
+            match rows.all::<Sample>() {
                 Ok(rows) => {
                     prop_assert!(rows.len() <= output.matches("<Sample>").count());
                     prop_assert!(rows.iter().all(|row| output.contains(&row.number.to_string())));

@@ -35,6 +35,9 @@ impl Server {
     /// parse, none in its invocation runs. `run-shell`, `source-file`, `load-buffer`,
     /// `save-buffer`, `show-buffer` and `kill-server` each take an invocation of their own.
     ///
+    /// The daemon serves nobody else meanwhile, so one invocation holds at most 5,000 commands. On
+    /// 3.2a, a command that does not parse may stop a group of over 50 only when its turn is near.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// use tmuxkit::Command;
@@ -49,16 +52,17 @@ impl Server {
     ///
     /// # Errors
     /// As [`cmd`](Self::cmd). [`Error::failed_command`](crate::Error::failed_command) tells which
-    /// command failed.
+    /// command failed. [`InvalidInput`](crate::Error::InvalidInput) for too many commands, and then
+    /// none has run.
     pub fn group(&self, commands: impl IntoIterator<Item = Command>) -> Result<Text> {
         self.tmux.group(&Vec::from_iter(commands)).map(Text::from)
     }
 
     /// Runs independent raw commands in order, and returns one outcome for each.
     ///
-    /// The commands share one invocation however many of them fail, with the same exceptions as in
-    /// a [`group`](Self::group). If tmux does not answer, each command of that invocation gets the
-    /// error.
+    /// Up to 500 commands share one invocation however many of them fail, with the same exceptions
+    /// as in a [`group`](Self::group). Other clients are served between invocations. If tmux does
+    /// not answer one in time, its commands get the error, and so do the rest, which are not sent.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

@@ -113,7 +113,7 @@ impl Hooks {
     /// ```
     ///
     /// # Errors
-    /// See [`Options`], and the error of any command in the hook.
+    /// See [`Options`], and [`Tmux`](Error::Tmux) if a command in the hook fails.
     pub fn fire(&self, name: &str) -> Result<()> {
         self.require_hook(name)?;
         let scope = &self.options.scope;
