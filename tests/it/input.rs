@@ -1,6 +1,6 @@
 //! What a pane's program really receives.
 
-use std::thread;
+use std::{fs, thread};
 
 use crate::fixture::*;
 
@@ -66,15 +66,84 @@ fn sixteen_mebibytes_arrive_and_more_than_the_limit_is_refused() -> Outcome {
     Ok(())
 }
 
+/// Sends a line of `length` bytes in each of the ways that there are.
+fn send_line_in_every_way(pane: &Pane, length: usize) -> Outcome<[Result<()>; 7]> {
+    let text = "x".repeat(length);
+    let line = format!("{text}\n");
+    pane.server().buffers().set("line", &line)?;
+    Ok([
+        pane.send_text(&line),
+        pane.send_bytes(line.as_bytes()),
+        pane.send_line(&text),
+        pane.send_line_with_pause(&text, std::time::Duration::ZERO),
+        pane.paste(&line),
+        pane.paste_buffer("line"),
+        pane.send_keys(text.chars().map(Key::Char).chain([Key::Enter])),
+    ])
+}
+
 #[test]
 fn a_line_that_the_terminal_would_cut_is_refused() -> Outcome {
-    let (_server, made) = session()?;
-    made.pane
-        .respawn(Respawn::new().shell("stty -echo; echo counting; head -n 1 | wc -c; exec cat"))?;
-    made.pane.wait_for_text("counting", LONG)?;
-    assert!(fails!(made.pane.send_line("x".repeat(4096)), TooLarge).contains("reads by lines"));
-    made.pane.send_line("x".repeat(1000))?;
-    made.pane.wait_for_text("1001", LONG)?;
+    let (_server, Created { pane, .. }) = session()?;
+    pane.respawn(Respawn::new().shell("stty -echo; echo counting; head -n 7 | wc -c; exec cat"))?;
+    pane.wait_for_text("counting", LONG)?;
+    for sent in send_line_in_every_way(&pane, 4096)? {
+        assert_contains(fails!(sent, TooLarge), "reads by lines");
+    }
+    // Each of these keys is several bytes.
+    fails!(pane.send_keys([Key::Up; 1400]), TooLarge);
+    fails!(pane.send_keys([Key::Char('日'); 1400]), TooLarge);
+    for sent in send_line_in_every_way(&pane, 1000)? {
+        sent?;
+    }
+    pane.wait_for_text("7007", LONG)?;
+    Ok(())
+}
+
+#[test]
+fn a_long_line_is_refused_if_the_terminal_cannot_be_examined() -> Outcome {
+    with_child(
+        |child| {
+            let dir = tempfile::tempdir()?;
+            script(&dir.path().join("stty"), "exit 1")?;
+            let path = format!("{}:{}", dir.path().display(), std::env::var("PATH")?);
+            passes(child.env("TMUXKIT_PROBES", "portable").env("PATH", path))
+        },
+        || {
+            let server = TestServer::new()?;
+            let pane = server.new_session(NewSession::new().argv(["cat"]))?.pane;
+            for sent in send_line_in_every_way(&pane, 6000)? {
+                assert_contains(fails!(sent, TooLarge), "cannot be examined");
+            }
+            pane.send_text("short")?;
+            assert_eq!(pane.wait_for_text("short", LONG)?.screen, "short\n");
+            Ok(())
+        },
+    )
+}
+
+#[test]
+fn text_that_would_end_its_paste_is_refused() -> Outcome {
+    let (server, Created { pane, .. }) = session()?;
+    let recorder = Recorder::after(&server, &pane, r"printf '\033[?2004h'")?;
+    for end in [
+        "\x1b[201~",
+        "\x1b[0201~",
+        "\u{9b}201~",
+        "\x03",
+        "\x1a",
+        "\x1c",
+    ] {
+        let text = format!("# log{end}\ntouch ran\n");
+        server.buffers().set("log", &text)?;
+        fails!(pane.paste(&text), InvalidInput);
+        fails!(pane.paste_buffer("log"), InvalidInput);
+    }
+    // The last byte of `ě` is also the last byte of U+009B.
+    pane.paste("\x1b[31mě201~[201~")?;
+    pane.send_bytes(b"\x1b[201~")?;
+    let expected = "\x1b[200~\x1b[31mě201~[201~\x1b[201~\x1b[201~";
+    assert_eq!(recorder.received()?, expected.as_bytes());
     Ok(())
 }
 
@@ -103,6 +172,7 @@ fn keys_arrive_as_their_bytes() -> Outcome {
         ("ENTER", "\r"),
         ("tab", "\t"),
         ("Shift+Tab", "\x1b[Z"),
+        ("M-BTab", "\x1b\x1b[Z"),
         ("esc", "\x1b"),
         ("Backspace", "\x7f"),
         ("space", " "),
@@ -152,13 +222,152 @@ fn keys_arrive_as_their_bytes() -> Outcome {
 }
 
 #[test]
-fn the_prefix_and_thousands_of_keys_arrive() -> Outcome {
+fn the_prefix_arrives_or_is_refused() -> Outcome {
     let (server, made) = session()?;
     let recorder = Recorder::new(&server, &made.pane)?;
     made.pane.send_prefix()?;
-    made.pane.send_keys([Key::Char('k'); 3000])?;
-    let expected = format!("\x02{}", "k".repeat(3000));
-    assert_eq!(recorder.received()?, expected.as_bytes());
+    for prefix in ["C-Space", "`", "M-;", "C-/", r"C-\", "F12"] {
+        made.session.options().set("prefix", prefix)?;
+        made.pane.send_prefix()?;
+    }
+    for prefix in ["None", "C-1", "S-Enter"] {
+        made.session.options().set("prefix", prefix)?;
+        fails!(made.pane.send_prefix(), InvalidInput);
+    }
+    assert_eq!(recorder.received()?, b"\x02\0`\x1b;\x1f\x1c\x1b[24~");
+    Ok(())
+}
+
+#[test]
+fn tens_of_thousands_of_keys_arrive() -> Outcome {
+    let (server, made) = session()?;
+    let recorder = Recorder::new(&server, &made.pane)?;
+    let keys = [Key::Char('k'), Key::Up, Key::Char(';')];
+    made.pane.send_keys(keys.repeat(7000))?;
+    assert!(recorder.received()? == "k\x1b[A;".repeat(7000).as_bytes());
+    Ok(())
+}
+
+/// A recorder whose program has asked for xterm's extended keys in this `mode`.
+fn extended_recorder(mode: u8) -> Outcome<(TestServer, Recorder)> {
+    let (server, made) = session()?;
+    server.options().set("extended-keys", "on")?;
+    if is_since(&server, "3.5")? {
+        server.options().set("extended-keys-format", "csi-u")?;
+    }
+    let ask = format!(r"printf '\033[>4;{mode}m'");
+    let recorder = Recorder::after(&server, &made.pane, &ask)?;
+    Ok((server, recorder))
+}
+
+#[test]
+fn extended_keys_arrive_when_the_program_asks() -> Outcome {
+    for mode in [1, 2] {
+        let (_server, recorder) = extended_recorder(mode)?;
+        let keys = [Key::Enter.shift(), Key::Ctrl('1'), Key::BackTab.ctrl()];
+        recorder.pane.send_keys(keys)?;
+        assert_eq!(recorder.received()?, b"\x1b[13;2u\x1b[49;5u\x1b[9;6u");
+    }
+    Ok(())
+}
+
+#[test]
+fn an_extended_key_is_refused_if_the_program_has_not_asked() -> Outcome {
+    let (server, recorder) = extended_recorder(0)?;
+    skip_unless!(is_since(&server, "3.5")?, "tmux does not say what it asked");
+    let sent = recorder.pane.send_keys([Key::Tab, Key::Enter.shift()]);
+    assert_contains(fails!(sent, InvalidInput), "extended-keys");
+    assert_eq!(recorder.received()?, b"");
+    Ok(())
+}
+
+/// Presses `base` with each set of modifiers, and returns the keys that were not refused.
+fn press_with_every_modifier(pane: &Pane, base: &str) -> Outcome<Vec<Key>> {
+    let mut pressed = Vec::new();
+    for modifiers in ["", "C-", "M-", "S-", "C-M-", "S-C-", "M-S-", "C-M-S-"] {
+        let key = format!("{modifiers}{base}").parse()?;
+        match pane.send_keys([key, Key::Char('%')]) {
+            Ok(()) => pressed.push(key),
+            refused => assert_contains(fails!(refused, InvalidInput), "no bytes"),
+        }
+    }
+    Ok(pressed)
+}
+
+#[test]
+fn every_modifier_arrives_or_the_key_is_refused() -> Outcome {
+    // One of each sort that tmux encodes in a way of its own.
+    let bases = "Enter Tab Escape BSpace Space Up a 2 ; 🩷";
+    for mode in [None, Some(1), Some(2)] {
+        let (server, recorder) = extended_recorder(mode.unwrap_or(0))?;
+        if mode.is_none() {
+            server.options().set("extended-keys", "off")?;
+        }
+        let mut pressed = Vec::new();
+        for base in bases.split(' ') {
+            pressed.push(press_with_every_modifier(&recorder.pane, base)?);
+        }
+        let received = String::from_utf8(recorder.received()?)?;
+        let mut parts = received.split_terminator('%');
+        for keys in pressed {
+            let mut earlier = Vec::new();
+            for key in keys {
+                let bytes = parts.next().unwrap();
+                let what = format!("{key} gave {bytes:?} in mode {mode:?}");
+                // A key that was dropped, typed as its name, or sent without a modifier.
+                assert!(!bytes.is_empty() && !bytes.contains('-'), "{what}");
+                assert!(!earlier.contains(&bytes), "{what}");
+                earlier.push(bytes);
+            }
+        }
+        assert_eq!(parts.next(), None);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_read_only_client_does_not_stop_keys_or_copying() -> Outcome {
+    let (server, Created { pane, .. }) = session()?;
+    let recorder = Recorder::new(&server, &pane)?;
+    // Some builds of 3.2a die of setting a client's clipboard.
+    server.options().set("set-clipboard", "off")?;
+    let outer = TestServer::new()?;
+    let watch = format!("TERM=screen {} attach -r", tmux_line(&server));
+    outer.new_session(NewSession::new().shell(watch))?;
+    eventually!(!server.clients()?.is_empty());
+
+    pane.send_keys([Key::Tab])?;
+    pane.send_prefix()?;
+    pane.copy_mode()?;
+    pane.copy_action(CopyAction::SelectLine)?;
+    pane.copy_action(CopyAction::CopySelectionAndLeave)?;
+    let copied = server.buffers().list()?.pop().ok_or("nothing was copied")?;
+    assert_eq!(server.buffers().get(copied.name)?.trim(), "recording");
+    assert_eq!(recorder.received()?, b"\t\x02");
+    Ok(())
+}
+
+#[test]
+fn a_pane_that_shows_a_fault_in_the_config_says_so() -> Outcome {
+    // With the longer name, tmux's message takes more than one row.
+    for name in ["short".into(), "long".repeat(25)] {
+        let dir = tempfile::tempdir_in("/tmp")?;
+        let config = dir.path().join(name);
+        fs::write(&config, "set -g nonesuch on\n")?;
+        let server = TestServer::with(builder().config(&config))?;
+        let made = server.new_session("first")?;
+        // From 3.4 tmux waits for somebody to show it to.
+        let waits = is_since(&server, "3.4")?;
+        let _terminal = waits.then(|| attach(&made.session)).transpose()?;
+        eventually!(made.pane.info()?.mode.is_some());
+        for sent in send_in_every_way(&made.pane) {
+            let message = fails!(sent, PaneBusy);
+            assert_contains(&message, "config file");
+            assert_contains(&message, "invalid option: nonesuch");
+        }
+        made.pane.leave_mode()?;
+        made.pane.send_text("x")?;
+    }
     Ok(())
 }
 

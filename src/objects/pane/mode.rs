@@ -3,11 +3,32 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
+use bstr::ByteSlice;
+
 use super::Pane;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
-use crate::command::escape;
+use crate::command::format::variable;
+use crate::command::{Command, escape, refuse_if};
+use crate::record::declare::row;
+
+/// From 3.7 `send-keys` obeys the latest client, and does nothing if that one is read-only.
+const KEYS_OBEY_CLIENT: Since = Since::PASTE_RAW;
+
+/// How many rows of a pane in view mode an error quotes, at most.
+const QUOTED_ROWS: u32 = 4;
+
+row! {
+    /// A pane's mode, and the row that the mode's cursor is on.
+    ModeRow {
+        mode: Text = "pane_mode",
+        text: Text = "copy_cursor_line",
+        x: Option<u32> = "copy_cursor_x",
+        y: Option<u32> = "copy_cursor_y",
+        height: u32 = "pane_height",
+    }
+}
 
 /// Something to do in copy mode; see [`Pane::copy_action`].
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -164,7 +185,7 @@ impl Pane {
     /// The [usual errors](Error); [`Tmux`](Error::Tmux) if the pane is not in copy mode.
     #[doc(alias = "send-keys -X")]
     pub fn copy_action(&self, action: CopyAction) -> Result<()> {
-        let mut command = self.command("send-keys").arg("-X").operand(action.name());
+        let mut command = self.send_keys_command()?.arg("-X").operand(action.name());
         if let Some(text) = action.search_text() {
             let takes_flags = self.daemon.has(Since::COPY_ACTION_FLAGS)?;
             command = command.flag("--", takes_flags).arg(text);
@@ -253,5 +274,63 @@ impl Pane {
     /// The [usual errors](Error).
     pub fn leave_mode(&self) -> Result<()> {
         self.daemon.run(self.command("copy-mode").arg("-q"))
+    }
+
+    /// Starts a `send-keys` that acts for the caller, and not for whoever is attached.
+    pub(crate) fn send_keys_command(&self) -> Result<Command> {
+        // Given a client that does not exist, tmux goes on with none.
+        let nobody = self.daemon.has(KEYS_OBEY_CLIENT)?.then_some("nobody");
+        Ok(self.command("send-keys").opt("-c", nobody))
+    }
+
+    /// The error for a pane that takes no input because it is in a mode. tmux reports a fault in
+    /// its config file only by showing it in view mode, so the error quotes what that mode shows.
+    pub(crate) fn busy_in_mode(&self) -> Error {
+        let state = match self.viewed() {
+            Ok(Some(text)) => format!(
+                "it is in view mode, where tmux shows faults in its config file or a command's \
+                 output, and it shows {text:?}"
+            ),
+            // The pane is busy whether or not more can be learned.
+            Ok(None) | Err(_) => "it is in copy mode or another mode".into(),
+        };
+        self.busy(format!("{state}; call `leave_mode` first"))
+    }
+
+    /// The start of what the pane shows, if it is in view mode.
+    fn viewed(&self) -> Result<Option<String>> {
+        let first: ModeRow = self.read()?;
+        if first.mode != "view-mode" {
+            return Ok(None);
+        }
+        let row = first.text.as_bytes();
+        if first.x != Some(0) || first.y != Some(0) {
+            return Ok(Some(row.to_str_lossy().into()));
+        }
+        // tmux draws the position, such as `[0/0]`, over the end of the top row.
+        let uncovered = row.rsplit_once_str("[").map_or(row, |(text, _)| text);
+        let mut text = uncovered.trim_ascii_end().to_str_lossy().into_owned();
+        if !uncovered.ends_with(b"  ") {
+            text.push_str("...");
+            for row in self.rows_below_top(first.height.min(QUOTED_ROWS))? {
+                text.push_str(&row.text.to_string());
+            }
+        }
+        Ok(Some(text))
+    }
+
+    /// Reads view mode's rows from the second to row number `end`. tmux tells only the cursor's
+    /// row, so the cursor goes down and back to the top within one invocation.
+    fn rows_below_top(&self, end: u32) -> Result<Vec<ModeRow>> {
+        let action = self.send_keys_command()?.arg("-X");
+        let left = variable("pane_mode").differs_from("view-mode");
+        let left = refuse_if(left, || self.busy("its mode changed"));
+        let mut call = self.daemon.call().guard(left.on(self.target()));
+        for _ in 1..end {
+            call = call
+                .then(action.clone().arg("cursor-down"))
+                .show::<ModeRow>(&self.target());
+        }
+        call.then(action.arg("top-line")).rows()?.all()
     }
 }

@@ -1,11 +1,14 @@
 //! Keys, for pressing and for binding.
 
+mod press;
+
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use super::error::{Error, Result};
 use super::text::digits;
+pub(crate) use press::Encoding;
 
 /// A key to press or to bind.
 ///
@@ -215,35 +218,6 @@ impl Key {
             _ => Ok(self.to_string()),
         }
     }
-
-    /// The key's name, if an ordinary terminal has bytes for it. Given any other key, tmux would
-    /// type its name or drop it.
-    pub(crate) fn name_to_press(self) -> Result<String> {
-        let Chord {
-            ctrl, shift, base, ..
-        } = self.chord();
-        let has_bytes = match base {
-            Base::Char(letter) => {
-                !shift && (!ctrl || letter.is_ascii_alphabetic() || "@[\\]^_?".contains(letter))
-            }
-            Base::F(_) => true,
-            Base::Named(at) => match NAMED[at].key {
-                Self::Space => !shift,
-                Self::Enter | Self::Tab | Self::Escape | Self::Backspace | Self::BackTab => {
-                    !ctrl && !shift
-                }
-                _ => true,
-            },
-        };
-        if has_bytes {
-            self.name()
-        } else {
-            Err(Error::invalid(
-                "key",
-                format!("a terminal has no bytes for {self}; use `send_bytes`"),
-            ))
-        }
-    }
 }
 
 impl Chord {
@@ -317,12 +291,13 @@ impl FromStr for Key {
             .split_once(['-', '+'])
             .filter(|(_, key)| !key.is_empty())
         {
-            modifiers.push(match modifier.to_ascii_lowercase().as_str() {
-                "c" | "ctrl" | "control" => Self::ctrl,
-                "m" | "alt" | "meta" => Self::alt,
-                "s" | "shift" => Self::shift,
+            match modifier.to_ascii_lowercase().as_str() {
+                // Control goes first: it would undo a Shift that had made a letter a capital.
+                "c" | "ctrl" | "control" => modifiers.insert(0, Self::ctrl),
+                "m" | "alt" | "meta" => modifiers.push(Self::alt),
+                "s" | "shift" => modifiers.push(Self::shift),
                 _ => return Err(unknown()),
-            });
+            }
             rest = key;
         }
         let mut key = unmodified_key(rest).ok_or_else(unknown)?;

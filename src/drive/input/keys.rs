@@ -1,0 +1,201 @@
+//! Pressing keys.
+
+use super::Line;
+use crate::base::error::{Error, Result};
+use crate::base::key::{Encoding, Key};
+use crate::base::release::Since;
+use crate::base::text::Text;
+use crate::command::format::{plain, variable};
+use crate::command::{Command, Failure, Guard, Obstacle, refuse_if};
+use crate::objects::pane::Pane;
+use crate::record::declare::row;
+
+const SYNCHRONIZED: &str = "synchronize-panes";
+
+/// From 3.5 `pane_key_mode` says how keys are encoded for a pane.
+const KEY_MODE_REPORTED: Since = Since::MIRRORED_LAYOUTS;
+
+/// tmux's parser takes quadratic time over one command's arguments, and overflows at 10,000.
+const NAMES_PER_COMMAND: usize = 250;
+
+/// The daemon answers nobody else during an invocation, so one presses no more keys than this.
+const KEYS_PER_INVOCATION: usize = 10_000;
+
+row! {
+    Keyboard {
+        mode: Text = "pane_key_mode",
+        extended_keys: Text = "extended-keys",
+    }
+}
+
+row! {
+    Prefix {
+        name: Text = "prefix",
+    }
+}
+
+impl Pane {
+    /// Presses keys, in this pane only. tmux encodes each as the program has asked.
+    ///
+    /// No other sender's input gets in between, unless there are over 10,000 keys. Those are sent
+    /// 10,000 at a time, so an error may come after some have arrived.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::{Exit, Key, NewSession};
+    ///
+    /// let pane = server.new_session(NewSession::new().argv(["cat"]).keep_on_exit())?.pane;
+    /// pane.send_keys([Key::Char('a'), Key::Enter, Key::Ctrl('d')])?;
+    /// assert_eq!(pane.wait_for_exit(patience)?, Exit::Code(0));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`send_text`](Self::send_text), and [`InvalidInput`](Error::InvalidInput) for a key that
+    /// an ordinary terminal has no bytes for, such as `S-Enter`, unless `extended-keys` is on and
+    /// the program has asked for such keys. Before 3.5 tmux does not say what the program has
+    /// asked for, so the option alone decides.
+    #[doc(alias = "send-keys")]
+    pub fn send_keys(&self, keys: impl IntoIterator<Item = Key>) -> Result<()> {
+        let keys: Vec<Key> = keys.into_iter().collect();
+        if keys.is_empty() {
+            return self.send_bytes(&[]);
+        }
+        let encoding = if keys.iter().all(|key| key.suits_any_encoding()) {
+            None
+        } else {
+            Some(self.encoding()?)
+        };
+        let names = keys
+            .iter()
+            .map(|key| key.names_to_press(encoding.unwrap_or(Encoding::Ordinary)))
+            .collect::<Result<Vec<_>>>()?;
+        self.check_length(Line::longest_of_keys(&keys))?;
+
+        let mut parts = names.chunks(KEYS_PER_INVOCATION);
+        if let Some(first) = parts.next() {
+            self.press(&first.concat(), encoding)?;
+        }
+        parts
+            .try_for_each(|part| self.press(&part.concat(), encoding))
+            .map_err(after_some_keys)
+    }
+
+    /// Presses tmux's prefix key, for a tmux that runs inside the pane.
+    ///
+    /// # Errors
+    /// As [`send_keys`](Self::send_keys), and [`InvalidInput`](Error::InvalidInput) if the option
+    /// `prefix` is `None`.
+    #[doc(alias = "send-prefix")]
+    pub fn send_prefix(&self) -> Result<()> {
+        // tmux's own `send-prefix` drops a key that it cannot encode, and from 3.7 fails for as
+        // long as the latest client is read-only.
+        let name = self.read::<Prefix>()?.name.to_string();
+        if name == "None" {
+            return Err(Error::invalid("prefix key", "the option `prefix` is None"));
+        }
+        match name.parse() {
+            // A terminal sends another key's bytes for these, and the inner tmux expects that.
+            // What `Key` cannot name is a key of the keypad.
+            Ok(Key::Ctrl('2' | '6' | '-' | '/' | '{'..='~')) | Err(_) => self.press(&[name], None),
+            Ok(key) => self.send_keys([key]),
+        }
+    }
+
+    fn encoding(&self) -> Result<Encoding> {
+        let keyboard: Keyboard = self.read()?;
+        if !self.daemon.has(KEY_MODE_REPORTED)? {
+            return Ok(match keyboard.extended_keys.as_bytes() {
+                b"on" | b"always" => Encoding::SpelledOut,
+                _ => Encoding::Ordinary,
+            });
+        }
+        let is_reported =
+            |encoding: &Encoding| mode_name(*encoding).is_some_and(|name| keyboard.mode == name);
+        let extended = [Encoding::Extended, Encoding::PartlyExtended];
+        let reported = extended.into_iter().find(is_reported);
+        Ok(reported.unwrap_or(Encoding::Ordinary))
+    }
+
+    /// Refuses a pane whose program has left the encoding that the keys were chosen for.
+    fn refuse_other_encoding(&self, encoding: Encoding) -> Option<Guard<'_>> {
+        let changed = variable("pane_key_mode").differs_from(plain(mode_name(encoding)?));
+        let busy = || self.busy("its program has just changed how it takes keys");
+        Some(refuse_if(changed, busy).on(self.target()))
+    }
+
+    /// Presses the keys that tmux knows by `names`, in one invocation.
+    fn press(&self, names: &[String], encoding: Option<Encoding>) -> Result<()> {
+        let send = self.send_keys_command()?.arg("--");
+        let commands: Vec<Command> = names
+            .chunks(NAMES_PER_COMMAND)
+            .map(|names| send.clone().args(names))
+            .collect();
+        let other_encoding = encoding.and_then(|encoding| self.refuse_other_encoding(encoding));
+        let synchronized = refuse_if(variable("pane_synchronized"), || {
+            self.busy("its keys would reach other panes too")
+        });
+        let pressed = self
+            .harmful()?
+            .guard(
+                synchronized
+                    .on(self.target())
+                    .marked(Obstacle::Synchronized),
+            )
+            .guard(self.refuse_blocked())
+            .guard(other_encoding.clone())
+            .then_all(commands.clone())
+            .try_run();
+        self.explained(match pressed {
+            Err(Failure::Blocked(Obstacle::Synchronized, _)) => {
+                self.press_alone(commands, other_encoding)
+            }
+            pressed => pressed,
+        })
+    }
+
+    /// Turns `synchronize-panes` off for this pane and back on within one invocation, so that
+    /// nobody sees it off.
+    fn press_alone(&self, keys: Vec<Command>, guard: Option<Guard<'_>>) -> Result<(), Failure> {
+        let set = |arguments: [&str; 2]| self.command("set-option").arg("-p").args(arguments);
+        let restore = match self.options().get_local::<bool>(SYNCHRONIZED)? {
+            Some(true) => set([SYNCHRONIZED, "on"]),
+            Some(false) => set([SYNCHRONIZED, "off"]),
+            None => set(["-u", SYNCHRONIZED]),
+        };
+        let pressed = self
+            .daemon
+            .call()
+            .guard(self.refuse_blocked())
+            .guard(guard)
+            .support(set([SYNCHRONIZED, "off"]))
+            .then_all(keys)
+            .support(restore.clone())
+            .try_run();
+        if pressed.is_err() {
+            // The first error is the one to report.
+            let _ = self.daemon.run(restore);
+        }
+        pressed
+    }
+}
+
+/// What `pane_key_mode` says for an encoding in which tmux itself writes extended keys.
+fn mode_name(encoding: Encoding) -> Option<&'static str> {
+    match encoding {
+        Encoding::PartlyExtended => Some("Ext 1"),
+        Encoding::Extended => Some("Ext 2"),
+        Encoding::Ordinary | Encoding::SpelledOut => None,
+    }
+}
+
+/// `PaneBusy` invites another try, which would press the earlier keys twice.
+fn after_some_keys(error: Error) -> Error {
+    match error {
+        Error::PaneBusy { .. } => {
+            Error::protocol(format!("only some of the keys were pressed, since {error}"))
+        }
+        error => error,
+    }
+}

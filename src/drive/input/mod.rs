@@ -1,0 +1,294 @@
+//! Typing into a pane.
+//!
+//! Text goes through a paste buffer with a name of its own: unlike `send-keys`, a paste is one
+//! write, takes any bytes, and reaches one pane only.
+
+mod keys;
+mod text;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::base::error::{Error, Result};
+use crate::base::release::Since;
+use crate::base::text::Text;
+use crate::command::format::variable;
+use crate::command::{Command, Failure, Guard, Obstacle, refuse_if, unique};
+use crate::objects::pane::Pane;
+use crate::objects::{buffer, quirks};
+use crate::record::declare::row;
+use crate::transport::INPUT_LIMIT;
+use text::Line;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    /// As if typed. Short text goes in the command line.
+    Typed,
+    /// As if typed, and never in the command line, which tmux logs.
+    Unlogged,
+    /// Marked as a paste, if the program asked for that.
+    Pasted,
+}
+
+row! {
+    Intake {
+        dead: bool = "pane_dead",
+        input_off: bool = "pane_input_off",
+        in_mode: bool = "pane_in_mode",
+        tty: Option<PathBuf> = "pane_tty",
+    }
+}
+
+impl Pane {
+    /// Types `text` exactly as it is, into this pane only, even with `synchronize-panes` on.
+    ///
+    /// Nothing in it is read as a key name, and no other sender's input gets in between. `Ok` means
+    /// that tmux has it queued for the pane's terminal.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session(tmuxkit::NewSession::new().argv(["cat"]))?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// pane.send_text("Enter; #{pid}")?;
+    /// let echoed = pane.wait_for_text("#{pid}", patience)?;
+    /// assert_eq!(echoed.screen, "Enter; #{pid}\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The [usual errors](Error), [`PaneDead`](Error::PaneDead), [`Protected`](Error::Protected),
+    /// and [`PaneBusy`](Error::PaneBusy) in copy mode or with input off.
+    /// [`TooLarge`](Error::TooLarge) over 64 MiB, or for a line that the terminal would cut: over
+    /// 4,095 bytes (1,023 outside Linux) while the program reads by lines, or while the terminal
+    /// cannot be examined. A line that is sent in several calls cannot be checked.
+    #[doc(alias = "send-keys")]
+    pub fn send_text(&self, text: impl AsRef<OsStr>) -> Result<()> {
+        self.write(text.as_ref().as_bytes(), Way::Typed)
+    }
+
+    /// Types `text` and presses Enter, in one write.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// pane.wait_for_shell(patience)?;
+    /// pane.send_line("echo $((6 * 7))")?;
+    /// pane.wait_for_text("42", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`send_text`](Self::send_text).
+    pub fn send_line(&self, text: impl AsRef<OsStr>) -> Result<()> {
+        self.write(&[text.as_ref().as_bytes(), b"\r"].concat(), Way::Typed)
+    }
+
+    /// Types `text`, pauses, and presses Enter. Some full-screen programs take an Enter that comes
+    /// with the text for part of a paste.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session(tmuxkit::NewSession::new().argv(["cat"]))?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use std::time::Duration;
+    ///
+    /// pane.send_line_with_pause("hello", Duration::from_millis(50))?;
+    /// // The terminal echoes the line, and then `cat` prints it.
+    /// pane.wait_for_text("hello\nhello", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`send_text`](Self::send_text).
+    pub fn send_line_with_pause(&self, text: impl AsRef<OsStr>, pause: Duration) -> Result<()> {
+        self.send_text(text)?;
+        std::thread::sleep(pause);
+        self.send_line("")
+    }
+
+    /// Types any bytes, as [`send_text`](Self::send_text) types text. Use it for a password too,
+    /// because `send_text` passes short text as an argument, which shows in tmux's message log and
+    /// in `ps`.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::NewSession;
+    ///
+    /// let login = "stty -echo; printf 'Password: '; read word; echo ${#word} letters; read _";
+    /// let pane = server.new_session(NewSession::new().shell(login))?.pane;
+    /// pane.wait_for_text("Password: ", patience)?;
+    /// pane.send_bytes(b"secret\r")?;
+    /// pane.wait_for_text("6 letters", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`send_text`](Self::send_text).
+    pub fn send_bytes(&self, bytes: &[u8]) -> Result<()> {
+        self.write(bytes, Way::Unlogged)
+    }
+
+    /// Sends text as [`send_text`](Self::send_text) does, but marks it as a paste if the program
+    /// has asked for that.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session(tmuxkit::NewSession::new().argv(["cat"]))?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// pane.paste("first line\nsecond line")?;
+    /// pane.wait_for_text("second line", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`send_text`](Self::send_text), and [`InvalidInput`](Error::InvalidInput) for text that
+    /// would end the paste early, so that the rest could run as commands. That is text with the
+    /// end marker `ESC [201~`, or with Ctrl-C, Ctrl-Z or Ctrl-\.
+    pub fn paste(&self, text: impl AsRef<OsStr>) -> Result<()> {
+        let text = text.as_ref().as_bytes();
+        text::check_no_end_marker(text)?;
+        text::check_no_signal(text)?;
+        self.write(text, Way::Pasted)
+    }
+
+    /// Pastes a named buffer, as [`paste`](Self::paste) would its contents. The buffer stays.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session(tmuxkit::NewSession::new().argv(["cat"]))?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// server.buffers().set("greeting", "hello")?;
+    /// pane.paste_buffer("greeting")?;
+    /// pane.wait_for_text("hello", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`paste`](Self::paste), and [`NotFound`](Error::NotFound).
+    #[doc(alias = "paste-buffer")]
+    pub fn paste_buffer(&self, name: impl AsRef<OsStr>) -> Result<()> {
+        // A copy is pasted, since somebody may replace the buffer after it has been checked.
+        match self.server().buffers().get(name) {
+            Ok(contents) => self.paste(OsStr::from_bytes(contents.as_bytes())),
+            // The buffer may be missing because the daemon is another one, which matters more.
+            Err(error) => self.send_bytes(&[]).and(Err(error)),
+        }
+    }
+
+    /// Turns the pane's input on or off, for everyone.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// pane.set_input(false)?;
+    /// assert!(matches!(pane.send_text("x"), Err(tmuxkit::Error::PaneBusy { .. })));
+    /// pane.set_input(true)?;
+    /// pane.send_text("x")?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The [usual errors](Error).
+    pub fn set_input(&self, on: bool) -> Result<()> {
+        self.daemon.run(
+            self.command("select-pane")
+                .arg(if on { "-e" } else { "-d" }),
+        )
+    }
+
+    fn write(&self, bytes: &[u8], way: Way) -> Result<()> {
+        let call = self.harmful()?;
+        if bytes.is_empty() {
+            let call = call.require(&self.target()).guard(self.refuse_blocked());
+            return self.explained(call.try_run());
+        }
+        // Input over its own limit gets that error when it is sent.
+        if bytes.len() <= INPUT_LIMIT {
+            self.check_length(Line::longest_of_text(bytes))?;
+        }
+        let name = unique();
+        let paste = self
+            .paste_command(name.as_ref())?
+            .arg("-d")
+            .flag("-p", way == Way::Pasted);
+        // The guard comes after the buffer is filled, since the pane may die while that waits.
+        let sent = buffer::fill(call, name.as_ref(), bytes, way == Way::Typed)
+            .guard(self.refuse_blocked())
+            .then(paste)
+            .try_run();
+        if sent.as_ref().is_err_and(may_leave_the_buffer) {
+            // The first error is the one to report.
+            let _ = buffer::discard(self.daemon.call(), name.as_ref()).run();
+        }
+        self.explained(sent)
+    }
+
+    /// Refuses a line unless the terminal is known to keep all of it.
+    fn check_length(&self, line: Line) -> Result<()> {
+        let host = self.daemon.host();
+        let limit = host.line_limit();
+        if line.bytes <= limit {
+            return Ok(());
+        }
+        let intake: Intake = self.read()?;
+        if intake.dead {
+            return Err(self.dead(Text::default()));
+        }
+        let whose = match intake.tty.and_then(|tty| host.terminal(&tty)) {
+            Some(terminal) if !terminal.canonical => return Ok(()),
+            Some(_) => "whose program reads by lines",
+            None => "whose terminal cannot be examined and may cut it",
+        };
+        let what = format!("a line for pane {self}, {whose},");
+        Err(Error::TooLarge { what, limit })
+    }
+
+    fn paste_command(&self, buffer: &OsStr) -> Result<Command> {
+        Ok(self
+            .command("paste-buffer")
+            .arg("-r")
+            .flag("-S", self.daemon.has(Since::PASTE_RAW)?)
+            .arg("-b")
+            .arg(buffer))
+    }
+
+    /// Refuses a pane that is dead, is in a mode or has input off, where tmux would swallow input.
+    /// One guard costs less than three.
+    fn refuse_blocked(&self) -> Guard<'_> {
+        let blocked = quirks::is_dead().or(variable("pane_in_mode").or(variable("pane_input_off")));
+        refuse_if(blocked, || self.busy("it was in a mode, or had input off"))
+            .on(self.target())
+            .marked(Obstacle::InputBlocked)
+    }
+
+    /// If [`refuse_blocked`](Self::refuse_blocked) stopped the input, finds out which of the three
+    /// it was.
+    fn explained(&self, sent: Result<(), Failure>) -> Result<()> {
+        let Err(Failure::Blocked(Obstacle::InputBlocked, passed_since)) = sent else {
+            return sent.map_err(Failure::into_error);
+        };
+        Err(match self.read::<Intake>()? {
+            Intake { dead: true, .. } => self.dead(Text::default()),
+            Intake { in_mode: true, .. } => self.busy_in_mode(),
+            Intake {
+                input_off: true, ..
+            } => self.busy("its input is off; call `set_input(true)` first"),
+            _ => passed_since,
+        })
+    }
+}
+
+/// Whether the daemon may have filled the buffer and then refused the paste that deletes it.
+fn may_leave_the_buffer(failure: &Failure) -> bool {
+    matches!(
+        failure.error(),
+        Error::PaneBusy { .. }
+            | Error::PaneDead { .. }
+            | Error::NotFound { .. }
+            | Error::Tmux { .. }
+    )
+}

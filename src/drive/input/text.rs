@@ -1,0 +1,62 @@
+//! Finding what a terminal or its program would not take as it was meant.
+
+use bstr::ByteSlice;
+
+use crate::base::error::{Error, Result};
+use crate::base::key::Key;
+
+/// A line of input, as a terminal that collects lines has to hold it.
+#[derive(Clone, Copy)]
+pub(super) struct Line {
+    /// Its length, without what ends it.
+    pub bytes: usize,
+}
+
+impl Line {
+    pub fn longest_of_text(text: &[u8]) -> Self {
+        const LINE_ENDS: &[u8] = b"\n\r\x04";
+        let lines = text.split(|byte| LINE_ENDS.contains(byte));
+        Self::longest(lines.map(<[u8]>::len))
+    }
+
+    pub fn longest_of_keys(keys: &[Key]) -> Self {
+        let lines = keys.split(|key| key.ends_line());
+        Self::longest(lines.map(|line| line.iter().map(|key| key.length()).sum()))
+    }
+
+    fn longest(lengths: impl Iterator<Item = usize>) -> Self {
+        Self {
+            bytes: lengths.max().unwrap_or(0),
+        }
+    }
+}
+
+/// Refuses text that has the marker which ends a paste. What follows it would be taken as typed.
+pub(super) fn check_no_end_marker(text: &[u8]) -> Result<()> {
+    // A control sequence has two ways to start, and its number may have zeros in front.
+    let is_marker = |at: usize| {
+        let before = text[..at].rfind_not_byteset("0").map_or(0, |last| last + 1);
+        text[..before].ends_with(b"\x1b[") || text[..before].ends_with("\u{9b}".as_bytes())
+    };
+    if text.find_iter("201~").any(is_marker) {
+        return Err(breaks_out("`ESC [201~`"));
+    }
+    Ok(())
+}
+
+/// Refuses text that has a key which a terminal turns into a signal. The terminal then also drops
+/// its unread input, and with that the marker which started the paste.
+pub(super) fn check_no_signal(text: &[u8]) -> Result<()> {
+    match text.find_byteset(b"\x03\x1a\x1c") {
+        Some(_) => Err(breaks_out("Ctrl-C, Ctrl-Z or Ctrl-\\")),
+        None => Ok(()),
+    }
+}
+
+fn breaks_out(what: &str) -> Error {
+    let why = format!(
+        "it has {what}, which would end the paste and leave the rest to be taken as typed; \
+         `send_bytes` sends any bytes"
+    );
+    Error::invalid("text to paste", why)
+}
