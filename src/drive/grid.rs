@@ -1,5 +1,7 @@
 //! A pane's text, together with where its cursor and history stood at the same instant.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 
 use crate::base::deadline::Deadline;
@@ -109,6 +111,13 @@ impl Grid {
     }
 }
 
+/// A few short runs of rows from a pane's history.
+pub(super) struct Samples {
+    pub scroll: Scroll,
+    /// The rows of every run, one run after another.
+    pub rows: Vec<Vec<u8>>,
+}
+
 impl Pane {
     pub(super) fn look(&self, depth: Depth, wait: Deadline) -> Result<Look> {
         let rows = self.looking(depth, wait).rows()?;
@@ -142,6 +151,33 @@ impl Pane {
             rows: mark_line_ends(apart, joined),
             covered: covered.into(),
             scroll,
+        })
+    }
+
+    /// Reads `runs` of rows, which count from the oldest row of history. tmux counts from the top
+    /// of the screen, so they are the right ones only if the history still has `history` rows.
+    pub(super) fn samples(
+        &self,
+        runs: &[Range<usize>],
+        history: u32,
+        wait: Deadline,
+    ) -> Result<Samples> {
+        let from_top = |row: usize| (row as i64 - i64::from(history)).to_string();
+        let capture = |run: &Range<usize>| {
+            let bounds = ["-S", &from_top(run.start), "-E", &from_top(run.end - 1)];
+            self.command("capture-pane").arg("-p").args(bounds)
+        };
+        let read = self
+            .daemon
+            .call()
+            .within(wait)
+            .show::<Scroll>(&self.target())
+            .then_all(runs.iter().map(capture))
+            .rows()?;
+        let rows = text::lines(after_the_row(&read.bytes)?);
+        Ok(Samples {
+            scroll: read.first()?,
+            rows: rows.map(Vec::from).collect(),
         })
     }
 

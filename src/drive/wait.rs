@@ -1,6 +1,7 @@
 //! Waiting for something to show in a pane.
 
 use std::ffi::OsStr;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::time::{Duration, Instant};
 
@@ -10,11 +11,16 @@ use super::cursor::OutputCursor;
 use super::grid::{Depth, Look, SCREEN_ONLY, SHALLOW, SHALLOW_ROWS};
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
+use crate::base::release;
 use crate::base::text::{self, Text};
 use crate::objects::pane::Pane;
 use crate::objects::pane::capture::{tidy, trim_spaces};
 #[cfg(feature = "regex")]
 use crate::record::filter::expr::Pattern;
+
+/// 3.4 alone puts a space after a character that a variation selector has made wide, as in `❤️`.
+const SPACE_AFTER_EMOJI: Range<release::Since> =
+    release::Since::CAPTURE_TRIM..release::Since::MIRRORED_LAYOUTS;
 
 /// What to wait for; see [`Pane::wait_for`].
 #[derive(Debug, Clone)]
@@ -34,14 +40,14 @@ enum Needle {
 enum Since {
     Ever,
     Now,
-    Cursor(OutputCursor),
+    Cursor(Box<OutputCursor>),
 }
 
 /// What a wait saw when it ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Found {
-    /// The text in which the condition held, with wrapped rows joined.
+    /// The text in which the condition held, with wrapped rows joined. It may lack older history.
     pub screen: Text,
     /// Whether the condition held at the first look, and so may be left over from before.
     pub matched_at_entry: bool,
@@ -93,10 +99,13 @@ impl Wait {
     }
 
     /// Counts only what is printed after `cursor`. Take the cursor, send the input, then wait.
+    ///
+    /// A line that the program redraws counts if its text has changed. One that has only moved
+    /// does not.
     #[must_use]
     pub fn since(self, cursor: &OutputCursor) -> Self {
         Self {
-            since: Since::Cursor(cursor.clone()),
+            since: Since::Cursor(Box::new(cursor.clone())),
             ..self
         }
     }
@@ -130,6 +139,15 @@ fn ends_a_line(needle: &[u8], text: &[u8]) -> bool {
 pub(super) struct Reading {
     pub text: Vec<u8>,
     pub dead: bool,
+}
+
+impl Reading {
+    fn of(look: &Look) -> Self {
+        Self {
+            text: tidy(&look.text),
+            dead: look.scroll.dead,
+        }
+    }
 }
 
 /// What one look of a wait found.
@@ -193,17 +211,22 @@ impl Pane {
         let mut cursor = match since {
             Since::Ever => None,
             Since::Now => Some(self.output_cursor()?),
-            Since::Cursor(cursor) if cursor.pane() == self => Some(cursor),
+            Since::Cursor(cursor) if cursor.pane() == self => Some(*cursor),
             Since::Cursor(_) => return Err(Error::invalid("cursor", "it belongs to another pane")),
+        };
+        let adds_spaces = self.daemon.is_between(SPACE_AFTER_EMOJI)?;
+        let holds = |text: &[u8]| {
+            needle.is_in(text)
+                || (adds_spaces && needle.is_in(&text.replace("\u{fe0f} ", "\u{fe0f}")))
         };
         let mut last = None;
         self.poll(&needle.describe(), Pace::new(deadline), || {
             let Reading { text, dead } = match &mut cursor {
                 Some(cursor) => cursor.fresh(deadline)?,
-                None => self.unseen(&mut last, deadline)?,
+                None => self.unseen(holds, &mut last, deadline)?,
             };
             Ok(Seen {
-                holds: needle.is_in(&text),
+                holds: holds(&text),
                 text: text.into(),
                 dead,
             })
@@ -279,25 +302,41 @@ impl Pane {
         })
     }
 
-    /// Text that takes in everything printed since `last`: all the history at first, and after that
-    /// only if more may have scrolled by than a shallow look shows.
-    fn unseen(&self, last: &mut Option<Look>, wait: Deadline) -> Result<Reading> {
+    /// The newest text, if the wait's condition `holds` for it. Otherwise, text that takes in
+    /// everything printed since `last`, which at first is all the history.
+    fn unseen(
+        &self,
+        holds: impl Fn(&[u8]) -> bool,
+        last: &mut Option<Look>,
+        wait: Deadline,
+    ) -> Result<Reading> {
         let look = self.look(SHALLOW, wait)?;
+        let mut reading = Reading::of(&look);
         let is_enough = SHALLOW.covers(look.scroll.history)
             || last
                 .as_ref()
-                .is_some_and(|last| scrolled_little(last, &look));
-        let read = |look: &Look| Reading {
-            text: tidy(&look.text),
-            dead: look.scroll.dead,
-        };
-        let reading = if is_enough {
-            read(&look)
-        } else {
-            read(&self.look(Depth::All, wait)?)
-        };
+                .is_some_and(|last| scrolled_little(last, &look))
+            || holds(whole_lines(&reading.text));
+        if !is_enough {
+            reading = Reading::of(&self.look_back(last.as_ref(), &look, wait)?);
+        }
         *last = Some(look);
         Ok(reading)
+    }
+
+    /// A look that takes in all that was printed since `before`, where `now` is too shallow.
+    fn look_back(&self, before: Option<&Look>, now: &Look, wait: Deadline) -> Result<Look> {
+        if let Some(before) = before
+            && let Some(grown) = rows_scrolled(before, now)
+        {
+            // More may scroll by meanwhile, so this asks for twice what is needed.
+            let rows = grown.saturating_add(SHALLOW_ROWS).saturating_mul(2);
+            let look = self.look(Depth::Rows(rows), wait)?;
+            if rows_scrolled(before, &look).is_some_and(|grown| grown + SHALLOW_ROWS <= rows) {
+                return Ok(look);
+            }
+        }
+        self.look(Depth::All, wait)
     }
 
     /// Looks, before any sleep and once more at the deadline, until the condition holds.
@@ -338,18 +377,34 @@ impl Pane {
     }
 }
 
+/// The text of a shallow look without its first line, which may have started further up.
+fn whole_lines(text: &[u8]) -> &[u8] {
+    text.split_once_str("\n").map_or(&[], |(_, rest)| rest)
+}
+
+/// How many rows have gone into the history between two looks, if its size tells.
+fn rows_scrolled(before: &Look, now: &Look) -> Option<u32> {
+    let grown = now.scroll.history.checked_sub(before.scroll.history)?;
+    (!now.scroll.may_have_trimmed()).then_some(grown)
+}
+
 /// Whether the shallow look `now` surely takes in all that was printed since `before`.
 fn scrolled_little(before: &Look, now: &Look) -> bool {
-    // A full history does not grow, so only its rows show whether it has moved.
     const COMPARED: usize = 8;
-    let top = |look| text::lines(look).take(COMPARED);
-    match now.scroll.history.checked_sub(before.scroll.history) {
-        None => false,
-        Some(grown) if now.scroll.may_have_trimmed() => {
-            grown == 0 && top(&now.text).eq(top(&before.text))
-        }
-        Some(grown) => grown < SHALLOW_ROWS / 2,
+    const LITTLE: u32 = SHALLOW_ROWS / 2;
+    if !now.scroll.may_have_trimmed() {
+        return rows_scrolled(before, now).is_some_and(|grown| grown < LITTLE);
     }
+    // The size of a full history tells how far it has moved only to within some whole trims. So
+    // the top of `now` must also be in `before`, and in one place only unless nothing has moved.
+    let old: Vec<_> = text::lines(whole_lines(&before.text)).collect();
+    let top: Vec<_> = text::lines(whole_lines(&now.text)).take(COMPARED).collect();
+    let grown = i64::from(now.scroll.history) - i64::from(before.scroll.history);
+    if grown == 0 {
+        return now.text == before.text || (!top.is_empty() && old.starts_with(&top));
+    }
+    grown.rem_euclid(now.scroll.trim().into()) < LITTLE.into()
+        && old.windows(COMPARED).filter(|lines| *lines == top).count() == 1
 }
 
 /// How a pane last looked, and since when.

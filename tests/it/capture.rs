@@ -146,3 +146,101 @@ fn a_cursor_says_when_it_has_lost_its_place() -> Outcome {
     assert_contains(drawn.text, "back");
     assert_reads(&mut cursor, "")
 }
+
+#[test]
+fn a_capture_with_escapes_keeps_the_spaces_that_can_be_seen() -> Outcome {
+    let server = TestServer::new()?;
+    for style in ["7", "41", "4", "48;5;200"] {
+        let mut printer = Printer::new(&server)?;
+        // The first bar has plain spaces after it, and the second fills its row.
+        let bar = |cells: usize| format!("\x1b[{style}m{:cells$}", "");
+        printer.print(&format!(
+            "plain  \n{}\x1b[0m  \n{}\x1b[0m\n",
+            bar(5),
+            bar(20)
+        ))?;
+        for capture in [Capture::new(), Capture::new().joined()] {
+            let text = printer.pane.capture_with(capture.escapes())?.to_string();
+            assert!(text.starts_with(&format!("plain\n{}", bar(5))), "{text:?}");
+            assert_eq!(text.matches(' ').count(), 25, "{text:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_alternate_screen_of_a_dead_program_can_be_read() -> Outcome {
+    let (server, made) = session()?;
+    let program = r"printf '\033[?1049h\033[Hfirst\nsecond\nthird'; read go";
+    let options = NewWindow::new().shell(program).keep_on_exit();
+    let pane = made.session.new_window(options)?.pane;
+    pane.wait_for_text("third", LONG)?;
+    pane.send_line("")?;
+    pane.wait_for_exit(LONG)?;
+    // 3.2a scrolls by a row to write "Pane is dead", and this screen has no history.
+    let first = if is_since(&server, "3.3")? {
+        "first\n"
+    } else {
+        ""
+    };
+    let screen = pane.capture()?.to_string();
+    assert!(
+        screen.starts_with(&format!("{first}second\nthird\n")),
+        "{screen:?}"
+    );
+    Ok(())
+}
+
+#[test]
+fn a_cursor_follows_a_program_that_redraws_its_last_lines() -> Outcome {
+    let server = TestServer::new()?;
+    server.session_options().set("history-limit", 40)?;
+    let mut printer = Printer::new(&server)?;
+    printer.print("footer\n")?;
+    let mut cursor = printer.pane.output_cursor()?;
+    for turn in 0..30 {
+        let lines = format!("you: {turn}\nDONE\nfooter\n");
+        printer.print(&format!("\x1b[1A\x1b[2K{lines}"))?;
+        assert_reads(&mut cursor, &lines)?;
+    }
+    Ok(())
+}
+
+/// A pane whose history of 5,000 rows is full, and a way in that takes no reply of over 16 kB.
+fn with_long_history() -> Outcome<(TestServer, Printer, Pane)> {
+    let server = TestServer::new()?;
+    server.session_options().set("history-limit", 5000)?;
+    let mut printer = Printer::new(&server)?;
+    printer.print(&numbers(100_000..105_600))?;
+    let frugal = reach(&server).output_limit(16_000).build()?;
+    let pane = frugal.panes()?.one()?.pane.clone();
+    fails!(pane.capture_with(Capture::new().history()), TooLarge);
+    Ok((server, printer, pane))
+}
+
+#[test]
+fn reads_and_waits_do_not_take_in_all_of_a_full_history() -> Outcome {
+    let (_server, mut printer, pane) = with_long_history()?;
+    assert!(pane.wait_for_text("105599", LONG)?.matched_at_entry);
+    let mut cursor = pane.output_cursor()?;
+    assert_reads(&mut cursor, "")?;
+    // These come to more than the 500 rows that tmux drops at a time.
+    for from in (0..600).step_by(200) {
+        let lines = numbers(from..from + 200);
+        printer.print(&lines)?;
+        pane.wait_for(Wait::text(&lines[..8]).since(&cursor), LONG)?;
+        assert_reads(&mut cursor, &lines)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_cursor_is_not_misled_by_output_that_repeats_a_whole_trim_later() -> Outcome {
+    let (_server, mut printer, _) = with_long_history()?;
+    printer.print(&numbers(0..500))?;
+    let mut cursor = printer.pane.output_cursor()?;
+    // The history is then as long as it was, and ends in the same way.
+    printer.print(&numbers(0..500))?;
+    assert!(cursor.read()?.lost);
+    Ok(())
+}

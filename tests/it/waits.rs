@@ -193,3 +193,89 @@ fn quiet_comes_only_when_output_stops() -> Outcome {
     assert_eq!(pane.wait_for_quiet(SHORT, LONG)?.screen, pane.capture()?);
     Ok(())
 }
+
+#[test]
+fn each_answer_of_a_program_that_redraws_is_found_and_never_early() -> Outcome {
+    for footer in ["footer\n", "a footer that has to wrap\n> "] {
+        let server = TestServer::new()?;
+        server.session_options().set("history-limit", 30)?;
+        let mut printer = Printer::new(&server)?;
+        let pane = printer.pane.clone();
+        let rows_up = if footer.len() > 20 { 2 } else { 1 };
+        let erase = format!("\x1b[G\x1b[{rows_up}A\x1b[J");
+        printer.print(footer)?;
+        for turn in 0..20 {
+            let cursor = pane.output_cursor()?;
+            printer.print(&format!("{erase}you: {turn}\n{footer}"))?;
+            let early = pane.wait_for(since(&cursor, "DONE"), Duration::ZERO);
+            fails!(early, WaitTimedOut);
+            printer.print(&format!("{erase}DONE\n{footer}"))?;
+            pane.wait_for(since(&cursor, "DONE"), Duration::ZERO)?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn text_with_wide_characters_is_found() -> Outcome {
+    let (server, Printer { pane, .. }) = showing(&format!("❤️x ✔️ y\n{}日本\n", "a".repeat(19)))?;
+    pane.wait_for_text("❤️x ✔️ y", Duration::ZERO)?;
+    // 3.2a reports the cell that a wide character leaves empty at a wrap as a space.
+    let wrapped = if is_since(&server, "3.3")? {
+        "a日本"
+    } else {
+        "a 日本"
+    };
+    pane.wait_for_text(wrapped, Duration::ZERO)?;
+    Ok(())
+}
+
+#[test]
+fn each_answer_is_found_where_lines_scroll_and_no_history_keeps_them() -> Outcome {
+    for (start, history) in [(ENTER_ALTERNATE, 100), ("", 0)] {
+        let server = TestServer::new()?;
+        server.session_options().set("history-limit", history)?;
+        let mut printer = Printer::new(&server)?;
+        printer.print(start)?;
+        for turn in 0..8 {
+            let cursor = printer.pane.output_cursor()?;
+            printer.print(&format!("you: {turn}\nDONE\n"))?;
+            printer
+                .pane
+                .wait_for(since(&cursor, "DONE"), Duration::ZERO)?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn each_answer_is_found_where_a_program_redraws_only_its_latest_lines() -> Outcome {
+    let (_server, mut printer) = showing(&numbers(0..10))?;
+    let latest = |turn: u32| format!("\x1b[4A{turn}\nDONE\n{}\nDONE\n", turn + 1);
+    printer.print(&latest(10))?;
+    for turn in 11..14 {
+        let cursor = printer.pane.output_cursor()?;
+        printer.print(&latest(turn))?;
+        let found = printer
+            .pane
+            .wait_for(since(&cursor, "DONE"), Duration::ZERO)?;
+        assert_eq!(found.screen, format!("{}\nDONE\n", turn + 1));
+    }
+    Ok(())
+}
+
+#[test]
+fn an_answer_is_found_after_more_output_than_the_history_holds() -> Outcome {
+    let server = TestServer::new()?;
+    server.session_options().set("history-limit", 200)?;
+    let mut printer = Printer::new(&server)?;
+    for from in [0, 1000, 2000] {
+        let cursor = printer.pane.output_cursor()?;
+        let flood = numbers(from..from + 500);
+        printer.print(&format!("{flood}DONE\n{}", numbers(from + 500..from + 520)))?;
+        printer
+            .pane
+            .wait_for(since(&cursor, "DONE"), Duration::ZERO)?;
+    }
+    Ok(())
+}

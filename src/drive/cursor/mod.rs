@@ -1,7 +1,10 @@
 //! Reading only what is new in a pane.
 
+mod landmark;
+mod lines;
 mod place;
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use super::grid::{Depth, Grid, SHALLOW, SHALLOW_ROWS};
@@ -24,7 +27,8 @@ pub struct OutputCursor {
 #[non_exhaustive]
 pub struct NewOutput {
     /// The new text, with wrapped rows joined. The last line may be unfinished. The next read then
-    /// continues it, or gives it whole again if the program redrew it.
+    /// continues it, or gives it whole again if the program redrew it. Lines further up that the
+    /// program has changed come first.
     pub text: Text,
     /// Whether the cursor lost its place. A clear, a resize, a full-screen program or more output
     /// than the history holds can cause that. `text` is then all that the pane has, so it may
@@ -80,6 +84,9 @@ impl OutputCursor {
     pub fn read(&mut self) -> Result<NewOutput> {
         let wait = Deadline::never();
         let mut grid = self.deep_enough(wait)?;
+        if self.may_also_fit_above(&grid, wait)? {
+            grid = self.pane.grid(Depth::All, wait)?;
+        }
         let new = self.place.new_in(&grid);
         let lost = new.is_none();
         if lost && grid.first > 0 && !grid.scroll.alternate {
@@ -100,7 +107,7 @@ impl OutputCursor {
     /// For waits: only the text that is surely new. The cursor moves only if it has lost its place.
     pub(super) fn fresh(&mut self, wait: Deadline) -> Result<Reading> {
         let grid = self.deep_enough(wait)?;
-        let text = match self.place.new_in(&grid) {
+        let text = match self.place.awaited_in(&grid) {
             Some(new) => new,
             None => {
                 let new = self.place.surely_new_in(&grid);
@@ -116,6 +123,26 @@ impl OutputCursor {
 
     pub(super) fn pane(&self) -> &Pane {
         &self.pane
+    }
+
+    /// Whether the place may fit in the history above `grid` as well as in it. A full history can
+    /// have moved by only a few distances, so a few rows tell.
+    fn may_also_fit_above(&self, grid: &Grid, wait: Deadline) -> Result<bool> {
+        const TRIES: usize = 3;
+        let Some(rivals) = self.place.rivals_above(grid) else {
+            return Ok(false);
+        };
+        let mut history = grid.scroll.history;
+        for _ in 0..TRIES {
+            let samples = self.pane.samples(&rivals.runs, history, wait)?;
+            match samples.scroll.history.cmp(&history) {
+                Ordering::Equal => return Ok(rivals.may_be_in(&samples.rows)),
+                Ordering::Greater => history = samples.scroll.history,
+                // A trim has given every row another number.
+                Ordering::Less => break,
+            }
+        }
+        Ok(true)
     }
 
     /// A reading with enough history to take in the place. More may scroll by between two readings,

@@ -1,24 +1,31 @@
 //! A place in a pane's output, and finding it again in a later reading. Nothing here talks to tmux.
 //!
 //! tmux does not number its rows, and drops old ones without counting them. So a place is known by
-//! the rows just above it.
+//! [landmarks](Landmark). A program may redraw the rows above its cursor, so the whole screen is
+//! remembered too, and compared row by row once the place is found.
 
-use std::collections::HashMap;
-
+use super::landmark::{Landmark, Rivals};
+use super::lines::{Line, Shift, aligned, has_line, without};
 use crate::base::text;
 use crate::drive::grid::{Grid, SHALLOW_ROWS};
-use crate::objects::pane::capture::{tidy, trim_spaces};
-
-/// How many rows above a place are remembered.
-const ANCHOR: usize = 8;
+use crate::objects::pane::capture::tidy;
 
 /// Where the terminal's cursor was in one reading, and what was around it.
 #[derive(Clone)]
 pub(super) struct Place {
     /// The cursor's row, counting from the oldest row of history.
     pub row: usize,
-    above: Vec<Vec<u8>>,
-    /// The text from that row on.
+    /// The screen's top row, counted in the same way.
+    top: usize,
+    /// The rows above the cursor's, with the start of that row.
+    at_cursor: Landmark,
+    /// The same rows alone, for when the cursor's row is redrawn.
+    above_cursor: Landmark,
+    /// The end of the history, which no program can redraw.
+    above_screen: Landmark,
+    /// The screen's lines above the cursor's row.
+    lines: Vec<Line>,
+    /// The text from the cursor's row on.
     seen: Vec<u8>,
     screen: Vec<u8>,
     /// What could come into view without being new: the end of the history, and a covered screen.
@@ -27,14 +34,27 @@ pub(super) struct Place {
     alternate: bool,
 }
 
+/// Where a place fits in a reading.
+struct Fit<'a> {
+    landmark: &'a Landmark,
+    /// The fewest rows that the history can have lost since, for it to fit.
+    dropped: usize,
+    /// Whether it fits for no other number.
+    is_certain: bool,
+}
+
 impl Place {
     pub fn of(grid: &Grid) -> Self {
+        let top = grid.top();
         let cursor = grid.cursor();
-        let above = &grid.rows[cursor.saturating_sub(ANCHOR)..cursor];
-        let history = &grid.rows[grid.top().saturating_sub(SHALLOW_ROWS as usize)..grid.top()];
+        let history = &grid.rows[top.saturating_sub(SHALLOW_ROWS as usize)..top];
         Self {
             row: grid.first + cursor,
-            above: above.iter().map(|row| content(row).into()).collect(),
+            top: grid.first + top,
+            at_cursor: Landmark::at(grid, cursor),
+            above_cursor: Landmark::above(grid, cursor),
+            above_screen: Landmark::above(grid, top),
+            lines: Line::all_in(&grid.rows[top..cursor], grid.first + top),
             seen: grid.text_from(cursor),
             screen: grid.screen(),
             behind: [tidy(&history.concat()), tidy(&grid.covered)].concat(),
@@ -45,45 +65,88 @@ impl Place {
 
     /// How many rows of history a reading must have to take in this place, if `grid` has too few.
     pub fn needs_more_than(&self, grid: &Grid) -> Option<u32> {
-        let oldest = self.row - self.above.len();
-        if grid.first == 0 {
-            None
-        } else if grid.scroll.may_have_trimmed() {
-            Some(grid.scroll.limit)
-        } else {
-            (grid.first > oldest).then(|| grid.scroll.history - oldest as u32)
+        if self.alternate || grid.scroll.alternate || self.fit(grid).is_some() {
+            return None;
         }
+        let dropped = self.drops(grid).find(|&rows| self.is_above(grid, rows))?;
+        let oldest = self.above_screen.first.saturating_sub(dropped);
+        Some(grid.scroll.history - oldest as u32)
     }
 
-    /// The text that `grid` has after this place, or `None` if the place cannot be found in it.
+    /// For a place that fits in `grid`: where else it might, in the history that `grid` leaves out.
+    pub fn rivals_above(&self, grid: &Grid) -> Option<Rivals<'_>> {
+        let drops = self.drops(grid).filter(|&rows| self.is_above(grid, rows));
+        self.fit(grid)?.landmark.rivals(drops)
+    }
+
+    /// The text that `grid` has after this place, and the lines above it that have changed. `None`
+    /// if the place cannot be found for certain.
     pub fn new_in(&self, grid: &Grid) -> Option<Vec<u8>> {
-        // A full-screen program draws anywhere, so there is no place to keep.
         if self.alternate && grid.scroll.alternate {
-            let unchanged = grid.screen().trim_ascii_end() == self.screen.trim_ascii_end();
-            return unchanged.then(Vec::new);
+            return self.is_same_screen(grid).then(Vec::new);
         }
-        let text = grid.text_from(self.find(grid)?);
-        Some(match text.strip_prefix(self.seen.as_slice()) {
-            Some(added) => added.into(),
-            None => without(&text, text::lines(&self.seen)),
-        })
+        let fit = self.fit(grid).filter(|fit| fit.is_certain)?;
+        Some(self.changes(grid, fit.dropped, &[]))
     }
 
-    /// For a place that is lost: the lines on the screen that were nowhere in sight before.
+    /// As [`new_in`](Self::new_in), for a wait, which must not match early. Lines that have only
+    /// moved are left out, and of several rows that fit the last is taken.
+    pub fn awaited_in(&mut self, grid: &Grid) -> Option<Vec<u8>> {
+        if self.alternate && grid.scroll.alternate {
+            return self.is_same_screen(grid).then(Vec::new);
+        }
+        let dropped = self.fit(grid)?.dropped;
+        let now = self.lines_now(grid, dropped);
+        let mut displaced = aligned(&self.lines, &now);
+        displaced.retain(|old| !old.is_among(&now));
+        let new = self.changes(grid, dropped, &displaced);
+
+        // A line that has given way to other text is new if it comes back. One that is only erased
+        // may be in the middle of being redrawn.
+        let screen = grid.screen();
+        self.lines.retain(|old| {
+            let replaces = |line: &Line| line.row == old.row && !line.content().is_empty();
+            old.is_among(&now) || has_line(&screen, old.content()) || !now.iter().any(replaces)
+        });
+        Some(new)
+    }
+
+    /// For a place that is lost: the lines that were nowhere in sight before.
     pub fn surely_new_in(&self, grid: &Grid) -> Vec<u8> {
         let screen = grid.screen();
-        let mut old = text::lines(&self.screen);
+        let mut old: Vec<_> = text::lines(&self.screen).collect();
+        let mut now: Vec<_> = text::lines(&screen).collect();
         if self.was_cleared(grid) {
             // A line is then old only if it is where it was.
-            let new: Vec<_> = text::lines(&screen)
-                .filter(|line| old.next() != Some(line))
-                .collect();
-            new.join(&b'\n')
-        } else if self.alternate && grid.scroll.alternate {
-            without(&screen, old)
-        } else {
-            without(&screen, old.chain(text::lines(&self.behind)))
+            let mut old = old.iter();
+            now.retain(|line| old.next() != Some(line));
+            return now.join(&b'\n');
         }
+        if self.was_overrun(grid) {
+            // Only the oldest rows can be left from the old screen.
+            let all = grid.text_from(0);
+            let lines = all.split_inclusive(|&byte| byte == b'\n');
+            let (oldest, rest) = all.split_at(lines.take(old.len()).map(<[u8]>::len).sum());
+            return [&without(oldest, old), rest].concat();
+        }
+        if self.alternate == grid.scroll.alternate
+            && let Some(shift) = Shift::between(&old, &now)
+        {
+            old.drain(shift.overwritten);
+        }
+        if !(self.alternate && grid.scroll.alternate) {
+            old.extend(text::lines(&self.behind));
+        }
+        without(&screen, old)
+    }
+
+    /// Whether so much was printed that the place has been dropped from the history.
+    fn was_overrun(&self, grid: &Grid) -> bool {
+        !self.alternate
+            && !grid.scroll.alternate
+            && grid.scroll.may_have_trimmed()
+            && grid.scroll.width == self.width
+            && self.above_screen.is_missing_from(grid)
     }
 
     fn was_cleared(&self, grid: &Grid) -> bool {
@@ -94,65 +157,120 @@ impl Place {
             && grid.cursor() < self.row
     }
 
-    /// Where in `grid` our row is. A full history has moved up by some number of whole trims, so
-    /// each such row is tried, and only one may fit.
-    fn find(&self, grid: &Grid) -> Option<usize> {
-        let trimmed = grid.scroll.may_have_trimmed();
-        if grid.scroll.alternate != self.alternate || (trimmed && self.above.is_empty()) {
+    /// A full-screen program draws anywhere, so there is no place to keep, only the screen.
+    fn is_same_screen(&self, grid: &Grid) -> bool {
+        grid.screen().trim_ascii_end() == self.screen.trim_ascii_end()
+    }
+
+    /// Each number of rows that the history may have lost with the place still in it. tmux drops
+    /// whole trims, and only from a full history.
+    fn drops(&self, grid: &Grid) -> impl Iterator<Item = usize> + use<> {
+        let most = if grid.scroll.may_have_trimmed() {
+            self.above_cursor.first
+        } else {
+            0
+        };
+        (0..=most).step_by(grid.scroll.trim() as usize)
+    }
+
+    /// Whether `grid` starts too late for the place, if the history has lost `dropped` rows.
+    fn is_above(&self, grid: &Grid, dropped: usize) -> bool {
+        self.above_screen.first.saturating_sub(dropped) < grid.first
+    }
+
+    /// Finds the place by the closest of its landmarks that `grid` still has.
+    fn fit(&self, grid: &Grid) -> Option<Fit<'_>> {
+        if self.alternate || grid.scroll.alternate {
             return None;
         }
-        let unmoved = self.row.checked_sub(grid.first)?;
-        let mut rows: Vec<usize> = if trimmed {
-            (0..=unmoved)
-                .rev()
-                .step_by(grid.scroll.trim() as usize)
-                .collect()
-        } else {
-            vec![unmoved]
-        };
-        rows.retain(|&row| self.fits_at(row, grid));
-        if rows.len() > 1 {
-            let seen = text::lines(&self.seen).next().unwrap_or_default();
-            rows.retain(|&row| grid.rows.get(row).is_some_and(|row| row.starts_with(seen)));
-        }
-        match rows[..] {
-            [only] => Some(only),
-            _ => None,
-        }
+        let is_reached = |dropped| self.row <= grid.first + grid.cursor() + dropped;
+        self.fit_by(&self.at_cursor, grid, is_reached)
+            .or_else(|| self.fit_by(&self.above_cursor, grid, is_reached))
+            .or_else(|| {
+                let is_redrawn = |dropped| self.may_be_redrawn(grid, dropped);
+                self.fit_by(&self.above_screen, grid, is_redrawn)
+            })
     }
 
-    /// Whether the cursor has reached `row`, and the rows above it are the ones remembered.
-    fn fits_at(&self, row: usize, grid: &Grid) -> bool {
-        let Some(first) = row.checked_sub(self.above.len()) else {
+    fn fit_by<'a>(
+        &self,
+        landmark: &'a Landmark,
+        grid: &Grid,
+        is_possible: impl Fn(usize) -> bool,
+    ) -> Option<Fit<'a>> {
+        let mut fits = self.drops(grid).filter(|&dropped| {
+            !self.is_above(grid, dropped) && is_possible(dropped) && landmark.is_in(grid, dropped)
+        });
+        Some(Fit {
+            landmark,
+            dropped: fits.next()?,
+            is_certain: fits.next().is_none(),
+        })
+    }
+
+    /// Whether the screen can be the same one with some rows redrawn, and not cleared or rewrapped.
+    fn may_be_redrawn(&self, grid: &Grid, dropped: usize) -> bool {
+        let history = grid.scroll.history as usize;
+        if grid.scroll.width != self.width || history + dropped < self.top {
             return false;
-        };
-        row <= grid.cursor()
-            && grid.rows[first..row]
-                .iter()
-                .map(|row| content(row))
-                .eq(&self.above)
-    }
-}
-
-/// `text` less its lines that are among `old`, each as often as it is there.
-fn without<'a>(text: &[u8], old: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
-    let mut left: HashMap<&[u8], usize> = HashMap::new();
-    for line in old {
-        *left.entry(line).or_default() += 1;
-    }
-    let mut new = Vec::new();
-    for line in text.split_inclusive(|&byte| byte == b'\n') {
-        match left.get_mut(content(line)) {
-            Some(count) if *count > 0 => *count -= 1,
-            _ => new.extend_from_slice(line),
+        }
+        // A pane that keeps no history scrolls without a trace.
+        if grid.scroll.limit == 0 {
+            return false;
+        }
+        if self.top > 0 {
+            return true;
+        }
+        // With no history to go by, something of the old screen must be left.
+        let text = grid.text_from(0);
+        let mut old = text::lines(&self.screen);
+        if self.was_cleared(grid) {
+            old.next() == text::lines(&text).next()
+        } else {
+            old.any(|line| !line.is_empty() && has_line(&text, line))
         }
     }
-    new
+
+    /// The lines that `grid` has where [`lines`](Self::lines) were.
+    fn lines_now(&self, grid: &Grid, dropped: usize) -> Vec<Line> {
+        let start = index(grid, self.top, dropped);
+        let end = index(grid, self.row, dropped);
+        Line::all_in(&grid.rows[start..end], grid.first + start + dropped)
+    }
+
+    /// The changed lines above the place and the new text after it, less the lines of `moved`.
+    fn changes(&self, grid: &Grid, dropped: usize, moved: &[Line]) -> Vec<u8> {
+        let cursor = grid.first + grid.cursor() + dropped;
+        let mut new = Vec::new();
+        // In a pane of another width, tmux has wrapped the same text into other rows.
+        if grid.scroll.width == self.width {
+            let now = self.lines_now(grid, dropped);
+            let before = aligned(&self.lines, &now);
+            for line in now {
+                let is_erased = line.row >= cursor && line.content().is_empty();
+                if !is_erased && !line.is_among(&before) {
+                    new.extend(line.text);
+                }
+            }
+        }
+        let mut old: Vec<&[u8]> = moved.iter().map(Line::content).collect();
+        let after = grid.text_from(index(grid, self.row, dropped));
+        let wraps_into_place = new.last().is_some_and(|&byte| byte != b'\n');
+        match after.strip_prefix(self.seen.as_slice()) {
+            Some(added) if !wraps_into_place => new.extend_from_slice(added),
+            _ => {
+                new.extend_from_slice(&after);
+                old.extend(text::lines(&self.seen));
+            }
+        }
+        without(&new, old)
+    }
 }
 
-/// A row without the blanks and the line feed at its end.
-fn content(row: &[u8]) -> &[u8] {
-    trim_spaces(row.strip_suffix(b"\n").unwrap_or(row))
+/// Where in `grid` the row is that had the number `row` before the history lost `dropped` rows.
+fn index(grid: &Grid, row: usize, dropped: usize) -> usize {
+    row.saturating_sub(dropped + grid.first)
+        .min(grid.rows.len())
 }
 
 #[cfg(test)]

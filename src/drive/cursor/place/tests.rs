@@ -114,10 +114,52 @@ fn a_place_that_fits_in_several_rows_is_lost() {
 
 #[test]
 fn a_clear_loses_the_place_and_keeps_only_lines_that_stayed_put() {
-    let before = grid("title\nold\ndone\n");
-    let after = grid("title\ndone");
+    let before = grid("old\ntitle\ndone\n");
+    let after = grid("done\ntitle");
     assert_eq!(new(&before, &after), None);
     assert_eq!(surely_new(&before, &after), "done");
+}
+
+#[test]
+fn a_screen_with_nothing_left_of_it_loses_the_place() {
+    assert_eq!(new(&grid("a\nb\n"), &grid("c\nd\ne\n")), None);
+}
+
+fn awaited(place: &mut Place, after: &str) -> Option<String> {
+    let new = place.awaited_in(&grid(after))?;
+    Some(String::from_utf8_lossy(&new).into())
+}
+
+#[test]
+fn only_the_changed_lines_above_the_cursor_are_new() {
+    let before = grid("1s\ndone\n> a");
+    let new = new(&before, &grid("2s\ndone\n> ab"));
+    assert_eq!(new.as_deref(), Some("2s\nb"));
+}
+
+#[test]
+fn a_line_that_moved_is_read_again_and_not_awaited() {
+    let before = grid("a\nfooter\n");
+    let after = "a\nb\nfooter\n";
+    assert_eq!(new(&before, &grid(after)).as_deref(), Some("b\nfooter\n"));
+    let awaited = awaited(&mut Place::of(&before), after);
+    assert_eq!(awaited.as_deref(), Some("b\n"));
+}
+
+#[test]
+fn a_line_is_awaited_again_once_replaced_but_not_once_erased() {
+    let mut place = Place::of(&grid("a\ndone\n"));
+    assert_eq!(awaited(&mut place, "a\n").as_deref(), Some(""));
+    assert_eq!(awaited(&mut place, "a\ndone\n").as_deref(), Some(""));
+    assert_eq!(awaited(&mut place, "a\nbusy\n").as_deref(), Some("busy\n"));
+    assert_eq!(awaited(&mut place, "a\ndone\n").as_deref(), Some("done\n"));
+}
+
+#[test]
+fn a_wait_takes_the_last_of_several_rows_that_fit() {
+    let same = "same\n".repeat(100);
+    let awaited = awaited(&mut Place::of(&grid(&same)), &format!("{same}same\n"));
+    assert_eq!(awaited.as_deref(), Some("same\n"));
 }
 
 #[test]
@@ -147,7 +189,16 @@ fn a_shallow_reading_asks_for_the_history_that_it_lacks() {
             ..grid
         }
     };
-    // The rows from 12 on are needed, and the history has 57.
-    assert_eq!(place.needs_more_than(&shallow(12)), None);
-    assert_eq!(place.needs_more_than(&shallow(13)), Some(45));
+    // The rows from 9 on are needed, and the history has 57.
+    assert_eq!(place.needs_more_than(&shallow(9)), None);
+    assert_eq!(place.needs_more_than(&shallow(10)), Some(48));
+}
+
+#[test]
+fn a_line_that_scrolled_off_a_full_screen_does_not_hide_a_new_one() {
+    let before = full_screen("1\ndone\n2\ndone");
+    let scrolled = full_screen("2\ndone\n3\ndone");
+    assert_eq!(surely_new(&before, &scrolled), "3\ndone");
+    let reordered = full_screen("2\ndone\n1\ndone");
+    assert_eq!(surely_new(&before, &reordered), "");
 }

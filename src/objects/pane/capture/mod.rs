@@ -1,5 +1,7 @@
 //! Reading what a pane shows.
 
+mod styled;
+
 use std::ops::{Bound, RangeBounds};
 
 use bstr::ByteSlice;
@@ -75,7 +77,8 @@ impl Capture {
         }
     }
 
-    /// Keeps colours and attributes, as escape sequences.
+    /// Keeps colours and attributes, as escape sequences. Spaces at the end of a line are kept too
+    /// if they can be seen, as in an inverse or coloured bar.
     #[must_use]
     pub fn escapes(self) -> Self {
         Self {
@@ -177,9 +180,10 @@ impl Pane {
             .opt("-S", start)
             .opt("-E", last.map(row_argument))
             .flag("-J", capture.joined)
-            .flag("-e", capture.escapes)
+            .flag("-eN", capture.escapes)
             .flag("-aq", capture.alternate);
         let output = self.daemon.call().then(command).output()?;
+        let tidy = if capture.escapes { styled::tidy } else { tidy };
         Ok(tidy(&output).into())
     }
 }
