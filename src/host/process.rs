@@ -1,9 +1,21 @@
-//! Whether a process lives, and signals to it.
+//! Finding a process, whether it lives, and signals to it.
 
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use bstr::ByteSlice;
 use rustix::io::Errno;
 use rustix::process::Pid;
 
 use super::{Host, Probes, portable, procfs};
+use crate::base::deadline::Deadline;
+use crate::base::text::digits;
+
+/// How long `ps` may take to list every process, and how much it may print.
+const LISTING_TIME: Duration = Duration::from_secs(5);
+const LISTING_BYTES: usize = 16 << 20;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Signal {
@@ -33,6 +45,18 @@ impl Host {
             }
     }
 
+    /// The tmux daemon whose command line names `socket`, if there is exactly one.
+    pub(super) fn find_daemon(&self, socket: &Path) -> Option<u32> {
+        let mut ps = Command::new("ps");
+        ps.args(["-A", "-ww"])
+            .args(["-o", "pid=", "-o", "stat=", "-o", "tty=", "-o", "args="])
+            .stdin(Stdio::null());
+        let deadline = Deadline::after(LISTING_TIME);
+        let listing = self.run(ps, &[], LISTING_BYTES, deadline).ok()?.stdout;
+        let mut daemons = listing.lines().filter_map(|line| daemon_on(socket, line));
+        daemons.next().filter(|_| daemons.next().is_none())
+    }
+
     /// Sends a signal if it can. The caller finds out what came of it by watching the process.
     pub fn signal(&self, process: u32, signal: Signal) {
         let signal = match signal {
@@ -42,6 +66,50 @@ impl Host {
         };
         if let Some(pid) = to_pid(process) {
             let _ = rustix::process::kill_process(pid, signal);
+        }
+    }
+}
+
+/// The pid in this line from `ps`, if the line is that of a daemon on `socket`.
+///
+/// A daemon keeps the arguments of the client that started it, except on the BSDs, where it takes a
+/// title. Unlike a client, it leads a session that has no terminal.
+fn daemon_on(socket: &Path, line: &[u8]) -> Option<u32> {
+    let mut words = line.fields_with(|letter| letter.is_ascii_whitespace());
+    let pid = digits(words.next()?)?;
+    let leads_session = words.next()?.contains(&b's');
+    let has_terminal = !matches!(words.next()?, b"?" | b"??" | b"-");
+    let has_word = |before: &str, after: &str| {
+        let path = socket.as_os_str().as_bytes();
+        line.contains_str([before.as_bytes(), path, after.as_bytes()].concat())
+    };
+    let names_socket = has_word(" -u -S ", " ") || has_word(": server (", ")");
+    (leads_session && !has_terminal && names_socket).then_some(pid)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_daemon_is_told_from_its_clients_and_from_other_daemons() {
+        let found = |line: &str| daemon_on(Path::new("/tmp/a/s"), line.as_bytes());
+        for daemon in [
+            "   71 Ts   ?        /usr/bin/tmux -u -S /tmp/a/s -f conf start-server",
+            "71 Ss ?? /opt/homebrew/bin/tmux -u -S /tmp/a/s start-server",
+            "71 Is - tmux: server (/tmp/a/s) (tmux)",
+        ] {
+            assert_eq!(found(daemon), Some(71), "{daemon}");
+        }
+        for other in [
+            "72 S ?? tmux -u -S /tmp/a/s -N list-sessions",
+            "72 Ss+ ttys003 tmux -u -S /tmp/a/s attach",
+            "72 Ss ?? tmux -u -S /tmp/a/s2 start-server",
+            "72 Is - tmux: client (/tmp/a/s) (tmux)",
+            "72 Ss ? tail -f /tmp/a/s ",
+            "72 Ss",
+        ] {
+            assert_eq!(found(other), None, "{other}");
         }
     }
 }

@@ -5,6 +5,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder};
 use std::io::ErrorKind;
+use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt};
 use std::os::unix::net::UnixStream;
@@ -15,7 +16,8 @@ use rustix::fs::Access;
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
 
-use super::{Fault, Host, stream};
+use super::stream::{self, Received};
+use super::{Fault, Host};
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
 
@@ -24,6 +26,9 @@ const PATH_LIMIT: usize = if cfg!(target_os = "linux") { 107 } else { 103 };
 
 /// How long a daemon that is on its way out may take to hang up on a new connection.
 const HANGING_UP: Duration = Duration::from_millis(250);
+
+/// How long a daemon may take to show that it has accepted a connection.
+const ACCEPTING: Duration = Duration::from_secs(1);
 
 /// Where a daemon's socket is, or will be.
 #[derive(Debug, Clone)]
@@ -152,7 +157,8 @@ impl Host {
 
         // A daemon on its way out still listens, and would take the new client down with it.
         let is_clear = || self.nobody_listens(socket, deadline) || !self.is_closing(socket);
-        if Pace::new(deadline).until(is_clear) {
+        // One that stays stuck uses up the time, and tmux might take its socket for a stale one.
+        if Pace::new(deadline).until(is_clear) && !deadline.passed() {
             Ok(())
         } else {
             Err(Fault::Timeout)
@@ -175,18 +181,22 @@ impl Host {
         Ok(())
     }
 
+    /// Whether some process is known to have `socket` open, even if it takes no connections.
+    pub fn socket_is_held(&self, socket: &Path) -> bool {
+        is_held(socket) == Ok(true)
+    }
+
     /// Connects without blocking. A stopped daemon's backlog fills, and a plain `connect` then
     /// hangs.
     pub fn connect(&self, socket: &Path, deadline: Deadline) -> Result<UnixStream, Fault> {
-        let attempt = || {
-            let fd = open()?;
-            rustix::net::connect(&fd, &SocketAddrUnix::new(socket)?)?;
-            Ok(UnixStream::from(fd))
+        let attempt = || match dial(socket, SocketType::STREAM) {
+            Err(Errno::CONNREFUSED) if is_held(socket)? => Err(Errno::AGAIN),
+            dialled => dialled,
         };
         let mut pace = Pace::new(deadline);
         loop {
             match attempt() {
-                Ok(stream) => return Ok(stream),
+                Ok(fd) => return Ok(fd.into()),
                 Err(Errno::NOENT | Errno::CONNREFUSED) => return Err(Fault::Absent),
                 Err(Errno::AGAIN | Errno::INTR) if pace.pause() => {}
                 Err(Errno::AGAIN | Errno::INTR) => return Err(Fault::Timeout),
@@ -197,26 +207,81 @@ impl Host {
         }
     }
 
+    /// Connects, and gives [`Fault::Absent`] if the daemon leaves without accepting the connection.
+    /// Once it has accepted, it stays for as long as the connection is open, unless it is killed.
+    ///
+    /// This finds out before anything is sent. Afterwards only Linux tells whether a peer that has
+    /// closed had read what it was sent.
+    pub fn connect_and_hold(&self, socket: &Path, deadline: Deadline) -> Result<UnixStream, Fault> {
+        let connection = self.connect(socket, deadline)?;
+        // Connections are taken in order, and a daemon closes one that has ended. So when a later
+        // one is closed, the first has been either accepted or closed too.
+        let later = self.connect(socket, deadline)?;
+        // It fails only if the daemon has hung up already, which the wait then sees.
+        let _ = later.shutdown(Shutdown::Write);
+        // If this runs out, the request goes ahead, and is never sent again on a guess.
+        let _ = stream::wait_to_read(&later, Deadline::after(deadline.remaining().min(ACCEPTING)));
+        match stream::peek(&connection) {
+            Received::End => Err(Fault::Absent),
+            Received::Bytes(_) | Received::Nothing => Ok(connection),
+        }
+    }
+
     fn nobody_listens(&self, socket: &Path, deadline: Deadline) -> bool {
         matches!(self.connect(socket, deadline), Err(Fault::Absent))
     }
 
     /// Whether the daemon has gone or is going. One on its way out hangs up on every new
-    /// connection.
+    /// connection, without a word.
     pub fn is_closing(&self, socket: &Path) -> bool {
-        let deadline = Deadline::after(HANGING_UP);
-        match self.connect(socket, deadline) {
-            Ok(connection) => stream::wait_to_read(&connection, deadline).is_ok(),
-            Err(fault) => matches!(fault, Fault::Absent),
+        match self.greeting(socket) {
+            // A daemon says something at once to a user who has no access. It also does to a client
+            // that it accepted just before it was told to go, but then not to the next.
+            Received::Bytes(_) => self.greeting(socket) == Received::End,
+            greeting => greeting == Received::End,
         }
     }
 
-    /// The process that listens on `socket`. Linux tells even if that process is stopped.
+    /// What a new connection gets without asking.
+    fn greeting(&self, socket: &Path) -> Received {
+        let deadline = Deadline::after(HANGING_UP);
+        match self.connect(socket, deadline) {
+            Ok(connection) => {
+                // If the wait runs out, there is nothing to see.
+                let _ = stream::wait_to_read(&connection, deadline);
+                stream::peek(&connection)
+            }
+            Err(Fault::Absent) => Received::End,
+            Err(_) => Received::Nothing,
+        }
+    }
+
+    /// The daemon that was started on `socket`, even if it is stopped.
     pub fn listener(&self, socket: &Path) -> Option<u32> {
-        peer(&self.connect(socket, Deadline::after(Duration::ZERO)).ok()?)
+        let connection = self.connect(socket, Deadline::after(Duration::ZERO));
+        let told = connection.ok().as_ref().and_then(peer);
+        told.or_else(|| self.find_daemon(socket))
     }
 }
 
+/// macOS and the BSDs refuse a connection when the backlog is full, just as when the socket is
+/// stale. But every system compares the two sockets' types before it looks at the backlog, so a
+/// socket of the wrong type tells the two apart. The daemon notices nothing.
+fn is_held(socket: &Path) -> Result<bool, Errno> {
+    match dial(socket, SocketType::DGRAM) {
+        Ok(_) | Err(Errno::PROTOTYPE) => Ok(true),
+        Err(Errno::NOENT | Errno::CONNREFUSED) => Ok(false),
+        Err(errno) => Err(errno),
+    }
+}
+
+fn dial(socket: &Path, kind: SocketType) -> Result<OwnedFd, Errno> {
+    let fd = open(kind)?;
+    rustix::net::connect(&fd, &SocketAddrUnix::new(socket)?)?;
+    Ok(fd)
+}
+
+/// The process at the other end. Only on Linux can that be asked without unsafe code.
 #[cfg(target_os = "linux")]
 fn peer(connection: &UnixStream) -> Option<u32> {
     let peer = rustix::net::sockopt::socket_peercred(connection).ok()?;
@@ -229,16 +294,43 @@ fn peer(_connection: &UnixStream) -> Option<u32> {
 }
 
 #[cfg(not(target_vendor = "apple"))]
-fn open() -> Result<OwnedFd, Errno> {
+fn open(kind: SocketType) -> Result<OwnedFd, Errno> {
     let flags = rustix::net::SocketFlags::CLOEXEC | rustix::net::SocketFlags::NONBLOCK;
-    rustix::net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)
+    rustix::net::socket_with(AddressFamily::UNIX, kind, flags, None)
 }
 
 #[cfg(target_vendor = "apple")]
-fn open() -> Result<OwnedFd, Errno> {
-    let fd = rustix::net::socket(AddressFamily::UNIX, SocketType::STREAM, None)?;
+fn open(kind: SocketType) -> Result<OwnedFd, Errno> {
+    let fd = rustix::net::socket(AddressFamily::UNIX, kind, None)?;
     rustix::io::fcntl_setfd(&fd, rustix::io::FdFlags::CLOEXEC)?;
     rustix::io::ioctl_fionbio(&fd, true)?;
     rustix::net::sockopt::set_socket_nosigpipe(&fd, true)?;
     Ok(fd)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::os::unix::net::UnixListener;
+    use std::thread;
+
+    use super::*;
+
+    #[test]
+    fn a_daemon_that_turns_a_user_away_is_not_closing() -> Result<(), Box<dyn std::error::Error>> {
+        let host = Host::local();
+        let dir = host.scratch_for_socket()?;
+        let socket = dir.path().join("socket");
+        let listener = UnixListener::bind(&socket)?;
+        // A copy is kept here, so that the thread's end does not close it.
+        let accepting = listener.try_clone()?;
+        thread::spawn(move || {
+            for mut client in accepting.incoming().take(2).flatten() {
+                let _ = client.write_all(b"access not allowed");
+            }
+        });
+        assert!(!host.is_closing(&socket));
+        assert!(host.is_closing(&dir.path().join("missing")));
+        Ok(())
+    }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::Errno;
-use rustix::net::SendFlags;
+use rustix::net::{RecvFlags, SendFlags};
 
 use crate::base::deadline::Deadline;
 use crate::base::error::Error;
@@ -88,6 +88,15 @@ pub(crate) fn read_some(mut source: impl Read, buffer: &mut [u8]) -> Result<Rece
     }
 }
 
+/// What a read would find, which is left there. A failure shows nothing, and is left for that read.
+pub(super) fn peek(stream: &UnixStream) -> Received {
+    match rustix::net::recv(stream, &mut [0], RecvFlags::PEEK) {
+        Ok((0, _)) | Err(Errno::CONNRESET | Errno::NOTCONN) => Received::End,
+        Ok((count, _)) => Received::Bytes(count),
+        Err(_) => Received::Nothing,
+    }
+}
+
 /// Writes what fits and returns the rest, or `None` if the peer has closed. That is no error yet,
 /// because the peer's reason may be waiting to be read.
 pub(super) fn write_some<'a>(
@@ -125,7 +134,8 @@ pub(crate) fn write_all(
     }
 }
 
-/// Whether the peer has closed without reading all that it was sent. Ask before reading.
+/// Whether the peer is known to have closed without reading all that it was sent. Only Linux tells.
+/// Ask before reading.
 pub(crate) fn was_reset(stream: &UnixStream) -> bool {
     matches!(stream.take_error(), Ok(Some(_)))
 }

@@ -1,6 +1,6 @@
 //! A process that cleans up after a test server if this process is killed.
 
-use std::io::Write;
+use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -16,31 +16,40 @@ const SCRIPT: &str =
 
 /// Ends a daemon and removes its folder if this process dies. Dropping it calls that off.
 #[derive(Debug)]
-pub(crate) struct Watchdog(Reaped);
+pub(crate) struct Watchdog {
+    /// First, so that it is killed before its stdin closes.
+    _process: Reaped,
+    stdin: PipeWriter,
+    /// While this is open a write cannot raise `SIGPIPE`, even if the watchdog has been killed.
+    _reader: PipeReader,
+}
 
 impl Host {
     pub fn watchdog(&self, tmux: &Path, socket: &Path, dir: &Scratch) -> Result<Watchdog> {
-        Command::new("/bin/sh")
+        let failed = |error| Error::unsent("start the test server's watchdog", error);
+        let (reader, stdin) = io::pipe().map_err(failed)?;
+        let process = Command::new("/bin/sh")
             .args(["-c", SCRIPT])
             .args([tmux, socket, dir.path()])
             // In a process group of its own, it outlives a kill of the test's whole group.
             .process_group(0)
-            .stdin(Stdio::piped())
+            .stdin(reader.try_clone().map_err(failed)?)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
-            .map(|child| Watchdog(Reaped(child)))
-            .map_err(|error| Error::unsent("start the test server's watchdog", error))
+            .map_err(failed)?;
+        Ok(Watchdog {
+            _process: Reaped(process),
+            stdin,
+            _reader: reader,
+        })
     }
 }
 
 impl Watchdog {
     /// Names the daemon, which may have to be woken before it can be told to end.
     pub fn brief(&mut self, daemon: u32) -> Result<()> {
-        let Some(stdin) = &mut self.0.0.stdin else {
-            return Ok(());
-        };
-        writeln!(stdin, "{daemon}")
+        writeln!(self.stdin, "{daemon}")
             .map_err(|error| Error::io("brief the test server's watchdog", error))
     }
 }

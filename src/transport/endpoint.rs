@@ -4,8 +4,11 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
+use rustix::io::Errno;
+
 use super::{Reply, Request, Transport, process, socket};
 use crate::base::deadline::Deadline;
+use crate::base::error::Error;
 use crate::base::id::PaneId;
 use crate::host::stream::{self, Sent};
 use crate::host::{Address, Fault, Host};
@@ -69,18 +72,39 @@ impl Endpoint {
             return Ok(reply);
         }
         if request.start_in.is_none() {
-            return process::send(self, request, None);
+            return self.send_by_client(request);
         }
         // The client says the same of a daemon that was already leaving as of one that died under
-        // its command. Only the first kind leaves a byte on an earlier connection unread.
-        let witness = self.connect(request.deadline)?;
+        // its command. An earlier connection finds the first kind out, and keeps an idle daemon
+        // from leaving. One that is killed before it reads the request leaves this byte unread.
+        let witness = self.connect_and_hold(request.deadline)?;
         let sent = stream::write_all(&witness, &[0], request.deadline)?;
-        match process::send(self, request, None) {
+        match self.send_by_client(request) {
             Err(Fault::Lost) if sent == Sent::PeerClosed || stream::was_reset(&witness) => {
                 Err(Fault::Absent)
             }
             answer => answer,
         }
+    }
+
+    /// Sends `request` through a client that may not start a daemon.
+    fn send_by_client(&self, request: &Request<'_>) -> Result<Reply, Fault> {
+        let is_refused = |answer: &Result<Reply, Fault>| {
+            matches!(answer, Err(Fault::Absent)) && self.host.socket_is_held(self.socket())
+        };
+        let answer = process::send(self, request, None);
+        if !is_refused(&answer) {
+            return answer;
+        }
+        // On macOS and the BSDs the client takes a full backlog for no server. It sent nothing, so
+        // it can try again once the daemon takes connections.
+        self.connect(request.deadline)?;
+        let answer = process::send(self, request, None);
+        if is_refused(&answer) {
+            let action = format!("connect to {:?}", self.socket());
+            return Err(Error::unsent(action, Errno::AGAIN).into());
+        }
+        answer
     }
 
     /// The transport that requests really take.
@@ -99,5 +123,10 @@ impl Endpoint {
 
     pub(super) fn connect(&self, deadline: Deadline) -> Result<UnixStream, Fault> {
         self.host.connect(self.socket(), deadline)
+    }
+
+    /// Connects for a request that starts a daemon if this one turns out to be leaving.
+    pub(super) fn connect_and_hold(&self, deadline: Deadline) -> Result<UnixStream, Fault> {
+        self.host.connect_and_hold(self.socket(), deadline)
     }
 }

@@ -41,7 +41,10 @@ pub(super) fn speaks(endpoint: &Endpoint, deadline: Deadline) -> Result<bool, Fa
 /// Runs `request`. `None` means that a daemon of another version threw it away unread.
 pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<Reply>, Fault> {
     let deadline = request.deadline;
-    let connection = endpoint.connect(deadline)?;
+    let connection = match request.start_in {
+        Some(_) => endpoint.connect_and_hold(deadline)?,
+        None => endpoint.connect(deadline)?,
+    };
     let sent = stream::write_all(&connection, &opening(endpoint, request).0, deadline)?;
     let mut unread = sent == Sent::PeerClosed;
     if request.start_in.is_some() {

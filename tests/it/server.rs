@@ -288,6 +288,23 @@ fn a_test_server_goes_on_drop_and_on_panic_even_if_stopped() -> Outcome {
 }
 
 #[test]
+fn a_stopped_test_server_goes_even_if_its_socket_does_not_tell_its_pid() -> Outcome {
+    skip_unless_installed!("ps");
+    let (server, _) = session()?;
+    let pid = server.info()?.pid;
+    signal(pid, Signal::STOP)?;
+    // Only on Linux does a socket tell, so this leaves what other systems have.
+    fs::remove_file(server.socket_path())?;
+    drop(server);
+    let leaked = is_running(pid);
+    if leaked {
+        signal(pid, Signal::KILL)?;
+    }
+    assert!(!leaked);
+    Ok(())
+}
+
+#[test]
 fn a_test_server_goes_when_its_process_is_killed() -> Outcome {
     let parent = |child: &mut process::Command| {
         let (mut child, said) = until_ready(child)?;

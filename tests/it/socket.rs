@@ -1,9 +1,12 @@
 //! The socket transport against daemons that real tmux cannot be made into.
 
 use std::io::{Read, Write};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::Mutex;
-use std::thread;
+use std::{fs, thread};
+
+use rustix::net::{self, AddressFamily, SocketAddrUnix, SocketType};
 
 use crate::fixture::*;
 
@@ -61,12 +64,13 @@ fn with_fake(
         .binary(binary)
         .transport(Transport::Socket)
         .build()?;
-    let accept = || {
-        listener
-            .accept()
-            .map_or_else(|_| thread::yield_now(), |(stream, _)| drop(serve(stream)))
-    };
-    while_churning(accept, || test(server))?;
+    thread::scope(|scope| {
+        let accept = || match listener.accept() {
+            Ok((stream, _)) => drop(scope.spawn(|| serve(stream))),
+            Err(_) => thread::yield_now(),
+        };
+        while_churning(accept, || test(server))
+    })?;
     Ok(got.into_inner()?)
 }
 
@@ -130,5 +134,59 @@ fn a_running_daemon_needs_no_binary() -> Outcome {
     assert_eq!(server.new_session("s")?.pane.run("echo hi")?.output, "hi\n");
     server.kill()?;
     fails!(server.start(), Io);
+    Ok(())
+}
+
+/// Acts as a daemon that exits as a client comes, on a system that does not tell the client whether
+/// its bytes were read. Linux does tell, unless they are drained first.
+fn leave_without_a_reset(listener: UnixListener) -> Outcome {
+    listener.set_nonblocking(true)?;
+    let mut clients = Vec::new();
+    let mut has_spoken = || -> Outcome<bool> {
+        if let Ok((client, _)) = listener.accept() {
+            client.set_nonblocking(true)?;
+            clients.push((client, Vec::new()));
+        }
+        let mut spoken = false;
+        for (client, said) in &mut clients {
+            spoken |= client.read_to_end(said).is_ok() || said.len() > 1;
+        }
+        Ok(spoken)
+    };
+    eventually!(has_spoken()?);
+    drop(listener);
+    Ok(())
+}
+
+#[test]
+fn a_session_is_made_after_a_daemon_that_leaves_without_a_reset() -> Outcome {
+    // Another test's child could hold a copy of the listener for a moment.
+    in_own_process(|| {
+        let server = TestServer::new()?;
+        server.kill()?;
+        let listener = UnixListener::bind(server.socket_path())?;
+        let leaving = thread::spawn(|| leave_without_a_reset(listener).unwrap());
+        server.new_session("once")?;
+        leaving.join().unwrap();
+        assert_eq!(server.sessions()?.one()?.name, "once");
+        Ok(())
+    })
+}
+
+#[test]
+fn a_daemon_that_refuses_connections_is_not_stale_and_is_not_replaced() -> Outcome {
+    let owner = TestServer::new()?;
+    let path = owner.dir().join("stuck");
+    // A socket that does not listen gives the error that a full backlog gives on macOS.
+    let stuck = net::socket(AddressFamily::UNIX, SocketType::STREAM, None)?;
+    net::bind(&stuck, &SocketAddrUnix::new(&path)?)?;
+    let inode = fs::metadata(&path)?.ino();
+
+    let server = builder().socket_path(&path).config("/dev/null");
+    let server = server.timeout(SHORT).build()?;
+    fails!(server.status(), Timeout);
+    fails!(server.new_session(NewSession::new().shell("true")), Timeout);
+    fails!(server.kill(), Timeout);
+    assert_eq!(fs::metadata(&path)?.ino(), inode);
     Ok(())
 }

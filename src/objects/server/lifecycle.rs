@@ -79,7 +79,7 @@ impl Server {
     ///
     /// # Errors
     /// [`Io`](Error::Io) if the socket may not be used, or [`Timeout`](Error::Timeout) if the
-    /// daemon is stopped. Neither means that there is none.
+    /// daemon is stopped or takes no connections. Neither means that there is none.
     pub fn status(&self) -> Result<ServerStatus> {
         match self.info() {
             Ok(info) => Ok(ServerStatus::Running(info)),
