@@ -14,3 +14,15 @@ jobs:
       - run: rustup component add clippy rustfmt
       - run: bash .ci/run
         shell: bash -el {0}
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      # The tests need fish too. The other programs that they use come with the system.
+      - run: brew install tmux fish
+      - run: cargo test --locked --all-features --no-fail-fast
+      - run: cargo test --locked --all-features --no-fail-fast
+        if: ${{ !cancelled() }}
+        env:
+          TMUXKIT_TEST_TRANSPORT: socket

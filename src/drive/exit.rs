@@ -50,11 +50,18 @@ row! {
     }
 }
 
-/// The BSDs name signals. These numbers are the same on all of them.
+/// On macOS and the BSDs tmux names signals. These numbers are the same on all of them.
 fn signal_number(signal: &Text) -> Option<i32> {
-    const NAMES: [&str; 15] = [
+    /// The 32nd, which macOS lacks.
+    const LAST: &str = if cfg!(target_os = "netbsd") {
+        "pwr"
+    } else {
+        "thr"
+    };
+    const NAMES: [&str; 32] = [
         "hup", "int", "quit", "ill", "trap", "abrt", "emt", "fpe", "kill", "bus", "segv", "sys",
-        "pipe", "alrm", "term",
+        "pipe", "alrm", "term", "urg", "stop", "tstp", "cont", "chld", "ttin", "ttou", "io",
+        "xcpu", "xfsz", "vtalrm", "prof", "winch", "info", "usr1", "usr2", LAST,
     ];
     let signal = signal.as_bytes();
     let named = (1..)
@@ -124,6 +131,26 @@ impl Pane {
             if !reaped && !pace.pause() {
                 return Err(self.timed_out("the program to end", deadline));
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signal_is_read_by_its_number_or_its_bsd_name() {
+        for (said, number) in [
+            ("10", Some(10)),
+            ("term", Some(15)),
+            ("urg", Some(16)),
+            ("XCPU", Some(24)),
+            ("usr1", Some(30)),
+            ("USR2", Some(31)),
+            ("", None),
+        ] {
+            assert_eq!(signal_number(&said.into()), number, "{said}");
         }
     }
 }
