@@ -1,6 +1,7 @@
 //! `wait-for` channels.
 
 use std::thread;
+use std::time::Duration;
 
 use crate::fixture::*;
 
@@ -54,6 +55,48 @@ fn waits_that_time_out_together_leave_no_signal_behind() -> Outcome {
     });
     fails!(channel.wait(SHORT), WaitTimedOut);
     assert_no_scratch_variables(&server)
+}
+
+#[test]
+fn a_wait_of_no_time_finds_a_signal_that_is_there_and_only_that() -> Outcome {
+    let server = TestServer::new()?;
+    let channel = server.channel("-odd #{name};");
+    for timeout in [0, 0, 1, 30].map(Duration::from_millis) {
+        fails!(channel.wait(timeout), WaitTimedOut);
+        channel.signal()?;
+        channel.wait(timeout)?;
+    }
+    // The timers of the waits that found a signal run out meanwhile, and must not signal.
+    fails!(channel.wait(SHORT), WaitTimedOut);
+    assert_no_scratch_variables(&server)
+}
+
+#[test]
+fn a_dozen_waits_that_time_out_in_turn_neither_make_nor_swallow_a_signal() -> Outcome {
+    let server = TestServer::new()?;
+    let channel = &server.channel("c");
+    thread::scope(|scope| {
+        for n in 0..12 {
+            let timeout = Duration::from_millis(200 + 10 * n);
+            scope.spawn(move || fails!(channel.wait(timeout), WaitTimedOut));
+        }
+    });
+    fails!(channel.wait(Duration::ZERO), WaitTimedOut);
+    channel.signal()?;
+    channel.wait(Duration::ZERO)?;
+    assert_no_scratch_variables(&server)
+}
+
+#[test]
+fn a_wait_on_a_stopped_daemon_does_not_take_the_servers_timeout() -> Outcome {
+    let owner = TestServer::new()?;
+    let server = reach(&owner).timeout(LONG).build()?;
+    signal(server.info()?.pid, Signal::STOP)?;
+    match server.channel("c").wait(Duration::ZERO) {
+        Err(Error::Timeout { after, .. }) => assert!(after < LONG, "{after:?}"),
+        other => panic!("expected Timeout, got {other:?}"),
+    }
+    Ok(())
 }
 
 #[test]
