@@ -1,40 +1,52 @@
 //! Letting watches look at a server right after a call that may have changed it.
 
-use std::sync::{Mutex, PoisonError, Weak};
+use std::any::Any;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::Tmux;
 use crate::base::deadline::Deadline;
 
 /// Something that wants to look at the server right after each call that may have changed it.
-pub(crate) trait Observer: Send + Sync {
-    fn look(&self);
+pub(crate) trait Observer: Any + Send + Sync {
+    /// Looks, and gives up at `deadline`.
+    fn look(&self, deadline: Deadline);
 }
 
-/// The observers of one server.
+/// The observers of one server. There is at most one of each type, however many watches share it.
 #[derive(Debug, Default)]
 pub(super) struct Observers(Mutex<Vec<Weak<dyn Observer>>>);
 
+impl Observers {
+    fn lock(&self) -> MutexGuard<'_, Vec<Weak<dyn Observer>>> {
+        let mut observers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        observers.retain(|observer| observer.strong_count() > 0);
+        observers
+    }
+}
+
 impl Tmux {
-    pub(crate) fn observe(&self, observer: Weak<dyn Observer>) {
-        self.observers
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(observer);
+    /// This server's observer of type `T`, which is made if there is none. It observes for as long
+    /// as somebody holds it.
+    pub(crate) fn observer<T: Observer + Default>(&self) -> Arc<T> {
+        let mut observers = self.observers.lock();
+        let known = observers.iter().find_map(|observer| {
+            let observer: Arc<dyn Any + Send + Sync> = observer.upgrade()?;
+            observer.downcast().ok()
+        });
+        known.unwrap_or_else(|| {
+            let observer = Arc::default();
+            observers.push(Arc::<T>::downgrade(&observer));
+            observer
+        })
     }
 
     /// Tells the observers that a call, which must end by `deadline`, may have changed the server.
     pub(super) fn changed(&self, deadline: Deadline) {
-        let mut observers = self
-            .observers
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        observers.retain(|observer| observer.strong_count() > 0);
-        let live: Vec<_> = observers.iter().filter_map(Weak::upgrade).collect();
-        drop(observers);
-        for observer in live.iter().take_while(|_| !deadline.passed()) {
-            observer.look();
+        // A call that waits on purpose has a deadline far beyond the server's timeout.
+        let deadline = Deadline::after(deadline.remaining().min(self.timeout));
+        let observers = self.observers.lock().clone();
+        for observer in observers.iter().filter_map(Weak::upgrade) {
+            observer.look(deadline);
         }
     }
 }

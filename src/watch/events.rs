@@ -5,22 +5,21 @@
 
 use std::fmt;
 use std::os::unix::net::UnixStream;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::control::{Connection, Line};
+use super::end;
 use super::event::Event;
-use super::feed::{Feed, lock};
-use super::state::State;
+use super::readings::{Readings, Subscriber, Timing};
 use super::worker::{self, Wake, Worker};
 use crate::base::deadline::Deadline;
-use crate::base::error::{Error, Result};
-use crate::command::{Daemon, Observer};
+use crate::base::error::Result;
 use crate::objects::quirks;
 use crate::objects::session::Session;
 
-/// How many unread events are kept.
-const CAPACITY: usize = 10_000;
+/// The longest that a stream's thread gives a reading. Dropping the stream waits for that.
+const LONGEST_READING: Duration = Duration::from_secs(2);
 
 /// For this long after a change, more are expected.
 const LIVELY: Duration = Duration::from_secs(1);
@@ -31,6 +30,8 @@ const IDLE: Duration = Duration::from_millis(250);
 const LONGEST_IDLE: Duration = Duration::from_secs(2);
 /// The pause when tmux announces changes. It does not announce that a kept pane has died.
 const ANNOUNCED_IDLE: Duration = Duration::from_secs(1);
+/// A wait of no time would not look whether the thread has been told to stop.
+const SHORTEST_WAIT: Duration = Duration::from_millis(5);
 /// On a slow server, how many times as long as a reading the pause after it is.
 const EAGER_RATIO: u32 = 4;
 const IDLE_RATIO: u32 = 100;
@@ -41,22 +42,15 @@ const IDLE_RATIO: u32 = 100;
 /// something changes or the session ends. Use [`recv_timeout`](Self::recv_timeout) to limit the
 /// wait.
 pub struct Events {
-    watcher: Arc<Watcher>,
+    subscriber: Arc<Subscriber>,
     _worker: Worker,
 }
 
+/// What a stream's thread works with.
 struct Watcher {
-    session: Session,
-    /// The session's daemon, reached through its socket.
-    direct: Daemon,
-    last: Mutex<Reading>,
-    feed: Feed<Event>,
-}
-
-struct Reading {
-    state: State,
-    /// When a reading last differed from the one before it.
-    changed: Instant,
+    readings: Arc<Readings>,
+    subscriber: Arc<Subscriber>,
+    connection: Option<Connection>,
 }
 
 impl Session {
@@ -66,9 +60,10 @@ impl Session {
     /// between those readings. So a change that somebody else makes and undoes between two readings
     /// is not seen.
     ///
-    /// There is a reading after each change made through this [`Server`](crate::Server). A timer
-    /// adds one every 20 ms in the second after a change, and every 250 ms otherwise. On a large or
-    /// slow server the timer slows down, and readings can be up to 2 s apart.
+    /// There is a reading after each change made through this [`Server`](crate::Server), within
+    /// that call's timeout. All the server's streams share it. A timer adds one every 20 ms in the
+    /// second after a change, and every 250 ms otherwise. On a large or slow server the timer slows
+    /// down, and readings can be up to 2 s apart.
     ///
     /// Before tmux 3.8 no client attaches. From 3.8 a client in control mode does, and there is a
     /// reading whenever tmux announces a change to it, with the idle timer at 1 s. That client
@@ -94,7 +89,7 @@ impl Session {
     /// ```
     ///
     /// # Errors
-    /// The [usual errors](Error).
+    /// The [usual errors](crate::Error).
     #[doc(alias = "control mode")]
     pub fn events(&self) -> Result<Events> {
         let connection = if quirks::control_client_is_safe(&self.daemon)? {
@@ -102,63 +97,83 @@ impl Session {
         } else {
             None
         };
-        let direct = self.daemon.by_socket();
-        let last = Mutex::new(Reading {
-            state: State::read(direct.call(), self)?,
-            changed: Instant::now(),
-        });
-        let watcher = Arc::new(Watcher {
-            session: self.clone(),
-            direct,
-            last,
-            feed: Feed::new(CAPACITY, "events"),
-        });
-        self.daemon
-            .tmux()
-            .observe(Arc::<Watcher>::downgrade(&watcher));
-        let reader = watcher.clone();
+        let readings = self.daemon.tmux().observer::<Readings>();
+        let subscriber = readings.subscribe(self)?;
+        let watcher = Watcher {
+            readings,
+            subscriber: subscriber.clone(),
+            connection,
+        };
+        let ending = subscriber.clone();
+        let worker = Worker::spawn(|stop| watcher.run(stop), move |end| ending.feed.close(end))?;
         Ok(Events {
-            watcher,
-            _worker: Worker::spawn(move |stop| reader.run(&stop, connection))?,
+            subscriber,
+            _worker: worker,
         })
     }
 }
 
 impl Watcher {
-    fn run(&self, stop: &UnixStream, mut connection: Option<Connection>) {
-        let mut pause = EAGER;
-        while !self.feed.is_closed() {
-            let fds = match &connection {
+    /// Keeps the readings coming until the stream ends, or until `stop`.
+    fn run(mut self, stop: &UnixStream) -> Result<()> {
+        let daemon = self.subscriber.session.daemon.clone();
+        let time_limit = daemon.tmux().timeout.min(LONGEST_READING);
+        let opened = Instant::now();
+        while !self.subscriber.feed.is_closed() {
+            if let Some(error) = self.subscriber.failure() {
+                end::confirm(&daemon, error)?;
+                self.subscriber.close();
+                break;
+            }
+            let fds = match &self.connection {
                 Some(connection) => connection.fds().to_vec(),
                 None => Vec::new(),
             };
-            match worker::wait(stop, &fds, pause) {
-                Wake::Stop => return,
+            let pause = self.until_due(self.readings.last());
+            let since = match worker::wait(stop, &fds, pause.max(SHORTEST_WAIT)) {
+                Wake::Stop => break,
                 Wake::Readable => {
-                    // Somebody may have detached our client. The timer still works.
-                    if let Some(client) = &mut connection
-                        && !self.hear(client)
-                    {
-                        connection = None;
-                    }
+                    self.hear();
+                    Instant::now()
                 }
-                Wake::TimedOut => {}
-            }
-            let started = Instant::now();
-            self.look();
-            let since_change = lock(&self.last).changed.elapsed();
-            pause = next_pause(since_change, started.elapsed(), connection.is_some());
+                // A reading that somebody else has taken meanwhile, or is taking, will do.
+                Wake::TimedOut => match self.readings.last() {
+                    None => opened,
+                    Some(last) if self.until_due(Some(last)).is_zero() => last.started,
+                    Some(_) => continue,
+                },
+            };
+            self.readings.refresh(since, Deadline::after(time_limit));
         }
+        Ok(())
     }
 
-    /// Passes on the notifications that have no typed event. False if the client has gone.
-    fn hear(&self, connection: &mut Connection) -> bool {
+    /// How long until the timer's next reading, if the one before was `last`.
+    fn until_due(&self, last: Option<Timing>) -> Duration {
+        let Some(last) = last else {
+            return EAGER;
+        };
+        let cost = last.ended - last.started;
+        let since_change = self.subscriber.since_change();
+        let pause = next_pause(since_change, cost, self.connection.is_some());
+        pause.saturating_sub(last.ended.elapsed())
+    }
+
+    /// Passes on the notifications that have no typed event.
+    fn hear(&mut self) {
+        let Some(connection) = &mut self.connection else {
+            return;
+        };
         let open = connection.read(|line| {
             if let Line::Other(line) = line {
-                self.feed.push(&[Event::Other { line: line.into() }]);
+                let event = Event::Other { line: line.into() };
+                self.subscriber.feed.push(&[event]);
             }
         });
-        open.unwrap_or(false)
+        // Somebody may have detached our client. The timer still works.
+        if !open.unwrap_or(false) {
+            self.connection = None;
+        }
     }
 }
 
@@ -170,34 +185,6 @@ fn next_pause(since_change: Duration, cost: Duration, tmux_announces: bool) -> D
         ANNOUNCED_IDLE
     } else {
         (cost * IDLE_RATIO).clamp(IDLE, LONGEST_IDLE)
-    }
-}
-
-impl Observer for Watcher {
-    fn look(&self) {
-        let mut last = lock(&self.last);
-        if self.feed.is_closed() {
-            return;
-        }
-        let call = self.direct.call().within(Deadline::after(Duration::ZERO));
-        match State::read(call, &self.session) {
-            Ok(state) => {
-                let events = last.state.changes(&state);
-                last.state = state;
-                if !events.is_empty() {
-                    last.changed = Instant::now();
-                }
-                self.feed.push(&events);
-            }
-            Err(error) if error.is_gone() => {
-                self.feed.push(&[Event::SessionClosed {
-                    session: self.session.clone(),
-                }]);
-                self.feed.close(Ok(()));
-            }
-            Err(error) if error.is_retryable() || matches!(error, Error::Timeout { .. }) => {}
-            Err(error) => self.feed.close(Err(error)),
-        }
     }
 }
 
@@ -223,11 +210,12 @@ impl Events {
     /// ```
     ///
     /// # Errors
-    /// [`WaitTimedOut`](Error::WaitTimedOut) leaves the stream usable. So does [`Gap`](Error::Gap),
-    /// which means that over 10,000 events were unread and the oldest were dropped. Any other error
-    /// ends the stream.
+    /// [`WaitTimedOut`](crate::Error::WaitTimedOut) leaves the stream usable. So does
+    /// [`Gap`](crate::Error::Gap), which means that over 10,000 events were unread and the oldest
+    /// were dropped. Any other error ends the stream, such as [`Io`](crate::Error::Io) for a daemon
+    /// that lives on after its socket was removed.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Event>> {
-        let taken = self.watcher.feed.take(1, timeout)?;
+        let taken = self.subscriber.feed.take(1, timeout)?;
         Ok(taken.and_then(|mut events| events.pop()))
     }
 }
@@ -243,7 +231,7 @@ impl Iterator for Events {
 impl fmt::Debug for Events {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Events")
-            .field(&self.watcher.session)
+            .field(&self.subscriber.session)
             .finish()
     }
 }

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::thread;
 use std::time::Duration;
 
+use super::end;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
@@ -141,8 +142,8 @@ impl FormatWatch {
     /// has gone.
     ///
     /// # Errors
-    /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut). All of them leave the
-    /// watch usable.
+    /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut). A daemon that lives
+    /// on after its socket was removed gives [`Io`](Error::Io). All of them leave the watch usable.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Text>> {
         let deadline = Deadline::after(timeout);
         while !self.unread {
@@ -153,8 +154,8 @@ impl FormatWatch {
             thread::sleep(self.due.remaining());
             self.due = Deadline::after(self.due.limit);
             let value = match expand(&self.daemon, &self.target, &self.format, deadline) {
-                Err(error) if error.is_gone() => return Ok(None),
-                value => value?,
+                Ok(value) => value,
+                Err(error) => return end::confirm(&self.daemon, error).map(|()| None),
             };
             if value != self.value {
                 self.value = value;

@@ -1,11 +1,13 @@
 //! Following a pane's output, a session's events, or a format's value.
 
 mod control;
+mod end;
 mod event;
 mod events;
 mod feed;
 mod format;
 mod output;
+mod readings;
 mod state;
 mod tap;
 mod worker;

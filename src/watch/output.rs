@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::io;
-use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
@@ -134,8 +133,7 @@ impl Shared {
 
         let tap = Tap::open(pane, risk_control)?;
         lock(&self.feeds).push(feed);
-        let feeds = self.feeds.clone();
-        *worker = Some(Worker::spawn(move |stop| relay(tap, &stop, &feeds))?);
+        *worker = Some(relay(tap, self.feeds.clone())?);
         Ok(())
     }
 
@@ -152,16 +150,20 @@ impl Shared {
     }
 }
 
-/// Copies the pane's output to every feed, and closes them all when it ends.
-fn relay(tap: Tap, stop: &UnixStream, feeds: &Mutex<Vec<Arc<Feed<u8>>>>) {
-    let end = tap.run(stop, |bytes| {
-        for feed in lock(feeds).iter() {
+/// Starts copying the pane's output to every feed. They are all closed when it ends.
+fn relay(tap: Tap, feeds: Arc<Mutex<Vec<Arc<Feed<u8>>>>>) -> Result<Worker> {
+    let ending = feeds.clone();
+    let deliver = move |bytes: &[u8]| {
+        for feed in lock(&feeds).iter() {
             feed.push(bytes);
         }
-    });
-    for feed in lock(feeds).drain(..) {
-        feed.close(end.clone());
-    }
+    };
+    let finish = move |end: Result<()>| {
+        for feed in lock(&ending).drain(..) {
+            feed.close(end.clone());
+        }
+    };
+    Worker::spawn(|stop| tap.run(stop, deliver), finish)
 }
 
 impl Pane {
@@ -249,6 +251,7 @@ impl PaneWatch {
     /// # Errors
     /// [`WaitTimedOut`](Error::WaitTimedOut) and [`Gap`](Error::Gap) leave the watch usable.
     /// [`PaneBusy`](Error::PaneBusy) ends it, and means that somebody closed or replaced the pipe.
+    /// If the output stops and the daemon cannot be asked why, the watch ends with that error.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Vec<u8>>> {
         self.feed.take(MOST_AT_ONCE, timeout)
     }

@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::event::Event;
 use crate::base::error::Result;
+use crate::base::id::SessionId;
 use crate::base::text::Text;
-use crate::command::{Call, Command, PREFIX, Rows};
+use crate::command::{Call, Command, Daemon, PREFIX, Rows};
 use crate::objects::client::ClientInfo;
 use crate::objects::pane::Pane;
 use crate::objects::session::Session;
@@ -33,6 +35,7 @@ row! {
 
 row! {
     PaneState {
+        session: Session = "session_id",
         pane: Pane = "pane_id",
         window: Window = "window_id",
         mode: Option<Text> = "pane_mode",
@@ -52,12 +55,41 @@ row! {
 
 in_window!(WindowState);
 
+/// One reading of a session.
 pub(super) struct State {
-    sessions: Vec<SessionState>,
     windows: Vec<Linked<WindowState>>,
     panes: Vec<PaneState>,
+    server: Arc<ServerState>,
+}
+
+/// The part of a reading that is the same for every session.
+struct ServerState {
+    sessions: Vec<SessionState>,
     clients: Vec<ClientInfo>,
     buffers: Vec<BufferState>,
+}
+
+impl ServerState {
+    fn from_rows(rows: &Rows) -> Result<Self> {
+        let mut state = Self {
+            sessions: rows.all()?,
+            clients: rows.all()?,
+            buffers: rows.all()?,
+        };
+        state.clients.retain(|client| !client.is_watcher());
+        state
+            .buffers
+            .retain(|buffer| !buffer.name.as_bytes().starts_with(PREFIX.as_bytes()));
+        Ok(state)
+    }
+}
+
+fn by_session<T>(rows: Vec<T>, session: impl Fn(&T) -> &Session) -> HashMap<SessionId, Vec<T>> {
+    let mut groups: HashMap<_, Vec<T>> = HashMap::new();
+    for row in rows {
+        groups.entry(session(&row).id()).or_default().push(row);
+    }
+    groups
 }
 
 /// What became of one object between two readings.
@@ -94,32 +126,40 @@ fn fates<'a, T, K: Hash + Eq>(
 }
 
 impl State {
-    /// Reads through `call`. The handles belong to `session`'s own server.
-    pub fn read(call: Call<'_>, session: &Session) -> Result<Self> {
-        let list_windows = session.command("list-windows");
-        let list_panes = session.command("list-panes").arg("-s");
+    /// Reads each of `sessions`, which must differ, through `call`. The handles belong to `daemon`.
+    pub fn read(
+        mut call: Call<'_>,
+        daemon: &Daemon,
+        sessions: &[&Session],
+    ) -> Result<HashMap<SessionId, Arc<Self>>> {
+        for session in sessions {
+            let list_windows = session.command("list-windows");
+            let list_panes = session.command("list-panes").arg("-s");
+            call = call
+                .then(list_windows.printing::<Linked<WindowState>>())
+                .then(list_panes.printing::<PaneState>());
+        }
         let call = call
-            .then(list_windows.printing::<Linked<WindowState>>())
-            .then(list_panes.printing::<PaneState>())
             .then(Command::new("list-sessions").printing::<SessionState>())
             .then(Command::new("list-clients").printing::<ClientInfo>())
             .then(Command::new("list-buffers").printing::<BufferState>());
         let rows = Rows {
-            daemon: session.daemon.clone(),
+            daemon: daemon.clone(),
             ..call.rows()?
         };
-        let mut state = Self {
-            sessions: rows.all()?,
-            windows: rows.all()?,
-            panes: rows.all()?,
-            clients: rows.all()?,
-            buffers: rows.all()?,
-        };
-        state.clients.retain(|client| !client.is_watcher());
-        state
-            .buffers
-            .retain(|buffer| !buffer.name.as_bytes().starts_with(PREFIX.as_bytes()));
-        Ok(state)
+        let server = Arc::new(ServerState::from_rows(&rows)?);
+        let mut windows = by_session(rows.all()?, |row: &Linked<WindowState>| &row.link.session);
+        let mut panes = by_session(rows.all()?, |row: &PaneState| &row.session);
+        let mut states = HashMap::new();
+        for id in sessions.iter().map(|session| session.id()) {
+            let state = Self {
+                windows: windows.remove(&id).unwrap_or_default(),
+                panes: panes.remove(&id).unwrap_or_default(),
+                server: server.clone(),
+            };
+            states.insert(id, Arc::new(state));
+        }
+        Ok(states)
     }
 
     /// What happened between `self` and `new`.
@@ -140,7 +180,9 @@ impl State {
     }
 
     fn compare_sessions(&self, new: &Self, events: &mut Vec<Event>) {
-        for fate in fates(&self.sessions, &new.sessions, |row| &row.session) {
+        for fate in fates(&self.server.sessions, &new.server.sessions, |row| {
+            &row.session
+        }) {
             match fate {
                 Fate::New(now) => events.push(Event::SessionCreated {
                     session: now.session.clone(),
@@ -237,7 +279,7 @@ impl State {
     }
 
     fn compare_clients(&self, new: &Self, events: &mut Vec<Event>) {
-        for fate in fates(&self.clients, &new.clients, |row| &row.client) {
+        for fate in fates(&self.server.clients, &new.server.clients, |row| &row.client) {
             match fate {
                 Fate::Gone(then) => events.push(Event::ClientDetached {
                     client: then.client.clone(),
@@ -252,7 +294,7 @@ impl State {
     }
 
     fn compare_buffers(&self, new: &Self, events: &mut Vec<Event>) {
-        for fate in fates(&self.buffers, &new.buffers, |row| &row.name) {
+        for fate in fates(&self.server.buffers, &new.server.buffers, |row| &row.name) {
             match fate {
                 Fate::Gone(then) => events.push(Event::BufferDeleted {
                     name: then.name.clone(),

@@ -6,6 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 use super::control::{CHUNK, Connection, Line};
+use super::end;
 use super::worker::{self, Wake};
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
@@ -77,28 +78,28 @@ impl Tap {
         let mut silence = SILENCE;
         let mut ended = false;
         loop {
-            match worker::wait(stop, &self.fds(), silence) {
-                Wake::Stop => {
-                    self.close();
-                    return Ok(());
-                }
-                Wake::Readable => {
-                    let open = self.read(&mut buffer, &mut deliver)?;
-                    if !open {
-                        return self.explain_end();
-                    }
-                    silence = SILENCE;
-                }
-                Wake::TimedOut if ended => return Ok(()),
-                Wake::TimedOut => {
-                    // The program's last output gets one more silence to arrive in.
-                    ended = self.program_has_ended()?;
-                    silence = if ended {
-                        SILENCE
-                    } else {
-                        (silence * 2).min(LONGEST_SILENCE)
-                    };
-                }
+            let wake = worker::wait(stop, &self.fds(), silence);
+            if wake == Wake::Stop {
+                self.close();
+                return Ok(());
+            }
+            // This reads after a silence too, because on macOS `poll` never reports a FIFO's end.
+            let open = self.read(&mut buffer, &mut deliver)?;
+            if !open {
+                return self.explain_end();
+            }
+            if wake == Wake::Readable {
+                silence = SILENCE;
+            } else if ended {
+                return Ok(());
+            } else {
+                // The program's last output gets one more silence to arrive in.
+                ended = self.program_has_ended()?;
+                silence = if ended {
+                    SILENCE
+                } else {
+                    (silence * 2).min(LONGEST_SILENCE)
+                };
             }
         }
     }
@@ -106,8 +107,14 @@ impl Tap {
     /// Asks tmux only once the program's process has gone.
     fn program_has_ended(&mut self) -> Result<bool> {
         let host = self.pane.daemon.host();
-        let process_gone = self.pid.is_none_or(|pid| host.process_has_ended(pid));
-        Ok(process_gone && !self.is_alive()?)
+        if self.pid.is_some_and(|pid| !host.process_has_ended(pid)) {
+            return Ok(false);
+        }
+        match self.is_alive() {
+            // It is asked again after the next silence.
+            Err(Error::Timeout { .. }) => Ok(false),
+            alive => Ok(!alive?),
+        }
     }
 
     /// The source has run dry, which is an error unless the pane has ended too.
@@ -147,7 +154,7 @@ impl Tap {
                     _ => {}
                 })?;
                 // A control client hears only of the panes in its own session.
-                Ok(open && !(changed && has_left(&self.pane, session)))
+                Ok(open && !(changed && has_left(&self.pane, session)?))
             }
         }
     }
@@ -165,9 +172,7 @@ impl Tap {
                 self.pid = vitals.pid;
                 Ok(!vitals.dead)
             }
-            Err(Error::Timeout { .. }) => Ok(true),
-            Err(error) if error.is_gone() => Ok(false),
-            Err(error) => Err(error),
+            Err(error) => end::confirm(&self.pane.daemon, error).map(|()| false),
         }
     }
 
@@ -183,11 +188,18 @@ impl Tap {
 }
 
 /// Whether `pane` lives on outside `session`.
-fn has_left(pane: &Pane, session: &Session) -> bool {
-    let Ok(panes) = session.panes() else {
-        return false;
+fn has_left(pane: &Pane, session: &Session) -> Result<bool> {
+    let listed = match session.panes() {
+        Ok(panes) => panes.iter().any(|row| row.pane == *pane),
+        Err(error) => end::confirm(&pane.daemon, error).map(|()| false)?,
     };
-    panes.iter().all(|row| row.pane != *pane) && pane.info().is_ok()
+    if listed {
+        return Ok(false);
+    }
+    match pane.info() {
+        Ok(_) => Ok(true),
+        Err(error) => end::confirm(&pane.daemon, error).map(|()| false),
+    }
 }
 
 /// Points the pane's pipe at this process.

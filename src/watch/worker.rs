@@ -1,7 +1,9 @@
 //! The thread that reads for a watch, and how it is stopped.
 
+use std::io;
 use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
+use std::panic::{self, AssertUnwindSafe};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -18,13 +20,22 @@ pub(super) struct Worker {
 }
 
 impl Worker {
-    /// `work` is given a descriptor that becomes readable when it should return.
-    pub fn spawn(work: impl FnOnce(UnixStream) + Send + 'static) -> Result<Self> {
+    /// `work` is given a descriptor that becomes readable when it should return. `finish` is told
+    /// how it ended, even if that was by a panic, so that no reader is left waiting.
+    pub fn spawn(
+        work: impl FnOnce(&UnixStream) -> Result<()> + Send + 'static,
+        finish: impl FnOnce(Result<()>) + Send + 'static,
+    ) -> Result<Self> {
         let failed = |error| Error::io("start a watch's thread", error);
         let (stop, stopped) = UnixStream::pair().map_err(failed)?;
+        let run = move || {
+            let end = panic::catch_unwind(AssertUnwindSafe(|| work(&stopped)));
+            let panicked = || Error::io("go on watching", io::Error::other("the thread panicked"));
+            finish(end.unwrap_or_else(|_| Err(panicked())));
+        };
         let thread = thread::Builder::new()
             .name("tmuxkit-watch".into())
-            .spawn(|| work(stopped))
+            .spawn(run)
             .map_err(failed)?;
         Ok(Self {
             stop: Some(stop),
@@ -66,5 +77,23 @@ pub(super) fn wait(stop: &UnixStream, sources: &[BorrowedFd<'_>], timeout: Durat
         Wake::Readable
     } else {
         Wake::TimedOut
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::watch::feed::Feed;
+
+    #[test]
+    fn a_panic_reaches_the_reader_as_an_error() -> Result<()> {
+        let feed = Arc::new(Feed::<u8>::new(1, "bytes"));
+        let ending = feed.clone();
+        let _worker = Worker::spawn(|_| panic!("on purpose"), move |end| ending.close(end))?;
+        let read = feed.take(1, Duration::from_secs(30));
+        assert!(matches!(read, Err(Error::Io { .. })), "{read:?}");
+        Ok(())
     }
 }

@@ -1,8 +1,10 @@
 //! A session's events.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::io::Read;
+use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use crate::fixture::*;
 
@@ -238,5 +240,163 @@ fn one_change_with_more_events_than_are_kept_loses_just_the_excess() -> Outcome 
     assert_eq!(told.len(), KEPT);
     assert!(told.is_subset(&all));
     fails!(events.recv_timeout(SHORT), WaitTimedOut);
+    Ok(())
+}
+
+#[test]
+fn every_mode_change_by_a_copy_action_is_told() -> Outcome {
+    let (_server, made) = still_session()?;
+    let events = made.session.events()?;
+    for _ in 0..10 {
+        made.pane.copy_mode()?;
+        made.pane.copy_action(CopyAction::CopySelectionAndLeave)?;
+    }
+    made.session.kill()?;
+    let mut modes = Vec::new();
+    for event in events {
+        if let Event::PaneModeChanged { mode, .. } = event? {
+            modes.push(mode.is_some());
+        }
+    }
+    assert_eq!(modes, [true, false].repeat(10));
+    Ok(())
+}
+
+/// Asserts that each kind of watch ends with an error, if its daemon lives on without its socket.
+/// `then` runs once the socket has gone.
+fn no_watch_ends_cleanly(then: impl FnOnce(&Server) -> Outcome) -> Outcome {
+    let (server, made) = still_session()?;
+    let mut events = made.session.events()?;
+    let mut output = made.pane.watch()?;
+    let mut name = made.session.watch_format("#{session_name}", SHORT)?;
+    assert_eq!(name.recv_timeout(LONG)?, Some("s".into()));
+
+    let moved = server.dir().join("moved");
+    fs::rename(server.socket_path(), &moved)?;
+    then(&server)?;
+    let same_daemon = builder().socket_path(&moved).build()?;
+    same_daemon.cmd(command(["pipe-pane", "-t", "%0"]))?;
+
+    let value = name.recv_timeout(LONG);
+    let event = events.recv_timeout(LONG);
+    let printed = output.read_to_end(&mut Vec::new());
+    same_daemon.kill()?;
+    assert_contains(fails!(value, Io), "still running");
+    assert_contains(fails!(event, Io), "still running");
+    assert_contains(printed.unwrap_err().to_string(), "still running");
+    Ok(())
+}
+
+#[test]
+fn a_socket_that_is_removed_is_not_the_end_of_a_watch() -> Outcome {
+    no_watch_ends_cleanly(|_| Ok(()))
+}
+
+#[test]
+fn a_socket_that_another_daemon_takes_is_not_the_end_of_a_watch() -> Outcome {
+    no_watch_ends_cleanly(|server| Ok(server.start()?))
+}
+
+#[test]
+fn watches_end_with_a_daemon_that_a_client_keeps_from_exiting() -> Outcome {
+    let (server, made) = still_session()?;
+    let _idle = UnixStream::connect(server.socket_path())?;
+    let events = made.session.events()?;
+    let mut name = made.session.watch_format("#{session_name}", SHORT)?;
+    assert_eq!(name.recv_timeout(LONG)?, Some("s".into()));
+    signal(server.info()?.pid, Signal::TERM)?;
+    let told = events.collect::<Result<Vec<_>>>()?;
+    assert!(
+        matches!(told[..], [Event::SessionClosed { .. }]),
+        "{told:?}"
+    );
+    assert_eq!(name.recv_timeout(LONG)?, None);
+    Ok(())
+}
+
+#[test]
+fn a_change_does_not_wait_beyond_its_timeout_for_a_reading() -> Outcome {
+    let (owner, made) = still_session()?;
+    let server = reach(&owner).timeout(Duration::from_secs(3)).build()?;
+    let session = server.session(made.session.id())?;
+    let streams = (0..20).map(|_| session.events());
+    let mut streams = streams.collect::<Result<Vec<_>>>()?;
+    // While this hook is set no reading ends, so one timeout for each stream would be a minute.
+    let stall = command(["wait-for", "never"]);
+    owner.hooks().set("after-list-buffers", stall)?;
+    thread::scope(|scope| {
+        let renaming = scope.spawn(|| session.rename("after"));
+        eventually!(renaming.is_finished());
+        renaming.join().unwrap()
+    })?;
+    // The timer makes up for the reading that was given up.
+    owner.cmd(command(["set-hook", "-gu", "after-list-buffers"]))?;
+    for events in &mut streams {
+        expect(events, "SessionRenamed");
+    }
+    Ok(())
+}
+
+#[test]
+fn of_many_watched_sessions_only_those_that_end_are_closed() -> Outcome {
+    let server = TestServer::new()?;
+    let mut watched = Vec::new();
+    // Their reading is too long for a command line.
+    for _ in 0..14 {
+        let options = NewSession::new().window_name("w").argv(["cat", "-"]);
+        let made = server.new_session(options)?;
+        watched.push((made.session.events()?, made));
+    }
+    let kill = |target| command(["kill-session", "-t", target]);
+    server.group([kill("$3"), kill("$12")])?;
+    for (at, (mut events, made)) in watched.into_iter().enumerate() {
+        if [3, 12].contains(&at) {
+            let last = events.collect::<Result<Vec<_>>>()?.pop();
+            assert!(
+                matches!(last, Some(Event::SessionClosed { .. })),
+                "{last:?}"
+            );
+        } else {
+            made.window.rename("after")?;
+            let renamed = format!("WindowRenamed {{ window: Window(@{at})");
+            expect(&mut events, &renamed);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn streams_share_a_reading_and_each_is_told_of_its_own_session() -> Outcome {
+    const STREAMS: usize = 60;
+    let (server, made) = still_session()?;
+    let other = server.new_session(NewSession::named("other").window_name("w"))?;
+    let mut others = other.session.events()?;
+    let streams = (0..STREAMS).map(|_| made.session.events());
+    let mut streams = streams.collect::<Result<Vec<_>>>()?;
+
+    // Each reading adds a letter.
+    let count = command(["set-option", "-ga", "@readings", "x"]);
+    server.hooks().set("after-list-buffers", count)?;
+    let started = Instant::now();
+    let before = made.session.format("#{n:@readings}")?.to_string();
+    made.pane.split(Direction::Down)?;
+    let after = made.session.format("#{n:@readings}")?.to_string();
+    let readings = after.parse::<u128>()? - before.parse::<u128>()?;
+    // The timer adds at most one in 20 ms, however slow the machine is.
+    let by_timer = started.elapsed().as_millis() / 20;
+    assert!(readings <= by_timer + 10, "{readings} readings");
+
+    other.session.kill()?;
+    made.window.rename("after")?;
+    let told = others.by_ref().collect::<Result<Vec<_>>>()?;
+    assert!(
+        matches!(told[..], [Event::SessionClosed { .. }]),
+        "{told:?}"
+    );
+    for events in &mut streams {
+        expect(events, "PaneAdded { pane: Pane(%2)");
+        expect(events, "SessionClosed { session: Session($1)");
+        expect(events, "WindowRenamed");
+    }
     Ok(())
 }
