@@ -5,6 +5,7 @@
 #[macro_use]
 mod fixture;
 
+mod access;
 mod buffers;
 mod capture;
 mod channels;

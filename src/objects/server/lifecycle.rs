@@ -7,7 +7,7 @@ use super::Server;
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
 use crate::base::version::Version;
-use crate::command::{Command, Daemon};
+use crate::command::{Command, Daemon, Failure, Obstacle};
 use crate::host::{Host, Signal};
 use crate::objects::protect::{Reach, refuse_caller};
 
@@ -107,7 +107,12 @@ impl Server {
     /// # Errors
     /// As [`status`](Self::status).
     pub fn is_alive(&self) -> Result<bool> {
-        Ok(matches!(self.status()?, ServerStatus::Running(_)))
+        match self.tmux.call().try_rows() {
+            // A daemon that refuses a user with read-only access is there to refuse.
+            Ok(_) | Err(Failure::Blocked(Obstacle::ReadOnly, _)) => Ok(true),
+            Err(failure) if failure.error().is_daemon_not_up() => Ok(false),
+            Err(failure) => Err(failure.into_error()),
+        }
     }
 
     /// Starts a daemon if there is none. It also turns the `exit-empty` option off, so that the
