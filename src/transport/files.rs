@@ -4,6 +4,7 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
 
@@ -48,8 +49,8 @@ pub(super) fn try_read(path: &Path, deadline: Deadline) -> Result<io::Result<Vec
     };
     let mut bytes = Vec::new();
     let mut capped = (&file).take(INPUT_LIMIT as u64 + 1);
+    stream::wait_to_read(&file, deadline)?;
     loop {
-        stream::wait_to_read(&file, deadline)?;
         match capped.read_to_end(&mut bytes) {
             Ok(_) if bytes.len() > INPUT_LIMIT => {
                 return Err(Error::TooLarge {
@@ -58,9 +59,19 @@ pub(super) fn try_read(path: &Path, deadline: Deadline) -> Result<io::Result<Vec
                 }
                 .into());
             }
-            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+            Err(error) if error.kind() == ErrorKind::WouldBlock => wait_for_more(&file, deadline)?,
             read => return Ok(read.map(|_| bytes)),
         }
+    }
+}
+
+/// Waits for a moment at most, because on macOS `poll` never reports that a FIFO has ended.
+fn wait_for_more(file: &File, deadline: Deadline) -> Result<(), Fault> {
+    const MOMENT: Duration = Duration::from_millis(50);
+    let moment = Deadline::after(deadline.remaining().min(MOMENT));
+    match stream::wait_to_read(file, moment) {
+        Err(Fault::Timeout) if !deadline.passed() => Ok(()),
+        waited => waited,
     }
 }
 

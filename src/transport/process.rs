@@ -59,7 +59,12 @@ pub(super) fn send(
 /// Finds the complaints that come from the client itself, and not from a command.
 fn check_client(endpoint: &Endpoint, reply: &Reply, deadline: Deadline) -> Result<(), Fault> {
     let said = |words: &str| text::lines(&reply.stderr).any(|line| line.starts_with_str(words));
-    if said("no server running on ") {
+    // A sourced file could have tmux say the same of another socket, after some of it has run.
+    let socket = endpoint.socket().as_os_str().as_bytes();
+    if reply
+        .stderr
+        .ends_with(&[b"no server running on ", socket, b"\n"].concat())
+    {
         Err(Fault::Absent)
     } else if said("error creating ") {
         // tmux exits with 0 after this.
