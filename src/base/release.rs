@@ -29,6 +29,14 @@ impl Since {
     /// From here a format gives all the entries of an array option, and not an empty text.
     pub const ARRAYS_IN_FORMATS: Self =
         Self::new("arrays in formats", Number::new(3, 5).lettered('a'));
+    /// From here `pane_key_mode` says how keys are encoded for a pane.
+    pub const KEY_MODE_REPORTED: Self = Self::new("a pane's key mode", Number::new(3, 5));
+    /// From here `send-keys` obeys the latest client, and does nothing if that one is read-only.
+    pub const KEYS_OBEY_CLIENT: Self = Self::new("keys that obey a client", Number::new(3, 7));
+    /// From here to `EMOJI_UNSPACED`, a space follows a character that a variation selector has
+    /// made wide, as in `❤️`.
+    pub const EMOJI_SPACED: Self = Self::new("a space after emoji", Number::new(3, 4));
+    pub const EMOJI_UNSPACED: Self = Self::new("no space after emoji", Number::new(3, 5));
     pub const PROMPT_HISTORY: Self = Self::new("prompt history", Number::new(3, 3));
     pub const ACCESS_LIST: Self = Self::new("the access list", Number::new(3, 3));
     pub const POPUP_DETAILS: Self = Self::new("a popup's title or environment", Number::new(3, 3));

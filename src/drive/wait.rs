@@ -1,7 +1,6 @@
 //! Waiting for something to show in a pane.
 
 use std::ffi::OsStr;
-use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::time::{Duration, Instant};
 
@@ -17,10 +16,6 @@ use crate::objects::pane::Pane;
 use crate::objects::pane::capture::{tidy, trim_spaces};
 #[cfg(feature = "regex")]
 use crate::record::filter::expr::Pattern;
-
-/// 3.4 alone puts a space after a character that a variation selector has made wide, as in `❤️`.
-const SPACE_AFTER_EMOJI: Range<release::Since> =
-    release::Since::CAPTURE_TRIM..release::Since::MIRRORED_LAYOUTS;
 
 /// What to wait for; see [`Pane::wait_for`].
 #[derive(Debug, Clone)]
@@ -214,7 +209,9 @@ impl Pane {
             Since::Cursor(cursor) if cursor.pane() == self => Some(*cursor),
             Since::Cursor(_) => return Err(Error::invalid("cursor", "it belongs to another pane")),
         };
-        let adds_spaces = self.daemon.is_between(SPACE_AFTER_EMOJI)?;
+        let adds_spaces = self
+            .daemon
+            .is_between(release::Since::EMOJI_SPACED..release::Since::EMOJI_UNSPACED)?;
         let holds = |text: &[u8]| {
             needle.is_in(text)
                 || (adds_spaces && needle.is_in(&text.replace("\u{fe0f} ", "\u{fe0f}")))

@@ -12,9 +12,6 @@ use crate::record::declare::row;
 
 const SYNCHRONIZED: &str = "synchronize-panes";
 
-/// From 3.5 `pane_key_mode` says how keys are encoded for a pane.
-const KEY_MODE_REPORTED: Since = Since::MIRRORED_LAYOUTS;
-
 /// tmux's parser takes quadratic time over one command's arguments, and overflows at 10,000.
 const NAMES_PER_COMMAND: usize = 250;
 
@@ -105,7 +102,7 @@ impl Pane {
 
     fn encoding(&self) -> Result<Encoding> {
         let keyboard: Keyboard = self.read()?;
-        if !self.daemon.has(KEY_MODE_REPORTED)? {
+        if !self.daemon.has(Since::KEY_MODE_REPORTED)? {
             return Ok(match keyboard.extended_keys.as_bytes() {
                 b"on" | b"always" => Encoding::SpelledOut,
                 _ => Encoding::Ordinary,

@@ -13,9 +13,6 @@ use crate::command::format::variable;
 use crate::command::{Command, escape, refuse_if};
 use crate::record::declare::row;
 
-/// From 3.7 `send-keys` obeys the latest client, and does nothing if that one is read-only.
-const KEYS_OBEY_CLIENT: Since = Since::PASTE_RAW;
-
 /// How many rows of a pane in view mode an error quotes, at most.
 const QUOTED_ROWS: u32 = 4;
 
@@ -279,7 +276,10 @@ impl Pane {
     /// Starts a `send-keys` that acts for the caller, and not for whoever is attached.
     pub(crate) fn send_keys_command(&self) -> Result<Command> {
         // Given a client that does not exist, tmux goes on with none.
-        let nobody = self.daemon.has(KEYS_OBEY_CLIENT)?.then_some("nobody");
+        let nobody = self
+            .daemon
+            .has(Since::KEYS_OBEY_CLIENT)?
+            .then_some("nobody");
         Ok(self.command("send-keys").opt("-c", nobody))
     }
 
