@@ -11,7 +11,8 @@ pub(super) const OLDEST: Number = Number::new(3, 2).lettered('a');
 
 /// OpenBSD's own tmux is numbered after the system. Each row has a release of OpenBSD, and the
 /// release of tmux that came out at about the same date. The newest is first.
-const OPENBSD: [(Number, Number); 5] = [
+const OPENBSD: [(Number, Number); 6] = [
+    (Number::new(8, 0), Number::new(3, 8)),
     (Number::new(7, 9), Number::new(3, 7).lettered('b')),
     (Number::new(7, 8), Number::new(3, 6)),
     (Number::new(7, 6), Number::new(3, 5)),
@@ -67,9 +68,26 @@ impl Version {
     pub(super) fn number(&self) -> Number {
         self.number
     }
+
+    /// The release after this one, lettered ones aside. Nothing comes after `master`.
+    pub(super) fn next_release(&self) -> Self {
+        let Number { major, minor, .. } = self.number;
+        if major == u32::MAX {
+            return self.clone();
+        }
+        Self::from_number(Number::new(major, minor.saturating_add(1)))
+    }
+
+    /// The release of OpenBSD, if this is that system's own tmux.
+    pub(super) fn openbsd(&self) -> Option<Number> {
+        Number::of(self.text.strip_prefix("openbsd-")?)
+    }
 }
 
 impl Number {
+    /// Later than every version, `master` included.
+    pub const NEVER: Self = Self::new(u32::MAX, u32::MAX);
+
     pub const fn new(major: u32, minor: u32) -> Self {
         Self {
             major,

@@ -7,6 +7,7 @@ use super::run::RunOutput;
 use crate::base::error::{Error, Result};
 use crate::base::text::digits;
 use crate::command::{Command, escape};
+use crate::objects::program::in_bourne_shell;
 use crate::objects::server::Server;
 
 impl Server {
@@ -41,6 +42,7 @@ impl Server {
             "{{ /bin/sh {at}/command 2>&1 </dev/null; echo $? >{at}/status; }} 2>/dev/null \
              | head -c {one_too_many} >{at}/output; :"
         );
+        let line = in_bourne_shell(line.as_ref());
         self.tmux
             .call()
             .then(Command::new("run-shell").operand(escape::literal(line)))

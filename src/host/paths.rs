@@ -48,6 +48,22 @@ impl Host {
         Ok(dir)
     }
 
+    /// Whether `dir` ends as Linux's name for a process's directory does once that is removed.
+    pub fn is_marked_as_removed(dir: &Path) -> bool {
+        dir.as_os_str().as_encoded_bytes().ends_with(b" (deleted)")
+    }
+
+    /// Whether `dir`, which was reported as a process's directory, stands for one that is removed.
+    /// A directory can also really have such a name.
+    pub fn was_removed(&self, dir: &Path) -> bool {
+        Self::is_marked_as_removed(dir) && !dir.is_dir()
+    }
+
+    /// Whether a process is seen to be in a directory that has been removed. Only Linux shows that.
+    pub fn has_lost_its_dir(&self, process: u32) -> bool {
+        fs::read_link(format!("/proc/{process}/cwd")).is_ok_and(|dir| self.was_removed(&dir))
+    }
+
     /// Refuses a path that names nothing. `verb` says in the error what could not be done with it.
     pub fn require_file(&self, verb: &str, path: &Path) -> Result<()> {
         match path.metadata() {

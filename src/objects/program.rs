@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
 use crate::base::error::{Error, Result};
@@ -100,6 +100,21 @@ pub(crate) fn check_variable(name: &OsStr) -> Result<()> {
         ));
     }
     Ok(())
+}
+
+/// A command line that has `/bin/sh` run `script`, whichever shell reads the line. Exactly 3.5 gives
+/// the lines of `run-shell` and `if-shell` to the user's `default-shell`.
+pub(crate) fn in_bourne_shell(script: &OsStr) -> OsString {
+    let mut line = b"exec /bin/sh -c '".to_vec();
+    for &byte in script.as_bytes() {
+        match byte {
+            // Within single quotes, fish reads a backslash and csh reads `!`.
+            b'\'' | b'\\' | b'!' => line.extend([b'\'', b'\\', byte, b'\'']),
+            _ => line.push(byte),
+        }
+    }
+    line.push(b'\'');
+    OsString::from_vec(line)
 }
 
 impl Launch {

@@ -9,10 +9,10 @@ use super::pane::{Pane, Size};
 use super::server::Server;
 use super::session::{Session, SessionInfo};
 use super::window::{Window, Winlink};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Kind, Result};
 use crate::base::release::{DIES_OF_MANUAL_SIZE, Since};
 use crate::base::text::Text;
-use crate::command::format::{Format, any_pane, each_session, plain, variable};
+use crate::command::format::{Format, any, any_pane, each_session, plain, variable};
 use crate::command::{Command, Daemon, Failure, Guard, Obstacle, refuse_if};
 
 /// On `releases` alone, refuses `fatal`, and names the release after them as the one needed.
@@ -43,6 +43,10 @@ pub(crate) fn refuse_dead(pane: &Pane) -> Guard<'_> {
 
 // Making windows.
 
+/// A target that leaves a guard with no pane. It then sees the global options, unless an attached
+/// client lends it a session and a window.
+pub(super) const NO_SUCH_PANE: &str = "%4294967295";
+
 /// Runs `create`, which must put the guard that it is given before it makes a window. From 3.3 to
 /// 3.6, making one kills the daemon while the global `window-size` is `manual`.
 pub(super) fn unless_size_is_manual<T>(
@@ -50,19 +54,18 @@ pub(super) fn unless_size_is_manual<T>(
     create: impl Fn(Option<Guard<'static>>) -> Result<T, Failure>,
 ) -> Result<T> {
     const OPTION: &str = "window-size";
-    const NO_SUCH_PANE: &str = "%4294967295";
-    let fatal = variable(OPTION)
-        .equals("manual")
-        .and(variable("version").matches(DIES_OF_MANUAL_SIZE));
-    let guard = refuse_if(fatal, || {
+    let would_crash = || {
         Error::invalid(
             OPTION,
             "this tmux would crash making a window while it is `manual` globally; \
              set it on each window instead",
         )
-    });
-    // With no pane the guard sees the global value, or else that of a client's window. The second
-    // would be harmless, so a refusal is checked against the global value itself.
+    };
+    // A window's own value says nothing of the global one, which must then be read apart.
+    let sees_a_window = variable("window_id").differs_from("");
+    let may_be_manual = variable(OPTION).equals("manual").or(sees_a_window);
+    let releases = DIES_OF_MANUAL_SIZE.map(|pattern| variable("version").matches(pattern));
+    let guard = refuse_if(may_be_manual.and(any(&releases)), would_crash);
     let is_harmless = || {
         let global = server.window_options().get::<String>(OPTION);
         matches!(global, Ok(Some(size)) if size != "manual")
@@ -83,13 +86,15 @@ pub(super) fn name_for_break(daemon: &Daemon) -> Result<Option<&'static str>> {
 
 // Ending windows.
 
-/// Unzooms the windows that a kill `reaches`, on the release that would use them after freeing
+/// Unzooms the windows that a kill `reaches`, on the releases that would use them after freeing
 /// them.
 pub(super) fn unzoom_before_kill(
     daemon: &Daemon,
     reaches: impl Fn(&Winlink) -> bool,
 ) -> Result<Vec<Command>> {
-    if !daemon.is_between(Since::ZOOMED_KILL_BROKEN..Since::ZOOMED_KILL_FIXED)? {
+    let is_fatal = daemon.is_between(Since::ZOOMED_KILL_BROKEN..Since::ZOOMED_KILL_FIXED)?
+        || daemon.is_between(Since::ZOOM_BROKEN..Since::ZOOM_FIXED)?;
+    if !is_fatal {
         return Ok(Vec::new());
     }
     let list = Command::new("list-windows")
@@ -121,23 +126,35 @@ pub(super) fn kill_one_by_one(session: &Session, windows: &[Window]) -> Result<V
 /// frees. Every release can die of those.
 pub(super) struct RespawnWindow {
     pub kill_others: Command,
-    pub respawn_first: Command,
-    /// The target of the pane that stays.
-    pub first: String,
+    /// The pane that stays, to be respawned.
+    pub first: Pane,
+    /// That pane as a target, which is missing if the pane has left the window.
+    pub target: String,
 }
 
 impl RespawnWindow {
     pub fn of(window: &Window) -> Result<Self> {
-        let first = match window.panes()?.first() {
-            Some(row) => format!("{window}.{}", row.pane),
-            None => window.target(),
+        let Some(row) = window.panes()?.into_iter().next() else {
+            return Err(Error::not_found(Kind::Window, window));
         };
+        let target = format!("{window}.{}", row.pane);
         Ok(Self {
-            kill_others: Command::new("kill-pane").args(["-a", "-t", &first]),
-            respawn_first: Command::new("respawn-pane").args(["-t", &first]),
-            first,
+            kill_others: Command::new("kill-pane").args(["-a", "-t", &target]),
+            first: row.pane,
+            target,
         })
     }
+}
+
+// Resizing.
+
+/// Ends any zoom in the window of `pane`, on the releases that die of resizing a pane that it hides.
+/// Every release ends the zoom as it resizes.
+pub(super) fn unzoom_before_resize(pane: &Pane) -> Result<Option<Command>> {
+    pane.daemon
+        .is_between(Since::ZOOM_BROKEN..Since::ZOOM_FIXED)?
+        .then(|| Window::unzoom_command(&pane.target()))
+        .transpose()
 }
 
 // Session groups.

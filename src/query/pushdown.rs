@@ -8,6 +8,7 @@ use crate::command::format::{self, Format, variable};
 use crate::record::column::{FieldDef, Shape, Value};
 use crate::record::filter::expr::{Expr, Related, Test};
 use crate::record::filter::op::Op;
+use crate::record::stored::Stored;
 
 /// How many bytes of filter tmux is given. It parses them again for every row, and past a few
 /// thousand that costs more than printing the row. This also keeps under its 100 levels of nesting.
@@ -49,6 +50,9 @@ fn each<T>(parts: &[T], translate: impl Fn(&T) -> Translated) -> Result<Vec<Form
 fn write_test(field: &FieldDef, test: &Test) -> Translated {
     let found = variable(field.variable);
     let format = match test {
+        Test::Missing if matches!(Stored::of(field.variable), Stored::AsWorkingDir) => {
+            return Err("tmux has a path even for a directory that has been removed");
+        }
         Test::Missing => return Ok(found.equals("")),
         Test::OneOf { given, .. } => {
             format::any(&each(given, |value| compare(field, Op::Eq, value))?)
@@ -80,6 +84,9 @@ fn compare(field: &FieldDef, op: Op, value: &Value<'_>) -> Translated {
         (Op::Le, Value::Number(number)) => Ok(found.at_most(*number)),
         (Op::Gt, Value::Number(number)) => Ok(found.greater_than(*number)),
         (Op::Ge, Value::Number(number)) => Ok(found.at_least(*number)),
+        (_, Value::Text(text)) if !Stored::of(field.variable).compares_exactly(text) => {
+            Err("tmux may hold this text in another form")
+        }
         (Op::Eq, Value::Text(text)) => Ok(found.equals(literal(text)?)),
         (Op::Contains, Value::Text(text)) => Ok(found.matches(pattern(field, "*", text, "*")?)),
         (Op::StartsWith, Value::Text(text)) => Ok(found.matches(pattern(field, "", text, "*")?)),

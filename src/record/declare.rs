@@ -19,7 +19,7 @@ macro_rules! row {
             }
 
             fn read(fields: &mut $crate::command::Fields<'_>) -> $crate::base::error::Result<Self> {
-                Ok(Self { $($field: fields.next($variable)?,)* })
+                Ok(Self { $($field: $crate::record::stored::read(fields, $variable)?,)* })
             }
         }
     };

@@ -50,6 +50,31 @@ fn windows_are_not_made_while_a_global_manual_size_would_be_fatal() -> Outcome {
 }
 
 #[test]
+fn a_global_manual_size_is_seen_behind_the_window_that_a_client_shows() -> Outcome {
+    let (server, made) = session()?;
+    made.window.options().set("window-size", "latest")?;
+    let _terminal = attach(&made.session)?;
+    server.window_options().set("window-size", "manual")?;
+    let created = made.session.new_window("b");
+    if is_since(&server, "3.3")? && !is_since(&server, "3.7")? {
+        fails!(created, InvalidInput);
+    } else {
+        created?;
+    }
+    assert!(server.is_alive()?);
+    Ok(())
+}
+
+#[test]
+fn a_pane_that_a_zoom_hides_is_resized() -> Outcome {
+    let (_server, made) = session()?;
+    made.pane.split(Direction::Down)?.zoom()?;
+    made.pane.resize(Resize::By(Direction::Up, 2))?;
+    assert_eq!(made.pane.info()?.height, 10);
+    Ok(())
+}
+
+#[test]
 fn a_group_keeps_the_same_indexes() -> Outcome {
     let (server, made) = session()?;
     let link = made.link.move_to(&made.session, Position::Index(3))?;
@@ -121,9 +146,8 @@ fn a_floating_pane_that_is_refused_leaves_the_zoom_alone() -> Outcome {
 }
 
 #[test]
-fn a_window_with_a_floating_pane_is_not_rearranged_on_3_7() -> Outcome {
+fn a_window_with_a_floating_pane_is_not_rearranged() -> Outcome {
     let (server, Created { window, pane, .. }) = session()?;
-    skip_unless!(!is_since(&server, "3.8")?, "tmux 3.8 can rearrange it");
     pane.split(Direction::Right)?.zoom()?;
     let floated = pane.float(Float::new());
     if is_since(&server, "3.7")? {
@@ -152,12 +176,12 @@ fn a_window_with_a_floating_pane_is_not_rearranged_on_3_7() -> Outcome {
 }
 
 #[test]
-fn a_window_is_not_widened_under_copy_mode_on_3_7() -> Outcome {
+fn a_window_is_not_widened_under_copy_mode_from_3_7() -> Outcome {
     let (server, Created { window, pane, .. }) = session()?;
     let last = pane.split(Direction::Right)?.split(Direction::Right)?;
     last.copy_mode()?;
-    // Every other release widens it with the mode open.
-    if is_since(&server, "3.7")? && !is_since(&server, "3.8")? {
+    // Earlier releases widen it with the mode open.
+    if is_since(&server, "3.7")? {
         fails!(window.resize(300, 24), Unsupported);
         window.resize(70, 40)?;
         last.leave_mode()?;

@@ -286,3 +286,165 @@ fn racing_callers_find_or_create_one_session() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn a_session_that_would_be_destroyed_unattached_is_refused() -> Outcome {
+    let server = TestServer::new()?;
+    server.session_options().set("destroy-unattached", "on")?;
+    let message = fails!(server.new_session("doomed"), InvalidInput);
+    assert_contains(message, "destroy-unattached");
+    Ok(())
+}
+
+#[test]
+fn only_the_global_destroy_unattached_counts_beside_a_client() -> Outcome {
+    const OPTION: &str = "destroy-unattached";
+    let (server, made) = session()?;
+    let _terminal = attach(&made.session)?;
+    made.session.options().set(OPTION, "on")?;
+    server.new_session("fine")?.session.kill()?;
+
+    made.session.options().set(OPTION, "off")?;
+    server.session_options().set(OPTION, "on")?;
+    let grouped = NewSession::new().grouped_with(&made.session);
+    for options in [NewSession::new(), grouped.clone()] {
+        assert_contains(fails!(server.new_session(options), InvalidInput), OPTION);
+    }
+    if is_since(&server, "3.4")? {
+        server.session_options().set(OPTION, "keep-last")?;
+        assert_contains(fails!(server.new_session(grouped), InvalidInput), OPTION);
+        assert_eq!(server.new_session("last")?.session.info()?.name, "last");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_config_that_would_end_the_first_session_is_named() -> Outcome {
+    for option in ["exit-unattached", "destroy-unattached"] {
+        let server = TestServer::new()?;
+        server.kill()?;
+        let config = server.dir().join("ending.conf");
+        fs::write(&config, format!("set-option -g {option} on\n"))?;
+        let configured = reach(&server).config(&config).build()?;
+        assert_contains(fails!(configured.new_session("a"), InvalidInput), option);
+    }
+    Ok(())
+}
+
+#[test]
+fn exit_unattached_is_harmless_while_a_client_is_attached() -> Outcome {
+    let (server, made) = session()?;
+    let _terminal = attach(&made.session)?;
+    server.options().set("exit-empty", "on")?;
+    server.options().set("exit-unattached", "on")?;
+    assert_eq!(server.new_session("kept")?.session.info()?.name, "kept");
+    Ok(())
+}
+
+#[test]
+fn a_sessions_size_holds_beside_a_client_of_another_session() -> Outcome {
+    const REPORT: &str = "stty size; exec cat";
+    let (server, made) = session()?;
+    let terminal = attach(&made.session)?;
+    let first = server.new_session(NewSession::new().size(40, 10).shell(REPORT))?;
+    // The client in use is the one that tmux would size a window after.
+    terminal.screen.send_text("typed")?;
+    made.pane.wait_for_text("typed", LONG)?;
+    let later = first.session.new_window(NewWindow::new().shell(REPORT))?;
+    for new in [&first, &later] {
+        let info = new.window.info()?;
+        assert_eq!((info.width, info.height), (40, 10));
+        new.pane.wait_for_text("10 40", LONG)?;
+    }
+    // The size is not pinned.
+    terminal.client.switch_to(&first.session)?;
+    eventually!(first.window.info()?.width == 100);
+    Ok(())
+}
+
+#[test]
+fn a_pane_is_not_respawned_in_a_directory_that_was_removed() -> Outcome {
+    let (server, made) = session()?;
+    let dir = server.dir().join("gone");
+    fs::create_dir(&dir)?;
+    let live = made.session.new_window(NewWindow::new().dir(&dir))?;
+    let ending = NewWindow::new().dir(&dir).shell("true").keep_on_exit();
+    let dead = made.session.new_window(ending)?.pane;
+    dead.wait_for_exit(LONG)?;
+    live.pane.split(Direction::Down)?;
+    let pid = live.pane.info()?.pid;
+    fs::remove_dir(&dir)?;
+
+    assert_contains(
+        fails!(live.pane.respawn(Respawn::new()), InvalidInput),
+        "gone",
+    );
+    fails!(dead.respawn(Respawn::new()), InvalidInput);
+    fails!(live.window.respawn(Respawn::new()), InvalidInput);
+    assert_eq!(live.pane.info()?.pid, pid);
+    assert_eq!(live.window.panes()?.len(), 2);
+
+    live.pane.respawn(Respawn::new().dir("/usr"))?;
+    live.pane.respawn(Respawn::new())?;
+    assert_eq!(live.pane.run("pwd")?.output, "/usr\n");
+    Ok(())
+}
+
+#[test]
+fn a_daemon_whose_directory_was_removed_starts_nothing_in_it() -> Outcome {
+    skip_unless!(IS_LINUX, "only Linux shows that the directory has gone");
+    let server = TestServer::new()?;
+    server.kill()?;
+    let dir = server.dir().join("gone");
+    fs::create_dir(&dir)?;
+    let line = format!("{} -f /dev/null new-session -d cat", tmux_line(&server));
+    let mut start = process::Command::new("/bin/sh");
+    assert!(
+        start
+            .args(["-c", &line])
+            .current_dir(&dir)
+            .status()?
+            .success()
+    );
+    fs::remove_dir(&dir)?;
+
+    const REPORT: &str = "echo in $(pwd -P); exec cat";
+    let session = server.sessions()?.into_one()?.session;
+    let pane = session.active_pane()?;
+    let options = NewSession::new().dir("/usr").shell(REPORT);
+    let window = NewWindow::new().dir("/usr").shell(REPORT);
+    let split = Split::new(Direction::Down).dir("/usr").shell(REPORT);
+    let respawn = Respawn::new().dir("/usr").shell(REPORT);
+    for started in [
+        server.new_session(options).map(|new| new.pane),
+        session.new_window(window).map(|new| new.pane),
+        pane.split(split),
+        pane.respawn(respawn).map(|()| pane.clone()),
+    ] {
+        if is_since(&server, "3.7")? {
+            assert_contains(fails!(started, InvalidInput), "removed");
+        } else {
+            started?.wait_for_text("in /usr", LONG)?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn shell_commands_are_for_bin_sh_whatever_the_default_shell() -> Outcome {
+    skip_unless_installed!("fish");
+    let (server, _) = session()?;
+    server.environment().set("HOME", server.dir())?;
+    server
+        .session_options()
+        .set("default-shell", find_program("fish").unwrap())?;
+    assert_eq!(server.run_shell("a=1; echo ${a}")?.output, "1\n");
+    let say = |text| command(["display-message", "-p", text]);
+    let condition = r"a='\\ #{pid}!'; case ${#a} in 10) true;; *) false;; esac";
+    assert_eq!(
+        server.if_shell(condition, say("yes"), Some(say("no")))?,
+        "yes\n"
+    );
+    assert_eq!(server.if_shell("! :", say("yes"), Some(say("no")))?, "no\n");
+    Ok(())
+}

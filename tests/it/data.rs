@@ -12,6 +12,9 @@ fn round_trips(set: impl Fn(&[u8]) -> Result<()>, get: impl Fn() -> Result<Text>
         "C#Proj #{pid} #(x) ##[a] #",
         "-n 100% é日本🙂;",
         "$1 'a' \"b\" ~ {c}",
+        "cost $HOME ${x}",
+        r"\temp\new\",
+        r"\\host\\share \$x",
     ] {
         set(fine.as_bytes())?;
         assert_eq!(get()?, fine);
@@ -75,6 +78,122 @@ fn a_safe_name_is_always_kept() -> Outcome {
         prop_assert_eq!(made.session.info()?.name, name);
         Ok(())
     })?)
+}
+
+#[test]
+fn a_safe_name_has_only_characters_that_tmux_knows() -> Outcome {
+    assert_eq!(safe_name("日本 🙂 é\u{301}"), "日本 🙂 é\u{301}");
+    let (server, made) = session()?;
+    let name = safe_name("🩷 app");
+    assert_eq!(server.new_session(&name)?.session.info()?.name, name);
+
+    let letters: Vec<char> = ('\u{80}'..='\u{1ffff}').collect();
+    for chunk in letters.chunks(1000) {
+        let name = safe_name(String::from_iter(chunk));
+        made.window.rename(&name)?;
+        assert_eq!(made.window.info()?.name, name);
+    }
+    Ok(())
+}
+
+#[test]
+fn names_that_plain_tmux_gave_are_read_found_and_written_back() -> Outcome {
+    let server = TestServer::new()?;
+    for name in ["cost $HOME", r"C\Users\tom", r"\\host\share$x"] {
+        server.cmd(command(["new-session", "-d", "-s", name, "-n", name]))?;
+        let session = server.session_named(name)?;
+        let window = server.window_named(name)?;
+        let pane = session.active_pane()?;
+        server.cmd(command([
+            "select-pane",
+            "-t",
+            &pane.to_string(),
+            "-T",
+            name,
+        ]))?;
+        // Before 3.7 a first name and a later one are stored in different forms.
+        for _ in 0..2 {
+            assert_eq!(session.windows()?.one()?.session_name, name);
+            assert_eq!(
+                server.query(SessionInfo::name().eq(name))?.one()?.name,
+                name
+            );
+            assert_eq!(
+                server.query(WindowInfo::name().contains(name))?.one()?.name,
+                name
+            );
+            assert_eq!(
+                server
+                    .query(PaneInfo::title().ends_with(name))?
+                    .one()?
+                    .title,
+                name
+            );
+            session.rename(name)?;
+            window.rename(name)?;
+            pane.set_title(name)?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_first_window_keeps_a_name_that_looks_escaped() -> Outcome {
+    let server = TestServer::new()?;
+    let made = server.new_session(NewSession::new().window_name(r"a\\b"))?;
+    assert_eq!(made.window.info()?.name, r"a\\b");
+    Ok(())
+}
+
+#[test]
+fn a_buffers_name_may_hold_a_variable() -> Outcome {
+    let server = TestServer::new()?;
+    server.buffers().set("cost $HOME", "text")?;
+    assert_eq!(server.buffers().list()?[0].name, "cost $HOME");
+    assert_eq!(server.buffers().get("cost $HOME")?, "text");
+    Ok(())
+}
+
+#[test]
+fn what_exactly_3_7_would_not_keep_is_refused_there_alone() -> Outcome {
+    const NAME: &str = "main.rs:12";
+    let (server, made) = session()?;
+    let results = [
+        made.window.rename(NAME),
+        made.session.new_window(NAME).map(drop),
+        server
+            .new_session(NewSession::new().window_name(NAME))
+            .map(drop),
+        made.pane.set_title(""),
+    ];
+    if server.info()?.version.to_string() == "3.7" {
+        for result in results {
+            assert_contains(fails!(result, InvalidInput), "3.7");
+        }
+    } else {
+        results.into_iter().collect::<Result<()>>()?;
+        assert_eq!(server.query(WindowInfo::name().eq(NAME))?.len(), 3);
+        assert_eq!(made.pane.info()?.title, "");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_removed_directory_is_no_path_whatever_it_was_called() -> Outcome {
+    skip_unless!(IS_LINUX, "only Linux marks a directory as removed");
+    let server = TestServer::new()?;
+    for name in ["plain", "odd (deleted)"] {
+        let dir = fs::canonicalize(server.dir())?.join(name);
+        fs::create_dir(&dir)?;
+        let made = server.new_session(NewSession::new().dir(&dir))?;
+        eventually!(made.pane.info()?.path.as_ref() == Some(&dir));
+        assert_eq!(server.query(PaneInfo::path().eq(&dir))?.len(), 1);
+        fs::remove_dir(&dir)?;
+        assert_eq!(made.pane.info()?.path, None);
+        assert_eq!(server.query(PaneInfo::path().is_missing())?.len(), 1);
+        made.session.kill()?;
+    }
+    Ok(())
 }
 
 #[test]

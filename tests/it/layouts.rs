@@ -179,3 +179,46 @@ fn any_tree_is_laid_out_as_built_and_reads_back() -> Outcome {
         Ok(new.window.kill()?)
     })?)
 }
+
+#[test]
+fn cells_do_not_count_a_borders_status_line() -> Outcome {
+    let (server, made) = session()?;
+    for status in ["top", "bottom"] {
+        server.window_options().set("pane-border-status", status)?;
+        for side in [Direction::Up, Direction::Down] {
+            for cells in [5, 1] {
+                let case = format!("{status}, {side:?}, {cells}");
+                let new = made.pane.split(Split::new(side).cells(cells))?;
+                assert_eq!(new.info()?.height, cells, "split: {case}");
+                new.resize(Resize::Height(Size::Cells(cells + 2)))?;
+                assert_eq!(new.info()?.height, cells + 2, "resize: {case}");
+
+                // This one lands between the two, though the zoom puts its pane at every edge.
+                made.pane.zoom()?;
+                let inner = made.pane.split(Split::new(side).cells(cells))?;
+                assert_eq!(inner.info()?.height, cells, "inner: {case}");
+                inner.kill()?;
+
+                new.break_out(&made.session, Position::Free)?;
+                new.join(&made.pane, Placement::new(side).cells(cells).full())?;
+                assert_eq!(new.info()?.height, cells, "join: {case}");
+                new.kill()?;
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn cells_do_not_count_a_scrollbar() -> Outcome {
+    let (server, made) = session()?;
+    skip_unless!(is_since(&server, "3.6")?, "scrollbars came in tmux 3.6");
+    let options = server.window_options();
+    options.set("pane-scrollbars", "on")?;
+    options.set("pane-scrollbars-style", "width=2,pad=1")?;
+    let new = made.pane.split(Split::new(Direction::Right).cells(10))?;
+    assert_eq!(new.info()?.width, 10);
+    new.resize(Resize::Width(Size::Cells(20)))?;
+    assert_eq!(new.info()?.width, 20);
+    Ok(())
+}

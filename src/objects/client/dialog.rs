@@ -7,16 +7,23 @@ use std::ffi::{OsStr, OsString};
 use std::time::Duration;
 
 use super::Client;
+use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::{Text, digits};
 use crate::command::{Command, escape, format, refuse_if, unique};
-use crate::objects::expand::take_variable;
+use crate::objects::expand::{exact, take_variable};
 use crate::objects::pane::Size;
 use crate::objects::program::{Program, program_options};
 
 /// How many of a menu's items get a digit as their key.
 const NUMBERED_ITEMS: usize = 9;
+
+/// The keys that dismiss a menu.
+const DISMISSING_KEYS: [&str; 4] = ["q", "Escape", "C-c", "C-g"];
+
+/// What a menu's variable holds until there is an answer.
+const OPEN: &str = "open";
 
 /// What tmux replaces, in a prompt's command, with the quoted text that was typed.
 const TYPED: &str = "%%%";
@@ -133,6 +140,10 @@ impl Client {
     /// The result is `None` if the menu is dismissed or does not fit the screen. The keys `1` to
     /// `9` choose the first nine items. Any popup or menu that is already open is closed first.
     ///
+    /// From tmux 3.8 every client of the window sees the menu, and tmux does not tell when it
+    /// closes. There it has a `Cancel` item for each key that dismisses it, and a menu that ends in
+    /// any other way, or does not fit, gives `WaitTimedOut`.
+    ///
     /// ```
     /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
     /// use std::time::Duration;
@@ -162,21 +173,34 @@ impl Client {
         if words.is_empty() {
             return Err(Error::invalid("menu", "it has no items"));
         }
-        let show = self
-            .command("display-menu", "-c")
+        let mut show = self.command("display-menu", "-c");
+        let returns_at_once = self.daemon.has(Since::WINDOW_MENUS)?;
+        if returns_at_once {
+            show = show.args(["-t", &self.info()?.pane.target()]);
+            words.extend(
+                DISMISSING_KEYS
+                    .into_iter()
+                    .flat_map(|key| cancel_item(key, &variable)),
+            );
+        }
+        let deadline = Deadline::after(timeout);
+        let show = show
             .arg("-T")
             .arg(label(title.as_ref()))
             .arg("--")
             .args(words);
         // A choice made after a timeout finds the variable gone, and stores nothing.
-        let mark_open = Command::new("set-environment").args(["-g", "-h", &variable, "open"]);
-        let shown = self
+        let mark_open = Command::new("set-environment").args(["-g", "-h", &variable, OPEN]);
+        let mut shown = self
             .call()?
             .timeout(timeout)
             .support(self.close_command())
             .support(mark_open)
             .then(show)
             .run();
+        if returns_at_once && shown.is_ok() {
+            shown = self.wait_for_choice(&variable, deadline);
+        }
         // The variable must be removed even if the menu failed.
         let answer = self.take_answer(&variable);
         shown.map_err(|error| self.unanswered(error))?;
@@ -270,6 +294,22 @@ impl Client {
         answer
     }
 
+    /// Waits until an item of the open menu has stored its answer in `variable`.
+    fn wait_for_choice(&self, variable: &str, deadline: Deadline) -> Result<()> {
+        let mut pace = Pace::new(deadline);
+        let state = format::variable(variable);
+        loop {
+            // This also ends the wait if the client has gone.
+            let call = self.call()?.within(deadline);
+            if exact(call, None, state.as_ref())? != OPEN {
+                return Ok(());
+            }
+            if !pace.pause() {
+                return Err(self.no_answer(deadline.limit));
+            }
+        }
+    }
+
     /// Builds the command that closes the client's popup or menu.
     fn close_command(&self) -> Command {
         self.command("display-popup", "-c").arg("-C")
@@ -284,13 +324,17 @@ impl Client {
     /// Reports an invocation that timed out as a wait for the person that timed out.
     fn unanswered(&self, error: Error) -> Error {
         match error {
-            Error::Timeout { after, .. } => Error::waited(
-                format!("an answer at client {self}"),
-                after,
-                Text::default(),
-            ),
+            Error::Timeout { after, .. } => self.no_answer(after),
             error => error,
         }
+    }
+
+    fn no_answer(&self, after: Duration) -> Error {
+        Error::waited(
+            format!("an answer at client {self}"),
+            after,
+            Text::default(),
+        )
     }
 }
 
@@ -299,12 +343,12 @@ fn store(variable: &str, answer: &str) -> String {
     format!("set-environment -g -h {variable} \"={answer}\"")
 }
 
-/// Builds a menu item's command, which records `index` unless the variable has been removed.
-fn store_while_open(variable: &str, index: usize) -> OsString {
+/// Builds a menu item's command, which records `answer` unless the variable has been removed.
+fn store_while_open(variable: &str, answer: &str) -> OsString {
     let mut command = OsString::from("if-shell -F '");
     // The condition is escaped, because tmux expands an item's command as it shows the menu.
     command.push(escape::literal(format::variable(variable)));
-    command.push(format!("' '{}'", store(variable, &index.to_string())));
+    command.push(format!("' '{}'", store(variable, answer)));
     command
 }
 
@@ -318,7 +362,16 @@ fn menu_item(text: &OsStr, index: usize, variable: &str) -> [OsString; 3] {
     } else {
         String::new()
     };
-    [name, key.into(), store_while_open(variable, index)]
+    [
+        name,
+        key.into(),
+        store_while_open(variable, &index.to_string()),
+    ]
+}
+
+/// Builds a menu item that records, when `key` is pressed, that nothing was chosen.
+fn cancel_item(key: &str, variable: &str) -> [OsString; 3] {
+    [" Cancel".into(), key.into(), store_while_open(variable, "")]
 }
 
 fn after_a_space(text: &OsStr) -> OsString {

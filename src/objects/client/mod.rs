@@ -210,15 +210,20 @@ impl Client {
         self.run("lock-client")
     }
 
-    /// Shows each pane's number on the client's screen for a moment.
+    /// Shows each pane's number on the client's screen for a moment. From tmux 3.8 that is a mode
+    /// of the active pane, which every client of the window sees.
     ///
     /// # Errors
     /// The [usual errors](Error).
     #[doc(alias = "display-panes")]
     pub fn show_pane_numbers(&self) -> Result<()> {
-        self.call()?
-            .then(self.command("display-panes", "-t").arg("-b"))
-            .run()
+        let pane = self.info()?.pane;
+        let show = if self.daemon.has(Since::PANE_NUMBERS_MODE)? {
+            pane.command("display-panes")
+        } else {
+            self.command("display-panes", "-t").arg("-b")
+        };
+        self.daemon.run(show)
     }
 
     /// Shows `text` in the client's status line. tmux formats in it are not expanded.

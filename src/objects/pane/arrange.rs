@@ -1,7 +1,9 @@
 //! Selecting, sizing and moving panes.
 
+use super::margin::Margin;
 use super::{Direction, Pane, Placement, Size};
 use crate::base::error::{Error, Kind, Result};
+use crate::base::release::Since;
 use crate::command::format::{Format, any_pane, variable};
 use crate::command::{Call, Command};
 use crate::objects::quirks;
@@ -83,7 +85,7 @@ impl Pane {
     ///
     /// # Errors
     /// The [usual errors](Error); [`InvalidInput`](Error::InvalidInput) for an impossible size;
-    /// [`Unsupported`](Error::Unsupported) on 3.7 if the window has a floating pane.
+    /// [`Unsupported`](Error::Unsupported) from 3.7 if the window has a floating pane.
     #[doc(alias = "resize-pane")]
     pub fn resize(&self, resize: Resize) -> Result<()> {
         let (flag, size) = match resize {
@@ -91,8 +93,23 @@ impl Pane {
             Resize::Height(size) => ("-y", size),
             Resize::By(direction, cells) => (direction.flag(), Size::Cells(cells)),
         };
-        let resize = self.command("resize-pane").args([flag, &size.argument()?]);
-        self.rearranging()?.then(resize).run()
+        let margin = match resize {
+            Resize::Width(Size::Cells(_)) => Some(Margin::beside_now()),
+            Resize::Height(Size::Cells(_)) if !self.daemon.has(Since::RESIZE_PAST_STATUS)? => {
+                Some(Margin::above_or_below())
+            }
+            _ => None,
+        };
+        let start = || {
+            Ok(self
+                .rearranging()?
+                .then_all(quirks::unzoom_before_resize(self)?))
+        };
+        self.allowing_for(margin, start, |call, margin| {
+            let size = size.argument_with(margin)?;
+            call.then(self.command("resize-pane").args([flag, &size]))
+                .try_run()
+        })
     }
 
     /// Makes the pane active and fills the window with it, until
@@ -109,7 +126,7 @@ impl Pane {
     ///
     /// # Errors
     /// The [usual errors](Error), and
-    /// [`Unsupported`](Error::Unsupported) on 3.7 if the window has a floating pane.
+    /// [`Unsupported`](Error::Unsupported) from 3.7 if the window has a floating pane.
     pub fn zoom(&self) -> Result<()> {
         // tmux only has a toggle.
         let toggle = self.command("resize-pane").arg("-Z");
@@ -158,16 +175,21 @@ impl Pane {
     #[doc(alias = "join-pane", alias = "move-pane")]
     pub fn join(&self, other: &Self, placement: impl Into<Placement>) -> Result<()> {
         self.daemon.require_same(&other.daemon)?;
-        let join = other.command("join-pane").args(["-s", &self.target()]);
-        let join = placement.into().apply(join)?;
-        self.daemon
-            .call()
-            .require(&self.target())
-            .require(&other.target())
-            .then(quirks::close_tree_before_join(self)?)
-            .then(quirks::close_tree_before_join(other)?)
-            .then(join)
-            .run()
+        let placement = placement.into();
+        let start = || {
+            Ok(self
+                .daemon
+                .call()
+                .require(&self.target())
+                .require(&other.target()))
+        };
+        other.allowing_for(placement.margin(), start, |call, margin| {
+            let join = other.command("join-pane").args(["-s", &self.target()]);
+            call.then(quirks::close_tree_before_join(self)?)
+                .then(quirks::close_tree_before_join(other)?)
+                .then(placement.apply(join, margin)?)
+                .try_run()
+        })
     }
 
     /// Moves the pane into a window of its own in `session`, and returns that window's link.

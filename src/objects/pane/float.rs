@@ -71,8 +71,8 @@ impl Pane {
     /// Makes a pane that floats above this pane's window, and returns it. Any zoom in the window
     /// ends.
     ///
-    /// tmux 3.7 can die of resizing, zooming, rotating or laying out a window that has a floating
-    /// pane, so there those calls give [`Unsupported`](crate::Error::Unsupported) until the pane is
+    /// tmux can die of resizing, zooming, rotating or laying out a window that has a floating
+    /// pane, so those calls give [`Unsupported`](crate::Error::Unsupported) until the pane is
     /// gone. 3.7 can also hang if the window is only a few cells wide or high.
     ///
     /// ```
@@ -93,6 +93,7 @@ impl Pane {
     #[doc(alias = "new-pane")]
     pub fn float(&self, options: Float) -> Result<Self> {
         self.daemon.require(Since::FLOATING_PANES)?;
+        spawn::dir::require_usable(&self.daemon)?;
         let target = self.target();
         let mut command = self.command("new-pane").flag("-d", !options.select);
         if let Some((width, height)) = options.size {

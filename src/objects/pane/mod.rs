@@ -3,6 +3,7 @@
 mod arrange;
 pub(crate) mod capture;
 mod float;
+mod margin;
 mod mode;
 mod pipe;
 mod split;
@@ -47,7 +48,7 @@ record! {
         title: Text = "pane_title",
         /// The name of the foreground program. Just after a pane is made, this may still be `tmux`.
         command: Text = "pane_current_command",
-        /// The foreground program's working directory, if it can be read.
+        /// The foreground program's working directory, if it can be read and has not been removed.
         path: Option<PathBuf> = "pane_current_path",
         /// The id of the process that tmux started in the pane.
         pid: Option<u32> = "pane_pid",
@@ -117,13 +118,13 @@ impl Pane {
     /// ```
     ///
     /// # Errors
-    /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) for what some release
-    /// would change: control characters, backslashes and bytes that are not UTF-8.
+    /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) for what tmux would
+    /// change or ignore: control characters, bytes that are not UTF-8 and, on exactly 3.7, an empty
+    /// title.
     pub fn set_title(&self, title: impl AsRef<OsStr>) -> Result<()> {
         let title = Named::Title.check(title.as_ref())?;
-        self.daemon
-            .call()
-            .guard(title.refuse_unknown_characters())
+        title
+            .check(self.daemon.call())
             .then(self.command("select-pane").arg("-T").arg(title.literal()))
             .run()
     }
@@ -189,15 +190,11 @@ impl Pane {
     ///
     /// # Errors
     /// The [usual errors](Error), [`Protected`](Error::Protected), and
-    /// [`InvalidInput`](Error::InvalidInput) for a missing directory.
+    /// [`InvalidInput`](Error::InvalidInput) for a missing directory. Without a
+    /// [`dir`](Respawn::dir), that is the directory in which the pane last started.
     #[doc(alias = "respawn-pane")]
     pub fn respawn(&self, options: Respawn) -> Result<()> {
-        spawn::respawn(
-            self.harmful()?,
-            self.command("respawn-pane"),
-            &self.target(),
-            &options.program,
-        )
+        spawn::respawn(self.harmful()?, self, &self.target(), &options.program)
     }
 
     /// Empties the pane's history, which is the rows that have scrolled off the top of the screen.

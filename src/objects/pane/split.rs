@@ -3,8 +3,9 @@
 use std::fmt;
 
 use super::Pane;
+use super::margin::Margin;
 use crate::base::error::{Error, Result};
-use crate::command::{Command, Failure};
+use crate::command::Command;
 use crate::objects::program::{Program, program_options};
 use crate::objects::spawn;
 
@@ -55,6 +56,15 @@ impl Size {
                 format!("{self} is not from 1 to {MAX_CELLS} cells, or from 1% to 100%"),
             )),
         }
+    }
+
+    /// As [`argument`](Self::argument), with `margin` more cells if it is a number of cells.
+    pub(super) fn argument_with(self, margin: u32) -> Result<String> {
+        let argument = self.argument()?;
+        Ok(match self {
+            Self::Cells(cells) => cells.saturating_add(margin).to_string(),
+            Self::Percent(_) => argument,
+        })
     }
 }
 
@@ -124,7 +134,8 @@ impl Placement {
         }
     }
 
-    /// Gives the pane this many cells. The default is half the room.
+    /// Gives the pane this many cells, not counting a border's status line or a scrollbar. The
+    /// default is half the room.
     #[must_use]
     pub fn cells(mut self, cells: u32) -> Self {
         self.size = Some(Size::Cells(cells));
@@ -152,14 +163,27 @@ impl Placement {
         self
     }
 
-    /// Adds the flags for this placement to a `split-window` or a `join-pane`.
-    pub(super) fn apply(&self, command: Command) -> Result<Command> {
+    /// What tmux may take out of the pane's size, if that is a number of cells.
+    pub(super) fn margin(&self) -> Option<Margin> {
+        matches!(self.size, Some(Size::Cells(_))).then(|| match self.direction {
+            Direction::Left | Direction::Right => Margin::beside(),
+            Direction::Up => Margin::above(self.full),
+            Direction::Down => Margin::below(self.full),
+        })
+    }
+
+    /// Adds the flags for this placement to a `split-window` or a `join-pane`, asking for `margin`
+    /// more cells than the pane is to have.
+    pub(super) fn apply(&self, command: Command, margin: u32) -> Result<Command> {
         let axis = match self.direction {
             Direction::Left | Direction::Right => "-h",
             Direction::Up | Direction::Down => "-v",
         };
         let goes_before = matches!(self.direction, Direction::Left | Direction::Up);
-        let size = self.size.map(Size::argument).transpose()?;
+        let size = self
+            .size
+            .map(|size| size.argument_with(margin))
+            .transpose()?;
         Ok(command
             .arg(axis)
             .flag("-b", goes_before)
@@ -185,7 +209,8 @@ impl Split {
         }
     }
 
-    /// Gives the new pane this many cells. The default is half the room.
+    /// Gives the new pane this many cells, not counting a border's status line or a scrollbar. The
+    /// default is half the room.
     #[must_use]
     pub fn cells(mut self, cells: u32) -> Self {
         self.placement = self.placement.cells(cells);
@@ -241,8 +266,11 @@ impl Pane {
     #[doc(alias = "split-window")]
     pub fn split(&self, options: impl Into<Split>) -> Result<Self> {
         let Split { placement, program } = options.into();
-        let command = placement.apply(self.command("split-window"))?;
-        let created = spawn::create(self.daemon.call(), command, &program);
-        Ok(created.map_err(Failure::into_error)?.pane)
+        spawn::dir::require_usable(&self.daemon)?;
+        let start = || Ok(self.daemon.call());
+        self.allowing_for(placement.margin(), start, |call, margin| {
+            let command = placement.apply(self.command("split-window"), margin)?;
+            Ok(spawn::create(call, command, &program)?.pane)
+        })
     }
 }

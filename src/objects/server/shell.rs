@@ -8,6 +8,7 @@ use super::Server;
 use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::command::{Command, escape};
+use crate::objects::program::in_bourne_shell;
 
 impl Server {
     /// Runs the tmux commands in a file. The path is never read as a pattern.
@@ -36,7 +37,7 @@ impl Server {
             .run()
     }
 
-    /// Runs `then` if the shell command `condition` succeeds, and `otherwise` if it does not.
+    /// Runs `then` if the `/bin/sh` command `condition` succeeds, and `otherwise` if it does not.
     /// Returns what the chosen command printed. Formats in the condition are not expanded.
     ///
     /// ```
@@ -60,7 +61,7 @@ impl Server {
         otherwise: Option<Command>,
     ) -> Result<Text> {
         let mut command = Command::new("if-shell")
-            .operand(escape::literal(condition))
+            .operand(escape::literal(in_bourne_shell(condition.as_ref())))
             .arg(escape::script([&then])?);
         if let Some(otherwise) = otherwise {
             command = command.arg(escape::script([&otherwise])?);

@@ -3,17 +3,18 @@
 use std::ffi::{OsStr, OsString};
 
 use super::Session;
+use super::survival::{Company, Survival};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::release::IGNORES_SIZE;
 use crate::command::format::variable;
-use crate::command::{Call, Command, Failure, Guard, Obstacle, refuse_if};
+use crate::command::{Call, Command, Failure, Obstacle};
 use crate::objects::name::{Name, Named};
 use crate::objects::program::{Program, program_options};
 use crate::objects::quirks;
 use crate::objects::server::Server;
 use crate::objects::spawn::{self, Created};
-use crate::objects::window::{self, Window};
+use crate::objects::window;
 
 /// The options for creating a session with [`Server::new_session`]. A name converts into one.
 ///
@@ -73,7 +74,7 @@ impl NewSession {
         }
     }
 
-    /// Sets the size, in cells, that the session's windows have while no client is attached.
+    /// Sets the size, in cells, that the session's windows have while no client is attached to it.
     #[must_use]
     pub fn size(self, width: u32, height: u32) -> Self {
         Self {
@@ -113,9 +114,9 @@ impl<S: AsRef<OsStr>> From<S> for NewSession {
 }
 
 impl NewSession {
-    /// Refuses what is wrong whatever the daemon, and gives the `new-session` command and the
-    /// guards for its names.
-    fn checked(&self) -> Result<Checked> {
+    /// Refuses what is wrong whatever the daemon, and gives the `new-session` command and its
+    /// names.
+    fn checked(&self) -> Result<Checked<'_>> {
         let name = Named::Session.check_optional(self.name.as_deref())?;
         let window_name = Named::Window.check_optional(self.window_name.as_deref())?;
         let mut command = Command::new("new-session")
@@ -133,10 +134,10 @@ impl NewSession {
                 "a grouped session has no window of its own to run a program in or to name",
             ));
         }
-        let names = [name, window_name].into_iter().flatten();
         Ok(Checked {
             command,
-            guards: names.filter_map(Name::refuse_unknown_characters).collect(),
+            name,
+            window_name,
         })
     }
 
@@ -147,11 +148,13 @@ impl NewSession {
         let group = other.id().to_string();
         let command = spawn::printing(checked.command.clone().args(["-t", &group]));
         quirks::unless_size_is_manual(server, |size_guard| {
-            // tmux would take a missing session for the name of a new group.
-            let call = other.daemon.call().require(&other.target());
-            let call = checked.guard_names(call).guard(size_guard);
-            let rows = self.program.start(call, command.clone())?.try_rows()?;
-            Ok(rows.first()?)
+            Survival::ensure(server, Company::Grouped, |survival| {
+                // tmux would take a missing session for the name of a new group.
+                let call = other.daemon.call().require(&other.target());
+                let call = survival.check(checked.guard_names(call).guard(size_guard.clone()));
+                let rows = self.program.start(call, command.clone())?.try_rows()?;
+                Ok(rows.first()?)
+            })
         })
     }
 
@@ -164,39 +167,34 @@ impl NewSession {
         if program.dir.is_none() {
             program.dir = server.tmux.host().default_dir();
         }
-        quirks::unless_size_is_manual(server, |size_guard| {
-            let new_call = || {
-                let call = server.tmux.call().start_in(Some(OsStr::new("/")));
-                checked.guard_names(call).guard(size_guard.clone())
-            };
-            let Some((width, height)) = self.size else {
-                return checked.create(new_call(), &program);
-            };
-            // The daemon's release is not known yet, so the invocation itself finds out.
-            match checked.create(new_call().guard(refuse_ignored_size()), &program) {
-                Err(Failure::Blocked(Obstacle::SizeIgnored, _)) => {
-                    let resize = |new: &Created| resize_unpinned(&new.window, width, height);
-                    spawn::create_in_steps(new_call(), checked.command.clone(), &program, resize)
+        spawn::dir::require_usable_if_up(server)?;
+        let created = quirks::unless_size_is_manual(server, |size_guard| {
+            Survival::ensure(server, Company::Alone, |survival| {
+                let new_call = || {
+                    let call = server.tmux.call().start_in(Some(OsStr::new("/")));
+                    survival.check(checked.guard_names(call).guard(size_guard.clone()))
+                };
+                match self.size {
+                    Some(size) => checked.create_sized(new_call, &program, size),
+                    None => checked.create(new_call(), &program),
                 }
-                created => created,
-            }
-        })
+            })
+        })?;
+        created.named(checked.window_name)
     }
 }
 
 /// A [`NewSession`] that has passed the checks that need no daemon.
-struct Checked {
+struct Checked<'n> {
     command: Command,
-    guards: Vec<Guard<'static>>,
+    name: Option<Name<'n>>,
+    window_name: Option<Name<'n>>,
 }
 
-impl Checked {
+impl Checked<'_> {
     /// Adds the guards for the session's name and its window's name to `call`.
-    fn guard_names<'a>(&self, mut call: Call<'a>) -> Call<'a> {
-        for guard in &self.guards {
-            call = call.guard(guard.clone());
-        }
-        call
+    fn guard_names<'a>(&self, call: Call<'a>) -> Call<'a> {
+        Name::check_all([self.name, self.window_name], call)
     }
 
     /// Creates the session at the end of `call`, with `program` in its pane.
@@ -208,18 +206,29 @@ impl Checked {
             spawn::create(call, command, program)
         }
     }
-}
 
-/// Resizes a window, and leaves it free to follow the size of a client that attaches later.
-fn resize_unpinned(window: &Window, width: u32, height: u32) -> Result<()> {
-    window.resize(width, height)?;
-    window.options().unset("window-size")
-}
-
-/// Stops a call on the release that would ignore the size of a new session.
-fn refuse_ignored_size() -> Guard<'static> {
-    let error = || Error::invalid("size", "this tmux would ignore it");
-    refuse_if(variable("version").equals(IGNORES_SIZE), error).marked(Obstacle::SizeIgnored)
+    /// As [`create`](Self::create), and the window has this size before `program` starts.
+    fn create_sized<'a>(
+        &self,
+        new_call: impl Fn() -> Call<'a>,
+        program: &'a Program,
+        (width, height): (u32, u32),
+    ) -> Result<Created, Failure> {
+        // The daemon's release is not known yet, so the invocation itself finds out.
+        let ignored = variable("version")
+            .equals(IGNORES_SIZE)
+            .or(window::may_follow_a_client());
+        match self.create(
+            new_call().guard(window::refuse_ignored_size(ignored)),
+            program,
+        ) {
+            Err(Failure::Blocked(Obstacle::SizeIgnored, _)) => {
+                let resize = |new: &Created| new.window.resize_unpinned(width, height);
+                spawn::create_in_steps(new_call(), self.command.clone(), program, resize)
+            }
+            created => created,
+        }
+    }
 }
 
 impl Server {
@@ -239,7 +248,8 @@ impl Server {
     /// # Errors
     /// The [usual errors](Error), [`AlreadyExists`](Error::AlreadyExists), and
     /// [`InvalidInput`](Error::InvalidInput) for a missing directory or a name that tmux would
-    /// change; see [`safe_name`](crate::safe_name).
+    /// change; see [`safe_name`](crate::safe_name). It is also `InvalidInput`, naming the option,
+    /// if `destroy-unattached` or `exit-unattached` would end the session at once.
     #[doc(alias = "new-session")]
     pub fn new_session(&self, options: impl Into<NewSession>) -> Result<Created> {
         let options = options.into();

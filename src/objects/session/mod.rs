@@ -2,6 +2,7 @@
 
 mod clients;
 mod create;
+mod survival;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -192,9 +193,7 @@ impl Session {
     #[doc(alias = "rename-session")]
     pub fn rename(&self, name: impl AsRef<OsStr>) -> Result<()> {
         let name = Named::Session.check(name.as_ref())?;
-        self.daemon
-            .call()
-            .guard(name.refuse_unknown_characters())
+        name.check(self.daemon.call())
             .then(self.command("rename-session").operand(name.literal()))
             .run()
     }

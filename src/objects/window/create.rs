@@ -2,9 +2,10 @@
 
 use std::ffi::{OsStr, OsString};
 
-use super::Position;
+use super::{Position, may_follow_a_client, refuse_ignored_size};
 use crate::base::error::Result;
-use crate::command::Command;
+use crate::command::format::variable;
+use crate::command::{Command, Failure, Obstacle};
 use crate::objects::name::{Name, Named};
 use crate::objects::program::{Program, program_options};
 use crate::objects::quirks;
@@ -108,13 +109,33 @@ impl Session {
             .flag("-d", !select)
             .opt("-n", name.map(Name::literal))
             .args(position.arguments(self)?);
-        quirks::unless_size_is_manual(&self.server(), |guard| {
-            let call = self
-                .daemon
-                .call()
-                .guard(name.and_then(Name::refuse_unknown_characters))
-                .guard(guard);
-            spawn::create(position.check(call, self), command.clone(), &program)
-        })
+        spawn::dir::require_usable(&self.daemon)?;
+        let created = quirks::unless_size_is_manual(&self.server(), |guard| {
+            let new_call = || {
+                let call = Name::check_all([name], self.daemon.call());
+                position.check(call.guard(guard.clone()), self)
+            };
+            let borrows_size = variable("session_attached").choose(0, may_follow_a_client());
+            let call = new_call().guard(refuse_ignored_size(borrows_size).on(self.target()));
+            match spawn::create(call, command.clone(), &program) {
+                Err(Failure::Blocked(Obstacle::SizeIgnored, _)) => {}
+                created => return created,
+            }
+            let Some((width, height)) = self.own_size()? else {
+                return spawn::create(new_call(), command.clone(), &program);
+            };
+            let resize = |new: &Created| new.window.resize_unpinned(width, height);
+            spawn::create_in_steps(new_call(), command.clone(), &program, resize)
+        })?;
+        created.named(name)
+    }
+
+    /// The width and height that this session was given for its windows, if any.
+    fn own_size(&self) -> Result<Option<(u32, u32)>> {
+        let size = self.options().get_local::<String>("default-size")?;
+        Ok(size.and_then(|size| {
+            let (width, height) = size.split_once('x')?;
+            Some((width.parse().ok()?, height.parse().ok()?))
+        }))
     }
 }

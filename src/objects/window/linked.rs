@@ -7,6 +7,7 @@ use crate::base::error::{Kind, Result};
 use crate::base::text::Text;
 use crate::command::{Fields, Row, column_format};
 use crate::objects::session::Session;
+use crate::record::stored;
 use crate::record::table::{Described, Table};
 
 /// A record of a window or pane, together with the [link](Winlink) that it was listed under. It
@@ -87,7 +88,7 @@ impl<T: InWindow> Row for Linked<T> {
     fn read(fields: &mut Fields<'_>) -> Result<Self> {
         let session = fields.next("session_id")?;
         let index = fields.next("window_index")?;
-        let session_name = fields.next("session_name")?;
+        let session_name = stored::read(fields, "session_name")?;
         let record = T::read(fields)?;
         Ok(Self {
             link: Winlink {

@@ -33,7 +33,7 @@ pub use linked::Linked;
 pub(crate) use linked::{InWindow, in_window};
 pub(crate) use lookup::named;
 pub use position::Position;
-pub(crate) use size::size_flags;
+pub(crate) use size::{may_follow_a_client, refuse_ignored_size, size_flags};
 
 handle! {
     /// A window: a screenful of panes. It may be linked into several sessions; see [`Winlink`].
@@ -186,9 +186,7 @@ impl Window {
     #[doc(alias = "rename-window")]
     pub fn rename(&self, name: impl AsRef<OsStr>) -> Result<()> {
         let name = Named::Window.check(name.as_ref())?;
-        self.daemon
-            .call()
-            .guard(name.refuse_unknown_characters())
+        name.check(self.daemon.call())
             .then(self.command("rename-window").operand(name.literal()))
             .run()
     }
@@ -243,7 +241,7 @@ impl Window {
         let guard = refuse_caller(&self.daemon, Reach::Window(self.id))?;
         let steps = quirks::RespawnWindow::of(self)?;
         let call = self.daemon.call().guard(guard).then(steps.kill_others);
-        spawn::respawn(call, steps.respawn_first, &steps.first, &options.program)
+        spawn::respawn(call, &steps.first, &steps.target, &options.program)
     }
 
     /// Fixes the window's size, in cells. The window stops following the size of attached clients.
@@ -259,8 +257,8 @@ impl Window {
     ///
     /// # Errors
     /// The [usual errors](crate::Error); [`InvalidInput`](crate::Error::InvalidInput) outside 1 to
-    /// 10,000; [`Unsupported`](crate::Error::Unsupported) on 3.7 if the window has a floating pane,
-    /// or for a wider size while one of several panes is in a mode.
+    /// 10,000; [`Unsupported`](crate::Error::Unsupported) from 3.7 if the window has a floating
+    /// pane, or for a wider size while one of several panes is in a mode.
     #[doc(alias = "resize-window")]
     pub fn resize(&self, width: u32, height: u32) -> Result<()> {
         let resize = self
@@ -288,7 +286,7 @@ impl Window {
     ///
     /// # Errors
     /// The [usual errors](crate::Error), and
-    /// [`Unsupported`](crate::Error::Unsupported) on 3.7 if the window has a floating pane.
+    /// [`Unsupported`](crate::Error::Unsupported) from 3.7 if the window has a floating pane.
     #[doc(alias = "rotate-window")]
     pub fn rotate_up(&self) -> Result<()> {
         self.rearranging()?

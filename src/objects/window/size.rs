@@ -1,6 +1,9 @@
-//! The sizes that a window can have.
+//! The sizes that a window can have, and giving a new window the one that was asked for.
 
+use super::Window;
 use crate::base::error::{Error, Result};
+use crate::command::format::{Format, any_session, variable};
+use crate::command::{Guard, Obstacle, refuse_if};
 
 /// The most cells that a window can have in either direction.
 const SIZE_LIMIT: u32 = 10_000;
@@ -27,4 +30,23 @@ pub(crate) fn size_flags(width: u32, height: u32) -> Result<[String; 4]> {
         "-y".into(),
         height.to_string(),
     ])
+}
+
+/// Holds if tmux may size a new window after a client, even that of another session.
+pub(crate) fn may_follow_a_client() -> Format {
+    any_session(variable("session_attached")).differs_from("")
+}
+
+/// Stops a call that makes a window if `ignored` holds, so that it can be made in steps instead.
+pub(crate) fn refuse_ignored_size(ignored: Format) -> Guard<'static> {
+    let error = || Error::invalid("size", "this tmux would ignore it");
+    refuse_if(ignored, error).marked(Obstacle::SizeIgnored)
+}
+
+impl Window {
+    /// Resizes the window, and leaves it free to follow the size of a client that attaches later.
+    pub(crate) fn resize_unpinned(&self, width: u32, height: u32) -> Result<()> {
+        self.resize(width, height)?;
+        self.options().unset("window-size")
+    }
 }

@@ -245,7 +245,7 @@ impl Window {
     ///
     /// # Errors
     /// The [usual errors](Error), and
-    /// [`Unsupported`](Error::Unsupported) on 3.7 if the window has a floating pane.
+    /// [`Unsupported`](Error::Unsupported) from 3.7 if the window has a floating pane.
     #[doc(alias = "next-layout")]
     pub fn next_layout(&self) -> Result<()> {
         self.rearranging()?.then(self.command("next-layout")).run()
@@ -297,8 +297,8 @@ impl Window {
     ///
     /// # Errors
     /// The [usual errors](Error); [`InvalidInput`](Error::InvalidInput) if the window has another
-    /// number of panes; [`Unsupported`](Error::Unsupported) before 3.8 for one with no tree, or if
-    /// the window has a floating pane.
+    /// number of panes; [`Unsupported`](Error::Unsupported) before 3.8 for one with no tree, and
+    /// whenever the window has a floating pane.
     pub fn apply_layout(&self, layout: &Layout) -> Result<()> {
         let mut call = self.rearranging()?.require(&self.target());
         match layout.tree() {

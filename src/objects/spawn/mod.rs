@@ -1,5 +1,8 @@
 //! Making a pane and starting its program. Sessions, windows, splits and floats all do it this way.
 
+pub(super) mod dir;
+
+use super::name::Name;
 use super::pane::Pane;
 use super::program::{Launch, Program};
 use super::session::Session;
@@ -32,6 +35,17 @@ pub struct Created {
     pub pane: Pane,
     /// The window's place in the session.
     pub link: Winlink,
+}
+
+impl Created {
+    /// Makes sure that the new window, which was created with `name`, reads as that.
+    pub(super) fn named(self, name: Option<Name<'_>>) -> Result<Self> {
+        // Renaming escapes a name on every release.
+        if let Some(name) = name.filter(|name| name.looks_escaped()) {
+            or_remove(&self.pane, self.window.rename(name.as_str()))?;
+        }
+        Ok(self)
+    }
 }
 
 impl Row for Created {
@@ -68,10 +82,11 @@ pub(super) fn create<'a>(
         .start(call, printing(command))?
         .try_rows()?
         .first()?;
+    let pane = &created.pane;
     if program.keep_on_exit {
-        let pane = &created.pane;
         or_remove(pane, keep_on_exit(pane.daemon.call(), &pane.target()).run())?;
     }
+    or_remove(pane, dir::note_first_origin(pane, program))?;
     Ok(created)
 }
 
@@ -101,27 +116,34 @@ pub(super) fn create_in_steps<'a>(
 
     let pane = &created.pane;
     or_remove(pane, prepare(&created))?;
-    let started = respawn(
-        pane.daemon.call(),
-        pane.command("respawn-pane"),
-        &pane.target(),
-        program,
-    );
+    let started = replace(pane.daemon.call(), &pane.target(), program);
     or_remove(pane, started)?;
+    or_remove(pane, dir::note_first_origin(pane, program))?;
     Ok(created)
 }
 
-/// Replaces what runs in the pane `target` with `program`. `command` is its `respawn-pane`.
+/// Replaces what runs in `pane`, which `target` names, with `program`.
 pub(super) fn respawn<'a>(
-    mut call: Call<'a>,
-    command: Command,
+    call: Call<'a>,
+    pane: &Pane,
     target: &str,
     program: &'a Program,
 ) -> Result<()> {
+    dir::require_usable(&pane.daemon)?;
+    if program.dir.is_none() {
+        dir::require_origin(pane)?;
+    }
+    replace(call, target, program)?;
+    dir::note_origin(pane, program)
+}
+
+/// As [`respawn`], once the pane's directory is known to be sound.
+fn replace<'a>(mut call: Call<'a>, target: &str, program: &'a Program) -> Result<()> {
     if program.keep_on_exit {
         call = keep_on_exit(call, target);
     }
-    program.start(call, command.arg("-k"))?.rows().map(drop)
+    let respawn = Command::new("respawn-pane").args(["-t", target, "-k"]);
+    program.start(call, respawn)?.rows().map(drop)
 }
 
 /// Has a command that makes a window print what it made.

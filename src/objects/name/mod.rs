@@ -1,10 +1,14 @@
-//! Which names and titles every release stores unchanged.
+//! Which names and titles tmux can store so that they read back as they were written.
+
+mod known;
 
 use std::ffi::{OsStr, OsString};
 
 use crate::base::error::{Error, Result};
-use crate::command::format::plain;
-use crate::command::{Guard, escape, refuse_if};
+use crate::base::release::STRICT_ABOUT_NAMES;
+use crate::command::format::{plain, variable};
+use crate::command::{Call, Guard, escape, refuse_if};
+use crate::record::stored;
 
 /// The most bytes that a name can have.
 const LONGEST: usize = 4096;
@@ -31,12 +35,11 @@ impl Named {
         }
     }
 
-    /// Whether some release would change or drop `letter`, which is the first character of `rest`.
-    fn alters(self, letter: char, rest: &str) -> bool {
+    /// Whether tmux would lose `letter`, or could not find the object by a name that has it.
+    fn alters(self, letter: char) -> bool {
         letter.is_control()
-            || letter == '\\'
             || (self == Self::Session && matches!(letter, '.' | ':'))
-            || (self != Self::Title && escape::starts_variable(rest.as_bytes()))
+            || (self == Self::Buffer && letter == '\\')
     }
 
     fn refuse(self, reason: String) -> Error {
@@ -64,7 +67,7 @@ impl Named {
             ));
         }
         for (at, letter) in text.char_indices() {
-            if self.alters(letter, &text[at..]) {
+            if self.alters(letter) {
                 return Err(self.refuse(format!("tmux would not keep the {letter:?} at byte {at}")));
             }
         }
@@ -79,10 +82,47 @@ pub(crate) struct Name<'a> {
     text: &'a str,
 }
 
-impl Name<'_> {
+impl<'a> Name<'a> {
+    pub fn as_str(self) -> &'a str {
+        self.text
+    }
+
     /// Escapes the name for an argument in which tmux expands formats.
     pub fn literal(self) -> OsString {
         escape::literal(self.text)
+    }
+
+    /// Whether the name would read as another if tmux stored it unescaped, as it does a window's
+    /// first name before 3.7.
+    pub fn looks_escaped(self) -> bool {
+        stored::as_written(self.text.as_bytes()) != self.text.as_bytes()
+    }
+
+    /// Adds the checks that need a daemon to `call`.
+    pub fn check(self, call: Call<'_>) -> Call<'_> {
+        call.guard(self.refuse_unknown_characters())
+            .guard(self.refuse_where_strict())
+    }
+
+    /// As [`check`](Self::check), for each of `names` that is given.
+    pub fn check_all(names: impl IntoIterator<Item = Option<Self>>, call: Call<'_>) -> Call<'_> {
+        let given = names.into_iter().flatten();
+        given.fold(call, |call, name| name.check(call))
+    }
+
+    /// Refuses what the one strict release rejects or ignores, and every other keeps.
+    fn refuse_where_strict(self) -> Option<Guard<'static>> {
+        let fault = match self.of {
+            Named::Window if self.text.contains(['.', ':']) => "`.` or `:` in it",
+            Named::Title if self.text.is_empty() => "an empty one",
+            _ => return None,
+        };
+        let what = self.of.what();
+        let is_strict = variable("version").equals(STRICT_ABOUT_NAMES);
+        Some(refuse_if(is_strict, move || {
+            let reason = format!("tmux {STRICT_ABOUT_NAMES} alone would not keep {fault}");
+            Error::invalid(what, reason)
+        }))
     }
 
     /// Refuses the name unless the daemon knows all its characters. The daemon mangles those that
@@ -111,8 +151,9 @@ impl Name<'_> {
 
 /// Makes any text, such as a folder's name, fit to name a session, window or buffer.
 ///
-/// What tmux would change becomes `_`: `.`, `:`, `\`, control characters, the `$` of `$name`, and
-/// bytes that are not UTF-8. The result is never empty, and at most 4,096 bytes.
+/// What some tmux would change or show escaped becomes `_`: `.`, `:`, `\`, control characters, the
+/// `$` of `$name`, bytes that are not UTF-8, and characters newer than Unicode 13, which an older
+/// system does not know. The result is never empty, and at most 4,096 bytes.
 ///
 /// ```
 /// assert_eq!(tmuxkit::safe_name("example.com: café"), "example_com_ café");
@@ -125,7 +166,10 @@ pub fn safe_name(text: impl AsRef<OsStr>) -> String {
         if at + letter.len_utf8() > LONGEST {
             break;
         }
-        if letter == char::REPLACEMENT_CHARACTER || Named::Session.alters(letter, &text[at..]) {
+        let is_unsafe = matches!(letter, char::REPLACEMENT_CHARACTER | '.' | ':' | '\\')
+            || !known::is_widely_known(letter)
+            || escape::starts_variable(&text.as_bytes()[at..]);
+        if is_unsafe {
             // `$_` would read as a variable in its turn, so any dollar signs before it go too.
             let kept = safe.trim_end_matches('$').len();
             let dollars = safe.len() - kept;
