@@ -107,6 +107,10 @@ impl Since {
     /// Until this, tmux counts floating panes among the tiled ones, and later hangs or dies of it.
     pub const REARRANGING_FLOATS: Self =
         Self::awaited("rearranging a window that has a floating pane");
+    /// From here to `SPLITTING_FLOATS`, splitting near a floating pane can give a pane no cells,
+    /// which kills the daemon.
+    pub const SPLITTING_FLOATS_BROKEN: Self = Self::new("splitting floats", Number::new(3, 8));
+    pub const SPLITTING_FLOATS: Self = Self::awaited("splitting a window that has a floating pane");
     /// From `FLOATING_PANES` to this, drawing a mode past the window's old width loops for ever.
     pub const WIDENING_MODES: Self =
         Self::awaited("widening a split window while a pane is in a mode");
@@ -114,6 +118,9 @@ impl Since {
     /// resizing a pane that a zoom hides.
     pub const ZOOM_BROKEN: Self = Self::new("unzooming first", Number::new(3, 8));
     pub const ZOOM_FIXED: Self = Self::awaited("changing a zoomed window");
+    /// From here to `EMPTYING_GROUPS`, taking the last window from a group of sessions is fatal.
+    pub const EMPTY_GROUPS_BROKEN: Self = Self::new("events for groups", Number::new(3, 8));
+    pub const EMPTYING_GROUPS: Self = Self::awaited("taking a session group's last window");
     /// From here a menu belongs to a window, and `display-menu` does not wait for it to close.
     pub const WINDOW_MENUS: Self = Self::new("menus in windows", Number::new(3, 8));
     /// From here `display-panes` is a mode of a pane, and takes no client.

@@ -12,7 +12,9 @@ use super::window::{Window, Winlink};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::release::{DIES_OF_MANUAL_SIZE, Since};
 use crate::base::text::Text;
-use crate::command::format::{Format, any, any_pane, each_session, plain, variable};
+use crate::command::format::{
+    Format, any, any_pane, any_session, any_window, each_session, plain, variable,
+};
 use crate::command::{Command, Daemon, Failure, Guard, Obstacle, refuse_if};
 
 /// On `releases` alone, refuses `fatal`, and names the release after them as the one needed.
@@ -148,8 +150,8 @@ impl RespawnWindow {
 
 // Resizing.
 
-/// Ends any zoom in the window of `pane`, on the releases that die of resizing a pane that it hides.
-/// Every release ends the zoom as it resizes.
+/// Ends any zoom in the window of `pane`, on the releases that die of resizing a pane that it
+/// hides. Every release ends the zoom as it resizes.
 pub(super) fn unzoom_before_resize(pane: &Pane) -> Result<Option<Command>> {
     pane.daemon
         .is_between(Since::ZOOM_BROKEN..Since::ZOOM_FIXED)?
@@ -200,6 +202,55 @@ pub(super) fn refuse_within_group(
     refuse_if(fatal, error).on(source)
 }
 
+/// What is about to leave its place.
+#[derive(Clone, Copy)]
+pub(super) enum Leaving<'a> {
+    Pane(&'a Pane),
+    Window(&'a Window),
+    Link(&'a Winlink),
+    /// These windows of the session, from every session that has them.
+    Windows(&'a Session, &'a [Window]),
+}
+
+/// Refuses to leave a group of sessions with no window. From 3.8, as tmux ends the first of them,
+/// it reads the current window of the others, which it has freed.
+pub(super) fn refuse_emptying_a_group(leaving: Leaving<'_>) -> Result<Option<Guard<'_>>> {
+    let (daemon, target, window_goes) = match leaving {
+        Leaving::Pane(pane) => {
+            let is_alone = variable("window_panes").equals(1);
+            let is_it = variable("pane_id").equals(pane.id());
+            (&pane.daemon, pane.target(), is_alone.and(is_it))
+        }
+        Leaving::Window(window) => {
+            let is_it = variable("window_id").equals(window.id());
+            (&window.daemon, window.target(), is_it)
+        }
+        Leaving::Windows(session, windows) => {
+            let is_it = |window: &Window| variable("window_id").equals(window.id());
+            let each: Vec<_> = windows.iter().map(is_it).collect();
+            (&session.daemon, session.target(), any(&each))
+        }
+        Leaving::Link(link) => {
+            let in_session = variable("session_id").equals(link.session.id());
+            let at_index = variable("window_index").equals(link.index);
+            (
+                &link.session.daemon,
+                link.to_string(),
+                in_session.and(at_index),
+            )
+        }
+    };
+    let none_stays = any_window(window_goes.negated()).equals("");
+    let has_company = variable("session_group_size").greater_than(1);
+    let is_emptied = variable("session_grouped").choose(has_company.and(none_stays), 0);
+    refuse_on(
+        daemon,
+        Since::EMPTY_GROUPS_BROKEN..Since::EMPTYING_GROUPS,
+        &target,
+        any_session(is_emptied),
+    )
+}
+
 // Modes.
 
 /// Closes the tree in a pane that is about to be joined. From 3.6, a tree that is resized while the
@@ -241,6 +292,16 @@ pub(super) fn refuse_rearranging_floats<'a>(
         Since::FLOATING_PANES..Since::REARRANGING_FLOATS,
         target,
         fatal,
+    )
+}
+
+/// Refuses to split `pane`, or join another to it, if a pane of its window floats.
+pub(super) fn refuse_splitting_floats(pane: &Pane) -> Result<Option<Guard<'_>>> {
+    refuse_on(
+        &pane.daemon,
+        Since::SPLITTING_FLOATS_BROKEN..Since::SPLITTING_FLOATS,
+        &pane.target(),
+        any_pane(variable("pane_floating_flag")),
     )
 }
 

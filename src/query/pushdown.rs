@@ -5,10 +5,10 @@
 use crate::base::error::Kind;
 use crate::command::escape;
 use crate::command::format::{self, Format, variable};
+use crate::record::column::stored::Stored;
 use crate::record::column::{FieldDef, Shape, Value};
 use crate::record::filter::expr::{Expr, Related, Test};
 use crate::record::filter::op::Op;
-use crate::record::stored::Stored;
 
 /// How many bytes of filter tmux is given. It parses them again for every row, and past a few
 /// thousand that costs more than printing the row. This also keeps under its 100 levels of nesting.

@@ -19,7 +19,8 @@ macro_rules! row {
             }
 
             fn read(fields: &mut $crate::command::Fields<'_>) -> $crate::base::error::Result<Self> {
-                Ok(Self { $($field: $crate::record::stored::read(fields, $variable)?,)* })
+                use $crate::record::column::stored;
+                Ok(Self { $($field: stored::read(fields, $variable)?,)* })
             }
         }
     };

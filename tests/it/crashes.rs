@@ -90,6 +90,30 @@ fn a_group_keeps_the_same_indexes() -> Outcome {
 }
 
 #[test]
+fn a_groups_last_window_is_not_taken_from_3_8() -> Outcome {
+    let (server, made) = session()?;
+    type Take<'a> = &'a dyn Fn(&Created) -> Result<()>;
+    let takes: [Take<'_>; 4] = [
+        &|new| new.window.kill(),
+        &|new| new.pane.kill(),
+        &|new| new.pane.join(&made.pane, Direction::Down),
+        &|new| new.link.move_to(&made.session, Position::Free).map(drop),
+    ];
+    for take in takes {
+        let new = server.new_session(NewSession::new())?;
+        server.new_session(NewSession::new().grouped_with(&new.session))?;
+        new.session.new_window("not the last")?.window.kill()?;
+        if is_since(&server, "3.8")? {
+            fails!(take(&new), Unsupported);
+        } else {
+            take(&new)?;
+            fails!(new.session.info(), NotFound);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn the_other_windows_of_a_group_are_killed_around_one_that_is_linked_twice() -> Outcome {
     let (server, made) = session()?;
     for name in ["a", "b", "c"] {
@@ -162,6 +186,9 @@ fn a_window_with_a_floating_pane_is_not_rearranged() -> Outcome {
             pane.zoom(),
         ] {
             assert_contains(fails!(result, Unsupported), "floating pane");
+        }
+        if is_since(&server, "3.8")? {
+            fails!(pane.split(Direction::Down), Unsupported);
         }
         assert_eq!(window.layout()?, before);
         assert!(!window.info()?.zoomed);

@@ -255,12 +255,14 @@ fn a_pane_that_closes_takes_its_status_with_it() -> Outcome {
 fn respawning_keeps_the_pane_and_replaces_the_program() -> Outcome {
     let (_server, made) = session()?;
     let options = Respawn::new()
-        .shell("echo $WHO; exit 4")
+        .shell("echo $WHO; read line; exit 4")
         .env("WHO", "second")
         .keep_on_exit();
     made.pane.respawn(options)?;
-    assert_eq!(made.pane.wait_for_exit(LONG)?, Exit::Code(4));
+    // tmux can lose what a program prints just before it ends.
     made.pane.wait_for_text("second", LONG)?;
+    made.pane.send_line("")?;
+    assert_eq!(made.pane.wait_for_exit(LONG)?, Exit::Code(4));
 
     // Respawning a window leaves it one pane.
     made.pane.split(Direction::Down)?;
@@ -371,6 +373,7 @@ fn a_pane_is_not_respawned_in_a_directory_that_was_removed() -> Outcome {
     let ending = NewWindow::new().dir(&dir).shell("true").keep_on_exit();
     let dead = made.session.new_window(ending)?.pane;
     dead.wait_for_exit(LONG)?;
+    live.pane.wait_for_shell(LONG)?;
     live.pane.split(Direction::Down)?;
     let pid = live.pane.info()?.pid;
     fs::remove_dir(&dir)?;

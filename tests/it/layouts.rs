@@ -222,3 +222,22 @@ fn cells_do_not_count_a_scrollbar() -> Outcome {
     assert_eq!(new.info()?.width, 20);
     Ok(())
 }
+
+#[test]
+fn a_pane_joined_within_its_window_gets_its_cells() -> Outcome {
+    let (_server, made) = session()?;
+    let other = made.pane.split(Direction::Down)?;
+    for status in ["off", "top", "bottom"] {
+        made.window.options().set("pane-border-status", status)?;
+        for side in [
+            Direction::Down,
+            Direction::Up,
+            Direction::Up,
+            Direction::Down,
+        ] {
+            other.join(&made.pane, Placement::new(side).cells(5))?;
+            assert_eq!(other.info()?.height, 5, "{status}, {side:?}");
+        }
+    }
+    Ok(())
+}

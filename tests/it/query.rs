@@ -197,6 +197,8 @@ fn tmux_and_this_process_agree_on_random_filters() -> Outcome {
         "a:b;", "%H",
     ];
     let (server, made) = session()?;
+    let release = server.info()?.version.to_string();
+    skip_unless!(release != "3.7", "exactly 3.7 refuses some of these names");
     for (at, text) in TEXTS.iter().enumerate() {
         let dir = server
             .dir()

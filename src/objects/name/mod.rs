@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::release::STRICT_ABOUT_NAMES;
 use crate::command::format::{plain, variable};
 use crate::command::{Call, Guard, escape, refuse_if};
-use crate::record::stored;
+use crate::record::column::stored;
 
 /// The most bytes that a name can have.
 const LONGEST: usize = 4096;

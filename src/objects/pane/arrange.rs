@@ -6,7 +6,7 @@ use crate::base::error::{Error, Kind, Result};
 use crate::base::release::Since;
 use crate::command::format::{Format, any_pane, variable};
 use crate::command::{Call, Command};
-use crate::objects::quirks;
+use crate::objects::quirks::{self, Leaving};
 use crate::objects::session::Session;
 use crate::objects::window::{Position, Winlink};
 
@@ -159,7 +159,8 @@ impl Pane {
         self.daemon.run(swap)
     }
 
-    /// Moves this pane beside `other`, which may be in any window.
+    /// Moves this pane beside `other`, which may be in any window. Within a window that has a
+    /// floating pane, it may also keep the room that it left.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -181,7 +182,9 @@ impl Pane {
                 .daemon
                 .call()
                 .require(&self.target())
-                .require(&other.target()))
+                .require(&other.target())
+                .guard(quirks::refuse_splitting_floats(other)?)
+                .guard(quirks::refuse_emptying_a_group(Leaving::Pane(self))?))
         };
         other.allowing_for(placement.margin(), start, |call, margin| {
             let join = other.command("join-pane").args(["-s", &self.target()]);
@@ -189,7 +192,22 @@ impl Pane {
                 .then(quirks::close_tree_before_join(other)?)
                 .then(placement.apply(join, margin)?)
                 .try_run()
-        })
+        })?;
+        if placement.is_in_cells() {
+            self.trim_to(&placement)?;
+        }
+        Ok(())
+    }
+
+    /// Takes back the room that the pane left, which a join within one window may add to its size.
+    fn trim_to(&self, placement: &Placement) -> Result<()> {
+        let info = self.info()?;
+        let trim = placement.trim(info.width, info.height);
+        match trim.map(|resize| self.resize(resize)) {
+            // The pane has moved, and a floating pane forbids more.
+            None | Some(Err(Error::Unsupported { .. })) => Ok(()),
+            Some(resized) => resized,
+        }
     }
 
     /// Moves the pane into a window of its own in `session`, and returns that window's link.
@@ -219,7 +237,11 @@ impl Pane {
         let holds_it = any_pane(variable("pane_id").equals(self.id()));
         let list = session.command("list-windows").arg("-f").arg(holds_it);
         let within_group = quirks::refuse_within_group(&self.target(), is_alone, session);
-        let call = self.daemon.call().guard(within_group);
+        let call = self
+            .daemon
+            .call()
+            .guard(within_group)
+            .guard(quirks::refuse_emptying_a_group(Leaving::Pane(self))?);
         position
             .check(call, session)
             .then(command)

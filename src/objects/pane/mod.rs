@@ -19,6 +19,7 @@ use crate::objects::handle::handle;
 use crate::objects::name::Named;
 use crate::objects::program::Respawn;
 use crate::objects::protect::{Reach, refuse_caller};
+use crate::objects::quirks::{self, Leaving};
 use crate::objects::server::Server;
 use crate::objects::session::Session;
 use crate::objects::spawn;
@@ -147,7 +148,10 @@ impl Pane {
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
     #[doc(alias = "kill-pane")]
     pub fn kill(&self) -> Result<()> {
-        self.harmful()?.then(self.command("kill-pane")).run()
+        self.harmful()?
+            .guard(quirks::refuse_emptying_a_group(Leaving::Pane(self))?)
+            .then(self.command("kill-pane"))
+            .run()
     }
 
     /// Removes every other pane of this pane's window. As with [`kill`](Self::kill), their

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use super::Pane;
 use super::margin::Margin;
+use super::{Pane, Resize};
 use crate::base::error::{Error, Result};
 use crate::command::Command;
 use crate::objects::program::{Program, program_options};
-use crate::objects::spawn;
+use crate::objects::{quirks, spawn};
 
 /// A side of a pane.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -163,9 +163,24 @@ impl Placement {
         self
     }
 
+    /// The resize that gives a pane of this `width` and `height` its cells, if it has too many.
+    pub(super) fn trim(&self, width: u32, height: u32) -> Option<Resize> {
+        let size @ Size::Cells(cells) = self.size? else {
+            return None;
+        };
+        match self.direction {
+            Direction::Left | Direction::Right => (width > cells).then_some(Resize::Width(size)),
+            Direction::Up | Direction::Down => (height > cells).then_some(Resize::Height(size)),
+        }
+    }
+
+    pub(super) fn is_in_cells(&self) -> bool {
+        matches!(self.size, Some(Size::Cells(_)))
+    }
+
     /// What tmux may take out of the pane's size, if that is a number of cells.
     pub(super) fn margin(&self) -> Option<Margin> {
-        matches!(self.size, Some(Size::Cells(_))).then(|| match self.direction {
+        self.is_in_cells().then(|| match self.direction {
             Direction::Left | Direction::Right => Margin::beside(),
             Direction::Up => Margin::above(self.full),
             Direction::Down => Margin::below(self.full),
@@ -263,11 +278,17 @@ impl Pane {
     /// # Errors
     /// The [usual errors](Error), [`NoSpace`](Error::NoSpace), and
     /// [`InvalidInput`](Error::InvalidInput) for a missing directory or an impossible size.
+    /// From 3.8, [`Unsupported`](Error::Unsupported) if the window has a floating pane.
     #[doc(alias = "split-window")]
     pub fn split(&self, options: impl Into<Split>) -> Result<Self> {
         let Split { placement, program } = options.into();
         spawn::dir::require_usable(&self.daemon)?;
-        let start = || Ok(self.daemon.call());
+        let start = || {
+            Ok(self
+                .daemon
+                .call()
+                .guard(quirks::refuse_splitting_floats(self)?))
+        };
         self.allowing_for(placement.margin(), start, |call, margin| {
             let command = placement.apply(self.command("split-window"), margin)?;
             Ok(spawn::create(call, command, &program)?.pane)

@@ -59,6 +59,7 @@ pub(super) fn require_origin(pane: &Pane) -> Result<()> {
 }
 
 /// Notes the directory of `program` on its pane, for [`require_origin`] on a release that needs it.
+/// A pane that is kept needs that most, because it outlives the program that shows where it is.
 pub(super) fn note_origin(pane: &Pane, program: &Program) -> Result<()> {
     if pane.daemon.has(Since::START_PATH)? {
         return Ok(());
@@ -71,12 +72,4 @@ pub(super) fn note_origin(pane: &Pane, program: &Program) -> Result<()> {
         Err(error) if error.is_gone() => Ok(()),
         noted => noted,
     }
-}
-
-/// As [`note_origin`], for a new pane. Most start where the caller is, and are spared the call.
-pub(super) fn note_first_origin(pane: &Pane, program: &Program) -> Result<()> {
-    if pane.daemon.has(Since::START_PATH)? || program.dir == pane.daemon.host().default_dir() {
-        return Ok(());
-    }
-    note_origin(pane, program)
 }

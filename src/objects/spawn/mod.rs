@@ -82,11 +82,11 @@ pub(super) fn create<'a>(
         .start(call, printing(command))?
         .try_rows()?
         .first()?;
-    let pane = &created.pane;
     if program.keep_on_exit {
+        let pane = &created.pane;
         or_remove(pane, keep_on_exit(pane.daemon.call(), &pane.target()).run())?;
+        or_remove(pane, dir::note_origin(pane, program))?;
     }
-    or_remove(pane, dir::note_first_origin(pane, program))?;
     Ok(created)
 }
 
@@ -118,7 +118,9 @@ pub(super) fn create_in_steps<'a>(
     or_remove(pane, prepare(&created))?;
     let started = replace(pane.daemon.call(), &pane.target(), program);
     or_remove(pane, started)?;
-    or_remove(pane, dir::note_first_origin(pane, program))?;
+    if program.keep_on_exit {
+        or_remove(pane, dir::note_origin(pane, program))?;
+    }
     Ok(created)
 }
 

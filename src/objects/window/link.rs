@@ -8,7 +8,7 @@ use crate::base::id::WindowId;
 use crate::command::format::{plain, variable};
 use crate::command::{Call, Command, Guard, refuse_if};
 use crate::objects::protect::{Reach, refuse_caller};
-use crate::objects::quirks;
+use crate::objects::quirks::{self, Leaving};
 use crate::objects::session::Session;
 use crate::record::declare::row;
 use crate::record::table::Described;
@@ -85,7 +85,10 @@ impl Winlink {
     /// The [usual errors](Error); [`Tmux`](Error::Tmux) if this is the window's only link.
     #[doc(alias = "unlink-window")]
     pub fn unlink(&self) -> Result<()> {
-        self.call().then(self.command("unlink-window")).run()
+        self.call()
+            .guard(quirks::refuse_emptying_a_group(Leaving::Link(self))?)
+            .then(self.command("unlink-window"))
+            .run()
     }
 
     /// Moves the window from this place to a position in `session`, and returns the new link.
@@ -106,8 +109,14 @@ impl Winlink {
     #[doc(alias = "move-window")]
     pub fn move_to(&self, session: &Session, position: Position) -> Result<Self> {
         let source = self.to_string();
+        let mut call = self
+            .call()
+            .guard(quirks::refuse_within_group(&source, plain(1), session));
+        if *session != self.session {
+            call = call.guard(quirks::refuse_emptying_a_group(Leaving::Link(self))?);
+        }
         self.window
-            .place(self.call(), "move-window", &source, session, position)
+            .place(call, "move-window", &source, session, position)
     }
 
     /// Exchanges the windows at two places. Both links are out of date afterwards.
@@ -153,8 +162,10 @@ impl Winlink {
         others.retain(|window| *window != self.window);
         let reach = Reach::OtherWindows(self.session.id(), self.window.id());
         let is_reached = |link: &Self| link.session == self.session && link.window != self.window;
+        let leaving = Leaving::Windows(&self.session, &others);
         self.call()
             .guard(refuse_caller(daemon, reach)?)
+            .guard(quirks::refuse_emptying_a_group(leaving)?)
             .then_all(quirks::unzoom_before_kill(daemon, is_reached)?)
             .then_all(quirks::kill_one_by_one(&self.session, &others)?)
             .run()
@@ -178,7 +189,8 @@ impl Window {
     /// [`InvalidInput`](Error::InvalidInput) across servers.
     #[doc(alias = "link-window")]
     pub fn link_into(&self, session: &Session, position: Position) -> Result<Winlink> {
-        let call = self.daemon.call();
+        let within_group = quirks::refuse_within_group(&self.target(), plain(1), session);
+        let call = self.daemon.call().guard(within_group);
         self.place(call, "link-window", &self.target(), session, position)
     }
 
@@ -206,9 +218,7 @@ impl Window {
         let command = Command::new(command)
             .args(["-d", "-s", source])
             .args(position.arguments(session)?);
-        let call = call
-            .guard(quirks::refuse_within_group(source, plain(1), session))
-            .support(list.clone().printing::<Earlier>());
+        let call = call.support(list.clone().printing::<Earlier>());
         let rows = position
             .check(call, session)
             .then(command)

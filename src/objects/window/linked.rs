@@ -7,7 +7,7 @@ use crate::base::error::{Kind, Result};
 use crate::base::text::Text;
 use crate::command::{Fields, Row, column_format};
 use crate::objects::session::Session;
-use crate::record::stored;
+use crate::record::column::stored;
 use crate::record::table::{Described, Table};
 
 /// A record of a window or pane, together with the [link](Winlink) that it was listed under. It

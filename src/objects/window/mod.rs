@@ -21,9 +21,10 @@ use crate::objects::name::Named;
 use crate::objects::pane::{Pane, PaneInfo};
 use crate::objects::program::Respawn;
 use crate::objects::protect::{Reach, refuse_caller};
+use crate::objects::quirks::{self, Leaving};
 use crate::objects::server::Server;
 use crate::objects::session::Session;
-use crate::objects::{quirks, spawn};
+use crate::objects::spawn;
 use crate::record::declare::record;
 use crate::record::selection::Selection;
 pub use create::NewWindow;
@@ -214,6 +215,7 @@ impl Window {
         self.daemon
             .call()
             .guard(protection)
+            .guard(quirks::refuse_emptying_a_group(Leaving::Window(self))?)
             .then_all(unzoom)
             .then(self.command("kill-window"))
             .run()

@@ -1,7 +1,7 @@
 //! The variables whose text, as tmux gives it, is not quite their value.
 //!
 //! tmux doubles each backslash in a name as it stores it, and up to 3.4 it puts one before `$name`.
-//! From 3.7 it doubles those in a title too. Linux adds a mark to a directory that has been removed.
+//! From 3.7 it doubles those in a title too. Linux adds a mark to a directory that was removed.
 
 use std::borrow::Cow;
 use std::ffi::OsStr;

@@ -1,5 +1,7 @@
 //! The types that a record's field can have.
 
+pub(crate) mod stored;
+
 use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fmt;
