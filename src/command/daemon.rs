@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use super::{Call, Command, Guard, refuse_if};
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::version::Version;
-use crate::host::{CallerIdentity, Host};
+use crate::host::{CallerIdentity, Host, HostId};
 use crate::transport::Endpoint;
 
 /// A server's address and settings.
@@ -22,6 +22,8 @@ pub struct Tmux {
     pub(crate) timeout: Duration,
     /// The caller whose pane no call may harm.
     pub(crate) protected: Option<CallerIdentity>,
+    /// It is found when the first daemon is met, because the socket may not exist before.
+    home: OnceLock<Arc<Home>>,
     pub(super) observers: Observers,
 }
 
@@ -35,12 +37,22 @@ impl Tmux {
             endpoint,
             timeout,
             protected,
+            home: OnceLock::new(),
             observers: Observers::default(),
         })
     }
 
     pub(crate) fn host(&self) -> &Host {
         &self.endpoint.host
+    }
+
+    fn home(&self) -> &Arc<Home> {
+        self.home.get_or_init(|| {
+            Arc::new(Home {
+                host: self.host().id(),
+                socket: self.host().resolve(self.endpoint.socket()),
+            })
+        })
     }
 
     /// A call to whichever daemon is there.
@@ -57,9 +69,18 @@ pub struct Daemon(Arc<Life>);
 #[derive(Debug)]
 struct Life {
     tmux: Arc<Tmux>,
+    home: Arc<Home>,
     pid: u32,
     /// Unset until the daemon first answers, because `$TMUX` tells only the pid.
     details: OnceLock<Details>,
+}
+
+/// Where a daemon listens, however the way to it was written.
+#[derive(Debug, PartialEq, Eq)]
+struct Home {
+    host: HostId,
+    /// The socket, with symbolic links followed.
+    socket: PathBuf,
 }
 
 /// What a daemon says of itself beside its pid.
@@ -74,6 +95,7 @@ impl Daemon {
     pub(crate) fn new(tmux: &Arc<Tmux>, pid: u32) -> Self {
         Self(Arc::new(Life {
             tmux: tmux.clone(),
+            home: tmux.home().clone(),
             pid,
             details: OnceLock::new(),
         }))
@@ -146,6 +168,7 @@ impl Daemon {
         let ours = self.tmux();
         Self(Arc::new(Life {
             tmux: Tmux::new(ours.endpoint.by_socket(), ours.timeout, None),
+            home: self.0.home.clone(),
             pid: self.pid(),
             details: self.0.details.clone(),
         }))
@@ -173,10 +196,14 @@ impl Daemon {
 
     /// Refuses a second handle whose id would mean something else here.
     pub(crate) fn require_same(&self, other: &Self) -> Result<()> {
-        if self == other {
+        // A pid can come round again, so the start times must agree too.
+        if self == other
+            && (Arc::ptr_eq(&self.0, &other.0)
+                || self.details()?.started == other.details()?.started)
+        {
             return Ok(());
         }
-        if self.host().id() != other.host().id() || self.socket() != other.socket() {
+        if self.0.home != other.0.home {
             return Err(Error::invalid(
                 "handle",
                 "the two objects are on different servers",
@@ -188,16 +215,11 @@ impl Daemon {
     }
 }
 
+/// Daemons are equal if they have the same host, socket and pid. The start time is left out, because
+/// a handle from `$TMUX` does not know it at first, and equality must never change.
 impl PartialEq for Daemon {
     fn eq(&self, other: &Self) -> bool {
-        if Arc::ptr_eq(&self.0, &other.0) {
-            return true;
-        }
-        let starts = self.0.details.get().zip(other.0.details.get());
-        self.pid() == other.pid()
-            && self.host().id() == other.host().id()
-            && starts.is_none_or(|(ours, theirs)| ours.started == theirs.started)
-            && self.host().is_same_path(self.socket(), other.socket())
+        Arc::ptr_eq(&self.0, &other.0) || (self.pid() == other.pid() && self.0.home == other.0.home)
     }
 }
 

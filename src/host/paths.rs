@@ -106,10 +106,9 @@ impl Host {
         found.map_err(|error| cannot_run(binary.as_os_str(), error))
     }
 
-    /// Whether both paths lead to one place, once their symbolic links are followed.
-    pub fn is_same_path(&self, ours: &Path, theirs: &Path) -> bool {
-        let resolve = |path| fs::canonicalize(path).ok();
-        ours == theirs || resolve(ours).is_some_and(|ours| Some(ours) == resolve(theirs))
+    /// `path` with its symbolic links followed, or as it is if it leads nowhere.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        fs::canonicalize(path).unwrap_or_else(|_| path.into())
     }
 }
 

@@ -234,3 +234,16 @@ set-hook -g after-list-panes 'display -p more'
     assert_eq!(server.snapshot()?.panes().len(), 3);
     Ok(())
 }
+
+#[test]
+fn handles_stay_equal_whatever_becomes_of_the_way_to_their_socket() -> Outcome {
+    let (server, made) = session()?;
+    let link = server.dir().join("link");
+    std::os::unix::fs::symlink(server.socket_path(), &link)?;
+    let linked = builder().socket_path(&link).build()?.pane(made.pane.id())?;
+    assert_eq!(linked, made.pane);
+    std::fs::remove_file(&link)?;
+    server.kill()?;
+    assert_eq!(linked, made.pane);
+    Ok(())
+}
