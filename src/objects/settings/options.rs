@@ -10,7 +10,7 @@ use super::{FromOption, Scope, ToOption};
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::base::version::Version;
-use crate::command::escape;
+use crate::command::{Failure, escape};
 
 /// The options at one scope, such as [`Session::options`](crate::Session::options).
 ///
@@ -255,11 +255,11 @@ impl Options {
             .operand(checked(name)?)
             .args(value);
         self.require_here(name)?;
-        match self.scope.call().then(command).run() {
-            Err(Error::Tmux { message, .. }) => {
+        match self.scope.call().then(command).try_run() {
+            Err(Failure::Other(Error::Tmux { message, .. })) => {
                 Err(Error::invalid("option value", format!("{name}: {message}")))
             }
-            result => result,
+            result => result.map_err(Failure::into_error),
         }
     }
 
