@@ -51,7 +51,7 @@ pub(crate) enum Obstacle {
     NoClient,
     /// The caller's user may only attach and list clients.
     ReadOnly,
-    /// This release would ignore the size of a new session.
+    /// tmux would not give a new window the size that was asked for.
     SizeIgnored,
     /// `window-size` is `manual`, perhaps globally.
     ManualSize,

@@ -162,7 +162,7 @@ impl Program {
                 ));
             }
             let assignment = OsString::from_iter([name, OsStr::new("="), value]);
-            command = command.arg("-e").arg(assignment);
+            command = command.arg("-e").secret(assignment);
         }
         match &self.run {
             Some(launch) => launch.add_to(command),

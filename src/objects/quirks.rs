@@ -15,7 +15,7 @@ use crate::base::text::Text;
 use crate::command::format::{
     Format, any, any_pane, any_session, any_window, each_session, plain, variable,
 };
-use crate::command::{Command, Daemon, Failure, Guard, Obstacle, refuse_if};
+use crate::command::{Command, Daemon, Failure, Guard, Obstacle, Remedy, refuse_if};
 
 /// On `releases` alone, refuses `fatal`, and names the release after them as the one needed.
 fn refuse_on<'a>(
@@ -93,32 +93,32 @@ pub(super) fn name_for_break(daemon: &Daemon) -> Result<Option<&'static str>> {
 pub(super) fn unzoom_before_kill(
     daemon: &Daemon,
     reaches: impl Fn(&Winlink) -> bool,
-) -> Result<Vec<Command>> {
+) -> Result<Vec<Remedy>> {
     let is_fatal = daemon.is_between(Since::ZOOMED_KILL_BROKEN..Since::ZOOMED_KILL_FIXED)?
         || daemon.is_between(Since::ZOOM_BROKEN..Since::ZOOM_FIXED)?;
     if !is_fatal {
         return Ok(Vec::new());
     }
-    let list = Command::new("list-windows")
-        .args(["-a", "-f"])
-        .arg(variable("window_zoomed_flag"));
-    let zoomed: Vec<Winlink> = daemon.call().list(list)?;
+    let list = Command::new("list-windows").arg("-a");
+    let zoomed: Vec<Winlink> = daemon
+        .call()
+        .list_where(list, variable("window_zoomed_flag"))?;
     zoomed
         .iter()
         .filter(|link| reaches(link))
-        .map(|link| Window::unzoom_command(&link.window.target()))
+        .map(|link| Window::unzooming(&link.window.target()))
         .collect()
 }
 
 /// Kills each of `windows` that is still in `session`. `kill-window -a` reads freed memory in a
 /// session group, and also ends a window that is linked twice.
-pub(super) fn kill_one_by_one(session: &Session, windows: &[Window]) -> Result<Vec<Command>> {
+pub(super) fn kill_one_by_one(session: &Session, windows: &[Window]) -> Result<Vec<Remedy>> {
     let kill_if_here = |window: &Window| {
         let found = variable("window_id").equals(window.id());
-        Command::when(
-            Some(&format!("{session}:{window}")),
+        Remedy::new(
+            &format!("{session}:{window}"),
             found,
-            &[window.command("kill-window")],
+            window.command("kill-window"),
         )
     };
     windows.iter().map(kill_if_here).collect()
@@ -152,10 +152,10 @@ impl RespawnWindow {
 
 /// Ends any zoom in the window of `pane`, on the releases that die of resizing a pane that it
 /// hides. Every release ends the zoom as it resizes.
-pub(super) fn unzoom_before_resize(pane: &Pane) -> Result<Option<Command>> {
+pub(super) fn unzoom_before_resize(pane: &Pane) -> Result<Option<Remedy>> {
     pane.daemon
         .is_between(Since::ZOOM_BROKEN..Since::ZOOM_FIXED)?
-        .then(|| Window::unzoom_command(&pane.target()))
+        .then(|| Window::unzooming(&pane.target()))
         .transpose()
 }
 
@@ -255,12 +255,12 @@ pub(super) fn refuse_emptying_a_group(leaving: Leaving<'_>) -> Result<Option<Gua
 
 /// Closes the tree in a pane that is about to be joined. From 3.6, a tree that is resized while the
 /// moving pane's window is empty kills the daemon.
-pub(super) fn close_tree_before_join(pane: &Pane) -> Result<Command> {
+pub(super) fn close_tree_before_join(pane: &Pane) -> Result<Remedy> {
     let shows_tree = variable("pane_mode").equals("tree-mode");
-    Command::when(
-        Some(&pane.target()),
+    Remedy::new(
+        &pane.target(),
         shows_tree,
-        &[pane.command("copy-mode").arg("-q")],
+        pane.command("copy-mode").arg("-q"),
     )
 }
 
@@ -326,8 +326,8 @@ pub(super) fn refuse_empty_float(
 }
 
 /// Ends any zoom in the window of `target`. 3.7 dies of a floating pane over one.
-pub(super) fn unzoom_before_float(target: &str) -> Result<Command> {
-    Window::unzoom_command(target)
+pub(super) fn unzoom_before_float(target: &str) -> Result<Remedy> {
+    Window::unzooming(target)
 }
 
 // Control clients.

@@ -13,7 +13,7 @@ use crate::command::{Command, PREFIX, unique};
 /// From 3.7 a format that takes too long expands to nothing from there on, and a comparison of two
 /// such nothings holds. The `1` that is chosen here comes last, so it is lost too.
 pub(super) fn when(condition: Format, commands: &[Command]) -> Result<Command> {
-    Command::when(None, condition.choose(1, ""), commands)
+    Command::when(None, condition, commands)
 }
 
 fn unset(name: &str) -> Command {

@@ -340,12 +340,13 @@ impl Client {
 
 /// Builds the command that records an answer, after a `=` that shows that there is one.
 fn store(variable: &str, answer: &str) -> String {
-    format!("set-environment -g -h {variable} \"={answer}\"")
+    // The name lacks its last letter, so that no alias of the user's catches it.
+    format!("set-environmen -g -h {variable} \"={answer}\"")
 }
 
 /// Builds a menu item's command, which records `answer` unless the variable has been removed.
 fn store_while_open(variable: &str, answer: &str) -> OsString {
-    let mut command = OsString::from("if-shell -F '");
+    let mut command = OsString::from("if-shel -F '");
     // The condition is escaped, because tmux expands an item's command as it shows the menu.
     command.push(escape::literal(format::variable(variable)));
     command.push(format!("' '{}'", store(variable, answer)));

@@ -5,7 +5,7 @@ use super::{Direction, Pane, Placement, Size};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::release::Since;
 use crate::command::format::{Format, any_pane, variable};
-use crate::command::{Call, Command};
+use crate::command::{Call, Command, Remedy};
 use crate::objects::quirks::{self, Leaving};
 use crate::objects::session::Session;
 use crate::objects::window::{Position, Winlink};
@@ -60,9 +60,14 @@ impl Pane {
         let select = self.command("select-pane").arg(direction.flag());
         let list_active = self
             .command("list-panes")
-            .arg("-f")
-            .arg(variable("pane_active"));
-        let mut active: Vec<Self> = self.daemon.call().then(select).list(list_active)?;
+            .printing_where::<Self>(variable("pane_active"));
+        let mut active: Vec<Self> = self
+            .daemon
+            .call()
+            .then(select)
+            .support(list_active)
+            .rows()?
+            .all()?;
         active
             .pop()
             .ok_or_else(|| Error::not_found(Kind::Pane, self))
@@ -103,7 +108,7 @@ impl Pane {
         let start = || {
             Ok(self
                 .rearranging()?
-                .then_all(quirks::unzoom_before_resize(self)?))
+                .remedy(quirks::unzoom_before_resize(self)?))
         };
         self.allowing_for(margin, start, |call, margin| {
             let size = size.argument_with(margin)?;
@@ -130,10 +135,15 @@ impl Pane {
     pub fn zoom(&self) -> Result<()> {
         // tmux only has a toggle.
         let toggle = self.command("resize-pane").arg("-Z");
-        let zoom = self.when(variable("window_zoomed_flag").negated(), toggle)?;
+        // A pane that is alone fills its window already, and tmux does not zoom it.
+        let is_split = variable("window_panes").greater_than(1);
+        let zoom = self.when(
+            is_split.and(variable("window_zoomed_flag").negated()),
+            toggle,
+        )?;
         self.rearranging()?
             .then(self.command("select-pane"))
-            .then(zoom)
+            .remedy([zoom])
             .run()
     }
 
@@ -188,8 +198,8 @@ impl Pane {
         };
         other.allowing_for(placement.margin(), start, |call, margin| {
             let join = other.command("join-pane").args(["-s", &self.target()]);
-            call.then(quirks::close_tree_before_join(self)?)
-                .then(quirks::close_tree_before_join(other)?)
+            call.remedy([quirks::close_tree_before_join(self)?])
+                .remedy([quirks::close_tree_before_join(other)?])
                 .then(placement.apply(join, margin)?)
                 .try_run()
         })?;
@@ -235,7 +245,7 @@ impl Pane {
         // A pane that is alone moves with its window, and some releases then print no link.
         let is_alone = variable("window_panes").equals(1);
         let holds_it = any_pane(variable("pane_id").equals(self.id()));
-        let list = session.command("list-windows").arg("-f").arg(holds_it);
+        let list = session.command("list-windows");
         let within_group = quirks::refuse_within_group(&self.target(), is_alone, session);
         let call = self
             .daemon
@@ -245,7 +255,7 @@ impl Pane {
         position
             .check(call, session)
             .then(command)
-            .support(list.printing::<Winlink>())
+            .support(list.printing_where::<Winlink>(holds_it))
             .rows()?
             .first()
     }
@@ -265,7 +275,11 @@ impl Pane {
     pub fn mark(&self) -> Result<()> {
         let toggle = self.command("select-pane").arg("-m");
         let mark = self.when(variable("pane_marked").negated(), toggle)?;
-        self.daemon.call().require(&self.target()).then(mark).run()
+        self.daemon
+            .call()
+            .require(&self.target())
+            .remedy([mark])
+            .run()
     }
 
     /// Takes the mark off this pane. If another pane is marked, that one stays marked.
@@ -287,7 +301,7 @@ impl Pane {
         self.daemon
             .call()
             .require(&self.target())
-            .then(unmark)
+            .remedy([unmark])
             .run()
     }
 
@@ -297,8 +311,8 @@ impl Pane {
         Ok(self.daemon.call().guard(guard))
     }
 
-    /// Builds a command that runs `command` only if `condition` holds for this pane.
-    fn when(&self, condition: Format, command: Command) -> Result<Command> {
-        Command::when(Some(&self.target()), condition, &[command])
+    /// Runs `command` only if `condition` holds for this pane.
+    fn when(&self, condition: Format, command: Command) -> Result<Remedy> {
+        Remedy::new(&self.target(), condition, command)
     }
 }

@@ -109,7 +109,7 @@ impl Pane {
             .require(&target)
             .guard(quirks::refuse_empty_float(&target, "width", width))
             .guard(quirks::refuse_empty_float(&target, "height", height))
-            .then(quirks::unzoom_before_float(&target)?);
+            .remedy([quirks::unzoom_before_float(&target)?]);
         let created =
             spawn::create(call, command, &options.program).map_err(Failure::into_error)?;
         Ok(created.pane)

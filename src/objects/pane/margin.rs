@@ -76,7 +76,7 @@ impl Pane {
         // A zoomed pane is at every edge. The command would end the zoom anyway.
         let call = start()?
             .require(&target)
-            .support(Window::unzoom_command(&target)?)
+            .remedy([Window::unzooming(&target)?])
             .guard(guard.on(target));
         match place(call, 0) {
             Err(Failure::Blocked(Obstacle::SizeIgnored, _)) => {

@@ -11,10 +11,9 @@ use crate::command::format::variable;
 use crate::command::{Call, Command, Failure, Obstacle};
 use crate::objects::name::{Name, Named};
 use crate::objects::program::{Program, program_options};
-use crate::objects::quirks;
 use crate::objects::server::Server;
 use crate::objects::spawn::{self, Created};
-use crate::objects::window;
+use crate::objects::{quirks, window};
 
 /// The options for creating a session with [`Server::new_session`]. A name converts into one.
 ///

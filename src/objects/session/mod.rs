@@ -220,7 +220,7 @@ impl Session {
         self.daemon
             .call()
             .guard(protection)
-            .then_all(unzoom)
+            .remedy(unzoom)
             .then(self.command("kill-session"))
             .run()
     }
@@ -245,7 +245,7 @@ impl Session {
         self.daemon
             .call()
             .guard(protection)
-            .then_all(unzoom)
+            .remedy(unzoom)
             .then(self.command("kill-session").arg("-a"))
             .run()
     }

@@ -166,8 +166,8 @@ impl Winlink {
         self.call()
             .guard(refuse_caller(daemon, reach)?)
             .guard(quirks::refuse_emptying_a_group(leaving)?)
-            .then_all(quirks::unzoom_before_kill(daemon, is_reached)?)
-            .then_all(quirks::kill_one_by_one(&self.session, &others)?)
+            .remedy(quirks::unzoom_before_kill(daemon, is_reached)?)
+            .remedy(quirks::kill_one_by_one(&self.session, &others)?)
             .run()
     }
 }
@@ -211,18 +211,16 @@ impl Window {
             }
         }
         self.daemon.require_same(&session.daemon)?;
-        let list = session
-            .command("list-windows")
-            .arg("-f")
-            .arg(variable("window_id").equals(self.id()));
+        let list = session.command("list-windows");
+        let is_this = variable("window_id").equals(self.id());
         let command = Command::new(command)
             .args(["-d", "-s", source])
             .args(position.arguments(session)?);
-        let call = call.support(list.clone().printing::<Earlier>());
+        let call = call.support(list.clone().printing_where::<Earlier>(is_this.clone()));
         let rows = position
             .check(call, session)
             .then(command)
-            .support(list.printing::<Winlink>())
+            .support(list.printing_where::<Winlink>(is_this))
             .rows()?;
         let earlier = rows.all::<Earlier>()?;
         let links = rows.all::<Winlink>()?;

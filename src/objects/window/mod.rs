@@ -15,7 +15,7 @@ use crate::base::error::Result;
 use crate::base::id::WindowId;
 use crate::base::text::Text;
 use crate::command::format::variable;
-use crate::command::{Call, Command};
+use crate::command::{Call, Command, Remedy};
 use crate::objects::handle::handle;
 use crate::objects::name::Named;
 use crate::objects::pane::{Pane, PaneInfo};
@@ -108,13 +108,12 @@ impl Window {
     /// # Errors
     /// The [usual errors](crate::Error).
     pub fn links(&self) -> Result<Selection<Winlink>> {
-        let command = Command::new("list-windows")
-            .args(["-a", "-f"])
-            .arg(variable("window_id").equals(self.id));
+        let list = Command::new("list-windows").arg("-a");
+        let is_this = variable("window_id").equals(self.id);
         self.daemon
             .call()
             .require(&self.target())
-            .list(command)
+            .list_where(list, is_this)
             .map(Selection::new)
     }
 
@@ -216,7 +215,7 @@ impl Window {
             .call()
             .guard(protection)
             .guard(quirks::refuse_emptying_a_group(Leaving::Window(self))?)
-            .then_all(unzoom)
+            .remedy(unzoom)
             .then(self.command("kill-window"))
             .run()
     }
@@ -336,14 +335,14 @@ impl Window {
         self.daemon
             .call()
             .require(&self.target())
-            .then(Self::unzoom_command(&self.target())?)
+            .remedy([Self::unzooming(&self.target())?])
             .run()
     }
 
-    /// The command that unzooms the window of `target`. tmux itself has only a toggle.
-    pub(super) fn unzoom_command(target: &str) -> Result<Command> {
+    /// Unzooms the window of `target`. tmux itself has only a toggle.
+    pub(super) fn unzooming(target: &str) -> Result<Remedy> {
         let toggle = Command::new("resize-pane").args(["-Z", "-t", target]);
-        Command::when(Some(target), variable("window_zoomed_flag"), &[toggle])
+        Remedy::new(target, variable("window_zoomed_flag"), toggle)
     }
 
     /// Starts a call that will move the window's panes.
