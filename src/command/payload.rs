@@ -13,8 +13,8 @@ const ARGV_BYTES: usize = 16_300;
 /// before that.
 const ARGV_COUNT: usize = 150;
 
-/// The daemon serves nobody else while it parses a script. This much takes it about 0.15 s.
-const SCRIPT_LIMIT: usize = 2 << 20;
+/// The daemon serves nobody else while it parses a script. This much takes it about 0.2 s.
+const SCRIPT_LIMIT: usize = 1536 << 10;
 
 /// The time that tmux takes over a list of commands grows with their number times their length. So
 /// a long list is cut into blocks of at most this many commands, and about this many bytes.
