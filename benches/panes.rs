@@ -1,4 +1,4 @@
-//! Latency, throughput, CPU and memory of waits, watches and listings:
+//! Latency, throughput, CPU and memory of waits, watches, listings and batches:
 //! `cargo bench --bench panes`.
 //!
 //! CPU and memory come from `/proc`, so this needs Linux.
@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use tmuxkit::testing::TestServer;
-use tmuxkit::{Direction, NamedLayout, NewSession, NewWindow, Pane, Server, Split, Transport};
+use tmuxkit::{
+    Command, Direction, NamedLayout, NewSession, NewWindow, Pane, Server, Split, Transport,
+};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
@@ -234,6 +236,50 @@ fn stream(server: &Server, watched: bool) -> Outcome<Duration> {
     Ok(start.elapsed())
 }
 
+/// Prints how long `work` takes, and the longest that another client waits meanwhile.
+fn beside_another_client(
+    server: &Server,
+    name: &str,
+    work: impl FnOnce() -> tmuxkit::Result<()> + Send,
+) -> Outcome {
+    thread::scope(|scope| {
+        let start = Instant::now();
+        let worker = scope.spawn(move || work().map(|()| start.elapsed()));
+        let mut longest = Duration::ZERO;
+        while !worker.is_finished() {
+            let asked = Instant::now();
+            server.info()?;
+            longest = longest.max(asked.elapsed());
+            thread::sleep(Duration::from_millis(5));
+        }
+        let took = worker.join().expect("no panic")?;
+        println!("{name}: {took:.0?}; another client waits {longest:.0?} at most");
+        Ok(())
+    })
+}
+
+fn batches() -> Outcome {
+    let server = TestServer::with(Server::builder().transport(Transport::Socket))?;
+    server.new_session("work")?;
+    let commands = |count| vec![Command::new("display-message").args(["-p", "x"]); count];
+    for count in [1000, 10_000] {
+        beside_another_client(&server, &format!("a batch of {count}"), || {
+            server
+                .batch(commands(count))
+                .into_iter()
+                .try_for_each(|outcome| outcome.map(drop))
+        })?;
+    }
+    for count in [500, 5000] {
+        beside_another_client(&server, &format!("a group of {count}"), || {
+            server.group(commands(count)).map(drop)
+        })?;
+    }
+    beside_another_client(&server, "an option of 1.5 MB", || {
+        server.options().set("@long", "x".repeat(1_500_000))
+    })
+}
+
 fn main() -> Outcome {
     let wanted = |name: &str| {
         env::args()
@@ -242,6 +288,9 @@ fn main() -> Outcome {
     };
     if wanted("listings") {
         listings()?;
+    }
+    if wanted("batches") {
+        batches()?;
     }
     if wanted("waits") {
         waits(Transport::Process)?;
