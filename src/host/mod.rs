@@ -13,18 +13,18 @@ mod process;
 mod procfs;
 mod scratch;
 mod socket;
+mod stage;
 pub(crate) mod stream;
 mod watchdog;
 
 pub use caller::{CallerIdentity, Relation};
 pub(crate) use child::{Output, cannot_run};
-pub(crate) use front::Front;
-#[cfg(test)]
-pub(crate) use front::{Leader, Terminal};
+pub(crate) use front::{Activity, Front, Leader, Terminal};
 pub(crate) use pipe::OutputPipe;
 pub(crate) use process::Signal;
 pub(crate) use scratch::{Fifo, Scratch};
 pub(crate) use socket::Address;
+pub(crate) use stage::Stage;
 pub(crate) use stream::Fault;
 pub(crate) use watchdog::Watchdog;
 

@@ -1,56 +1,93 @@
 //! Examining processes and terminals with `ps` and `stty`, as on macOS and the BSDs.
 
+use std::env;
+use std::ffi::OsStr;
 use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use bstr::ByteSlice;
 
 use super::Host;
-use super::front::{Leader, Terminal};
+use super::front::{Activity, Leader, Terminal, stranger};
 use crate::base::deadline::Deadline;
 use crate::base::text::digits;
 
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 const OUTPUT_LIMIT: usize = 4 << 20;
 
-/// What `ps` is asked for. Each has an option of its own, because some take all that follows an `=`
-/// for a heading. The arguments come last, since they hold spaces.
-const COLUMNS: [&str; 8] = ["-o", "tpgid=", "-o", "stat=", "-o", "wchan=", "-o", "args="];
+/// What `ps` is asked for. Each gets an option of its own, because some take all that follows an
+/// `=` for a heading. The arguments come last, since they hold spaces.
+const COLUMNS: [&str; 8] = [
+    "pid=", "pgid=", "tpgid=", "uid=", "stat=", "wchan=", "ucomm=", "args=",
+];
 
 /// What `ps` says of a process.
 #[derive(Debug, PartialEq)]
 struct Listed {
+    pid: u32,
+    group: u32,
     /// The process group that is in front on its terminal.
     group_in_front: Option<u32>,
+    user: u32,
     zombie: bool,
-    resting: bool,
+    activity: Activity,
+    program: Vec<u8>,
     args: Vec<Vec<u8>>,
 }
 
 impl Listed {
-    fn of(host: &Host, process: u32) -> Option<Self> {
+    /// The processes that `option` selects by `value`.
+    fn all(host: &Host, option: &str, value: impl AsRef<OsStr>) -> Option<Vec<Self>> {
         let mut ps = Command::new("ps");
-        ps.args(["-ww", "-p", &process.to_string()])
-            .args(COLUMNS)
+        ps.args(["-ww", option])
+            .arg(value)
+            .args(COLUMNS.iter().flat_map(|column| ["-o", column]))
             .stdin(Stdio::null());
-        Self::parse(&ask(host, ps)?)
+        Some(ask(host, ps)?.lines().filter_map(Self::parse).collect())
     }
 
     fn parse(line: &[u8]) -> Option<Self> {
         let mut words = line.fields_with(|letter| letter.is_ascii_whitespace());
+        let pid = digits(words.next()?)?;
+        let group = digits(words.next()?)?;
         let group_in_front = digits(words.next()?).filter(|&group| group != 0);
+        // macOS gives `nobody` as -2.
+        let user = digits(words.next()?).unwrap_or(u32::MAX);
         let state = *words.next()?.first()?;
-        // Linux may cut `do_wait` to six letters. macOS does not say what a process waits for.
-        let waits_for_child = matches!(words.next()?, b"do_wait" | b"do_wai" | b"wait");
-        // A process that has slept for long is `I`, for idle, on macOS and the BSDs.
-        let asleep = matches!(state, b'S' | b'I');
+        let channel = words.next()?;
         Some(Self {
+            pid,
+            group,
             group_in_front,
+            user,
             zombie: state == b'Z',
-            resting: asleep && !waits_for_child,
+            // A process that has slept for long is `I`, for idle, on macOS and the BSDs.
+            activity: match state {
+                b'S' | b'I' => Activity::sleeping_in(channel),
+                _ => Activity::Busy,
+            },
+            program: words.next()?.into(),
             args: words.map(Vec::from).collect(),
         })
+    }
+
+    /// The program's file, if its first argument leads to a file of the name that `ps` gives.
+    fn file(&self) -> Option<PathBuf> {
+        let called = self.args.first()?;
+        let called = Path::new(OsStr::from_bytes(
+            called.strip_prefix(b"-").unwrap_or(called),
+        ));
+        // `ps` cuts a long name short.
+        if !called.file_name()?.as_bytes().starts_with(&self.program) {
+            return None;
+        }
+        // Joining leaves an absolute path as it is.
+        env::split_paths(&env::var_os("PATH")?)
+            .map(|dir| dir.join(called))
+            .find(|file| file.is_file())
     }
 }
 
@@ -64,23 +101,32 @@ fn ask(host: &Host, mut command: Command) -> Option<Vec<u8>> {
 }
 
 pub(super) fn is_zombie(host: &Host, process: u32) -> bool {
-    Listed::of(host, process).is_some_and(|process| process.zombie)
+    Listed::all(host, "-p", process.to_string())
+        .is_some_and(|listed| listed.iter().any(|process| process.zombie))
 }
 
-/// The leader of the job in front on the terminal of `process`.
-pub(super) fn leader(host: &Host, process: u32) -> Option<Leader> {
-    let first = Listed::of(host, process)?;
+/// The leader of the job in front on `tty`, which is the terminal of the process `first`.
+pub(super) fn leader(host: &Host, first: u32, tty: &Path) -> Option<Leader> {
+    let mut listed = Listed::all(host, "-t", tty.strip_prefix("/dev").unwrap_or(tty))?;
+    listed.retain(|process| !process.zombie);
+    let first = listed.iter().find(|process| process.pid == first)?;
     let pid = first.group_in_front?;
-    let leader = if pid == process {
-        first
-    } else {
-        Listed::of(host, pid)?
-    };
-    (!leader.zombie).then(|| Leader {
+    let in_front = listed.iter().filter(|process| process.group == pid).count();
+    let leader = listed.into_iter().find(|process| process.pid == pid)?;
+    Some(Leader {
         pid,
-        resting: leader.resting && leader.group_in_front == Some(pid),
+        file: leader.file(),
+        program: leader.program,
         args: leader.args,
-        files: Vec::new(),
+        args_are_words: true,
+        stranger: stranger(leader.user),
+        accompanied: in_front > 1,
+        activity: if leader.group_in_front == Some(pid) {
+            leader.activity
+        } else {
+            Activity::Busy
+        },
+        ..Leader::default()
     })
 }
 
@@ -90,8 +136,13 @@ pub(super) fn terminal(host: &Host, tty: OwnedFd) -> Option<Terminal> {
     // The terminal goes on stdin, because the flag that names one differs between systems.
     let mut stty = Command::new("stty");
     stty.arg("-a").stdin(tty);
+    let settings = ask(host, stty)?;
     Some(Terminal {
-        canonical: mode(&ask(host, stty)?, "icanon")?,
+        canonical: mode(&settings, "icanon")?,
+        echoes: mode(&settings, "echo")?,
+        signals: mode(&settings, "isig")?,
+        maps_return: mode(&settings, "icrnl")?,
+        maps_line_feed: mode(&settings, "inlcr")?,
         unread,
     })
 }
@@ -115,16 +166,20 @@ mod tests {
     }
 
     #[test]
-    fn a_shell_that_reads_its_terminal_rests_on_every_system() {
-        for line in [
-            "  812 Ss+  wait_w -bash\n",
-            "812 S+   -      -bash\n",
-            "812 Is+ ttyin -bash\n",
+    fn a_shell_that_reads_its_terminal_is_listed_on_every_system() {
+        for (line, activity) in [
+            ("  8 8 8 501 Ss+  wait_w bash -bash", Activity::Listening),
+            ("8 8 8 501 S+   -      bash -bash", Activity::Asleep),
+            ("8 8 8 501 Is+ ttyin bash -bash", Activity::Listening),
         ] {
             let shell = Listed {
-                group_in_front: Some(812),
+                pid: 8,
+                group: 8,
+                group_in_front: Some(8),
+                user: 501,
                 zombie: false,
-                resting: true,
+                activity,
+                program: b"bash".into(),
                 args: vec![b"-bash".into()],
             };
             assert_eq!(listed(line), shell, "{line}");
@@ -132,21 +187,25 @@ mod tests {
     }
 
     #[test]
-    fn a_process_that_runs_or_waits_for_a_child_does_not_rest() {
-        for line in [
-            "7 R+ - sh",
-            "7 S+ do_wai sh",
-            "7 S+ do_wait sh",
-            "7 I+ wait sh",
-            "7 T - sh",
+    fn a_process_that_runs_or_waits_for_another_is_busy() {
+        for doing in [
+            "R+ -",
+            "S+ do_wai",
+            "S+ do_wait",
+            "I+ wait",
+            "S+ pipe_r",
+            "S+ anon_p",
+            "I+ piperd",
+            "T -",
         ] {
-            assert!(!listed(line).resting, "{line}");
+            let process = listed(&format!("7 7 7 0 {doing} sh sh"));
+            assert_eq!(process.activity, Activity::Busy, "{doing}");
         }
     }
 
     #[test]
     fn a_zombie_has_no_terminal() {
-        for line in ["-1 Zs - [sh] <defunct>", "0 Z - <defunct>"] {
+        for line in ["7 7 -1 0 Zs - sh <defunct>", "7 7 0 0 Z - sh <defunct>"] {
             assert!(listed(line).zombie, "{line}");
             assert_eq!(listed(line).group_in_front, None, "{line}");
         }
@@ -155,7 +214,7 @@ mod tests {
     #[test]
     fn a_line_that_is_cut_short_says_nothing() {
         assert_eq!(Listed::parse(b""), None);
-        assert_eq!(Listed::parse(b"812 S+"), None);
+        assert_eq!(Listed::parse(b"8 8 8 0 S+"), None);
     }
 
     #[test]

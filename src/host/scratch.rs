@@ -36,7 +36,7 @@ impl Scratch {
     /// How the name of every such folder starts.
     pub const PREFIX: &str = "tmuxkit-";
 
-    fn within(parent: &Path) -> Result<Self> {
+    pub(super) fn within(parent: &Path) -> Result<Self> {
         tempfile::Builder::new()
             .prefix(Self::PREFIX)
             .permissions(Permissions::from_mode(0o700))
@@ -57,16 +57,16 @@ impl Scratch {
         fs::read(self.path().join(name))
     }
 
+    /// Leaves the folder in place when this is dropped.
+    pub(super) fn keep(&mut self) {
+        self.0.disable_cleanup(true);
+    }
+
     /// Makes a FIFO and opens its reading end, without waiting for a writer.
     pub fn fifo(&self, name: &str) -> Result<Fifo> {
         let path = self.path().join(name);
-        let open = || -> io::Result<File> {
-            make_fifo(&path)?;
-            let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-            Ok(rustix::fs::open(&path, flags, Mode::empty())?.into())
-        };
-        open()
-            .map(Fifo)
+        make_fifo(&path)
+            .and_then(|()| Fifo::open(&path))
             .map_err(|error| Error::unsent(format!("make the FIFO {path:?}"), error))
     }
 }
@@ -90,6 +90,11 @@ fn make_fifo(path: &Path) -> io::Result<()> {
 }
 
 impl Fifo {
+    pub(super) fn open(path: &Path) -> io::Result<Self> {
+        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+        Ok(Self(rustix::fs::open(path, flags, Mode::empty())?.into()))
+    }
+
     /// Reads what has been written.
     pub fn read(&self, buffer: &mut [u8]) -> Result<stream::Received> {
         stream::read_some(&self.0, buffer)

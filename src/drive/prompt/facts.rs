@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
+use super::shell::Family;
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
 use crate::base::text::{self, Text};
-use crate::host::Front;
+use crate::drive::run::ledger::Ledger;
+use crate::host::{Front, Host, Leader, Stage};
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
 
@@ -19,6 +21,8 @@ row! {
         pid: Option<u32> = "pane_pid",
         tty: Option<PathBuf> = "pane_tty",
         dead: bool = "pane_dead",
+        in_mode: bool = "pane_in_mode",
+        ledger: Text = "@tmuxkit-runs",
         alternate: bool = "alternate_on",
         cursor_x: u32 = "cursor_x",
         cursor_y: u32 = "cursor_y",
@@ -39,10 +43,53 @@ pub(super) struct View {
 pub(super) struct Facts {
     pub view: View,
     pub front: Front,
+    /// The kind of shell that leads the job in front, if a shell does.
+    pub family: Option<Family>,
+    /// Whether that leader is still inside a run.
+    pub in_a_run: bool,
+}
+
+/// Tells which shell a process is. It remembers its last answer, since that may cost reading a file.
+#[derive(Default)]
+pub(super) struct Recognizer {
+    pid: u32,
+    program: Vec<u8>,
+    family: Option<Family>,
+}
+
+impl Recognizer {
+    fn family(&mut self, host: &Host, leader: &Leader) -> Option<Family> {
+        if self.pid != leader.pid || self.program != leader.program {
+            let by_contents = || {
+                let marks = Family::MARKS.map(|(mark, _)| mark);
+                let found = host.mark_in_program(leader.file.as_ref()?, &marks)?;
+                Family::MARKS.get(found).map(|(_, family)| *family)
+            };
+            self.pid = leader.pid;
+            self.program.clone_from(&leader.program);
+            self.family = match Family::named(&leader.program) {
+                // Any shell may be installed as `sh`.
+                Some(Family::Sh) => by_contents().or(Some(Family::Sh)),
+                None => by_contents(),
+                family => family,
+            };
+        }
+        self.family
+    }
+}
+
+/// Whether `leader` has begun a run's script and not left it.
+fn is_in_a_run(host: &Host, leader: &Leader, ledger: &Ledger) -> bool {
+    match &leader.files {
+        Some(files) => files.iter().any(|file| Stage::is_held_file(file)),
+        None => ledger
+            .stages_of(leader.pid)
+            .any(|stage| host.stage_is_in_use(stage)),
+    }
 }
 
 impl Facts {
-    pub fn gather(pane: &Pane, wait: Deadline) -> Result<Self> {
+    pub fn gather(pane: &Pane, recognizer: &mut Recognizer, wait: Deadline) -> Result<Self> {
         let capture = pane.command("capture-pane").arg("-p");
         let rows = pane
             .daemon
@@ -53,8 +100,13 @@ impl Facts {
             .rows()?;
         let report: Report = rows.first()?;
         let (_, screen) = rows.bytes.split_once_str("|\n").unwrap_or_default();
-        let front = pane.daemon.host().front(report.pid, report.tty.as_deref());
+        let host = pane.daemon.host();
+        let front = host.front(report.pid, report.tty.as_deref());
+        let leader = front.leader.as_ref();
+        let ledger = Ledger::parse(&report.ledger);
         Ok(Self {
+            family: leader.and_then(|leader| recognizer.family(host, leader)),
+            in_a_run: leader.is_some_and(|leader| is_in_a_run(host, leader, &ledger)),
             view: View {
                 report,
                 screen: screen.into(),
@@ -67,11 +119,28 @@ impl Facts {
 impl View {
     /// The cursor's row, up to the cursor.
     pub fn line(&self) -> String {
-        let row = text::lines(&self.screen)
-            .nth(self.report.cursor_y as usize)
-            .unwrap_or_default();
         // A capture drops the spaces at the end of a row.
-        let padded = row.chars().chain(std::iter::repeat(' '));
+        let row = self.row(self.report.cursor_y).chars();
+        let padded = row.chain(std::iter::repeat(' '));
         padded.take(self.report.cursor_x as usize).collect()
+    }
+
+    /// Whether text stands at the cursor or just after it. A prompt on the right is further off.
+    pub fn has_text_after_cursor(&self) -> bool {
+        const NEAR: usize = 3;
+        let row = self.row(self.report.cursor_y).chars();
+        let mut near = row.skip(self.report.cursor_x as usize).take(NEAR);
+        !self.report.under_cursor.trim().is_empty() || near.any(|letter| letter != ' ')
+    }
+
+    pub fn row_above_cursor(&self) -> &[u8] {
+        let above = self.report.cursor_y.checked_sub(1);
+        above.map_or(&[], |above| self.row(above))
+    }
+
+    fn row(&self, number: u32) -> &[u8] {
+        text::lines(&self.screen)
+            .nth(number as usize)
+            .unwrap_or_default()
     }
 }

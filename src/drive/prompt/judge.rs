@@ -1,18 +1,20 @@
 //! Deciding from gathered facts whether a shell is at its prompt. Nothing here looks at a pane.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use bstr::ByteSlice;
 
 use super::facts::Facts;
-use super::{Dialect, Prompt};
+use super::shell::Family;
+use super::{Prompt, line};
+use crate::drive::run::ledger::Ledger;
 use crate::drive::run::script;
+use crate::host::{Activity, Leader, Stage, Terminal};
 
 /// How long another program may stay in front, in case it is just ending.
-pub(super) const PASSING: Duration = Duration::from_secs(1);
+const PASSING: Duration = Duration::from_secs(1);
 /// How long a shell may take over its start-up files, or over drawing its prompt.
-pub(super) const STARTING: Duration = Duration::from_secs(15);
+pub(in crate::drive) const STARTING: Duration = Duration::from_secs(15);
 /// How long a line that does not look like a prompt must stand still to count as one.
 const SETTLING: Duration = Duration::from_millis(300);
 
@@ -21,8 +23,23 @@ pub(super) enum State {
     Ready(Prompt),
     /// A shell is in front, and has not come to its prompt yet.
     Coming,
-    /// Something else is in front, and is worth waiting this long for.
-    Occupied(Duration),
+    /// Something is in the way, and is worth waiting this long for.
+    Occupied(Hindrance, Duration),
+}
+
+/// Why a pane cannot be taken to be at a prompt.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Hindrance {
+    /// The job in front is not an interactive shell.
+    Program,
+    /// The same, and it takes even Ctrl-C as a key, as one does that passes keys on.
+    RawProgram,
+    /// The first process of the job in front has ended, or no probe answered.
+    NoLeader,
+    NoTerminal,
+    EarlierRun,
+    /// A shell is waiting for input, perhaps in its `read`.
+    Question,
 }
 
 /// What is remembered from earlier looks.
@@ -34,33 +51,53 @@ pub(super) struct Past {
     pub line_is_known: bool,
 }
 
-struct Shell {
-    dialect: Dialect,
-    /// It takes the terminal out of line mode while it is at its prompt.
-    edits_lines: bool,
+/// An interactive shell that is itself in front.
+struct Shell<'a> {
+    family: Family,
+    leader: &'a Leader,
+    terminal: Terminal,
 }
 
 pub(super) fn judge(facts: &Facts, past: Past) -> State {
-    let Some(shell) = facts.shell() else {
-        return State::Occupied(facts.patience_with_a_program());
+    let Some(leader) = &facts.front.leader else {
+        return State::Occupied(Hindrance::NoLeader, facts.patience_unless_starting());
     };
-    let leader = facts.front.leader.as_ref();
-    if leader.is_some_and(|leader| is_in_a_run(&leader.files)) {
-        return State::Occupied(PASSING);
-    }
-    if runs_script(facts.args()) {
-        // A pane's own command line may end by starting a shell.
-        return State::Occupied(if facts.first_is_in_front() {
-            STARTING
+    let Some(terminal) = facts.front.terminal else {
+        return State::Occupied(Hindrance::NoTerminal, PASSING);
+    };
+    let is_interactive = |family: &Family| !leader.forked && family.is_interactive(leader);
+    let Some(family) = facts.family.filter(is_interactive) else {
+        let hindrance = if terminal.signals {
+            Hindrance::Program
         } else {
-            PASSING
-        });
+            Hindrance::RawProgram
+        };
+        return State::Occupied(hindrance, facts.patience_with_a_program(leader));
+    };
+    if facts.in_a_run {
+        return State::Occupied(Hindrance::EarlierRun, PASSING);
+    }
+    let shell = Shell {
+        family,
+        leader,
+        terminal,
+    };
+    if !shell.is_listening() {
+        return State::Coming;
     }
 
     let view = &facts.view;
     let line = view.line();
-    let nothing_after = view.report.under_cursor.trim().is_empty();
-    let bare = nothing_after && (past.line_is_known || looks_like_a_prompt(&line));
+    if !shell.reads_a_command(facts, &line) {
+        let patience = if line.is_empty() {
+            facts.patience_unless_starting()
+        } else {
+            PASSING
+        };
+        return State::Occupied(Hindrance::Question, patience);
+    }
+    let looks_bare = past.line_is_known || line::is_a_bare_prompt(&line);
+    let bare = looks_bare && !view.has_text_after_cursor();
     let must_stand_for = if bare {
         Duration::ZERO
     } else if view.screen.trim_ascii().is_empty() {
@@ -68,126 +105,93 @@ pub(super) fn judge(facts: &Facts, past: Past) -> State {
     } else {
         SETTLING
     };
-    if !facts.is_listening(&shell) || past.unchanged < must_stand_for {
+    if past.unchanged < must_stand_for {
         return State::Coming;
     }
     State::Ready(Prompt {
-        dialect: shell.dialect,
+        dialect: family.dialect(),
+        pid: leader.pid,
+        stranger: leader.stranger,
+        ledger: Ledger::parse(&view.report.ledger),
         history: view.report.history,
+        row: view.report.cursor_y,
         line,
         bare,
+        // The helpers that zsh and fish keep beside them are made to outlive Ctrl-C.
+        fragile: leader.accompanied && !matches!(family, Family::Zsh | Family::Fish),
     })
 }
 
-impl Facts {
-    /// The name that tmux gives for the program in front.
-    fn name(&self) -> &[u8] {
-        self.view.report.command.as_bytes()
-    }
-
-    fn args(&self) -> &[Vec<u8>] {
-        self.front
-            .leader
-            .as_ref()
-            .map_or(&[], |leader| &leader.args)
-    }
-
-    /// Whether the process that tmux started leads the job in front.
-    fn first_is_in_front(&self) -> bool {
-        self.front.leader.as_ref().map(|leader| leader.pid) == self.view.report.pid
-    }
-
-    fn shell(&self) -> Option<Shell> {
-        let shell = |dialect, edits_lines| {
-            Some(Shell {
-                dialect,
-                edits_lines,
-            })
+impl Shell<'_> {
+    /// Whether it has read all its input and is waiting for more.
+    fn is_listening(&self) -> bool {
+        let resting = match self.leader.activity {
+            Activity::Busy => false,
+            Activity::Listening => true,
+            // It may be waiting for the other process, as in `name=$(ask)`.
+            Activity::Asleep => !self.leader.accompanied,
         };
-        match self.name() {
-            b"sh" | b"dash" | b"ash" | b"ksh" | b"mksh" => shell(Dialect::Posix, false),
-            b"bash" => shell(
-                Dialect::Posix,
-                !self.args().iter().any(|arg| arg == b"--noediting"),
-            ),
-            b"zsh" => shell(Dialect::Zsh, true),
-            b"fish" => shell(Dialect::Fish, true),
-            _ => None,
-        }
+        resting && !self.terminal.unread
     }
 
-    /// How long to wait for a program that is not a shell. One that a start-up file or a prompt
-    /// runs will soon end, and one that somebody started may not.
-    fn patience_with_a_program(&self) -> Duration {
-        let takes_keys = self.view.report.alternate
-            || self
-                .front
-                .terminal
-                .is_some_and(|terminal| !terminal.canonical);
-        let was_typed = self.view.screen.contains_str(self.name());
-        let was_started = self.first_is_in_front() || is_in_a_run(&self.front.first_files);
-        if takes_keys || was_typed || was_started {
+    /// Whether something shows that it waits for a command, and not for an answer.
+    fn reads_a_command(&self, facts: &Facts, line: &str) -> bool {
+        if self.family.is_editing(self.terminal) {
+            // Every shell but zsh has a `read` that uses its line editor. Only the words differ.
+            return self.family == Family::Zsh || !line::is_a_question(line);
+        }
+        if !self.terminal.canonical || !self.family.may_lack_an_editor(self.leader) {
+            return false;
+        }
+        if let (Family::Dash, Some(size)) = (self.family, self.leader.reading) {
+            // Its `read` takes one byte at a time, so as to leave the rest for others.
+            return size > 1;
+        }
+        // Only the screen is left. Whatever directly follows a run is the prompt, even if empty.
+        let follows_a_run = script::is_last_marker(facts.view.row_above_cursor());
+        follows_a_run || (line::holds_a_prompt(line) && !line::is_a_question(line))
+    }
+}
+
+impl Facts {
+    fn takes_keys(&self) -> bool {
+        let terminal = self.front.terminal;
+        self.view.report.alternate || terminal.is_some_and(|terminal| !terminal.canonical)
+    }
+
+    /// How long to wait for what a start-up file may be doing. Once the pane has shown a prompt,
+    /// somebody started it, and it may not end soon.
+    fn patience_unless_starting(&self) -> Duration {
+        let has_prompted =
+            self.view.report.history > 0 || line::holds_a_prompt(&self.view.screen.to_str_lossy());
+        if has_prompted || self.takes_keys() || self.front.terminal.is_none() {
             PASSING
         } else {
             STARTING
         }
     }
 
-    /// Whether `shell` has read all its input and is waiting for more.
-    fn is_listening(&self, shell: &Shell) -> bool {
-        let resting = self
-            .front
-            .leader
-            .as_ref()
-            .is_none_or(|leader| leader.resting);
-        let behind = self
-            .front
-            .terminal
-            .is_some_and(|terminal| terminal.unread || (shell.edits_lines && terminal.canonical));
-        // tmux and the host are asked at different instants.
-        let same_program = self
-            .args()
-            .first()
-            .is_none_or(|name| name.ends_with(self.name()));
-        resting && !behind && same_program
+    /// How long to wait for a program that is not an interactive shell. One that a start-up file or
+    /// a prompt runs will soon end, and one that somebody started may not.
+    fn patience_with_a_program(&self, leader: &Leader) -> Duration {
+        let is_first = Some(leader.pid) == self.view.report.pid;
+        let may_end_soon = if self.family.is_some() {
+            // A pane's own command line may end by starting a shell.
+            is_first || self.patience_unless_starting() == STARTING
+        } else {
+            let name = self.view.report.command.as_bytes();
+            let mut first_files = self.front.first_files.iter();
+            let was_run = first_files.any(|file| Stage::is_held_file(file))
+                || !self.view.report.ledger.is_empty();
+            // tmux's own child is in front until it has started the pane's program.
+            leader.forked || !(is_first || was_run || self.view.screen.contains_str(name))
+        };
+        if may_end_soon && !self.takes_keys() {
+            STARTING
+        } else {
+            PASSING
+        }
     }
-}
-
-fn is_in_a_run(open_files: &[PathBuf]) -> bool {
-    open_files.iter().any(|file| script::is_held(file))
-}
-
-/// Most prompts end in a sign and a space. Words and a `>` alone ask for the rest of a command.
-fn looks_like_a_prompt(line: &str) -> bool {
-    let is_sign =
-        |last: char| "$#%>".contains(last) || !(last.is_ascii() || last.is_alphanumeric());
-    let is_words = |text: &str| {
-        text.chars()
-            .all(|letter| letter.is_ascii_lowercase() || letter == ' ')
-    };
-    let asks_for_more = line.strip_suffix("> ").is_some_and(is_words);
-    line.ends_with(' ') && line.trim_end().ends_with(is_sign) && !asks_for_more
-}
-
-/// Whether a shell with these arguments reads a script or a `-c` line, and not its terminal.
-fn runs_script(args: &[Vec<u8>]) -> bool {
-    const WITH_VALUE: [&str; 9] = [
-        "--rcfile",
-        "--init-file",
-        "--init-command",
-        "--emulate",
-        "-o",
-        "+o",
-        "-O",
-        "+O",
-        "-C",
-    ];
-    args.windows(2).any(|pair| match pair[1].as_slice() {
-        _ if WITH_VALUE.iter().any(|flag| pair[0] == flag.as_bytes()) => false,
-        [b'-', b'-', ..] | [b'+', ..] => false,
-        [b'-', letters @ ..] => letters.contains(&b'c'),
-        _ => true,
-    })
 }
 
 #[cfg(test)]

@@ -4,8 +4,12 @@
 //! source a script that prints a marker, sources the command, records the status and prints another
 //! marker. The script holds a FIFO open meanwhile. When Ctrl-C makes the shell abandon the script,
 //! the FIFO closes with no status recorded, and the status is asked for with a second line.
+//!
+//! Until the shell enters the command, the caller can call it off. A run that takes a while is
+//! noted in its pane's [`ledger`], so that any process can tell that the shell is still inside it.
 
 mod job;
+pub(super) mod ledger;
 pub(super) mod script;
 mod turn;
 
@@ -17,6 +21,7 @@ use std::time::Duration;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
+use crate::drive::prompt::Patience;
 use crate::objects::pane::Pane;
 use job::Job;
 use turn::Turn;
@@ -48,7 +53,8 @@ pub struct RunOutput {
     pub status: i32,
     /// What it wrote to stdout and stderr, together.
     pub output: Text,
-    /// Whether some of the output is missing, because the history was too short or was cleared.
+    /// Whether some of the output may be missing: the history was too short or was cleared, or the
+    /// shell sends stdout and stderr to the terminal by different ways.
     pub truncated: bool,
 }
 
@@ -113,9 +119,11 @@ impl Pane {
     /// ```
     ///
     /// # Errors
-    /// As [`send_text`](Self::send_text), and [`PaneBusy`](Error::PaneBusy) if another program is
-    /// in front. [`WaitTimedOut`](Error::WaitTimedOut) holds the output so far; the command goes on
-    /// until you press [`Key::Ctrl('c')`](crate::Key::Ctrl).
+    /// As [`send_text`](Self::send_text). [`PaneBusy`](Error::PaneBusy) means that the command has
+    /// not started and never will: no shell was seen at its prompt, the shell is another user's, or
+    /// it did not start the command in time. [`WaitTimedOut`](Error::WaitTimedOut) means that it
+    /// has started, and holds the output so far; the command goes on until you press
+    /// [`Key::Ctrl('c')`](crate::Key::Ctrl).
     pub fn run(&self, command: impl Into<Run>) -> Result<RunOutput> {
         let Run { command, timeout } = command.into();
         if command.as_bytes().contains(&0) {
@@ -125,7 +133,14 @@ impl Pane {
         drop(self.harmful()?);
         let deadline = Deadline::after(timeout.unwrap_or(self.daemon.tmux().timeout));
         let _turn = Turn::take(self, deadline)?;
-        let prompt = self.bare_prompt(deadline)?;
-        Job::start(self, &prompt, &command, deadline)?.wait()
+        let prompt = self.prompt(deadline, Patience::Short)?;
+        if let Some(user) = prompt.stranger {
+            return Err(self.busy(format!(
+                "its shell belongs to another user (uid {user}), who cannot read the command's \
+                 private folder; `send_line` can type at it"
+            )));
+        }
+        let prompt = self.clear_prompt(prompt, deadline)?;
+        Job::start(self, prompt, &command, deadline)?.wait()
     }
 }

@@ -1,12 +1,39 @@
 use super::*;
 use crate::drive::prompt::facts::{Report, View};
-use crate::host::{Front, Leader, Terminal};
+use crate::drive::prompt::shell::Dialect;
+use crate::host::Front;
 
 const FIRST: u32 = 100;
 const CHILD: u32 = 200;
 
-/// A pane whose first process is `command_line`, asleep in a terminal that is not in line mode,
-/// with the cursor at the end of `screen`.
+const LINE_MODE: Terminal = Terminal {
+    canonical: true,
+    echoes: true,
+    signals: true,
+    maps_return: true,
+    maps_line_feed: false,
+    unread: false,
+};
+const SILENT_KEY: Terminal = Terminal {
+    canonical: false,
+    echoes: false,
+    ..LINE_MODE
+};
+const READLINE: Terminal = Terminal {
+    maps_return: false,
+    ..SILENT_KEY
+};
+const ZLE: Terminal = Terminal {
+    maps_line_feed: true,
+    ..SILENT_KEY
+};
+const RAW: Terminal = Terminal {
+    signals: false,
+    ..READLINE
+};
+
+/// A pane whose first process is `command_line`, asleep in a terminal that has the modes of a line
+/// editor, with the cursor at the end of `screen`.
 fn pane(command_line: &str, screen: &str) -> Facts {
     let args: Vec<Vec<u8>> = command_line.split(' ').map(Vec::from).collect();
     let line = screen.rsplit('\n').next().unwrap_or_default();
@@ -17,16 +44,18 @@ fn pane(command_line: &str, screen: &str) -> Facts {
         cursor_y: screen.matches('\n').count() as u32,
         ..Report::default()
     };
+    let family = Family::named(&args[0]);
     let front = Front {
-        terminal: Some(Terminal {
-            canonical: false,
-            unread: false,
+        terminal: Some(if family == Some(Family::Zsh) {
+            ZLE
+        } else {
+            READLINE
         }),
         leader: Some(Leader {
             pid: FIRST,
             args,
-            resting: true,
-            files: Vec::new(),
+            activity: Activity::Listening,
+            ..Leader::default()
         }),
         first_files: Vec::new(),
     };
@@ -36,6 +65,8 @@ fn pane(command_line: &str, screen: &str) -> Facts {
             screen: screen.trim_end().into(),
         },
         front,
+        family,
+        in_a_run: false,
     }
 }
 
@@ -49,13 +80,13 @@ impl Facts {
         self.with_leader(|leader| leader.pid = CHILD)
     }
 
-    fn with_terminal(mut self, canonical: bool, unread: bool) -> Self {
-        self.front.terminal = Some(Terminal { canonical, unread });
+    fn with_terminal(mut self, terminal: Terminal) -> Self {
+        self.front.terminal = Some(terminal);
         self
     }
 
     fn in_line_mode(self) -> Self {
-        self.with_terminal(true, false)
+        self.with_terminal(LINE_MODE)
     }
 }
 
@@ -73,55 +104,31 @@ fn after(unchanged: Duration, facts: &Facts) -> State {
     )
 }
 
-fn ready(dialect: Dialect, line: &str, bare: bool) -> State {
-    State::Ready(Prompt {
-        dialect,
-        history: 0,
-        line: line.into(),
-        bare,
-    })
+/// The dialect of the prompt and whether it is bare, if there is one.
+fn ready(state: State) -> Option<(Dialect, bool)> {
+    match state {
+        State::Ready(prompt) => Some((prompt.dialect, prompt.bare)),
+        _ => None,
+    }
 }
 
 #[test]
 fn each_shell_is_ready_at_a_bare_prompt() {
     for (facts, dialect) in [
         (pane("sh", "$ ").in_line_mode(), Dialect::Posix),
-        (pane("bash -i", "$ "), Dialect::Posix),
-        (
-            pane("bash --noediting", "$ ").in_line_mode(),
-            Dialect::Posix,
-        ),
-        (pane("bash --rcfile file -o vi", "$ "), Dialect::Posix),
+        (pane("ksh93", "$ "), Dialect::Posix),
+        (pane("busybox sh", "$ ").with_terminal(RAW), Dialect::Posix),
+        (pane("bash -i", "$ "), Dialect::Bash),
+        (pane("bash --noediting", "$ ").in_line_mode(), Dialect::Bash),
+        (pane("bash --rcfile file -o vi", "$ "), Dialect::Bash),
+        (pane("bash -s x -c", "$ "), Dialect::Bash),
+        (pane("bash -eo pipefail", "$ "), Dialect::Bash),
+        (pane("zsh-5.9 -onoclobber", "$ "), Dialect::Zsh),
         (pane("zsh -l", "$ ").started_by_the_shell(), Dialect::Zsh),
         (pane("fish", "Welcome\n$ "), Dialect::Fish),
+        (pane("fish --features x -lC y -dproc", "$ "), Dialect::Fish),
     ] {
-        assert_eq!(at_once(&facts), ready(dialect, "$ ", true), "{facts:?}");
-    }
-}
-
-#[test]
-fn a_prompt_ends_in_a_sign_and_a_space() {
-    for line in [
-        "$ ",
-        "root@box:/# ",
-        "box% ",
-        "me@box ~> ",
-        "❯ ",
-        "~/café → ",
-    ] {
-        assert!(looks_like_a_prompt(line), "{line:?}");
-    }
-    for line in [
-        "",
-        "$",
-        "$ ls ",
-        "> ",
-        "quote> ",
-        "for then> ",
-        "Name? ",
-        "café ",
-    ] {
-        assert!(!looks_like_a_prompt(line), "{line:?}");
+        assert_eq!(ready(at_once(&facts)), Some((dialect, true)), "{facts:?}");
     }
 }
 
@@ -129,24 +136,21 @@ fn a_prompt_ends_in_a_sign_and_a_space() {
 fn a_line_that_is_not_bare_must_stand_still_first() {
     let facts = pane("bash", "$ ls");
     assert_eq!(after(SETTLING / 2, &facts), State::Coming);
-    assert_eq!(
-        after(SETTLING, &facts),
-        ready(Dialect::Posix, "$ ls", false)
-    );
+    assert_eq!(ready(after(SETTLING, &facts)), Some((Dialect::Bash, false)));
 }
 
 #[test]
 fn text_after_the_cursor_makes_a_prompt_not_bare() {
-    let mut facts = pane("bash", "$ ");
-    facts.view.report.under_cursor = "l".into();
-    assert_eq!(after(SETTLING, &facts), ready(Dialect::Posix, "$ ", false));
+    let mut facts = pane("bash", "$  ls");
+    facts.view.report.cursor_x = 2;
+    assert_eq!(ready(after(SETTLING, &facts)), Some((Dialect::Bash, false)));
 }
 
 #[test]
 fn an_empty_screen_must_stand_still_longer() {
-    let facts = pane("sh", "");
+    let facts = pane("bash", "");
     assert_eq!(after(SETTLING, &facts), State::Coming);
-    assert_eq!(after(PASSING, &facts), ready(Dialect::Posix, "", false));
+    assert_eq!(ready(after(PASSING, &facts)), Some((Dialect::Bash, false)));
 }
 
 #[test]
@@ -155,48 +159,90 @@ fn an_odd_prompt_that_has_been_seen_before_is_bare() {
         line_is_known: true,
         ..Past::default()
     };
-    assert_eq!(
-        judge(&pane("zsh", "dir "), past),
-        ready(Dialect::Zsh, "dir ", true)
-    );
+    let state = judge(&pane("zsh", "dir "), past);
+    assert_eq!(ready(state), Some((Dialect::Zsh, true)));
 }
 
 #[test]
 fn a_shell_that_is_not_listening_is_still_coming() {
     for facts in [
-        pane("bash", "$ ").with_leader(|leader| leader.resting = false),
-        pane("bash", "$ ").with_terminal(false, true),
-        pane("bash", "$ ").in_line_mode(),
-        pane("bash", "$ ").with_leader(|leader| leader.args = vec![b"vim".into()]),
+        pane("bash", "$ ").with_leader(|leader| leader.activity = Activity::Busy),
+        pane("bash", "$ ").with_terminal(Terminal {
+            unread: true,
+            ..READLINE
+        }),
+        pane("bash", "$ ").with_leader(|leader| {
+            leader.activity = Activity::Asleep;
+            leader.accompanied = true;
+        }),
     ] {
         assert_eq!(after(STARTING, &facts), State::Coming, "{facts:?}");
     }
 }
 
 #[test]
+fn a_probe_that_does_not_answer_shows_no_prompt() {
+    let mut facts = pane("bash", "$ ");
+    facts.front.terminal = None;
+    let no_terminal = State::Occupied(Hindrance::NoTerminal, PASSING);
+    assert_eq!(at_once(&facts), no_terminal);
+    facts.front.leader = None;
+    let no_leader = State::Occupied(Hindrance::NoLeader, PASSING);
+    assert_eq!(at_once(&facts), no_leader);
+}
+
+#[test]
+fn a_shell_that_asks_is_no_prompt() {
+    for facts in [
+        pane("bash", "$ ").in_line_mode(),
+        pane("bash", "$ ").with_terminal(SILENT_KEY),
+        pane("bash", "$ ").with_terminal(RAW),
+        pane("bash", "Name? "),
+        pane("zsh", "$ ").with_terminal(SILENT_KEY),
+        pane("fish", "read> "),
+        pane("sh", "Name: ").in_line_mode(),
+        pane("sh", "$ read name\n").in_line_mode(),
+        pane("dash", "$ ")
+            .in_line_mode()
+            .with_leader(|leader| leader.reading = Some(1)),
+    ] {
+        let asking = State::Occupied(Hindrance::Question, PASSING);
+        assert_eq!(after(STARTING, &facts), asking, "{facts:?}");
+    }
+}
+
+#[test]
 fn a_shell_that_runs_a_script_is_no_prompt() {
-    for line in ["sh install.sh", "sh -c read", "bash -ec read"] {
-        assert_eq!(
-            at_once(&pane(line, "$ ")),
-            State::Occupied(STARTING),
-            "{line}"
-        );
-        let typed = pane(line, "$ ").started_by_the_shell();
-        assert_eq!(at_once(&typed), State::Occupied(PASSING), "{line}");
+    for line in [
+        "sh install.sh",
+        "sh -c read",
+        "sh -- install.sh",
+        "bash -ec read",
+        "bash -eo pipefail install.sh",
+        "fish --command=read",
+        "fish --features x install.fish",
+    ] {
+        let first = pane(line, "$ x").in_line_mode();
+        let starting = State::Occupied(Hindrance::Program, STARTING);
+        assert_eq!(at_once(&first), starting, "{line}");
+        let passing = State::Occupied(Hindrance::Program, PASSING);
+        assert_eq!(at_once(&first.started_by_the_shell()), passing, "{line}");
     }
 }
 
 #[test]
 fn a_shell_inside_an_earlier_run_is_no_prompt() {
-    let held = PathBuf::from("/tmp/tmuxkit-abc/held (deleted)");
-    let facts = pane("sh", "$ ").with_leader(|leader| leader.files = vec![held]);
-    assert_eq!(at_once(&facts), State::Occupied(PASSING));
+    let mut facts = pane("sh", "$ ");
+    facts.in_a_run = true;
+    let inside = State::Occupied(Hindrance::EarlierRun, PASSING);
+    assert_eq!(at_once(&facts), inside);
 }
 
 #[test]
 fn only_a_program_that_nobody_seems_to_have_started_gets_long() {
     let from_a_startup_file = pane("sleep 1", "").started_by_the_shell().in_line_mode();
-    assert_eq!(at_once(&from_a_startup_file), State::Occupied(STARTING));
+    let starting = State::Occupied(Hindrance::Program, STARTING);
+    assert_eq!(at_once(&from_a_startup_file), starting);
 
     for facts in [
         pane("cat", "").in_line_mode(),
@@ -204,7 +250,10 @@ fn only_a_program_that_nobody_seems_to_have_started_gets_long() {
             .started_by_the_shell()
             .in_line_mode(),
         pane("python3", ">>> ").started_by_the_shell(),
+        pane("busybox vi", "$ "),
+        pane("bash", "$ ").with_leader(|leader| leader.forked = true),
     ] {
-        assert_eq!(at_once(&facts), State::Occupied(PASSING), "{facts:?}");
+        let passing = State::Occupied(Hindrance::Program, PASSING);
+        assert_eq!(at_once(&facts), passing, "{facts:?}");
     }
 }

@@ -1,0 +1,100 @@
+//! What the text in front of the cursor looks like.
+
+/// Whether prompts end in this: a usual sign, or a symbol such as an arrow.
+fn is_sign(letter: char) -> bool {
+    is_usual_sign(letter) || !(letter.is_ascii() || letter.is_alphanumeric())
+}
+
+fn is_usual_sign(letter: char) -> bool {
+    "$#%>".contains(letter)
+}
+
+/// Whether `text` has such a sign with a space after it.
+fn has_spaced(text: &str, sign: fn(char) -> bool) -> bool {
+    let mut before_spaces = text.split(' ').rev().skip(1);
+    before_spaces.any(|word| word.ends_with(sign))
+}
+
+/// Whether `text` holds what may be a prompt, with or without something typed at it.
+pub(super) fn holds_a_prompt(text: &str) -> bool {
+    has_spaced(text, is_sign)
+}
+
+/// Whether `line` is a prompt with nothing typed at it. Most end in a sign and a space.
+pub(super) fn is_a_bare_prompt(line: &str) -> bool {
+    let text = line.trim_end();
+    let before_sign = text.trim_end_matches(is_sign);
+    if !line.ends_with(' ') || before_sign == text {
+        return false;
+    }
+    // `$ sort >` also ends in a sign. Nobody types a symbol there, and a prompt can have many.
+    let follows_a_prompt = if text.ends_with(is_usual_sign) {
+        holds_a_prompt(before_sign) || before_sign.starts_with(is_usual_sign)
+    } else {
+        has_spaced(before_sign, is_usual_sign)
+    };
+    let may_redirect = text.ends_with('>') && before_sign.ends_with(' ');
+    !follows_a_prompt && !may_redirect && !asks_for_more(line)
+}
+
+/// Words and a `>` alone ask for the rest of a command.
+fn asks_for_more(line: &str) -> bool {
+    let is_in_words = |letter: char| letter.is_ascii_lowercase() || letter == ' ';
+    line.strip_suffix("> ")
+        .is_some_and(|words| words.chars().all(is_in_words))
+}
+
+/// Whether `line` reads as a question, and not as a prompt with a `?` in it or typed at it.
+pub(super) fn is_a_question(line: &str) -> bool {
+    let text = line.trim_end_matches([' ', '>', ':']);
+    let asks = text.ends_with('?') || text.to_ascii_lowercase().contains("y/n");
+    // The second is how fish asks when its `read` is given no words.
+    (asks && !holds_a_prompt(text)) || line.starts_with("read> ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bare_prompt_ends_in_its_only_sign_and_a_space() {
+        for line in [
+            "$ ",
+            "root@box:/# ",
+            "box% ",
+            "box ~ % ",
+            "me@box ~> ",
+            "❯ ",
+            "~/café → ",
+            "➜  dir git:(main) ✗ ",
+        ] {
+            assert!(is_a_bare_prompt(line), "{line:?}");
+        }
+        for line in [
+            "",
+            "$",
+            "$ ls ",
+            "> ",
+            "quote> ",
+            "for then> ",
+            "Name? ",
+            "café ",
+            "$ sort > ",
+            "❯ echo 5% ",
+            "$echo 5% ",
+            "~/dir sort > ",
+        ] {
+            assert!(!is_a_bare_prompt(line), "{line:?}");
+        }
+    }
+
+    #[test]
+    fn a_question_is_told_from_a_prompt_with_a_question_mark() {
+        for line in ["install? > ", "Name? ", "Go on [Y/n]: ", "read> "] {
+            assert!(is_a_question(line), "{line:?}");
+        }
+        for line in ["main? $ ", "$ ls a?", "$ echo y/n", "> ", ""] {
+            assert!(!is_a_question(line), "{line:?}");
+        }
+    }
+}
