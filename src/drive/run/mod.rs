@@ -49,7 +49,8 @@ pub struct Run {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RunOutput {
-    /// The exit status as the shell gives it. For a signal that is 128 plus the signal's number.
+    /// The exit status as the shell gives it. For a signal that is 128 plus the signal's number,
+    /// or 256 plus it in ksh93.
     pub status: i32,
     /// What it wrote to stdout and stderr, together.
     pub output: Text,

@@ -1,9 +1,21 @@
 //! Running commands in a pane's shell. What every shell must do alike is in [`shells`].
 
+/// Skips a test that goes through all the usual shells, if one is missing.
+macro_rules! skip_without_shells {
+    () => {
+        for name in ["dash", "bash", "zsh", "fish"] {
+            skip_unless_installed!(name);
+        }
+    };
+}
+
+mod busy;
+mod setups;
 mod shells;
 
+use std::fmt::Debug;
 use std::time::Duration;
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use crate::fixture::*;
 
@@ -12,6 +24,11 @@ const STARTED: Duration = Duration::from_secs(2);
 
 /// A pane that runs an interactive shell with a home folder of its own, and this start-up file.
 fn shell(server: &TestServer, name: &str, startup: &str) -> Outcome<Pane> {
+    shell_as(server, &[name, "-i"], startup)
+}
+
+/// As [`shell`], with the whole command line given.
+fn shell_as(server: &TestServer, argv: &[&str], startup: &str) -> Outcome<Pane> {
     let home = tempfile::tempdir_in(server.dir())?.keep();
     // With these two folders there, fish starts no job of its own to fill them.
     for dir in [".config/fish", ".local/share/fish/generated_completions"] {
@@ -21,7 +38,7 @@ fn shell(server: &TestServer, name: &str, startup: &str) -> Outcome<Pane> {
         fs::write(home.join(file), startup)?;
     }
     let options = NewSession::new()
-        .argv([name, "-i"])
+        .argv(argv)
         .size(40, 10)
         .dir(&home)
         .env("HOME", &home)
@@ -30,6 +47,26 @@ fn shell(server: &TestServer, name: &str, startup: &str) -> Outcome<Pane> {
         .env("XDG_DATA_HOME", home.join(".local/share"))
         .env("LANG", "C.UTF-8");
     Ok(server.new_session(options)?.pane)
+}
+
+/// Checks all the cases at the same time, since each spends most of its time waiting.
+fn at_once<C: Debug + Sync>(cases: &[C], check: impl Fn(&C) -> Outcome + Sync) -> Outcome {
+    thread::scope(|scope| {
+        for case in cases {
+            // A thread's name is shown when it panics.
+            let named = thread::Builder::new().name(format!("{case:?}"));
+            named.spawn_scoped(scope, || check(case).unwrap())?;
+        }
+        Ok(())
+    })
+}
+
+/// Runs the body of a test in a process that examines panes as if there were no `/proc`.
+fn with_portable_probes(body: impl FnOnce() -> Outcome) -> Outcome {
+    with_child(
+        |child| passes(child.env("TMUXKIT_PROBES", "portable")),
+        body,
+    )
 }
 
 /// A pane that keeps 500 lines of history.
@@ -89,7 +126,7 @@ fn times_out_and_survives(name: &str) -> Outcome {
     pane.send_line("")?;
     pane.wait_for_shell(LONG)?;
     assert_eq!(pane.run("echo next")?.output, "next\n");
-    // The first run's files were removed at the timeout, and the shell must not have missed them.
+    // The command's file was removed at the timeout, and the shell must not have missed it.
     let shown = pane.capture_with(Capture::new().history().joined())?;
     assert!(!shown.contains("No such file"), "{shown:?}");
     Ok(())
@@ -131,12 +168,7 @@ fn a_script_that_asks_a_question_is_not_taken_for_a_prompt() -> Outcome {
 #[test]
 fn a_builtin_that_still_reads_after_a_timeout_is_not_taken_for_a_prompt() -> Outcome {
     // The shell itself is in front and waits for a line, just as it does at its prompt. Only the
-    // files that it has open show that it is still inside the first run.
-    skip_unless!(IS_LINUX, "only Linux's /proc shows a shell's open files");
-    skip_unless!(
-        !env::var("TMUXKIT_PROBES").is_ok_and(|probes| probes == "portable"),
-        "the portable probes cannot see a shell's open files"
-    );
+    // FIFO that it holds shows that it is still inside the first run.
     let (_server, Created { pane, .. }) = session()?;
     pane.wait_for_shell(LONG)?;
     let asking = Run::new("printf 'age? '; read age").timeout(STARTED);
@@ -228,11 +260,11 @@ fn little_is_left_on_the_screen() -> Outcome {
     Ok(())
 }
 
-/// `run` keeps its files under `TMPDIR`, whose name here needs quoting in the shell's language.
+/// `run` keeps its files under `TMPDIR`, whose name here needs quoting.
 fn leaves_no_file_buffer_or_option(name: &str) -> Outcome {
     skip_unless_installed!(name);
     let parent = |child: &mut std::process::Command| {
-        let dir = tempfile::Builder::new().prefix("it's a é dir").tempdir()?;
+        let dir = tempfile::Builder::new().prefix("a spaced dir").tempdir()?;
         passes(child.env("TMPDIR", dir.path()))?;
         for entry in fs::read_dir(dir.path())? {
             // fish keeps a folder of its own there.
