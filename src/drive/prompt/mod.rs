@@ -11,6 +11,7 @@ mod shell;
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::run::ledger::Ledger;
@@ -123,6 +124,11 @@ impl Pane {
     }
 }
 
+/// While something is in the way, each look is followed by a rest this many times as long. A look
+/// can start three processes, and would otherwise slow down what it is waiting for.
+const REST_RATIO: u32 = 4;
+const LONGEST_REST: Duration = Duration::from_millis(200);
+
 const KNOWN_PROMPTS_KEPT: usize = 64;
 
 /// The latest lines that did not look like bare prompts, and turned out to be.
@@ -137,6 +143,8 @@ struct Lookout<'a> {
     deadline: Deadline,
     patience: Patience,
     began: Instant,
+    /// How long the last look took.
+    last_look: Duration,
     recognizer: Recognizer,
     /// What kept the last look from finding a prompt, and since when it has.
     hindrance: Option<Hindrance>,
@@ -156,6 +164,7 @@ impl<'a> Lookout<'a> {
             deadline,
             patience,
             began: now,
+            last_look: Duration::ZERO,
             recognizer: Recognizer::default(),
             hindrance: None,
             hindered: now,
@@ -167,12 +176,16 @@ impl<'a> Lookout<'a> {
 
     /// Looks once, and again at once if that has found a prompt for the first time.
     fn look(&mut self) -> Result<Seen> {
-        let seen = self.look_once()?;
-        let seen = if self.prompt.is_some() && !seen.holds {
-            self.look_once()?
-        } else {
-            seen
-        };
+        if self.hindrance.is_some() {
+            let rest = (self.last_look * REST_RATIO).min(LONGEST_REST);
+            thread::sleep(rest.min(self.deadline.remaining()));
+        }
+        let began = Instant::now();
+        let mut seen = self.look_once()?;
+        self.last_look = began.elapsed();
+        if self.prompt.is_some() && !seen.holds {
+            seen = self.look_once()?;
+        }
         let waiting = !seen.holds && !seen.dead;
         if waiting && self.patience == Patience::Short && self.began.elapsed() > STARTING {
             return Err(self.busy());

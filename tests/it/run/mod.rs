@@ -49,16 +49,20 @@ fn shell_as(server: &TestServer, argv: &[&str], startup: &str) -> Outcome<Pane> 
     Ok(server.new_session(options)?.pane)
 }
 
-/// Checks all the cases at the same time, since each spends most of its time waiting.
+/// Checks several cases at the same time, since each spends most of its time waiting.
 fn at_once<C: Debug + Sync>(cases: &[C], check: impl Fn(&C) -> Outcome + Sync) -> Outcome {
-    thread::scope(|scope| {
-        for case in cases {
-            // A thread's name is shown when it panics.
-            let named = thread::Builder::new().name(format!("{case:?}"));
-            named.spawn_scoped(scope, || check(case).unwrap())?;
-        }
-        Ok(())
-    })
+    const TOGETHER: usize = 5;
+    for some in cases.chunks(TOGETHER) {
+        thread::scope(|scope| -> Outcome {
+            for case in some {
+                // A thread's name is shown when it panics.
+                let named = thread::Builder::new().name(format!("{case:?}"));
+                named.spawn_scoped(scope, || check(case).unwrap())?;
+            }
+            Ok(())
+        })?;
+    }
+    Ok(())
 }
 
 /// Runs the body of a test in a process that examines panes as if there were no `/proc`.
