@@ -125,7 +125,7 @@ fn a_long_line_is_refused_if_the_terminal_cannot_be_examined() -> Outcome {
 #[test]
 fn text_that_would_end_its_paste_is_refused() -> Outcome {
     let (server, Created { pane, .. }) = session()?;
-    let recorder = Recorder::after(&server, &pane, r"printf '\033[?2004h'")?;
+    let recorder = Recorder::after(&server, &pane, r"stty isig; printf '\033[?2004h'")?;
     for end in [
         "\x1b[201~",
         "\x1b[0201~",
@@ -151,14 +151,15 @@ fn text_that_would_end_its_paste_is_refused() -> Outcome {
 fn a_paste_is_bracketed_when_the_program_asks() -> Outcome {
     let (server, made) = session()?;
     let recorder = Recorder::after(&server, &made.pane, r"printf '\033[?2004h'")?;
-    made.pane.paste("a\nb")?;
+    // The recorder's terminal makes no signal of Ctrl-C.
+    made.pane.paste("a\x03\nb")?;
     made.pane.send_text("typed")?;
     server.buffers().set("kept", "c\x01")?;
     made.pane.paste_buffer("kept")?;
     fails!(made.pane.paste_buffer("missing"), NotFound);
     assert_eq!(
         recorder.received()?,
-        b"\x1b[200~a\nb\x1b[201~typed\x1b[200~c\x01\x1b[201~"
+        b"\x1b[200~a\x03\nb\x1b[201~typed\x1b[200~c\x01\x1b[201~"
     );
     assert_eq!(server.buffers().get("kept")?, "c\x01");
     Ok(())

@@ -16,6 +16,7 @@ use crate::base::release::Since;
 use crate::base::text::Text;
 use crate::command::format::variable;
 use crate::command::{Command, Failure, Guard, Obstacle, refuse_if, unique};
+use crate::host::Terminal;
 use crate::objects::pane::Pane;
 use crate::objects::{buffer, quirks};
 use crate::record::declare::row;
@@ -147,11 +148,16 @@ impl Pane {
     /// # Errors
     /// As [`send_text`](Self::send_text), and [`InvalidInput`](Error::InvalidInput) for text that
     /// would end the paste early, so that the rest could run as commands. That is text with the
-    /// end marker `ESC [201~`, or with Ctrl-C, Ctrl-Z or Ctrl-\.
+    /// end marker `ESC [201~`, or with Ctrl-C, Ctrl-Z or Ctrl-\ while the terminal turns those into
+    /// signals.
     pub fn paste(&self, text: impl AsRef<OsStr>) -> Result<()> {
         let text = text.as_ref().as_bytes();
         text::check_no_end_marker(text)?;
-        text::check_no_signal(text)?;
+        if let Err(refusal) = text::check_no_signal(text)
+            && self.terminal()?.is_none_or(|terminal| terminal.signals)
+        {
+            return Err(refusal);
+        }
         self.write(text, Way::Pasted)
     }
 
@@ -229,22 +235,26 @@ impl Pane {
 
     /// Refuses a line unless the terminal is known to keep all of it.
     fn check_length(&self, line: Line) -> Result<()> {
-        let host = self.daemon.host();
-        let limit = host.line_limit();
+        let limit = self.daemon.host().line_limit();
         if line.bytes <= limit {
             return Ok(());
         }
-        let intake: Intake = self.read()?;
-        if intake.dead {
-            return Err(self.dead(Text::default()));
-        }
-        let whose = match intake.tty.and_then(|tty| host.terminal(&tty)) {
+        let whose = match self.terminal()? {
             Some(terminal) if !terminal.canonical => return Ok(()),
             Some(_) => "whose program reads by lines",
             None => "whose terminal cannot be examined and may cut it",
         };
         let what = format!("a line for pane {self}, {whose},");
         Err(Error::TooLarge { what, limit })
+    }
+
+    /// The state of the pane's terminal, if it can be examined.
+    fn terminal(&self) -> Result<Option<Terminal>> {
+        let intake: Intake = self.read()?;
+        if intake.dead {
+            return Err(self.dead(Text::default()));
+        }
+        Ok(intake.tty.and_then(|tty| self.daemon.host().terminal(&tty)))
     }
 
     fn paste_command(&self, buffer: &OsStr) -> Result<Command> {
