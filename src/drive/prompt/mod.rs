@@ -196,8 +196,7 @@ impl<'a> Lookout<'a> {
     fn look_once(&mut self) -> Result<Seen> {
         let facts = Facts::gather(self.pane, &mut self.recognizer, self.deadline)?;
         if facts.view.report.in_mode && !facts.view.report.dead {
-            // Sending nothing gives the error that input would, which says what the mode is for.
-            self.pane.send_bytes(&[])?;
+            return Err(self.pane.busy_in_mode());
         }
         let unchanged = self.view.as_ref() == Some(&facts.view);
         if !unchanged {
