@@ -134,6 +134,7 @@ mod watch;
 mod serial;
 pub mod testing;
 
+pub use base::cancel::Cancel;
 pub use base::error::{Error, FailedCommand, Kind, Result};
 pub use base::id::{PaneId, SessionId, WindowId};
 pub use base::key::{Chord, Key};
@@ -159,6 +160,7 @@ pub use objects::settings::{
     ToOption,
 };
 pub use objects::spawn::Created;
+pub use objects::token::{Resumable, Token};
 pub use objects::window::{
     Layout, LayoutTree, Linked, NamedLayout, NewWindow, Position, Window, WindowInfo, Winlink,
 };
@@ -167,7 +169,7 @@ pub use query::{LocalPart, Plan, Pushdown, Query, Record};
 pub use record::filter::{Condition, Field, Filter, Operand, TreeFilter};
 pub use record::selection::{Listed, Selection};
 pub use transport::Transport;
-pub use watch::{Event, Events, FormatWatch, PaneWatch, WatchOptions};
+pub use watch::{Event, Events, FormatWatch, PaneWatch, PlainLines, WatchOptions};
 
 /// The manual's examples run as tests.
 #[cfg(doctest)]

@@ -3,6 +3,15 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::cancel::Cancel;
+use super::error::Error;
+use super::text::Text;
+
+/// How long anything that can be cancelled blocks at a time.
+const SLICE: Duration = Duration::from_millis(15);
+/// A cancel leaves a call this long to finish, so that an ordinary one has a known outcome.
+const GRACE: Duration = Duration::from_millis(40);
+
 /// For this long a wait is eager: each pause is a fraction of the time waited so far.
 const EAGER_FOR: Duration = Duration::from_secs(1);
 const EAGER_DIVISOR: u32 = 4;
@@ -14,18 +23,21 @@ const IDLE_RATIO: u32 = 120;
 const SHORTEST_IDLE: Duration = Duration::from_millis(25);
 const LONGEST_IDLE: Duration = Duration::from_millis(500);
 
-/// A time limit. It stores a length, not an instant, so that `Duration::MAX` cannot overflow.
+/// A time limit, which a [`Cancel`] can bring forward. It stores a length, not an instant, so that
+/// `Duration::MAX` cannot overflow.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Deadline {
+pub(crate) struct Deadline<'a> {
     start: Instant,
     pub limit: Duration,
+    cancels: &'a [Cancel],
 }
 
-impl Deadline {
+impl<'a> Deadline<'a> {
     pub fn after(limit: Duration) -> Self {
         Self {
             start: Instant::now(),
             limit,
+            cancels: &[],
         }
     }
 
@@ -34,29 +46,82 @@ impl Deadline {
         Self::after(Duration::MAX)
     }
 
+    /// The same limit, which also passes once any of `cancels` is thrown.
+    pub fn or_cancelled(self, cancels: &'a [Cancel]) -> Self {
+        Self { cancels, ..self }
+    }
+
+    /// A deadline that is `limit` from now, or this one if that is sooner.
+    pub fn at_most(self, limit: Duration) -> Self {
+        Self::after(self.remaining().min(limit)).or_cancelled(self.cancels)
+    }
+
+    /// A deadline that is `limit` from now, or this one if that is later.
+    pub fn at_least(self, limit: Duration) -> Self {
+        Self::after(self.remaining().max(limit)).or_cancelled(self.cancels)
+    }
+
     pub fn elapsed(&self) -> Duration {
         self.start.elapsed()
     }
 
     pub fn remaining(&self) -> Duration {
-        self.limit.saturating_sub(self.elapsed())
+        let limit = if self.is_cancelled() {
+            self.limit.min(GRACE)
+        } else {
+            self.limit
+        };
+        limit.saturating_sub(self.elapsed())
     }
 
     pub fn passed(&self) -> bool {
         self.remaining().is_zero()
     }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancels.iter().any(Cancel::is_cancelled)
+    }
+
+    /// How long to block before asking again whether it has [`passed`](Self::passed).
+    pub fn slice(&self) -> Duration {
+        match self.cancels {
+            [] => self.remaining(),
+            _ => self.remaining().min(SLICE),
+        }
+    }
+
+    /// Sleeps until it has passed.
+    pub fn sleep(&self) {
+        while !self.passed() {
+            thread::sleep(self.slice());
+        }
+    }
+
+    /// The error for a wait for `what` that it has ended.
+    pub fn missed(&self, what: impl Into<String>, screen: Text) -> Error {
+        self.unless_cancelled(Error::waited(what, self.limit, screen))
+    }
+
+    /// `error`, which says that time ran out, unless a cancel was the cause.
+    pub fn unless_cancelled(&self, error: Error) -> Error {
+        if self.is_cancelled() {
+            Error::Cancelled
+        } else {
+            error
+        }
+    }
 }
 
 /// Paces a polling loop: eager for a second, then slow enough to cost about 1% of a core.
 #[derive(Debug)]
-pub(crate) struct Pace {
-    pub deadline: Deadline,
+pub(crate) struct Pace<'a> {
+    pub deadline: Deadline<'a>,
     woke: Instant,
     longest: Duration,
 }
 
-impl Pace {
-    pub fn new(deadline: Deadline) -> Self {
+impl<'a> Pace<'a> {
+    pub fn new(deadline: Deadline<'a>) -> Self {
         Self {
             deadline,
             woke: Instant::now(),
@@ -71,6 +136,11 @@ impl Pace {
 
     /// Sleeps until the next look is due. False, without sleeping, once the deadline has passed.
     pub fn pause(&mut self) -> bool {
+        self.pause_with(|due| due.sleep())
+    }
+
+    /// As [`pause`](Self::pause), but `rest` passes the time, and may return early.
+    pub fn pause_with(&mut self, rest: impl FnOnce(Deadline)) -> bool {
         let waited = self.deadline.elapsed();
         let last_look = self.woke.elapsed();
         if self.deadline.passed() {
@@ -81,7 +151,7 @@ impl Pace {
         } else {
             (last_look * IDLE_RATIO).clamp(SHORTEST_IDLE, LONGEST_IDLE)
         };
-        thread::sleep(pause.min(self.longest).min(self.deadline.remaining()));
+        rest(self.deadline.at_most(pause.min(self.longest)));
         self.woke = Instant::now();
         true
     }

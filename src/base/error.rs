@@ -181,6 +181,10 @@ pub enum Error {
         /// The last screen; for [`Pane::run`](crate::Pane::run), the output so far.
         screen: Text,
     },
+    /// A [`Cancel`](crate::Cancel) ended the call or the wait. A command that was already sent may
+    /// still run.
+    #[error("the call was cancelled")]
+    Cancelled,
     /// A watch was read too slowly and dropped its oldest data. It remains usable.
     #[error("the watch dropped {lost} {unit} because it was read too slowly")]
     #[non_exhaustive]
@@ -384,6 +388,8 @@ pub enum Kind {
     Option,
     /// A key binding.
     Binding,
+    /// A command that was started in a pane's shell.
+    Job,
 }
 
 impl fmt::Display for Kind {
@@ -397,6 +403,7 @@ impl fmt::Display for Kind {
             Self::Buffer => "buffer",
             Self::Option => "option",
             Self::Binding => "key binding",
+            Self::Job => "job",
         })
     }
 }

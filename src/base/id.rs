@@ -11,7 +11,7 @@ macro_rules! id {
         /// An id is unique for the life of one daemon, and each new daemon starts counting again.
         /// It displays as tmux writes it, and parses from the same text.
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(u32);
+        pub struct $name(pub(crate) u32);
 
         impl $name {
             /// The character that every id of this kind starts with.

@@ -9,6 +9,8 @@ use std::time::Duration;
 use super::format::{plain, variable};
 use super::observers::Observers;
 use super::{Call, Command, Guard, refuse_if};
+use crate::base::cancel::Cancel;
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::version::Version;
@@ -16,15 +18,17 @@ use crate::host::{CallerIdentity, Host, HostId};
 use crate::transport::Endpoint;
 
 /// A server's address and settings.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Tmux {
-    pub(crate) endpoint: Endpoint,
+    pub(crate) endpoint: Arc<Endpoint>,
     pub(crate) timeout: Duration,
+    /// The switches that end its calls and waits.
+    pub(crate) cancels: Vec<Cancel>,
     /// The caller whose pane no call may harm.
     pub(crate) protected: Option<CallerIdentity>,
     /// It is found when the first daemon is met, because the socket may not exist before.
     home: OnceLock<Arc<Home>>,
-    pub(super) observers: Observers,
+    pub(super) observers: Arc<Observers>,
 }
 
 impl Tmux {
@@ -34,16 +38,47 @@ impl Tmux {
         protected: Option<CallerIdentity>,
     ) -> Arc<Self> {
         Arc::new(Self {
-            endpoint,
+            endpoint: Arc::new(endpoint),
             timeout,
+            cancels: Vec::new(),
             protected,
             home: OnceLock::new(),
-            observers: Observers::default(),
+            observers: Arc::default(),
         })
     }
 
     pub(crate) fn host(&self) -> &Host {
         &self.endpoint.host
+    }
+
+    /// The same server, with some settings changed.
+    pub(crate) fn with(&self, change: impl FnOnce(&mut Self)) -> Arc<Self> {
+        let mut changed = self.clone();
+        change(&mut changed);
+        Arc::new(changed)
+    }
+
+    /// The same server, whose calls each of `cancels` ends too.
+    pub(crate) fn with_cancels<'c>(
+        &self,
+        cancels: impl IntoIterator<Item = &'c Cancel>,
+    ) -> Arc<Self> {
+        self.with(|tmux| {
+            for cancel in cancels {
+                if !tmux.cancels.iter().any(|known| known.is_same(cancel)) {
+                    tmux.cancels.push(cancel.clone());
+                }
+            }
+        })
+    }
+
+    /// The deadline of a call or a wait that begins now.
+    pub(crate) fn deadline(&self, limit: Duration) -> Deadline<'_> {
+        Deadline::after(limit).or_cancelled(&self.cancels)
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.cancels.iter().any(Cancel::is_cancelled)
     }
 
     fn home(&self) -> &Arc<Home> {
@@ -166,12 +201,38 @@ impl Daemon {
     /// look would cost too much.
     pub(crate) fn by_socket(&self) -> Self {
         let ours = self.tmux();
+        self.through(Tmux::new(ours.endpoint.by_socket(), ours.timeout, None))
+    }
+
+    /// The same daemon, with the settings of `tmux`.
+    pub(crate) fn through(&self, tmux: Arc<Tmux>) -> Self {
         Self(Arc::new(Life {
-            tmux: Tmux::new(ours.endpoint.by_socket(), ours.timeout, None),
+            tmux,
             home: self.0.home.clone(),
             pid: self.pid(),
             details: self.0.details.clone(),
         }))
+    }
+
+    /// The same daemon, for work that a cancel must not stop, such as a watch that others share.
+    pub(crate) fn uncancellable(&self) -> Self {
+        self.through(self.tmux().with(|tmux| tmux.cancels.clear()))
+    }
+
+    /// The same daemon, for undoing a step. After a cancel it still gets a short while for that.
+    pub(crate) fn tidying(&self) -> Self {
+        const AFTER_A_CANCEL: Duration = Duration::from_secs(2);
+        self.through(self.tmux().with(|tmux| {
+            if tmux.is_cancelled() {
+                tmux.timeout = tmux.timeout.min(AFTER_A_CANCEL);
+            }
+            tmux.cancels.clear();
+        }))
+    }
+
+    /// The deadline of a wait that begins now.
+    pub(crate) fn deadline(&self, limit: Duration) -> Deadline<'_> {
+        self.tmux().deadline(limit)
     }
 
     /// The *fence*: the guard that starts each of its calls, and stops it on any other daemon.

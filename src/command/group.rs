@@ -224,7 +224,7 @@ impl Tmux {
                     outcomes.extend(sent.into_iter().map(|outcome| outcome.map(Text::from)))
                 }
                 // A daemon that does not answer would hold up each later invocation just as long.
-                Err(error @ Error::Timeout { .. }) => {
+                Err(error @ (Error::Timeout { .. } | Error::Cancelled)) => {
                     outcomes.resize(commands.len(), Err(error));
                     break;
                 }

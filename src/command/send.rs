@@ -76,7 +76,10 @@ impl Call<'_> {
         &self,
         judge: impl FnOnce(&mut Answer) -> Verdict<T>,
     ) -> Result<T, Failure> {
-        let deadline = Deadline::after(self.timeout);
+        if self.tmux.is_cancelled() {
+            return Err(Error::Cancelled.into());
+        }
+        let deadline = self.tmux.deadline(self.timeout);
         let result = trace::in_span(self, || {
             let mut answer = self.answer(deadline)?;
             match judge(&mut answer) {
@@ -85,7 +88,10 @@ impl Call<'_> {
                 Verdict::Failed(error) => Err(error.into()),
             }
         });
-        let timed_out = matches!(result, Err(Failure::Other(Error::Timeout { .. })));
+        let timed_out = matches!(
+            result,
+            Err(Failure::Other(Error::Timeout { .. } | Error::Cancelled))
+        );
         if !self.is_passive() && !timed_out {
             self.tmux.changed(deadline);
         }
@@ -94,6 +100,9 @@ impl Call<'_> {
 
     /// Runs the commands in a client that has this process's terminal, with no deadline.
     pub fn interact(self) -> Result<()> {
+        if self.tmux.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
         let reply = self
             .tmux
             .endpoint
@@ -130,6 +139,7 @@ impl Call<'_> {
                  its client was killed, or is too old for the daemon",
                 self.describe()
             )),
+            Fault::Timeout if self.tmux.is_cancelled() => Error::Cancelled,
             Fault::Timeout => Error::Timeout {
                 command: self.describe(),
                 after: self.timeout,

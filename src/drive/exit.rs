@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::base::deadline::{Deadline, Pace};
+use crate::base::deadline::Pace;
 use crate::base::error::{Error, Result};
 use crate::base::text::{Text, digits};
 use crate::command::Command;
@@ -102,7 +102,7 @@ impl Pane {
     /// # Errors
     /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut).
     pub fn wait_for_exit(&self, timeout: Duration) -> Result<Exit> {
-        let deadline = Deadline::after(timeout);
+        let deadline = self.daemon.deadline(timeout);
         let call = || self.daemon.call().within(deadline);
         let mut pace = Pace::new(deadline);
         let mut seen = false;

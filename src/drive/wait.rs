@@ -201,7 +201,7 @@ impl Pane {
     /// As [`wait_for_text`](Self::wait_for_text), and [`InvalidInput`](Error::InvalidInput) for
     /// another pane's cursor.
     pub fn wait_for(&self, wait: Wait, timeout: Duration) -> Result<Found> {
-        let deadline = Deadline::after(timeout);
+        let deadline = self.daemon.deadline(timeout);
         let Wait { needle, since } = wait;
         let mut cursor = match since {
             Since::Ever => None,
@@ -250,7 +250,7 @@ impl Pane {
         mut condition: impl FnMut(&Text) -> bool,
         timeout: Duration,
     ) -> Result<Found> {
-        let deadline = Deadline::after(timeout);
+        let deadline = self.daemon.deadline(timeout);
         self.poll("a condition", Pace::new(deadline), || {
             let look = self.look(SCREEN_ONLY, deadline)?;
             let text = tidy(&look.text).into();
@@ -279,7 +279,7 @@ impl Pane {
     /// # Errors
     /// As [`wait_for_text`](Self::wait_for_text).
     pub fn wait_for_quiet(&self, quiet: Duration, timeout: Duration) -> Result<Found> {
-        let deadline = Deadline::after(timeout);
+        let deadline = self.daemon.deadline(timeout);
         let pace = Pace::new(deadline).at_most(quiet / 4);
         let mut stillness = Stillness {
             look: None,
@@ -370,7 +370,7 @@ impl Pane {
             .look(SCREEN_ONLY, wait)
             .map(|look| tidy(&look.text))
             .unwrap_or_default();
-        Error::waited(format!("{what} in pane {self}"), wait.limit, screen.into())
+        wait.missed(format!("{what} in pane {self}"), screen.into())
     }
 }
 

@@ -41,6 +41,15 @@ pub(crate) enum HostId {
     Local,
 }
 
+impl HostId {
+    /// What stands for it in a token, before the socket's path.
+    pub fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Local => b"",
+        }
+    }
+}
+
 /// How processes and terminals are examined.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Probes {

@@ -220,7 +220,7 @@ impl Host {
         // It fails only if the daemon has hung up already, which the wait then sees.
         let _ = later.shutdown(Shutdown::Write);
         // If this runs out, the request goes ahead, and is never sent again on a guess.
-        let _ = stream::wait_to_read(&later, Deadline::after(deadline.remaining().min(ACCEPTING)));
+        let _ = stream::wait_to_read(&later, deadline.at_most(ACCEPTING));
         match stream::peek(&connection) {
             Received::End => Err(Fault::Absent),
             Received::Bytes(_) | Received::Nothing => Ok(connection),

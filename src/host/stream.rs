@@ -55,7 +55,7 @@ pub(crate) enum Received {
 /// Waits until one of `fds` is ready.
 pub(crate) fn wait(fds: &mut [PollFd<'_>], deadline: Deadline) -> Result<(), Fault> {
     while !deadline.passed() {
-        let slice = Timespec::try_from(deadline.remaining().min(LONGEST_POLL)).ok();
+        let slice = Timespec::try_from(deadline.slice().min(LONGEST_POLL)).ok();
         match rustix::event::poll(fds, slice.as_ref()) {
             Ok(0) | Err(Errno::INTR) => {}
             Ok(_) => return Ok(()),

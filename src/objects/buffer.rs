@@ -5,7 +5,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::SystemTime;
 
-use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::Text;
 use crate::command::{Call, Command};
@@ -245,7 +244,7 @@ impl Buffers {
     /// As [`set`](Self::set), and [`Io`](Error::Io) if the file cannot be read.
     #[doc(alias = "load-buffer")]
     pub fn load(&self, name: impl AsRef<OsStr>, file: impl AsRef<Path>) -> Result<()> {
-        let deadline = Deadline::after(self.server.tmux.timeout);
+        let deadline = self.server.tmux.deadline(self.server.tmux.timeout);
         let contents = transport::read_file(file.as_ref(), deadline)?;
         self.set(name, contents)
     }
@@ -266,7 +265,7 @@ impl Buffers {
     #[doc(alias = "save-buffer")]
     pub fn save(&self, name: impl AsRef<OsStr>, file: impl AsRef<Path>) -> Result<()> {
         let contents = self.get(name)?;
-        let deadline = Deadline::after(self.server.tmux.timeout);
+        let deadline = self.server.tmux.deadline(self.server.tmux.timeout);
         transport::write_file(file.as_ref(), contents.as_bytes(), deadline)
     }
 

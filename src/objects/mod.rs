@@ -14,4 +14,5 @@ pub(crate) mod server;
 pub(crate) mod session;
 pub(crate) mod settings;
 pub(crate) mod spawn;
+pub(crate) mod token;
 pub(crate) mod window;

@@ -1,4 +1,4 @@
-//! The forms of single values: a field's value, text and ids.
+//! The forms of single values: a field's value, text, ids and tokens.
 
 use std::borrow::Cow;
 
@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::base::id::{PaneId, SessionId, WindowId};
 use crate::base::text::Text;
+use crate::objects::token::{Resumable, Token};
 use crate::record::column::Value;
 
 /// A field's value. Text that is not UTF-8 is `{"bytes": [...]}`.
@@ -82,3 +83,17 @@ macro_rules! ids {
     )*};
 }
 ids!(SessionId, WindowId, PaneId);
+
+impl<T: Resumable> Serialize for Token<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de, T: Resumable> Deserialize<'de> for Token<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(de::Error::custom)
+    }
+}

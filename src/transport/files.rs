@@ -21,7 +21,7 @@ const ALWAYS: OFlags = OFlags::NONBLOCK
 pub(crate) fn read_file(path: &Path, deadline: Deadline) -> Result<Vec<u8>> {
     let action = || format!("read {path:?}");
     try_read(path, deadline)
-        .map_err(|fault| explain(fault, action()))?
+        .map_err(|fault| explain(fault, action(), deadline))?
         .map_err(|error| Error::io(action(), error))
 }
 
@@ -30,14 +30,14 @@ pub(crate) fn write_file(path: &Path, bytes: &[u8], deadline: Deadline) -> Resul
     let action = || format!("write {path:?}");
     let file = open_to_write(path.as_os_str().as_encoded_bytes(), OFlags::TRUNC)
         .map_err(|error| Error::io(action(), error))?;
-    write(&file, bytes, deadline).map_err(|fault| explain(fault, action()))
+    write(&file, bytes, deadline).map_err(|fault| explain(fault, action(), deadline))
 }
 
 /// With a file, a fault is either an error already or the deadline.
-fn explain(fault: Fault, action: String) -> Error {
+fn explain(fault: Fault, action: String, deadline: Deadline) -> Error {
     match fault {
         Fault::Other(error) => error,
-        _ => Error::io(action, ErrorKind::TimedOut),
+        _ => deadline.unless_cancelled(Error::io(action, ErrorKind::TimedOut)),
     }
 }
 
@@ -68,7 +68,7 @@ pub(super) fn try_read(path: &Path, deadline: Deadline) -> Result<io::Result<Vec
 /// Waits for a moment at most, because on macOS `poll` never reports that a FIFO has ended.
 fn wait_for_more(file: &File, deadline: Deadline) -> Result<(), Fault> {
     const MOMENT: Duration = Duration::from_millis(50);
-    let moment = Deadline::after(deadline.remaining().min(MOMENT));
+    let moment = deadline.at_most(MOMENT);
     match stream::wait_to_read(file, moment) {
         Err(Fault::Timeout) if !deadline.passed() => Ok(()),
         waited => waited,

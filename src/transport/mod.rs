@@ -39,7 +39,7 @@ pub enum Transport {
 pub(crate) struct Request<'a> {
     pub args: Vec<Vec<u8>>,
     pub stdin: &'a [u8],
-    pub deadline: Deadline,
+    pub deadline: Deadline<'a>,
     /// Start a daemon if there is none, with this as its working directory.
     pub start_in: Option<&'a OsStr>,
     /// The client's `PATH`, which tmux gives to new panes over any `-e PATH=`.

@@ -5,7 +5,6 @@ use std::os::fd::{AsFd, BorrowedFd};
 use bstr::ByteSlice;
 use rustix::event::{PollFd, PollFlags};
 
-use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::id::PaneId;
 use crate::base::text;
@@ -79,7 +78,7 @@ impl Connection {
             .daemon
             .call()
             .then(session.command("attach-session").args(["-E", "-f", flags]));
-        let deadline = Deadline::after(call.tmux().timeout);
+        let deadline = call.tmux().deadline(call.tmux().timeout);
         let control = call
             .tmux()
             .endpoint

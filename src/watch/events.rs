@@ -4,8 +4,10 @@
 //! read. Before that no control client is safe, and a timer does.
 
 use std::fmt;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use super::control::{Connection, Line};
@@ -15,6 +17,7 @@ use super::readings::{Readings, Subscriber, Timing};
 use super::worker::{self, Wake, Worker};
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
+use crate::command::Daemon;
 use crate::objects::quirks;
 use crate::objects::session::Session;
 
@@ -43,6 +46,8 @@ const IDLE_RATIO: u32 = 100;
 /// wait.
 pub struct Events {
     subscriber: Arc<Subscriber>,
+    /// The caller's own way to the daemon, whose cancels end a wait.
+    daemon: Daemon,
     _worker: Worker,
 }
 
@@ -108,6 +113,7 @@ impl Session {
         let worker = Worker::spawn(|stop| watcher.run(stop), move |end| ending.feed.close(end))?;
         Ok(Events {
             subscriber,
+            daemon: self.daemon.clone(),
             _worker: worker,
         })
     }
@@ -215,8 +221,30 @@ impl Events {
     /// were dropped. Any other error ends the stream, such as [`Io`](crate::Error::Io) for a daemon
     /// that lives on after its socket was removed.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Event>> {
-        let taken = self.subscriber.feed.take(1, timeout)?;
+        let taken = self
+            .subscriber
+            .feed
+            .take(1, self.daemon.deadline(timeout))?;
         Ok(taken.and_then(|mut events| events.pop()))
+    }
+
+    /// As [`recv_timeout`](Self::recv_timeout), but never waits. It is [`Pending`](Poll::Pending)
+    /// if there is no event.
+    ///
+    /// # Errors
+    /// As [`recv_timeout`](Self::recv_timeout), except that it cannot time out.
+    pub fn try_recv(&mut self) -> Result<Poll<Option<Event>>> {
+        let now = self.daemon.deadline(Duration::ZERO);
+        let taken = self.subscriber.feed.poll(1, now)?;
+        Ok(taken.map(|taken| taken?.pop()))
+    }
+}
+
+/// A descriptor to give to `poll` or an event loop. It is readable for as long as
+/// [`try_recv`](Events::try_recv) has an event, an error or the end to give. Never read from it.
+impl AsFd for Events {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.subscriber.feed.as_fd()
     }
 }
 

@@ -1,10 +1,13 @@
 //! The bounded queue between a watch's thread and its reader.
 
 use std::collections::VecDeque;
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::mem;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::task::Poll;
 
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 
@@ -18,6 +21,8 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(super) struct Feed<T> {
     queue: Mutex<Queue<T>>,
     arrived: Condvar,
+    /// A pipe that holds one byte for as long as the reader has something to take.
+    flag: (PipeReader, PipeWriter),
     capacity: usize,
     unit: &'static str,
 }
@@ -28,20 +33,30 @@ struct Queue<T> {
     lost: u64,
     /// How the feed ended, once it has.
     end: Option<Result<()>>,
+    /// Whether the byte is in the pipe.
+    is_flagged: bool,
+}
+
+impl<T> Queue<T> {
+    fn is_idle(&self) -> bool {
+        self.items.is_empty() && self.end.is_none()
+    }
 }
 
 impl<T: Clone> Feed<T> {
-    pub fn new(capacity: usize, unit: &'static str) -> Self {
-        Self {
+    pub fn new(capacity: usize, unit: &'static str) -> Result<Self> {
+        Ok(Self {
             queue: Mutex::new(Queue {
                 items: VecDeque::new(),
                 lost: 0,
                 end: None,
+                is_flagged: false,
             }),
             arrived: Condvar::new(),
+            flag: io::pipe().map_err(|error| Error::unsent("make a watch's pipe", error))?,
             capacity,
             unit,
-        }
+        })
     }
 
     pub fn push(&self, items: &[T]) {
@@ -52,13 +67,17 @@ impl<T: Clone> Feed<T> {
         queue.items.drain(..dropped_old);
         queue.lost += excess as u64;
         queue.items.extend(items[dropped_new..].iter().cloned());
+        self.update_flag(&mut queue);
         drop(queue);
         self.arrived.notify_one();
     }
 
     /// Nothing more will come. The reader gets `end` after what is queued.
     pub fn close(&self, end: Result<()>) {
-        lock(&self.queue).end.get_or_insert(end);
+        let mut queue = lock(&self.queue);
+        queue.end.get_or_insert(end);
+        self.update_flag(&mut queue);
+        drop(queue);
         self.arrived.notify_all();
     }
 
@@ -67,12 +86,26 @@ impl<T: Clone> Feed<T> {
     }
 
     /// From one to `most` items, or `None` at the end.
-    pub fn take(&self, most: usize, timeout: Duration) -> Result<Option<Vec<T>>> {
-        let idle = |queue: &mut Queue<T>| queue.items.is_empty() && queue.end.is_none();
-        let (mut queue, _) = self
-            .arrived
-            .wait_timeout_while(lock(&self.queue), timeout, idle)
-            .unwrap_or_else(PoisonError::into_inner);
+    pub fn take(&self, most: usize, deadline: Deadline) -> Result<Option<Vec<T>>> {
+        match self.poll(most, deadline)? {
+            Poll::Ready(taken) => Ok(taken),
+            Poll::Pending => {
+                let what = format!("{} from the watch", self.unit);
+                Err(deadline.missed(what, Text::default()))
+            }
+        }
+    }
+
+    /// As [`take`](Self::take), but running out of time is no error.
+    pub fn poll(&self, most: usize, deadline: Deadline) -> Result<Poll<Option<Vec<T>>>> {
+        let mut queue = lock(&self.queue);
+        while queue.is_idle() && !deadline.passed() {
+            let woken = self.arrived.wait_timeout(queue, deadline.slice());
+            (queue, _) = woken.unwrap_or_else(PoisonError::into_inner);
+        }
+        if deadline.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
         if queue.lost > 0 {
             return Err(Error::Gap {
                 lost: mem::take(&mut queue.lost),
@@ -85,19 +118,33 @@ impl<T: Clone> Feed<T> {
             let from_front = count.min(front.len());
             let taken = [&front[..from_front], &back[..count - from_front]].concat();
             queue.items.drain(..count);
-            return Ok(Some(taken));
+            self.update_flag(&mut queue);
+            return Ok(Poll::Ready(Some(taken)));
         }
         match &mut queue.end {
             Some(end) => {
                 // An error is reported once. After it the feed has simply ended.
                 mem::replace(end, Ok(()))?;
-                Ok(None)
+                Ok(Poll::Ready(None))
             }
-            None => Err(Error::waited(
-                format!("{} from the watch", self.unit),
-                timeout,
-                Text::default(),
-            )),
+            None => Ok(Poll::Pending),
         }
+    }
+
+    /// Both ends of the pipe are ours and it never holds more than one byte, so nothing here blocks.
+    fn update_flag(&self, queue: &mut Queue<T>) {
+        let (reader, writer) = &self.flag;
+        queue.is_flagged = match (queue.is_idle(), queue.is_flagged) {
+            (false, false) => (&*writer).write_all(b".").is_ok(),
+            (true, true) => (&*reader).read_exact(&mut [0]).is_err(),
+            (_, unchanged) => unchanged,
+        };
+    }
+}
+
+/// It is readable for as long as [`Feed::poll`] would not be pending.
+impl<T> AsFd for Feed<T> {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.flag.0.as_fd()
     }
 }

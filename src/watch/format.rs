@@ -1,7 +1,7 @@
 //! Watching a format's value.
 
 use std::ffi::{OsStr, OsString};
-use std::thread;
+use std::task::Poll;
 use std::time::Duration;
 
 use super::end;
@@ -25,7 +25,7 @@ pub struct FormatWatch {
     target: String,
     format: OsString,
     /// When to ask next.
-    due: Deadline,
+    due: Deadline<'static>,
     value: Text,
     /// Whether the caller has yet to be given `value`.
     unread: bool,
@@ -145,13 +145,13 @@ impl FormatWatch {
     /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut). A daemon that lives
     /// on after its socket was removed gives [`Io`](Error::Io). All of them leave the watch usable.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Text>> {
-        let deadline = Deadline::after(timeout);
+        let deadline = self.daemon.deadline(timeout);
         while !self.unread {
-            if self.due.remaining() > deadline.remaining() {
-                thread::sleep(deadline.remaining());
-                return Err(self.timed_out(timeout));
+            let is_due_in_time = self.due.remaining() <= deadline.remaining();
+            deadline.at_most(self.due.remaining()).sleep();
+            if !is_due_in_time {
+                return Err(self.timed_out(deadline));
             }
-            thread::sleep(self.due.remaining());
             self.due = Deadline::after(self.due.limit);
             let value = match expand(&self.daemon, &self.target, &self.format, deadline) {
                 Ok(value) => value,
@@ -161,16 +161,29 @@ impl FormatWatch {
                 self.value = value;
                 self.unread = true;
             } else if deadline.passed() {
-                return Err(self.timed_out(timeout));
+                return Err(self.timed_out(deadline));
             }
         }
         self.unread = false;
         Ok(Some(self.value.clone()))
     }
 
-    fn timed_out(&self, timeout: Duration) -> Error {
+    /// As [`recv_timeout`](Self::recv_timeout), but asks tmux only if that is due, and is
+    /// [`Pending`](Poll::Pending) if the value has not changed. This watch has no thread, and so no
+    /// descriptor to poll.
+    ///
+    /// # Errors
+    /// As [`recv_timeout`](Self::recv_timeout), except for `WaitTimedOut`.
+    pub fn try_recv(&mut self) -> Result<Poll<Option<Text>>> {
+        match self.recv_timeout(Duration::ZERO) {
+            Err(Error::WaitTimedOut { .. }) => Ok(Poll::Pending),
+            value => value.map(Poll::Ready),
+        }
+    }
+
+    fn timed_out(&self, deadline: Deadline) -> Error {
         let what = format!("{:?} to change", self.format);
-        Error::waited(what, timeout, Text::default())
+        deadline.missed(what, Text::default())
     }
 }
 

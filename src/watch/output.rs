@@ -2,13 +2,17 @@
 
 use std::fmt;
 use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::{Arc, Mutex, Weak};
+use std::task::Poll;
 use std::time::Duration;
 
 use super::feed::{Feed, lock};
 use super::tap::Tap;
 use super::worker::Worker;
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::command::Daemon;
 use crate::objects::pane::Pane;
 use crate::objects::quirks;
 
@@ -167,7 +171,11 @@ fn relay(tap: Tap, feeds: Arc<Mutex<Vec<Arc<Feed<u8>>>>>) -> Result<Worker> {
 }
 
 impl Pane {
-    /// Follows everything that the pane's program prints, from this call until the program ends.
+    /// Follows what the pane's program prints, from this call until the program ends.
+    ///
+    /// A program that is already running may have printed before the watch opens, and tmux can
+    /// drop what a program prints just before it ends. To get every byte, make the pane with
+    /// [`held`](crate::Split::held) and [`drain_on_exit`](crate::Split::drain_on_exit).
     ///
     /// The watch uses the pane's one output pipe, and attaches no client. A thread keeps the pipe
     /// drained, so the daemon stores nothing for a slow reader. Any number of watches in one
@@ -217,12 +225,14 @@ impl Pane {
             .run()?;
         let watch = PaneWatch {
             pane: self.clone(),
-            feed: Arc::new(Feed::new(options.buffer, "bytes")),
+            feed: Arc::new(Feed::new(options.buffer, "bytes")?),
             shared: Shared::of(self),
         };
+        // Other watches may come to share the reading, so this one's cancel must not end it.
+        let shared = self.on(&self.daemon.uncancellable());
         watch
             .shared
-            .join(watch.feed.clone(), self, options.risk_control)?;
+            .join(watch.feed.clone(), &shared, options.risk_control)?;
         Ok(watch)
     }
 }
@@ -253,7 +263,42 @@ impl PaneWatch {
     /// [`PaneBusy`](Error::PaneBusy) ends it, and means that somebody closed or replaced the pipe.
     /// If the output stops and the daemon cannot be asked why, the watch ends with that error.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Vec<u8>>> {
-        self.feed.take(MOST_AT_ONCE, timeout)
+        self.feed
+            .take(MOST_AT_ONCE, self.daemon().deadline(timeout))
+    }
+
+    /// As [`recv_timeout`](Self::recv_timeout), but never waits. It is [`Pending`](Poll::Pending)
+    /// if nothing has come.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// use std::task::Poll;
+    ///
+    /// let quiet = server.new_session(tmuxkit::NewSession::new().argv(["cat", "-"]))?.pane;
+    /// assert_eq!(quiet.watch()?.try_recv()?, Poll::Pending);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`recv_timeout`](Self::recv_timeout), except that it cannot time out.
+    pub fn try_recv(&mut self) -> Result<Poll<Option<Vec<u8>>>> {
+        self.poll(self.daemon().deadline(Duration::ZERO))
+    }
+
+    pub(super) fn poll(&self, deadline: Deadline) -> Result<Poll<Option<Vec<u8>>>> {
+        self.feed.poll(MOST_AT_ONCE, deadline)
+    }
+
+    pub(super) fn daemon(&self) -> &Daemon {
+        &self.pane.daemon
+    }
+}
+
+/// A descriptor to give to `poll` or an event loop. It is readable for as long as
+/// [`try_recv`](PaneWatch::try_recv) has bytes, an error or the end to give. Never read from it.
+impl AsFd for PaneWatch {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.feed.as_fd()
     }
 }
 
@@ -264,7 +309,7 @@ impl io::Read for PaneWatch {
         }
         let bytes = self
             .feed
-            .take(buffer.len(), Duration::MAX)
+            .take(buffer.len(), self.daemon().deadline(Duration::MAX))
             .map_err(io::Error::other)?
             .unwrap_or_default();
         buffer[..bytes.len()].copy_from_slice(&bytes);

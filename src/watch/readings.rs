@@ -122,7 +122,7 @@ impl Readings {
         };
         let subscriber = Arc::new(Subscriber {
             session: session.clone(),
-            feed: Feed::new(CAPACITY, "events"),
+            feed: Feed::new(CAPACITY, "events")?,
             direct,
             seen: Mutex::new(seen),
         });
@@ -164,12 +164,11 @@ impl Readings {
             let serves = |last: Timing| last.complete && last.started > since;
             !progress.last.is_some_and(serves)
         };
-        let (mut progress, _) = self
-            .finished
-            .wait_timeout_while(lock(&self.progress), deadline.remaining(), |progress| {
-                progress.under_way && is_needed(progress)
-            })
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut progress = lock(&self.progress);
+        while progress.under_way && is_needed(&progress) && !deadline.passed() {
+            let woken = self.finished.wait_timeout(progress, deadline.slice());
+            (progress, _) = woken.unwrap_or_else(PoisonError::into_inner);
+        }
         if progress.under_way || !is_needed(&progress) || deadline.passed() {
             return None;
         }

@@ -89,10 +89,10 @@ mod tests {
 
     #[test]
     fn a_panic_reaches_the_reader_as_an_error() -> Result<()> {
-        let feed = Arc::new(Feed::<u8>::new(1, "bytes"));
+        let feed = Arc::new(Feed::<u8>::new(1, "bytes")?);
         let ending = feed.clone();
         let _worker = Worker::spawn(|_| panic!("on purpose"), move |end| ending.close(end))?;
-        let read = feed.take(1, Duration::from_secs(30));
+        let read = feed.take(1, Deadline::after(Duration::from_secs(30)));
         assert!(matches!(read, Err(Error::Io { .. })), "{read:?}");
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::digest::{Digest, Start};
 use super::lines::content;
 use crate::drive::grid::Grid;
 
@@ -9,13 +10,13 @@ use crate::drive::grid::Grid;
 const ROWS: usize = 8;
 
 /// Some consecutive rows, and where they were.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub(super) struct Landmark {
     /// The first row's number, counting from the oldest row of history.
     pub first: usize,
-    rows: Vec<Vec<u8>>,
+    pub rows: Vec<Digest>,
     /// What the row after them starts with.
-    next: Vec<u8>,
+    pub next: Start,
 }
 
 impl Landmark {
@@ -25,16 +26,16 @@ impl Landmark {
         let rows = grid.rows[start..index].iter();
         Self {
             first: grid.first + start,
-            rows: rows.map(|row| content(row).into()).collect(),
-            next: Vec::new(),
+            rows: rows.map(|row| Digest::of(content(row))).collect(),
+            next: Start::of(b""),
         }
     }
 
     /// As [`above`](Self::above), with what the row at `index` has so far.
     pub fn at(grid: &Grid, index: usize) -> Self {
-        let next = grid.rows.get(index).map(|row| content(row).into());
+        let next = grid.rows.get(index).map(|row| content(row));
         Self {
-            next: next.unwrap_or_default(),
+            next: Start::of(next.unwrap_or_default()),
             ..Self::above(grid, index)
         }
     }
@@ -75,7 +76,8 @@ impl Landmark {
 
     fn matches(&self, rows: &[Vec<u8>]) -> bool {
         rows.split_last().is_some_and(|(next, rows)| {
-            next.starts_with(&self.next) && rows.iter().map(|row| content(row)).eq(&self.rows)
+            let rows = rows.iter().map(|row| Digest::of(content(row)));
+            self.next.strip_from(next).is_some() && rows.eq(self.rows.iter().copied())
         })
     }
 }

@@ -3,41 +3,41 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::base::text;
+use super::digest::Digest;
 use crate::objects::pane::capture::trim_spaces;
 
 /// Some rows that wrap into each other.
-#[derive(Clone)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Line {
     /// The number of its first row.
     pub row: usize,
-    pub text: Vec<u8>,
+    /// Of its [`content`].
+    pub digest: Digest,
 }
 
 impl Line {
     /// The lines in `rows`, the first of which has the number `row`.
     pub fn all_in(rows: &[Vec<u8>], mut row: usize) -> Vec<Self> {
         let mut lines = Vec::new();
-        for rows in rows.split_inclusive(|row| row.ends_with(b"\n")) {
-            let mut text = rows.concat();
-            if text.ends_with(b"\n") {
-                text = [content(&text), b"\n"].concat();
-            }
-            lines.push(Self { row, text });
+        for rows in by_lines(rows) {
+            let digest = Digest::of(content(&rows.concat()));
+            lines.push(Self { row, digest });
             row += rows.len();
         }
         lines
     }
+}
 
-    /// Whether `lines` has the same text in the same row.
-    pub fn is_among(&self, lines: &[Self]) -> bool {
-        let is_same = |line: &Self| line.row == self.row && line.content() == self.content();
-        lines.iter().any(is_same)
-    }
+fn by_lines(rows: &[Vec<u8>]) -> impl Iterator<Item = &[Vec<u8>]> {
+    rows.split_inclusive(|row| row.ends_with(b"\n"))
+}
 
-    pub fn content(&self) -> &[u8] {
-        content(&self.text)
-    }
+/// The text of each line in `rows`, with no blanks before its line feed.
+pub(super) fn texts(rows: &[Vec<u8>]) -> impl Iterator<Item = Vec<u8>> {
+    by_lines(rows).map(|rows| match rows.concat() {
+        text if text.ends_with(b"\n") => [content(&text), b"\n"].concat(),
+        text => text,
+    })
 }
 
 /// Lines that have moved up together over others, without those going into the history.
@@ -50,7 +50,7 @@ pub(super) struct Shift {
 
 impl Shift {
     /// Finds a shift by two consecutive lines that each reading has once, and `new` further up.
-    pub fn between(old: &[&[u8]], new: &[&[u8]]) -> Option<Self> {
+    pub fn between(old: &[Digest], new: &[Digest]) -> Option<Self> {
         let (from, to) = old.windows(2).find_map(|pair| {
             let from = only_place(pair, old)?;
             let to = only_place(pair, new)?;
@@ -73,7 +73,7 @@ impl Shift {
     }
 }
 
-fn only_place(pair: &[&[u8]], lines: &[&[u8]]) -> Option<usize> {
+fn only_place(pair: &[Digest], lines: &[Digest]) -> Option<usize> {
     let mut places = lines.windows(2).enumerate().filter(|(_, at)| *at == pair);
     let (place, _) = places.next()?;
     places.next().is_none().then_some(place)
@@ -81,8 +81,8 @@ fn only_place(pair: &[&[u8]], lines: &[&[u8]]) -> Option<usize> {
 
 /// The `old` lines, with any that have [shifted](Shift) put in the rows where `new` has them.
 pub(super) fn aligned(old: &[Line], new: &[Line]) -> Vec<Line> {
-    let old_texts: Vec<_> = old.iter().map(Line::content).collect();
-    let new_texts: Vec<_> = new.iter().map(Line::content).collect();
+    let old_texts: Vec<_> = old.iter().map(|line| line.digest).collect();
+    let new_texts: Vec<_> = new.iter().map(|line| line.digest).collect();
     let Some(Shift { overwritten, moved }) = Shift::between(&old_texts, &new_texts) else {
         return old.into();
     };
@@ -96,23 +96,19 @@ pub(super) fn aligned(old: &[Line], new: &[Line]) -> Vec<Line> {
 }
 
 /// `text` less its lines that are among `old`, each as often as it is there.
-pub(super) fn without<'a>(text: &[u8], old: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
-    let mut left: HashMap<&[u8], usize> = HashMap::new();
+pub(super) fn without(text: &[u8], old: Vec<Digest>) -> Vec<u8> {
+    let mut left: HashMap<Digest, usize> = HashMap::new();
     for line in old {
         *left.entry(line).or_default() += 1;
     }
     let mut new = Vec::new();
     for line in text.split_inclusive(|&byte| byte == b'\n') {
-        match left.get_mut(content(line)) {
+        match left.get_mut(&Digest::of(content(line))) {
             Some(count) if *count > 0 => *count -= 1,
             _ => new.extend_from_slice(line),
         }
     }
     new
-}
-
-pub(super) fn has_line(text: &[u8], wanted: &[u8]) -> bool {
-    text::lines(text).any(|line| line == wanted)
 }
 
 /// A row without the blanks and the line feed at its end.

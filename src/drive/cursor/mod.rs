@@ -1,8 +1,10 @@
 //! Reading only what is new in a pane.
 
+mod digest;
 mod landmark;
 mod lines;
 mod place;
+mod saved;
 
 use std::cmp::Ordering;
 use std::fmt;

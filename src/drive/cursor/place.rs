@@ -4,34 +4,39 @@
 //! [landmarks](Landmark). A program may redraw the rows above its cursor, so the whole screen is
 //! remembered too, and compared row by row once the place is found.
 
+use std::ops::Range;
+
+use super::digest::{Digest, Start};
 use super::landmark::{Landmark, Rivals};
-use super::lines::{Line, Shift, aligned, has_line, without};
+use super::lines::{Line, Shift, aligned, texts, without};
 use crate::base::text;
 use crate::drive::grid::{Grid, SHALLOW_ROWS};
 use crate::objects::pane::capture::tidy;
 
 /// Where the terminal's cursor was in one reading, and what was around it.
-#[derive(Clone)]
-pub(super) struct Place {
+#[derive(Debug, Clone)]
+pub struct Place {
     /// The cursor's row, counting from the oldest row of history.
-    pub row: usize,
+    pub(super) row: usize,
     /// The screen's top row, counted in the same way.
-    top: usize,
+    pub(super) top: usize,
     /// The rows above the cursor's, with the start of that row.
-    at_cursor: Landmark,
+    pub(super) at_cursor: Landmark,
     /// The same rows alone, for when the cursor's row is redrawn.
-    above_cursor: Landmark,
+    pub(super) above_cursor: Landmark,
     /// The end of the history, which no program can redraw.
-    above_screen: Landmark,
+    pub(super) above_screen: Landmark,
     /// The screen's lines above the cursor's row.
-    lines: Vec<Line>,
-    /// The text from the cursor's row on.
-    seen: Vec<u8>,
-    screen: Vec<u8>,
+    pub(super) lines: Vec<Line>,
+    /// The text from the cursor's row on, and its lines.
+    pub(super) seen: Start,
+    pub(super) seen_lines: Vec<Digest>,
+    /// The lines of the whole screen.
+    pub(super) screen: Vec<Digest>,
     /// What could come into view without being new: the end of the history, and a covered screen.
-    behind: Vec<u8>,
-    width: u32,
-    alternate: bool,
+    pub(super) behind: Vec<Digest>,
+    pub(super) width: u32,
+    pub(super) alternate: bool,
 }
 
 /// Where a place fits in a reading.
@@ -44,10 +49,11 @@ struct Fit<'a> {
 }
 
 impl Place {
-    pub fn of(grid: &Grid) -> Self {
+    pub(super) fn of(grid: &Grid) -> Self {
         let top = grid.top();
         let cursor = grid.cursor();
         let history = &grid.rows[top.saturating_sub(SHALLOW_ROWS as usize)..top];
+        let seen = grid.text_from(cursor);
         Self {
             row: grid.first + cursor,
             top: grid.first + top,
@@ -55,16 +61,17 @@ impl Place {
             above_cursor: Landmark::above(grid, cursor),
             above_screen: Landmark::above(grid, top),
             lines: Line::all_in(&grid.rows[top..cursor], grid.first + top),
-            seen: grid.text_from(cursor),
-            screen: grid.screen(),
-            behind: [tidy(&history.concat()), tidy(&grid.covered)].concat(),
+            seen: Start::of(&seen),
+            seen_lines: Digest::of_lines(&seen),
+            screen: Digest::of_lines(&grid.screen()),
+            behind: Digest::of_lines(&[tidy(&history.concat()), tidy(&grid.covered)].concat()),
             width: grid.scroll.width,
             alternate: grid.scroll.alternate,
         }
     }
 
     /// How many rows of history a reading must have to take in this place, if `grid` has too few.
-    pub fn needs_more_than(&self, grid: &Grid) -> Option<u32> {
+    pub(super) fn needs_more_than(&self, grid: &Grid) -> Option<u32> {
         if self.alternate || grid.scroll.alternate || self.fit(grid).is_some() {
             return None;
         }
@@ -74,14 +81,14 @@ impl Place {
     }
 
     /// For a place that fits in `grid`: where else it might, in the history that `grid` leaves out.
-    pub fn rivals_above(&self, grid: &Grid) -> Option<Rivals<'_>> {
+    pub(super) fn rivals_above(&self, grid: &Grid) -> Option<Rivals<'_>> {
         let drops = self.drops(grid).filter(|&rows| self.is_above(grid, rows));
         self.fit(grid)?.landmark.rivals(drops)
     }
 
     /// The text that `grid` has after this place, and the lines above it that have changed. `None`
     /// if the place cannot be found for certain.
-    pub fn new_in(&self, grid: &Grid) -> Option<Vec<u8>> {
+    pub(super) fn new_in(&self, grid: &Grid) -> Option<Vec<u8>> {
         if self.alternate && grid.scroll.alternate {
             return self.is_same_screen(grid).then(Vec::new);
         }
@@ -91,35 +98,35 @@ impl Place {
 
     /// As [`new_in`](Self::new_in), for a wait, which must not match early. Lines that have only
     /// moved are left out, and of several rows that fit the last is taken.
-    pub fn awaited_in(&mut self, grid: &Grid) -> Option<Vec<u8>> {
+    pub(super) fn awaited_in(&mut self, grid: &Grid) -> Option<Vec<u8>> {
         if self.alternate && grid.scroll.alternate {
             return self.is_same_screen(grid).then(Vec::new);
         }
         let dropped = self.fit(grid)?.dropped;
         let now = self.lines_now(grid, dropped);
         let mut displaced = aligned(&self.lines, &now);
-        displaced.retain(|old| !old.is_among(&now));
+        displaced.retain(|old| !now.contains(old));
         let new = self.changes(grid, dropped, &displaced);
 
         // A line that has given way to other text is new if it comes back. One that is only erased
         // may be in the middle of being redrawn.
-        let screen = grid.screen();
+        let screen = Digest::of_lines(&grid.screen());
         self.lines.retain(|old| {
-            let replaces = |line: &Line| line.row == old.row && !line.content().is_empty();
-            old.is_among(&now) || has_line(&screen, old.content()) || !now.iter().any(replaces)
+            let replaces = |line: &Line| line.row == old.row && !line.digest.is_blank();
+            now.contains(old) || screen.contains(&old.digest) || !now.iter().any(replaces)
         });
         Some(new)
     }
 
     /// For a place that is lost: the lines that were nowhere in sight before.
-    pub fn surely_new_in(&self, grid: &Grid) -> Vec<u8> {
+    pub(super) fn surely_new_in(&self, grid: &Grid) -> Vec<u8> {
         let screen = grid.screen();
-        let mut old: Vec<_> = text::lines(&self.screen).collect();
-        let mut now: Vec<_> = text::lines(&screen).collect();
+        let mut old = self.screen.clone();
         if self.was_cleared(grid) {
             // A line is then old only if it is where it was.
-            let mut old = old.iter();
-            now.retain(|line| old.next() != Some(line));
+            let mut old = old.into_iter();
+            let mut now: Vec<_> = text::lines(&screen).collect();
+            now.retain(|line| old.next() != Some(Digest::of(line)));
             return now.join(&b'\n');
         }
         if self.was_overrun(grid) {
@@ -130,12 +137,12 @@ impl Place {
             return [&without(oldest, old), rest].concat();
         }
         if self.alternate == grid.scroll.alternate
-            && let Some(shift) = Shift::between(&old, &now)
+            && let Some(shift) = Shift::between(&old, &Digest::of_lines(&screen))
         {
             old.drain(shift.overwritten);
         }
         if !(self.alternate && grid.scroll.alternate) {
-            old.extend(text::lines(&self.behind));
+            old.extend(&self.behind);
         }
         without(&screen, old)
     }
@@ -159,7 +166,9 @@ impl Place {
 
     /// A full-screen program draws anywhere, so there is no place to keep, only the screen.
     fn is_same_screen(&self, grid: &Grid) -> bool {
-        grid.screen().trim_ascii_end() == self.screen.trim_ascii_end()
+        let last = self.screen.iter().rposition(|line| !line.is_blank());
+        let before = &self.screen[..last.map_or(0, |last| last + 1)];
+        Digest::of_lines(grid.screen().trim_ascii_end()) == before
     }
 
     /// Each number of rows that the history may have lost with the place still in it. tmux drops
@@ -222,20 +231,25 @@ impl Place {
             return true;
         }
         // With no history to go by, something of the old screen must be left.
-        let text = grid.text_from(0);
-        let mut old = text::lines(&self.screen);
+        let now = Digest::of_lines(&grid.text_from(0));
         if self.was_cleared(grid) {
-            old.next() == text::lines(&text).next()
+            self.screen.first() == now.first()
         } else {
-            old.any(|line| !line.is_empty() && has_line(&text, line))
+            let mut old = self.screen.iter();
+            old.any(|line| !line.is_blank() && now.contains(line))
         }
     }
 
-    /// The lines that `grid` has where [`lines`](Self::lines) were.
+    /// Where in `grid` the rows are that [`lines`](Self::lines) were in.
+    fn rows_now(&self, grid: &Grid, dropped: usize) -> Range<usize> {
+        index(grid, self.top, dropped)..index(grid, self.row, dropped)
+    }
+
+    /// The lines that `grid` has in those rows.
     fn lines_now(&self, grid: &Grid, dropped: usize) -> Vec<Line> {
-        let start = index(grid, self.top, dropped);
-        let end = index(grid, self.row, dropped);
-        Line::all_in(&grid.rows[start..end], grid.first + start + dropped)
+        let rows = self.rows_now(grid, dropped);
+        let first = grid.first + rows.start + dropped;
+        Line::all_in(&grid.rows[rows], first)
     }
 
     /// The changed lines above the place and the new text after it, less the lines of `moved`.
@@ -246,21 +260,22 @@ impl Place {
         if grid.scroll.width == self.width {
             let now = self.lines_now(grid, dropped);
             let before = aligned(&self.lines, &now);
-            for line in now {
-                let is_erased = line.row >= cursor && line.content().is_empty();
-                if !is_erased && !line.is_among(&before) {
-                    new.extend(line.text);
+            let texts = texts(&grid.rows[self.rows_now(grid, dropped)]);
+            for (line, text) in now.iter().zip(texts) {
+                let is_erased = line.row >= cursor && line.digest.is_blank();
+                if !is_erased && !before.contains(line) {
+                    new.extend(text);
                 }
             }
         }
-        let mut old: Vec<&[u8]> = moved.iter().map(Line::content).collect();
+        let mut old: Vec<Digest> = moved.iter().map(|line| line.digest).collect();
         let after = grid.text_from(index(grid, self.row, dropped));
         let wraps_into_place = new.last().is_some_and(|&byte| byte != b'\n');
-        match after.strip_prefix(self.seen.as_slice()) {
+        match self.seen.strip_from(&after) {
             Some(added) if !wraps_into_place => new.extend_from_slice(added),
             _ => {
                 new.extend_from_slice(&after);
-                old.extend(text::lines(&self.seen));
+                old.extend(&self.seen_lines);
             }
         }
         without(&new, old)

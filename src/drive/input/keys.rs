@@ -172,7 +172,7 @@ impl Pane {
             .try_run();
         if pressed.is_err() {
             // The first error is the one to report.
-            let _ = self.daemon.run(restore);
+            let _ = self.daemon.tidying().run(restore);
         }
         pressed
     }

@@ -106,7 +106,7 @@ impl Pane {
     /// As [`send_text`](Self::send_text).
     pub fn send_line_with_pause(&self, text: impl AsRef<OsStr>, pause: Duration) -> Result<()> {
         self.send_text(text)?;
-        std::thread::sleep(pause);
+        self.daemon.deadline(pause).sleep();
         self.send_line("")
     }
 
@@ -228,7 +228,7 @@ impl Pane {
             .try_run();
         if sent.as_ref().is_err_and(may_leave_the_buffer) {
             // The first error is the one to report.
-            let _ = buffer::discard(self.daemon.call(), name.as_ref()).run();
+            let _ = buffer::discard(self.daemon.tidying().call(), name.as_ref()).run();
         }
         self.explained(sent)
     }

@@ -11,7 +11,6 @@ mod shell;
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use super::run::ledger::Ledger;
@@ -79,7 +78,7 @@ impl Pane {
     /// As [`wait_for_text`](Self::wait_for_text), and [`PaneBusy`](crate::Error::PaneBusy) at once
     /// if the pane is in copy mode or another mode, where keys would not reach the shell.
     pub fn wait_for_shell(&self, timeout: Duration) -> Result<()> {
-        self.prompt(Deadline::after(timeout), Patience::Full)
+        self.prompt(self.daemon.deadline(timeout), Patience::Full)
             .map(drop)
     }
 
@@ -140,7 +139,7 @@ fn known_prompts() -> MutexGuard<'static, VecDeque<String>> {
 /// One wait for a prompt, and what it remembers from look to look.
 struct Lookout<'a> {
     pane: &'a Pane,
-    deadline: Deadline,
+    deadline: Deadline<'a>,
     patience: Patience,
     began: Instant,
     /// How long the last look took.
@@ -157,7 +156,7 @@ struct Lookout<'a> {
 }
 
 impl<'a> Lookout<'a> {
-    fn new(pane: &'a Pane, deadline: Deadline, patience: Patience) -> Self {
+    fn new(pane: &'a Pane, deadline: Deadline<'a>, patience: Patience) -> Self {
         let now = Instant::now();
         Self {
             pane,
@@ -178,7 +177,7 @@ impl<'a> Lookout<'a> {
     fn look(&mut self) -> Result<Seen> {
         if self.hindrance.is_some() {
             let rest = (self.last_look * REST_RATIO).min(LONGEST_REST);
-            thread::sleep(rest.min(self.deadline.remaining()));
+            self.deadline.at_most(rest).sleep();
         }
         let began = Instant::now();
         let mut seen = self.look_once()?;

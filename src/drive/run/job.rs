@@ -33,7 +33,7 @@ const RECOVERY: Duration = Duration::from_secs(2);
 
 pub(super) struct Job<'a> {
     pane: &'a Pane,
-    deadline: Deadline,
+    deadline: Deadline<'a>,
     /// The prompt at which the command was started.
     prompt: Prompt,
     script: Script,
@@ -65,7 +65,7 @@ impl<'a> Job<'a> {
         pane: &'a Pane,
         prompt: Prompt,
         command: &OsStr,
-        deadline: Deadline,
+        deadline: Deadline<'a>,
     ) -> Result<Self> {
         let others = prompt.ledger.tidy(pane)?;
         let stage = pane.daemon.host().stage()?;

@@ -1,6 +1,5 @@
 //! `wait-for` channels.
 
-mod siphash;
 mod variables;
 
 use std::ffi::{OsStr, OsString};
@@ -151,13 +150,14 @@ impl Channel {
     /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut). A daemon that ends
     /// meanwhile is [`DaemonNotUp`](Error::DaemonNotUp), never a signal.
     pub fn wait(&self, timeout: Duration) -> Result<()> {
-        let deadline = Deadline::after(timeout);
+        let deadline = self.server.tmux.deadline(timeout);
         let daemon = self.server.tmux.call().within(deadline).rows()?.daemon;
         loop {
             let ticket = Ticket::new(&self.name);
             match self.sleep(&daemon, &ticket, deadline)? {
                 Wake::Signal => {
                     // A daemon that was told to go wakes its waiters too, but takes no more calls.
+                    let daemon = daemon.tidying();
                     let call = daemon.call().within(deadline);
                     return call.then_all(ticket.hand_back()?).run();
                 }
@@ -169,6 +169,7 @@ impl Channel {
                     });
                 }
                 Wake::Deadline => {
+                    let daemon = daemon.tidying();
                     let call = daemon.call().within(deadline);
                     call.then_all(tries(self.withdrawal(&ticket)?))
                         .guard(refuse_if(ticket.is_listed(), || stalled("end the wait")))
@@ -178,7 +179,7 @@ impl Channel {
             }
         }
         let what = format!("a signal on channel {:?}", self.name);
-        Err(Error::waited(what, timeout, Text::default()))
+        Err(deadline.missed(what, Text::default()))
     }
 
     /// The command that takes a waiter off tmux's list, unless another's withdrawal has done so.
@@ -210,7 +211,7 @@ impl Channel {
         };
         match tries(Wake::print(ticket)).fold(call, Call::support).rows() {
             Ok(said) => Wake::read(&said.bytes).ok_or_else(|| stalled("say what ended the wait")),
-            Err(Error::Timeout { .. }) => Ok(Wake::Deadline),
+            Err(Error::Timeout { .. } | Error::Cancelled) => Ok(Wake::Deadline),
             Err(error) => Err(error),
         }
     }

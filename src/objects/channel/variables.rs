@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::siphash;
 use crate::base::error::Result;
+use crate::base::siphash;
 use crate::command::format::{Format, plain, variable, variable_without};
 use crate::command::{Command, PREFIX, unique};
 

@@ -183,7 +183,7 @@ impl Client {
                     .flat_map(|key| cancel_item(key, &variable)),
             );
         }
-        let deadline = Deadline::after(timeout);
+        let deadline = self.daemon.deadline(timeout);
         let show = show
             .arg("-T")
             .arg(label(title.as_ref()))
@@ -305,7 +305,7 @@ impl Client {
                 return Ok(());
             }
             if !pace.pause() {
-                return Err(self.no_answer(deadline.limit));
+                return Err(deadline.unless_cancelled(self.no_answer(deadline.limit)));
             }
         }
     }
@@ -317,7 +317,7 @@ impl Client {
 
     /// Removes `variable`, and returns the answer that [`store`] put in it, if there is one.
     fn take_answer(&self, variable: &str) -> Result<Option<Text>> {
-        let value = take_variable(self.daemon.call(), variable)?;
+        let value = take_variable(self.daemon.tidying().call(), variable)?;
         Ok(value.strip_prefix(b"=").map(Text::from))
     }
 

@@ -11,10 +11,11 @@ mod split;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
+use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
 use crate::base::id::PaneId;
 use crate::base::text::Text;
-use crate::command::Call;
+use crate::command::{Call, Daemon};
 use crate::objects::handle::handle;
 use crate::objects::name::Named;
 use crate::objects::program::Respawn;
@@ -75,6 +76,19 @@ impl Pane {
     #[must_use]
     pub fn server(&self) -> Server {
         Server::of(&self.daemon)
+    }
+
+    /// Returns the same pane, whose calls and waits `cancel` ends with
+    /// [`Cancelled`](Error::Cancelled). See [`Cancel`] for an example.
+    #[must_use]
+    pub fn with_cancel(&self, cancel: &Cancel) -> Self {
+        let tmux = self.daemon.tmux().with_cancels([cancel]);
+        self.on(&self.daemon.through(tmux))
+    }
+
+    /// The same pane, reached with the settings of `daemon`.
+    pub(crate) fn on(&self, daemon: &Daemon) -> Self {
+        Self::new(daemon, self.id)
     }
 
     /// Returns the window that holds the pane now.

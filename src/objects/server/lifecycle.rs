@@ -163,7 +163,7 @@ impl Server {
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
     #[doc(alias = "kill-server")]
     pub fn kill(&self) -> Result<()> {
-        let deadline = Deadline::after(self.tmux.timeout);
+        let deadline = self.tmux.deadline(self.tmux.timeout);
         let daemon = self.daemon()?;
         let call = daemon.call().guard(refuse_caller(&daemon, Reach::Server)?);
         match call.then(Command::new("kill-server")).run() {
@@ -206,15 +206,15 @@ fn wait_until_gone(daemon: &Daemon, deadline: Deadline) -> Result<()> {
     const REMINDER: Duration = Duration::from_millis(500);
     let host = daemon.host();
     loop {
-        let a_while = Deadline::after(deadline.remaining().min(REMINDER));
+        let a_while = deadline.at_most(REMINDER);
         if Pace::new(a_while).until(|| host.process_has_ended(daemon.pid())) {
             return Ok(());
         }
         if deadline.passed() {
-            return Err(Error::Timeout {
+            return Err(deadline.unless_cancelled(Error::Timeout {
                 command: "kill-server".into(),
                 after: deadline.limit,
-            });
+            }));
         }
         // A session made in the same instant keeps the daemon up for ever, refusing every client.
         // `kill-server` is only this signal, and a second one ends that session too.

@@ -12,8 +12,9 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
-use crate::base::deadline::Deadline;
+use crate::base::cancel::Cancel;
 use crate::base::error::Result;
 use crate::base::release::Since;
 use crate::base::text::Text;
@@ -133,6 +134,48 @@ impl Server {
         ServerBuilder::default()
     }
 
+    /// Returns the same server, whose calls and waits `cancel` ends with
+    /// [`Cancelled`](crate::Error::Cancelled). So it does for every handle, watch and job that comes
+    /// from it. A switch that the server already has goes on working too.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// use tmuxkit::{Cancel, Error};
+    ///
+    /// let cancel = Cancel::new();
+    /// let work = server.with_cancel(&cancel).new_session("work")?;
+    /// cancel.cancel();
+    /// assert!(matches!(work.pane.capture(), Err(Error::Cancelled)));
+    /// assert_eq!(server.sessions()?.len(), 1);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_cancel(&self, cancel: &Cancel) -> Self {
+        Self {
+            tmux: self.tmux.with_cancels([cancel]),
+        }
+    }
+
+    /// Returns the same server with another [`timeout`](ServerBuilder::timeout). Handles that come
+    /// from it have that too.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// use std::time::Duration;
+    ///
+    /// use tmuxkit::Error;
+    ///
+    /// let hasty = server.with_timeout(Duration::from_millis(50));
+    /// assert!(matches!(hasty.run_shell("sleep 5"), Err(Error::Timeout { .. })));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        Self {
+            tmux: self.tmux.with(|tmux| tmux.timeout = timeout),
+        }
+    }
+
     /// Returns the absolute path of the server's socket.
     #[must_use]
     pub fn socket_path(&self) -> &Path {
@@ -156,7 +199,7 @@ impl Server {
     /// asked.
     pub fn transport(&self) -> Result<Transport> {
         let endpoint = &self.tmux.endpoint;
-        match endpoint.in_use(Deadline::after(self.tmux.timeout)) {
+        match endpoint.in_use(self.tmux.deadline(self.tmux.timeout)) {
             Ok(transport) => Ok(transport),
             Err(Fault::Absent) => Ok(endpoint.transport),
             Err(fault) => Err(self.tmux.call().fault(fault)),

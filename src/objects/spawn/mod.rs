@@ -157,7 +157,7 @@ pub(super) fn printing(command: Command) -> Command {
 fn or_remove(pane: &Pane, step: Result<()>) -> Result<()> {
     if step.is_err() {
         // The step's error is the one to report.
-        let _ = pane.kill();
+        let _ = pane.on(&pane.daemon.tidying()).kill();
     }
     step
 }

@@ -1,11 +1,11 @@
 //! SipHash-1-3 with a key of zero.
 //!
 //! The standard library's hasher may change with any Rust release, and programs that were built by
-//! different ones must agree on a channel's variable.
+//! different ones must agree on a channel's variable, and on tokens.
 
 const WORD: usize = size_of::<u64>();
 
-pub(super) fn hash(message: &[u8]) -> u64 {
+pub(crate) fn hash(message: &[u8]) -> u64 {
     let mut state = State([
         0x736f_6d65_7073_6575,
         0x646f_7261_6e64_6f6d,
