@@ -91,7 +91,7 @@ fn a_dozen_waits_that_time_out_in_turn_neither_make_nor_swallow_a_signal() -> Ou
 fn a_wait_on_a_stopped_daemon_does_not_take_the_servers_timeout() -> Outcome {
     let owner = TestServer::new()?;
     let server = reach(&owner).timeout(LONG).build()?;
-    signal(server.info()?.pid, Signal::STOP)?;
+    signal(server.info()?.pid, Sig::STOP)?;
     match server.channel("c").wait(Duration::ZERO) {
         Err(Error::Timeout { after, .. }) => assert!(after < LONG, "{after:?}"),
         other => panic!("expected Timeout, got {other:?}"),
@@ -146,7 +146,7 @@ fn a_daemon_that_is_told_to_go_is_not_a_signal() -> Outcome {
 
 #[test]
 fn a_daemon_that_is_killed_is_not_a_signal() -> Outcome {
-    is_not_a_signal(|server, _| signal(server.info()?.pid, Signal::KILL))
+    is_not_a_signal(|server, _| signal(server.info()?.pid, Sig::KILL))
 }
 
 #[test]

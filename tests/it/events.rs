@@ -128,7 +128,7 @@ fn events_and_output_end_with_the_daemon() -> Outcome {
     let (server, made) = still_session()?;
     let events = made.session.events()?;
     let mut output = made.pane.watch()?;
-    signal(server.info()?.pid, Signal::KILL)?;
+    signal(server.info()?.pid, Sig::KILL)?;
     let told = events.collect::<Result<Vec<_>>>()?;
     assert!(
         matches!(told[..], [Event::SessionClosed { .. }]),
@@ -304,7 +304,7 @@ fn watches_end_with_a_daemon_that_a_client_keeps_from_exiting() -> Outcome {
     let events = made.session.events()?;
     let mut name = made.session.watch_format("#{session_name}", SHORT)?;
     assert_eq!(name.recv_timeout(LONG)?, Some("s".into()));
-    signal(server.info()?.pid, Signal::TERM)?;
+    signal(server.info()?.pid, Sig::TERM)?;
     let told = events.collect::<Result<Vec<_>>>()?;
     assert!(
         matches!(told[..], [Event::SessionClosed { .. }]),

@@ -15,9 +15,9 @@ fn while_pausing(server: &Server, check: impl Fn() -> Outcome) -> Outcome {
     let daemon = server.info()?.pid;
     let pause = || {
         thread::sleep(Duration::from_millis(3));
-        signal(daemon, Signal::STOP).unwrap();
+        signal(daemon, Sig::STOP).unwrap();
         thread::sleep(Duration::from_millis(110));
-        signal(daemon, Signal::CONT).unwrap();
+        signal(daemon, Sig::CONT).unwrap();
     };
     while_churning(pause, || {
         let start = Instant::now();

@@ -13,7 +13,7 @@ fn a_deadline_holds_against_a_stopped_daemon() -> Outcome {
     let (server, made) = session()?;
     let hasty = reach(&server).timeout(SHORT).build()?;
     let pid = server.info()?.pid;
-    signal(pid, Signal::STOP)?;
+    signal(pid, Sig::STOP)?;
     fails!(hasty.sessions(), Timeout);
     // This is more than the socket holds, so it blocks while it is being written.
     fails!(hasty.buffers().set("big", vec![b'x'; 4 << 20]), Timeout);
@@ -21,7 +21,7 @@ fn a_deadline_holds_against_a_stopped_daemon() -> Outcome {
     assert!(matches!(error, Error::Timeout { .. }), "{error:?}");
     assert!(!error.is_retryable());
     fails!(made.pane.wait_for_text("never", Duration::ZERO), Timeout);
-    signal(pid, Signal::CONT)?;
+    signal(pid, Sig::CONT)?;
     assert_eq!(server.sessions()?.len(), 1);
     Ok(())
 }
@@ -35,13 +35,13 @@ fn a_deadline_holds_when_even_connecting_would_block() -> Outcome {
         .timeout(Duration::from_millis(1))
         .build()?;
     let pid = server.info()?.pid;
-    signal(pid, Signal::STOP)?;
+    signal(pid, Sig::STOP)?;
     // These fill the socket's backlog.
     for _ in 0..300 {
         fails!(impatient.sessions(), Timeout);
     }
     fails!(hasty.sessions(), Timeout);
-    signal(pid, Signal::CONT)?;
+    signal(pid, Sig::CONT)?;
     assert_eq!(server.sessions()?.len(), 1);
     Ok(())
 }
@@ -233,7 +233,7 @@ fn private_text_stays_out_of_refusals() -> Outcome {
 fn private_text_stays_out_of_timeouts() -> Outcome {
     let (server, _) = session()?;
     let hasty = reach(&server).timeout(SHORT).build()?;
-    signal(server.info()?.pid, Signal::STOP)?;
+    signal(server.info()?.pid, Sig::STOP)?;
     let options = NewSession::new().env("KEY", SECRET);
     for result in [
         hasty.buffers().set("name", SECRET),

@@ -15,7 +15,7 @@ fn status_tells_running_absent_and_stale_apart() -> Outcome {
     let ServerStatus::Running(info) = server.status()? else {
         panic!("not running")
     };
-    signal(info.pid, Signal::KILL)?;
+    signal(info.pid, Sig::KILL)?;
     eventually!(!is_running(info.pid));
     assert_eq!(server.status()?, ServerStatus::StaleSocket);
     assert!(!server.is_alive()?);
@@ -57,7 +57,7 @@ fn every_call_says_when_no_daemon_is_up() -> Outcome {
         let (server, made) = session()?;
         let pid = server.info()?.pid;
         if stale {
-            signal(pid, Signal::KILL)?
+            signal(pid, Sig::KILL)?
         } else {
             server.kill()?
         }
@@ -275,7 +275,7 @@ fn a_test_server_goes_on_drop_and_on_panic_even_if_stopped() -> Outcome {
         let (server, _) = session()?;
         let pid = server.info()?.pid;
         let dir = server.dir().to_owned();
-        signal(pid, Signal::STOP)?;
+        signal(pid, Sig::STOP)?;
         let ended = thread::spawn(move || {
             let _server = server;
             assert!(!panics, "on purpose");
@@ -292,13 +292,13 @@ fn a_stopped_test_server_goes_even_if_its_socket_does_not_tell_its_pid() -> Outc
     skip_unless_installed!("ps");
     let (server, _) = session()?;
     let pid = server.info()?.pid;
-    signal(pid, Signal::STOP)?;
+    signal(pid, Sig::STOP)?;
     // Only on Linux does a socket tell, so this leaves what other systems have.
     fs::remove_file(server.socket_path())?;
     drop(server);
     let leaked = is_running(pid);
     if leaked {
-        signal(pid, Signal::KILL)?;
+        signal(pid, Sig::KILL)?;
     }
     assert!(!leaked);
     Ok(())

@@ -222,15 +222,15 @@ fn mix(transport: Transport, operations: usize) -> Outcome {
             assert_eq!(patient.info()?.pid, pid, "the daemon crashed");
             match round % 3 {
                 0 => patient.kill()?,
-                1 => signal(pid, Signal::KILL)?,
+                1 => signal(pid, Sig::KILL)?,
                 _ => {
                     let timeouts = || outcomes.lock().unwrap().get("Timeout").copied();
                     let before = timeouts();
-                    signal(pid, Signal::STOP)?;
+                    signal(pid, Sig::STOP)?;
                     eventually!(
                         timeouts() > before || workers.iter().all(|worker| worker.is_finished())
                     );
-                    signal(pid, Signal::CONT)?;
+                    signal(pid, Sig::CONT)?;
                     continue;
                 }
             }
