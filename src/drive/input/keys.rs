@@ -42,9 +42,10 @@ impl Pane {
     /// # let patience = std::time::Duration::from_secs(30);
     /// use tmuxkit::{Exit, Key, NewSession};
     ///
-    /// let pane = server.new_session(NewSession::new().argv(["cat"]).keep_on_exit())?.pane;
-    /// pane.send_keys([Key::Char('a'), Key::Enter, Key::Ctrl('d')])?;
-    /// assert_eq!(pane.wait_for_exit(patience)?, Exit::Code(0));
+    /// let program = NewSession::new().shell("read status; exit $status");
+    /// let pane = server.new_session(program.keep_on_exit())?.pane;
+    /// pane.send_keys([Key::Char('7'), Key::Enter])?;
+    /// assert_eq!(pane.wait_for_exit(patience)?, Exit::Code(7));
     /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     ///
