@@ -104,6 +104,32 @@ pub(crate) fn operand(text: &[u8]) -> Option<Vec<u8>> {
     (!text.contains(&0) && !text.contains_str("#[")).then(|| prefixed(text, b"#,}", b'#'))
 }
 
+/// A format that can stand inside `#{...}` without ending it, or `None` if it leaves a `#{` or a
+/// `#(` open.
+pub(super) fn nested(mut format: &[u8]) -> Option<Vec<u8>> {
+    let mut escaped = Vec::with_capacity(format.len());
+    let mut depth = 0_usize;
+    loop {
+        let (written, length): (&[u8], _) = match format {
+            [] => return (depth == 0).then_some(escaped),
+            [b'#', b'(', rest @ ..] if !rest.contains(&b')') => return None,
+            [b'#', b'{', ..] => {
+                depth += 1;
+                (&format[..2], 2)
+            }
+            [b'#', b'#' | b',' | b'}' | b':', ..] => (&format[..2], 2),
+            [b'#'] => (b"##", 1),
+            [b'}', ..] if depth == 0 => (b"#}", 1),
+            [byte, ..] => {
+                depth -= usize::from(*byte == b'}');
+                (&format[..1], 1)
+            }
+        };
+        escaped.extend_from_slice(written);
+        format = &format[length..];
+    }
+}
+
 /// Text that `glob` and `fnmatch` take as it stands.
 pub(crate) fn pattern(text: &[u8]) -> Vec<u8> {
     prefixed(text, b"\\*?[", b'\\')

@@ -28,17 +28,27 @@ pub(crate) fn plain(text: impl ToString) -> Format {
 
 /// Holds if `condition` holds for some pane of the window.
 pub(crate) fn any_pane(condition: Format) -> Format {
-    Format::apply("P", [condition.choose("1", "")])
+    each_pane(condition.choose("1", ""))
 }
 
 /// Holds if `condition` holds for some window of the session.
 pub(crate) fn any_window(condition: Format) -> Format {
-    Format::apply("W", [condition.choose("1", "")])
+    each_window(condition.choose("1", ""))
 }
 
 /// Holds if `condition` holds for some session.
 pub(crate) fn any_session(condition: Format) -> Format {
     each_session(condition.choose("1", ""))
+}
+
+/// `value` for each pane of the window, run together.
+pub(crate) fn each_pane(value: Format) -> Format {
+    Format::apply("P", [value])
+}
+
+/// `value` for each window of the session, run together.
+pub(crate) fn each_window(value: Format) -> Format {
+    Format::apply("W", [value])
 }
 
 /// `value` for each session, run together.
@@ -55,6 +65,18 @@ pub(crate) fn variable_without(name: &str, pattern: &str) -> Format {
 /// read.
 pub(crate) fn quoted_variable(name: &str) -> Format {
     Format::apply("q", [plain(name)])
+}
+
+/// The value of a caller's format, quoted as a column of a row is. `None` if the format has a `#{`
+/// or a `#(` that it does not close.
+pub(crate) fn quoted(format: &[u8]) -> Option<Format> {
+    let whole = Format(format.into());
+    if let Some(name) = whole.name() {
+        return Some(Format::apply("q", [Format(name.into())]));
+    }
+    // `q` takes only a name, but a substitution takes any text that has a `#{` in it.
+    let nested = Format::apply("l", [plain("")]).followed_by(Format(escape::nested(format)?));
+    Some(Format::apply(r"s/[\|<$]/\\\0/", [nested]))
 }
 
 /// Holds if all of `conditions` do, and so if there are none.
@@ -179,7 +201,7 @@ impl Format {
     fn name(&self) -> Option<&[u8]> {
         let name = self.0.strip_prefix(b"#{")?.strip_suffix(b"}")?;
         name.iter()
-            .all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            .all(|&byte| byte.is_ascii_alphanumeric() || b"_@-".contains(&byte))
             .then_some(name)
     }
 }

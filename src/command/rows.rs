@@ -90,20 +90,29 @@ const FORMAT_TIME_LIMIT: Duration = Duration::from_millis(95);
 
 impl Rows {
     pub fn all<T: Row>(&self) -> Result<Vec<T>> {
+        self.each(T::TAG, T::read)
+    }
+
+    /// Every row that starts with `tag`, as `read` reads it.
+    pub fn each<T>(
+        &self,
+        tag: &str,
+        read: impl Fn(&mut Fields<'_>) -> Result<T>,
+    ) -> Result<Vec<T>> {
         if self.may_be_cut && has_empty_row(&self.bytes) {
             return Err(Error::protocol(
                 "the daemon was held up while it listed, and left out a row",
             ));
         }
-        let tag = Finder::new(T::TAG);
+        let finder = Finder::new(tag);
         let mut fields = Fields {
             rest: &self.bytes,
             daemon: &self.daemon,
         };
         let mut rows = Vec::new();
-        while let Some(at) = tag.find(fields.rest) {
-            fields.rest = &fields.rest[at + T::TAG.len()..];
-            rows.push(T::read(&mut fields)?);
+        while let Some(at) = finder.find(fields.rest) {
+            fields.rest = &fields.rest[at + tag.len()..];
+            rows.push(read(&mut fields)?);
         }
         Ok(rows)
     }

@@ -14,5 +14,6 @@ pub(crate) mod server;
 pub(crate) mod session;
 pub(crate) mod settings;
 pub(crate) mod spawn;
+pub(crate) mod tag;
 pub(crate) mod token;
 pub(crate) mod window;

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use crate::base::error::{Error, Result};
 use crate::command::{Call, Command, escape};
 use crate::host::Host;
+use crate::objects::tag::{Tag, Tagged};
 
 /// What to start in a pane or a popup, and in what surroundings.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -17,6 +18,10 @@ pub(crate) struct Program {
     /// `None` leaves the choice to tmux.
     pub run: Option<Launch>,
     pub keep_on_exit: bool,
+    pub drain_on_exit: bool,
+    pub held: bool,
+    /// The tags to set before it starts.
+    pub tags: Vec<(Tagged, Tag)>,
 }
 
 /// A program and its arguments, or a command line for a shell.
@@ -78,6 +83,11 @@ macro_rules! program_options {
             $(
                 /// Keeps the pane, with its screen and exit status, when the program ends, however
                 /// soon.
+                ///
+                /// Before 3.7, tmux can drop what the program prints just before it ends. It also
+                /// hangs up on a program that closes its terminal before it exits, as GNU's `cat`
+                /// does, and the exit can then read as signal 1.
+                /// [`drain_on_exit`](crate::Split::drain_on_exit) prevents both.
                 #[must_use]
                 #[doc(alias = "remain-on-exit")]
                 pub fn $keep(mut self) -> Self {
@@ -89,6 +99,56 @@ macro_rules! program_options {
     };
 }
 pub(crate) use program_options;
+
+/// Gives the options for a new session, window or pane the methods that a supervisor needs.
+macro_rules! supervision_options {
+    ($name:ident, $tagged:ident, $what:literal) => {
+        impl $name {
+            #[doc = concat!("Sets the user option `@name` on the new ", $what, ", before its")]
+            /// program starts. [`Query::tagged`](crate::Query::tagged) finds it again, and has an
+            /// example.
+            ///
+            /// The name may have letters, digits, `-`, `_`, `.` and `/`. The value may have any byte
+            /// but NUL.
+            #[must_use]
+            pub fn tag(
+                mut self,
+                name: impl AsRef<::std::ffi::OsStr>,
+                value: impl AsRef<::std::ffi::OsStr>,
+            ) -> Self {
+                use $crate::objects::tag::{Tag, Tagged};
+                self.program
+                    .tags
+                    .push((Tagged::$tagged, Tag::new(name, value)));
+                self
+            }
+
+            /// Makes the pane, and starts nothing in it until [`Pane::release`](crate::Pane::release).
+            /// A watch, a pipe or an option can so be there for the program's first byte.
+            ///
+            /// Until then the pane takes no input, and the program with its environment is in the
+            /// pane option `@tmuxkit-held`.
+            #[must_use]
+            pub fn held(mut self) -> Self {
+                self.program.held = true;
+                self
+            }
+
+            /// As [`keep_on_exit`](Self::keep_on_exit), and the program's last output always reaches
+            /// the screen and any watch.
+            ///
+            /// A `/bin/sh` stays above the program for this, so the pane's
+            /// [`pid`](crate::PaneInfo::pid) and [`command`](crate::PaneInfo::command) are that
+            /// shell's. It passes the exit status on, but gives `SIGPIPE` as the status 141.
+            #[must_use]
+            pub fn drain_on_exit(mut self) -> Self {
+                self.program.drain_on_exit = true;
+                self.keep_on_exit()
+            }
+        }
+    };
+}
+pub(crate) use supervision_options;
 
 /// Refuses a name that an environment variable cannot have.
 pub(crate) fn check_variable(name: &OsStr) -> Result<()> {
@@ -187,6 +247,11 @@ impl Program {
         Ok(call.path(path).then(command))
     }
 
+    /// Whether even tmux's default program must wait for something, or be wrapped.
+    pub fn is_supervised(&self) -> bool {
+        self.held || self.drain_on_exit || !self.tags.is_empty()
+    }
+
     /// Whether the environment has a variable that tmux overwrites when given to `new-session`.
     pub fn is_overwritten_in_a_new_session(&self) -> bool {
         let names = [
@@ -209,6 +274,9 @@ impl fmt::Debug for Program {
             .field("env", &names)
             .field("run", &self.run)
             .field("keep_on_exit", &self.keep_on_exit)
+            .field("drain_on_exit", &self.drain_on_exit)
+            .field("held", &self.held)
+            .field("tags", &self.tags)
             .finish()
     }
 }

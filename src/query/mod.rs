@@ -1,24 +1,29 @@
 //! Reading and filtering in one call.
 
+mod columns;
 mod plan;
 mod pushdown;
 pub(crate) mod relation;
 pub(crate) mod snapshot;
+mod tagged;
 mod walk;
 
-use std::collections::HashSet;
+use std::ffi::OsStr;
 
-use crate::base::error::{Kind, Result};
+use crate::base::error::Result;
 use crate::objects::server::Server;
+use crate::objects::tag::Tag;
 use crate::record::filter::{Condition, Filter, TreeFilter};
 use crate::record::selection::Selection;
 use plan::Division;
 pub use plan::{LocalPart, Plan, Pushdown};
+use tagged::TagSearch;
 pub use walk::Record;
 
 /// A filter for [`Server::query`], with a choice of how much of it tmux evaluates.
 ///
-/// A filter converts into a query, so this type is needed only to change that choice.
+/// A filter converts into a query, so this type is needed only to change that choice, or to ask
+/// for [`all`](Self::all) objects or for [`tagged`](Self::tagged) ones.
 ///
 /// ```
 /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -32,6 +37,8 @@ pub use walk::Record;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Query<T> {
     filter: TreeFilter<T>,
+    /// If there is one, the filter passes everything.
+    tag: Option<Tag>,
     pushdown: Pushdown,
 }
 
@@ -41,7 +48,38 @@ impl<T: Record> Query<T> {
     pub fn new(filter: impl Condition<T>) -> Self {
         Self {
             filter: filter.into(),
+            tag: None,
             pushdown: Pushdown::default(),
+        }
+    }
+
+    /// Creates a query for every object of its kind.
+    #[must_use]
+    pub fn all() -> Self {
+        Self::new(TreeFilter::default())
+    }
+
+    /// Creates a query for the objects whose user option `@name` has exactly this value, whether it
+    /// was set by [`tag`](crate::Split::tag) or by any other tool.
+    ///
+    /// A pane with no such option of its own has its window's, and a window has its session's. It
+    /// never goes the other way, so a session is not found by the tag of one of its panes.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// use tmuxkit::{NewWindow, PaneInfo, Query};
+    ///
+    /// let made = work.session.new_window(NewWindow::new().tag("agent", "reviewer #2"))?;
+    /// let found = server.query(Query::<PaneInfo>::tagged("agent", "reviewer #2"))?;
+    /// assert_eq!(found.one()?.pane, made.pane);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn tagged(name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        Self {
+            tag: Some(Tag::new(name, value)),
+            ..Self::all()
         }
     }
 
@@ -102,6 +140,11 @@ impl Server {
     /// The [usual errors](crate::Error), and as [`explain`](Self::explain).
     pub fn query<T: Record>(&self, query: impl Into<Query<T>>) -> Result<Selection<T>> {
         let query = query.into();
+        if let Some(tag) = &query.tag {
+            let rows = self.select(&query, Vec::new())?.into_iter();
+            let search = TagSearch::new(tag, T::KIND, query.pushdown)?;
+            return Ok(Selection::from_iter(rows.map(|row| row.record)).described(search));
+        }
         let Division { in_tmux, local, .. } = query.divide()?;
         if local.has_relation() {
             return Ok(self.snapshot()?.matching(&query.filter));
@@ -112,11 +155,7 @@ impl Server {
             None => self.tmux.call().list(listing)?,
         };
         rows.retain(|row| local.holds_alone(row));
-        if T::KIND != Kind::Client {
-            // tmux lists a window, and its panes, once for each place that the window has.
-            let mut seen = HashSet::new();
-            rows.retain(|row| seen.insert(row.row_id()));
-        }
+        columns::keep_each_once(&mut rows, |row| row);
         Ok(Selection::new(rows).described(&query.filter))
     }
 
@@ -134,9 +173,13 @@ impl Server {
     /// ```
     ///
     /// # Errors
-    /// [`InvalidInput`](crate::Error::InvalidInput) if the filter nests more than 32 deep, or if
-    /// [`Pushdown::Require`] cannot be met.
+    /// [`InvalidInput`](crate::Error::InvalidInput) if the filter nests more than 32 deep, if
+    /// [`Pushdown::Require`] cannot be met, or for a name that no tag can have.
     pub fn explain<T: Record>(&self, query: impl Into<Query<T>>) -> Result<Plan> {
-        Ok(query.into().divide()?.plan)
+        let query = query.into();
+        match &query.tag {
+            Some(tag) => TagSearch::new(tag, T::KIND, query.pushdown)?.plan::<T>(),
+            None => Ok(query.divide()?.plan),
+        }
     }
 }

@@ -109,13 +109,24 @@ impl Server {
     /// through. This call detects that and reads again, and gives [`Protocol`](Error::Protocol)
     /// after five such readings.
     pub fn snapshot(&self) -> Result<Snapshot> {
+        let read = self.snapshot_beside(None)?;
+        Ok(read.map(|(snapshot, _)| snapshot).unwrap_or_default())
+    }
+
+    /// A snapshot, and all that its invocation printed, with `extra` in it. `None` if the daemon has
+    /// no session.
+    pub(super) fn snapshot_beside(
+        &self,
+        extra: Option<Command>,
+    ) -> Result<Option<(Snapshot, Rows)>> {
         for _ in 0..READINGS {
-            let Some(rows) = self.tmux.call().then_all(commands()).listing()? else {
-                return Ok(Snapshot::default());
+            let call = self.tmux.call().then_all(commands());
+            let Some(rows) = call.then_all(extra.clone()).listing()? else {
+                return Ok(None);
             };
             let snapshot = Snapshot::new(&rows)?;
             if snapshot.is_whole() {
-                return Ok(snapshot);
+                return Ok(Some((snapshot, rows)));
             }
         }
         Err(Error::protocol(

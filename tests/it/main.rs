@@ -7,6 +7,7 @@ mod fixture;
 
 mod access;
 mod buffers;
+mod cancel;
 mod capture;
 mod channels;
 mod clients;
@@ -18,6 +19,7 @@ mod events;
 mod examples;
 mod groups;
 mod handles;
+mod held;
 mod input;
 mod layouts;
 mod lived_in;
@@ -36,6 +38,7 @@ mod snapshot;
 mod soak;
 mod socket;
 mod surface;
+mod tags;
 mod topology;
 #[cfg(feature = "tracing")]
 mod traces;

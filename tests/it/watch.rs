@@ -213,3 +213,51 @@ fn a_format_is_reported_at_first_and_on_each_change() -> Outcome {
     fails!(made.window.watch_format("x", Duration::ZERO), InvalidInput);
     Ok(())
 }
+
+/// Whether `poll` finds the descriptor readable within `timeout`.
+fn is_readable(source: &impl std::os::fd::AsFd, timeout: std::time::Duration) -> Outcome<bool> {
+    use rustix::event::{PollFd, PollFlags, poll};
+    let mut fds = [PollFd::new(source, PollFlags::IN)];
+    Ok(poll(&mut fds, Some(&timeout.try_into()?))? == 1)
+}
+
+#[test]
+fn a_watchs_descriptor_is_readable_just_while_there_is_something_to_take() -> Outcome {
+    use std::task::Poll;
+    let (_server, made) = session()?;
+    let pane = made
+        .session
+        .new_window(NewWindow::new().argv(["cat"]))?
+        .pane;
+    let mut watch = pane.watch()?;
+    assert!(!is_readable(&watch, SHORT)?);
+    assert_eq!(watch.try_recv()?, Poll::Pending);
+
+    pane.send_text("x")?;
+    assert!(is_readable(&watch, LONG)?);
+    assert_eq!(watch.try_recv()?, Poll::Ready(Some(b"x".to_vec())));
+    assert!(!is_readable(&watch, SHORT)?);
+
+    let mut events = made.session.events()?;
+    pane.kill()?;
+    assert!(is_readable(&watch, LONG)?);
+    assert_eq!(watch.try_recv()?, Poll::Ready(None));
+    assert!(is_readable(&events, LONG)?);
+    assert!(matches!(events.try_recv()?, Poll::Ready(Some(_))));
+    Ok(())
+}
+
+#[test]
+fn plain_lines_come_whole_and_without_escapes() -> Outcome {
+    let server = TestServer::new()?;
+    let program = r"stty -echo; printf '\033[1mfir'; read _; printf 'st\033[m\n\303\251 last'";
+    let program = NewSession::new().shell(program).held().drain_on_exit();
+    let pane = server.new_session(program)?.pane;
+    let mut lines = pane.watch()?.plain_lines();
+    pane.release()?;
+    pane.wait_for_text("fir", LONG)?;
+    fails!(lines.recv_timeout(SHORT), WaitTimedOut);
+    pane.send_line("")?;
+    assert_eq!(lines.collect::<Result<Vec<_>>>()?, ["first", "é last"]);
+    Ok(())
+}

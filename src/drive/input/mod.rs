@@ -18,6 +18,7 @@ use crate::command::format::variable;
 use crate::command::{Command, Failure, Guard, Obstacle, refuse_if, unique};
 use crate::host::Terminal;
 use crate::objects::pane::Pane;
+use crate::objects::spawn::held::IS_HELD;
 use crate::objects::{buffer, quirks};
 use crate::record::declare::row;
 use crate::transport::INPUT_LIMIT;
@@ -37,6 +38,7 @@ row! {
     Intake {
         dead: bool = "pane_dead",
         input_off: bool = "pane_input_off",
+        held: bool = "?@tmuxkit-held,1,0",
         in_mode: bool = "pane_in_mode",
         tty: Option<PathBuf> = "pane_tty",
     }
@@ -283,6 +285,7 @@ impl Pane {
         };
         Err(match self.read::<Intake>()? {
             Intake { dead: true, .. } => self.dead(Text::default()),
+            Intake { held: true, .. } => self.busy(IS_HELD),
             Intake { in_mode: true, .. } => self.busy_in_mode(),
             Intake {
                 input_off: true, ..

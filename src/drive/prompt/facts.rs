@@ -22,6 +22,7 @@ row! {
         tty: Option<PathBuf> = "pane_tty",
         dead: bool = "pane_dead",
         in_mode: bool = "pane_in_mode",
+        held: bool = "?@tmuxkit-held,1,0",
         ledger: Text = "@tmuxkit-runs",
         alternate: bool = "alternate_on",
         cursor_x: u32 = "cursor_x",

@@ -18,6 +18,7 @@ use super::wait::Seen;
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
 use crate::objects::pane::{Pane, capture};
+use crate::objects::spawn::held::IS_HELD;
 use facts::{Facts, Recognizer, View};
 pub(super) use judge::STARTING;
 use judge::{Hindrance, Past, State, judge};
@@ -196,6 +197,9 @@ impl<'a> Lookout<'a> {
         let facts = Facts::gather(self.pane, &mut self.recognizer, self.deadline)?;
         if facts.view.report.in_mode && !facts.view.report.dead {
             return Err(self.pane.busy_in_mode());
+        }
+        if facts.view.report.held && !facts.view.report.dead {
+            return Err(self.pane.busy(IS_HELD));
         }
         let unchanged = self.view.as_ref() == Some(&facts.view);
         if !unchanged {

@@ -210,9 +210,11 @@ impl Pane {
     /// The [usual errors](Error), [`Protected`](Error::Protected), and
     /// [`InvalidInput`](Error::InvalidInput) for a missing directory. Without a
     /// [`dir`](Respawn::dir), that is the directory in which the pane last started.
+    /// A pane that is [`held`](Split::held) gives [`PaneBusy`](Error::PaneBusy).
     #[doc(alias = "respawn-pane")]
     pub fn respawn(&self, options: Respawn) -> Result<()> {
-        spawn::respawn(self.harmful()?, self, &self.target(), &options.program)
+        let call = self.harmful()?.guard(spawn::held::refuse(self));
+        spawn::respawn(call, self, &self.target(), &options.program)
     }
 
     /// Empties the pane's history, which is the rows that have scrolled off the top of the screen.

@@ -6,7 +6,7 @@ use super::margin::Margin;
 use super::{Pane, Resize};
 use crate::base::error::{Error, Result};
 use crate::command::Command;
-use crate::objects::program::{Program, program_options};
+use crate::objects::program::{Program, program_options, supervision_options};
 use crate::objects::{quirks, spawn};
 
 /// A side of a pane.
@@ -255,6 +255,7 @@ impl Split {
 }
 
 program_options!(Split, keep_on_exit);
+supervision_options!(Split, Pane, "pane");
 
 impl From<Direction> for Split {
     fn from(direction: Direction) -> Self {

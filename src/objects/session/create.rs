@@ -10,7 +10,7 @@ use crate::base::release::IGNORES_SIZE;
 use crate::command::format::variable;
 use crate::command::{Call, Command, Failure, Obstacle};
 use crate::objects::name::{Name, Named};
-use crate::objects::program::{Program, program_options};
+use crate::objects::program::{Program, program_options, supervision_options};
 use crate::objects::server::Server;
 use crate::objects::spawn::{self, Created};
 use crate::objects::{quirks, window};
@@ -105,6 +105,7 @@ impl NewSession {
 }
 
 program_options!(NewSession, keep_on_exit);
+supervision_options!(NewSession, Session, "session");
 
 impl<S: AsRef<OsStr>> From<S> for NewSession {
     fn from(name: S) -> Self {
@@ -125,8 +126,10 @@ impl NewSession {
         if let Some((width, height)) = self.size {
             command = command.args(window::size_flags(width, height)?);
         }
+        let program = &self.program;
+        program.tags.iter().try_for_each(|(_, tag)| tag.check())?;
         let needs_a_window =
-            self.program.run.is_some() || self.program.keep_on_exit || window_name.is_some();
+            program.run.is_some() || program.keep_on_exit || program.held || window_name.is_some();
         if self.grouped_with.is_some() && needs_a_window {
             return Err(Error::invalid(
                 "new session",
@@ -146,7 +149,7 @@ impl NewSession {
         server.daemon()?.require_same(&other.daemon)?;
         let group = other.id().to_string();
         let command = spawn::printing(checked.command.clone().args(["-t", &group]));
-        quirks::unless_size_is_manual(server, |size_guard| {
+        let created: Created = quirks::unless_size_is_manual(server, |size_guard| {
             Survival::ensure(server, Company::Grouped, |survival| {
                 // tmux would take a missing session for the name of a new group.
                 let call = other.daemon.call().require(&other.target());
@@ -154,7 +157,19 @@ impl NewSession {
                 let rows = self.program.start(call, command.clone())?.try_rows()?;
                 Ok(rows.first()?)
             })
-        })
+        })?;
+        if !self.program.tags.is_empty() {
+            let tagged = spawn::tagging(&created, &self.program).and_then(Call::run);
+            if tagged.is_err() {
+                // The first error is the one to report.
+                let _ = other
+                    .daemon
+                    .tidying()
+                    .run(created.session.command("kill-session"));
+            }
+            tagged?;
+        }
+        Ok(created)
     }
 
     /// Creates a session with a window of its own, and a daemon too if there is none.

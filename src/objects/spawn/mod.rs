@@ -1,6 +1,10 @@
 //! Making a pane and starting its program. Sessions, windows, splits and floats all do it this way.
 
 pub(super) mod dir;
+mod drain;
+pub(crate) mod held;
+
+use std::ffi::OsString;
 
 use super::name::Name;
 use super::pane::Pane;
@@ -8,6 +12,7 @@ use super::program::{Launch, Program};
 use super::session::Session;
 use super::window::{Window, Winlink};
 use crate::base::error::Result;
+use crate::base::text::Text;
 use crate::command::{Call, Command, Failure, Fields, Row};
 
 /// What a pane runs until its real program may start.
@@ -75,7 +80,7 @@ pub(super) fn create<'a>(
     program: &'a Program,
 ) -> Result<Created, Failure> {
     // A pane's options cannot be set before it exists, and by then its program may have ended.
-    if program.keep_on_exit && program.run.is_some() {
+    if program.is_supervised() || (program.keep_on_exit && program.run.is_some()) {
         return create_in_steps(call, command, program, |_| Ok(()));
     }
     let created: Created = program
@@ -101,10 +106,11 @@ pub(super) fn create_in_steps<'a>(
     program
         .start(call.tmux().call(), command.clone())?
         .check()?;
+    program.tags.iter().try_for_each(|(_, tag)| tag.check())?;
 
     // With no program of its own the pane must start with tmux's default, for respawning to repeat.
     let mut idle = program.clone();
-    if idle.run.is_some() {
+    if idle.run.is_some() || idle.is_supervised() {
         idle.run = Some(Launch::Argv(IDLE.map(Into::into).into()));
     }
     // The client keeps its own `PATH` here, because a new daemon would inherit it.
@@ -116,12 +122,48 @@ pub(super) fn create_in_steps<'a>(
 
     let pane = &created.pane;
     or_remove(pane, prepare(&created))?;
-    let started = replace(pane.daemon.call(), &pane.target(), program);
-    or_remove(pane, started)?;
+    or_remove(pane, follow(&created, program))?;
     if program.keep_on_exit {
         or_remove(pane, dir::note_origin(pane, program))?;
     }
     Ok(created)
+}
+
+/// Gives the idle pane of `new` its tags, and then starts or holds `program`.
+fn follow(new: &Created, program: &Program) -> Result<()> {
+    let pane = &new.pane;
+    let mut program = program.clone();
+    if program.run.is_none() && program.is_supervised() {
+        program.run = Some(default_launch(&new.session)?);
+    }
+    if program.drain_on_exit {
+        program.run = program.run.map(drain::wrap);
+    }
+    let mut call = tagging(new, &program)?;
+    if !program.held {
+        return replace(call, &pane.target(), &program);
+    }
+    if program.keep_on_exit {
+        call = keep_on_exit(call, &pane.target());
+    }
+    held::hold(call, pane, &program)?.run()
+}
+
+/// A call that sets the tags of `program` on `new`.
+pub(super) fn tagging<'a>(new: &'a Created, program: &Program) -> Result<Call<'a>> {
+    let commands = program.tags.iter().map(|(on, tag)| tag.command(*on, new));
+    let commands: Vec<_> = commands.collect::<Result<_>>()?;
+    Ok(new.pane.daemon.call().then_all(commands))
+}
+
+/// What tmux starts in a pane of `session` if it is given no program.
+fn default_launch(session: &Session) -> Result<Launch> {
+    const LOGIN_SHELL: [&str; 3] = ["/bin/sh", "-c", "exec \"$SHELL\" -l"];
+    let command: Option<Text> = session.options().get("default-command")?;
+    Ok(match command.filter(|command| !command.is_empty()) {
+        Some(command) => Launch::Shell(OsString::from(&command)),
+        None => Launch::Argv(LOGIN_SHELL.map(Into::into).into()),
+    })
 }
 
 /// Replaces what runs in `pane`, which `target` names, with `program`.

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::command::format::variable;
 use crate::command::{Command, Failure, Obstacle};
 use crate::objects::name::{Name, Named};
-use crate::objects::program::{Program, program_options};
+use crate::objects::program::{Program, program_options, supervision_options};
 use crate::objects::quirks;
 use crate::objects::session::Session;
 use crate::objects::spawn::{self, Created};
@@ -70,6 +70,7 @@ impl NewWindow {
 }
 
 program_options!(NewWindow, keep_on_exit);
+supervision_options!(NewWindow, Window, "window");
 
 impl<S: AsRef<OsStr>> From<S> for NewWindow {
     fn from(name: S) -> Self {

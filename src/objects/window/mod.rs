@@ -241,7 +241,10 @@ impl Window {
     pub fn respawn(&self, options: Respawn) -> Result<()> {
         let guard = refuse_caller(&self.daemon, Reach::Window(self.id))?;
         let steps = quirks::RespawnWindow::of(self)?;
-        let call = self.daemon.call().guard(guard).then(steps.kill_others);
+        let call = self.daemon.call().guard(guard);
+        let call = call
+            .guard(spawn::held::refuse(&steps.first))
+            .then(steps.kill_others);
         spawn::respawn(call, &steps.first, &steps.target, &options.program)
     }
 

@@ -1,0 +1,134 @@
+//! Queries whose rows have columns of the caller's own.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use super::plan::{self, Division};
+use super::tagged::TagSearch;
+use super::{Query, Record};
+use crate::base::error::{Error, Kind, Result};
+use crate::base::text::Text;
+use crate::command::format::{self, Format, plain};
+use crate::command::{Command, Fields, Row, Rows};
+use crate::objects::server::Server;
+use crate::objects::session::Session;
+
+/// A record, with the session that it was listed in and the values of some more columns.
+pub(super) struct Extended<T> {
+    pub record: T,
+    pub session: Session,
+    pub values: Vec<Text>,
+}
+
+const TAG: &str = "<Extended>";
+
+/// The command that lists every `T` for which `filter` holds, with `columns` after its own.
+pub(super) fn listing<T: Record>(columns: &[Format], filter: Option<Format>) -> Command {
+    let mut start = String::from(TAG);
+    T::columns(&mut start);
+    Session::columns(&mut start);
+    let template = columns.iter().fold(plain(start), |template, column| {
+        template.followed_by(column.clone()).followed_by("|")
+    });
+    let template = match filter {
+        // An object that is left out gets a line too, so that an empty one shows a lost row.
+        Some(filter) => filter.choose(template, "|"),
+        None => template,
+    };
+    plan::listing(T::KIND).arg("-F").arg(template)
+}
+
+fn read<T: Record>(rows: &Rows, columns: usize) -> Result<Vec<Extended<T>>> {
+    rows.each(TAG, |fields: &mut Fields<'_>| {
+        Ok(Extended {
+            record: T::read(fields)?,
+            session: Row::read(fields)?,
+            values: (0..columns)
+                .map(|_| fields.next("a column"))
+                .collect::<Result<_>>()?,
+        })
+    })
+}
+
+impl Server {
+    /// As [`query`](Self::query), and each record comes with the values of some tmux formats.
+    ///
+    /// It is still one invocation, and the values can hold any bytes.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// use tmuxkit::{NewSession, PaneInfo, Query};
+    ///
+    /// let work = server.new_session(NewSession::named("work").tag("agent", "reviewer"))?;
+    /// let panes = server.query_with(Query::<PaneInfo>::all(), ["#{@agent}", "in #S"])?;
+    /// let (info, [agent, place]) = &panes[0];
+    /// assert_eq!(info.pane, work.pane);
+    /// assert_eq!(format!("{agent} {place}"), "reviewer in work");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`query`](Self::query), and [`InvalidInput`](Error::InvalidInput) for an unclosed `#{`.
+    pub fn query_with<T: Record, const N: usize>(
+        &self,
+        query: impl Into<Query<T>>,
+        formats: [impl AsRef<OsStr>; N],
+    ) -> Result<Vec<(T, [Text; N])>> {
+        let column = |text: &OsStr| {
+            format::quoted(text.as_bytes())
+                .ok_or_else(|| Error::invalid("format", "a `#{` or a `#(` is left open"))
+        };
+        let columns = formats.iter().map(|text| column(text.as_ref()));
+        let rows = self.select(&query.into(), columns.collect::<Result<_>>()?)?;
+        let pair = |row: Extended<T>| {
+            let mut values = row.values.into_iter();
+            let values = [(); N].map(|()| values.next().unwrap_or_default());
+            (row.record, values)
+        };
+        Ok(rows.into_iter().map(pair).collect())
+    }
+
+    /// The rows that pass `query`, with the values of `columns` first among their values.
+    pub(super) fn select<T: Record>(
+        &self,
+        query: &Query<T>,
+        mut columns: Vec<Format>,
+    ) -> Result<Vec<Extended<T>>> {
+        let Division { in_tmux, local, .. } = query.divide()?;
+        let mut found = Vec::new();
+        if let Some(tag) = &query.tag {
+            let search = TagSearch::new(tag, T::KIND, query.pushdown)?;
+            columns.push(search.column());
+            let call = self.tmux.call();
+            let call = call.then(listing::<T>(&columns, search.filter()));
+            if let Some(rows) = search.ask_owners(call)?.listing()? {
+                found = search.keep(read(&rows, columns.len())?, &rows)?;
+            }
+        } else if local.has_relation() {
+            let extra = listing::<T>(&columns, None);
+            if let Some((snapshot, rows)) = self.snapshot_beside(Some(extra))? {
+                let matching = snapshot.matching(&query.filter);
+                let ids: HashSet<_> = matching.iter().map(T::row_id).collect();
+                found = read(&rows, columns.len())?;
+                found.retain(|row: &Extended<T>| ids.contains(&row.record.row_id()));
+            }
+        } else {
+            let call = self.tmux.call().then(listing::<T>(&columns, in_tmux));
+            if let Some(rows) = call.listing()? {
+                found = read(&rows, columns.len())?;
+                found.retain(|row| local.holds_alone(&row.record));
+            }
+        }
+        keep_each_once(&mut found, |row| &row.record);
+        Ok(found)
+    }
+}
+
+/// tmux lists a window, and its panes, once for each place that the window has.
+pub(super) fn keep_each_once<R, T: Record>(rows: &mut Vec<R>, record: impl Fn(&R) -> &T) {
+    if T::KIND != Kind::Client {
+        let mut seen = HashSet::new();
+        rows.retain(|row| seen.insert(record(row).row_id()));
+    }
+}

@@ -1,0 +1,121 @@
+//! Holding a program back, and getting its output from the first byte to the last.
+
+use std::io::Read;
+use std::{env, fs};
+
+use crate::fixture::*;
+
+/// Runs `count` programs that print 5,000 lines and exit at once, and checks all that they printed.
+pub fn nothing_is_lost(count: usize) -> Outcome {
+    let (_server, made) = session()?;
+    let expected: String = (1..=5000).map(|number| format!("{number}\r\n")).collect();
+    let one = || -> Outcome {
+        let job = NewWindow::new().shell("seq 5000; exit 2");
+        let pane = made.session.new_window(job.held().drain_on_exit())?.pane;
+        let mut watch = pane.watch()?;
+        pane.release()?;
+        let mut output = String::new();
+        watch.read_to_string(&mut output)?;
+        assert!(output == expected, "{} bytes came", output.len());
+        assert_eq!(pane.wait_for_exit(LONG)?, Exit::Code(2));
+        assert_contains(pane.capture()?, "4999\n5000\n");
+        Ok(pane.kill()?)
+    };
+    const THREADS: usize = 10;
+    std::thread::scope(|scope| {
+        for _ in 0..THREADS {
+            scope.spawn(|| (0..count / THREADS).for_each(|_| one().unwrap()));
+        }
+    });
+    Ok(())
+}
+
+#[test]
+fn a_held_and_drained_program_loses_nothing() -> Outcome {
+    nothing_is_lost(20)
+}
+
+#[test]
+fn a_held_program_starts_only_when_released_and_as_it_was_given() -> Outcome {
+    let (server, made) = session()?;
+    let dir = server.dir().join("a #{dir};");
+    fs::create_dir(&dir)?;
+    let word = os(b"it's $x \xff\n#{pid};");
+    let script = r#"printf '%s|%s' "$1" "$V" >ran"#;
+    let split = Split::new(Direction::Down)
+        .argv([os(b"sh"), os(b"-c"), os(script.as_bytes()), os(b""), word])
+        .dir(&dir)
+        .env("V", word);
+    let pane = made.pane.split(split.held().keep_on_exit())?;
+
+    assert_contains(fails!(pane.send_line("x"), PaneBusy), "`release`");
+    assert_contains(fails!(pane.run("true"), PaneBusy), "`release`");
+    fails!(pane.respawn(Respawn::new()), PaneBusy);
+    assert!(!dir.join("ran").exists());
+
+    reach(&server).build()?.resume(&pane.token()?)?.release()?;
+    assert_eq!(pane.wait_for_exit(LONG)?, Exit::Code(0));
+    let word = word.as_encoded_bytes();
+    assert_eq!(fs::read(dir.join("ran"))?, [word, b"|", word].concat());
+    assert_contains(fails!(pane.release(), InvalidInput), "not held");
+    fails!(made.pane.release(), InvalidInput);
+    Ok(())
+}
+
+#[test]
+fn a_held_shell_takes_input_once_released_with_its_makers_path() -> Outcome {
+    let server = TestServer::new()?;
+    let pane = server.new_session(NewSession::new().held())?.pane;
+    pane.release()?;
+    let path = pane.run("printenv PATH")?.output;
+    assert_eq!(path.trim(), env::var("PATH")?);
+    assert_eq!(pane.options().get::<String>("@tmuxkit-held")?, None);
+    Ok(())
+}
+
+#[test]
+fn a_drained_program_keeps_its_status_its_input_and_its_screen() -> Outcome {
+    let server = TestServer::new()?;
+    let start = |line: &str| -> Outcome<Pane> {
+        let program = NewSession::new().shell(line).drain_on_exit();
+        Ok(server.new_session(program)?.pane)
+    };
+    let tells_signals = is_since(&server, "3.3")?;
+    let signal = |number| match tells_signals {
+        true => Exit::Signal(number),
+        false => Exit::Unknown,
+    };
+    for (line, exit) in [
+        ("exit 0", Exit::Code(0)),
+        ("exit 130", Exit::Code(130)),
+        ("exit 143", Exit::Code(143)),
+        ("kill -TERM $$", signal(15)),
+        ("kill -KILL $$", signal(9)),
+        ("nohup sleep 5 >/dev/tty & exit 4", Exit::Code(4)),
+    ] {
+        let pane = start(&format!("echo last; {line}"))?;
+        assert_eq!(pane.wait_for_exit(LONG)?, exit, "{line}");
+        let shown = pane.capture_with(Capture::new().history())?;
+        assert_eq!(shown.lines().next().as_deref(), Some("last"), "{line}");
+        assert!(!shown.contains("Terminated") && !shown.contains("Killed"));
+    }
+
+    let pane = start("read word; echo got $word >&2; exec cat")?;
+    pane.send_line("it")?;
+    pane.wait_for_text("got it", LONG)?;
+    pane.send_keys([Key::Ctrl('c')])?;
+    assert_eq!(pane.wait_for_exit(LONG)?, signal(2));
+    Ok(())
+}
+
+#[test]
+fn killing_a_drained_pane_hangs_up_on_its_program() -> Outcome {
+    let (_server, made) = session()?;
+    let program = NewWindow::new().shell("echo $$.; exec sleep 100");
+    let pane = made.session.new_window(program.drain_on_exit())?.pane;
+    let said = pane.wait_for_text(".", LONG)?.screen.to_string();
+    let pid = said.trim().trim_end_matches('.').parse()?;
+    pane.kill()?;
+    eventually!(!is_running(pid));
+    Ok(())
+}
