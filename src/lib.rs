@@ -141,6 +141,8 @@ pub use base::key::{Chord, Key};
 pub use base::text::Text;
 pub use base::version::Version;
 pub use command::Command;
+pub use drive::stop::*;
+pub use drive::wait_set::*;
 pub use drive::{Exit, Found, NewOutput, OutputCursor, Run, RunOutput, Wait};
 pub use host::{CallerIdentity, Relation};
 pub use objects::buffer::{BufferInfo, Buffers};
@@ -189,6 +191,7 @@ mod manual {
         Running: "../docs/running.md",
         #[cfg(feature = "serde")]
         Serde: "../docs/serde.md",
+        Supervising: "../docs/supervising.md",
         Testing: "../docs/testing.md",
         Watching: "../docs/watching.md",
     }

@@ -7,7 +7,9 @@ mod input;
 mod prompt;
 mod run;
 mod run_shell;
+pub(crate) mod stop;
 mod wait;
+pub(crate) mod wait_set;
 
 pub use cursor::{NewOutput, OutputCursor};
 pub use exit::Exit;

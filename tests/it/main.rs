@@ -37,10 +37,13 @@ mod settings;
 mod snapshot;
 mod soak;
 mod socket;
+mod stopping;
 mod surface;
 mod tags;
+mod tokens;
 mod topology;
 #[cfg(feature = "tracing")]
 mod traces;
+mod wait_set;
 mod waits;
 mod watch;

@@ -1,0 +1,1 @@
+//! A pane's processes: listing them, signalling them and ending them all.

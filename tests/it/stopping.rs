@@ -1,0 +1,1 @@
+//! A pane's processes, signals to them, and ending them all.

@@ -1,0 +1,1 @@
+//! Handles written down, and picked up by another process.

@@ -1,0 +1,1 @@
+//! Many waits from one thread.
