@@ -193,6 +193,7 @@ mod manual {
         Serde: "../docs/serde.md",
         Supervising: "../docs/supervising.md",
         Testing: "../docs/testing.md",
+        Tokens: "../docs/tokens.md",
         Watching: "../docs/watching.md",
     }
 }
