@@ -6,7 +6,7 @@ use std::{env, fs};
 use crate::fixture::*;
 
 /// Runs `count` programs that print 5,000 lines and exit at once, and checks all that they printed.
-pub fn nothing_is_lost(count: usize) -> Outcome {
+fn nothing_is_lost(count: usize) -> Outcome {
     let (_server, made) = session()?;
     let expected: String = (1..=5000).map(|number| format!("{number}\r\n")).collect();
     let one = || -> Outcome {
@@ -33,6 +33,12 @@ pub fn nothing_is_lost(count: usize) -> Outcome {
 #[test]
 fn a_held_and_drained_program_loses_nothing() -> Outcome {
     nothing_is_lost(20)
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn a_thousand_held_and_drained_programs_lose_nothing() -> Outcome {
+    nothing_is_lost(1000)
 }
 
 #[test]
@@ -117,5 +123,61 @@ fn killing_a_drained_pane_hangs_up_on_its_program() -> Outcome {
     let pid = said.trim().trim_end_matches('.').parse()?;
     pane.kill()?;
     eventually!(!is_running(pid));
+    Ok(())
+}
+
+#[test]
+fn draining_does_not_depend_on_the_programs_path() -> Outcome {
+    let (server, made) = session()?;
+    let ran = server.dir().join("ran");
+    script(&server.dir().join("sleep"), &format!(": >{}", quote(&ran)))?;
+    // The child keeps the terminal open, so the shell above the program has to wait.
+    let sleep = quote(find_program("sleep").ok_or("no sleep")?);
+    let program = NewWindow::new()
+        .shell(format!("trap '' HUP; {sleep} 5 & exit 4"))
+        .env("PATH", server.dir());
+    let pane = made.session.new_window(program.drain_on_exit())?.pane;
+    assert_eq!(pane.wait_for_exit(LONG)?, Exit::Code(4));
+    assert!(!ran.exists());
+    Ok(())
+}
+
+#[test]
+fn a_drained_shell_runs_commands() -> Outcome {
+    let server = TestServer::new()?;
+    let pane = server.new_session(NewSession::new().drain_on_exit())?.pane;
+    assert_eq!(pane.run("echo ok")?.output, "ok\n");
+    pane.send_line("exit 5")?;
+    assert_eq!(pane.wait_for_exit(LONG)?, Exit::Code(5));
+    Ok(())
+}
+
+#[test]
+fn a_long_program_can_be_held() -> Outcome {
+    let server = TestServer::new()?;
+    let word = "x".repeat(12_000);
+    let program = NewSession::new().argv(["sh", "-c", "echo ${#1} ${#2}", "sh", "", &word]);
+    let pane = server.new_session(program.held().drain_on_exit())?.pane;
+    pane.release()?;
+    assert_eq!(pane.wait_for_exit(LONG)?, Exit::Code(0));
+    assert_contains(pane.capture_with(Capture::new().history())?, "0 12000\n");
+    Ok(())
+}
+
+#[test]
+fn of_callers_that_race_to_release_just_one_does() -> Outcome {
+    let server = TestServer::new()?;
+    let program = NewSession::new().shell("echo once >>ran; read _");
+    let pane = server.new_session(program.dir(server.dir()).held())?.pane;
+    let results = std::thread::scope(|scope| {
+        let callers = [(); 8].map(|()| scope.spawn(|| pane.release()));
+        callers.map(|caller| caller.join().unwrap())
+    });
+    let refused = Vec::from_iter(results.into_iter().filter(Result::is_err));
+    assert_eq!(refused.len(), 7);
+    for result in refused {
+        assert_contains(fails!(result, InvalidInput), "not held");
+    }
+    eventually!(fs::read(server.dir().join("ran")).is_ok_and(|ran| ran == b"once\n"));
     Ok(())
 }

@@ -14,11 +14,12 @@ use crate::objects::program::Launch;
 ///   `SIGPIPE`, or got `SIGINT` too. Then the shell dies of the same signal.
 /// - `SIGHUP` is not caught while the program runs, or killing the pane would not reach it.
 /// - A child that the program left behind can keep the terminal open, so the wait has a limit.
+/// - The program's `PATH` may have no `sleep`, so the system's own is tried first.
 const SCRIPT: &str = "\
 _i= _c='INT QUIT TERM USR1 USR2'; trap : $_c; trap _i=1 INT; exec 3>&1 4>&2 2>/dev/null; \
 _w=$(exec 2>&1; trap : $_c; (exec \"$@\" >&3 2>&4 3>&- 4>&-); exit $?); _s=$?; \
 _h=; trap _h=1 HUP; exec </dev/null >/dev/null 3>&- 4>&-; \
-for _t in 0.01 0.04 0.2 0.75; do [ $_h ] || sleep $_t; done; \
+for _t in 0.01 0.04 0.2 0.75; do [ $_h ] || command -p sleep $_t || sleep $_t; done; \
 if [ $_s -gt 128 ] && { [ \"$_w\" ] || [ $_i$_s = 1130 ]; }; \
 then trap - HUP $_c; ulimit -c 0; kill -$((_s - 128)) $$; fi; exit $_s";
 
