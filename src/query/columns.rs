@@ -54,7 +54,8 @@ fn read<T: Record>(rows: &Rows, columns: usize) -> Result<Vec<Extended<T>>> {
 impl Server {
     /// As [`query`](Self::query), and each record comes with the values of some tmux formats.
     ///
-    /// It is still one invocation, and the values can hold any bytes.
+    /// It is still one invocation, and the values can hold any bytes. tmux expands a format for a
+    /// session or a window in its active pane, so that pane's own `@name` hides theirs.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

@@ -63,7 +63,9 @@ impl<T: Record> Query<T> {
     /// was set by [`tag`](crate::Split::tag) or by any other tool.
     ///
     /// A pane with no such option of its own has its window's, and a window has its session's. It
-    /// never goes the other way, so a session is not found by the tag of one of its panes.
+    /// never goes the other way, so a session is not found by the tag of one of its panes. Do not
+    /// use a name that is also set with `set-option -s` or `-gw`: tmux lets such a value hide a
+    /// pane's tags.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

@@ -104,6 +104,58 @@ fn any_value_is_found_exactly() -> Outcome {
 }
 
 #[test]
+fn values_that_tmux_reads_specially_are_told_apart_at_every_level() -> Outcome {
+    let every_byte = Vec::from_iter(1..=255);
+    let long = b"#,};\n".repeat(1000);
+    let mut values: Vec<&[u8]> = vec![b"", b"\xff", b"\xc3", b"\\377", &every_byte, &long];
+    let texts = "# ## , } ; a; \\; \n a\n a A 0 00 * - -u '' \"\" ~ $HOME \\$HOME #{pid} #[a] \t";
+    values.extend(texts.split(' ').chain([" ", "a "]).map(str::as_bytes));
+
+    let server = TestServer::new()?;
+    let mut made = Vec::new();
+    for value in &values {
+        let first = server.new_session(idle().tag("s", os(value)))?;
+        let window = NewWindow::new().argv(["cat", "-"]).tag("w", os(value));
+        let second = first.session.new_window(window)?;
+        let split = Split::new(Direction::Down).argv(["cat", "-"]);
+        let pane = second.pane.split(split.tag("p", os(value)))?;
+        made.push((first.session, second.window, pane));
+    }
+    for (value, (session, window, pane)) in values.into_iter().zip(made) {
+        let shown = os(value);
+        assert_eq!(sessions(&server, "s", value)?, [session], "{shown:?}");
+        assert_eq!(windows(&server, "w", value)?, [window], "{shown:?}");
+        assert_eq!(panes(&server, "p", value)?, [pane], "{shown:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn an_empty_tag_hides_the_one_that_it_would_inherit() -> Outcome {
+    let server = TestServer::new()?;
+    let made = server.new_session(idle().tag("role", "s"))?;
+    let split = Split::new(Direction::Down).tag("role", "");
+    let blank = made.pane.split(split)?;
+    assert_eq!(panes(&server, "role", b"s")?, [made.pane]);
+    assert_eq!(panes(&server, "role", b"")?, [blank]);
+    Ok(())
+}
+
+#[test]
+fn a_shared_window_has_the_tags_of_each_of_its_sessions() -> Outcome {
+    let server = TestServer::new()?;
+    let first = server.new_session(idle().tag("role", "a"))?;
+    let second = server.new_session(idle().tag("role", "b"))?;
+    first.window.link_into(&second.session, Position::Free)?;
+    second.window.kill()?;
+    for value in [b"a", b"b"] {
+        assert_eq!(windows(&server, "role", value)?, [first.window.clone()]);
+        assert_eq!(panes(&server, "role", value)?, [first.pane.clone()]);
+    }
+    Ok(())
+}
+
+#[test]
 fn finding_by_tag_and_reading_columns_take_one_invocation() -> Outcome {
     let server = TestServer::new()?;
     let made = server.new_session(idle().tag("agent", "a"))?;
