@@ -296,6 +296,7 @@ impl PaneWatch {
 
 /// A descriptor to give to `poll` or an event loop. It is readable for as long as
 /// [`try_recv`](PaneWatch::try_recv) has bytes, an error or the end to give. Never read from it.
+/// A [`Cancel`](crate::Cancel) does not make it readable.
 impl AsFd for PaneWatch {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.feed.as_fd()
