@@ -141,10 +141,10 @@ pub use base::key::{Chord, Key};
 pub use base::text::Text;
 pub use base::version::Version;
 pub use command::Command;
-pub use drive::stop::*;
+pub use drive::stop::Process;
 pub use drive::wait_set::*;
 pub use drive::{Exit, Found, NewOutput, OutputCursor, Run, RunOutput, Wait};
-pub use host::{CallerIdentity, Relation};
+pub use host::{CallerIdentity, Relation, Signal};
 pub use objects::buffer::{BufferInfo, Buffers};
 pub use objects::channel::Channel;
 pub use objects::client::{Client, ClientInfo, Popup};
@@ -191,6 +191,7 @@ mod manual {
         Running: "../docs/running.md",
         #[cfg(feature = "serde")]
         Serde: "../docs/serde.md",
+        Stopping: "../docs/stopping.md",
         Supervising: "../docs/supervising.md",
         Testing: "../docs/testing.md",
         Tokens: "../docs/tokens.md",

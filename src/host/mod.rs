@@ -4,6 +4,7 @@
 //! reach them only through a [`Host`], and `clippy.toml` keeps it so.
 
 mod caller;
+mod census;
 mod child;
 mod front;
 mod paths;
@@ -12,17 +13,20 @@ mod portable;
 mod process;
 mod procfs;
 mod scratch;
+mod signal;
 mod socket;
 mod stage;
 pub(crate) mod stream;
 mod watchdog;
 
 pub use caller::{CallerIdentity, Relation};
+pub(crate) use census::{Census, Entry, Identity, State, Subject};
 pub(crate) use child::{Output, cannot_run};
 pub(crate) use front::{Activity, Front, Leader, Terminal};
 pub(crate) use pipe::OutputPipe;
-pub(crate) use process::Signal;
 pub(crate) use scratch::{Fifo, Scratch};
+pub use signal::Signal;
+pub(crate) use signal::{Delivery, Recipient};
 pub(crate) use socket::Address;
 pub(crate) use stage::Stage;
 pub(crate) use stream::Fault;

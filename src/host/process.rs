@@ -1,4 +1,4 @@
-//! Finding a process, whether it lives, and signals to it.
+//! Finding a process, and whether it lives.
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -17,14 +17,7 @@ use crate::base::text::digits;
 const LISTING_TIME: Duration = Duration::from_secs(5);
 const LISTING_BYTES: usize = 16 << 20;
 
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Signal {
-    Terminate,
-    Continue,
-    Kill,
-}
-
-fn to_pid(process: u32) -> Option<Pid> {
+pub(super) fn to_pid(process: u32) -> Option<Pid> {
     Pid::from_raw(process.try_into().ok()?)
 }
 
@@ -55,18 +48,6 @@ impl Host {
         let listing = self.run(ps, &[], LISTING_BYTES, deadline).ok()?.stdout;
         let mut daemons = listing.lines().filter_map(|line| daemon_on(socket, line));
         daemons.next().filter(|_| daemons.next().is_none())
-    }
-
-    /// Sends a signal if it can. The caller finds out what came of it by watching the process.
-    pub fn signal(&self, process: u32, signal: Signal) {
-        let signal = match signal {
-            Signal::Terminate => rustix::process::Signal::TERM,
-            Signal::Continue => rustix::process::Signal::CONT,
-            Signal::Kill => rustix::process::Signal::KILL,
-        };
-        if let Some(pid) = to_pid(process) {
-            let _ = rustix::process::kill_process(pid, signal);
-        }
     }
 }
 

@@ -15,7 +15,8 @@ use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
 use crate::base::id::PaneId;
 use crate::base::text::Text;
-use crate::command::{Call, Daemon};
+use crate::command::format::Format;
+use crate::command::{Call, Command, Daemon};
 use crate::objects::handle::handle;
 use crate::objects::name::Named;
 use crate::objects::program::Respawn;
@@ -147,7 +148,8 @@ impl Pane {
     /// Removes the pane, and its window too if it is the last pane there.
     ///
     /// tmux only hangs up on the pane's program (`SIGHUP`). A process that ignores the signal, or
-    /// that has left the terminal, outlives the pane.
+    /// that has left the terminal, outlives the pane. Call [`terminate`](Self::terminate) first to
+    /// end those too.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -244,6 +246,14 @@ impl Pane {
     pub(crate) fn harmful(&self) -> Result<Call<'_>> {
         let guard = refuse_caller(&self.daemon, Reach::Pane(self.id))?;
         Ok(self.daemon.call().guard(guard))
+    }
+
+    /// Adds to `call` what removes this pane if `condition` holds for it.
+    pub(crate) fn kill_if<'a>(&'a self, call: Call<'a>, condition: Format) -> Result<Call<'a>> {
+        let kill = [self.command("kill-pane")];
+        Ok(call
+            .guard(quirks::refuse_emptying_a_group(Leaving::Pane(self))?)
+            .then(Command::when(Some(&self.target()), condition, &kill)?))
     }
 
     pub(crate) fn dead(&self, screen: Text) -> Error {

@@ -6,6 +6,8 @@
 
 use std::ffi::OsString;
 
+use bstr::ByteSlice;
+
 use crate::objects::program::Launch;
 
 /// The script of that shell. Its arguments are the program.
@@ -34,4 +36,13 @@ pub(super) fn wrap(launch: Launch) -> Launch {
     };
     let shell = ["/bin/sh", "-c", &[lead, SCRIPT].concat(), "sh"].map(OsString::from);
     Launch::Argv(shell.into_iter().chain(words).collect())
+}
+
+/// Whether a process with these arguments is the shell that waits, or a subshell of it. The
+/// arguments may have been split at their spaces.
+pub(crate) fn is_wrapper(args: &[Vec<u8>]) -> bool {
+    let [shell, flag, rest @ ..] = args else {
+        return false;
+    };
+    shell == b"/bin/sh" && flag == b"-c" && rest.join(&b' ').contains_str(SCRIPT)
 }

@@ -12,7 +12,7 @@ use super::dir;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::command::format::variable;
-use crate::command::{Call, Guard, refuse_if};
+use crate::command::{Call, Command, Guard, refuse_if};
 use crate::objects::pane::Pane;
 use crate::objects::program::{Launch, Program};
 use crate::record::declare::row;
@@ -45,8 +45,17 @@ pub(super) fn hold<'a>(call: Call<'a>, pane: &Pane, program: &Program) -> Result
 }
 
 /// Refuses a pane that is held.
-pub(in crate::objects) fn refuse(pane: &Pane) -> Guard<'_> {
+pub(crate) fn refuse(pane: &Pane) -> Guard<'_> {
     refuse_if(variable(OPTION), || pane.busy(IS_HELD)).on(pane.target())
+}
+
+/// A command that drops the program of `pane`, if that is held, so that it can never be released.
+pub(crate) fn abandon(pane: &Pane) -> Result<Command> {
+    let commands = [
+        pane.command("set-option").args(["-pu", OPTION]),
+        pane.command("select-pane").arg("-e"),
+    ];
+    Command::when(Some(&pane.target()), variable(OPTION), &commands)
 }
 
 impl Pane {

@@ -1,7 +1,7 @@
 //! Making a pane and starting its program. Sessions, windows, splits and floats all do it this way.
 
 pub(super) mod dir;
-mod drain;
+pub(crate) mod drain;
 pub(crate) mod held;
 
 use std::ffi::OsString;

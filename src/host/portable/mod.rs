@@ -1,5 +1,7 @@
 //! Examining processes and terminals with `ps` and `stty`, as on macOS and the BSDs.
 
+mod census;
+
 use std::env;
 use std::ffi::OsStr;
 use std::os::fd::OwnedFd;
@@ -14,6 +16,7 @@ use super::Host;
 use super::front::{Activity, Leader, Terminal, stranger};
 use crate::base::deadline::Deadline;
 use crate::base::text::digits;
+pub(super) use census::{entries, naming};
 
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 const OUTPUT_LIMIT: usize = 4 << 20;

@@ -1,0 +1,140 @@
+//! Killing what is left of a pane's tree.
+//!
+//! A process that forks between a look and its death leaves a child that nothing may link to the
+//! pane. So all are stopped first, until a look finds nobody new, and only then killed.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::survey::Survey;
+use super::tree::is_wrapper;
+use crate::base::deadline::{Deadline, Pace};
+use crate::base::error::{Error, Result};
+use crate::base::text::Text;
+use crate::host::{Delivery, Entry, Identity, Recipient, Signal, State};
+
+/// How long killed processes get to go.
+const KILLING_TIME: Duration = Duration::from_secs(10);
+/// How long a wrapper gets to end by itself. Its own wait takes a second at most.
+const WRAPPER_TIME: Duration = Duration::from_secs(3);
+/// How long to wait for all to stop. One that waits in the kernel, as after `vfork`, never does.
+const STOPPING_TIME: Duration = Duration::from_millis(250);
+
+/// Kills every member, and returns when all have gone. The survey must be fresh.
+pub(super) fn kill_all(survey: &mut Survey<'_>) -> Result<()> {
+    let mut force = Force {
+        deadline: survey.pane.daemon.deadline(KILLING_TIME),
+        survey,
+        stopped: BTreeSet::new(),
+        killed: BTreeSet::new(),
+    };
+    let result = force.run();
+    // A process that could not be killed must not be left stopped.
+    force.survey.send(&each(&force.stopped, Signal::Continue));
+    result
+}
+
+struct Force<'s, 'a> {
+    survey: &'s mut Survey<'a>,
+    deadline: Deadline<'a>,
+    /// Those that were stopped, and not killed since.
+    stopped: BTreeSet<Recipient>,
+    /// Those that were sent `SIGKILL`, whether or not it reached them.
+    killed: BTreeSet<Identity>,
+}
+
+impl Force<'_, '_> {
+    fn run(&mut self) -> Result<()> {
+        let mut pace = Pace::new(self.deadline);
+        while !self.survey.tree.living.is_empty() {
+            self.stop()?;
+            self.kill()?;
+            let has_time = pace.pause();
+            self.survey.refresh()?;
+            if !has_time && !self.survey.tree.living.is_empty() {
+                let what = format!("killed processes to end: {}", pids(self.targets()));
+                return Err(self.deadline.missed(what, Text::default()));
+            }
+        }
+        Ok(())
+    }
+
+    /// The members to be killed now.
+    fn targets(&self) -> impl Iterator<Item = &Entry> {
+        let spares_wrappers = self.deadline.elapsed() < WRAPPER_TIME;
+        let members = self.survey.tree.living.iter();
+        members.filter(move |entry| !(spares_wrappers && is_wrapper(entry)))
+    }
+
+    /// Stops the targets, until a look finds each as it was left.
+    fn stop(&mut self) -> Result<()> {
+        let mut pace = Pace::new(self.deadline.at_most(STOPPING_TIME));
+        loop {
+            let is_loose = |entry: &&Entry| {
+                let is_held = entry.state == State::Stopped
+                    && self.stopped.contains(&Recipient::Process(entry.id));
+                !is_held && !self.killed.contains(&entry.id)
+            };
+            let loose: Vec<Identity> = self.targets().filter(is_loose).map(|it| it.id).collect();
+            if loose.is_empty() {
+                return Ok(());
+            }
+            // tmux continues a first process that stops, and all of its group with it. So that one
+            // is killed at once.
+            let first = self.survey.tree.first().map(|first| first.id);
+            let first = first.filter(|first| loose.contains(first));
+            let mut others = self.survey.tree.whole_groups();
+            others.extend(loose.iter().map(|&id| Recipient::Process(id)));
+
+            let mut batch = Vec::from_iter(first.map(|id| (Recipient::Process(id), Signal::Kill)));
+            batch.extend(each(&others, Signal::Stop));
+            self.survey.send(&batch);
+            self.killed.extend(first);
+            self.stopped.extend(others);
+
+            let has_time = pace.pause();
+            self.survey.refresh()?;
+            if !has_time {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Kills the targets. It is an error if the system refuses for all of them.
+    fn kill(&mut self) -> Result<()> {
+        let targets: Vec<Identity> = self.targets().map(|entry| entry.id).collect();
+        let processes = Vec::from_iter(targets.iter().map(|&id| Recipient::Process(id)));
+        let groups = self.survey.tree.whole_groups();
+        let batch = each(processes.iter().chain(&groups), Signal::Kill);
+        let deliveries = self.survey.send(&batch).into_iter().take(targets.len());
+        self.killed.extend(&targets);
+        // All that were stopped have now been killed, or had gone already.
+        self.stopped.clear();
+
+        let refusal = |delivery| match delivery {
+            Delivery::Refused(error) => Some(error),
+            _ => None,
+        };
+        let refusals: Option<Vec<_>> = deliveries.map(refusal).collect();
+        match refusals.and_then(|mut refusals| refusals.pop()) {
+            Some(error) => {
+                let left = pids(self.targets());
+                let pane = self.survey.pane;
+                Err(Error::io(format!("kill {left} in pane {pane}"), error))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn each<'r>(
+    recipients: impl IntoIterator<Item = &'r Recipient>,
+    signal: Signal,
+) -> Vec<(Recipient, Signal)> {
+    let recipients = recipients.into_iter();
+    recipients.map(|&recipient| (recipient, signal)).collect()
+}
+
+fn pids<'e>(entries: impl Iterator<Item = &'e Entry>) -> String {
+    Vec::from_iter(entries.map(|entry| format!("pid {}", entry.id.pid))).join(", ")
+}

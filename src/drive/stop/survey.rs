@@ -1,0 +1,120 @@
+//! Finding a pane's tree on the host, and looking at it again.
+
+use std::io;
+use std::time::Duration;
+
+use super::tree::Tree;
+use crate::base::deadline::Pace;
+use crate::base::error::{Error, Result};
+use crate::command::Call;
+use crate::host::{Census, Delivery, Entry, Recipient, Signal, State, Subject};
+use crate::objects::pane::Pane;
+use crate::record::declare::row;
+
+/// How long one census may take.
+const CENSUS_TIME: Duration = Duration::from_secs(10);
+/// How long a first process gets to start its program, and tmux to notice that it has ended.
+const SETTLING_TIME: Duration = Duration::from_secs(2);
+
+row! {
+    Life {
+        dead: bool = "pane_dead",
+        pid: Option<u32> = "pane_pid",
+    }
+}
+
+/// A pane with its processes.
+pub(super) struct Survey<'a> {
+    pub pane: &'a Pane,
+    pub subject: Subject,
+    /// Whether tmux had closed the pane's terminal at the first look.
+    pub was_dead: bool,
+    pub tree: Tree,
+}
+
+impl<'a> Survey<'a> {
+    /// Takes the first look. `call` has the guards that the pane must pass.
+    pub fn of(pane: &'a Pane, call: &Call<'_>) -> Result<Self> {
+        let mut pace = Pace::new(pane.daemon.deadline(SETTLING_TIME));
+        loop {
+            let life: Life = call.clone().read(&pane.target())?;
+            let subject = Subject {
+                daemon: pane.daemon.pid(),
+                pane: pane.id(),
+                first: life.pid.unwrap_or_default(),
+            };
+            let census = take_census(pane, subject)?;
+            let daemon = census.get(&subject.daemon).ok_or_else(|| unseen(pane))?;
+            // A dead pane's pid may have passed to another of the daemon's children.
+            let first = census
+                .get(&subject.first)
+                .filter(|first| first.parent == subject.daemon && (!life.dead || first.names_pane));
+            // A pane that was made empty has no process.
+            let is_missing = first.is_none() && !life.dead && subject.first != 0;
+            let is_unsettled = is_missing || first.is_some_and(|first| is_starting(first, daemon));
+            if is_unsettled && pace.pause() {
+                continue;
+            }
+            if is_missing {
+                return Err(pace.deadline.unless_cancelled(unseen(pane)));
+            }
+            return Ok(Self {
+                pane,
+                subject,
+                was_dead: life.dead,
+                tree: Tree::new(subject.daemon, first.map(|first| first.id), &census),
+            });
+        }
+    }
+
+    /// Looks again. Signals must follow a look at once, before a pid can pass to another process.
+    pub fn refresh(&mut self) -> Result<()> {
+        self.tree.update(&take_census(self.pane, self.subject)?);
+        Ok(())
+    }
+
+    pub fn send(&self, batch: &[(Recipient, Signal)]) -> Vec<Delivery> {
+        match batch {
+            [] => Vec::new(),
+            _ => self.pane.daemon.host().signal_all(batch),
+        }
+    }
+
+    /// Refuses to go on if the caller is one of `members`.
+    pub fn refuse_caller<'e>(&self, members: impl IntoIterator<Item = &'e Entry>) -> Result<()> {
+        if members.into_iter().any(|entry| entry.is_caller) {
+            return Err(Error::Protected {
+                target: format!("pane {}", self.pane),
+                reason: "the caller is one of the processes that would be signalled",
+            });
+        }
+        Ok(())
+    }
+
+    /// Whether the pane has been given another program since the first look.
+    pub fn is_respawned(&self) -> Result<bool> {
+        let life: Life = self.pane.read()?;
+        Ok(life.pid.is_some_and(|pid| pid != self.subject.first))
+    }
+}
+
+fn take_census(pane: &Pane, subject: Subject) -> Result<Census> {
+    let deadline = pane.daemon.deadline(CENSUS_TIME);
+    if deadline.is_cancelled() {
+        return Err(Error::Cancelled);
+    }
+    pane.daemon.host().census(subject, deadline)
+}
+
+/// Whether `first` is still a copy of the daemon, or is between two programs.
+fn is_starting(first: &Entry, daemon: &Entry) -> bool {
+    first.state != State::Zombie && (first.args.is_empty() || first.args == daemon.args)
+}
+
+fn unseen(pane: &Pane) -> Error {
+    let reason = "tmux's processes cannot be seen from here, as from another container";
+    Error::io(
+        format!("find the processes of pane {pane}"),
+        io::Error::new(io::ErrorKind::NotFound, reason),
+    )
+}

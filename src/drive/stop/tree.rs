@@ -1,0 +1,240 @@
+//! Judging which processes belong to a pane. Nothing here touches the host.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bstr::ByteSlice;
+
+use crate::host::{Census, Entry, Identity, Recipient, State};
+use crate::objects::spawn::drain;
+
+/// A pane's processes, followed from one census to the next.
+#[derive(Debug, Default)]
+pub(super) struct Tree {
+    daemon: u32,
+    /// The process that tmux started, unless that had gone before the first census.
+    first: Option<Identity>,
+    /// The members at the last census, with zombies. They stay members wherever they move.
+    known: BTreeSet<Identity>,
+    /// The ids of the sessions and process groups that members started. Only their descendants can
+    /// be in those, and an id is not given out again while it is in use.
+    founded: BTreeSet<u32>,
+    /// The members that have not ended, oldest first.
+    pub living: Vec<Entry>,
+}
+
+impl Tree {
+    pub fn new(daemon: u32, first: Option<Identity>, census: &Census) -> Self {
+        let mut tree = Self {
+            daemon,
+            first,
+            known: first.into_iter().collect(),
+            ..Self::default()
+        };
+        tree.update(census);
+        tree
+    }
+
+    pub fn update(&mut self, census: &Census) {
+        let is_reused = |id: &u32| {
+            // Some systems forget when a zombie started.
+            let holder = census.get(id).filter(|entry| entry.id.started != 0);
+            holder.is_some_and(|entry| !self.known.contains(&entry.id))
+        };
+        self.founded.retain(|id| !is_reused(id));
+
+        let terminal = self.terminal(census);
+        let mut members: Vec<&Entry> = Vec::new();
+        let mut relatives: BTreeMap<u32, Vec<&Entry>> = BTreeMap::new();
+        for entry in census.values().filter(|entry| entry.id.pid != self.daemon) {
+            let is_on_terminal = terminal.is_some() && entry.terminal.as_deref() == terminal;
+            if self.known.contains(&entry.id)
+                || is_on_terminal
+                || self.is_in_founded(entry)
+                || self.is_orphan(entry)
+            {
+                members.push(entry);
+            }
+            for elder in circles(entry).chain([entry.parent]) {
+                relatives.entry(elder).or_default().push(entry);
+            }
+        }
+
+        // A member brings in its children, and all of any group or session that it started.
+        self.known.clear();
+        self.living.clear();
+        while let Some(entry) = members.pop() {
+            if !self.known.insert(entry.id) {
+                continue;
+            }
+            self.founded.insert(entry.id.pid);
+            members.extend(relatives.get(&entry.id.pid).into_iter().flatten());
+            if entry.state != State::Zombie {
+                self.living.push(entry.clone());
+            }
+        }
+        self.living.sort_by_key(|entry| entry.id);
+        let in_use: BTreeSet<u32> = census.values().flat_map(circles).collect();
+        self.founded.retain(|id| in_use.contains(id));
+    }
+
+    /// The process that tmux started, if it has not ended.
+    pub fn first(&self) -> Option<&Entry> {
+        self.living
+            .iter()
+            .find(|entry| Some(entry.id) == self.first)
+    }
+
+    /// The members of the job in front on the pane's terminal.
+    pub fn in_front(&self) -> impl Iterator<Item = &Entry> {
+        let group = self.first().and_then(|first| first.group_in_front);
+        let members = self.living.iter();
+        members.filter(move |entry| Some(entry.group) == group)
+    }
+
+    /// The process groups that hold only members, and no wrapper.
+    pub fn whole_groups(&self) -> BTreeSet<Recipient> {
+        let inside = self.living.iter().filter(|entry| self.is_in_founded(entry));
+        let mut groups: BTreeSet<_> = inside.map(|entry| Recipient::Group(entry.group)).collect();
+        for wrapper in self.living.iter().filter(|entry| is_wrapper(entry)) {
+            groups.remove(&Recipient::Group(wrapper.group));
+        }
+        groups
+    }
+
+    fn is_in_founded(&self, entry: &Entry) -> bool {
+        circles(entry).any(|id| self.founded.contains(&id))
+    }
+
+    /// The pane's terminal. Once the first process has ended, its name may pass to another pane.
+    fn terminal<'c>(&self, census: &'c Census) -> Option<&'c [u8]> {
+        let first = census.get(&self.first?.pid)?;
+        // Until it has started a session, it has the daemon's terminal.
+        let leads = first.group == first.id.pid;
+        let is_there = Some(first.id) == self.first && first.state != State::Zombie;
+        first.terminal.as_deref().filter(|_| is_there && leads)
+    }
+
+    /// Whether this process came from the pane, though it has lost its parent and the terminal.
+    fn is_orphan(&self, entry: &Entry) -> bool {
+        let is_from_this_program = self
+            .first
+            .is_none_or(|first| entry.id.started >= first.started);
+        // Another tmux daemon may hold anybody's work by now.
+        let is_tmux = program(entry) == b"tmux";
+        entry.names_pane && entry.terminal.is_none() && is_from_this_program && !is_tmux
+    }
+}
+
+/// The ids of a process's group and session.
+fn circles(entry: &Entry) -> impl Iterator<Item = u32> + use<> {
+    entry.session.into_iter().chain([entry.group])
+}
+
+/// The name that a process was called by, without its folder or a login shell's dash.
+pub(super) fn program(entry: &Entry) -> &[u8] {
+    let called = entry.args.first().map_or(&[][..], Vec::as_slice);
+    let called = called.split_once_str(": ").map_or(called, |(name, _)| name);
+    let name = called.rsplit_once_str("/").map_or(called, |(_, name)| name);
+    name.strip_prefix(b"-").unwrap_or(name)
+}
+
+/// Whether this is a *wrapper*: one of the shells that `drain_on_exit` puts above a program. They
+/// end by themselves after it, and pass on its status.
+pub(super) fn is_wrapper(entry: &Entry) -> bool {
+    drain::is_wrapper(&entry.args)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DAEMON: u32 = 5;
+    const FIRST: u32 = 10;
+
+    /// A process that leads its group, and whose start time is its pid.
+    fn process(pid: u32, parent: u32, session: u32) -> Entry {
+        Entry {
+            id: Identity {
+                started: pid.into(),
+                pid,
+            },
+            parent,
+            group: pid,
+            session: Some(session),
+            ..Entry::default()
+        }
+    }
+
+    fn census(entries: impl IntoIterator<Item = Entry>) -> Census {
+        let all = entries.into_iter().chain([process(DAEMON, 1, DAEMON)]);
+        all.map(|entry| (entry.id.pid, entry)).collect()
+    }
+
+    fn tree(others: impl IntoIterator<Item = Entry>) -> Tree {
+        let first = process(FIRST, DAEMON, FIRST);
+        let id = first.id;
+        Tree::new(DAEMON, Some(id), &census(others.into_iter().chain([first])))
+    }
+
+    fn pids(tree: &Tree) -> Vec<u32> {
+        tree.living.iter().map(|entry| entry.id.pid).collect()
+    }
+
+    #[test]
+    fn descendants_and_their_sessions_belong_and_other_panes_do_not() {
+        let tree = tree([
+            process(11, 1, FIRST),
+            process(12, 11, 12),
+            process(13, 1, 12),
+            process(20, DAEMON, 20),
+            process(21, 1, 21),
+        ]);
+        assert_eq!(pids(&tree), [10, 11, 12, 13]);
+    }
+
+    #[test]
+    fn a_member_is_followed_until_its_pid_passes_to_another() {
+        let mut tree = tree([process(11, FIRST, 11)]);
+        tree.update(&census([process(11, 1, 11), process(12, 1, FIRST)]));
+        assert_eq!(pids(&tree), [11, 12]);
+
+        let mut successor = process(11, 1, 11);
+        successor.id.started = 99;
+        tree.update(&census([successor, process(13, 11, 11)]));
+        assert!(tree.living.is_empty());
+        tree.update(&census([process(14, 1, FIRST)]));
+        assert!(tree.living.is_empty());
+    }
+
+    #[test]
+    fn an_orphan_needs_all_of_the_evidence_and_brings_in_no_strangers() {
+        let orphan = |pid| Entry {
+            names_pane: true,
+            ..process(pid, 1, 30)
+        };
+        let older = orphan(9);
+        let elsewhere = Entry {
+            terminal: Some("pts/9".into()),
+            ..orphan(32)
+        };
+        let tmux = Entry {
+            args: vec!["tmux: server (/tmp/s)".into()],
+            ..orphan(33)
+        };
+        let tree = tree([process(30, 1, 30), orphan(31), older, elsewhere, tmux]);
+        assert_eq!(pids(&tree), [10, 31]);
+    }
+
+    #[test]
+    fn a_first_process_that_is_still_in_the_daemons_session_is_alone() {
+        let on_terminal = |pid, parent| Entry {
+            group: 3,
+            terminal: Some("pts/1".into()),
+            ..process(pid, parent, 3)
+        };
+        let first = on_terminal(FIRST, DAEMON);
+        let tree = Tree::new(DAEMON, Some(first.id), &census([first, on_terminal(3, 1)]));
+        assert_eq!(pids(&tree), [10]);
+        assert!(tree.whole_groups().is_empty());
+    }
+}

@@ -1,0 +1,147 @@
+//! A *census*: every process on the host, from one look.
+
+use std::collections::BTreeMap;
+
+use bstr::ByteSlice;
+
+use super::{Host, Probes, portable, procfs};
+use crate::base::deadline::Deadline;
+use crate::base::error::Result;
+use crate::base::id::PaneId;
+use crate::base::text::digits;
+
+/// Tells a process from any that has its pid later.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Identity {
+    /// When it started. The unit depends on the probes, but a later time is never a smaller number.
+    pub started: u64,
+    pub pid: u32,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum State {
+    #[default]
+    Running,
+    Stopped,
+    /// It has ended, and its parent has not yet taken its status.
+    Zombie,
+}
+
+/// One process in a census.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Entry {
+    pub id: Identity,
+    pub parent: u32,
+    pub group: u32,
+    /// Only `/proc` tells. No column of `ps` has it on every system.
+    pub session: Option<u32>,
+    /// A name for its controlling terminal, good only for comparing.
+    pub terminal: Option<Vec<u8>>,
+    /// The process group that is in front on that terminal.
+    pub group_in_front: Option<u32>,
+    pub state: State,
+    /// Its name and arguments. From `ps`, each word counts as an argument.
+    pub args: Vec<Vec<u8>>,
+    /// Its environment names the pane that was asked about. This is examined only for the pane's
+    /// first process, and for processes that may be the pane's orphans.
+    pub names_pane: bool,
+    pub is_caller: bool,
+}
+
+/// The pane that a census is taken for.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Subject {
+    pub daemon: u32,
+    pub pane: PaneId,
+    /// The pid of the process that tmux started in it.
+    pub first: u32,
+}
+
+impl Subject {
+    /// Whether `variables`, each as `NAME=value`, hold the `TMUX` and `TMUX_PANE` of this pane. A
+    /// value may be split at its spaces.
+    pub(super) fn is_named_in(&self, variables: &[&[u8]]) -> bool {
+        let daemon_in = |value: &&[u8]| {
+            let (rest, _session) = value.rsplit_once_str(",")?;
+            digits::<u32>(rest.rsplit_once_str(",")?.1)
+        };
+        let daemon = variables
+            .iter()
+            .skip_while(|variable| !variable.starts_with(b"TMUX="))
+            .find_map(daemon_in);
+        let pane = format!("TMUX_PANE={}", self.pane);
+        daemon == Some(self.daemon) && variables.contains(&pane.as_bytes())
+    }
+}
+
+/// Every process that the caller may see, by pid.
+pub(crate) type Census = BTreeMap<u32, Entry>;
+
+impl Host {
+    /// Lists every process. A probe that fails is an error, and never a shorter list.
+    pub fn census(&self, subject: Subject, deadline: Deadline) -> Result<Census> {
+        let entries = match self.probes {
+            Probes::Procfs => procfs::entries()?,
+            Probes::Portable => portable::entries(self, deadline)?,
+        };
+        let by_pid = entries.into_iter().map(|entry| (entry.id.pid, entry));
+        let mut census: Census = by_pid.collect();
+
+        let suspects = suspects(&census, subject);
+        let naming = match self.probes {
+            Probes::Procfs => procfs::naming(subject, &suspects),
+            Probes::Portable => portable::naming(self, subject, &suspects, deadline)?,
+        };
+        for (pid, entry) in &mut census {
+            entry.names_pane = naming.contains(pid);
+            entry.is_caller = *pid == std::process::id();
+        }
+        Ok(census)
+    }
+}
+
+/// The processes whose environment is worth reading.
+///
+/// An orphan is adopted by process 1, or by an ancestor that has asked for that. An ancestor of a
+/// pane's process is either in the pane or above the daemon.
+fn suspects(census: &Census, subject: Subject) -> Vec<&Entry> {
+    let Some(daemon) = census.get(&subject.daemon) else {
+        return Vec::new();
+    };
+    let line = std::iter::successors(Some(daemon), |entry| census.get(&entry.parent));
+    let above: Vec<u32> = line.take(census.len()).map(|entry| entry.parent).collect();
+    let may_be_orphan = |entry: &Entry| {
+        (entry.parent == 1 || above.contains(&entry.parent))
+            && entry.id.started >= daemon.id.started
+    };
+    census
+        .values()
+        .filter(|entry| entry.state != State::Zombie && entry.id != daemon.id)
+        .filter(|entry| entry.id.pid == subject.first || may_be_orphan(entry))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_environment_must_name_both_the_daemon_and_the_pane() {
+        let subject = Subject {
+            daemon: 70,
+            pane: PaneId::from_bytes(b"%3").unwrap(),
+            first: 71,
+        };
+        for (variables, named) in [
+            ("A=1 TMUX=/s,70,0 TMUX_PANE=%3", true),
+            ("TMUX_PANE=%3 TMUX=/a b,c/s,70,-1", true),
+            ("TMUX=/s,70,0 TMUX_PANE=%30", false),
+            ("TMUX=/s,700,0 TMUX_PANE=%3 B=,70,0", false),
+            ("OLD_TMUX=/s,70,0 TMUX_PANE=%3", false),
+            ("TMUX=/s,70,0", false),
+        ] {
+            let words: Vec<_> = variables.split(' ').map(str::as_bytes).collect();
+            assert_eq!(subject.is_named_in(&words), named, "{variables}");
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Sending signals.
+
+use std::io;
+
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal as Raw};
+
+use super::census::Identity;
+use super::process::to_pid;
+use super::{Host, Probes, procfs};
+
+/// A signal for [`Pane::signal`](crate::Pane::signal). It has no number, because those differ
+/// between systems.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Signal {
+    /// `SIGINT`, which Ctrl-C sends.
+    Interrupt,
+    /// `SIGTERM`, which asks a program to end.
+    Terminate,
+    /// `SIGHUP`, which says that the terminal has gone. Many servers reload on it.
+    Hangup,
+    /// `SIGKILL`, which no program can catch or ignore.
+    Kill,
+    /// `SIGQUIT`, which Ctrl-\ sends.
+    Quit,
+    /// `SIGSTOP`, which suspends a program.
+    Stop,
+    /// `SIGCONT`, which resumes a suspended program.
+    Continue,
+    /// `SIGUSR1`.
+    User1,
+    /// `SIGUSR2`.
+    User2,
+}
+
+impl Signal {
+    fn raw(self) -> Raw {
+        match self {
+            Self::Interrupt => Raw::INT,
+            Self::Terminate => Raw::TERM,
+            Self::Hangup => Raw::HUP,
+            Self::Kill => Raw::KILL,
+            Self::Quit => Raw::QUIT,
+            Self::Stop => Raw::STOP,
+            Self::Continue => Raw::CONT,
+            Self::User1 => Raw::USR1,
+            Self::User2 => Raw::USR2,
+        }
+    }
+}
+
+/// What a signal is sent to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Recipient {
+    Process(Identity),
+    /// All of a process group at one instant, so that a child that is being forked gets it too.
+    Group(u32),
+}
+
+/// What came of sending a signal.
+#[derive(Debug)]
+pub(crate) enum Delivery {
+    Delivered,
+    /// The recipient no longer exists.
+    Gone,
+    /// The system refused, as it does for another user's process.
+    Refused(io::Error),
+}
+
+impl Host {
+    /// Sends a signal if it can. The caller finds out what came of it by watching the process.
+    pub fn signal(&self, process: u32, signal: Signal) {
+        if let Some(pid) = to_pid(process) {
+            let _ = rustix::process::kill_process(pid, signal.raw());
+        }
+    }
+
+    /// Sends signals in order, and tells what came of each.
+    ///
+    /// The recipients must come from a census that was just taken. Only `/proc` is quick enough to
+    /// check a process's start time again.
+    pub fn signal_all(&self, batch: &[(Recipient, Signal)]) -> Vec<Delivery> {
+        let send = |&(recipient, signal): &(Recipient, Signal)| match self.send(recipient, signal) {
+            Ok(()) => Delivery::Delivered,
+            Err(Errno::SRCH) => Delivery::Gone,
+            Err(error) => Delivery::Refused(error.into()),
+        };
+        batch.iter().map(send).collect()
+    }
+
+    fn send(&self, recipient: Recipient, signal: Signal) -> Result<(), Errno> {
+        match recipient {
+            Recipient::Group(id) => rustix::process::kill_process_group(other(id)?, signal.raw()),
+            Recipient::Process(process) => {
+                if self.probes == Probes::Procfs && procfs::is_replaced(process) {
+                    return Err(Errno::SRCH);
+                }
+                rustix::process::kill_process(other(process.pid)?, signal.raw())
+            }
+        }
+    }
+}
+
+/// `id`, unless it is 0 or 1. To `kill`, those groups mean the caller's own and every process.
+fn other(id: u32) -> Result<Pid, Errno> {
+    to_pid(id).filter(|pid| !pid.is_init()).ok_or(Errno::PERM)
+}
