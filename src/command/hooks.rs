@@ -6,6 +6,8 @@
 //! the call is made again as the body of a hook of our own, because commands in a hook fire no
 //! hooks.
 
+use std::ffi::OsStr;
+
 use bstr::ByteSlice;
 
 use super::format::{plain, variable};
@@ -41,9 +43,19 @@ pub(super) fn probes<'a>(
             .clone()
             .find(|command| command.name() == name.as_bytes())
     };
-    let Some(reader) = UNFRAMED.into_iter().find_map(named) else {
+    // Hooks belong to sessions, so each target may have others.
+    let mut targets = Vec::new();
+    for command in commands.clone() {
+        let is_unframed = UNFRAMED
+            .iter()
+            .any(|name| command.name() == name.as_bytes());
+        if is_unframed && !targets.contains(&command.target()) {
+            targets.push(command.target());
+        }
+    }
+    if targets.is_empty() {
         return Ok(Vec::new());
-    };
+    }
     // What the hook of a row beside such a command prints would have no frame either.
     let fired = UNFRAMED
         .into_iter()
@@ -58,28 +70,32 @@ pub(super) fn probes<'a>(
     for hook in &hooks {
         any_is_set = any_is_set.followed_by(variable(&format!("{hook}{entry}")));
     }
-    let mut probes = vec![guard::unless_surely_not(
-        reader.target(),
-        any_is_set,
-        HOOKED,
-    )];
+    let mut probes: Vec<Command> = targets
+        .iter()
+        .map(|&target| guard::unless_surely_not(target, any_is_set.clone(), HOOKED))
+        .collect();
     if !shows_all {
-        for hook in hooks {
-            // On 3.2a this fails if there is no session, so it gets a line of its own.
-            let list = Command::new("show-options")
-                .arg("-Aq")
-                .opt("-t", reader.target())
-                .arg(hook);
-            let apart = escape::script([&list.unaliased()])?;
-            probes.push(
-                Command::new("if-shell")
-                    .args(["-F", "1", &apart])
-                    .unaliased(),
-            );
+        for target in targets {
+            for hook in &hooks {
+                probes.push(list_entries(hook, target)?);
+            }
         }
         probes.push(Command::print(BEGIN));
     }
     Ok(probes)
+}
+
+/// The command that prints each entry of `hook` that applies to `target`.
+fn list_entries(hook: &str, target: Option<&OsStr>) -> Result<Command> {
+    let list = Command::new("show-options")
+        .arg("-Aq")
+        .opt("-t", target)
+        .arg(hook);
+    // On 3.2a this fails if there is no session, so it gets a line of its own.
+    let apart = escape::script([&list.unaliased()])?;
+    Ok(Command::new("if-shell")
+        .args(["-F", "1", &apart])
+        .unaliased())
 }
 
 /// Tells whether `probes` found a hook, and takes what they printed out of `reply`.
