@@ -4,12 +4,15 @@
 //! CPU and memory come from `/proc`, so this needs Linux.
 
 use std::io::{self, Write};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
+use rustix::process::{Pid, Signal, kill_process};
 use tmuxkit::testing::TestServer;
 use tmuxkit::{
-    Command, Direction, NamedLayout, NewSession, NewWindow, Pane, Server, Split, Transport,
+    Command, Direction, NamedLayout, NewSession, NewWindow, Pane, Server, Split, Transport, Wait,
+    WaitSet,
 };
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -146,6 +149,96 @@ fn waits(transport: Transport) -> Outcome {
         median(delays)
     );
     Ok(())
+}
+
+fn sets(transport: Transport) -> Outcome {
+    let server = TestServer::with(Server::builder().transport(transport))?;
+    let program = || NewSession::new().argv(["cat", "-"]).keep_on_exit();
+    let mut panes = Vec::new();
+    let mut ttys = Vec::new();
+    for _ in 0..100 {
+        let pane = server.new_session(program())?.pane;
+        let tty = pane.format("#{pane_tty}")?.to_string();
+        ttys.push(fs::File::options().write(true).open(tty)?);
+        panes.push(pane);
+    }
+    let for_exits = || {
+        let mut waits = WaitSet::new();
+        panes.iter().for_each(|pane| waits.exit((), pane));
+        waits
+    };
+    let for_texts = || {
+        let mut waits = WaitSet::new();
+        for pane in &panes {
+            waits.text((), pane, Wait::text("needle"));
+        }
+        waits
+    };
+
+    let exits = load_of(&server, for_exits())?;
+    let quiet = load_of(&server, for_texts())?;
+    let (printing, alone) = thread::scope(|scope| -> Outcome<_> {
+        let (_going, stop) = mpsc::channel::<()>();
+        let ttys = &ttys;
+        scope.spawn(move || {
+            let period = Duration::from_millis(500);
+            while stop.recv_timeout(period) == Err(mpsc::RecvTimeoutError::Timeout) {
+                for mut tty in ttys {
+                    writeln!(tty, "one more line of output").expect("the pane is open");
+                }
+            }
+        });
+        Ok((load_of(&server, for_texts())?, load(&server)?))
+    })?;
+    println!(
+        "{transport:?}: a set of 100 waits takes {exits:.2}% of a core for exits, \
+         {quiet:.2}% for text in quiet panes, and {:.2}% if all of them print",
+        printing - alone
+    );
+
+    let text = delays(for_texts(), |round| Ok(writeln!(&ttys[round], "needle")?))?;
+    let mut pids = Vec::new();
+    for pane in &panes {
+        let pid = pane.info()?.pid.ok_or("the pane has no process")?;
+        pids.push(Pid::from_raw(pid.try_into()?).ok_or("0 is not a pid")?);
+    }
+    let exit = delays(for_exits(), |round| {
+        Ok(kill_process(pids[round], Signal::TERM)?)
+    })?;
+    for (what, delays) in [("an exit", exit), ("text", text)] {
+        let longest = delays.iter().copied().max().unwrap_or_default();
+        println!(
+            "{transport:?}: it notices {what} in {:.1?}, and {longest:.1?} at most",
+            median(delays)
+        );
+    }
+    Ok(())
+}
+
+/// The [`load`] while a thread waits on a set in which nothing ends.
+fn load_of(server: &Server, mut waits: WaitSet<()>) -> Outcome<f64> {
+    thread::scope(|scope| {
+        scope.spawn(|| assert!(waits.next(Duration::from_secs(13)).is_err()));
+        thread::sleep(Duration::from_secs(2));
+        load(server)
+    })
+}
+
+/// How long after each of several calls to `end` the set gives a wait back.
+fn delays(mut waits: WaitSet<()>, end: impl Fn(usize) -> Outcome) -> Outcome<Vec<Duration>> {
+    assert!(waits.next(Duration::from_secs(2)).is_err());
+    let mut delays = Vec::new();
+    for round in 0..21 {
+        delays.push(thread::scope(|scope| -> Outcome<_> {
+            let waiter = scope.spawn(|| waits.next(LONG).map(|_| Instant::now()));
+            // Each round comes at another point of the set's pauses.
+            thread::sleep(Duration::from_micros(200_000 + round as u64 * 20_900));
+            let ended = Instant::now();
+            end(round)?;
+            Ok(waiter.join().expect("no panic")? - ended)
+        })?);
+    }
+    Ok(delays)
 }
 
 fn watches() -> Outcome {
@@ -295,6 +388,10 @@ fn main() -> Outcome {
     if wanted("waits") {
         waits(Transport::Process)?;
         waits(Transport::Socket)?;
+    }
+    if wanted("sets") {
+        sets(Transport::Process)?;
+        sets(Transport::Socket)?;
     }
     if wanted("watches") {
         watches()?;

@@ -142,7 +142,7 @@ pub use base::text::Text;
 pub use base::version::Version;
 pub use command::Command;
 pub use drive::stop::Process;
-pub use drive::wait_set::*;
+pub use drive::wait_set::{Done, WaitSet};
 pub use drive::{Exit, Found, NewOutput, OutputCursor, Run, RunOutput, Wait};
 pub use host::{CallerIdentity, Relation, Signal};
 pub use objects::buffer::{BufferInfo, Buffers};
@@ -195,6 +195,7 @@ mod manual {
         Supervising: "../docs/supervising.md",
         Testing: "../docs/testing.md",
         Tokens: "../docs/tokens.md",
+        Waiting: "../docs/waiting.md",
         Watching: "../docs/watching.md",
     }
 }

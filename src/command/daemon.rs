@@ -255,6 +255,12 @@ impl Daemon {
         }
     }
 
+    /// Whether the two have the same fence, so that a call to one is a call to the other.
+    pub(crate) fn has_fence_of(&self, other: &Self) -> bool {
+        let started = |daemon: &Self| daemon.0.details.get().map(|details| details.started);
+        self == other && started(self) == started(other)
+    }
+
     /// Refuses a second handle whose id would mean something else here.
     pub(crate) fn require_same(&self, other: &Self) -> Result<()> {
         // A pid can come round again, so the start times must agree too.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::base::deadline::Pace;
+use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
 use crate::base::text::{Text, digits};
 use crate::command::Command;
@@ -42,7 +42,9 @@ impl fmt::Display for Exit {
 }
 
 row! {
-    Ending {
+    /// What tmux knows of a pane's process.
+    #[derive(Clone, PartialEq)]
+    pub(super) Ending {
         dead: bool = "pane_dead",
         status: Option<i32> = "pane_dead_status",
         signal: Option<Text> = "pane_dead_signal",
@@ -83,6 +85,56 @@ impl Ending {
     }
 }
 
+/// A wait for a program's end, taken one look at a time.
+#[derive(Default)]
+pub(super) struct ExitWait {
+    /// Whether a look has found the pane.
+    seen: bool,
+    /// Whether the process is known to have been reaped, so that tmux will learn no more of it.
+    reaped: bool,
+}
+
+impl ExitWait {
+    /// Looks once. `listed` saves asking tmux, and must have been read after the last step. `None`
+    /// means that the wait goes on. A step that tmux did not answer can be taken again.
+    pub fn step(
+        &mut self,
+        pane: &Pane,
+        listed: Option<Ending>,
+        wait: Deadline,
+    ) -> Result<Option<Exit>> {
+        let call = || pane.daemon.call().within(wait);
+        let ending = match listed.map_or_else(|| call().read(&pane.target()), Ok) {
+            Err(Error::NotFound { .. }) if self.seen => return Ok(Some(Exit::Unknown)),
+            ending => ending?,
+        };
+        self.seen = true;
+        if !ending.dead {
+            self.reaped = false;
+            return Ok(None);
+        }
+        if let Some(exit) = ending.exit() {
+            return Ok(Some(exit));
+        }
+        if self.reaped {
+            return Ok(Some(Exit::Unknown));
+        }
+        // The status comes when the daemon reaps the process, and it can miss the signal to do so.
+        // The end of another child reminds it.
+        let host = pane.daemon.host();
+        self.reaped = !ending.pid.is_some_and(|pid| host.process_exists(pid));
+        call()
+            .support(Command::new("run-shell").arg("true"))
+            .run()?;
+        Ok(None)
+    }
+
+    /// Whether the next look ends the wait, unless the pane is respawned first.
+    pub fn is_about_to_end(&self) -> bool {
+        self.reaped
+    }
+}
+
 impl Pane {
     /// Waits until the pane's program ends.
     ///
@@ -103,32 +155,13 @@ impl Pane {
     /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut).
     pub fn wait_for_exit(&self, timeout: Duration) -> Result<Exit> {
         let deadline = self.daemon.deadline(timeout);
-        let call = || self.daemon.call().within(deadline);
         let mut pace = Pace::new(deadline);
-        let mut seen = false;
-        let mut reaped = false;
+        let mut wait = ExitWait::default();
         loop {
-            let ending: Ending = match call().read(&self.target()) {
-                Err(Error::NotFound { .. }) if seen => return Ok(Exit::Unknown),
-                ending => ending?,
-            };
-            seen = true;
-            if let Some(exit) = ending.exit() {
+            if let Some(exit) = wait.step(self, None, deadline)? {
                 return Ok(exit);
             }
-            if ending.dead && reaped {
-                return Ok(Exit::Unknown);
-            }
-            if ending.dead {
-                // The status comes when the daemon reaps the process, and it can miss the signal to
-                // do so. The end of another child reminds it.
-                let host = self.daemon.host();
-                reaped = !ending.pid.is_some_and(|pid| host.process_exists(pid));
-                call()
-                    .support(Command::new("run-shell").arg("true"))
-                    .run()?;
-            }
-            if !reaped && !pace.pause() {
+            if !wait.is_about_to_end() && !pace.pause() {
                 return Err(self.timed_out("the program to end", deadline));
             }
         }

@@ -8,7 +8,7 @@ use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text;
-use crate::command::{Call, Command, unique};
+use crate::command::{Command, unique};
 use crate::objects::pane::Pane;
 use crate::objects::pane::capture::tidy;
 use crate::record::declare::row;
@@ -111,6 +111,41 @@ impl Grid {
     }
 }
 
+/// What a pane is captured for.
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    Look,
+    Grid,
+}
+
+/// What the commands of [`Pane::captures`] printed, and where the pane stood at that instant.
+pub(super) struct Captures {
+    pub scroll: Scroll,
+    pub depth: Depth,
+    /// The output of each command.
+    pub parts: Vec<Vec<u8>>,
+}
+
+impl Captures {
+    pub fn into_look(self) -> Result<Look> {
+        let [text] = self.parts.try_into().map_err(|_| missing_capture())?;
+        Ok(Look {
+            scroll: self.scroll,
+            text,
+        })
+    }
+
+    pub fn into_grid(self) -> Result<Grid> {
+        let [joined, apart, covered] = self.parts.try_into().map_err(|_| missing_capture())?;
+        Ok(Grid {
+            first: self.depth.left_out(self.scroll.history) as usize,
+            rows: mark_line_ends(&apart, &joined),
+            covered,
+            scroll: self.scroll,
+        })
+    }
+}
+
 /// A few short runs of rows from a pane's history.
 pub(super) struct Samples {
     pub scroll: Scroll,
@@ -120,38 +155,27 @@ pub(super) struct Samples {
 
 impl Pane {
     pub(super) fn look(&self, depth: Depth, wait: Deadline) -> Result<Look> {
-        let rows = self.looking(depth, wait).rows()?;
-        Ok(Look {
-            scroll: rows.first()?,
-            text: after_the_row(&rows.bytes)?.into(),
-        })
+        self.captured(Form::Look, depth, wait)?.into_look()
     }
 
-    /// As [`look`](Self::look), row by row. tmux does not say which rows wrapped, so they are
-    /// captured both joined and apart.
+    /// As [`look`](Self::look), row by row.
     pub(super) fn grid(&self, depth: Depth, wait: Deadline) -> Result<Grid> {
-        let divider = unique();
+        self.captured(Form::Grid, depth, wait)?.into_grid()
+    }
+
+    /// The commands that capture the pane for `form`.
+    pub(super) fn captures(&self, form: Form, depth: Depth) -> Result<Vec<Command>> {
+        let joined = self.capturing(depth).arg("-J");
+        if let Form::Look = form {
+            return Ok(vec![joined]);
+        }
+        // tmux does not say which rows wrapped, so they are captured both joined and apart.
         let apart = self
             .capturing(depth)
             .arg("-N")
             .flag("-T", self.daemon.has(Since::CAPTURE_TRIM)?);
-        let read = self
-            .looking(depth, wait)
-            .support(Command::print(&divider))
-            .then(apart)
-            .support(Command::print(&divider))
-            .then(self.command("capture-pane").arg("-paqJ"))
-            .rows()?;
-        let divider = divider + "\n";
-        let (joined, rest) = cut(after_the_row(&read.bytes)?, &divider)?;
-        let (apart, covered) = cut(rest, &divider)?;
-        let scroll: Scroll = read.first()?;
-        Ok(Grid {
-            first: depth.left_out(scroll.history) as usize,
-            rows: mark_line_ends(apart, joined),
-            covered: covered.into(),
-            scroll,
-        })
+        let covered = self.command("capture-pane").arg("-paqJ");
+        Ok(vec![joined, apart, covered])
     }
 
     /// Reads `runs` of rows, which count from the oldest row of history. tmux counts from the top
@@ -181,13 +205,27 @@ impl Pane {
         })
     }
 
-    /// A call that prints a [`Scroll`] and then the joined lines.
-    fn looking(&self, depth: Depth, wait: Deadline) -> Call<'_> {
-        self.daemon
+    fn captured(&self, form: Form, depth: Depth, wait: Deadline) -> Result<Captures> {
+        let divider = unique();
+        let mut call = self
+            .daemon
             .call()
             .within(wait)
-            .show::<Scroll>(&self.target())
-            .then(self.capturing(depth).arg("-J"))
+            .show::<Scroll>(&self.target());
+        for (number, capture) in self.captures(form, depth)?.into_iter().enumerate() {
+            if number > 0 {
+                call = call.support(Command::print(&divider));
+            }
+            call = call.then(capture);
+        }
+        let read = call.rows()?;
+        let divider = divider + "\n";
+        let parts = after_the_row(&read.bytes)?.split_str(&divider);
+        Ok(Captures {
+            scroll: read.first()?,
+            depth,
+            parts: parts.map(Vec::from).collect(),
+        })
     }
 
     fn capturing(&self, depth: Depth) -> Command {
@@ -214,11 +252,10 @@ fn mark_line_ends(apart: &[u8], mut joined: &[u8]) -> Vec<Vec<u8>> {
 }
 
 fn after_the_row(output: &[u8]) -> Result<&[u8]> {
-    cut(output, "|\n").map(|(_, rest)| rest)
+    let (_, rest) = output.split_once_str("|\n").ok_or_else(missing_capture)?;
+    Ok(rest)
 }
 
-fn cut<'a>(output: &'a [u8], at: &str) -> Result<(&'a [u8], &'a [u8])> {
-    output
-        .split_once_str(at)
-        .ok_or_else(|| Error::protocol("a capture is missing"))
+pub(super) fn missing_capture() -> Error {
+    Error::protocol("a capture is missing")
 }

@@ -145,6 +145,47 @@ fn a_regex_matches_by_lines() -> Outcome {
 }
 
 #[test]
+fn found_tells_which_text_matched() -> Outcome {
+    let (_server, Printer { pane, .. }) = showing("ready\n> ")?;
+    let found = pane.wait_for_text("> ", LONG)?;
+    assert_eq!(found.matched, "> ");
+    assert_eq!(found.group(0), Some(&found.matched));
+    assert_eq!((found.group(1), found.named("")), (None, None));
+    assert_eq!(pane.wait_until(|_| true, LONG)?.matched, "");
+    Ok(())
+}
+
+#[test]
+#[cfg(feature = "regex")]
+fn found_has_the_groups_of_the_first_match_that_counts() -> Outcome {
+    let (_server, mut printer) = showing("port 1 up\nport 2 up\n")?;
+    let wait = Wait::regex(r"port (?<port>\d+)( maybe)? (up)")?;
+    let found = printer.pane.wait_for(wait.clone(), LONG)?;
+    assert_eq!(found.matched, "port 1 up");
+    let groups = [1, 2, 3, 4, usize::MAX].map(|number| found.group(number).cloned());
+    let expected = [Some("1"), None, Some("up"), None, None];
+    assert_eq!(groups, expected.map(|group| group.map(Text::from)));
+    assert_eq!(found.named("port"), found.group(1));
+    assert_eq!(found.named("up"), None);
+
+    let cursor = printer.pane.output_cursor()?;
+    printer.print("port 3 up\n")?;
+    let found = printer.pane.wait_for(wait.since(&cursor), LONG)?;
+    assert_eq!(found.named("port"), Some(&"3".into()));
+    Ok(())
+}
+
+#[test]
+#[cfg(feature = "regex")]
+fn a_match_is_not_the_tail_of_a_line_that_starts_further_up() -> Outcome {
+    // The first look takes in only the end of the long line.
+    let text = format!("x{}\n{}42\n", "7".repeat(1000), "-\n".repeat(80));
+    let (_server, Printer { pane, .. }) = showing(&text)?;
+    assert_eq!(pane.wait_for(Wait::regex(r"^\d+$")?, LONG)?.matched, "42");
+    Ok(())
+}
+
+#[test]
 fn a_wait_ends_when_a_kept_pane_dies_and_keeps_its_last_words() -> Outcome {
     let (_server, made) = session()?;
     let options = NewWindow::new().shell("echo last words").keep_on_exit();

@@ -10,7 +10,6 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use super::grid::{Depth, Grid, SHALLOW, SHALLOW_ROWS};
-use super::wait::Reading;
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
 use crate::base::text::Text;
@@ -85,7 +84,8 @@ impl OutputCursor {
     /// The [usual errors](crate::Error).
     pub fn read(&mut self) -> Result<NewOutput> {
         let wait = Deadline::never();
-        let mut grid = self.deep_enough(wait)?;
+        let shallow = self.pane.grid(SHALLOW, wait)?;
+        let mut grid = self.deep_enough(&self.pane, shallow, wait)?;
         if self.may_also_fit_above(&grid, wait)? {
             grid = self.pane.grid(Depth::All, wait)?;
         }
@@ -106,20 +106,13 @@ impl OutputCursor {
         })
     }
 
-    /// For waits: only the text that is surely new. The cursor moves only if it has lost its place.
-    pub(super) fn fresh(&mut self, wait: Deadline) -> Result<Reading> {
-        let grid = self.deep_enough(wait)?;
-        let text = match self.place.awaited_in(&grid) {
-            Some(new) => new,
-            None => {
-                let new = self.place.surely_new_in(&grid);
-                self.place = Place::of(&grid);
-                new
-            }
-        };
-        Ok(Reading {
-            text,
-            dead: grid.scroll.dead,
+    /// For waits: only the text of `grid` that is surely new. The cursor moves only if it has lost
+    /// its place.
+    pub(super) fn fresh_in(&mut self, grid: &Grid) -> Vec<u8> {
+        self.place.awaited_in(grid).unwrap_or_else(|| {
+            let new = self.place.surely_new_in(grid);
+            self.place = Place::of(grid);
+            new
         })
     }
 
@@ -147,17 +140,16 @@ impl OutputCursor {
         Ok(true)
     }
 
-    /// A reading with enough history to take in the place. More may scroll by between two readings,
-    /// so each asks for twice what is needed.
-    fn deep_enough(&self, wait: Deadline) -> Result<Grid> {
+    /// The `shallow` reading, or one through `pane` with enough history to take in the place. More
+    /// may scroll by between two readings, so each asks for twice what is needed.
+    pub(super) fn deep_enough(&self, pane: &Pane, shallow: Grid, wait: Deadline) -> Result<Grid> {
+        let mut grid = shallow;
         let mut rows = SHALLOW_ROWS;
-        loop {
-            let grid = self.pane.grid(Depth::Rows(rows), wait)?;
-            let Some(needed) = self.place.needs_more_than(&grid) else {
-                return Ok(grid);
-            };
+        while let Some(needed) = self.place.needs_more_than(&grid) {
             rows = needed.max(rows).saturating_mul(2).min(i32::MAX as u32);
+            grid = pane.grid(Depth::Rows(rows), wait)?;
         }
+        Ok(grid)
     }
 }
 

@@ -1,1 +1,251 @@
 //! Waiting on many panes and jobs from one thread.
+//!
+//! Each wait is a [`Member`], and takes the same steps as it would alone. The members on one daemon
+//! are a [`Group`], which reads for all of them with one [`Survey`](survey::Survey). What a survey
+//! does not show for certain, such as why a pane is missing, the member asks tmux itself.
+
+mod freshness;
+mod group;
+mod member;
+mod survey;
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+use super::exit::{Exit, ExitWait};
+use super::run::RunOutput;
+use super::wait::{Found, Search, Wait};
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::base::text::Text;
+use crate::objects::pane::Pane;
+use group::Group;
+use member::{Awaited, Bounds, Member};
+
+/// How often a set checks for cancels and for ended processes, neither of which needs tmux.
+const TICK: Duration = Duration::from_millis(20);
+
+/// The waits that have ended and have not been given out yet, the oldest first.
+type Ended<K> = VecDeque<(K, Result<Done>)>;
+
+/// Any number of waits, on any panes and servers, from one thread.
+///
+/// Each wait is added with a key of your choice, and [`next`](Self::next) gives the keys back as
+/// the waits end. The set asks each server about all of its panes at once. It has no thread, so it
+/// looks only during `next`. Dropping it changes nothing in tmux.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let patience = std::time::Duration::from_secs(30);
+/// use tmuxkit::{Done, Exit, NewSession, WaitSet};
+///
+/// let mut waits = WaitSet::new();
+/// for status in 0..3 {
+///     let worker = NewSession::new().shell(format!("exit {status}")).keep_on_exit();
+///     waits.exit(status, &server.new_session(worker)?.pane);
+/// }
+/// while let Some((status, done)) = waits.next(patience)? {
+///     assert_eq!(done?, Done::Exit(Exit::Code(status)));
+/// }
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
+pub struct WaitSet<K> {
+    /// None of them is empty.
+    groups: Vec<Group<K>>,
+    ended: Ended<K>,
+}
+
+/// How a wait in a [`WaitSet`] ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Done {
+    /// The pane's program ended; see [`WaitSet::exit`].
+    Exit(Exit),
+    /// The text showed; see [`WaitSet::text`].
+    Found(Found),
+    /// The job finished.
+    Ran(RunOutput),
+}
+
+impl<K> WaitSet<K> {
+    /// Returns a set with no waits.
+    #[must_use]
+    pub fn new() -> Self {
+        Self {
+            groups: Vec::new(),
+            ended: Ended::new(),
+        }
+    }
+
+    /// Adds a wait for the pane's program to end. It ends as [`Pane::wait_for_exit`] would, with
+    /// [`Done::Exit`]. A pane that closes before the set first looks at it gives
+    /// [`NotFound`](Error::NotFound).
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::{Done, Exit, NewSession, WaitSet};
+    ///
+    /// let pane = server.new_session(NewSession::new().shell("exit 3").keep_on_exit())?.pane;
+    /// let mut waits = WaitSet::new();
+    /// waits.exit("build", &pane);
+    /// let next = waits.next(patience)?;
+    /// assert!(matches!(next, Some(("build", Ok(Done::Exit(Exit::Code(3)))))));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    pub fn exit(&mut self, key: K, pane: &Pane) {
+        self.add(Member::new(key, pane, Awaited::Exit(ExitWait::default())));
+    }
+
+    /// Adds a wait for text. It ends as [`Pane::wait_for`] would, with [`Done::Found`].
+    ///
+    /// For [`Wait::only_new`], this call asks tmux where the output ends now, and all that comes
+    /// later counts. If that fails, [`next`](Self::next) gives the error with the key.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session(tmuxkit::NewSession::new().argv(["cat"]))?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::{Done, Wait, WaitSet};
+    ///
+    /// let mut waits = WaitSet::new();
+    /// waits.text("echo", &pane, Wait::text("hello").only_new());
+    /// pane.send_line("hello")?;
+    /// assert!(matches!(waits.next(patience)?, Some(("echo", Ok(Done::Found(_))))));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    pub fn text(&mut self, key: K, pane: &Pane, wait: Wait) {
+        match Search::new(pane, wait) {
+            Ok(search) => self.add(Member::new(key, pane, Awaited::Text(Box::new(search)))),
+            Err(error) => self.ended.push_back((key, Err(error))),
+        }
+    }
+
+    /// Waits until one of the waits ends, takes it out of the set, and returns its key and its
+    /// result. Returns `None` if the set is empty. With a `timeout` of zero it still looks once.
+    ///
+    /// A wait that fails, or whose handle is [cancelled](crate::Cancel), comes back with its error,
+    /// and the others go on. A server that does not answer holds this call up for a second, and
+    /// for twice as long at each later try. Its waits fail with [`Timeout`](Error::Timeout) once
+    /// the tries add up to their handles' timeout.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session(tmuxkit::NewSession::new().argv(["cat"]))?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use std::time::Duration;
+    ///
+    /// use tmuxkit::{Error, Wait, WaitSet};
+    ///
+    /// let mut waits = WaitSet::new();
+    /// waits.text("echo", &pane, Wait::text("hello"));
+    /// assert!(matches!(waits.next(Duration::ZERO), Err(Error::WaitTimedOut { .. })));
+    ///
+    /// pane.send_line("hello")?;
+    /// assert!(matches!(waits.next(patience)?, Some(("echo", Ok(_)))));
+    /// assert!(waits.next(patience)?.is_none());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Only [`WaitTimedOut`](Error::WaitTimedOut), if no wait ends in time. They all stay in the
+    /// set.
+    pub fn next(&mut self, timeout: Duration) -> Result<Option<(K, Result<Done>)>> {
+        let deadline = Deadline::after(timeout);
+        // Once time is up, each server gets one more look.
+        let mut time_up = None;
+        loop {
+            for group in &mut self.groups {
+                group.end_cancelled(&mut self.ended);
+            }
+            self.groups.retain(|group| !group.is_empty());
+            if !self.ended.is_empty() || self.groups.is_empty() {
+                return Ok(self.ended.pop_front());
+            }
+            if deadline.passed() {
+                let time_up = *time_up.get_or_insert_with(Instant::now);
+                let mut groups = self.groups.iter();
+                match groups.position(|group| group.owes_a_look(time_up)) {
+                    Some(index) => self.look(index, deadline),
+                    None => return Err(self.timed_out(timeout)),
+                }
+            } else {
+                self.look_or_pause(deadline);
+            }
+        }
+    }
+
+    /// Returns how many waits [`next`](Self::next) has yet to give back.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// let mut waits = tmuxkit::WaitSet::new();
+    /// waits.exit("shell", &pane);
+    /// assert_eq!(waits.len(), 1);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn len(&self) -> usize {
+        self.groups.iter().map(Group::len).sum::<usize>() + self.ended.len()
+    }
+
+    /// Returns whether [`next`](Self::next) has given back every wait.
+    ///
+    /// ```
+    /// assert!(tmuxkit::WaitSet::<u32>::new().is_empty());
+    /// ```
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    fn add(&mut self, member: Member<K>) {
+        match self.groups.iter_mut().find(|group| group.admits(&member)) {
+            Some(group) => group.add(member),
+            None => self.groups.push(Group::of(member)),
+        }
+    }
+
+    /// Looks at the server whose look is the most overdue. If none is due, sleeps a little.
+    fn look_or_pause(&mut self, deadline: Deadline<'static>) {
+        self.groups.iter_mut().for_each(Group::take_hints);
+        let soonest = self.groups.iter().map(Group::due).zip(0..).min();
+        let Some((due, index)) = soonest else {
+            return;
+        };
+        match due.saturating_duration_since(Instant::now()) {
+            Duration::ZERO => self.look(index, deadline),
+            pause => thread::sleep(pause.min(TICK).min(deadline.remaining())),
+        }
+    }
+
+    fn look(&mut self, index: usize, deadline: Deadline<'static>) {
+        let cancels = self.groups.iter().flat_map(Group::cancels);
+        let bounds = Bounds {
+            cancels: cancels.cloned().collect(),
+            deadline,
+        };
+        self.groups[index].look(&bounds, &mut self.ended);
+    }
+
+    fn timed_out(&self, timeout: Duration) -> Error {
+        let what = format!("a wait to end, in a set of {}", self.len());
+        Error::waited(what, timeout, Text::default())
+    }
+}
+
+impl<K> Default for WaitSet<K> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<K> fmt::Debug for WaitSet<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WaitSet")
+            .field("len", &self.len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,5 +1,9 @@
 //! Waiting for something to show in a pane.
 
+mod found;
+mod needle;
+mod search;
+
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::time::{Duration, Instant};
@@ -7,15 +11,17 @@ use std::time::{Duration, Instant};
 use bstr::ByteSlice;
 
 use super::cursor::OutputCursor;
-use super::grid::{Depth, Look, SCREEN_ONLY, SHALLOW, SHALLOW_ROWS};
+use super::grid::{Look, SCREEN_ONLY};
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
-use crate::base::release;
-use crate::base::text::{self, Text};
+use crate::base::text::Text;
 use crate::objects::pane::Pane;
-use crate::objects::pane::capture::{tidy, trim_spaces};
+use crate::objects::pane::capture::tidy;
 #[cfg(feature = "regex")]
 use crate::record::filter::expr::Pattern;
+pub use found::Found;
+use needle::Needle;
+pub(super) use search::Search;
 
 /// What to wait for; see [`Pane::wait_for`].
 #[derive(Debug, Clone)]
@@ -25,27 +31,10 @@ pub struct Wait {
 }
 
 #[derive(Debug, Clone)]
-enum Needle {
-    Text(Text),
-    #[cfg(feature = "regex")]
-    Regex(Pattern),
-}
-
-#[derive(Debug, Clone)]
 enum Since {
     Ever,
     Now,
     Cursor(Box<OutputCursor>),
-}
-
-/// What a wait saw when it ended.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Found {
-    /// The text in which the condition held, with wrapped rows joined. It may lack older history.
-    pub screen: Text,
-    /// Whether the condition held at the first look, and so may be left over from before.
-    pub matched_at_entry: bool,
 }
 
 impl Wait {
@@ -69,7 +58,7 @@ impl Wait {
     /// let web = NewSession::new().shell("echo port 8080 is open; read request");
     /// let pane = server.new_session(web)?.pane;
     /// let found = pane.wait_for(Wait::regex(r"^port \d+ is open$")?, patience)?;
-    /// assert!(found.screen.contains("8080"));
+    /// assert_eq!(found.matched, "port 8080 is open");
     /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     ///
@@ -106,51 +95,36 @@ impl Wait {
     }
 }
 
-impl Needle {
-    fn is_in(&self, text: &[u8]) -> bool {
-        match self {
-            Self::Text(needle) => text.contains_str(needle) || ends_a_line(needle.as_bytes(), text),
-            #[cfg(feature = "regex")]
-            Self::Regex(pattern) => pattern.0.is_match(text),
-        }
-    }
-
-    fn describe(&self) -> String {
-        match self {
-            Self::Text(needle) => format!("{needle:?}"),
-            #[cfg(feature = "regex")]
-            Self::Regex(pattern) => format!("/{}/", pattern.0),
-        }
-    }
-}
-
-/// Whether `needle` ends in blanks, and the rest of it ends a line. A capture drops such blanks.
-fn ends_a_line(needle: &[u8], text: &[u8]) -> bool {
-    let bare = trim_spaces(needle);
-    bare.len() < needle.len() && (text.ends_with(bare) || text.contains_str([bare, b"\n"].concat()))
-}
-
-/// The text that a wait is to search, and whether the pane's program has ended.
-pub(super) struct Reading {
-    pub text: Vec<u8>,
-    pub dead: bool,
-}
-
-impl Reading {
-    fn of(look: &Look) -> Self {
-        Self {
-            text: tidy(&look.text),
-            dead: look.scroll.dead,
-        }
-    }
-}
-
 /// What one look of a wait found.
 pub(super) struct Seen {
     pub text: Text,
     /// Whether the wait's condition holds.
     pub holds: bool,
     pub dead: bool,
+}
+
+/// What a wait remembers of its earlier looks.
+#[derive(Default)]
+struct Progress {
+    last: Option<Text>,
+}
+
+impl Progress {
+    /// What a look at `pane` means for the wait. `None` means that it goes on.
+    fn judge(&mut self, pane: &Pane, look: Result<Seen>) -> Result<Option<Found>> {
+        let seen = match (look, &self.last) {
+            (Err(Error::NotFound { .. }), Some(text)) => return Err(pane.dead(text.clone())),
+            (seen, _) => seen?,
+        };
+        if seen.holds {
+            return Ok(Some(Found::new(seen.text, self.last.is_none())));
+        }
+        if seen.dead {
+            return Err(pane.dead(seen.text));
+        }
+        self.last = Some(seen.text);
+        Ok(None)
+    }
 }
 
 impl Pane {
@@ -202,32 +176,16 @@ impl Pane {
     /// another pane's cursor.
     pub fn wait_for(&self, wait: Wait, timeout: Duration) -> Result<Found> {
         let deadline = self.daemon.deadline(timeout);
-        let Wait { needle, since } = wait;
-        let mut cursor = match since {
-            Since::Ever => None,
-            Since::Now => Some(self.output_cursor()?),
-            Since::Cursor(cursor) if cursor.pane() == self => Some(*cursor),
-            Since::Cursor(_) => return Err(Error::invalid("cursor", "it belongs to another pane")),
-        };
-        let adds_spaces = self
-            .daemon
-            .is_between(release::Since::EMOJI_SPACED..release::Since::EMOJI_UNSPACED)?;
-        let holds = |text: &[u8]| {
-            needle.is_in(text)
-                || (adds_spaces && needle.is_in(&text.replace("\u{fe0f} ", "\u{fe0f}")))
-        };
-        let mut last = None;
-        self.poll(&needle.describe(), Pace::new(deadline), || {
-            let Reading { text, dead } = match &mut cursor {
-                Some(cursor) => cursor.fresh(deadline)?,
-                None => self.unseen(holds, &mut last, deadline)?,
-            };
-            Ok(Seen {
-                holds: holds(&text),
-                text: text.into(),
-                dead,
-            })
-        })
+        let mut search = Search::new(self, wait)?;
+        let mut pace = Pace::new(deadline);
+        loop {
+            if let Some(found) = search.step(self, None, deadline)? {
+                return Ok(found);
+            }
+            if !pace.pause() {
+                return Err(self.timed_out(&search.describe(), deadline));
+            }
+        }
     }
 
     /// Waits until `condition` holds for the screen, with wrapped rows joined.
@@ -299,43 +257,6 @@ impl Pane {
         })
     }
 
-    /// The newest text, if the wait's condition `holds` for it. Otherwise, text that takes in
-    /// everything printed since `last`, which at first is all the history.
-    fn unseen(
-        &self,
-        holds: impl Fn(&[u8]) -> bool,
-        last: &mut Option<Look>,
-        wait: Deadline,
-    ) -> Result<Reading> {
-        let look = self.look(SHALLOW, wait)?;
-        let mut reading = Reading::of(&look);
-        let is_enough = SHALLOW.covers(look.scroll.history)
-            || last
-                .as_ref()
-                .is_some_and(|last| scrolled_little(last, &look))
-            || holds(whole_lines(&reading.text));
-        if !is_enough {
-            reading = Reading::of(&self.look_back(last.as_ref(), &look, wait)?);
-        }
-        *last = Some(look);
-        Ok(reading)
-    }
-
-    /// A look that takes in all that was printed since `before`, where `now` is too shallow.
-    fn look_back(&self, before: Option<&Look>, now: &Look, wait: Deadline) -> Result<Look> {
-        if let Some(before) = before
-            && let Some(grown) = rows_scrolled(before, now)
-        {
-            // More may scroll by meanwhile, so this asks for twice what is needed.
-            let rows = grown.saturating_add(SHALLOW_ROWS).saturating_mul(2);
-            let look = self.look(Depth::Rows(rows), wait)?;
-            if rows_scrolled(before, &look).is_some_and(|grown| grown + SHALLOW_ROWS <= rows) {
-                return Ok(look);
-            }
-        }
-        self.look(Depth::All, wait)
-    }
-
     /// Looks, before any sleep and once more at the deadline, until the condition holds.
     pub(super) fn poll(
         &self,
@@ -343,25 +264,14 @@ impl Pane {
         mut pace: Pace,
         mut look: impl FnMut() -> Result<Seen>,
     ) -> Result<Found> {
-        let mut last: Option<Text> = None;
+        let mut progress = Progress::default();
         loop {
-            let seen = match (look(), &last) {
-                (Err(Error::NotFound { .. }), Some(text)) => return Err(self.dead(text.clone())),
-                (seen, _) => seen?,
-            };
-            if seen.holds {
-                return Ok(Found {
-                    screen: seen.text,
-                    matched_at_entry: last.is_none(),
-                });
-            }
-            if seen.dead {
-                return Err(self.dead(seen.text));
+            if let Some(found) = progress.judge(self, look())? {
+                return Ok(found);
             }
             if !pace.pause() {
                 return Err(self.timed_out(what, pace.deadline));
             }
-            last = Some(seen.text);
         }
     }
 
@@ -372,36 +282,6 @@ impl Pane {
             .unwrap_or_default();
         wait.missed(format!("{what} in pane {self}"), screen.into())
     }
-}
-
-/// The text of a shallow look without its first line, which may have started further up.
-fn whole_lines(text: &[u8]) -> &[u8] {
-    text.split_once_str("\n").map_or(&[], |(_, rest)| rest)
-}
-
-/// How many rows have gone into the history between two looks, if its size tells.
-fn rows_scrolled(before: &Look, now: &Look) -> Option<u32> {
-    let grown = now.scroll.history.checked_sub(before.scroll.history)?;
-    (!now.scroll.may_have_trimmed()).then_some(grown)
-}
-
-/// Whether the shallow look `now` surely takes in all that was printed since `before`.
-fn scrolled_little(before: &Look, now: &Look) -> bool {
-    const COMPARED: usize = 8;
-    const LITTLE: u32 = SHALLOW_ROWS / 2;
-    if !now.scroll.may_have_trimmed() {
-        return rows_scrolled(before, now).is_some_and(|grown| grown < LITTLE);
-    }
-    // The size of a full history tells how far it has moved only to within some whole trims. So
-    // the top of `now` must also be in `before`, and in one place only unless nothing has moved.
-    let old: Vec<_> = text::lines(whole_lines(&before.text)).collect();
-    let top: Vec<_> = text::lines(whole_lines(&now.text)).take(COMPARED).collect();
-    let grown = i64::from(now.scroll.history) - i64::from(before.scroll.history);
-    if grown == 0 {
-        return now.text == before.text || (!top.is_empty() && old.starts_with(&top));
-    }
-    grown.rem_euclid(now.scroll.trim().into()) < LITTLE.into()
-        && old.windows(COMPARED).filter(|lines| *lines == top).count() == 1
 }
 
 /// How a pane last looked, and since when.

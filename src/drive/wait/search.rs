@@ -1,0 +1,196 @@
+//! A wait for text, taken one look at a time, so that a single wait and a set of waits share it.
+
+use bstr::ByteSlice;
+
+use super::needle::{Match, Needle};
+use super::{Found, Progress, Seen, Since, Wait};
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::base::{release, text};
+use crate::drive::cursor::OutputCursor;
+use crate::drive::grid::{Captures, Depth, Form, Look, SHALLOW, SHALLOW_ROWS};
+use crate::objects::pane::Pane;
+use crate::objects::pane::capture::tidy;
+
+/// A wait for text that has begun.
+pub(in crate::drive) struct Search {
+    needle: Needle,
+    /// Whether this release puts a space after some emoji.
+    adds_spaces: bool,
+    /// Where new output starts, if only that counts.
+    cursor: Option<Box<OutputCursor>>,
+    /// The latest shallow look, if everything counts.
+    last: Option<Look>,
+    progress: Progress,
+}
+
+/// The text that a wait is to search, and whether the pane's program has ended.
+struct Reading {
+    text: Vec<u8>,
+    /// Whether the first line may have started further up.
+    is_cut: bool,
+    dead: bool,
+}
+
+impl Reading {
+    fn of(look: &Look, depth: Depth) -> Self {
+        Self {
+            text: tidy(&look.text),
+            is_cut: !depth.covers(look.scroll.history),
+            dead: look.scroll.dead,
+        }
+    }
+}
+
+impl Search {
+    pub fn new(pane: &Pane, wait: Wait) -> Result<Self> {
+        let cursor = match wait.since {
+            Since::Ever => None,
+            Since::Now => Some(Box::new(pane.output_cursor()?)),
+            Since::Cursor(cursor) if cursor.pane() == pane => {
+                pane.daemon.require_same(&cursor.pane().daemon)?;
+                Some(cursor)
+            }
+            Since::Cursor(_) => return Err(Error::invalid("cursor", "it belongs to another pane")),
+        };
+        let spaced = release::Since::EMOJI_SPACED..release::Since::EMOJI_UNSPACED;
+        Ok(Self {
+            needle: wait.needle,
+            adds_spaces: pane.daemon.is_between(spaced)?,
+            cursor,
+            last: None,
+            progress: Progress::default(),
+        })
+    }
+
+    pub fn describe(&self) -> String {
+        self.needle.describe()
+    }
+
+    /// The form of the captures with which each step begins.
+    pub fn form(&self) -> Form {
+        match self.cursor {
+            Some(_) => Form::Grid,
+            None => Form::Look,
+        }
+    }
+
+    /// Looks once. `shallow` saves asking tmux, unless more history is needed. `None` means that
+    /// the wait goes on. A step that tmux did not answer can be taken again.
+    pub fn step(
+        &mut self,
+        pane: &Pane,
+        shallow: Option<Captures>,
+        wait: Deadline,
+    ) -> Result<Option<Found>> {
+        let reading = self.read(pane, shallow, wait);
+        let matched = reading.as_ref().ok().and_then(|read| self.first_in(read));
+        let seen = reading.map(|reading| Seen {
+            text: reading.text.into(),
+            holds: matched.is_some(),
+            dead: reading.dead,
+        });
+        let found = self.progress.judge(pane, seen)?;
+        Ok(found
+            .zip(matched)
+            .map(|(found, matched)| found.with(matched)))
+    }
+
+    fn read(&mut self, pane: &Pane, shallow: Option<Captures>, wait: Deadline) -> Result<Reading> {
+        let Some(cursor) = &mut self.cursor else {
+            let look = match shallow {
+                Some(captures) => captures.into_look()?,
+                None => pane.look(SHALLOW, wait)?,
+            };
+            return self.unseen(pane, look, wait);
+        };
+        let grid = match shallow {
+            Some(captures) => captures.into_grid()?,
+            None => pane.grid(SHALLOW, wait)?,
+        };
+        let grid = cursor.deep_enough(pane, grid, wait)?;
+        Ok(Reading {
+            text: cursor.fresh_in(&grid),
+            is_cut: false,
+            dead: grid.scroll.dead,
+        })
+    }
+
+    /// The first match in `reading`. One in a line that may be cut is taken only if there is no
+    /// other, because its groups may be cut too.
+    fn first_in(&self, reading: &Reading) -> Option<Match> {
+        let first = self.find(&reading.text)?;
+        if !reading.is_cut {
+            return Some(first);
+        }
+        self.find(whole_lines(&reading.text)).or(Some(first))
+    }
+
+    fn find(&self, text: &[u8]) -> Option<Match> {
+        let found = self.needle.find(text);
+        if found.is_none() && self.adds_spaces {
+            return self.needle.find(&text.replace("\u{fe0f} ", "\u{fe0f}"));
+        }
+        found
+    }
+
+    /// The text of the shallow `look`, if the needle is in it. Otherwise, text that takes in
+    /// everything printed since the last look, which at first is all the history.
+    fn unseen(&mut self, pane: &Pane, look: Look, wait: Deadline) -> Result<Reading> {
+        let last = self.last.as_ref();
+        let mut reading = Reading::of(&look, SHALLOW);
+        let is_enough = !reading.is_cut
+            || last.is_some_and(|last| scrolled_little(last, &look))
+            || self.find(whole_lines(&reading.text)).is_some();
+        if !is_enough {
+            reading = look_back(pane, last, &look, wait)?;
+        }
+        self.last = Some(look);
+        Ok(reading)
+    }
+}
+
+/// A reading that takes in all that was printed since `before`, where `now` is too shallow.
+fn look_back(pane: &Pane, before: Option<&Look>, now: &Look, wait: Deadline) -> Result<Reading> {
+    if let Some(before) = before
+        && let Some(grown) = rows_scrolled(before, now)
+    {
+        // More may scroll by meanwhile, so this asks for twice what is needed.
+        let rows = grown.saturating_add(SHALLOW_ROWS).saturating_mul(2);
+        let look = pane.look(Depth::Rows(rows), wait)?;
+        if rows_scrolled(before, &look).is_some_and(|grown| grown + SHALLOW_ROWS <= rows) {
+            return Ok(Reading::of(&look, Depth::Rows(rows)));
+        }
+    }
+    Ok(Reading::of(&pane.look(Depth::All, wait)?, Depth::All))
+}
+
+/// The text of a shallow look without its first line, which may have started further up.
+fn whole_lines(text: &[u8]) -> &[u8] {
+    text.split_once_str("\n").map_or(&[], |(_, rest)| rest)
+}
+
+/// How many rows have gone into the history between two looks, if its size tells.
+fn rows_scrolled(before: &Look, now: &Look) -> Option<u32> {
+    let grown = now.scroll.history.checked_sub(before.scroll.history)?;
+    (!now.scroll.may_have_trimmed()).then_some(grown)
+}
+
+/// Whether the shallow look `now` surely takes in all that was printed since `before`.
+fn scrolled_little(before: &Look, now: &Look) -> bool {
+    const COMPARED: usize = 8;
+    const LITTLE: u32 = SHALLOW_ROWS / 2;
+    if !now.scroll.may_have_trimmed() {
+        return rows_scrolled(before, now).is_some_and(|grown| grown < LITTLE);
+    }
+    // The size of a full history tells how far it has moved only to within some whole trims. So
+    // the top of `now` must also be in `before`, and in one place only unless nothing has moved.
+    let old: Vec<_> = text::lines(whole_lines(&before.text)).collect();
+    let top: Vec<_> = text::lines(whole_lines(&now.text)).take(COMPARED).collect();
+    let grown = i64::from(now.scroll.history) - i64::from(before.scroll.history);
+    if grown == 0 {
+        return now.text == before.text || (!top.is_empty() && old.starts_with(&top));
+    }
+    grown.rem_euclid(now.scroll.trim().into()) < LITTLE.into()
+        && old.windows(COMPARED).filter(|lines| *lines == top).count() == 1
+}

@@ -1,0 +1,190 @@
+//! One wait in a set.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use super::Done;
+use super::freshness::Freshness;
+use super::survey::{Listed, Questions, Survey};
+use crate::base::cancel::Cancel;
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::command::Daemon;
+use crate::drive::exit::ExitWait;
+use crate::drive::grid::{Captures, SHALLOW};
+use crate::drive::wait::Search;
+use crate::objects::pane::Pane;
+
+/// How long a server has to answer at the first try, and past the end of a call to `next`.
+pub(super) const FIRST_TRY: Duration = Duration::from_secs(1);
+
+/// What ends every call to tmux during one look.
+pub(super) struct Bounds {
+    /// The cancels of all members of the set, so that none has to wait for another's server.
+    pub cancels: Vec<Cancel>,
+    /// The end of the call to `next`.
+    pub deadline: Deadline<'static>,
+}
+
+impl Bounds {
+    /// `daemon`, with calls that keep within these bounds and take at most `limit`.
+    pub fn apply(&self, daemon: &Daemon, limit: Duration) -> Daemon {
+        daemon.through(daemon.tmux().with(|tmux| {
+            tmux.timeout = limit.min(self.deadline.remaining().saturating_add(FIRST_TRY));
+            tmux.cancels.clone_from(&self.cancels);
+        }))
+    }
+}
+
+pub(super) enum Awaited {
+    Exit(ExitWait),
+    Text(Box<Search>),
+}
+
+/// How a member comes by its pane's text in one survey.
+#[derive(Clone)]
+pub(super) enum Share {
+    /// It is in these of the survey's captures.
+    Captured(Range<usize>),
+    /// If it needs the text, a later survey brings it.
+    Later,
+    /// If it needs the text, it asks tmux itself.
+    Alone,
+}
+
+/// What came of showing a survey to a member.
+pub(super) enum Turn {
+    Ended(Done),
+    GoesOn,
+    /// It needs captures that the survey does not have.
+    PutOff,
+}
+
+pub(super) struct Member<K> {
+    pub key: K,
+    pub pane: Pane,
+    awaited: Awaited,
+    freshness: Freshness,
+    /// When it was added, or there was last a sign that it is about to end.
+    pub stirred: Instant,
+    /// Whether the host showed such a sign when it was last asked.
+    hinted: bool,
+    /// How long tmux has been waited for in vain since it last answered for this member.
+    pub unanswered: Duration,
+}
+
+impl<K> Member<K> {
+    pub fn new(key: K, pane: &Pane, awaited: Awaited) -> Self {
+        Self {
+            key,
+            pane: pane.clone(),
+            awaited,
+            freshness: Freshness::default(),
+            stirred: Instant::now(),
+            hinted: false,
+            unanswered: Duration::ZERO,
+        }
+    }
+
+    pub fn cancels(&self) -> &[Cancel] {
+        &self.pane.daemon.tmux().cancels
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.pane.daemon.tmux().is_cancelled()
+    }
+
+    /// How long its next call may take, if one at the `first` try would. Each try takes as long as
+    /// that and all the failed ones together, so the time doubles.
+    pub fn limit(&self, first: Duration) -> Duration {
+        let left = self.timeout().saturating_sub(self.unanswered);
+        first.saturating_add(self.unanswered).min(left)
+    }
+
+    /// The error with which it ends, if tmux has not answered `command` for too long.
+    pub fn timed_out(&self, command: &str) -> Option<Error> {
+        (self.unanswered >= self.timeout()).then(|| Error::Timeout {
+            command: command.into(),
+            after: self.timeout(),
+        })
+    }
+
+    fn timeout(&self) -> Duration {
+        self.pane.daemon.tmux().timeout
+    }
+
+    /// Asks the host whether it may be about to end. That only brings a look forward. A sign that
+    /// lasts counts once, since tmux's pids may mean nothing in this process's namespace.
+    pub fn take_hint(&mut self) {
+        let pid = self.freshness.row().and_then(|row| row.ending.pid);
+        let hinted = pid.is_some_and(|pid| !self.pane.daemon.host().process_exists(pid));
+        if hinted && !self.hinted {
+            self.stirred = Instant::now();
+        }
+        self.hinted = hinted;
+    }
+
+    /// Adds the captures that it needs to `questions`, if there is room.
+    pub fn ask_for_text(&self, questions: &mut Questions) -> Share {
+        match &self.awaited {
+            Awaited::Text(search) if self.freshness.may_have_changed() => {
+                match self.pane.captures(search.form(), SHALLOW) {
+                    Ok(captures) => questions
+                        .capture(captures)
+                        .map_or(Share::Later, Share::Captured),
+                    Err(_) => Share::Alone,
+                }
+            }
+            _ => Share::Later,
+        }
+    }
+
+    /// Takes one step by what `survey` shows. `reach` gives the pane for any call of its own.
+    pub fn take_turn(
+        &mut self,
+        survey: &Survey,
+        share: Share,
+        reach: impl Fn(&Pane) -> Pane,
+    ) -> Result<Turn> {
+        let listed = survey.listed(&self.pane);
+        self.note(listed);
+        let never = Deadline::never();
+        let done = match &mut self.awaited {
+            Awaited::Exit(wait) => {
+                let pane = reach(&self.pane);
+                let mut exit = wait.step(&pane, listed.map(|row| row.ending.clone()), never)?;
+                if exit.is_none() && wait.is_about_to_end() {
+                    exit = wait.step(&pane, None, never)?;
+                }
+                exit.map(Done::Exit)
+            }
+            Awaited::Text(_) if !self.freshness.may_have_changed() => None,
+            Awaited::Text(search) => {
+                let shallow = match (listed, share) {
+                    (Some(_), Share::Later) => return Ok(Turn::PutOff),
+                    (Some(listed), Share::Captured(places)) => {
+                        survey.captures(places).map(|parts| Captures {
+                            scroll: listed.scroll.clone(),
+                            depth: SHALLOW,
+                            parts,
+                        })
+                    }
+                    _ => None,
+                };
+                let found = search.step(&reach(&self.pane), shallow, never)?;
+                self.freshness.note_read(survey.asked);
+                found.map(Done::Found)
+            }
+        };
+        Ok(done.map_or(Turn::GoesOn, Turn::Ended))
+    }
+
+    fn note(&mut self, listed: Option<&Listed>) {
+        if let (Some(before), Some(now)) = (self.freshness.row(), listed)
+            && before.ending != now.ending
+        {
+            self.stirred = Instant::now();
+        }
+        self.freshness.note_row(listed);
+    }
+}
