@@ -147,7 +147,22 @@ fn is_out_of_sight(error: &io::Error) -> bool {
 
 /// Whether another process has this one's pid now.
 pub(super) fn is_replaced(process: Identity) -> bool {
-    Stat::of(process.pid).is_some_and(|stat| stat.started != process.started)
+    identity(process.pid).is_some_and(|holder| holder != process)
+}
+
+pub(super) fn identity(pid: u32) -> Option<Identity> {
+    let started = Stat::of(pid)?.started;
+    Some(Identity { started, pid })
+}
+
+/// The children of all of a process's threads, as far as they can be read.
+pub(super) fn children(process: u32) -> Vec<u32> {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter();
+    let lists = threads
+        .flatten()
+        .filter_map(|thread| fs::read(thread.ok()?.path().join("children")).ok());
+    let pids = |list: Vec<u8>| Vec::from_iter(list.split_str(" ").filter_map(digits::<u32>));
+    lists.flat_map(pids).collect()
 }
 
 /// The pids of those `suspects` whose environment names the pane.

@@ -89,6 +89,20 @@ impl Host {
         batch.iter().map(send).collect()
     }
 
+    /// Kills a process that cannot be kept stopped, and returns the children that it had at the
+    /// last instant. Only `/proc` is quick enough to tell them.
+    pub fn kill_parent(&self, parent: Identity) -> Vec<Identity> {
+        let recipient = Recipient::Process(parent);
+        let is_held = self.probes == Probes::Procfs && self.send(recipient, Signal::Stop).is_ok();
+        let children = match is_held {
+            true => procfs::children(parent.pid),
+            false => Vec::new(),
+        };
+        // If this fails, the next census still has the process.
+        let _ = self.send(recipient, Signal::Kill);
+        children.into_iter().filter_map(procfs::identity).collect()
+    }
+
     fn send(&self, recipient: Recipient, signal: Signal) -> Result<(), Errno> {
         match recipient {
             Recipient::Group(id) => rustix::process::kill_process_group(other(id)?, signal.raw()),

@@ -211,6 +211,25 @@ fn a_forker_cannot_outrun_it() -> Outcome {
 }
 
 #[test]
+fn a_process_that_keeps_changing_its_pid_ends_too() -> Outcome {
+    skip_unless_installed!("perl");
+    let server = TestServer::new()?;
+    // Every generation holds the lock, and one that outlasts the time limit says so.
+    let hops = r#"$SIG{HUP} = $SIG{TERM} = "IGNORE"; open L, ">lock"; flock L, 2;
+        syswrite STDOUT, "ready"; $end = time + 60; while (time < $end) { exit if fork }
+        open F, ">outlasted""#;
+    let pane = start(
+        &server,
+        shell(format!("perl -e {} & read line", quote(hops))),
+    )?;
+    pane.terminate(SHORT)?;
+    let lock = fs::File::open(server.dir().join("lock"))?;
+    rustix::fs::flock(lock, rustix::fs::FlockOperation::LockExclusive)?;
+    assert!(!server.dir().join("outlasted").exists());
+    Ok(())
+}
+
+#[test]
 fn a_shells_job_cleans_up_before_the_shell_is_hung_up_on() -> Outcome {
     for name in ["sh", "bash", "zsh", "fish"] {
         skip_unless_installed!(name);
@@ -444,6 +463,48 @@ fn a_probe_that_fails_is_an_error_and_leaves_nothing_stopped() -> Outcome {
         assert!(is_running(pid) && !is_stopped(pid));
         pane.terminate(Duration::ZERO)?;
         assert_gone(&[pid]);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_process_that_may_not_be_signalled_is_an_error_and_the_rest_end() -> Outcome {
+    const SOCKET: &str = "TMUXKIT_OWN_SOCKET";
+    skip_unless!(
+        IS_LINUX && rustix::process::geteuid().is_root(),
+        "it needs root on Linux"
+    );
+    skip_unless_installed!("setpriv");
+    let parent = |child: &mut process::Command| {
+        let server = TestServer::new()?;
+        let it = stubborn(&server)?;
+        let program = format!("trap '' HUP; setpriv --reuid 65534 sleep 101 & {it} & {IDLE}");
+        let pane = start(&server, shell(program).keep_on_exit())?;
+        let strangers = find(&pane, &["sleep", "101"])?.pid;
+        let own = pids(&server, 1);
+
+        // The child gives up root's right to signal other users' processes.
+        let mut limited = process::Command::new("setpriv");
+        limited.args(["--bounding-set=-kill", "--inh-caps=-kill"]);
+        limited.arg(child.get_program()).args(child.get_args());
+        limited.env_remove("TMUX").env_remove("TMUX_PANE");
+        passes(
+            limited
+                .env(CHILD_VARIABLE, "1")
+                .env(SOCKET, server.socket_path()),
+        )?;
+        assert_gone(&own);
+        assert!(is_running(strangers));
+        signal(strangers, Sig::KILL)
+    };
+    with_child(parent, || {
+        let server = builder().socket_path(env::var(SOCKET)?).build()?;
+        let pane = server.pane("%0".parse()?)?;
+        let strangers = find(&pane, &["sleep", "101"])?.pid;
+        assert_contains(
+            fails!(pane.terminate(SHORT), Io),
+            &format!("kill pid {strangers} in"),
+        );
         Ok(())
     })
 }

@@ -46,9 +46,13 @@ struct Force<'s, 'a> {
 impl Force<'_, '_> {
     fn run(&mut self) -> Result<()> {
         let mut pace = Pace::new(self.deadline);
-        while !self.survey.tree.living.is_empty() {
+        loop {
             self.stop()?;
+            // With no member in sight, this still reaches any that hide in the tree's groups.
             self.kill()?;
+            if self.survey.tree.living.is_empty() {
+                return Ok(());
+            }
             let has_time = pace.pause();
             self.survey.refresh()?;
             if !has_time && !self.survey.tree.living.is_empty() {
@@ -56,7 +60,6 @@ impl Force<'_, '_> {
                 return Err(self.deadline.missed(what, Text::default()));
             }
         }
-        Ok(())
     }
 
     /// The members to be killed now.
@@ -82,15 +85,15 @@ impl Force<'_, '_> {
             // tmux continues a first process that stops, and all of its group with it. So that one
             // is killed at once.
             let first = self.survey.tree.first().map(|first| first.id);
-            let first = first.filter(|first| loose.contains(first));
-            let mut others = self.survey.tree.whole_groups();
-            others.extend(loose.iter().map(|&id| Recipient::Process(id)));
-
-            let mut batch = Vec::from_iter(first.map(|id| (Recipient::Process(id), Signal::Kill)));
-            batch.extend(each(&others, Signal::Stop));
-            self.survey.send(&batch);
-            self.killed.extend(first);
-            self.stopped.extend(others);
+            if let Some(first) = first.filter(|first| loose.contains(first)) {
+                let children = self.survey.pane.daemon.host().kill_parent(first);
+                self.survey.tree.adopt(children);
+                self.killed.insert(first);
+            }
+            let mut recipients = self.survey.tree.whole_groups();
+            recipients.extend(loose.iter().map(|&id| Recipient::Process(id)));
+            self.survey.send(&each(&recipients, Signal::Stop));
+            self.stopped.extend(recipients);
 
             let has_time = pace.pause();
             self.survey.refresh()?;

@@ -69,7 +69,15 @@ impl<'a> Survey<'a> {
 
     /// Looks again. Signals must follow a look at once, before a pid can pass to another process.
     pub fn refresh(&mut self) -> Result<()> {
-        self.tree.update(&take_census(self.pane, self.subject)?);
+        let unseen = self.tree.update(&take_census(self.pane, self.subject)?);
+        // A census can miss a process that forks and exits, but a signal to its group cannot.
+        let probe = |&id: &u32| (Recipient::Group(id), Signal::Continue);
+        let deliveries = self.send(&Vec::from_iter(unseen.iter().map(probe)));
+        for (id, delivery) in unseen.into_iter().zip(deliveries) {
+            if matches!(delivery, Delivery::Delivered) {
+                self.tree.keep_group(id);
+            }
+        }
         Ok(())
     }
 

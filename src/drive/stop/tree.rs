@@ -18,6 +18,8 @@ pub(super) struct Tree {
     /// The ids of the sessions and process groups that members started. Only their descendants can
     /// be in those, and an id is not given out again while it is in use.
     founded: BTreeSet<u32>,
+    /// The process groups that only members can be in, and that were in use at the last look.
+    groups: BTreeSet<u32>,
     /// The members that have not ended, oldest first.
     pub living: Vec<Entry>,
 }
@@ -34,13 +36,15 @@ impl Tree {
         tree
     }
 
-    pub fn update(&mut self, census: &Census) {
+    /// Takes in a new census, and returns the tree's groups in which that shows nobody any more.
+    pub fn update(&mut self, census: &Census) -> Vec<u32> {
         let is_reused = |id: &u32| {
             // Some systems forget when a zombie started.
             let holder = census.get(id).filter(|entry| entry.id.started != 0);
             holder.is_some_and(|entry| !self.known.contains(&entry.id))
         };
         self.founded.retain(|id| !is_reused(id));
+        self.groups.retain(|id| !is_reused(id));
 
         let terminal = self.terminal(census);
         let mut members: Vec<&Entry> = Vec::new();
@@ -75,6 +79,22 @@ impl Tree {
         self.living.sort_by_key(|entry| entry.id);
         let in_use: BTreeSet<u32> = census.values().flat_map(circles).collect();
         self.founded.retain(|id| in_use.contains(id));
+
+        let inside = census.values().filter(|entry| self.is_in_founded(entry));
+        let groups = inside.map(|entry| entry.group).collect();
+        let before = std::mem::replace(&mut self.groups, groups);
+        before.difference(&in_use).copied().collect()
+    }
+
+    /// Keeps a group that is still in use, though the last census showed nobody in it.
+    pub fn keep_group(&mut self, id: u32) {
+        self.groups.insert(id);
+        self.founded.insert(id);
+    }
+
+    /// Counts children of a member that no census has shown yet.
+    pub fn adopt(&mut self, children: Vec<Identity>) {
+        self.known.extend(children);
     }
 
     /// The process that tmux started, if it has not ended.
@@ -93,12 +113,10 @@ impl Tree {
 
     /// The process groups that hold only members, and no wrapper.
     pub fn whole_groups(&self) -> BTreeSet<Recipient> {
-        let inside = self.living.iter().filter(|entry| self.is_in_founded(entry));
-        let mut groups: BTreeSet<_> = inside.map(|entry| Recipient::Group(entry.group)).collect();
-        for wrapper in self.living.iter().filter(|entry| is_wrapper(entry)) {
-            groups.remove(&Recipient::Group(wrapper.group));
-        }
-        groups
+        let wrappers = self.living.iter().filter(|entry| is_wrapper(entry));
+        let spared: BTreeSet<u32> = wrappers.map(|entry| entry.group).collect();
+        let whole = self.groups.difference(&spared);
+        whole.map(|&id| Recipient::Group(id)).collect()
     }
 
     fn is_in_founded(&self, entry: &Entry) -> bool {
