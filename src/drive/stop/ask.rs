@@ -38,8 +38,8 @@ struct Asking {
 impl Asking {
     /// The signals that are due.
     ///
-    /// `SIGTERM` goes out once, because what starts after it may be part of cleaning up. Shells come
-    /// last, because a shell that is hung up on cuts its jobs short.
+    /// `SIGTERM` goes out once, because what starts after it may be part of cleaning up. Shells
+    /// come last, because a shell that is hung up on cuts its jobs short.
     fn next(&mut self, tree: &Tree) -> Vec<(Recipient, Signal)> {
         let (shells, programs): (Vec<&Entry>, Vec<&Entry>) = tree
             .living

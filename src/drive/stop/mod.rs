@@ -34,9 +34,9 @@ pub struct Process {
 impl Pane {
     /// Lists the pane's processes that have not ended, oldest first.
     ///
-    /// They are the process that tmux started, those on its terminal, and all their descendants. One
-    /// that has lost both its parent and the terminal counts if its environment names the pane. So
-    /// a dead pane can have processes too.
+    /// They are the process that tmux started, those on its terminal, and all their descendants.
+    /// One that has lost both its parent and the terminal counts if its environment names the pane.
+    /// So a dead pane can have processes too.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

@@ -18,8 +18,8 @@ impl Pane {
     /// Sends `signal` to the job in front, which is the process group that would get Ctrl-C. At a
     /// prompt that is the shell. `Ok` means that the signal was delivered.
     ///
-    /// Unlike a key, it arrives whatever mode the pane or its terminal is in. tmux at once continues
-    /// the process that it started in a pane, so [`Signal::Stop`] lasts only for others.
+    /// Unlike a key, it arrives whatever mode the pane or its terminal is in. tmux at once
+    /// continues the process that it started in a pane, so [`Signal::Stop`] lasts only for others.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

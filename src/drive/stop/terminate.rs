@@ -18,10 +18,10 @@ impl Pane {
     /// Ends all of the pane's [`processes`](Self::processes), and returns how its program ended. On
     /// `Ok` all have gone.
     ///
-    /// Each gets `SIGTERM`, and interactive shells get `SIGHUP` once the others have ended. Whatever
-    /// is left after `grace` is killed. The pane then closes or remains, as its options say. A
-    /// [`held`](crate::Split::held) program never starts, and a dead pane loses what its program
-    /// left behind. The manual's page on stopping says what can escape.
+    /// Each gets `SIGTERM`, and interactive shells get `SIGHUP` once the others have ended.
+    /// Whatever is left after `grace` is killed. The pane then closes or remains, as its options
+    /// say. A [`held`](crate::Split::held) program never starts, and a dead pane loses what its
+    /// program left behind. The manual's page on stopping says what can escape.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
