@@ -2,7 +2,7 @@
 
 use crate::fixture::*;
 
-fn program(name: &str) -> assert_cmd::Command {
+pub fn program(name: &str) -> assert_cmd::Command {
     let mut command = assert_cmd::Command::new(example(name));
     let path = [
         tmux().parent().unwrap().as_os_str(),
@@ -17,7 +17,7 @@ fn program(name: &str) -> assert_cmd::Command {
     command
 }
 
-fn output(program: &mut assert_cmd::Command) -> String {
+pub fn output(program: &mut assert_cmd::Command) -> String {
     String::from_utf8_lossy(&program.assert().success().get_output().stdout).into()
 }
 

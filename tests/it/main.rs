@@ -38,6 +38,7 @@ mod snapshot;
 mod soak;
 mod socket;
 mod stopping;
+mod supervisor;
 mod surface;
 mod tags;
 mod tokens;
