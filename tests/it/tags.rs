@@ -1,5 +1,7 @@
 //! Tags, and queries with columns of the caller's own.
 
+use std::slice;
+
 use proptest::prelude::*;
 
 use crate::fixture::*;
@@ -93,7 +95,10 @@ fn any_value_is_found_exactly() -> Outcome {
             let other = server.new_session(idle().tag("é", os(&longer)))?;
             assert_eq!(panes(&server, "é", &value)?, [made.pane]);
             assert_eq!(windows(&server, "é", &value)?, [made.window]);
-            assert_eq!(sessions(&server, "é", &value)?, [made.session.clone()]);
+            assert_eq!(
+                sessions(&server, "é", &value)?,
+                slice::from_ref(&made.session)
+            );
             made.session.kill()?;
             Ok(other.session.kill()?)
         };
@@ -149,8 +154,11 @@ fn a_shared_window_has_the_tags_of_each_of_its_sessions() -> Outcome {
     first.window.link_into(&second.session, Position::Free)?;
     second.window.kill()?;
     for value in [b"a", b"b"] {
-        assert_eq!(windows(&server, "role", value)?, [first.window.clone()]);
-        assert_eq!(panes(&server, "role", value)?, [first.pane.clone()]);
+        assert_eq!(
+            windows(&server, "role", value)?,
+            slice::from_ref(&first.window)
+        );
+        assert_eq!(panes(&server, "role", value)?, slice::from_ref(&first.pane));
     }
     Ok(())
 }
