@@ -14,7 +14,7 @@ use crate::objects::pane::Pane;
 /// While nothing stirs, each pause is this many times as long as the look before it.
 const IDLE_RATIO: u32 = 60;
 const SHORTEST_IDLE: Duration = Duration::from_millis(25);
-const LONGEST_IDLE: Duration = Duration::from_millis(500);
+const LONGEST_IDLE: Duration = Duration::from_secs(1);
 
 pub(super) struct Group<K> {
     members: Vec<Member<K>>,
