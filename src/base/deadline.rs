@@ -56,11 +56,6 @@ impl<'a> Deadline<'a> {
         Self::after(self.remaining().min(limit)).or_cancelled(self.cancels)
     }
 
-    /// A deadline that is `limit` from now, or this one if that is later.
-    pub fn at_least(self, limit: Duration) -> Self {
-        Self::after(self.remaining().max(limit)).or_cancelled(self.cancels)
-    }
-
     pub fn elapsed(&self) -> Duration {
         self.start.elapsed()
     }

@@ -61,6 +61,8 @@ pub(crate) enum Obstacle {
     InputBlocked,
     /// The pane's one pipe is taken.
     Piped,
+    /// Another caller has changed the pane since this one looked at it.
+    Overtaken,
 }
 
 /// Why a call failed, for a caller that may try another way.

@@ -7,7 +7,11 @@ pub(crate) const PREFIX: &str = "tmuxkit_";
 
 /// A name that no other call, in this process or another, will use.
 pub(crate) fn unique() -> String {
-    // Every `RandomState` has keys of its own. 48 bits are plenty, and keep the name short.
-    let random = RandomState::new().hash_one(std::process::id()) >> 16;
-    format!("{PREFIX}{random:012x}")
+    format!("{PREFIX}{:012x}", random())
+}
+
+/// A random number of 48 bits. That is plenty, and keeps a name short.
+pub(crate) fn random() -> u64 {
+    // Every `RandomState` has keys of its own.
+    RandomState::new().hash_one(std::process::id()) >> 16
 }

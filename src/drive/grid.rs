@@ -228,7 +228,7 @@ impl Pane {
         })
     }
 
-    fn capturing(&self, depth: Depth) -> Command {
+    pub(super) fn capturing(&self, depth: Depth) -> Command {
         let start = match depth {
             Depth::Rows(rows) => format!("-{rows}"),
             Depth::All => "-".into(),

@@ -13,5 +13,5 @@ pub(crate) mod wait_set;
 
 pub use cursor::{NewOutput, OutputCursor};
 pub use exit::Exit;
-pub use run::{Run, RunOutput};
+pub use run::{Job, Run, RunOutput};
 pub use wait::{Found, Wait};

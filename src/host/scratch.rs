@@ -33,12 +33,14 @@ impl Host {
 }
 
 impl Scratch {
-    /// How the name of every such folder starts.
-    pub const PREFIX: &str = "tmuxkit-";
+    fn within(parent: &Path) -> Result<Self> {
+        Self::named(parent, "tmuxkit-")
+    }
 
-    pub(super) fn within(parent: &Path) -> Result<Self> {
+    /// A new folder in `parent`, whose name starts with `prefix`.
+    pub(super) fn named(parent: &Path, prefix: &str) -> Result<Self> {
         tempfile::Builder::new()
-            .prefix(Self::PREFIX)
+            .prefix(prefix)
             .permissions(Permissions::from_mode(0o700))
             .tempdir_in(parent)
             .map(Self)
@@ -72,7 +74,7 @@ impl Scratch {
 }
 
 #[cfg(not(target_vendor = "apple"))]
-fn make_fifo(path: &Path) -> io::Result<()> {
+pub(super) fn make_fifo(path: &Path) -> io::Result<()> {
     Ok(rustix::fs::mkfifoat(
         rustix::fs::CWD,
         path,
@@ -82,27 +84,27 @@ fn make_fifo(path: &Path) -> io::Result<()> {
 
 /// rustix has no `mkfifo` on macOS. If the program fails, opening the FIFO reports that.
 #[cfg(target_vendor = "apple")]
-fn make_fifo(path: &Path) -> io::Result<()> {
+pub(super) fn make_fifo(path: &Path) -> io::Result<()> {
     std::process::Command::new("mkfifo")
         .arg(path)
         .status()
         .map(drop)
 }
 
+/// Opens a file without waiting, even if it is a FIFO. Reads and writes never block either.
+pub(super) fn open_at_once(path: &Path, access: OFlags) -> io::Result<File> {
+    let flags = access | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+}
+
 impl Fifo {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
-        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-        Ok(Self(rustix::fs::open(path, flags, Mode::empty())?.into()))
+        open_at_once(path, OFlags::RDONLY).map(Self)
     }
 
     /// Reads what has been written.
     pub fn read(&self, buffer: &mut [u8]) -> Result<stream::Received> {
         stream::read_some(&self.0, buffer)
-    }
-
-    /// Whether it is empty and no process has it open for writing.
-    pub fn is_released(&self) -> bool {
-        matches!(self.read(&mut [0]), Ok(stream::Received::End))
     }
 }
 

@@ -3,156 +3,262 @@
 //! | name | what it is |
 //! |---|---|
 //! | `run` | the script that the shell sources |
-//! | `command` | the caller's command, which the script sources |
-//! | `gate/` | where the shell makes the file `in` as it starts the command |
+//! | `command` | an empty file, which loses its name and then gets the command's text |
+//! | `go` | a FIFO that is open for as long as some caller *attends* to the command |
 //! | `held` | a FIFO that the shell has open for as long as it is in the script |
-//! | `status` | the command's status and a line feed, once it has ended |
-//! | `split` | there if stdout and stderr reach the terminal by different ways |
+//! | `log` | the shell's report, a line at a time: `split`, `ready`, `begun` and the status |
 //!
-//! The gate settles whether the command starts. A folder can be removed only while it is empty, and
-//! no file can be made in it afterwards, so either the shell gets in or the caller calls it off.
+//! The shell opens `command`, logs `ready`, and reads `go`. A line there starts the command, and
+//! the end of input calls it off. So a caller that is killed at any instant leaves no command half
+//! handed over, no file with its text, and no lock.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{env, io};
 
-use rustix::fs::FlockOperation;
+use bstr::ByteSlice;
+use rustix::fs::OFlags;
 
+use super::scratch::{make_fifo, open_at_once};
+use super::stream::{self, Received};
 use super::{Fifo, Host, Scratch};
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::digits;
 
-/// A command's folder. It is removed on drop, unless it is [left](Self::leave).
+/// How a stage's name starts. The pid of its pane's first process and a dash follow.
+const PREFIX: &str = "tmuxkit-job";
+/// More than a shell ever logs.
+const LONGEST_LOG: u64 = 256;
+
+/// A command's folder, in the hands of the caller that made it. It is removed on drop, unless it is
+/// [kept](Self::keep).
 pub(crate) struct Stage {
-    /// It is dropped before `held`, because a shell that opened the FIFO after that could hang.
+    /// It is dropped before the FIFOs, because a shell that opened one after that could hang.
     dir: Scratch,
+    attendance: Attendance,
+}
+
+/// Shows other processes that this one is waiting for a command. It ends with the process.
+#[derive(Debug)]
+pub(crate) struct Attendance {
+    go: File,
     held: Fifo,
-    /// The folder, locked so that no other process clears it away while this one needs it.
-    lock: File,
+}
+
+/// How far the shell has got with a stage's command.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Progress {
+    pub step: Step,
+    /// Whether stdout and stderr reach the terminal by different ways.
+    pub split: bool,
+    /// How long ago the shell last reported.
+    pub age: Duration,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) enum Step {
+    /// The folder is not there.
+    #[default]
+    Gone,
+    /// The shell has not come to the command yet, or the command was called off.
+    Unstarted,
+    /// The shell is waiting to be handed the command.
+    Ready,
+    Running,
+    /// The shell left the script and logged no status: it was interrupted, replaced or ended.
+    Abandoned,
+    Ended(i32),
+}
+
+impl Step {
+    /// Whether the shell is inside the script, and the command has not ended.
+    pub fn is_in_use(self) -> bool {
+        matches!(self, Self::Ready | Self::Running)
+    }
+}
+
+/// Where stages are made. Their paths get typed, so this avoids a `$TMPDIR` whose name a line editor
+/// could take for keys, or a shell for more than a name.
+fn parent() -> PathBuf {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+ ".contains(byte);
+    let temp = env::temp_dir();
+    if temp.is_absolute() && temp.as_os_str().as_bytes().iter().all(is_plain) {
+        temp
+    } else {
+        "/tmp".into()
+    }
 }
 
 impl Host {
-    /// A new stage. Its path gets typed, so it avoids a `$TMPDIR` whose name a line editor could
-    /// take for keys, or a shell for more than a name.
-    pub fn stage(&self) -> Result<Stage> {
-        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+ ".contains(byte);
-        let temp = env::temp_dir();
-        let dir = if temp.is_absolute() && temp.as_os_str().as_bytes().iter().all(is_plain) {
-            Scratch::within(&temp)?
-        } else {
-            Scratch::within(Path::new("/tmp"))?
-        };
+    /// A new stage, for a pane whose first process is `first`.
+    pub fn stage(&self, first: u32) -> Result<Stage> {
+        let dir = Scratch::named(&parent(), &format!("{PREFIX}{first}-"))?;
+        let go = dir.path().join("go");
+        let go = make_fifo(&go)
+            .and_then(|()| open_at_once(&go, OFlags::RDWR))
+            .map_err(staging)?;
         let held = dir.fifo("held")?;
-        let lock = File::open(dir.path()).map_err(staging)?;
-        // Where the file system has no locks, nobody else gets one either.
-        let _ = rustix::fs::flock(&lock, FlockOperation::NonBlockingLockExclusive);
-        Ok(Stage { dir, held, lock })
+        Ok(Stage {
+            dir,
+            attendance: Attendance { go, held },
+        })
     }
 
-    /// Whether a shell is inside the command of the stage at `dir`, whichever process made that.
-    pub fn stage_is_in_use(&self, dir: &Path) -> bool {
-        match Fifo::open(&dir.join("held")) {
-            Ok(held) => !held.is_released() && status(dir).is_none(),
-            Err(error) => error.kind() != ErrorKind::NotFound,
+    /// Attends to the stage at `dir`, whichever process made it, if it is there.
+    pub fn attend(&self, dir: &Path) -> Option<Attendance> {
+        is_a_stage(dir).then_some(())?;
+        Some(Attendance {
+            go: open_at_once(&dir.join("go"), OFlags::RDONLY).ok()?,
+            held: Fifo::open(&dir.join("held")).ok()?,
+        })
+    }
+
+    /// Whether some process is attending to the stage at `dir`.
+    pub fn is_attended(&self, dir: &Path) -> bool {
+        // A FIFO that has no reader cannot be opened like this.
+        is_a_stage(dir) && open_at_once(&dir.join("go"), OFlags::WRONLY).is_ok()
+    }
+
+    pub fn progress(&self, dir: &Path) -> Result<Progress> {
+        let read = read_progress(dir).and_then(|progress| match progress.step {
+            // The shell may have entered the script between the reads of the FIFO and the log.
+            Step::Abandoned => read_progress(dir),
+            _ => Ok(progress),
+        });
+        match read {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Progress::default()),
+            read => read.map_err(|error| Error::io(format!("read the folder {dir:?}"), error)),
         }
     }
 
-    /// Removes the stage at `dir` if nobody needs it any more, and says whether it is gone.
-    pub fn clear_stage(&self, dir: &Path) -> bool {
-        match fs::symlink_metadata(dir) {
-            Err(error) => return error.kind() == ErrorKind::NotFound,
-            Ok(about) if !about.is_dir() => return true,
-            Ok(about) if about.uid() != rustix::process::geteuid().as_raw() => return false,
-            Ok(_) => {}
+    /// Removes the stage at `dir`, if it is this user's.
+    pub fn clear_stage(&self, dir: &Path) {
+        let is_ours = |about: fs::Metadata| about.uid() == rustix::process::geteuid().as_raw();
+        if is_a_stage(dir) && fs::symlink_metadata(dir).is_ok_and(is_ours) {
+            let _ = fs::remove_dir_all(dir);
         }
-        // The path comes from an option, which anybody can set to anything.
-        let held = dir.join("held");
-        let is_fifo = fs::symlink_metadata(&held).is_ok_and(|held| held.file_type().is_fifo());
-        if !is_fifo || !Stage::is_held_file(&held) {
-            return true;
+    }
+
+    /// Removes the stages that panes have left behind by going before their jobs were collected.
+    pub fn sweep_stages(&self) {
+        for entry in fs::read_dir(parent()).into_iter().flatten().flatten() {
+            let dir = entry.path();
+            let is_idle = |progress: Progress| !progress.step.is_in_use();
+            if first_process(&dir).is_some_and(|first| !self.process_exists(first))
+                && !self.is_attended(&dir)
+                && self.progress(&dir).is_ok_and(is_idle)
+            {
+                self.clear_stage(&dir);
+            }
         }
-        let Ok(lock) = File::open(dir) else {
-            return false;
-        };
-        rustix::fs::flock(&lock, FlockOperation::NonBlockingLockExclusive).is_ok()
-            && !self.stage_is_in_use(dir)
-            && fs::remove_dir_all(dir).is_ok()
+    }
+}
+
+/// The pid in the name of a stage.
+fn first_process(dir: &Path) -> Option<u32> {
+    let name = dir.file_name().map(OsStr::as_bytes)?;
+    let (pid, _) = name.strip_prefix(PREFIX.as_bytes())?.split_once_str("-")?;
+    digits(pid)
+}
+
+/// Whether `dir` is a stage. Its path comes from an option, which anybody can set to anything.
+fn is_a_stage(dir: &Path) -> bool {
+    let is_fifo = |about: fs::Metadata| about.file_type().is_fifo();
+    first_process(dir).is_some() && fs::symlink_metadata(dir.join("held")).is_ok_and(is_fifo)
+}
+
+fn read_progress(dir: &Path) -> io::Result<Progress> {
+    first_process(dir).ok_or(ErrorKind::NotFound)?;
+    // The FIFO is read before the log, because the shell logs the status and then lets go.
+    let released = is_released(&Fifo::open(&dir.join("held"))?);
+    let file = open_at_once(&dir.join("log"), OFlags::RDONLY)?;
+    let mut log = Vec::new();
+    (&file).take(LONGEST_LOG).read_to_end(&mut log)?;
+    let lines = || {
+        log.lines_with_terminator()
+            .filter_map(|line| line.strip_suffix(b"\n"))
+    };
+    let has = |word: &str| lines().any(|line| line == word.as_bytes());
+    let step = match lines().find_map(digits) {
+        Some(status) => Step::Ended(status),
+        None if has("begun") && released => Step::Abandoned,
+        None if has("begun") => Step::Running,
+        None if has("ready") && !released => Step::Ready,
+        None => Step::Unstarted,
+    };
+    Ok(Progress {
+        step,
+        split: has("split"),
+        age: file.metadata()?.modified()?.elapsed().unwrap_or_default(),
+    })
+}
+
+/// Whether no shell has `held` open. The bytes with which a shell wakes a caller are passed over.
+fn is_released(held: &Fifo) -> bool {
+    let read = || held.read(&mut [0; 16]);
+    match read() {
+        Ok(Received::Bytes(_)) => matches!(read(), Ok(Received::End)),
+        first => matches!(first, Ok(Received::End)),
     }
 }
 
 impl Stage {
     /// Whether `file` is the FIFO of some stage, which may have been removed since.
     pub fn is_held_file(file: &Path) -> bool {
-        let starts = |name: Option<&OsStr>, start: &str| {
-            name.is_some_and(|name| name.as_bytes().starts_with(start.as_bytes()))
-        };
-        starts(file.file_name(), "held")
-            && starts(file.parent().and_then(Path::file_name), Scratch::PREFIX)
+        let is_held = |name: &OsStr| name.as_bytes().starts_with(b"held");
+        file.file_name().is_some_and(is_held) && file.parent().and_then(first_process).is_some()
     }
 
     pub fn path(&self) -> &Path {
         self.dir.path()
     }
 
-    /// Writes the script and the command, and opens the gate.
-    pub fn fill(&self, script: &str, command: &[u8]) -> Result<()> {
-        let dir = self.path();
-        fs::write(dir.join("run"), script)
-            .and_then(|()| fs::write(dir.join("command"), command))
-            // If the shell made this file, its `umask` could keep us from reading it.
-            .and_then(|()| fs::write(dir.join("status"), ""))
-            .and_then(|()| fs::create_dir(dir.join("gate")))
+    pub fn attendance(&self) -> &Attendance {
+        &self.attendance
+    }
+
+    /// Writes the script, and makes the files that it opens.
+    pub fn fill(&self, script: &str) -> Result<()> {
+        // If the shell made the log, its `umask` could keep us from reading it.
+        [("run", script), ("command", ""), ("log", "")]
+            .into_iter()
+            .try_for_each(|(name, text)| self.dir.write(name, text))
             .map_err(staging)
     }
 
-    /// Whether the shell has come through the gate.
-    pub fn is_entered(&self) -> bool {
-        self.path().join("gate/in").exists()
+    /// Hands the command to a shell that is [`Ready`](Step::Ready). After an error it never starts.
+    pub fn hand_over(&self, command: &[u8]) -> Result<()> {
+        let path = self.path().join("command");
+        let mut file = open_at_once(&path, OFlags::WRONLY).map_err(staging)?;
+        fs::remove_file(path)
+            .and_then(|()| file.write_all(command))
+            .and_then(|()| (&self.attendance.go).write_all(b"\n"))
+            .map_err(staging)
     }
 
-    /// Shuts the gate, so that the command never starts. False if it has started already.
-    pub fn call_off(&self) -> Result<bool> {
-        match fs::remove_dir(self.path().join("gate")) {
-            Ok(()) => Ok(true),
-            Err(_) if self.is_entered() => Ok(false),
-            Err(error) => Err(Error::io("call off the command", error)),
-        }
+    /// Calls off a command that has been handed over. False if the shell has taken it.
+    pub fn take_back(&self) -> bool {
+        matches!((&self.attendance.go).read(&mut [0]), Ok(1))
     }
 
-    /// Whether no shell is in the script.
-    pub fn is_released(&self) -> bool {
-        self.held.is_released()
-    }
-
-    /// Whether a shell is in the script, and the command has not ended.
-    pub fn is_in_use(&self) -> bool {
-        !self.is_released() && self.status().is_none()
-    }
-
-    pub fn status(&self) -> Option<i32> {
-        status(self.path())
-    }
-
-    pub fn has_split_output(&self) -> bool {
-        self.path().join("split").exists()
-    }
-
-    /// Leaves the folder for [`Host::clear_stage`], without the command's text.
-    pub fn leave(mut self) {
-        if fs::remove_file(self.path().join("command")).is_ok() {
-            self.dir.keep();
-        }
-        // A child that another thread is just starting shares the lock, so closing is not enough.
-        let _ = rustix::fs::flock(&self.lock, FlockOperation::Unlock);
+    /// Leaves the folder for [`Host::clear_stage`].
+    pub fn keep(mut self) -> Attendance {
+        self.dir.keep();
+        self.attendance
     }
 }
 
-fn status(dir: &Path) -> Option<i32> {
-    digits(fs::read(dir.join("status")).ok()?.strip_suffix(b"\n")?)
+impl Attendance {
+    /// Sleeps until `due`, or until a shell that is in the script, or yet to come to it, gets on.
+    pub fn rest(&self, due: Deadline) {
+        let _ = stream::wait_to_read(&self.held, due);
+    }
 }
 
 fn staging(error: io::Error) -> Error {

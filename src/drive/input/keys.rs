@@ -151,6 +151,7 @@ impl Pane {
             }
             pressed => pressed,
         })
+        .map_err(Failure::into_error)
     }
 
     /// Turns `synchronize-panes` off for this pane and back on within one invocation, so that

@@ -15,7 +15,7 @@ use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
 use crate::command::format::variable;
-use crate::command::{Command, Failure, Guard, Obstacle, refuse_if, unique};
+use crate::command::{Call, Command, Failure, Guard, Obstacle, refuse_if, unique};
 use crate::host::Terminal;
 use crate::objects::pane::Pane;
 use crate::objects::spawn::held::IS_HELD;
@@ -25,7 +25,7 @@ use crate::transport::INPUT_LIMIT;
 use text::Line;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Way {
+pub(super) enum Way {
     /// As if typed. Short text goes in the command line.
     Typed,
     /// As if typed, and never in the command line, which tmux logs.
@@ -209,9 +209,20 @@ impl Pane {
     }
 
     fn write(&self, bytes: &[u8], way: Way) -> Result<()> {
+        self.write_after(bytes, way, |call| call)
+            .map_err(Failure::into_error)
+    }
+
+    /// Writes `bytes`, right after what `before` adds to the call.
+    pub(super) fn write_after<'a>(
+        &'a self,
+        bytes: &'a [u8],
+        way: Way,
+        before: impl FnOnce(Call<'a>) -> Call<'a>,
+    ) -> Result<(), Failure> {
         let call = self.harmful()?;
         if bytes.is_empty() {
-            let call = call.require(&self.target()).guard(self.refuse_blocked());
+            let call = before(call.require(&self.target())).guard(self.refuse_blocked());
             return self.explained(call.try_run());
         }
         // Input over its own limit gets that error when it is sent.
@@ -224,7 +235,7 @@ impl Pane {
             .arg("-d")
             .flag("-p", way == Way::Pasted);
         // The guard comes after the buffer is filled, since the pane may die while that waits.
-        let sent = buffer::fill(call, name.as_ref(), bytes, way == Way::Typed)
+        let sent = before(buffer::fill(call, name.as_ref(), bytes, way == Way::Typed))
             .guard(self.refuse_blocked())
             .then(paste)
             .try_run();
@@ -279,11 +290,11 @@ impl Pane {
 
     /// If [`refuse_blocked`](Self::refuse_blocked) stopped the input, finds out which of the three
     /// it was.
-    fn explained(&self, sent: Result<(), Failure>) -> Result<()> {
+    fn explained(&self, sent: Result<(), Failure>) -> Result<(), Failure> {
         let Err(Failure::Blocked(Obstacle::InputBlocked, passed_since)) = sent else {
-            return sent.map_err(Failure::into_error);
+            return sent;
         };
-        Err(match self.read::<Intake>()? {
+        Err(Failure::Other(match self.read::<Intake>()? {
             Intake { dead: true, .. } => self.dead(Text::default()),
             Intake { held: true, .. } => self.busy(IS_HELD),
             Intake { in_mode: true, .. } => self.busy_in_mode(),
@@ -291,7 +302,7 @@ impl Pane {
                 input_off: true, ..
             } => self.busy("its input is off; call `set_input(true)` first"),
             _ => passed_since,
-        })
+        }))
     }
 }
 

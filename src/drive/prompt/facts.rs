@@ -23,7 +23,8 @@ row! {
         dead: bool = "pane_dead",
         in_mode: bool = "pane_in_mode",
         held: bool = "?@tmuxkit-held,1,0",
-        ledger: Text = "@tmuxkit-runs",
+        ledger: Text = "@tmuxkit-jobs",
+        known_prompts: Text = "@tmuxkit-prompts",
         alternate: bool = "alternate_on",
         cursor_x: u32 = "cursor_x",
         cursor_y: u32 = "cursor_y",
@@ -48,6 +49,9 @@ pub(super) struct Facts {
     pub family: Option<Family>,
     /// Whether that leader is still inside a run.
     pub in_a_run: bool,
+    pub ledger: Ledger,
+    /// Whether some job of the pane has not been seen to end.
+    pub has_running_job: bool,
 }
 
 /// Tells which shell a process is. It remembers its last answer, since that may cost reading a file.
@@ -83,9 +87,7 @@ impl Recognizer {
 fn is_in_a_run(host: &Host, leader: &Leader, ledger: &Ledger) -> bool {
     match &leader.files {
         Some(files) => files.iter().any(|file| Stage::is_held_file(file)),
-        None => ledger
-            .stages_of(leader.pid)
-            .any(|stage| host.stage_is_in_use(stage)),
+        None => ledger.has_running_job(host, Some(leader.pid)),
     }
 }
 
@@ -108,6 +110,8 @@ impl Facts {
         Ok(Self {
             family: leader.and_then(|leader| recognizer.family(host, leader)),
             in_a_run: leader.is_some_and(|leader| is_in_a_run(host, leader, &ledger)),
+            has_running_job: ledger.has_running_job(host, None),
+            ledger,
             view: View {
                 report,
                 screen: screen.into(),

@@ -6,9 +6,8 @@ use bstr::ByteSlice;
 
 use super::facts::Facts;
 use super::shell::Family;
-use super::{Prompt, line};
-use crate::drive::run::ledger::Ledger;
-use crate::drive::run::script;
+use super::{Dialect, Prompt, line};
+use crate::drive::run::marker;
 use crate::host::{Activity, Leader, Stage, Terminal};
 
 /// How long another program may stay in front, in case it is just ending.
@@ -40,6 +39,7 @@ pub(super) enum Hindrance {
     EarlierRun,
     /// A shell is waiting for input, perhaps in its `read`.
     Question,
+    TextAfterCursor,
 }
 
 /// What is remembered from earlier looks.
@@ -110,16 +110,44 @@ pub(super) fn judge(facts: &Facts, past: Past) -> State {
     }
     State::Ready(Prompt {
         dialect: family.dialect(),
-        pid: leader.pid,
         stranger: leader.stranger,
-        ledger: Ledger::parse(&view.report.ledger),
-        history: view.report.history,
-        row: view.report.cursor_y,
-        line,
-        bare,
         // The helpers that zsh and fish keep beside them are made to outlive Ctrl-C.
         fragile: leader.accompanied && !matches!(family, Family::Zsh | Family::Fish),
+        ..facts.prompt(line, bare)
     })
+}
+
+/// As [`judge`], where the caller vouches for a shell. Only the screen can speak against that.
+pub(super) fn judge_vouched(facts: &Facts, past: Past) -> State {
+    let view = &facts.view;
+    let line = view.line();
+    if facts.in_a_run {
+        return State::Occupied(Hindrance::EarlierRun, PASSING);
+    }
+    if line::is_a_question(&line) || line::asks_for_a_secret(&line) {
+        return State::Occupied(Hindrance::Question, PASSING);
+    }
+    // Ctrl-U would leave what follows the cursor.
+    if view.has_text_after_cursor() {
+        return State::Occupied(Hindrance::TextAfterCursor, PASSING);
+    }
+    let has_sign = line::holds_a_prompt(&line) && !line::is_a_percentage(&line);
+    let bare = has_sign && line::is_a_bare_prompt(&line);
+    let must_stand_for = if bare {
+        Duration::ZERO
+    } else if view.report.alternate {
+        return State::Occupied(Hindrance::Program, PASSING);
+    } else if has_sign {
+        SETTLING
+    } else if facts.has_running_job {
+        return State::Occupied(Hindrance::EarlierRun, PASSING);
+    } else {
+        PASSING
+    };
+    if past.unchanged < must_stand_for {
+        return State::Coming;
+    }
+    State::Ready(facts.prompt(line, bare))
 }
 
 impl Shell<'_> {
@@ -148,12 +176,37 @@ impl Shell<'_> {
             return size > 1;
         }
         // Only the screen is left. Whatever directly follows a run is the prompt, even if empty.
-        let follows_a_run = script::is_last_marker(facts.view.row_above_cursor());
+        let follows_a_run = marker::is_last_marker(facts.view.row_above_cursor());
         follows_a_run || (line::holds_a_prompt(line) && !line::is_a_question(line))
     }
 }
 
 impl Facts {
+    /// The prompt that `line` is, as far as the screen tells.
+    fn prompt(&self, line: String, bare: bool) -> Prompt {
+        let report = &self.view.report;
+        let first = report.pid.unwrap_or_default();
+        Prompt {
+            dialect: Dialect::Posix,
+            pid: self
+                .front
+                .leader
+                .as_ref()
+                .map_or(first, |leader| leader.pid),
+            first,
+            stranger: None,
+            ledger: self.ledger.clone(),
+            history: report.history,
+            row: report.cursor_y,
+            column: report.cursor_x,
+            line,
+            bare,
+            text_follows: self.view.has_text_after_cursor(),
+            fragile: false,
+            known: report.known_prompts.clone(),
+        }
+    }
+
     fn takes_keys(&self) -> bool {
         let terminal = self.front.terminal;
         self.view.report.alternate || terminal.is_some_and(|terminal| !terminal.canonical)
@@ -181,8 +234,8 @@ impl Facts {
         } else {
             let name = self.view.report.command.as_bytes();
             let mut first_files = self.front.first_files.iter();
-            let was_run = first_files.any(|file| Stage::is_held_file(file))
-                || !self.view.report.ledger.is_empty();
+            let was_run =
+                first_files.any(|file| Stage::is_held_file(file)) || self.ledger.has_live_job();
             // tmux's own child is in front until it has started the pane's program.
             leader.forked || !(is_first || was_run || self.view.screen.contains_str(name))
         };

@@ -21,7 +21,7 @@ pub(super) fn holds_a_prompt(text: &str) -> bool {
 }
 
 /// Whether `line` is a prompt with nothing typed at it. Most end in a sign and a space.
-pub(super) fn is_a_bare_prompt(line: &str) -> bool {
+pub(in crate::drive) fn is_a_bare_prompt(line: &str) -> bool {
     let text = line.trim_end();
     let before_sign = text.trim_end_matches(is_sign);
     if !line.ends_with(' ') || before_sign == text {
@@ -50,6 +50,25 @@ pub(super) fn is_a_question(line: &str) -> bool {
     let asks = text.ends_with('?') || text.to_ascii_lowercase().contains("y/n");
     // The second is how fish asks when its `read` is given no words.
     (asks && !holds_a_prompt(text)) || line.starts_with("read> ")
+}
+
+/// Whether `line` asks for a password or the like, where even a harmless line counts as a try.
+pub(super) fn asks_for_a_secret(line: &str) -> bool {
+    let text = line.trim_end().to_ascii_lowercase();
+    let has_word = |word: &str| text.contains(word);
+    text.ends_with(':')
+        && ["pass", "pin", "code", "token", "login"]
+            .into_iter()
+            .any(has_word)
+}
+
+/// Whether `line` ends as a progress meter does.
+pub(super) fn is_a_percentage(line: &str) -> bool {
+    let Some(before) = line.trim_end().strip_suffix('%') else {
+        return false;
+    };
+    let number = before.rsplit([' ', '[', '(']).next().unwrap_or_default();
+    number.parse::<f32>().is_ok()
 }
 
 #[cfg(test)]

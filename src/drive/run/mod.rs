@@ -1,32 +1,45 @@
 //! Running a command in a pane's own shell.
 //!
-//! The command is never typed. It is staged in a private folder, and one short line has the shell
-//! source a script that prints a marker, sources the command, records the status and prints another
-//! marker. The script holds a FIFO open meanwhile. When Ctrl-C makes the shell abandon the script,
-//! the FIFO closes with no status recorded, and the status is asked for with a second line.
+//! A command that has started is a [`Job`]. The shell prints a [`marker`] before and after it, and
+//! its output is what the pane shows between the two. It gets to the shell in one of two ways:
 //!
-//! Until the shell enters the command, the caller can call it off. A run that takes a while is
-//! noted in its pane's [`ledger`], so that any process can tell that the shell is still inside it.
+//! - [`staged`]: one short line has the shell source a [`script`], which is handed the command
+//!   through a private folder and logs the status there.
+//! - [`typed`]: all of it is typed, and the status is in the last marker.
+//!
+//! Nothing about a job lives only in this process. Its pane lists it in a [`ledger`], through which
+//! callers also take their [`turn`]. Whoever [`follow`]s it to its end puts the status there.
 
+mod cut_short;
+mod follow;
 mod job;
+mod keys;
 pub(super) mod ledger;
-pub(super) mod script;
+pub(super) mod marker;
+mod script;
+mod staged;
+mod transcript;
 mod turn;
+mod typed;
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
+use bstr::ByteSlice;
+
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
-use crate::drive::prompt::Patience;
+use crate::drive::prompt::Trust;
 use crate::objects::pane::Pane;
-use job::Job;
-use turn::Turn;
+use follow::Collect;
+pub use job::Job;
+use ledger::Interest;
+use turn::{Started, Turn};
 
-/// A command for [`Pane::run`]. A string converts into one.
+/// A command for [`Pane::run`] or [`Pane::start`]. A string converts into one.
 ///
 /// ```
 /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -43,6 +56,7 @@ use turn::Turn;
 pub struct Run {
     command: OsString,
     timeout: Option<Duration>,
+    trust: Trust,
 }
 
 /// How a command ended, and what it printed.
@@ -74,14 +88,40 @@ impl Run {
         Self {
             command: command.as_ref().into(),
             timeout: None,
+            trust: Trust::Proof,
         }
     }
 
-    /// Sets how long to wait for the command. The default is the server's timeout.
+    /// Sets how long `run` waits for the command to end, and `start` for it to start. The default
+    /// is the server's timeout.
     #[must_use]
     pub fn timeout(self, timeout: Duration) -> Self {
         Self {
             timeout: Some(timeout),
+            ..self
+        }
+    }
+
+    /// Vouches that a POSIX shell is at its prompt where that cannot be seen: behind `ssh`, `su`, a
+    /// container's client or a wrapper with a terminal of its own.
+    ///
+    /// The command is typed, so the shell needs no file of ours, and its text shows in the pane. A
+    /// harmless line goes first. If no shell answers that within 2 s, the command is not typed and
+    /// the error is [`PaneBusy`](Error::PaneBusy). Over 1 MiB is [`TooLarge`](Error::TooLarge).
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// use tmuxkit::Run;
+    ///
+    /// let ran = pane.run(Run::new("echo \"it's here\"\n(exit 3)").assume_shell())?;
+    /// assert_eq!((ran.status, ran.output.to_str()), (3, Some("it's here\n")));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn assume_shell(self) -> Self {
+        Self {
+            trust: Trust::Vouched,
             ..self
         }
     }
@@ -97,6 +137,7 @@ impl fmt::Debug for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Run")
             .field("timeout", &self.timeout)
+            .field("assume_shell", &(self.trust == Trust::Vouched))
             .finish_non_exhaustive()
     }
 }
@@ -123,25 +164,51 @@ impl Pane {
     /// As [`send_text`](Self::send_text). [`PaneBusy`](Error::PaneBusy) means that the command has
     /// not started and never will: no shell was seen at its prompt, the shell is another user's, or
     /// it did not start the command in time. [`WaitTimedOut`](Error::WaitTimedOut) means that it
-    /// has started, and holds the output so far; the command goes on until you press
-    /// [`Key::Ctrl('c')`](crate::Key::Ctrl).
+    /// has started, and holds the output so far; the command goes on, and [`job`](Self::job)
+    /// returns it.
     pub fn run(&self, command: impl Into<Run>) -> Result<RunOutput> {
-        let Run { command, timeout } = command.into();
-        if command.as_bytes().contains(&0) {
+        let run = command.into();
+        let deadline = self.deadline_of(&run);
+        let Started { job, attendance } = self.launch(run, Interest::Caller, deadline)?;
+        job.follow(attendance, Collect::Finally, deadline)
+    }
+
+    /// Starts a command as [`run`](Self::run) does, and returns once the shell has begun on it.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// let build = pane.start("echo built")?;
+    /// assert_eq!(build.wait(patience)?.output, "built\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub fn start(&self, command: impl Into<Run>) -> Result<Job> {
+        let run = command.into();
+        let deadline = self.deadline_of(&run);
+        self.daemon.host().sweep_stages();
+        Ok(self.launch(run, Interest::Anyone, deadline)?.job)
+    }
+
+    fn deadline_of(&self, run: &Run) -> Deadline<'_> {
+        let limit = run.timeout.unwrap_or(self.daemon.tmux().timeout);
+        self.daemon.deadline(limit)
+    }
+
+    fn launch(&self, run: Run, interest: Interest, deadline: Deadline) -> Result<Started> {
+        if run.command.as_bytes().contains(&0) {
             return Err(Error::invalid("command", "it holds a NUL byte"));
         }
         // A protected pane is refused at once, and not only when there is a prompt to type at.
         drop(self.harmful()?);
-        let deadline = Deadline::after(timeout.unwrap_or(self.daemon.tmux().timeout));
-        let _turn = Turn::take(self, deadline)?;
-        let prompt = self.prompt(deadline, Patience::Short)?;
-        if let Some(user) = prompt.stranger {
-            return Err(self.busy(format!(
-                "its shell belongs to another user (uid {user}), who cannot read the command's \
-                 private folder; `send_line` can type at it"
-            )));
+        let command = run.command.as_bytes().replace("\r\n", "\n");
+        let turn = Turn::new(self, run.trust, interest, deadline);
+        match run.trust {
+            Trust::Proof => staged::start(turn, &command),
+            Trust::Vouched => typed::start(turn, &command),
         }
-        let prompt = self.clear_prompt(prompt, deadline)?;
-        Job::start(self, prompt, &command, deadline)?.wait()
     }
 }

@@ -1,37 +1,34 @@
-//! What [`Pane::run`](crate::Pane::run) has a shell do, in each shell's language.
+//! What a staged job has a shell do, in each shell's language.
 //!
 //! Nothing here may depend on how the user has set the shell up. What is typed is printable text,
 //! which no key binding takes. Each command's name is quoted against aliases, and called in a way
 //! that passes over functions. [`Stage`](crate::host::Stage) describes the files.
 
-use bstr::ByteSlice;
+use std::path::Path;
 
+use super::marker::Markers;
+use crate::base::error::Result;
+use crate::command::escape;
 use crate::drive::prompt::Dialect;
 
 /// How a typed line starts. A line editor in vi's command mode takes the `i` for a key and starts
 /// inserting, so the shell reads an assignment to one of two names, and both are harmless. The
 /// space keeps the line out of most shells' history.
-const LEAD: &str = " i_tmuxkit= ";
+pub(super) const LEAD: &str = " i_tmuxkit= ";
 /// Those two names. A POSIX shell keeps what is assigned in front of `.`.
 const LEAD_NAMES: &str = "i_tmuxkit _tmuxkit";
 
-/// The script for one run.
+/// The script for one job.
 pub(super) struct Script {
-    pub dialect: Dialect,
+    dialect: Dialect,
     /// The folder, quoted for the shell.
-    pub at: String,
-    /// What is printed before and after the command.
-    pub marker: String,
-}
-
-/// Whether `row` is the last marker of some run.
-pub(in crate::drive) fn is_last_marker(row: &[u8]) -> bool {
-    row.starts_with_str("[/tmuxkit") && row.ends_with_str("]")
+    at: String,
+    markers: Markers,
 }
 
 impl Dialect {
     /// What goes before the name of a builtin, so that no function of that name is called.
-    fn builtin(self) -> &'static str {
+    pub(super) fn builtin(self) -> &'static str {
         match self {
             Self::Posix => r"\command",
             Self::Bash | Self::Zsh => r"\builtin",
@@ -39,7 +36,7 @@ impl Dialect {
         }
     }
 
-    fn printf(self) -> String {
+    pub(super) fn printf(self) -> String {
         // In mksh it is a program, which `-p` finds whatever `PATH` is.
         let standard_path = if self == Self::Posix { " -p" } else { "" };
         format!("{}{standard_path} printf", self.builtin())
@@ -47,6 +44,14 @@ impl Dialect {
 }
 
 impl Script {
+    pub fn new(dialect: Dialect, stage: &Path, id: u64) -> Result<Self> {
+        Ok(Self {
+            dialect,
+            at: escape::shell(stage)?,
+            markers: Markers { id },
+        })
+    }
+
     /// The line that starts the script.
     pub fn starting_line(&self) -> String {
         let source = match self.dialect {
@@ -55,18 +60,17 @@ impl Script {
             Dialect::Bash | Dialect::Zsh => r"\builtin \.",
             Dialect::Fish => "builtin source",
         };
-        format!("{LEAD}{source} {}/run", self.at)
+        format!("{LEAD}{source} {}/run\r", self.at)
     }
 
-    /// The line that records the status when the script was abandoned. The command may have
-    /// replaced the shell with one of another `dialect`.
-    pub fn status_line(&self, dialect: Dialect) -> String {
-        let status = match dialect {
+    /// The line that logs the status when the script was abandoned.
+    pub fn status_line(&self) -> String {
+        let status = match self.dialect {
             Dialect::Fish => "$status",
             _ => "$?",
         };
-        let printf = dialect.printf();
-        format!(r"{LEAD}{printf} '%s\n' {status} >>{}/status", self.at)
+        let printf = self.dialect.printf();
+        format!("{LEAD}{printf} '%s\\n' {status} >>{}/log\r", self.at)
     }
 
     pub fn text(&self) -> String {
@@ -76,20 +80,28 @@ impl Script {
         }
     }
 
-    /// The command that prints the first marker, having erased any old text below the cursor.
-    /// `printf` puts each marker together, so a shell's trace never shows one.
-    fn begin(&self) -> String {
-        format!(
-            r"{} '\r\033[J[%s]\n' {}",
-            self.dialect.printf(),
-            self.marker
-        )
+    /// What the shell is handed for `command`. It starts by closing the descriptor that it came by,
+    /// on the command's own first line, so that messages give the right line numbers.
+    pub fn handed(&self, command: &[u8]) -> Vec<u8> {
+        let close = match self.dialect {
+            // bash undoes the redirections of `builtin exec`.
+            Dialect::Posix | Dialect::Bash => r"{ \command exec 8<&-; } 2>/dev/null; ",
+            Dialect::Zsh => r"{ \builtin exec 8<&-; } 2>/dev/null; ",
+            Dialect::Fish => "",
+        };
+        [close.as_bytes(), command, b"\n"].concat()
     }
 
-    /// The command that prints the last marker, having ended any escape sequence left open.
-    fn end(&self) -> String {
-        let printf = self.dialect.printf();
-        format!(r"{printf} '\033\134\n[/%s]\n' {}", self.marker)
+    /// A POSIX command that succeeds once the command has been handed over on descriptor 8. Each
+    /// byte that it writes to descriptor 9 wakes the caller.
+    fn handshake(dialect: Dialect, at: &str) -> String {
+        let builtin = dialect.builtin();
+        let printf = dialect.printf();
+        let log = |word| format!("{printf} '{word}\\n' >>{at}/log && {printf} . >&9");
+        // Opening a FIFO both ways cannot block. With that closed again, the caller is its only
+        // writer.
+        let go = format!("{{ {builtin} read -r _tmuxkit; }} 7<>{at}/go <{at}/go 7>&-");
+        format!("{} && {go} && {}", log("ready"), log("begun"))
     }
 
     fn in_sh(&self) -> String {
@@ -101,55 +113,84 @@ impl Script {
         let stdout_piped = piped(1);
         let stderr_piped = piped(2);
         // Output that goes through a program such as `tee` comes late, so the markers follow it.
-        let show =
-            |marker| format!("if {stdout_piped}; then {marker}; else {marker} >/dev/tty; fi");
-        let begin = show(self.begin());
-        let end = show(self.end());
+        let show = |marker: String| {
+            let print = format!("{printf} {marker}");
+            format!("if {stdout_piped}; then {print}; else {print} >/dev/tty; fi")
+        };
+        let start = show(self.markers.start());
+        let end = show(self.markers.end());
         let note_split = format!(
             "if {{ {stdout_piped} || {stderr_piped}; }} && \
-             {builtin} test ! /dev/fd/1 -ef /dev/fd/2; then {builtin} true >{at}/split; fi"
+             {builtin} test ! /dev/fd/1 -ef /dev/fd/2; then {printf} 'split\\n' >>{at}/log; fi"
         );
-        // A command whose redirection fails is not run, which is how the gate stops it.
-        let command = format!(r"\. {at}/command 8>{at}/gate/in 8>&- 9>&-");
-        let source = match dialect {
-            // zsh can leave `$?` at 0 after an interrupted loop.
-            Dialect::Zsh => format!(
-                "{{ {builtin} {command}; }} always {{ {{ if (( TRY_BLOCK_INTERRUPT > 0 )); \
-                 then {printf} '130\\n' >&8; {end}; fi; }} 2>/dev/null; }}"
-            ),
-            // `command` keeps a syntax error from ending the script.
-            _ => format!(r"\command {command}"),
+        // This keeps a shell's trace out of the job's output.
+        let quietly = |commands: String| format!("{{ {commands}; }} 2>/dev/null");
+        let unset = format!("{builtin} unset {LEAD_NAMES}");
+        let handshake = quietly(format!("{} && {unset}", Self::handshake(*dialect, at)));
+        // `command` keeps a syntax error from ending the script.
+        let call = match dialect {
+            Dialect::Zsh => builtin,
+            _ => r"\command",
         };
-        // Opening the FIFO both ways cannot block, even if the caller has died.
+        // FreeBSD has no `/dev/fd/8`. The dot keeps zsh from testing the descriptor instead.
+        let has_name = quietly(format!("{builtin} test -f /dev/./fd/8"));
+        let mut command = format!(
+            "if {has_name}; then {call} \\. /dev/./fd/8; \
+             else {call} eval \"$(\\command -p cat <&8)\"; fi 9>&-"
+        );
+        if *dialect == Dialect::Zsh {
+            // zsh can leave `$?` at 0 after an interrupted loop.
+            let interrupted = quietly(format!(
+                "if (( TRY_BLOCK_INTERRUPT > 0 )); then {printf} '130\\n' >>{at}/log; {end}; fi"
+            ));
+            command = format!("{{ {command}; }} always {{ {interrupted}; }}");
+        }
+        let finish = quietly(format!("{printf} '%s\\n' \"$?\" >>{at}/log; {end}"));
         format!(
-            "{{ {builtin} unset {LEAD_NAMES}; {note_split}; {begin}; {source}; \
-             {{ {printf} '%s\\n' \"$?\" >&8; {end}; }} 2>/dev/null; }} \
-             9<>{at}/held 8>>{at}/status\n"
+            "{{ {note_split}; {start}; \
+             if {handshake}; then {command}; {finish}; else {unset}; fi; }} \
+             9<>{at}/held 8<{at}/command\n"
         )
     }
 
+    /// fish cannot open a FIFO without waiting for its other end. So `sh` does the handshake, and
+    /// leaves a reader on `held` that ends when fish lets go.
+    ///
     /// fish drops job control while sourcing, and tmux would then not see what is in front. It
     /// gives no status for a job stopped by Ctrl-Z. It keeps a block's file open even once the
     /// redirection is replaced. It lets no function be called `set`, `status` or `test`.
     fn in_fish(&self) -> String {
         const STOPPED: &str = "(builtin jobs | builtin string match -e stopped | builtin count)";
         let at = &self.at;
-        let begin = self.begin();
-        let end = self.end();
+        let start = self.markers.start();
+        let end = self.markers.end();
+        let sh = |commands: &str| {
+            let quoted = commands.replace('\\', r"\\").replace('\'', r"\'");
+            format!("command /bin/sh -c '{quoted}'")
+        };
+        let reader = sh(&format!("command -p cat {at}/held >/dev/null 2>&1 &"));
+        let handshake = Self::handshake(Dialect::Posix, at);
+        let receive = sh(&format!(
+            "exec 2>/dev/null 9<>{at}/held 8<{at}/command; {handshake} && command -p cat <&8"
+        ));
         format!(
-            "begin
-                set -e {LEAD_NAMES}
-                set -l __tmuxkit_stopped {STOPPED}
-                set -l __tmuxkit_jobs (status is-interactive-job-control; and builtin echo yes)
-                set -q __tmuxkit_jobs[1]; and status job-control full
-                {begin} >/dev/tty
-                builtin true >{at}/gate/in; and builtin source {at}/command
-                set -l ended $status
-                test {STOPPED} -gt $__tmuxkit_stopped; and set ended 148
-                test -d {at}; and builtin echo $ended >{at}/status
-                set -q __tmuxkit_jobs[1]; and status job-control interactive
-                {end} >/dev/tty
-            end 2>{at}/held 2>&1\n"
+            "set -e {LEAD_NAMES}
+            set -l __tmuxkit_stopped {STOPPED}
+            set -l __tmuxkit_jobs (status is-interactive-job-control; and builtin echo yes)
+            set -q __tmuxkit_jobs[1]; and status job-control full
+            {reader}
+            begin
+                builtin printf {start} >/dev/tty
+                if set -l __tmuxkit_text ({receive} | builtin string collect -N)
+                    builtin eval $__tmuxkit_text
+                    set -l ended $status
+                    test {STOPPED} -gt $__tmuxkit_stopped; and set ended 148
+                    test -d {at}; and builtin echo $ended >>{at}/log
+                    builtin printf {end} >/dev/tty
+                end
+            end 2>{at}/held 2>&1
+            set -q __tmuxkit_jobs[1]; and status job-control interactive
+            builtin true\n"
         )
     }
 }

@@ -111,8 +111,8 @@ fn a_read_that_outlasts_its_run_gets_no_byte_without_proc() -> Outcome {
         let asking = Run::new("printf 'ask1 $ '; read x; echo $x >got");
         fails!(pane.run(asking.timeout(STARTED)), WaitTimedOut);
 
-        let entry: String = pane.options().get("@tmuxkit-runs")?.ok_or("no entry")?;
-        let (_, folder) = entry.split_once(':').ok_or("no folder")?;
+        let entry: String = pane.options().get("@tmuxkit-jobs")?.ok_or("no entry")?;
+        let folder = entry.split(':').nth(3).ok_or("no folder")?;
         for file in fs::read_dir(folder)? {
             let file = file?.path();
             assert!(!file.is_file() || !fs::read_to_string(&file)?.contains("ask1"));
@@ -127,10 +127,10 @@ fn a_read_that_outlasts_its_run_gets_no_byte_without_proc() -> Outcome {
 #[test]
 fn a_folder_that_no_run_made_is_never_cleared_away() -> Outcome {
     let (server, Created { pane, .. }) = session()?;
-    let folder = server.dir().join("tmuxkit-precious");
+    let folder = server.dir().join("tmuxkit-job1-precious");
     fs::create_dir(&folder)?;
-    let entry = format!("1:{}", folder.display());
-    pane.options().set("@tmuxkit-runs", entry.as_str())?;
+    let entry = format!("000000000001;1:caller:queued:{}", folder.display());
+    pane.options().set("@tmuxkit-jobs", entry.as_str())?;
     assert_eq!(pane.run("echo ok")?.output, "ok\n");
     assert!(folder.is_dir());
     Ok(())

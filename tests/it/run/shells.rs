@@ -183,6 +183,30 @@ fn ctrl_z_stops_a_program(name: &'static str) -> Outcome {
     Ok(())
 }
 
+fn a_job_can_be_interrupted_as_soon_as_it_has_started(name: &'static str) -> Outcome {
+    let shell = Shell::start(name, "")?;
+    for _ in 0..3 {
+        let job = shell.pane.start("sleep 100")?;
+        job.interrupt()?;
+        assert_eq!(job.wait(LONG)?.status, 130);
+    }
+    shell.check("echo usable", 0, "usable\n")
+}
+
+fn a_job_ends_with_nobody_waiting_for_it(name: &'static str) -> Outcome {
+    let shell = Shell::start(name, "")?;
+    let token = shell.pane.start("sh -c 'echo out; exit 7'")?.token()?;
+    shell.pane.wait_for_shell(LONG)?;
+    let ran = shell.pane.server().resume(&token)?.wait(LONG)?;
+    assert_eq!((ran.status, ran.output.to_str()), (7, Some("out\n")));
+    Ok(())
+}
+
+fn the_command_gets_none_of_our_descriptors(name: &'static str) -> Outcome {
+    let open = "sh -c 'for n in 7 8 9; do test ! -e /dev/fd/$n || echo $n; done'";
+    Shell::start(name, "")?.check(open, 0, "")
+}
+
 /// Makes a module for each shell, with a test for each behaviour.
 macro_rules! test_in {
     ([$($shell:ident),*], $behaviours:tt) => {
@@ -216,5 +240,8 @@ test_in!(
         ctrl_c_ends_a_program,
         ctrl_c_ends_a_loop_in_the_shell_itself,
         ctrl_z_stops_a_program,
+        a_job_can_be_interrupted_as_soon_as_it_has_started,
+        a_job_ends_with_nobody_waiting_for_it,
+        the_command_gets_none_of_our_descriptors,
     ]
 );

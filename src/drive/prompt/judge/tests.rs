@@ -67,6 +67,7 @@ fn pane(command_line: &str, screen: &str) -> Facts {
         front,
         family,
         in_a_run: false,
+        ..Facts::default()
     }
 }
 

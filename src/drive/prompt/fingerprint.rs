@@ -1,0 +1,49 @@
+//! Knowing a prompt again, without keeping its text.
+
+use std::fmt;
+
+use crate::base::siphash;
+
+/// The length and a hash of a prompt, without the spaces at its end.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(in crate::drive) struct Fingerprint {
+    length: usize,
+    hash: u64,
+}
+
+impl Fingerprint {
+    pub fn of(prompt: &str) -> Self {
+        Self::of_bytes(prompt.trim_end().as_bytes())
+    }
+
+    fn of_bytes(text: &[u8]) -> Self {
+        Self {
+            length: text.len(),
+            hash: siphash::hash(text),
+        }
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let (length, hash) = text.split_once('-')?;
+        Some(Self {
+            length: length.parse().ok()?,
+            hash: u64::from_str_radix(hash, 16).ok()?,
+        })
+    }
+
+    /// Whether `line` is the prompt alone. An empty prompt is never recognized.
+    pub fn is(self, line: &[u8]) -> bool {
+        self.length > 0 && self == Self::of_bytes(line)
+    }
+
+    /// Whether `line` is the prompt, with or without more after it.
+    pub fn starts(self, line: &[u8]) -> bool {
+        line.get(..self.length).is_some_and(|start| self.is(start))
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{:x}", self.length, self.hash)
+    }
+}

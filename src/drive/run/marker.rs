@@ -1,0 +1,73 @@
+//! The lines that a shell prints round a job.
+//!
+//! `printf` puts each together from its parts, so neither the echo of a typed line nor a shell's
+//! trace ever shows one.
+
+use bstr::ByteSlice;
+
+use crate::base::text::digits;
+use crate::command::PREFIX;
+
+/// The markers of one job.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Markers {
+    pub id: u64,
+}
+
+/// Whether `row` is the last marker of some job.
+pub(in crate::drive) fn is_last_marker(row: &[u8]) -> bool {
+    row.starts_with_str(format!("[/{PREFIX}")) && row.ends_with_str("]")
+}
+
+/// Whether `line` holds the first marker of some job.
+pub(super) fn is_first_marker(line: &[u8]) -> bool {
+    line.contains_str(format!("[{PREFIX}"))
+}
+
+impl Markers {
+    pub fn name(self) -> String {
+        format!("{PREFIX}{:012x}", self.id)
+    }
+
+    /// The arguments with which `printf` prints the first marker, having erased any old text below
+    /// the cursor.
+    pub fn start(self) -> String {
+        format!(r"'\r\033[J[%s]\n' {}", self.name())
+    }
+
+    /// Those for the last marker, which first ends any escape sequence that was left open.
+    pub fn end(self) -> String {
+        format!(r"'\033\134\n[/%s]\n' {}", self.name())
+    }
+
+    /// The same, with the status in the marker.
+    pub fn end_with_status(self) -> String {
+        format!(r#"'\033\134\n[/%s %s]\n' {} "$?""#, self.name())
+    }
+
+    /// What follows the line of the first marker.
+    pub fn after_start(self, text: &[u8]) -> Option<&[u8]> {
+        let (_, rest) = text.split_once_str(&format!("[{}]", self.name()))?;
+        let rest = rest.trim_start_with(|letter| letter == ' ');
+        Some(rest.strip_prefix(b"\n").unwrap_or(rest))
+    }
+
+    /// What comes before the last marker.
+    pub fn before_end(self, text: &[u8]) -> Option<&[u8]> {
+        let (output, _) = self.split_at_end(text)?;
+        // The marker starts with a line feed of its own.
+        Some(output.strip_suffix(b"\n").unwrap_or(output))
+    }
+
+    pub fn status(self, text: &[u8]) -> Option<i32> {
+        let (_, status) = self.split_at_end(text)?;
+        digits(status.strip_prefix(b" ")?)
+    }
+
+    /// What comes before a whole last marker, and what that holds after the name.
+    fn split_at_end(self, text: &[u8]) -> Option<(&[u8], &[u8])> {
+        let (before, rest) = text.split_once_str(&format!("[/{}", self.name()))?;
+        let (inside, _) = rest.split_once_str("]")?;
+        Some((before, inside))
+    }
+}

@@ -1,0 +1,111 @@
+//! Starting a job whose text is handed to the shell through a [`Stage`].
+
+use std::time::{Duration, Instant};
+
+use super::ledger::{Entry, Interest};
+use super::script::Script;
+use super::transcript::Transcript;
+use super::turn::{Started, Turn};
+use crate::base::deadline::{Deadline, Pace};
+use crate::base::error::{Error, Result};
+use crate::base::text::Text;
+use crate::drive::prompt::{Prompt, STARTING, Trust};
+use crate::host::{Stage, Step};
+use crate::objects::pane::Pane;
+
+/// How often tmux is asked what has become of a shell that has not come to the script.
+const CHECK_UP: Duration = Duration::from_millis(500);
+/// How long the first marker may take to come through the terminal.
+const FIRST_MARKER: Duration = Duration::from_secs(2);
+
+/// Returns once the shell has started on `command`. After an error it never starts.
+pub(super) fn start(mut turn: Turn, command: &[u8]) -> Result<Started> {
+    let (pane, id, deadline) = (turn.pane, turn.id, turn.deadline);
+    loop {
+        let prompt = turn.cleared_prompt()?;
+        let stage = turn.stage(prompt.first)?;
+        let script = Script::new(prompt.dialect, stage.path(), id)?;
+        stage.fill(&script.text())?;
+        let Some(entry) = turn.start_at(&prompt, script.starting_line().as_bytes())? else {
+            continue;
+        };
+        let handover = Handover {
+            pane,
+            stage: turn.stage(prompt.first)?,
+            prompt,
+            deadline: deadline.at_most(STARTING),
+        };
+        handover.make(&entry, &script.handed(command))?;
+        return Ok(turn.started(&entry));
+    }
+}
+
+/// A stage whose starting line has been typed at `prompt`.
+struct Handover<'a> {
+    pane: &'a Pane,
+    stage: &'a Stage,
+    prompt: Prompt,
+    deadline: Deadline<'a>,
+}
+
+impl Handover<'_> {
+    fn make(&self, entry: &Entry, text: &[u8]) -> Result<()> {
+        if self.wait_out(Step::Unstarted)? != Step::Ready {
+            return Err(self.called_off());
+        }
+        if entry.interest != Interest::Caller {
+            self.wait_for_first_marker(entry.id)?;
+        }
+        self.stage.hand_over(text)?;
+        match self.wait_out(Step::Ready) {
+            Ok(Step::Unstarted) => Err(self.called_off()),
+            Ok(Step::Ready) if self.stage.take_back() => Err(self.called_off()),
+            Err(error) if self.stage.take_back() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    fn called_off(&self) -> Error {
+        let reason = "its shell did not start the command in time, so it was called off";
+        self.deadline.unless_cancelled(self.pane.busy(reason))
+    }
+
+    /// Waits for the shell to get past `step`, and returns where it is then or at the deadline.
+    fn wait_out(&self, step: Step) -> Result<Step> {
+        let mut pace = Pace::new(self.deadline);
+        let mut checked = Instant::now();
+        loop {
+            let now = self.pane.daemon.host().progress(self.stage.path())?.step;
+            if now != step || !pace.pause_with(|due| self.stage.attendance().rest(due)) {
+                return Ok(now);
+            }
+            if checked.elapsed() > CHECK_UP && step == Step::Unstarted {
+                self.refuse_a_new_prompt()?;
+                checked = Instant::now();
+            }
+        }
+    }
+
+    /// A shell that is back at its prompt has read our line, and could not do what it says.
+    fn refuse_a_new_prompt(&self) -> Result<()> {
+        match self.pane.prompt_at_a_glance(Trust::Proof) {
+            Ok(Some(prompt)) if prompt.bare && prompt.has_moved_from(&self.prompt) => {
+                Err(self.pane.busy(format!(
+                    "its shell could not start the command from {:?}; it may be restricted, or \
+                     see other files than this process does, which `Run::assume_shell` allows",
+                    self.stage.path()
+                )))
+            }
+            Ok(_) => Ok(()),
+            Err(Error::NotFound { .. }) => Err(self.pane.dead(Text::default())),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Until tmux has read the first marker, what the pane shows would pass for the job's output.
+    fn wait_for_first_marker(&self, id: u64) -> Result<()> {
+        let mut pace = Pace::new(self.deadline.at_most(FIRST_MARKER));
+        while !Transcript::glance(self.pane, id, self.deadline)?.has_start && pace.pause() {}
+        Ok(())
+    }
+}

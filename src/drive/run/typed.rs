@@ -1,0 +1,142 @@
+//! Starting a job by typing all of it, at a shell that the caller vouches for.
+//!
+//! A short probe goes first, so that the command's text reaches nothing but a POSIX shell. The
+//! command then follows as one logical line of printable ASCII, which prints the markers round an
+//! `eval`. No part of it runs before its last byte has arrived.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use bstr::ByteSlice;
+
+use super::ledger::Entry;
+use super::marker::Markers;
+use super::script::LEAD;
+use super::transcript::Transcript;
+use super::turn::{Started, Turn};
+use crate::base::deadline::Pace;
+use crate::base::error::{Error, Result};
+use crate::drive::prompt::Dialect;
+
+/// How long a shell may take to answer the probe.
+const ANSWER: Duration = Duration::from_secs(2);
+/// The most bytes of the command on one row of input. macOS cuts a line at 1,024.
+const ROW: usize = 700;
+/// The longest command that is typed. A line editor redraws what it is typed, byte by byte.
+const LONGEST: usize = 1 << 20;
+/// What goes between two rows.
+const NEXT_ROW: &str = " \\\n";
+/// Ctrl-U. Ctrl-C could end a program that only looks like a shell.
+const ERASE_LINE: &str = "\x15";
+
+/// Returns once the shell has started on `command`.
+pub(super) fn start(mut turn: Turn, command: &[u8]) -> Result<Started> {
+    if command.len() > LONGEST {
+        let what = "a command to be typed".into();
+        return Err(Error::TooLarge {
+            what,
+            limit: LONGEST,
+        });
+    }
+    let markers = Markers { id: turn.id };
+    let line = command_line(probe(&mut turn)?, markers, command);
+    let entry = loop {
+        let prompt = turn.prompt()?;
+        if let Some(entry) = turn.start_at(&prompt, line.as_bytes())? {
+            break entry;
+        }
+    };
+    // From here on the command cannot be called off, so its entry stays whatever happens.
+    let deadline = turn.deadline;
+    let started = turn.started(&entry);
+    wait_for_start(&started, &entry, Pace::new(deadline))?;
+    Ok(started)
+}
+
+/// Has the shell show that it is one, and tell whether it is zsh.
+fn probe(turn: &mut Turn) -> Result<Dialect> {
+    let name = Markers { id: turn.id }.name();
+    let question = format!(r#"{LEAD}\command printf '[?%s:%s]\n' {name} "${{ZSH_VERSION:+z}}""#);
+    loop {
+        let prompt = turn.prompt()?;
+        let erase = if prompt.bare { "" } else { ERASE_LINE };
+        if turn.type_at(&prompt, format!("{erase}{question}\r").as_bytes())? {
+            break;
+        }
+    }
+    let mut pace = Pace::new(turn.deadline.at_most(ANSWER));
+    loop {
+        let seen = Transcript::glance(turn.pane, turn.id, turn.deadline)?;
+        for (flag, dialect) in [("", Dialect::Posix), ("z", Dialect::Zsh)] {
+            if seen.text.contains_str(format!("[?{name}:{flag}]")) {
+                return Ok(dialect);
+            }
+        }
+        if seen.first.is_none() {
+            return Err(turn.pane.dead(seen.so_far()));
+        }
+        if !pace.pause() {
+            let reason = "no POSIX shell answered in it, so the command was not typed";
+            return Err(turn.deadline.unless_cancelled(turn.pane.busy(reason)));
+        }
+    }
+}
+
+/// Whether `text`, which lacks the job's first marker, shows that the job is still to start. A job
+/// that has erased its marker has erased what came before it too.
+pub(super) fn is_pending(id: u64, text: &[u8]) -> bool {
+    text.contains_str(format!("[?{}:", Markers { id }.name()))
+        || text.contains_str(format!("'{NEXT_ROW}"))
+}
+
+fn wait_for_start(started: &Started, entry: &Entry, mut pace: Pace) -> Result<()> {
+    let job = &started.job;
+    loop {
+        let seen = Transcript::glance(&job.pane, entry.id, pace.deadline)
+            .map_err(|error| job.closed(error))?;
+        let has_started = seen.has_start || seen.has_end() || !is_pending(entry.id, &seen.text);
+        if has_started || seen.first.is_none() {
+            return Ok(());
+        }
+        if !pace.pause() {
+            let what = format!("the shell in pane {} to read the command", job.pane);
+            return Err(pace.deadline.missed(what, seen.so_far()));
+        }
+    }
+}
+
+/// What is typed to run `command`. Its rows end in line feeds, because a carriage return is taken
+/// for one only if it arrives while the terminal is in line mode.
+fn command_line(dialect: Dialect, markers: Markers, command: &[u8]) -> String {
+    let builtin = dialect.builtin();
+    let printf = dialect.printf();
+    let start = markers.start();
+    let end = markers.end_with_status();
+    let rows = quoted_rows(command).join(NEXT_ROW);
+    format!("{LEAD}{printf} {start}; {builtin} eval \"$({printf} %b {rows})\"; {printf} {end}\n")
+}
+
+/// What is typed to print the last marker of a job that was cut short.
+pub(super) fn status_line(markers: Markers) -> String {
+    format!("{LEAD}\\command printf {}\r", markers.end_with_status())
+}
+
+/// `command` as arguments for `printf %b`, each short enough for a row. They hold nothing that a
+/// terminal, a line editor or history expansion would act on.
+fn quoted_rows(command: &[u8]) -> Vec<String> {
+    let mut rows = Vec::new();
+    let mut row = String::new();
+    for &byte in command {
+        match byte {
+            b'\n' => row.push_str(r"\n"),
+            b' '..=b'~' if !br#"'"\!`"#.contains(&byte) => row.push(byte.into()),
+            _ => drop(write!(row, r"\0{byte:03o}")),
+        }
+        if row.len() >= ROW {
+            rows.push(format!("'{row}'"));
+            row.clear();
+        }
+    }
+    rows.push(format!("'{row}'"));
+    rows
+}
