@@ -9,9 +9,12 @@ macro_rules! skip_without_shells {
     };
 }
 
+mod assumed;
 mod busy;
+mod jobs;
 mod setups;
 mod shells;
+mod turns;
 
 use std::fmt::Debug;
 use std::time::Duration;
