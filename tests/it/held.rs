@@ -97,7 +97,7 @@ fn a_drained_program_keeps_its_status_its_input_and_its_screen() -> Outcome {
         ("exit 143", Exit::Code(143)),
         ("kill -TERM $$", signal(15)),
         ("kill -KILL $$", signal(9)),
-        ("nohup sleep 5 >/dev/tty & exit 4", Exit::Code(4)),
+        ("trap '' HUP; sleep 5 >/dev/tty & exit 4", Exit::Code(4)),
     ] {
         let pane = start(&format!("echo last; {line}"))?;
         assert_eq!(pane.wait_for_exit(LONG)?, exit, "{line}");
