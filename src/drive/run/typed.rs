@@ -111,9 +111,10 @@ fn command_line(dialect: Dialect, markers: Markers, command: &[u8]) -> String {
     let builtin = dialect.builtin();
     let printf = dialect.printf();
     let start = markers.start();
-    let end = markers.end_with_status();
+    // This keeps a shell's trace of it out of the job's output.
+    let finish = format!("{{ {printf} {}; }} 2>/dev/null", markers.end_with_status());
     let rows = quoted_rows(command).join(NEXT_ROW);
-    format!("{LEAD}{printf} {start}; {builtin} eval \"$({printf} %b {rows})\"; {printf} {end}\n")
+    format!("{LEAD}{printf} {start}; {builtin} eval \"$({printf} %b {rows})\"; {finish}\n")
 }
 
 /// What is typed to print the last marker of a job that was cut short.
