@@ -11,13 +11,15 @@ use crate::fixture::*;
 const SESSION: &str = include_str!("tokens-v1/session.txt");
 const WINDOW: &str = include_str!("tokens-v1/window.txt");
 const PANE: &str = include_str!("tokens-v1/pane.txt");
+const JOB: &str = include_str!("tokens-v1/job.txt");
 const CURSOR: &str = include_str!("tokens-v1/cursor.txt");
 
 /// Each of those, with a function that parses a token of its kind and prints it again.
-const STORED: [(&str, Reprint); 4] = [
+const STORED: [(&str, Reprint); 5] = [
     (SESSION, reprint::<Session>),
     (WINDOW, reprint::<Window>),
     (PANE, reprint::<Pane>),
+    (JOB, reprint::<Job>),
     (CURSOR, reprint::<OutputCursor>),
 ];
 
@@ -42,24 +44,29 @@ struct Tokens {
     session: Token<Session>,
     window: Token<Window>,
     pane: Token<Pane>,
+    job: Token<Job>,
     cursor: Token<OutputCursor>,
 }
 
 impl Tokens {
     fn of(made: &Created) -> Result<Self> {
+        let job = made.pane.start("echo old; (exit 3)")?;
+        job.wait(LONG)?;
         Ok(Self {
             session: made.session.token()?,
             window: made.window.token()?,
             pane: made.pane.token()?,
+            job: job.token()?,
             cursor: made.pane.output_cursor()?.token()?,
         })
     }
 
-    fn resume_each(&self, server: &Server) -> [Result<()>; 4] {
+    fn resume_each(&self, server: &Server) -> [Result<()>; 5] {
         [
             server.resume(&self.session).map(drop),
             server.resume(&self.window).map(drop),
             server.resume(&self.pane).map(drop),
+            server.resume(&self.job).map(drop),
             server.resume(&self.cursor).map(drop),
         ]
     }
@@ -70,7 +77,6 @@ fn each_kind_resumes_in_another_process() -> Outcome {
     let parent = |child: &mut process::Command| {
         let (server, _) = session()?;
         let made = server.new_session("second")?;
-        made.pane.run("echo old")?;
         let tokens = Tokens::of(&made)?;
         made.pane.run("echo fresh")?;
         child
@@ -78,6 +84,7 @@ fn each_kind_resumes_in_another_process() -> Outcome {
             .env("SESSION", tokens.session.to_string())
             .env("WINDOW", tokens.window.to_string())
             .env("PANE", tokens.pane.to_string())
+            .env("JOB", tokens.job.to_string())
             .env("CURSOR", tokens.cursor.to_string());
         passes(child)?;
         assert_eq!(made.session.info()?.name, "by the child");
@@ -90,6 +97,8 @@ fn each_kind_resumes_in_another_process() -> Outcome {
         resume::<Session>(&server, &env::var("SESSION")?)?.rename("by the child")?;
         resume::<Window>(&server, &env::var("WINDOW")?)?.rename("by the child")?;
         resume::<Pane>(&server, &env::var("PANE")?)?.set_title("by the child")?;
+        let ran = resume::<Job>(&server, &env::var("JOB")?)?.wait(LONG)?;
+        assert_eq!((ran.status, ran.output.to_str()), (3, Some("old\n")));
         let new = resume::<OutputCursor>(&server, &env::var("CURSOR")?)?.read()?;
         assert_contains(&new.text, "fresh\n");
         assert!(!new.lost && !new.text.contains("old\n"), "{new:?}");
@@ -221,6 +230,11 @@ fn the_same_objects_are_still_written_as_in_the_stored_tokens() -> Outcome {
     ] {
         assert_eq!(body(&token), body(stored));
     }
+
+    // A job's own number differs each time.
+    pane.respawn(Respawn::new().argv(["/bin/sh"]))?;
+    let job = pane.start("true")?.token()?.to_string();
+    assert_eq!((body(&job)[0], body(&job).len()), (body(JOB)[0], 2));
     Ok(())
 }
 
