@@ -215,6 +215,26 @@ fn sets(transport: Transport) -> Outcome {
     Ok(())
 }
 
+fn sets_of_jobs(transport: Transport) -> Outcome {
+    let server = TestServer::with(Server::builder().transport(transport))?;
+    let start = |_| server.new_session(NewSession::new())?.pane.start("read go");
+    let jobs = (0..100).map(start).collect::<Result<Vec<_>, _>>()?;
+    let for_jobs = || {
+        let mut waits = WaitSet::new();
+        jobs.iter().for_each(|job| waits.job((), job));
+        waits
+    };
+    let load = load_of(&server, for_jobs())?;
+    let delays = delays(for_jobs(), |round| Ok(jobs[round].pane().send_line("")?))?;
+    let longest = delays.iter().copied().max().unwrap_or_default();
+    println!(
+        "{transport:?}: a set of 100 jobs takes {load:.2}% of a core; \
+         it notices an end in {:.1?}, and {longest:.1?} at most",
+        median(delays)
+    );
+    Ok(())
+}
+
 /// The [`load`] while a thread waits on a set in which nothing ends.
 fn load_of(server: &Server, mut waits: WaitSet<()>) -> Outcome<f64> {
     thread::scope(|scope| {
@@ -390,8 +410,10 @@ fn main() -> Outcome {
         waits(Transport::Socket)?;
     }
     if wanted("sets") {
-        sets(Transport::Process)?;
-        sets(Transport::Socket)?;
+        for transport in [Transport::Process, Transport::Socket] {
+            sets(transport)?;
+            sets_of_jobs(transport)?;
+        }
     }
     if wanted("watches") {
         watches()?;

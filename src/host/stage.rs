@@ -35,6 +35,8 @@ use crate::base::text::digits;
 const PREFIX: &str = "tmuxkit-job";
 /// More than a shell ever logs.
 const LONGEST_LOG: u64 = 256;
+/// The length of each line of the log but the status, which is shorter.
+const WORD_LINE: u64 = "ready\n".len() as u64;
 
 /// A command's folder, in the hands of the caller that made it. It is removed on drop, unless it is
 /// [kept](Self::keep).
@@ -135,6 +137,12 @@ impl Host {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Progress::default()),
             read => read.map_err(|error| Error::io(format!("read the folder {dir:?}"), error)),
         }
+    }
+
+    /// Whether the log has a length that its words alone do not give it. This costs one system call.
+    pub fn may_have_status(&self, dir: &Path) -> bool {
+        let is_words = |about: fs::Metadata| about.len().is_multiple_of(WORD_LINE);
+        !fs::metadata(dir.join("log")).is_ok_and(is_words)
     }
 
     /// Removes the stage at `dir`, if it is this user's.

@@ -364,3 +364,52 @@ fn a_wait_on_a_stopped_server_fails_after_its_own_handles_timeout() -> Outcome {
     assert_eq!(next(&mut waits)?.1?, Done::Exit(Exit::Code(1)));
     Ok(())
 }
+
+#[test]
+fn jobs_end_with_their_status_and_output() -> Outcome {
+    let server = TestServer::new()?;
+    let mut waits = WaitSet::new();
+    let mut jobs = Vec::new();
+    for status in 0..4 {
+        let pane = server.new_session(NewSession::new())?.pane;
+        let run = Run::new(format!("read word; echo $word {status}; (exit {status})"));
+        let job = pane.start(if status < 2 { run } else { run.assume_shell() })?;
+        waits.job(status, &job);
+        jobs.push(job);
+    }
+    none_ends(&mut waits, SETTLED);
+    for status in [3, 0, 2, 1] {
+        jobs[status as usize].pane().send_line("go")?;
+        let (key, done) = next(&mut waits)?;
+        let Done::Ran(ran) = done? else {
+            return Err("a job ended as something else".into());
+        };
+        assert_eq!((key, ran.status), (status, status));
+        assert_eq!(ran.output, format!("go\ngo {status}\n").as_str());
+        assert_eq!(jobs[status as usize].try_wait()?, Some(ran));
+    }
+    assert!(waits.is_empty());
+    Ok(())
+}
+
+#[test]
+fn a_job_that_is_cut_short_ends_as_it_would_alone() -> Outcome {
+    let server = TestServer::new()?;
+    let start = || server.new_session(NewSession::new())?.pane.start("cat");
+    let (interrupted, killed, going) = (start()?, start()?, start()?);
+    let mut waits = WaitSet::new();
+    waits.job("interrupted", &interrupted);
+    waits.job("killed", &killed);
+    waits.job("going", &going);
+    none_ends(&mut waits, SHORT);
+
+    interrupted.interrupt()?;
+    let (key, done) = next(&mut waits)?;
+    assert!(matches!((key, &done), ("interrupted", Ok(Done::Ran(ran))) if ran.status == 130));
+    killed.pane().kill()?;
+    let (key, done) = next(&mut waits)?;
+    assert_eq!(key, "killed");
+    fails!(done, PaneDead);
+    none_ends(&mut waits, Duration::ZERO);
+    Ok(())
+}

@@ -76,6 +76,26 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_request_for_a_secret_is_told_from_a_prompt() {
+        for line in ["Password: ", "me@box's password:", "Enter PIN for key: "] {
+            assert!(asks_for_a_secret(line), "{line}");
+        }
+        for line in ["~/code $ ", "box:~/passwords# ", ""] {
+            assert!(!asks_for_a_secret(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_progress_meter_is_told_from_a_prompt() {
+        for line in ["Fetching 42%", "[99.5% ", "100%"] {
+            assert!(is_a_percentage(line), "{line}");
+        }
+        for line in ["box% ", "box2% ", "% "] {
+            assert!(!is_a_percentage(line), "{line}");
+        }
+    }
+
+    #[test]
     fn a_bare_prompt_ends_in_its_only_sign_and_a_space() {
         for line in [
             "$ ",

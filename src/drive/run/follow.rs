@@ -83,8 +83,20 @@ impl Job {
     }
 
     /// Whether [`try_wait`](Self::try_wait) is worth calling. This asks tmux nothing.
-    pub(crate) fn may_have_ended(&self) -> bool {
+    pub(in crate::drive) fn may_have_ended(&self) -> bool {
         self.hint() == Hint::Look
+    }
+
+    /// Whether only its pane's text tells of its end.
+    pub(in crate::drive) fn is_typed(&self) -> bool {
+        self.live.as_ref().is_some_and(|live| live.typed)
+    }
+
+    /// Whether its shell seems to have logged a status. This is cheap enough to ask very often.
+    pub(in crate::drive) fn seems_finished(&self) -> bool {
+        let host = self.pane.daemon.host();
+        let has_status = |live: &Live| !live.typed && host.may_have_status(&live.stage);
+        self.live.as_ref().is_some_and(has_status)
     }
 
     fn hint(&self) -> Hint {

@@ -56,6 +56,14 @@ impl Job {
         }
     }
 
+    /// The same job, reached through another handle to its pane.
+    pub(in crate::drive) fn through(&self, pane: Pane) -> Self {
+        Self {
+            pane,
+            ..self.clone()
+        }
+    }
+
     /// Returns the pane that it was started in.
     #[must_use]
     pub fn pane(&self) -> &Pane {

@@ -12,6 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::command::Daemon;
 use crate::drive::exit::ExitWait;
 use crate::drive::grid::{Captures, SHALLOW};
+use crate::drive::run::Job;
 use crate::drive::wait::Search;
 use crate::objects::pane::Pane;
 
@@ -39,6 +40,7 @@ impl Bounds {
 pub(super) enum Awaited {
     Exit(ExitWait),
     Text(Box<Search>),
+    Job(Job),
 }
 
 /// How a member comes by its pane's text in one survey.
@@ -117,7 +119,10 @@ impl<K> Member<K> {
     /// lasts counts once, since tmux's pids may mean nothing in this process's namespace.
     pub fn take_hint(&mut self) {
         let pid = self.freshness.row().and_then(|row| row.ending.pid);
-        let hinted = pid.is_some_and(|pid| !self.pane.daemon.host().process_exists(pid));
+        let hinted = match &self.awaited {
+            Awaited::Job(job) if !job.is_typed() => job.seems_finished(),
+            _ => pid.is_some_and(|pid| !self.pane.daemon.host().process_exists(pid)),
+        };
         if hinted && !self.hinted {
             self.stirred = Instant::now();
         }
@@ -157,6 +162,15 @@ impl<K> Member<K> {
                     exit = wait.step(&pane, None, never)?;
                 }
                 exit.map(Done::Exit)
+            }
+            Awaited::Job(job) => {
+                let is_quiet = job.is_typed() && !self.freshness.may_have_changed();
+                if listed.is_some() && (is_quiet || !job.may_have_ended()) {
+                    return Ok(Turn::GoesOn);
+                }
+                let ran = job.through(reach(&self.pane)).try_wait()?;
+                self.freshness.note_read(survey.asked);
+                ran.map(Done::Ran)
             }
             Awaited::Text(_) if !self.freshness.may_have_changed() => None,
             Awaited::Text(search) => {

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
 use super::exit::{Exit, ExitWait};
-use super::run::RunOutput;
+use super::run::{Job, RunOutput};
 use super::wait::{Found, Search, Wait};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
@@ -64,7 +64,7 @@ pub enum Done {
     Exit(Exit),
     /// The text showed; see [`WaitSet::text`].
     Found(Found),
-    /// The job finished.
+    /// The job ended; see [`WaitSet::job`].
     Ran(RunOutput),
 }
 
@@ -120,6 +120,25 @@ impl<K> WaitSet<K> {
             Ok(search) => self.add(Member::new(key, pane, Awaited::Text(Box::new(search)))),
             Err(error) => self.ended.push_back((key, Err(error))),
         }
+    }
+
+    /// Adds a wait for a job to end. It ends as [`Job::wait`] would, with [`Done::Ran`], but does
+    /// not make others who would start a job in that pane wait for their turn.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::{Done, WaitSet};
+    ///
+    /// let mut waits = WaitSet::new();
+    /// waits.job("tests", &pane.start("echo failed; false")?);
+    /// let next = waits.next(patience)?;
+    /// assert!(matches!(next, Some(("tests", Ok(Done::Ran(ran)))) if ran.status == 1));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    pub fn job(&mut self, key: K, job: &Job) {
+        self.add(Member::new(key, job.pane(), Awaited::Job(job.clone())));
     }
 
     /// Waits until one of the waits ends, takes it out of the set, and returns its key and its
