@@ -36,6 +36,17 @@ impl Dialect {
         }
     }
 
+    /// The command that closes `descriptor` for good. bash undoes the redirections of
+    /// `builtin exec`.
+    fn close(self, descriptor: u8) -> String {
+        let call = if self == Self::Zsh {
+            "builtin"
+        } else {
+            "command"
+        };
+        format!(r"\{call} exec {descriptor}<&-")
+    }
+
     pub(super) fn printf(self) -> String {
         // In mksh it is a program, which `-p` finds whatever `PATH` is.
         let standard_path = if self == Self::Posix { " -p" } else { "" };
@@ -84,10 +95,8 @@ impl Script {
     /// on the command's own first line, so that messages give the right line numbers.
     pub fn handed(&self, command: &[u8]) -> Vec<u8> {
         let close = match self.dialect {
-            // bash undoes the redirections of `builtin exec`.
-            Dialect::Posix | Dialect::Bash => r"{ \command exec 8<&-; } 2>/dev/null; ",
-            Dialect::Zsh => r"{ \builtin exec 8<&-; } 2>/dev/null; ",
-            Dialect::Fish => "",
+            Dialect::Fish => String::new(),
+            dialect => format!("{{ {}; }} 2>/dev/null; ", dialect.close(8)),
         };
         [close.as_bytes(), command, b"\n"].concat()
     }
@@ -99,8 +108,9 @@ impl Script {
         let printf = dialect.printf();
         let log = |word| format!("{printf} '{word}\\n' >>{at}/log && {printf} . >&9");
         // Opening a FIFO both ways cannot block. With that closed again, the caller is its only
-        // writer.
-        let go = format!("{{ {builtin} read -r _tmuxkit; }} 7<>{at}/go <{at}/go 7>&-");
+        // writer. A shell would keep a copy if the closing were one more redirection of the block.
+        let close = dialect.close(7);
+        let go = format!("{{ {close}; {builtin} read -r _tmuxkit; }} 7<>{at}/go <{at}/go");
         format!("{} && {go} && {}", log("ready"), log("begun"))
     }
 

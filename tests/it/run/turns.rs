@@ -135,6 +135,32 @@ fn a_caller_that_is_killed_at_any_instant_leaves_no_lock_and_no_text() -> Outcom
 }
 
 #[test]
+fn a_shell_whose_caller_was_killed_after_typing_comes_back_to_its_prompt() -> Outcome {
+    skip_unless_installed!("bash");
+    let parent = |child: &mut process::Command| {
+        let server = TestServer::new()?;
+        let pane = shell(&server, "bash", "")?;
+        // bash expands `PS0` once it has read a line, and before it runs that.
+        let gate = server.dir().join("gate");
+        let hold = format!("until [ -e {} ]; do sleep 0.01; done", gate.display());
+        pane.run(format!("PS0='$({hold})'"))?;
+        let (mut child, _) = until_ready(aim(child, &pane)?)?;
+        eventually!(pane.options().get::<String>("@tmuxkit-jobs")?.is_some());
+        child.kill()?;
+        child.wait()?;
+        std::fs::write(gate, "")?;
+        pane.wait_for_shell(LONG)?;
+        assert!(!pane.capture()?.contains("ran 1"));
+        Ok(())
+    };
+    with_child(parent, || {
+        let pane = aimed_at()?;
+        thread::spawn(move || pane.run("echo ran $((1))"));
+        ready("")
+    })
+}
+
+#[test]
 fn a_caller_that_is_killed_in_the_queue_is_passed_over() -> Outcome {
     let parent = |child: &mut process::Command| {
         let (_server, Created { pane, .. }) = session()?;
