@@ -43,6 +43,8 @@ impl Since {
         Self::new("a message to one of several clients", Number::new(3, 3));
     /// 3.2a's prompts return at once and never report that they were dismissed.
     pub const PROMPT_ANSWER: Self = Self::new("reading the answer to a prompt", Number::new(3, 3));
+    /// On 3.2a, `show-options -q` with a missing target stops its invocation without a word.
+    pub const QUIET_SHOW: Self = Self::new("show-options -q", Number::new(3, 3));
     /// From here a user option can be fired as a hook.
     pub const USER_HOOKS: Self = Self::new("a hook of the user's own", Number::new(3, 3));
     /// From here a format gives all the entries of an array option, and not an empty text.
@@ -73,6 +75,9 @@ impl Since {
     pub const ZOOMED_KILL_FIXED: Self = Self::new("killing a zoomed window", Number::new(3, 5));
     pub const MIRRORED_LAYOUTS: Self = Self::new("a mirrored layout", Number::new(3, 5));
     pub const EXACT_OUTPUT: Self = Self::new("exact output", Number::new(3, 6));
+    /// From here files can be sourced from one another only 50 deep.
+    pub const SOURCE_DEPTH: Self =
+        Self::new("a limit on sourcing", Number::new(3, 6)).in_openbsd(7, 7);
     pub const MESSAGES_ALONE: Self = Self::new(
         "reading the message log with no client attached",
         Number::new(3, 6),

@@ -10,7 +10,6 @@ use bstr::ByteSlice;
 
 use super::Command;
 use super::daemon::Details;
-use crate::base::error::{Error, Result};
 use crate::base::text::digits;
 use crate::base::version::Version;
 use crate::transport::Reply;
@@ -37,11 +36,13 @@ impl Ending {
     }
 }
 
-/// The reply to a call, with the mark and what follows it taken off its stdout.
+/// The reply to a call, with its ending and what follows that taken off its stdout.
 pub(super) struct Answer {
     pub reply: Reply,
-    /// Whether the mark came, which shows that no command failed.
+    /// Whether its end was seen, which shows that no command failed.
     pub reached_its_end: bool,
+    /// The daemon that gave it, if that is known.
+    pub signature: Option<Signature>,
     /// The time from sending the call to the end of the reply.
     pub took: Duration,
 }
@@ -55,7 +56,11 @@ impl Answer {
         if let Some(end) = end {
             reply.stdout.truncate(end);
         }
+        let is_signed = ending == Ending::Signed && end.is_some();
         Self {
+            signature: is_signed
+                .then(|| Signature::take(&mut reply.stdout))
+                .flatten(),
             reply,
             reached_its_end: end.is_some(),
             took,
@@ -69,6 +74,7 @@ impl Answer {
 }
 
 /// A row that names the daemon that printed it.
+#[derive(Clone)]
 pub(super) struct Signature {
     pub pid: u32,
     pub details: Details,
@@ -79,12 +85,11 @@ impl Signature {
     const TAG: &str = "<tmuxkit-daemon>";
 
     /// Takes the last signature, and what follows it, off `output`.
-    pub fn take(output: &mut Vec<u8>) -> Result<Self> {
-        let unsigned = || Error::protocol("the daemon did not tell its pid and version");
-        let start = output.rfind(Self::TAG).ok_or_else(unsigned)?;
-        let signature = Self::read(&output[start + Self::TAG.len()..]).ok_or_else(unsigned)?;
+    pub fn take(output: &mut Vec<u8>) -> Option<Self> {
+        let start = output.rfind(Self::TAG)?;
+        let signature = Self::read(&output[start + Self::TAG.len()..])?;
         output.truncate(start);
-        Ok(signature)
+        Some(signature)
     }
 
     fn read(columns: &[u8]) -> Option<Self> {
@@ -115,14 +120,13 @@ mod tests {
     }
 
     #[test]
-    fn the_last_signature_counts_and_is_taken_off() -> Result<()> {
+    fn the_last_signature_counts_and_is_taken_off() {
         let text = "<tmuxkit-daemon>1|2|3.4|<tmuxkit-end>\n";
-        let mut answer = answer(&format!(
+        let answer = answer(&format!(
             "{text}<tmuxkit-daemon>812|17|3.3a|<tmuxkit-end>\nhook\n"
         ));
-        assert_eq!(Signature::take(&mut answer.reply.stdout)?.pid, 812);
+        assert_eq!(answer.signature.map(|signature| signature.pid), Some(812));
         assert_eq!(answer.reply.stdout.as_bstr(), text);
-        Ok(())
     }
 
     #[test]

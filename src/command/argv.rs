@@ -165,6 +165,19 @@ impl Command {
         }
     }
 
+    /// Whether it is the same from a client that has run other commands. It does not block, start
+    /// or end anything, and reads nothing of the client's directory, environment or default target.
+    pub(super) fn suits_any_client(&self) -> bool {
+        match self.name() {
+            b"display-message" => self.target().is_some(),
+            b"load-buffer" => self.words.last().is_some_and(|path| path == b"-"),
+            b"set-buffer" | b"delete-buffer" | b"set-option" | b"set-environment" => true,
+            b"rename-session" | b"rename-window" | b"select-pane" | b"select-window" => true,
+            b"clear-history" => true,
+            _ => self.is_passive(),
+        }
+    }
+
     /// Whether nothing can be printed before or after it in one invocation: tmux's client lends
     /// its stdout only once, and these take it for themselves or leave no daemon to print.
     pub(super) fn ends_output(&self) -> bool {

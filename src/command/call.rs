@@ -5,10 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::answer::Ending;
-use super::guard::Check;
-use super::{Command, Daemon, Guard, Remedy, Tmux};
+use super::guard::Cause;
+use super::{Command, Daemon, Failure, Guard, Remedy, Tmux};
 use crate::base::deadline::Deadline;
-use crate::base::release::Since;
 use crate::host::Host;
 
 /// How long after the end of a wait tmux still has to answer its last look.
@@ -43,12 +42,12 @@ pub(super) enum Role<'a> {
     Raw,
     /// What is needed to carry that out.
     Support,
-    Guard(Guard<'a>, Check),
+    Guard(Guard<'a>),
 }
 
 impl<'a> Call<'a> {
     pub(super) fn new(tmux: &'a Arc<Tmux>, daemon: Option<&'a Daemon>) -> Self {
-        let call = Self {
+        Self {
             tmux,
             daemon,
             steps: Vec::new(),
@@ -57,8 +56,7 @@ impl<'a> Call<'a> {
             start_in: None,
             timeout: tmux.timeout,
             ending: Ending::Mark,
-        };
-        call.guard(daemon.map(Daemon::fence))
+        }
     }
 
     pub fn tmux(&self) -> &'a Arc<Tmux> {
@@ -105,16 +103,8 @@ impl<'a> Call<'a> {
         if let Some(target) = guard.required_target() {
             self = self.require(target);
         }
-        let version = self.daemon.and_then(Daemon::known_version);
-        let checks: &[Check] = match version {
-            Some(version) if !version.has(Since::FORMAT_TIME_LIMIT) => &[Check::Holds],
-            _ => &[Check::Holds, Check::InDoubt],
-        };
-        for &check in checks {
-            let command = guard.command(check, self.steps.len());
-            self = self.step(command, Role::Guard(guard.clone(), check));
-        }
-        self
+        let command = guard.command(self.steps.len());
+        self.step(command, Role::Guard(guard))
     }
 
     /// Stops if `target` is missing. Several commands would go on with another target instead.
@@ -150,6 +140,23 @@ impl<'a> Call<'a> {
     fn step(mut self, command: Command, role: Role<'a>) -> Self {
         self.steps.push(Step { command, role });
         self
+    }
+
+    /// The fence, if it has one, then `probes`, and then its commands. The fence is numbered after
+    /// the steps, since a call does not always need it.
+    pub(super) fn fenced(&self, probes: &[Command]) -> Vec<Command> {
+        let fence = |daemon: &Daemon| daemon.fence().command(self.steps.len());
+        let rest = probes.iter().chain(self.commands()).cloned();
+        self.daemon.map(fence).into_iter().chain(rest).collect()
+    }
+
+    /// The failure for a call that the guard at `position` has stopped.
+    pub(super) fn stopped_at(&self, position: usize, cause: Cause) -> Option<Failure> {
+        match self.steps.get(position).map(|step| &step.role) {
+            Some(Role::Guard(guard)) => Some(guard.failure(cause)),
+            Some(_) => None,
+            None => Some(self.daemon?.fence().failure(cause)),
+        }
     }
 
     pub(super) fn commands(&self) -> impl Iterator<Item = &Command> + Clone {

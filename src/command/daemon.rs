@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use super::answer::Signature;
 use super::format::{plain, variable};
 use super::observers::Observers;
+use super::pool::Pool;
 use super::{Call, Command, Guard, refuse_if};
 use crate::base::cancel::Cancel;
 use crate::base::deadline::Deadline;
@@ -29,6 +31,7 @@ pub struct Tmux {
     /// It is found when the first daemon is met, because the socket may not exist before.
     home: OnceLock<Arc<Home>>,
     pub(super) observers: Arc<Observers>,
+    pub(super) pool: Arc<Pool>,
 }
 
 impl Tmux {
@@ -44,6 +47,7 @@ impl Tmux {
             protected,
             home: OnceLock::new(),
             observers: Arc::default(),
+            pool: Arc::default(),
         })
     }
 
@@ -246,6 +250,12 @@ impl Daemon {
                 .differs_from(plain(format_args!("{pid}:{started}"))),
         };
         refuse_if(is_another, || self.stale())
+    }
+
+    /// Whether its fence would let the daemon pass that gave `signature`.
+    pub(super) fn signed(&self, signature: &Signature) -> bool {
+        let is_same = |details: &Details| details.started == signature.details.started;
+        self.pid() == signature.pid && self.0.details.get().is_none_or(is_same)
     }
 
     fn stale(&self) -> Error {

@@ -19,6 +19,20 @@ pub(super) fn argument(word: &[u8]) -> Vec<u8> {
 
 /// Commands as one line for tmux's own parser, to run in order until one fails.
 pub(crate) fn script<'a>(commands: impl IntoIterator<Item = &'a Command>) -> Result<String> {
+    join(commands, push_quoted)
+}
+
+/// As [`script`], for a line that goes straight to the parser, whose time grows with each character.
+pub(super) fn compact_script<'a>(
+    commands: impl IntoIterator<Item = &'a Command>,
+) -> Result<String> {
+    join(commands, push_compact)
+}
+
+fn join<'a>(
+    commands: impl IntoIterator<Item = &'a Command>,
+    push: fn(&mut String, &[u8]),
+) -> Result<String> {
     let mut line = String::new();
     for command in commands {
         check(command)?;
@@ -29,10 +43,26 @@ pub(crate) fn script<'a>(commands: impl IntoIterator<Item = &'a Command>) -> Res
             if index > 0 {
                 line.push(' ');
             }
-            push_quoted(&mut line, word);
+            push(&mut line, word);
         }
     }
     Ok(line)
+}
+
+/// Adds `word` with no more quoting than the parser needs.
+fn push_compact(line: &mut String, word: &[u8]) {
+    let is_bare = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_./:@".contains(byte);
+    let is_quotable = |byte: &u8| (b' '..=b'~').contains(byte) && !b"'\\".contains(byte);
+    let letters = word.iter().copied().map(char::from);
+    if !word.is_empty() && word.iter().all(is_bare) {
+        line.extend(letters);
+    } else if word.iter().all(is_quotable) {
+        line.push('\'');
+        line.extend(letters);
+        line.push('\'');
+    } else {
+        push_quoted(line, word);
+    }
 }
 
 /// Adds `word` in double quotes, with each byte that could mean something in octal. That includes

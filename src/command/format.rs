@@ -89,6 +89,13 @@ pub(crate) fn any(conditions: &[Format]) -> Format {
     pair_off(conditions, Format::or).unwrap_or_else(|| plain(0))
 }
 
+/// Holds unless each of the variables `names` is `0`. tmux is quicker with this than with [`any`].
+pub(crate) fn any_flag(names: &[&str]) -> Format {
+    let values = names.iter().map(|name| variable(name));
+    let values = values.fold(plain(""), Format::followed_by);
+    values.differs_from(plain("0".repeat(names.len())))
+}
+
 /// `&&` and `||` take two operands, and tmux nests only so deep, so the tree is kept balanced.
 fn pair_off(parts: &[Format], join: fn(Format, Format) -> Format) -> Option<Format> {
     if parts.len() < 2 {
@@ -176,11 +183,6 @@ impl Format {
     /// shows that time had not run out.
     pub fn surely(self) -> Self {
         self.choose(1, "")
-    }
-
-    /// Holds only if this does not hold and tmux has expanded all of it.
-    pub fn surely_not(self) -> Self {
-        self.choose("", 1)
     }
 
     pub fn followed_by(mut self, other: impl Into<Self>) -> Self {

@@ -1,11 +1,12 @@
 //! Guards: checks that tmux makes in the same invocation as the commands that they protect.
 //!
-//! A guard is `if-shell -F CONDITION unknown-word`. If the condition holds, tmux fails to parse the
-//! word and drops the rest of the invocation. Nothing can change between the check and the commands
+//! A guard unsets an option whose name is a format. If the condition surely does not hold, the name
+//! is that of a user option which nobody sets, so nothing happens. Otherwise it is no option's name,
+//! and tmux drops the rest of the invocation. Nothing can change between the check and the commands
 //! after it, and it costs no round trip.
 //!
-//! From 3.7 tmux may give up on a condition partway, which then seems not to hold. So there a
-//! second check follows, which stops the call unless the condition surely does not hold.
+//! From 3.7 tmux may give up on a format partway, and the name is then no option's either.
+//! `if-shell` could fail safely too, but tmux never frees a branch that it has taken.
 
 use std::ffi::OsStr;
 use std::rc::Rc;
@@ -13,12 +14,14 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 
 use super::Command;
-use super::format::Format;
+use super::format::{Format, plain};
 use crate::base::error::{Error, FailedCommand, Result};
 use crate::base::text::digits;
 
-/// How the unknown word starts. The guard's position in its call and a dot follow.
-const REFUSED: &str = "tmuxkit-refused-";
+/// How a guard's word starts. Its position in its call and a dot follow.
+const REFUSED: &str = "tmuxkit-no-";
+/// What comes before that word if the condition surely holds.
+const HOLDS: &str = "!";
 
 /// A condition under which the rest of a [`Call`](super::Call) must not run, and the error for it.
 #[derive(Clone)]
@@ -33,13 +36,12 @@ pub(crate) struct Guard<'a> {
     covers_doubt: bool,
 }
 
-/// One of the two commands that make up a guard.
-#[derive(Clone, Copy)]
-pub(super) enum Check {
-    /// It stops the call if the condition surely holds.
+/// Why a guard stopped a call.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Cause {
     Holds,
-    /// It stops the call unless the condition surely does not hold.
-    InDoubt,
+    /// tmux gave up on the condition.
+    Doubt,
 }
 
 /// A reason for which a call stopped, and which its caller may know a way round.
@@ -122,27 +124,29 @@ impl Guard<'_> {
         self.target.as_deref().filter(|_| self.target_must_exist)
     }
 
-    /// The command that makes `check`, as the step at `position` of a call.
-    pub(super) fn command(&self, check: Check, position: usize) -> Command {
+    /// The command that checks it, as the step at `position` of a call.
+    pub(super) fn command(&self, position: usize) -> Command {
         let target = self.target.as_deref().map(OsStr::new);
-        let condition = self.condition.clone();
-        let word = format!("{REFUSED}{position}.");
-        match check {
-            Check::Holds => if_shell(target, condition.surely()).arg(word),
-            Check::InDoubt => unless_surely_not(target, condition, &word),
-        }
+        stop_if(
+            target,
+            self.condition.clone(),
+            &format!("{REFUSED}{position}."),
+        )
     }
 
-    pub(super) fn failure(&self, check: Check) -> Failure {
-        match check {
-            Check::InDoubt if !self.covers_doubt => Error::protocol(
-                "the daemon was held up while it checked that a command was safe, \
-                 so the command did not run",
-            )
-            .into(),
+    pub(super) fn failure(&self, cause: Cause) -> Failure {
+        match cause {
+            Cause::Doubt if !self.covers_doubt => held_up(),
             _ => Failure::new(self.obstacle, (self.error)()),
         }
     }
+}
+
+/// The failure for a guard whose condition tmux gave up on.
+pub(super) fn held_up() -> Failure {
+    let reason = "the daemon was held up while it checked that a command was safe, \
+                  so the command did not run";
+    Error::protocol(reason).into()
 }
 
 /// A command that is run only if a condition holds, and that puts an end to that condition.
@@ -171,27 +175,29 @@ impl Remedy {
     }
 }
 
-/// A command that stops its invocation, by running the unknown `word`, unless `condition` surely
+/// A command that stops its invocation, with a complaint about `word`, unless `condition` surely
 /// does not hold.
-pub(super) fn unless_surely_not(target: Option<&OsStr>, condition: Format, word: &str) -> Command {
-    // This is the start of `start-server`, which does nothing. On 3.2a an empty branch would fail.
-    const NOTHING: &str = "start-s";
-    if_shell(target, condition.surely_not()).args([NOTHING, word])
-}
-
-fn if_shell(target: Option<&OsStr>, condition: Format) -> Command {
-    Command::new("if-shell")
-        .arg("-F")
+pub(super) fn stop_if(target: Option<&OsStr>, condition: Format, word: &str) -> Command {
+    // Unlike `set-option`, this has no hook.
+    Command::new("set-window-option")
+        .arg("-gu")
         .opt("-t", target)
-        .arg(condition)
+        .arg(condition.choose(HOLDS, "@").followed_by(plain(word)))
         .unaliased()
 }
 
-/// The position of the guard that stopped a call, if tmux's complaint is about one.
-pub(super) fn tripped(stderr: &[u8]) -> Option<usize> {
-    let (_, rest) = stderr.split_once_str(REFUSED)?;
+/// The position of the guard that stopped a call and why it did, if tmux's complaint is about one.
+pub(super) fn tripped(stderr: &[u8]) -> Option<(usize, Cause)> {
+    let (before, rest) = stderr.split_once_str(REFUSED)?;
     let (position, _) = rest.split_once_str(".")?;
-    digits(position)
+    let holds = before.ends_with_str(HOLDS);
+    let cause = if holds { Cause::Holds } else { Cause::Doubt };
+    Some((digits(position)?, cause))
+}
+
+/// Whether tmux gave up on all of some guard's format, its word included.
+pub(super) fn tripped_blank(stderr: &[u8]) -> bool {
+    stderr.lines().any(|line| line == b"invalid option: ")
 }
 
 impl Failure {

@@ -26,7 +26,7 @@ const UNFRAMED: [&str; 5] = [
     "show-options",
 ];
 
-/// The unknown command that stops a call when a hook is found.
+/// The word that tmux complains of when a hook is found.
 const HOOKED: &str = "tmuxkit-hooked";
 
 /// The line that comes just before the output of the call's own commands.
@@ -72,10 +72,19 @@ pub(super) fn probes<'a>(
     }
     let mut probes: Vec<Command> = targets
         .iter()
-        .map(|&target| guard::unless_surely_not(target, any_is_set.clone(), HOOKED))
+        .map(|&target| guard::stop_if(target, any_is_set.clone(), HOOKED))
         .collect();
     if !shows_all {
+        let may_fail_mutely = !version.is_some_and(|version| version.has(Since::QUIET_SHOW));
         for target in targets {
+            if let Some(target) = target.filter(|_| may_fail_mutely) {
+                probes.push(
+                    Command::new("has-session")
+                        .arg("-t")
+                        .arg(target)
+                        .unaliased(),
+                );
+            }
             for hook in &hooks {
                 probes.push(list_entries(hook, target)?);
             }
@@ -90,9 +99,13 @@ fn list_entries(hook: &str, target: Option<&OsStr>) -> Result<Command> {
     let list = Command::new("show-options")
         .arg("-Aq")
         .opt("-t", target)
-        .arg(hook);
+        .arg(hook)
+        .unaliased();
+    if target.is_some() {
+        return Ok(list);
+    }
     // On 3.2a this fails if there is no session, so it gets a line of its own.
-    let apart = escape::script([&list.unaliased()])?;
+    let apart = escape::script([&list])?;
     Ok(Command::new("if-shell")
         .args(["-F", "1", &apart])
         .unaliased())

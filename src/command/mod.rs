@@ -16,9 +16,11 @@ mod guard;
 mod hooks;
 mod observers;
 mod payload;
+mod pool;
 mod refusal;
 mod rows;
 mod send;
+mod standing;
 mod trace;
 mod unique;
 

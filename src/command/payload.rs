@@ -37,15 +37,9 @@ impl<'a> Payload<'a> {
         if stdin.len() > INPUT_LIMIT {
             return Err(too_large("the input for tmux", INPUT_LIMIT));
         }
-        // Each command has a `;` with it. Each argument has a NUL, and perhaps a backslash.
-        let count = commands
-            .iter()
-            .map(|command| command.words.len() + 1)
-            .sum::<usize>();
-        let bytes = commands.iter().map(Command::length).sum::<usize>() + 2 * count;
         // A daemon keeps the arguments of the client that started it, where `ps` shows them.
         let would_show = may_start && commands.iter().any(Command::hides_something);
-        if count <= ARGV_COUNT && bytes <= ARGV_BYTES && (!would_show || !stdin.is_empty()) {
+        if is_short(commands.iter()) && (!would_show || !stdin.is_empty()) {
             return Ok(Self {
                 args: argv(commands),
                 stdin: stdin.into(),
@@ -56,7 +50,7 @@ impl<'a> Payload<'a> {
         }
 
         // Escaping only lengthens a word, so what is too long as it stands need not be escaped.
-        let script = if bytes <= SCRIPT_LIMIT {
+        let script = if commands.iter().map(Command::length).sum::<usize>() <= SCRIPT_LIMIT {
             Some(script(commands)?)
         } else {
             None
@@ -71,6 +65,15 @@ impl<'a> Payload<'a> {
             stdin: script.into_bytes().into(),
         })
     }
+}
+
+/// Whether `commands` fit among a client's arguments.
+pub(super) fn is_short<'a>(commands: impl Iterator<Item = &'a Command> + Clone) -> bool {
+    // Each command has a `;` with it. Each argument has a NUL, and perhaps a backslash.
+    let words = commands.clone().map(|command| command.words.len() + 1);
+    let count: usize = words.sum();
+    let bytes = commands.map(Command::length).sum::<usize>() + 2 * count;
+    count <= ARGV_COUNT && bytes <= ARGV_BYTES
 }
 
 /// `commands` as the arguments of a tmux client.

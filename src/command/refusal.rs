@@ -10,7 +10,7 @@ use super::{Command, Failure, Obstacle};
 use crate::base::error::{Error, FailedCommand, Kind, Result};
 use crate::base::id::PaneId;
 use crate::base::text::Text;
-use crate::transport::Reply;
+use crate::transport::{NEXT, Reply};
 
 /// How tmux's complaints about a missing object start. Its id or name follows.
 const MISSING: [(&str, Kind); 11] = [
@@ -39,6 +39,9 @@ const NO_SESSION: &str = "no current target";
 const NO_CLIENT: &str = "no current client";
 const READ_ONLY: &str = "client is read-only";
 const NOT_ALLOWED: &str = "access not allowed";
+
+/// The files as which tmux knows our own scripts.
+const OWN_SCRIPTS: [&str; 2] = ["-", NEXT];
 
 /// The most bytes of tmux's words, or of a command line, that a message holds.
 const LONGEST: usize = 1000;
@@ -81,7 +84,7 @@ pub(super) fn message(reply: &Reply, sources_file: bool) -> String {
     let stderr = reply.stderr.to_str_lossy();
     let stdout = reply.stdout.to_str_lossy();
     let is_syntax_error =
-        |line: &&str| file_of(line).is_some_and(|file| sources_file || file == "-");
+        |line: &&str| file_of(line).is_some_and(|file| sources_file || OWN_SCRIPTS.contains(&file));
     let lines: Vec<_> = stderr
         .lines()
         .chain(stdout.lines().filter(is_syntax_error))
@@ -103,9 +106,12 @@ fn file_of(line: &str) -> Option<&str> {
 
 /// Drops the `-:3: ` that marks a line of one of our own scripts.
 fn without_position(line: &str) -> &str {
-    line.strip_prefix("-:")
-        .and_then(|rest| rest.split_once(": "))
-        .map_or(line, |(_, message)| message)
+    match line.split_once(": ") {
+        Some((_, message)) if file_of(line).is_some_and(|file| OWN_SCRIPTS.contains(&file)) => {
+            message
+        }
+        _ => line,
+    }
 }
 
 /// The failure of a typed call that ran `commands`, and that a message shows as `line`.

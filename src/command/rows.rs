@@ -163,8 +163,9 @@ impl Call<'_> {
     }
 
     fn signed_rows(&self, answer: &mut Answer) -> Result<Rows> {
-        let mut bytes = mem::take(&mut answer.reply.stdout);
-        let Signature { pid, details } = Signature::take(&mut bytes)?;
+        let bytes = mem::take(&mut answer.reply.stdout);
+        let unsigned = || Error::protocol("the daemon did not tell its pid and version");
+        let Signature { pid, details } = answer.signature.take().ok_or_else(unsigned)?;
         details.version.require(Since::BASE)?;
         let daemon = self
             .daemon
@@ -224,6 +225,7 @@ impl Call<'_> {
             if answer.reply.stdout.is_empty() {
                 return Verdict::Done(None);
             }
+            answer.signature = Signature::take(&mut answer.reply.stdout);
             call.signed_rows(answer)
                 .map(Some)
                 .map_or_else(Verdict::Failed, Verdict::Done)

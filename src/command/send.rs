@@ -119,12 +119,12 @@ impl Call<'_> {
 
     /// The commands as the arguments of a tmux client.
     pub fn argv(&self) -> Vec<Vec<u8>> {
-        payload::argv(&self.commands().cloned().collect::<Vec<_>>())
+        payload::argv(&self.fenced(&[]))
     }
 
     /// Refuses what could not be sent.
     pub fn check(&self) -> Result<()> {
-        self.payload(&self.with_ending()).map(drop)
+        self.payload(&self.with_ending(&[])).map(drop)
     }
 
     /// The error for a call that got no answer.
@@ -156,7 +156,7 @@ impl Call<'_> {
         self.asked().all(Command::is_passive)
     }
 
-    fn ending(&self) -> Ending {
+    pub(super) fn ending(&self) -> Ending {
         if self.commands().any(Command::ends_output) {
             Ending::Nothing
         } else {
@@ -164,11 +164,10 @@ impl Call<'_> {
         }
     }
 
-    fn with_ending(&self) -> Vec<Command> {
-        self.commands()
-            .cloned()
-            .chain(self.ending().command())
-            .collect()
+    fn with_ending(&self, probes: &[Command]) -> Vec<Command> {
+        let mut commands = self.fenced(probes);
+        commands.extend(self.ending().command());
+        commands
     }
 
     /// Sends the call, and again with hooks turned off if one would print into what it reads.
@@ -179,9 +178,7 @@ impl Call<'_> {
             .filter(|step| !matches!(step.role, Role::Raw));
         let version = self.daemon.and_then(Daemon::known_version);
         let probes = hooks::probes(typed.map(|step| &step.command), version)?;
-        let mut commands = probes.clone();
-        commands.append(&mut self.with_ending());
-        let mut answer = self.send(&commands, FRAMING, deadline)?;
+        let mut answer = self.first_answer(&probes, deadline)?;
         if !probes.is_empty() && hooks::found(&probes, &mut answer.reply) {
             answer = self.answer_unheard(deadline)?;
         }
@@ -189,6 +186,20 @@ impl Call<'_> {
             return Err(self.fault(Fault::Overflow));
         }
         Ok(answer)
+    }
+
+    /// Sends `probes` and the call, by a standing connection if it can have one.
+    fn first_answer(&self, probes: &[Command], deadline: Deadline) -> Result<Answer> {
+        let pool = &self.tmux.pool;
+        if let Some(lull) = pool.lull().filter(|_| self.start_in.is_none()) {
+            deadline.at_most(lull.min(deadline.remaining() / 2)).sleep();
+        }
+        let answer = match self.send_standing(probes, deadline)? {
+            Some(answer) => self.accept(answer),
+            None => self.send(&self.with_ending(probes), FRAMING, deadline),
+        };
+        pool.note_call();
+        answer
     }
 
     /// Runs the commands with no hook firing. They then run once more, after the mark, because the
@@ -204,30 +215,47 @@ impl Call<'_> {
                     .daemon
             }
         };
-        let mut commands = hooks::unheard(&self.with_ending(), daemon.version()?)?;
-        commands.extend(self.commands().cloned());
+        let mut commands = hooks::unheard(&self.with_ending(&[]), daemon.version()?)?;
+        commands.extend(self.fenced(&[]));
         let second_copy = self.tmux.endpoint.output_limit.saturating_add(FRAMING);
         let mut answer = self.send(&commands, second_copy, deadline)?;
         hooks::take_preamble(&mut answer.reply);
         Ok(answer)
     }
 
+    /// Sends `commands` by a client or a connection of their own.
     fn send(&self, commands: &[Command], framing: usize, deadline: Deadline) -> Result<Answer> {
-        let endpoint = &self.tmux.endpoint;
         let Payload { args, stdin } = self.payload(commands)?;
         let request = Request {
+            framing,
+            ..self.request(args, &stdin, deadline)
+        };
+        let sent = self.tmux.endpoint.send(&request);
+        let reply = sent.map_err(|fault| self.fault(fault))?;
+        self.accept(Answer::new(reply, deadline.elapsed(), self.ending()))
+    }
+
+    pub(super) fn request<'r>(
+        &'r self,
+        args: Vec<Vec<u8>>,
+        stdin: &'r [u8],
+        deadline: Deadline<'r>,
+    ) -> Request<'r> {
+        Request {
             args,
-            stdin: &stdin,
+            stdin,
             deadline,
             start_in: self.start_in,
             path: self.path,
             passive: self.is_passive(),
             needs_status: self.asked().any(Command::answers_by_status),
-            framing,
-        };
-        let reply = endpoint.send(&request).map_err(|fault| self.fault(fault))?;
-        refusal::require_access(&reply, endpoint.socket())?;
-        let answer = Answer::new(reply, deadline.elapsed(), self.ending());
+            framing: FRAMING,
+        }
+    }
+
+    /// Refuses an answer that shows neither the call's end nor a failure.
+    fn accept(&self, answer: Answer) -> Result<Answer> {
+        refusal::require_access(&answer.reply, self.tmux.endpoint.socket())?;
         if self.ending() != Ending::Nothing && !answer.reached_its_end && !answer.has_complaint() {
             return Err(self.cut_short());
         }
@@ -262,10 +290,13 @@ impl Call<'_> {
 
     fn refusal(&self, answer: &Answer) -> Failure {
         let reply = &answer.reply;
-        let step = guard::tripped(&reply.stderr).and_then(|position| self.steps.get(position));
-        match step.map(|step| &step.role) {
-            Some(Role::Guard(guard, check)) => guard.failure(*check),
-            _ => refusal::classify(reply, self.asked().chain(self.commands()), self.describe()),
+        let tripped = guard::tripped(&reply.stderr);
+        if let Some(failure) = tripped.and_then(|(at, cause)| self.stopped_at(at, cause)) {
+            return failure;
         }
+        if guard::tripped_blank(&reply.stderr) {
+            return guard::held_up();
+        }
+        refusal::classify(reply, self.asked().chain(self.commands()), self.describe())
     }
 }

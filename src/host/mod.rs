@@ -27,7 +27,7 @@ pub(crate) use pipe::OutputPipe;
 pub(crate) use scratch::{Fifo, Scratch};
 pub use signal::Signal;
 pub(crate) use signal::{Delivery, Recipient};
-pub(crate) use socket::Address;
+pub(crate) use socket::{Address, SocketFile};
 pub(crate) use stage::{Attendance, Progress, Stage, Step};
 pub(crate) use stream::Fault;
 pub(crate) use watchdog::Watchdog;

@@ -75,6 +75,13 @@ impl Address {
     }
 }
 
+/// Tells a socket's file from one that has replaced it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct SocketFile {
+    device: u64,
+    inode: u64,
+}
+
 fn is_private_dir(meta: &fs::Metadata) -> bool {
     const OTHERS: u32 = 0o007;
     meta.is_dir() && meta.uid() == rustix::process::getuid().as_raw() && meta.mode() & OTHERS == 0
@@ -168,6 +175,15 @@ impl Host {
     /// Whether there is a file at `socket`, with or without a daemon behind it.
     pub fn socket_exists(&self, socket: &Path) -> bool {
         socket.exists()
+    }
+
+    /// The file at `socket`, if there is one and it is this user's.
+    pub fn own_socket(&self, socket: &Path) -> Option<SocketFile> {
+        let meta = fs::metadata(socket).ok()?;
+        (meta.uid() == rustix::process::geteuid().as_raw()).then(|| SocketFile {
+            device: meta.dev(),
+            inode: meta.ino(),
+        })
     }
 
     /// Removes `socket`, unless a daemon listens on it.

@@ -89,7 +89,7 @@ pub(crate) fn read_some(mut source: impl Read, buffer: &mut [u8]) -> Result<Rece
 }
 
 /// What a read would find, which is left there. A failure shows nothing, and is left for that read.
-pub(super) fn peek(stream: &UnixStream) -> Received {
+pub(crate) fn peek(stream: &UnixStream) -> Received {
     match rustix::net::recv(stream, &mut [0], RecvFlags::PEEK) {
         Ok((0, _)) | Err(Errno::CONNRESET | Errno::NOTCONN) => Received::End,
         Ok((count, _)) => Received::Bytes(count),
@@ -99,7 +99,7 @@ pub(super) fn peek(stream: &UnixStream) -> Received {
 
 /// Writes what fits and returns the rest, or `None` if the peer has closed. That is no error yet,
 /// because the peer's reason may be waiting to be read.
-pub(super) fn write_some<'a>(
+pub(crate) fn write_some<'a>(
     stream: &UnixStream,
     bytes: &'a [u8],
 ) -> Result<Option<&'a [u8]>, Error> {

@@ -59,8 +59,15 @@ impl Endpoint {
                 self.host.prepare_socket(&self.address, request.deadline)?;
                 process::send(self, request, Some(dir))
             }
-            (Err(Fault::Lost), _) if self.is_closing() => Err(Fault::Absent),
-            (answer, _) => answer,
+            (answer, _) => answer.map_err(|fault| self.explain(fault)),
+        }
+    }
+
+    /// A request that is lost with its daemon has changed nothing that is still there.
+    pub(super) fn explain(&self, fault: Fault) -> Fault {
+        match fault {
+            Fault::Lost if self.is_closing() => Fault::Absent,
+            fault => fault,
         }
     }
 

@@ -1,7 +1,7 @@
 //! The client's side of one running invocation: it reads and writes streams for the daemon.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
@@ -33,6 +33,7 @@ enum Sink {
     Stdout,
     Stderr,
     File(File),
+    Nowhere,
 }
 
 pub(super) struct Exchange<'a> {
@@ -40,7 +41,7 @@ pub(super) struct Exchange<'a> {
     request: &'a Request<'a>,
     output_limit: usize,
     /// The open streams, by the numbers that the daemon gave them.
-    sinks: HashMap<i32, Sink>,
+    sinks: BTreeMap<i32, Sink>,
     reply: Reply,
 }
 
@@ -50,9 +51,26 @@ impl<'a> Exchange<'a> {
             connection,
             request,
             output_limit,
-            sinks: HashMap::new(),
+            sinks: BTreeMap::new(),
             reply: Reply::default(),
         }
+    }
+
+    /// Carries on where an earlier invocation has opened stdout.
+    pub fn resume(&mut self) {
+        self.sinks.insert(STDOUT, Sink::Stdout);
+    }
+
+    pub fn has_printed(&self) -> bool {
+        !self.reply.stdout.is_empty()
+    }
+
+    pub fn has_stderr(&self) -> bool {
+        self.sinks.contains_key(&STDERR)
+    }
+
+    pub fn ignore_further_output(&mut self) {
+        self.sinks.insert(STDOUT, Sink::Nowhere);
     }
 
     pub fn into_reply(self) -> Reply {
@@ -125,6 +143,7 @@ impl<'a> Exchange<'a> {
             Some(Sink::Stdout) => self.reply.stdout.extend_from_slice(data),
             Some(Sink::Stderr) => self.reply.stderr.extend_from_slice(data),
             Some(Sink::File(file)) => files::write(file, data, self.request.deadline)?,
+            Some(Sink::Nowhere) => {}
             None => return Err(Error::protocol("a write to a stream that is not open").into()),
         }
         Ok(())

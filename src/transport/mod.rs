@@ -5,8 +5,10 @@ pub(crate) mod control;
 mod endpoint;
 mod exchange;
 mod files;
+mod inbox;
 mod process;
 mod socket;
+mod standing;
 mod wire;
 
 use std::ffi::OsStr;
@@ -14,6 +16,7 @@ use std::ffi::OsStr;
 use crate::base::deadline::Deadline;
 pub(crate) use endpoint::Endpoint;
 pub(crate) use files::{read_file, write_file};
+pub(crate) use standing::{NEXT, Round, Standing};
 
 /// The most bytes that one call may send to tmux.
 pub(crate) const INPUT_LIMIT: usize = 64 << 20;

@@ -1,18 +1,17 @@
-//! Speaks to the daemon's socket as tmux's own client would. One connection runs one invocation.
+//! Speaks to the daemon's socket as tmux's own client would, with a connection for one invocation.
 
 use std::env;
 use std::net::Shutdown;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::net::UnixStream;
 use std::sync::atomic::Ordering;
 
 use super::exchange::{Exchange, Progress};
+use super::inbox::Inbox;
 use super::wire::{self, Incoming, Outbox, Outgoing};
 use super::{Endpoint, Reply, Request};
 use crate::base::deadline::Deadline;
-use crate::base::error::Error;
 use crate::host::Fault;
-use crate::host::stream::{self, Received, Sent};
+use crate::host::stream::{self, Sent};
 
 /// Whether the daemon speaks our version of the protocol. No command is sent to find out: a daemon
 /// of another version objects to the first message, and ours hangs up when we do.
@@ -29,13 +28,17 @@ pub(super) fn speaks(endpoint: &Endpoint, deadline: Deadline) -> Result<bool, Fa
     stream::write_all(&connection, &outbox.0, deadline)?;
     // It fails only if the daemon has hung up already, which the read reports.
     let _ = connection.shutdown(Shutdown::Write);
-    let speaks = match Inbox::new(endpoint, &connection).next(deadline) {
+    let speaks = match Inbox::new().next(endpoint, &connection, deadline) {
         Ok(message) => message != Incoming::OtherVersion,
         Err(Fault::Lost) => true,
         Err(fault) => return Err(fault),
     };
     endpoint.speaks.store(speaks, Ordering::Relaxed);
     Ok(speaks)
+}
+
+pub(super) fn note_other_version(endpoint: &Endpoint) {
+    endpoint.speaks.store(false, Ordering::Relaxed);
 }
 
 /// Runs `request`. `None` means that a daemon of another version threw it away unread.
@@ -52,24 +55,24 @@ pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<
         unread |= stream::was_reset(&connection);
     }
 
-    let mut inbox = Inbox::new(endpoint, &connection);
+    let mut inbox = Inbox::new();
     let mut exchange = Exchange::new(&connection, request, endpoint.output_limit);
-    let mut progress = match inbox.next(deadline) {
+    let mut progress = match inbox.next(endpoint, &connection, deadline) {
         Err(Fault::Lost) if unread && endpoint.is_closing() => return Err(Fault::Absent),
         Ok(Incoming::OtherVersion) => {
-            endpoint.speaks.store(false, Ordering::Relaxed);
+            note_other_version(endpoint);
             return Ok(None);
         }
         first => exchange.handle(first?)?,
     };
     while progress == Progress::Running {
-        progress = exchange.handle(inbox.next(deadline)?)?;
+        progress = exchange.handle(inbox.next(endpoint, &connection, deadline)?)?;
     }
     Ok(Some(exchange.into_reply()))
 }
 
 /// All that a client says before it listens: who it is, and its command.
-fn opening(endpoint: &Endpoint, request: &Request<'_>) -> Outbox {
+pub(super) fn opening(endpoint: &Endpoint, request: &Request<'_>) -> Outbox {
     let mut outbox = Outbox(Vec::with_capacity(1024));
     if request.passive {
         outbox.push_identity(0, "", &env::current_dir().unwrap_or_default());
@@ -91,57 +94,4 @@ fn opening(endpoint: &Endpoint, request: &Request<'_>) -> Outbox {
     outbox.push(Outgoing::Identified, &[]);
     outbox.push_command(&request.args);
     outbox
-}
-
-/// The messages that a daemon sends on one connection.
-struct Inbox<'a> {
-    endpoint: &'a Endpoint,
-    connection: &'a UnixStream,
-    /// It has room for the longest message after the start of another.
-    buffer: [u8; 2 * wire::LONGEST],
-    /// The bytes from `start` to `end` have been read and not yet given out.
-    start: usize,
-    end: usize,
-}
-
-impl<'a> Inbox<'a> {
-    fn new(endpoint: &'a Endpoint, connection: &'a UnixStream) -> Self {
-        Self {
-            endpoint,
-            connection,
-            buffer: [0; 2 * wire::LONGEST],
-            start: 0,
-            end: 0,
-        }
-    }
-
-    fn next(&mut self, deadline: Deadline) -> Result<Incoming<'_>, Fault> {
-        let length = loop {
-            match wire::whole_length(&self.buffer[self.start..self.end])? {
-                Some(length) => break length,
-                None => self.fill(deadline)?,
-            }
-        };
-        let message = &self.buffer[self.start..][..length];
-        self.start += length;
-        Ok(wire::decode(message)?)
-    }
-
-    fn fill(&mut self, deadline: Deadline) -> Result<(), Fault> {
-        self.buffer.copy_within(self.start..self.end, 0);
-        self.end -= self.start;
-        self.start = 0;
-        stream::wait_to_read(self.connection, deadline)?;
-        match stream::read_some(self.connection, &mut self.buffer[self.end..])? {
-            Received::Bytes(count) => self.end += count,
-            Received::Nothing => {}
-            Received::End if self.end == 0 || self.endpoint.is_closing() => {
-                return Err(Fault::Lost);
-            }
-            Received::End => {
-                return Err(Error::protocol("the connection ended inside a message").into());
-            }
-        }
-        Ok(())
-    }
 }

@@ -112,6 +112,16 @@ impl Outbox {
         }
     }
 
+    /// Adds all of a file that the daemon has asked for on `stream`.
+    pub fn push_file(&mut self, stream: i32, contents: &[u8]) {
+        const NO_ERROR: [u8; 4] = [0; 4];
+        let stream = stream.to_ne_bytes();
+        for chunk in contents.chunks(PAYLOAD_LIMIT - stream.len()) {
+            self.push(Outgoing::Read, &[&stream, chunk]);
+        }
+        self.push(Outgoing::ReadDone, &[&stream, &NO_ERROR]);
+    }
+
     pub fn push_command(&mut self, args: &[Vec<u8>]) {
         let count = (args.len() as i32).to_ne_bytes();
         let mut payload = vec![&count[..]];

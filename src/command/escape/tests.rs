@@ -27,6 +27,14 @@ fn a_script_quotes_each_word_and_joins_its_commands() -> Result<()> {
 }
 
 #[test]
+fn a_compact_script_quotes_only_what_needs_it() -> Result<()> {
+    let command = Command::new("set").args(["-t", "@1", "%0", "", "#{a} $b;", "it's"]);
+    let line = compact_script([&command])?;
+    assert_eq!(line, r#"set -t @1 '%0' '' '#{a} $b;' "it\047s""#);
+    Ok(())
+}
+
+#[test]
 fn a_nul_byte_is_refused() {
     let refused = script([&Command::new("set").arg("a\0b")]);
     assert!(matches!(refused, Err(Error::InvalidInput { .. })));

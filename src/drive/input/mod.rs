@@ -1,7 +1,8 @@
 //! Typing into a pane.
 //!
-//! Text goes through a paste buffer with a name of its own: unlike `send-keys`, a paste is one
-//! write, takes any bytes, and reaches one pane only.
+//! Text goes through a paste buffer with a name of its own: unlike `send-keys`, a paste takes any
+//! bytes at any length, and reaches one pane only. On a standing connection, short and plain text is
+//! sent as keys where that comes to the same, because the daemon takes a third less time over it.
 
 mod keys;
 mod text;
@@ -14,7 +15,7 @@ use std::time::Duration;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
-use crate::command::format::variable;
+use crate::command::format::any_flag;
 use crate::command::{Call, Command, Failure, Guard, Obstacle, refuse_if, unique};
 use crate::host::Terminal;
 use crate::objects::pane::Pane;
@@ -209,8 +210,34 @@ impl Pane {
     }
 
     fn write(&self, bytes: &[u8], way: Way) -> Result<()> {
+        // By any other way the saving is lost in the cost of connecting.
+        let is_worth_it = way == Way::Typed && self.daemon.tmux().is_standing();
+        if is_worth_it && text::is_plain_keys(bytes) && self.press_literally(bytes)? {
+            return Ok(());
+        }
         self.write_after(bytes, way, |call| call)
             .map_err(Failure::into_error)
+    }
+
+    /// Sends `text` as keys. False if the pane would not get them, or not alone, and none was sent.
+    fn press_literally(&self, text: &[u8]) -> Result<bool> {
+        let is_unfit = any_flag(&[
+            "pane_dead",
+            "pane_in_mode",
+            "pane_input_off",
+            "pane_synchronized",
+        ]);
+        let guard = refuse_if(is_unfit, || self.busy("it cannot take keys"))
+            .on(self.target())
+            .marked(Obstacle::InputBlocked)
+            .even_in_doubt();
+        let call = self.harmful()?.guard(guard);
+        let send = self.send_keys_command()?.args(["-l", "--"]);
+        match call.then(send.secret(OsStr::from_bytes(text))).try_run() {
+            Ok(()) => Ok(true),
+            Err(Failure::Blocked(Obstacle::InputBlocked, _)) => Ok(false),
+            Err(failure) => Err(failure.into_error()),
+        }
     }
 
     /// Writes `bytes`, right after what `before` adds to the call.
@@ -282,7 +309,7 @@ impl Pane {
     /// Refuses a pane that is dead, is in a mode or has input off, where tmux would swallow input.
     /// One guard costs less than three.
     fn refuse_blocked(&self) -> Guard<'_> {
-        let blocked = quirks::is_dead().or(variable("pane_in_mode").or(variable("pane_input_off")));
+        let blocked = quirks::is_dead().or(any_flag(&["pane_in_mode", "pane_input_off"]));
         refuse_if(blocked, || self.busy("it was in a mode, or had input off"))
             .on(self.target())
             .marked(Obstacle::InputBlocked)

@@ -31,6 +31,14 @@ impl Line {
     }
 }
 
+/// Whether `text` is a few keys that tmux sends as these very bytes, whatever the pane has asked for.
+pub(super) fn is_plain_keys(text: &[u8]) -> bool {
+    /// tmux takes a step for each key, so a paste is quicker from about here.
+    const MOST: usize = 100;
+    let is_plain = |byte: &u8| matches!(byte, b' '..=b'~' | b'\r');
+    (1..=MOST).contains(&text.len()) && text.iter().all(is_plain)
+}
+
 /// Refuses text that has the marker which ends a paste. What follows it would be taken as typed.
 pub(super) fn check_no_end_marker(text: &[u8]) -> Result<()> {
     // A control sequence has two ways to start, and its number may have zeros in front.

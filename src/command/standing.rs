@@ -1,0 +1,170 @@
+//! Sending a [`Call`] by a standing connection.
+//!
+//! The call that opens one is an ordinary call, which also has the daemon sign its answer. A
+//! connection cannot outlive its daemon, so the later calls on it need no fence and no signature.
+//! They need no mark either, since the daemon's request for the next script shows their end.
+
+use bstr::ByteSlice;
+
+use super::answer::{Answer, Ending};
+use super::call::{Role, Step};
+use super::format::{any_session, each_session, plain, variable};
+use super::pool::{Lease, Line, Outlook};
+use super::{Call, Command, Tmux, escape, payload};
+use crate::base::deadline::Deadline;
+use crate::base::error::Result;
+use crate::host::SocketFile;
+use crate::transport::{INPUT_LIMIT, NEXT, Request, Round};
+
+/// How the line starts in which a daemon tells its [`Outlook`].
+const OUTLOOK: &str = "<tmuxkit-outlook>";
+
+fn source_next() -> Command {
+    Command::new("source-file").arg(NEXT).unaliased()
+}
+
+/// The command that has the daemon tell its [`Outlook`].
+fn ask_outlook() -> Command {
+    // Older releases do not count their sessions.
+    let has_session = variable("server_sessions").choose(1, each_session(1));
+    let is_attached = any_session(variable("session_attached"));
+    let has_work = variable("exit-unattached").choose(is_attached, has_session);
+    let without_work = variable("exit-empty").choose("leaving", "idle");
+    Command::print(plain(OUTLOOK).followed_by(has_work.choose("working", without_work)))
+}
+
+/// Takes the answer to [`ask_outlook`] off the front of `output`.
+fn take_outlook(output: &mut Vec<u8>) -> Outlook {
+    let Some(line) = output.lines_with_terminator().next() else {
+        return Outlook::Idle;
+    };
+    let outlook = match line.strip_prefix(OUTLOOK.as_bytes()) {
+        Some(b"working\n") => Outlook::Working,
+        Some(b"leaving\n") => Outlook::Leaving,
+        _ => Outlook::Idle,
+    };
+    output.drain(..line.len());
+    outlook
+}
+
+impl Tmux {
+    /// Whether the next call is likely to find a standing connection.
+    pub(crate) fn is_standing(&self) -> bool {
+        self.pool.has_line()
+    }
+}
+
+impl Call<'_> {
+    /// Sends `probes` and the call by a standing connection, or by one that is left standing. `None`
+    /// means that nothing has been sent, and the call needs a connection of its own.
+    pub(super) fn send_standing(
+        &self,
+        probes: &[Command],
+        deadline: Deadline,
+    ) -> Result<Option<Answer>> {
+        let pool = &self.tmux.pool;
+        if !self.can_share_a_connection() {
+            // It may end the daemon, which must then be free to exit.
+            pool.close_idle();
+            return Ok(None);
+        }
+        let is_busy = pool.is_busy();
+        let socket = is_busy.then(|| self.tmux.endpoint.lets_stand(deadline));
+        let Some(socket) = socket.flatten() else {
+            return Ok(None);
+        };
+        let line = pool.take().filter(|line| line.standing.leads_to(socket));
+        let is_right = |line: &Line| {
+            let signature = &line.lease.signature;
+            self.daemon.is_none_or(|daemon| daemon.signed(signature))
+        };
+        match line.filter(is_right) {
+            Some(line) => self.send_by(line, probes, deadline),
+            None => self.open_line(socket, probes, deadline),
+        }
+    }
+
+    fn can_share_a_connection(&self) -> bool {
+        let suits = |step: &Step| match step.role {
+            Role::Guard(..) => true,
+            Role::Asked | Role::Support => step.command.suits_any_client(),
+            // An alias can make it any command.
+            Role::Raw => false,
+        };
+        self.start_in.is_none()
+            && self.path.is_none()
+            && self.stdin.len() <= INPUT_LIMIT
+            && self.ending() != Ending::Nothing
+            && self.steps.iter().all(suits)
+    }
+
+    fn send_by(
+        &self,
+        line: Line,
+        probes: &[Command],
+        deadline: Deadline,
+    ) -> Result<Option<Answer>> {
+        let Line { standing, lease } = line;
+        let next = source_next();
+        let commands = probes.iter().chain(self.commands()).chain([&next]);
+        if !payload::is_short(commands.clone()) {
+            return Ok(None);
+        }
+        let script = escape::compact_script(commands)?;
+        let request = self.request(Vec::new(), self.stdin, deadline);
+        let round = standing.send(&self.tmux.endpoint, script.as_bytes(), &request);
+        let Some(round) = round.map_err(|fault| self.fault(fault))? else {
+            return Ok(None);
+        };
+        let answer = Answer {
+            reply: round.reply,
+            reached_its_end: round.went_on,
+            signature: Some(lease.signature.clone()),
+            took: deadline.elapsed(),
+        };
+        if let Some(standing) = round.standing {
+            self.tmux.pool.put(Line { standing, lease });
+        }
+        Ok(Some(answer))
+    }
+
+    fn open_line(
+        &self,
+        socket: SocketFile,
+        probes: &[Command],
+        deadline: Deadline,
+    ) -> Result<Option<Answer>> {
+        let pool = &self.tmux.pool;
+        let mut commands = vec![ask_outlook()];
+        commands.extend(self.fenced(probes));
+        commands.extend(Ending::Signed.command());
+        // Sourcing a file takes the faults in the daemon's configuration, which may be kept for its
+        // first session to show.
+        commands.extend(pool.has_seen_work().then(source_next));
+        if !payload::is_short(commands.iter()) {
+            return Ok(None);
+        }
+        commands.iter().try_for_each(escape::check)?;
+        let request = Request {
+            // The later calls' hooks may read the environment.
+            passive: false,
+            ..self.request(payload::argv(&commands), self.stdin, deadline)
+        };
+        let round = self.tmux.endpoint.send_and_stand(socket, &request);
+        let Some(Round {
+            mut reply,
+            standing,
+            ..
+        }) = round.map_err(|fault| self.fault(fault))?
+        else {
+            return Ok(None);
+        };
+        pool.note_outlook(take_outlook(&mut reply.stdout));
+        let answer = Answer::new(reply, deadline.elapsed(), Ending::Signed);
+        if let Some((standing, signature)) = standing.zip(answer.signature.clone()) {
+            let lease = Lease::new(signature);
+            pool.put(Line { standing, lease });
+        }
+        Ok(Some(answer))
+    }
+}
