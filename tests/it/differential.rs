@@ -44,7 +44,7 @@ impl Player {
         let target = one.pane.to_string();
         let mut keep = |new: Result<Created>| new.inspect(|new| self.made.push(new.clone()));
 
-        match self.dice.roll(17) {
+        match self.dice.roll(22) {
             0 | 1 => show(keep(server.new_session(name))),
             2 | 3 => show(keep(
                 one.session.new_window(NewWindow::named(name).at(position)),
@@ -83,6 +83,10 @@ impl Player {
             ])),
             14 => show(one.pane.join(&other.pane, Direction::Right)),
             15 => show(one.pane.send_text(name)),
+            16 | 17 => show((one.pane.window(), one.pane.session(), other.pane.window())),
+            18 => show((one.pane.set_title(name), one.pane.format("#W #P"))),
+            19 => show((one.pane.select(), other.window.rename(name))),
+            20 => show((server.format("#{buffer_name}"), one.pane.send_bytes(b"x"))),
             _ => show(server.group([
                 command(["select-pane", "-t", &target]),
                 command(["display-message", "-p", "--", "#{e|+:1,2}"]),

@@ -37,6 +37,7 @@ mod settings;
 mod snapshot;
 mod soak;
 mod socket;
+mod standing;
 mod stopping;
 mod supervisor;
 mod surface;
