@@ -3,9 +3,12 @@
 //! `cargo run --release --manifest-path benches/peers/Cargo.toml [PANES...]`. The tmux is the
 //! first on `PATH`, because `tmux_interface` can use no other.
 
+mod bare_control;
+
 use std::process;
 use std::time::{Duration, Instant};
 
+use bare_control::BareControl;
 use libtmux::control::ControlMode;
 use tmux_interface as ti;
 use tmuxkit::testing::TestServer;
@@ -15,13 +18,14 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 /// One way of doing a job, if the library has one.
 type Way<'a> = Option<Box<dyn Fn() -> Outcome + 'a>>;
 
-const COLUMNS: [&str; 6] = [
+const COLUMNS: [&str; 7] = [
     "process",
     "socket",
     "bare",
     "libtmux",
     "its control mode",
     "tmux_interface",
+    "bare control",
 ];
 /// What a bare client has to print to learn what a `PaneInfo` holds.
 const FIELDS: &str = "#{pane_id} #{window_id} #{pane_index} #{pane_title} \
@@ -42,9 +46,9 @@ fn way<'a, T, E: Into<Box<dyn std::error::Error>>>(
 }
 
 /// Gives each way a short turn, over and over, so that drift hits them all alike. Prints medians.
-fn row(panes: usize, job: &str, ways: [Way<'_>; 6]) -> Outcome {
+fn row(panes: usize, job: &str, ways: [Way<'_>; 7]) -> Outcome {
     let start = Instant::now();
-    let mut times = [const { Vec::new() }; 6];
+    let mut times = [const { Vec::new() }; 7];
     for round in 0.. {
         if round >= LEAST_ROUNDS && start.elapsed() > LEAST_TIME {
             break;
@@ -65,12 +69,13 @@ fn row(panes: usize, job: &str, ways: [Way<'_>; 6]) -> Outcome {
         times.sort_by(f64::total_cmp);
         times.get(times.len() / 2).copied()
     });
-    let [process, socket, bare, libtmux, control, _] = medians;
+    let [process, socket, bare, libtmux, control, _, limit] = medians;
     let ratios = [
         (process, bare),
         (libtmux, process),
         (libtmux, socket),
         (control, socket),
+        (socket, limit),
     ]
     .map(|(a, b)| Some(a? / b?));
     let cells: Vec<_> = medians.into_iter().chain(ratios).map(cell).collect();
@@ -147,6 +152,8 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
     } else {
         None
     };
+    let bare_control = control.as_ref().map(|_| BareControl::attach(socket));
+    let bare_control = bare_control.transpose()?;
     let routed = control.as_ref().map(|(server, _)| server);
     let pane = their_pane(&theirs)?;
     let routed_pane = routed.map(their_pane).transpose()?;
@@ -156,7 +163,7 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
         (
             $name:literal,
             |$server:pat_param, $pane:pat_param| $ours:expr,
-            $bare:expr,
+            $plain:expr,
             $theirs:expr,
             $interface:expr
         ) => {{
@@ -166,10 +173,16 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
                 [Some((&theirs, &pane)), routed.zip(routed_pane.as_ref())].map(|route| {
                     route.and_then(|($server, $pane)| way(move || runtime.block_on($theirs)))
                 });
+            let words: &[&str] = $plain;
+            let is_plain = !words.is_empty();
+            let bare = way(|| bare(words)).filter(|_| is_plain);
+            let line = BareControl::line(words);
+            let limit = bare_control.as_ref().filter(|_| is_plain);
+            let limit = limit.and_then(|client| way(|| client.run(&line)));
             row(
                 panes,
                 $name,
-                [process, socket, $bare, plain, control, $interface],
+                [process, socket, bare, plain, control, $interface, limit],
             )?
         }};
     }
@@ -178,21 +191,21 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
     job!(
         "lookup",
         |server, _| server.pane(id),
-        way(|| bare(&["display", "-p", "-t", "%0", "#{pane_id}"])),
+        &["display", "-p", "-t", "%0", "#{pane_id}"],
         server.pane_by_id(their_id),
         None
     );
     job!(
         "info",
         |_, pane| pane.info(),
-        way(|| bare(&["display", "-p", "-t", "%0", FIELDS])),
+        &["display", "-p", "-t", "%0", FIELDS],
         pane.refreshed(),
         None
     );
     job!(
         "send_text",
         |_, pane| pane.send_text("x"),
-        way(|| bare(&["send-keys", "-t", "%0", "-l", "x"])),
+        &["send-keys", "-t", "%0", "-l", "x"],
         pane.send_keys("x"),
         way(|| interface(
             ti::SendKeys::new()
@@ -205,28 +218,28 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
     job!(
         "capture",
         |_, pane| pane.capture(),
-        way(|| bare(&["capture-pane", "-p", "-t", "%0"])),
+        &["capture-pane", "-p", "-t", "%0"],
         pane.capture(),
         way(|| interface(ti::CapturePane::new().stdout().target_pane("%0").build()))
     );
     job!(
         "panes",
         |server, _| server.panes(),
-        way(|| bare(&["list-panes", "-a", "-F", linked])),
+        &["list-panes", "-a", "-F", linked],
         server.panes(),
         way(|| interface(ti::ListPanes::new().all().format(linked).build()))
     );
     job!(
         "snapshot",
         |server, _| server.snapshot(),
-        None,
+        &[],
         server.hierarchy(),
         None
     );
     job!(
         "query",
         |server, _| server.query(PaneInfo::title().eq("needle")),
-        None,
+        &[],
         async {
             server.panes().await.map(|panes| {
                 panes
@@ -249,6 +262,7 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
                 process,
                 socket,
                 way(|| (0..100).try_for_each(|_| bare(&say))),
+                None,
                 None,
                 None,
                 None,
@@ -286,10 +300,11 @@ fn main() -> Outcome {
     );
     println!(
         "| panes | job | {} | \
-         process ÷ bare | libtmux ÷ process | libtmux ÷ socket | control ÷ socket |",
+         process ÷ bare | libtmux ÷ process | libtmux ÷ socket | control ÷ socket | \
+         socket ÷ bare control |",
         COLUMNS.join(" | ")
     );
-    println!("|--:|---|{}", "--:|".repeat(10));
+    println!("|--:|---|{}", "--:|".repeat(12));
 
     let mut panes = 1;
     let mut last = first.pane;
