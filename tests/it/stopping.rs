@@ -176,9 +176,8 @@ fn stubborn_children_end_wherever_they_went_and_bystanders_do_not() -> Outcome {
         .process_group(0)
         .spawn()?;
 
-    let mut listed = Vec::from_iter(pane.processes()?.iter().map(|it| it.pid));
-    listed.retain(|pid| !own.contains(pid));
-    assert!(listed.is_empty(), "{listed:?}");
+    // The subshells that started them may still be ending.
+    eventually!(pane.processes()?.iter().all(|it| own.contains(&it.pid)));
     assert_eq!(pane.terminate(SHORT)?, by_signal(&server, Sig::KILL)?);
     assert_gone(&own);
     fails!(pane.info(), NotFound);

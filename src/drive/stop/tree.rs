@@ -50,7 +50,7 @@ impl Tree {
         let mut members: Vec<&Entry> = Vec::new();
         let mut relatives: BTreeMap<u32, Vec<&Entry>> = BTreeMap::new();
         for entry in census.values().filter(|entry| entry.id.pid != self.daemon) {
-            let is_on_terminal = terminal.is_some() && entry.terminal.as_deref() == terminal;
+            let is_on_terminal = terminal.is_some() && terminal_of(entry) == terminal;
             if self.known.contains(&entry.id)
                 || is_on_terminal
                 || self.is_in_founded(entry)
@@ -124,12 +124,12 @@ impl Tree {
     }
 
     /// The pane's terminal. Once the first process has ended, its name may pass to another pane.
-    fn terminal<'c>(&self, census: &'c Census) -> Option<&'c [u8]> {
+    fn terminal<'c>(&self, census: &'c Census) -> Option<(&'c [u8], u32)> {
         let first = census.get(&self.first?.pid)?;
         // Until it has started a session, it has the daemon's terminal.
         let leads = first.group == first.id.pid;
         let is_there = Some(first.id) == self.first && first.state != State::Zombie;
-        first.terminal.as_deref().filter(|_| is_there && leads)
+        terminal_of(first).filter(|_| is_there && leads)
     }
 
     /// Whether this process came from the pane, though it has lost its parent and the terminal.
@@ -141,6 +141,12 @@ impl Tree {
         let is_tmux = program(entry) == b"tmux";
         entry.names_pane && entry.terminal.is_none() && is_from_this_program && !is_tmux
     }
+}
+
+/// What tells a process's terminal from any other. Its name alone does not, because each container
+/// has a `pts/0` of its own. The group in front is on one terminal only.
+fn terminal_of(entry: &Entry) -> Option<(&[u8], u32)> {
+    entry.terminal.as_deref().zip(entry.group_in_front)
 }
 
 /// The ids of a process's group and session.
@@ -241,6 +247,20 @@ mod tests {
         };
         let tree = tree([process(30, 1, 30), orphan(31), older, elsewhere, tmux]);
         assert_eq!(pids(&tree), [10, 31]);
+    }
+
+    #[test]
+    fn a_containers_terminal_of_the_same_name_is_not_the_panes() {
+        let on_terminal = |pid, parent, in_front| Entry {
+            terminal: Some("pts/0".into()),
+            group_in_front: Some(in_front),
+            session: None,
+            ..process(pid, parent, 0)
+        };
+        let first = on_terminal(FIRST, DAEMON, FIRST);
+        let id = first.id;
+        let all = [first, on_terminal(11, 1, FIRST), on_terminal(40, 39, 40)];
+        assert_eq!(pids(&Tree::new(DAEMON, Some(id), &census(all))), [10, 11]);
     }
 
     #[test]
