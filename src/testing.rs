@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
-use crate::host::{Scratch, Signal, Watchdog};
+use crate::host::{Launcher, Scratch, Signal, Watchdog};
 use crate::objects::server::{Server, ServerBuilder};
 use crate::transport::Transport;
 
@@ -41,8 +41,9 @@ const GRACE: Duration = Duration::from_secs(2);
 /// with the prompt `$ ` in its panes. Any number can run at once. The daemon and its folder are
 /// removed when this value is dropped, and also when the process is killed.
 ///
-/// Two environment variables configure it. `TMUXKIT_TEST_TMUX` names the tmux binary, and
+/// Three environment variables configure it. `TMUXKIT_TEST_TMUX` names the tmux binary.
 /// `TMUXKIT_TEST_TRANSPORT` chooses the [`Transport`]: `process` or `socket`.
+/// `TMUXKIT_TEST_LAUNCHER` gives a [`Launcher`], as `ssh OPTIONS DESTINATION` or as any other command.
 #[derive(Debug)]
 pub struct TestServer {
     server: Server,
@@ -90,11 +91,18 @@ impl TestServer {
         if builder.transport.is_none() {
             builder.transport = transport_from_env()?;
         }
-        let host = builder.host();
+        if builder.launcher.is_none() {
+            builder.launcher = launcher_from_env()?;
+        }
+        let host = ServerBuilder {
+            timeout: None,
+            ..builder.clone()
+        }
+        .host()?;
+        builder.host = Some(host.clone());
         let dir = host.scratch_for_socket()?;
         let config = dir.path().join("tmux.conf");
-        dir.write("tmux.conf", CONFIG)
-            .map_err(|error| Error::unsent(format!("write {config:?}"), error))?;
+        dir.write("tmux.conf", CONFIG)?;
         builder.configs.insert(0, config);
 
         let builder = builder.socket_path(dir.path().join("socket"));
@@ -121,7 +129,8 @@ impl TestServer {
         Ok(test)
     }
 
-    /// Returns a folder for the test's own files, which is removed with the server.
+    /// Returns a folder for the test's own files, which is removed with the server. With a launcher it
+    /// is on tmux's side.
     ///
     /// ```
     /// let server = tmuxkit::testing::TestServer::new()?;
@@ -159,6 +168,21 @@ fn transport_from_env() -> Result<Option<Transport>> {
             format!("{name:?} is neither `process` nor `socket`"),
         )),
     }
+}
+
+fn launcher_from_env() -> Result<Option<Launcher>> {
+    const VARIABLE: &str = "TMUXKIT_TEST_LAUNCHER";
+    let Some(line) = variable(VARIABLE) else {
+        return Ok(None);
+    };
+    let words = line.to_str().and_then(|line| shell_words::split(line).ok());
+    let words = words.ok_or_else(|| Error::invalid(VARIABLE, "it is not a shell's words"))?;
+    Ok(Some(match &words[..] {
+        [ssh, options @ .., destination] if ssh == "ssh" => {
+            Launcher::ssh(destination).args(options)
+        }
+        command => Launcher::exec(command),
+    }))
 }
 
 impl Deref for TestServer {

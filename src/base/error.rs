@@ -20,8 +20,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Any call that talks to tmux can give [`DaemonNotUp`](Self::DaemonNotUp),
 /// [`Timeout`](Self::Timeout), [`TooLarge`](Self::TooLarge), [`Tmux`](Self::Tmux),
 /// [`Io`](Self::Io) or [`Protocol`](Self::Protocol). A call on a handle can also give
-/// [`Stale`](Self::Stale) or [`NotFound`](Self::NotFound). The `# Errors` section of a method
-/// calls these *the usual errors* and names what it adds.
+/// [`Stale`](Self::Stale) or [`NotFound`](Self::NotFound), and one through a launcher
+/// [`Unreachable`](Self::Unreachable). The `# Errors` section of a method calls these *the usual
+/// errors* and names what it adds.
 ///
 /// Messages never hold typed text, buffer contents or environment values.
 ///
@@ -223,6 +224,18 @@ pub enum Error {
         /// Whether the failure came before tmux was sent anything.
         unsent: bool,
     },
+    /// The [`Launcher`](crate::Launcher) failed, or its connection was lost. This says nothing of the
+    /// daemon. The next call connects again.
+    #[error("`{launcher}` failed: {reason}{}", if *unsent { "" } else { "; a command may have run" })]
+    #[non_exhaustive]
+    Unreachable {
+        /// The launcher, such as `ssh box`.
+        launcher: String,
+        /// What went wrong, in the launcher's own words where it has any.
+        reason: String,
+        /// Whether the failure came before tmux was sent anything.
+        unsent: bool,
+    },
     /// tmux's reply could not be read.
     #[error("unreadable reply from tmux: {detail}")]
     #[non_exhaustive]
@@ -336,6 +349,18 @@ impl Error {
             action: action.into(),
             cause: Arc::new(cause.into()),
             unsent: true,
+        }
+    }
+
+    pub(crate) fn unreachable(
+        launcher: impl Into<String>,
+        reason: impl Into<String>,
+        unsent: bool,
+    ) -> Self {
+        Self::Unreachable {
+            launcher: launcher.into(),
+            reason: reason.into(),
+            unsent,
         }
     }
 

@@ -8,6 +8,7 @@ pub(crate) mod error;
 pub(crate) mod id;
 pub(crate) mod key;
 mod parse;
+pub(crate) mod random;
 pub(crate) mod release;
 pub(crate) mod siphash;
 pub(crate) mod text;

@@ -30,4 +30,4 @@ pub(crate) use daemon::{Daemon, Tmux};
 pub(crate) use guard::{Failure, Guard, Obstacle, Remedy, refuse_if};
 pub(crate) use observers::Observer;
 pub(crate) use rows::{Column, Fields, Row, Rows, column_format};
-pub(crate) use unique::{PREFIX, random, unique};
+pub(crate) use unique::{PREFIX, unique};

@@ -31,10 +31,7 @@ impl Server {
         // output and its status all go through files, and tmux sees none of them.
         let scratch = self.tmux.host().scratch()?;
         let at = escape::shell(scratch.path())?;
-        let staging = |error| Error::io("stage a shell command", error);
-        scratch
-            .write("command", command.as_ref().as_bytes())
-            .map_err(staging)?;
+        scratch.write("command", command.as_ref().as_bytes())?;
 
         let limit = self.tmux.endpoint.output_limit;
         let one_too_many = limit.min(i32::MAX as usize) + 1;
@@ -48,14 +45,14 @@ impl Server {
             .then(Command::new("run-shell").operand(escape::literal(line)))
             .run()?;
 
-        let output = scratch.read("output").map_err(staging)?;
+        let output = scratch.read("output")?;
         if output.len() > limit {
             return Err(Error::TooLarge {
                 what: "the output of the shell command".into(),
                 limit,
             });
         }
-        let status = scratch.read("status").map_err(staging)?;
+        let status = scratch.read("status")?;
         let status = digits(status.trim_ascii())
             .ok_or_else(|| Error::protocol("the shell command left no status"))?;
         Ok(RunOutput {

@@ -94,7 +94,7 @@ impl Host {
         };
         for (pid, entry) in &mut census {
             entry.names_pane = naming.contains(pid);
-            entry.is_caller = *pid == std::process::id();
+            entry.is_caller = !self.is_far() && *pid == std::process::id();
         }
         Ok(census)
     }

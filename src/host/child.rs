@@ -53,6 +53,9 @@ impl Host {
         limit: usize,
         deadline: Deadline,
     ) -> Result<Output, Fault> {
+        if let Some(far) = &self.far {
+            return far.run(&command, input, limit, deadline);
+        }
         if !input.is_empty() {
             command.stdin(
                 whole_input(input)
@@ -96,13 +99,25 @@ impl Host {
     }
 
     /// Runs `command` on this process's terminal, for as long as it takes.
-    pub fn run_on_terminal(&self, mut command: Command) -> Result<Output, Fault> {
+    pub fn run_on_terminal(&self, command: Command) -> Result<Output, Fault> {
+        match &self.far {
+            Some(far) => far.run_on_terminal(&command),
+            None => Self::run_here_on_terminal(command, |_| Ok(())),
+        }
+    }
+
+    /// `escort` is given the child's pid, and what it returns lives for as long as the child.
+    pub(super) fn run_here_on_terminal<T>(
+        mut command: Command,
+        escort: impl FnOnce(u32) -> Result<T, Error>,
+    ) -> Result<Output, Fault> {
         let spawned = command
             .stdin(Stdio::inherit())
             .stdout(Stdio::inherit())
             .stderr(Stdio::piped())
             .spawn();
         let mut child = Reaped(spawned.map_err(|error| cannot_run(command.get_program(), error))?);
+        let _escort = escort(child.0.id())?;
         let mut stderr = Vec::new();
         if let Some(pipe) = &mut child.0.stderr {
             pipe.read_to_end(&mut stderr)
@@ -118,6 +133,9 @@ impl Host {
 
     /// Whether this process learns how its children end. It does not if it ignores `SIGCHLD`.
     pub fn reports_status(&self, deadline: Deadline) -> Result<bool, Fault> {
+        if self.is_far() {
+            return Ok(true);
+        }
         let spawned = Command::new("/bin/sh")
             .args(["-c", ":"])
             .stdin(Stdio::null())

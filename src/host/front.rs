@@ -98,14 +98,15 @@ impl Activity {
 }
 
 /// `user`, unless that is the caller or root.
-pub(super) fn stranger(user: u32) -> Option<u32> {
-    (user != 0 && user != rustix::process::geteuid().as_raw()).then_some(user)
+pub(super) fn stranger(user: u32, caller: u32) -> Option<u32> {
+    (user != 0 && user != caller).then_some(user)
 }
 
 impl Host {
     /// The longest line that a terminal keeps for a program that reads by lines.
     pub fn line_limit(&self) -> usize {
-        if cfg!(target_os = "linux") {
+        let facts = self.far.as_ref().map(|far| &far.facts);
+        if facts.map_or(cfg!(target_os = "linux"), |facts| facts.is_linux) {
             4095
         } else {
             1023
@@ -114,6 +115,9 @@ impl Host {
 
     /// Examines the terminal `tty`, whose first process is `first`.
     pub fn front(&self, first: Option<u32>, tty: Option<&Path>) -> Front {
+        if let Some(far) = &self.far {
+            return portable::far_front(self, far, first, tty).unwrap_or_default();
+        }
         // The terminal comes first: a shell that has just read a line from it is awake by then.
         let terminal = tty.and_then(|tty| self.terminal(tty));
         let Some(first) = first else {
@@ -145,6 +149,9 @@ impl Host {
 
     /// Which of `marks` is the first that the file of a program holds.
     pub fn mark_in_program(&self, file: &Path, marks: &[&str]) -> Option<usize> {
+        if let Some(far) = &self.far {
+            return far.mark_in_program(file, marks, LARGEST_SEARCHED);
+        }
         let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
         let mut file = File::from(rustix::fs::open(file, flags, Mode::empty()).ok()?);
         let about = file.metadata().ok()?;
@@ -157,6 +164,9 @@ impl Host {
     }
 
     pub fn terminal(&self, tty: &Path) -> Option<Terminal> {
+        if let Some(far) = &self.far {
+            return portable::far_terminal(&far.examine_terminal(tty, &[])?.0);
+        }
         let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
         let tty = rustix::fs::open(tty, flags, Mode::empty()).ok()?;
         match self.probes {

@@ -6,6 +6,7 @@
 mod caller;
 mod census;
 mod child;
+mod far;
 mod front;
 mod paths;
 mod pipe;
@@ -19,9 +20,15 @@ mod stage;
 pub(crate) mod stream;
 mod watchdog;
 
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::base::error::Result;
 pub use caller::{CallerIdentity, Relation};
 pub(crate) use census::{Census, Entry, Identity, State, Subject};
 pub(crate) use child::{Output, cannot_run};
+use far::Far;
+pub use far::Launcher;
 pub(crate) use front::{Activity, Front, Leader, Terminal};
 pub(crate) use pipe::OutputPipe;
 pub(crate) use scratch::{Fifo, Scratch};
@@ -32,10 +39,12 @@ pub(crate) use stage::{Attendance, Progress, Stage, Step};
 pub(crate) use stream::Fault;
 pub(crate) use watchdog::Watchdog;
 
-/// The machine that a server's daemon runs on. So far that is always the caller's own.
+/// The machine that a server's daemon runs on.
 #[derive(Debug, Clone)]
 pub(crate) struct Host {
     probes: Probes,
+    /// The way to it, unless it is the caller's own.
+    far: Option<Arc<Far>>,
 }
 
 /// Tells one machine from another. A pid or a socket path means something only together with it.
@@ -43,6 +52,7 @@ pub(crate) struct Host {
 pub(crate) enum HostId {
     /// The machine that this process runs on.
     Local,
+    Far(Arc<[u8]>),
 }
 
 impl HostId {
@@ -50,6 +60,7 @@ impl HostId {
     pub fn as_bytes(&self) -> &[u8] {
         match self {
             Self::Local => b"",
+            Self::Far(identity) => identity,
         }
     }
 }
@@ -76,10 +87,39 @@ impl Host {
         } else {
             Probes::Procfs
         };
-        Self { probes }
+        Self { probes, far: None }
+    }
+
+    /// Connects to the machine that `launcher` leads to. `timeout` limits each operation there.
+    pub fn launched(launcher: Launcher, timeout: Duration) -> Result<Self> {
+        Ok(Self {
+            probes: Probes::Portable,
+            far: Some(Arc::new(Far::connect(launcher, timeout)?)),
+        })
+    }
+
+    /// Whether it is reached through a launcher, so that each question about it takes a round trip.
+    pub fn is_far(&self) -> bool {
+        self.far.is_some()
+    }
+
+    /// Refuses a host whose connection has been cut or has gone silent.
+    pub fn confirm_connection(&self) -> Result<()> {
+        self.far.as_deref().map_or(Ok(()), Far::confirm)
     }
 
     pub fn id(&self) -> HostId {
-        HostId::Local
+        match &self.far {
+            Some(far) => HostId::Far(far.facts.identity.clone()),
+            None => HostId::Local,
+        }
+    }
+
+    /// The user as whom the caller acts on it.
+    fn user(&self) -> u32 {
+        match &self.far {
+            Some(far) => far.facts.user,
+            None => rustix::process::geteuid().as_raw(),
+        }
     }
 }

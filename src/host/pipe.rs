@@ -4,6 +4,7 @@ use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::Path;
 
+use super::far::Relay;
 use super::stream::{self, Received};
 use super::{Fifo, Host, Scratch};
 use crate::base::deadline::Deadline;
@@ -14,15 +15,23 @@ use crate::base::error::{Error, Result};
 /// The command copies into the FIFO `data` for as long as this process holds the FIFO `life` open.
 /// So it ends by itself when this is dropped or the process dies, and we never have to close a
 /// pane's pipe, which may be somebody else's by then.
-pub(crate) struct OutputPipe {
-    /// The command removes it, once it has opened both FIFOs.
-    scratch: Scratch,
-    data: Fifo,
-    _life: File,
+pub(crate) struct OutputPipe(Ends);
+
+enum Ends {
+    Near {
+        /// The command removes it, once it has opened both FIFOs.
+        scratch: Scratch,
+        data: Fifo,
+        _life: File,
+    },
+    Far(Relay),
 }
 
 impl Host {
     pub fn output_pipe(&self) -> Result<OutputPipe> {
+        if let Some(far) = &self.far {
+            return Ok(OutputPipe(Ends::Far(far.relay()?)));
+        }
         let scratch = self.scratch()?;
         let data = scratch.fifo("data")?;
         // Opening a FIFO for writing blocks unless it has a reader.
@@ -31,17 +40,20 @@ impl Host {
             .write(true)
             .open(scratch.path().join("life"));
         let life = life.map_err(|error| Error::unsent("open a FIFO", error))?;
-        Ok(OutputPipe {
+        Ok(OutputPipe(Ends::Near {
             scratch,
             data,
             _life: life,
-        })
+        }))
     }
 }
 
 impl OutputPipe {
     pub fn dir(&self) -> &Path {
-        self.scratch.path()
+        match &self.0 {
+            Ends::Near { scratch, .. } => scratch.path(),
+            Ends::Far(relay) => &relay.dir,
+        }
     }
 
     /// The shell command that feeds the pipe whose [`dir`](Self::dir), quoted, is `at`.
@@ -58,19 +70,25 @@ impl OutputPipe {
     }
 
     /// Whether the command says by `deadline` that it is ready. It says so once.
-    pub fn becomes_ready(&self, deadline: Deadline) -> Result<bool> {
+    pub fn becomes_ready(&mut self, deadline: Deadline) -> Result<bool> {
         // If the wait runs out, the read finds nothing.
         let _ = stream::wait_to_read(self, deadline);
         Ok(self.read(&mut [0])? == Received::Bytes(1))
     }
 
-    pub fn read(&self, buffer: &mut [u8]) -> Result<Received> {
-        self.data.read(buffer)
+    pub fn read(&mut self, buffer: &mut [u8]) -> Result<Received> {
+        match &mut self.0 {
+            Ends::Near { data, .. } => data.read(buffer),
+            Ends::Far(relay) => relay.read(buffer),
+        }
     }
 }
 
 impl AsFd for OutputPipe {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.data.as_fd()
+        match &self.0 {
+            Ends::Near { data, .. } => data.as_fd(),
+            Ends::Far(relay) => relay.as_fd(),
+        }
     }
 }

@@ -24,6 +24,9 @@ pub(super) fn to_pid(process: u32) -> Option<Pid> {
 impl Host {
     /// Whether the process exists, if only as a zombie.
     pub fn process_exists(&self, process: u32) -> bool {
+        if let Some(far) = &self.far {
+            return !far.has_gone(process);
+        }
         to_pid(process)
             .is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(Errno::SRCH))
     }

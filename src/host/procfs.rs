@@ -206,7 +206,7 @@ pub(super) fn leader(process: u32) -> Option<Leader> {
         file: Some(file),
         args: args.map(Vec::from).collect(),
         args_are_words: false,
-        stranger: stranger(user(pid)?),
+        stranger: stranger(user(pid)?, rustix::process::geteuid().as_raw()),
         forked: stat.flags & Stat::FORKED != 0,
         accompanied: has_child_in_its_group(pid),
         activity,

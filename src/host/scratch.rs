@@ -9,12 +9,21 @@ use std::{env, io};
 use rustix::fs::{Mode, OFlags};
 use tempfile::TempDir;
 
+use super::far::Folder;
 use super::{Host, stream};
 use crate::base::error::{Error, Result};
 
+const PREFIX: &str = "tmuxkit-";
+
 /// A folder that only this user can enter. It is removed on drop.
 #[derive(Debug)]
-pub(crate) struct Scratch(TempDir);
+pub(crate) struct Scratch(Place);
+
+#[derive(Debug)]
+enum Place {
+    Near(TempDir),
+    Far(Folder),
+}
 
 /// The reading end of a FIFO. It never blocks.
 #[derive(Debug)]
@@ -23,18 +32,24 @@ pub(crate) struct Fifo(File);
 impl Host {
     /// A new folder among the temporary files.
     pub fn scratch(&self) -> Result<Scratch> {
+        if let Some(far) = &self.far {
+            return far.folder(&far.facts.temp, PREFIX).map(Scratch::from);
+        }
         Scratch::within(&env::temp_dir())
     }
 
     /// A new folder whose path leaves room for a socket's name, as `$TMPDIR` may not.
     pub fn scratch_for_socket(&self) -> Result<Scratch> {
+        if let Some(far) = &self.far {
+            return far.folder(Path::new("/tmp"), PREFIX).map(Scratch::from);
+        }
         Scratch::within(Path::new("/tmp"))
     }
 }
 
 impl Scratch {
     fn within(parent: &Path) -> Result<Self> {
-        Self::named(parent, "tmuxkit-")
+        Self::named(parent, PREFIX)
     }
 
     /// A new folder in `parent`, whose name starts with `prefix`.
@@ -43,33 +58,56 @@ impl Scratch {
             .prefix(prefix)
             .permissions(Permissions::from_mode(0o700))
             .tempdir_in(parent)
-            .map(Self)
+            .map(|dir| Self(Place::Near(dir)))
             .map_err(|error| Error::unsent(format!("make a folder in {parent:?}"), error))
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        match &self.0 {
+            Place::Near(dir) => dir.path(),
+            Place::Far(folder) => &folder.path,
+        }
     }
 
-    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> io::Result<()> {
-        fs::write(self.path().join(name), contents)
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<()> {
+        let path = self.path().join(name);
+        match &self.0 {
+            Place::Near(_) => fs::write(&path, contents)
+                .map_err(|error| Error::unsent(format!("write {path:?}"), error)),
+            Place::Far(folder) => folder.far.write(&path, contents.as_ref(), false),
+        }
     }
 
-    pub fn read(&self, name: &str) -> io::Result<Vec<u8>> {
-        fs::read(self.path().join(name))
+    pub fn read(&self, name: &str) -> Result<Vec<u8>> {
+        let path = self.path().join(name);
+        match &self.0 {
+            Place::Near(_) => {
+                fs::read(&path).map_err(|error| Error::io(format!("read {path:?}"), error))
+            }
+            Place::Far(folder) => folder.far.read_own(&path),
+        }
     }
 
     /// Leaves the folder in place when this is dropped.
     pub(super) fn keep(&mut self) {
-        self.0.disable_cleanup(true);
+        match &mut self.0 {
+            Place::Near(dir) => dir.disable_cleanup(true),
+            Place::Far(folder) => folder.is_kept = true,
+        }
     }
 
     /// Makes a FIFO and opens its reading end, without waiting for a writer.
-    pub fn fifo(&self, name: &str) -> Result<Fifo> {
+    pub(super) fn fifo(&self, name: &str) -> Result<Fifo> {
         let path = self.path().join(name);
         make_fifo(&path)
             .and_then(|()| Fifo::open(&path))
             .map_err(|error| Error::unsent(format!("make the FIFO {path:?}"), error))
+    }
+}
+
+impl From<Folder> for Scratch {
+    fn from(folder: Folder) -> Self {
+        Self(Place::Far(folder))
     }
 }
 

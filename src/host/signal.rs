@@ -6,6 +6,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal as Raw};
 
 use super::census::Identity;
+use super::far::Far;
 use super::process::to_pid;
 use super::{Host, Probes, procfs};
 
@@ -35,6 +36,21 @@ pub enum Signal {
 }
 
 impl Signal {
+    /// Its name for `kill -s`.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Interrupt => "INT",
+            Self::Terminate => "TERM",
+            Self::Hangup => "HUP",
+            Self::Kill => "KILL",
+            Self::Quit => "QUIT",
+            Self::Stop => "STOP",
+            Self::Continue => "CONT",
+            Self::User1 => "USR1",
+            Self::User2 => "USR2",
+        }
+    }
+
     fn raw(self) -> Raw {
         match self {
             Self::Interrupt => Raw::INT,
@@ -71,8 +87,10 @@ pub(crate) enum Delivery {
 impl Host {
     /// Sends a signal if it can. The caller finds out what came of it by watching the process.
     pub fn signal(&self, process: u32, signal: Signal) {
-        if let Some(pid) = to_pid(process) {
-            let _ = rustix::process::kill_process(pid, signal.raw());
+        match (&self.far, other(process)) {
+            (Some(far), Ok(_)) => drop(far.signal_all(&[(signal.name(), process.to_string())])),
+            (None, Ok(pid)) => drop(rustix::process::kill_process(pid, signal.raw())),
+            (_, Err(_)) => {}
         }
     }
 
@@ -81,6 +99,9 @@ impl Host {
     /// The recipients must come from a census that was just taken. Only `/proc` is quick enough to
     /// check a process's start time again.
     pub fn signal_all(&self, batch: &[(Recipient, Signal)]) -> Vec<Delivery> {
+        if let Some(far) = &self.far {
+            return send_far(far, batch);
+        }
         let send = |&(recipient, signal): &(Recipient, Signal)| match self.send(recipient, signal) {
             Ok(()) => Delivery::Delivered,
             Err(Errno::SRCH) => Delivery::Gone,
@@ -99,7 +120,7 @@ impl Host {
             false => Vec::new(),
         };
         // If this fails, the next census still has the process.
-        let _ = self.send(recipient, Signal::Kill);
+        self.signal_all(&[(recipient, Signal::Kill)]);
         children.into_iter().filter_map(procfs::identity).collect()
     }
 
@@ -114,6 +135,23 @@ impl Host {
             }
         }
     }
+}
+
+fn send_far(far: &Far, batch: &[(Recipient, Signal)]) -> Vec<Delivery> {
+    let word = |recipient| match recipient {
+        Recipient::Process(Identity { pid, .. }) => other(pid).map(|_| pid.to_string()),
+        Recipient::Group(id) => other(id).map(|_| format!("-{id}")),
+    };
+    let allowed: Vec<_> = batch
+        .iter()
+        .filter_map(|&(recipient, signal)| Some((signal.name(), word(recipient).ok()?)))
+        .collect();
+    let mut sent = far.signal_all(&allowed).into_iter();
+    let delivery = |&(recipient, _): &(Recipient, Signal)| {
+        let sent = word(recipient).ok().and_then(|_| sent.next());
+        sent.unwrap_or_else(|| Delivery::Refused(Errno::PERM.into()))
+    };
+    batch.iter().map(delivery).collect()
 }
 
 /// `id`, unless it is 0 or 1. To `kill`, those groups mean the caller's own and every process.

@@ -1,6 +1,7 @@
 //! A daemon's socket: where it lives by tmux's own rules, connecting to it, and what state it is
 //! in.
 
+use std::borrow::Cow;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder};
@@ -16,6 +17,7 @@ use rustix::fs::Access;
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
 
+use super::far::Misplaced;
 use super::stream::{self, Received};
 use super::{Fault, Host};
 use crate::base::deadline::{Deadline, Pace};
@@ -46,7 +48,7 @@ impl Address {
     }
 
     /// Refuses a place where a daemon could not listen, or would do harm.
-    fn check(&self) -> Result<()> {
+    fn check(&self, host: &Host) -> Result<()> {
         let refuse = |reason: String| Err(Error::invalid("socket path", reason));
         let path = &self.path;
         let length = path.as_os_str().len();
@@ -58,20 +60,28 @@ impl Address {
         if path.as_os_str().as_encoded_bytes().contains(&0) {
             return refuse("it holds a NUL byte".into());
         }
-        if fs::metadata(path).is_ok_and(|meta| !meta.file_type().is_socket()) {
-            return refuse(format!(
+        let misplaced = match &host.far {
+            Some(far) => far.check_socket(path, self.named)?,
+            None => self.misplaced(),
+        };
+        match misplaced {
+            None => Ok(()),
+            Some(Misplaced::Taken) => refuse(format!(
                 "{path:?} is a regular file or a folder, not a socket; tmux would replace it"
-            ));
+            )),
+            Some(Misplaced::Unsafe) => refuse(format!(
+                "{:?} has unsafe permissions: it must be this user's own folder, closed to others",
+                path.parent().unwrap_or(path)
+            )),
         }
-        if let Some(dir) = self.user_dir()
-            && fs::symlink_metadata(dir).is_ok_and(|meta| !is_private_dir(&meta))
-        {
-            return refuse(format!(
-                "{dir:?} has unsafe permissions: \
-                 it must be this user's own folder, closed to others"
-            ));
+    }
+
+    fn misplaced(&self) -> Option<Misplaced> {
+        if fs::metadata(&self.path).is_ok_and(|meta| !meta.file_type().is_socket()) {
+            return Some(Misplaced::Taken);
         }
-        Ok(())
+        let dir = fs::symlink_metadata(self.user_dir()?).ok()?;
+        (!is_private_dir(&dir)).then_some(Misplaced::Unsafe)
     }
 }
 
@@ -105,7 +115,7 @@ impl Host {
             path: self.absolute("socket path", path)?,
             named: false,
         };
-        address.check()?;
+        address.check(self)?;
         Ok(address)
     }
 
@@ -117,11 +127,15 @@ impl Host {
                 format!("{name:?} is not a plain file name"),
             ));
         }
+        let dir = match &self.far {
+            Some(far) => far.facts.socket_base.join(format!("tmux-{}", self.user())),
+            None => user_dir(),
+        };
         let address = Address {
-            path: user_dir().join(name),
+            path: dir.join(name),
             named: true,
         };
-        address.check()?;
+        address.check(self)?;
         Ok(address)
     }
 
@@ -148,13 +162,17 @@ impl Host {
 
     /// Makes ready for a new daemon at `address`. `tmux -S` does none of this itself.
     pub fn prepare_socket(&self, address: &Address, deadline: Deadline) -> Result<(), Fault> {
+        if let Some(far) = &self.far {
+            far.prepare_socket(&address.path, address.named)?;
+            return Ok(address.check(self)?);
+        }
         if let Some(dir) = address.user_dir()
             && let Err(error) = DirBuilder::new().mode(0o700).create(dir)
             && error.kind() != ErrorKind::AlreadyExists
         {
             return Err(Error::unsent(format!("create {dir:?}"), error).into());
         }
-        address.check()?;
+        address.check(self)?;
 
         // 3.2a says nothing when it cannot create the socket.
         let socket = &address.path;
@@ -174,20 +192,48 @@ impl Host {
 
     /// Whether there is a file at `socket`, with or without a daemon behind it.
     pub fn socket_exists(&self, socket: &Path) -> bool {
+        if let Some(far) = &self.far {
+            return far.exists(socket).unwrap_or(true);
+        }
         socket.exists()
     }
 
     /// The file at `socket`, if there is one and it is this user's.
     pub fn own_socket(&self, socket: &Path) -> Option<SocketFile> {
-        let meta = fs::metadata(socket).ok()?;
+        let meta = fs::metadata(self.way_to(socket).ok()?).ok()?;
         (meta.uid() == rustix::process::geteuid().as_raw()).then(|| SocketFile {
             device: meta.dev(),
             inode: meta.ino(),
         })
     }
 
-    /// Removes `socket`, unless a daemon listens on it.
+    /// Whether a socket here leads to the far `socket`. `works` tries a new one out.
+    pub fn forward(
+        &self,
+        socket: &Path,
+        deadline: Deadline,
+        works: impl FnOnce(&Path) -> Result<bool, Fault>,
+    ) -> Result<bool, Fault> {
+        match &self.far {
+            Some(far) => Ok(far.forward(socket, deadline, works)?.is_some()),
+            None => Ok(false),
+        }
+    }
+
+    /// The path on this machine that leads to `socket`.
+    fn way_to<'s>(&self, socket: &'s Path) -> Result<Cow<'s, Path>> {
+        match &self.far {
+            Some(far) => far.forwarded().map(Cow::Owned),
+            None => Ok(socket.into()),
+        }
+    }
+
+    /// Removes `socket`, unless a daemon listens on it. For a far one, the caller must have seen that
+    /// none does.
     pub fn remove_stale_socket(&self, socket: &Path, deadline: Deadline) -> Result<()> {
+        if let Some(far) = &self.far {
+            return far.remove_socket(socket);
+        }
         if self.nobody_listens(socket, deadline)
             && let Err(error) = fs::remove_file(socket)
             && error.kind() != ErrorKind::NotFound
@@ -199,12 +245,21 @@ impl Host {
 
     /// Whether some process is known to have `socket` open, even if it takes no connections.
     pub fn socket_is_held(&self, socket: &Path) -> bool {
-        is_held(socket) == Ok(true)
+        !self.is_far() && is_held(socket) == Ok(true)
     }
 
     /// Connects without blocking. A stopped daemon's backlog fills, and a plain `connect` then
     /// hangs.
     pub fn connect(&self, socket: &Path, deadline: Deadline) -> Result<UnixStream, Fault> {
+        if self.is_far() {
+            return Self::local()
+                .connect(&self.way_to(socket)?, deadline)
+                .map_err(|fault| match fault {
+                    // It is ssh that no longer listens.
+                    Fault::Absent => Fault::Lost,
+                    fault => fault,
+                });
+        }
         let attempt = || match dial(socket, SocketType::STREAM) {
             Err(Errno::CONNREFUSED) if is_held(socket)? => Err(Errno::AGAIN),
             dialled => dialled,
@@ -274,6 +329,9 @@ impl Host {
 
     /// The daemon that was started on `socket`, even if it is stopped.
     pub fn listener(&self, socket: &Path) -> Option<u32> {
+        if self.is_far() {
+            return self.find_daemon(socket);
+        }
         let connection = self.connect(socket, Deadline::after(Duration::ZERO));
         let told = connection.ok().as_ref().and_then(peer);
         told.or_else(|| self.find_daemon(socket))

@@ -24,6 +24,7 @@ use std::{env, io};
 use bstr::ByteSlice;
 use rustix::fs::OFlags;
 
+use super::far::{Attendant, Report};
 use super::scratch::{make_fifo, open_at_once};
 use super::stream::{self, Received};
 use super::{Fifo, Host, Scratch};
@@ -48,9 +49,12 @@ pub(crate) struct Stage {
 
 /// Shows other processes that this one is waiting for a command. It ends with the process.
 #[derive(Debug)]
-pub(crate) struct Attendance {
-    go: File,
-    held: Fifo,
+pub(crate) struct Attendance(Hold);
+
+#[derive(Debug)]
+enum Hold {
+    Near { go: File, held: Fifo },
+    Far(Attendant),
 }
 
 /// How far the shell has got with a stage's command.
@@ -87,9 +91,10 @@ impl Step {
 
 /// Where stages are made. Their paths get typed, so this avoids a `$TMPDIR` whose name a line editor
 /// could take for keys, or a shell for more than a name.
-fn parent() -> PathBuf {
+fn parent(host: &Host) -> PathBuf {
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+ ".contains(byte);
-    let temp = env::temp_dir();
+    let far_temp = host.far.as_ref().map(|far| far.facts.temp.clone());
+    let temp = far_temp.unwrap_or_else(env::temp_dir);
     if temp.is_absolute() && temp.as_os_str().as_bytes().iter().all(is_plain) {
         temp
     } else {
@@ -100,7 +105,15 @@ fn parent() -> PathBuf {
 impl Host {
     /// A new stage, for a pane whose first process is `first`.
     pub fn stage(&self, first: u32) -> Result<Stage> {
-        let dir = Scratch::named(&parent(), &format!("{PREFIX}{first}-"))?;
+        let prefix = format!("{PREFIX}{first}-");
+        if let Some(far) = &self.far {
+            let (folder, attendant) = far.stage(&parent(self), &prefix)?;
+            return Ok(Stage {
+                dir: folder.into(),
+                attendance: Attendance(Hold::Far(attendant)),
+            });
+        }
+        let dir = Scratch::named(&parent(self), &prefix)?;
         let go = dir.path().join("go");
         let go = make_fifo(&go)
             .and_then(|()| open_at_once(&go, OFlags::RDWR))
@@ -108,26 +121,38 @@ impl Host {
         let held = dir.fifo("held")?;
         Ok(Stage {
             dir,
-            attendance: Attendance { go, held },
+            attendance: Attendance(Hold::Near { go, held }),
         })
     }
 
     /// Attends to the stage at `dir`, whichever process made it, if it is there.
     pub fn attend(&self, dir: &Path) -> Option<Attendance> {
+        if let Some(far) = &self.far {
+            first_process(dir)?;
+            return Some(Attendance(Hold::Far(far.attend(dir)?)));
+        }
         is_a_stage(dir).then_some(())?;
-        Some(Attendance {
+        Some(Attendance(Hold::Near {
             go: open_at_once(&dir.join("go"), OFlags::RDONLY).ok()?,
             held: Fifo::open(&dir.join("held")).ok()?,
-        })
+        }))
     }
 
     /// Whether some process is attending to the stage at `dir`.
     pub fn is_attended(&self, dir: &Path) -> bool {
+        if let Some(far) = &self.far {
+            return first_process(dir).is_some() && far.is_attended(dir);
+        }
         // A FIFO that has no reader cannot be opened like this.
         is_a_stage(dir) && open_at_once(&dir.join("go"), OFlags::WRONLY).is_ok()
     }
 
     pub fn progress(&self, dir: &Path) -> Result<Progress> {
+        if let Some(far) = &self.far {
+            let report = first_process(dir).map(|_| far.report(dir)).transpose()?;
+            let read = |report: Report| read_log(&report.log, report.is_released, report.age);
+            return Ok(report.flatten().map(read).unwrap_or_default());
+        }
         let read = read_progress(dir).and_then(|progress| match progress.step {
             // The shell may have entered the script between the reads of the FIFO and the log.
             Step::Abandoned => read_progress(dir),
@@ -139,14 +164,18 @@ impl Host {
         }
     }
 
-    /// Whether the log has a length that its words alone do not give it. This costs one system call.
+    /// Whether the log has a length that its words alone do not give it. This costs one system call,
+    /// and is never so on a far host.
     pub fn may_have_status(&self, dir: &Path) -> bool {
         let is_words = |about: fs::Metadata| about.len().is_multiple_of(WORD_LINE);
-        !fs::metadata(dir.join("log")).is_ok_and(is_words)
+        !self.is_far() && !fs::metadata(dir.join("log")).is_ok_and(is_words)
     }
 
     /// Removes the stage at `dir`, if it is this user's.
     pub fn clear_stage(&self, dir: &Path) {
+        if let Some(far) = &self.far {
+            return first_process(dir).map_or((), |_| far.clear_stage(dir));
+        }
         let is_ours = |about: fs::Metadata| about.uid() == rustix::process::geteuid().as_raw();
         if is_a_stage(dir) && fs::symlink_metadata(dir).is_ok_and(is_ours) {
             let _ = fs::remove_dir_all(dir);
@@ -155,8 +184,14 @@ impl Host {
 
     /// Removes the stages that panes have left behind by going before their jobs were collected.
     pub fn sweep_stages(&self) {
-        for entry in fs::read_dir(parent()).into_iter().flatten().flatten() {
-            let dir = entry.path();
+        let stages: Vec<PathBuf> = match &self.far {
+            Some(far) => far.deserted_stages(&parent(self), PREFIX),
+            None => {
+                let entries = fs::read_dir(parent(self)).into_iter().flatten().flatten();
+                entries.map(|entry| entry.path()).collect()
+            }
+        };
+        for dir in stages {
             let is_idle = |progress: Progress| !progress.step.is_in_use();
             if first_process(&dir).is_some_and(|first| !self.process_exists(first))
                 && !self.is_attended(&dir)
@@ -188,6 +223,12 @@ fn read_progress(dir: &Path) -> io::Result<Progress> {
     let file = open_at_once(&dir.join("log"), OFlags::RDONLY)?;
     let mut log = Vec::new();
     (&file).take(LONGEST_LOG).read_to_end(&mut log)?;
+    let age = file.metadata()?.modified()?.elapsed().unwrap_or_default();
+    Ok(read_log(&log, released, age))
+}
+
+/// `released` tells whether no shell had `held` open, just before the log was read.
+fn read_log(log: &[u8], released: bool, age: Duration) -> Progress {
     let lines = || {
         log.lines_with_terminator()
             .filter_map(|line| line.strip_suffix(b"\n"))
@@ -200,11 +241,11 @@ fn read_progress(dir: &Path) -> io::Result<Progress> {
         None if has("ready") && !released => Step::Ready,
         None => Step::Unstarted,
     };
-    Ok(Progress {
+    Progress {
         step,
         split: has("split"),
-        age: file.metadata()?.modified()?.elapsed().unwrap_or_default(),
-    })
+        age,
+    }
 }
 
 /// Whether no shell has `held` open. The bytes with which a shell wakes a caller are passed over.
@@ -227,32 +268,59 @@ impl Stage {
         self.dir.path()
     }
 
-    pub fn attendance(&self) -> &Attendance {
-        &self.attendance
+    /// How far the shell has got. If it is still at `step`, which is before the command's start, this
+    /// first waits for a moment, and at most until `due`.
+    pub fn step_after(&self, step: Step, due: Deadline) -> Result<Step> {
+        if let Hold::Far(attendant) = &self.attendance.0 {
+            let word = if step == Step::Ready {
+                "begun"
+            } else {
+                "ready"
+            };
+            let log = attendant.log_past(self.path(), word)?;
+            return Ok(read_log(&log, false, Duration::ZERO).step);
+        }
+        let now = || -> Result<Step> { Ok(Host::local().progress(self.path())?.step) };
+        let first = now()?;
+        if first != step {
+            return Ok(first);
+        }
+        self.attendance.rest(due);
+        now()
     }
 
     /// Writes the script, and makes the files that it opens.
     pub fn fill(&self, script: &str) -> Result<()> {
+        if let Hold::Far(attendant) = &self.attendance.0 {
+            return attendant.fill(self.path(), script);
+        }
         // If the shell made the log, its `umask` could keep us from reading it.
         [("run", script), ("command", ""), ("log", "")]
             .into_iter()
             .try_for_each(|(name, text)| self.dir.write(name, text))
-            .map_err(staging)
     }
 
-    /// Hands the command to a shell that is [`Ready`](Step::Ready). After an error it never starts.
+    /// Hands the command to a shell that is [`Ready`](Step::Ready). After an error it never starts,
+    /// unless the error is that the host could not be reached.
     pub fn hand_over(&self, command: &[u8]) -> Result<()> {
+        let mut go = match &self.attendance.0 {
+            Hold::Near { go, .. } => go,
+            Hold::Far(attendant) => return attendant.hand_over(self.path(), command),
+        };
         let path = self.path().join("command");
         let mut file = open_at_once(&path, OFlags::WRONLY).map_err(staging)?;
         fs::remove_file(path)
             .and_then(|()| file.write_all(command))
-            .and_then(|()| (&self.attendance.go).write_all(b"\n"))
+            .and_then(|()| go.write_all(b"\n"))
             .map_err(staging)
     }
 
     /// Calls off a command that has been handed over. False if the shell has taken it.
     pub fn take_back(&self) -> bool {
-        matches!((&self.attendance.go).read(&mut [0]), Ok(1))
+        match &self.attendance.0 {
+            Hold::Near { go, .. } => matches!({ go }.read(&mut [0]), Ok(1)),
+            Hold::Far(attendant) => attendant.take_back(),
+        }
     }
 
     /// Leaves the folder for [`Host::clear_stage`].
@@ -265,7 +333,10 @@ impl Stage {
 impl Attendance {
     /// Sleeps until `due`, or until a shell that is in the script, or yet to come to it, gets on.
     pub fn rest(&self, due: Deadline) {
-        let _ = stream::wait_to_read(&self.held, due);
+        match &self.0 {
+            Hold::Near { held, .. } => drop(stream::wait_to_read(held, due)),
+            Hold::Far(_) => due.sleep(),
+        }
     }
 }
 

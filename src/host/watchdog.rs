@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::child::Reaped;
+use super::far::Undertaker;
 use super::{Host, Scratch};
 use crate::base::error::{Error, Result};
 
@@ -14,18 +15,31 @@ use crate::base::error::{Error, Result};
 const SCRIPT: &str =
     r#"read -r pid; read -r _; kill -CONT "$pid"; "$0" -N -S "$1" kill-server; rm -rf "$2""#;
 
-/// Ends a daemon and removes its folder if this process dies. Dropping it calls that off.
+/// Ends a daemon and removes its folder if this process dies.
 #[derive(Debug)]
-pub(crate) struct Watchdog {
-    /// First, so that it is killed before its stdin closes.
-    _process: Reaped,
-    stdin: PipeWriter,
-    /// While this is open a write cannot raise `SIGPIPE`, even if the watchdog has been killed.
-    _reader: PipeReader,
+pub(crate) struct Watchdog(Kind);
+
+#[derive(Debug)]
+enum Kind {
+    Near {
+        /// First, so that it is killed before its stdin closes.
+        _process: Reaped,
+        stdin: PipeWriter,
+        /// While this is open a write cannot raise `SIGPIPE`, even if the watchdog has been killed.
+        _reader: PipeReader,
+    },
+    Far(Undertaker),
 }
 
 impl Host {
     pub fn watchdog(&self, tmux: &Path, socket: &Path, dir: &Scratch) -> Result<Watchdog> {
+        if let Some(far) = &self.far {
+            return Ok(Watchdog(Kind::Far(far.undertaker(
+                tmux,
+                socket,
+                dir.path(),
+            )?)));
+        }
         let failed = |error| Error::unsent("start the test server's watchdog", error);
         let (reader, stdin) = io::pipe().map_err(failed)?;
         let process = Command::new("/bin/sh")
@@ -38,18 +52,21 @@ impl Host {
             .stderr(Stdio::null())
             .spawn()
             .map_err(failed)?;
-        Ok(Watchdog {
+        Ok(Watchdog(Kind::Near {
             _process: Reaped(process),
             stdin,
             _reader: reader,
-        })
+        }))
     }
 }
 
 impl Watchdog {
     /// Names the daemon, which may have to be woken before it can be told to end.
     pub fn brief(&mut self, daemon: u32) -> Result<()> {
-        writeln!(self.stdin, "{daemon}")
-            .map_err(|error| Error::io("brief the test server's watchdog", error))
+        match &mut self.0 {
+            Kind::Near { stdin, .. } => writeln!(stdin, "{daemon}")
+                .map_err(|error| Error::io("brief the test server's watchdog", error)),
+            Kind::Far(undertaker) => undertaker.brief(daemon),
+        }
     }
 }

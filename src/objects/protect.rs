@@ -39,8 +39,11 @@ impl fmt::Display for Reach {
 /// guard's, so that the pane cannot move between the check and the call.
 pub(crate) fn refuse_caller(daemon: &Daemon, reach: Reach) -> Result<Option<Guard<'static>>> {
     let protected = daemon.tmux().protected.as_ref();
-    let Some(caller) = protected.filter(|caller| daemon.host().may_hold(caller, daemon.socket()))
-    else {
+    let Some(caller) = protected.filter(|caller| {
+        daemon
+            .host()
+            .may_hold(caller, daemon.socket(), daemon.pid())
+    }) else {
         return Ok(None);
     };
     let refusal = move |reason| Error::Protected {

@@ -3,6 +3,7 @@
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use rustix::io::Errno;
 
@@ -49,6 +50,9 @@ impl Endpoint {
 
     /// Sends `request`, to a new daemon if there is none and the request may start one.
     pub fn send(&self, request: &Request<'_>) -> Result<Reply, Fault> {
+        if self.host.is_far() {
+            return self.send_launched(request);
+        }
         let answer = if request.start_in.is_some() && !self.host.socket_exists(self.socket()) {
             Err(Fault::Absent)
         } else {
@@ -59,12 +63,15 @@ impl Endpoint {
                 self.host.prepare_socket(&self.address, request.deadline)?;
                 process::send(self, request, Some(dir))
             }
-            (answer, _) => answer.map_err(|fault| self.explain(fault)),
+            (answer, _) => answer.map_err(|fault| self.explain(fault, request)),
         }
     }
 
     /// A request that is lost with its daemon has changed nothing that is still there.
-    pub(super) fn explain(&self, fault: Fault) -> Fault {
+    pub(super) fn explain(&self, fault: Fault, request: &Request<'_>) -> Fault {
+        if self.host.is_far() {
+            return self.explain_launched(fault, request.deadline);
+        }
         match fault {
             Fault::Lost if self.is_closing() => Fault::Absent,
             fault => fault,
@@ -72,7 +79,7 @@ impl Endpoint {
     }
 
     /// `Absent` here means that no daemon has read the request, so it may be sent to a new one.
-    fn send_to_running(&self, request: &Request<'_>) -> Result<Reply, Fault> {
+    pub(super) fn send_to_running(&self, request: &Request<'_>) -> Result<Reply, Fault> {
         if self.in_use(request.deadline)? == Transport::Socket
             && let Some(reply) = socket::send(self, request)?
         {
@@ -116,7 +123,11 @@ impl Endpoint {
 
     /// The transport that requests really take.
     pub fn in_use(&self, deadline: Deadline) -> Result<Transport, Fault> {
-        if self.transport == Transport::Socket && socket::speaks(self, deadline)? {
+        let speaks = || match self.host.is_far() {
+            true => self.is_forwarded(deadline),
+            false => socket::speaks(self, deadline),
+        };
+        if self.transport == Transport::Socket && speaks()? {
             Ok(Transport::Socket)
         } else {
             Ok(Transport::Process)
@@ -125,7 +136,21 @@ impl Endpoint {
 
     /// Whether the daemon has gone or is going.
     pub fn is_closing(&self) -> bool {
+        /// How long a far client may take to find that out.
+        const KNOCKING: Duration = Duration::from_secs(5);
+        if self.host.is_far() {
+            let answer = self.knock(Deadline::after(KNOCKING));
+            return matches!(answer, Err(Fault::Absent | Fault::Lost));
+        }
         self.host.is_closing(self.socket())
+    }
+
+    /// Removes the socket's file, unless a daemon listens on it.
+    pub fn remove_stale_socket(&self, deadline: Deadline) -> Result<(), Error> {
+        if self.host.is_far() && !matches!(self.knock(deadline), Err(Fault::Absent)) {
+            return Ok(());
+        }
+        self.host.remove_stale_socket(self.socket(), deadline)
     }
 
     pub(super) fn connect(&self, deadline: Deadline) -> Result<UnixStream, Fault> {

@@ -7,12 +7,12 @@ use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
 
 use super::wire::{self, Incoming, Outbox, Outgoing};
-use super::{Reply, Request, files};
+use super::{Endpoint, INPUT_LIMIT, Reply, Request, files};
 use crate::base::error::Error;
 use crate::host::{Fault, stream};
 
@@ -33,24 +33,30 @@ enum Sink {
     Stdout,
     Stderr,
     File(File),
+    /// A file on the far host, by its path.
+    Far(PathBuf),
     Nowhere,
 }
 
 pub(super) struct Exchange<'a> {
     connection: &'a UnixStream,
     request: &'a Request<'a>,
-    output_limit: usize,
+    endpoint: &'a Endpoint,
     /// The open streams, by the numbers that the daemon gave them.
     sinks: BTreeMap<i32, Sink>,
     reply: Reply,
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(connection: &'a UnixStream, request: &'a Request<'a>, output_limit: usize) -> Self {
+    pub fn new(
+        endpoint: &'a Endpoint,
+        connection: &'a UnixStream,
+        request: &'a Request<'a>,
+    ) -> Self {
         Self {
             connection,
             request,
-            output_limit,
+            endpoint,
             sinks: BTreeMap::new(),
             reply: Reply::default(),
         }
@@ -100,7 +106,12 @@ impl<'a> Exchange<'a> {
             }
             Incoming::Nothing => {}
         }
-        if self.reply.printed() > self.output_limit.saturating_add(self.request.framing) {
+        if self.reply.printed()
+            > self
+                .endpoint
+                .output_limit
+                .saturating_add(self.request.framing)
+        {
             return Err(Fault::Overflow);
         }
         Ok(Progress::Running)
@@ -111,7 +122,11 @@ impl<'a> Exchange<'a> {
         let contents = match (fd, path) {
             (STDIN, _) | (NO_DESCRIPTOR, b"/dev/stdin") => Ok(Cow::Borrowed(self.request.stdin)),
             (NO_DESCRIPTOR, _) => {
-                files::try_read(Path::new(OsStr::from_bytes(path)), self.request.deadline)?
+                // A far daemon must never be given a file of this machine.
+                let path = Path::new(OsStr::from_bytes(path));
+                let deadline = self.request.deadline;
+                let far = self.endpoint.host.read_far(path, INPUT_LIMIT, deadline);
+                far.unwrap_or_else(|| files::try_read(path, deadline))?
                     .map(Cow::Owned)
             }
             _ => Err(Errno::BADF.into()),
@@ -128,7 +143,13 @@ impl<'a> Exchange<'a> {
         let sink = match (fd, path) {
             (STDOUT, _) | (NO_DESCRIPTOR, b"/dev/stdout") => Ok(Sink::Stdout),
             (STDERR, _) | (NO_DESCRIPTOR, b"/dev/stderr") => Ok(Sink::Stderr),
-            (NO_DESCRIPTOR, _) => files::create(path, flags).map(Sink::File),
+            (NO_DESCRIPTOR, _) => {
+                let file = Path::new(OsStr::from_bytes(path));
+                match self.endpoint.host.create_far(file, flags) {
+                    Some(made) => made.map(|()| Sink::Far(file.into())),
+                    None => files::create(path, flags).map(Sink::File),
+                }
+            }
             _ => Err(Errno::BADF.into()),
         };
         let errno = errno(&sink);
@@ -143,6 +164,9 @@ impl<'a> Exchange<'a> {
             Some(Sink::Stdout) => self.reply.stdout.extend_from_slice(data),
             Some(Sink::Stderr) => self.reply.stderr.extend_from_slice(data),
             Some(Sink::File(file)) => files::write(file, data, self.request.deadline)?,
+            Some(Sink::Far(path)) => {
+                self.endpoint.host.append_far(path, data).transpose()?;
+            }
             Some(Sink::Nowhere) => {}
             None => return Err(Error::protocol("a write to a stream that is not open").into()),
         }

@@ -6,6 +6,7 @@ mod endpoint;
 mod exchange;
 mod files;
 mod inbox;
+mod launched;
 mod process;
 mod socket;
 mod standing;

@@ -74,6 +74,10 @@ fn check_client(endpoint: &Endpoint, reply: &Reply, deadline: Deadline) -> Resul
         if reply.stderr.ends_with_str("(No such file or directory)\n") {
             return Err(Fault::Absent);
         }
+        if endpoint.host.is_far() {
+            let cause = io::Error::other(reply.stderr.trim_ascii().to_str_lossy());
+            return Err(Error::unsent("reach the daemon", cause).into());
+        }
         // Connecting ourselves turns tmux's words back into the system's error.
         endpoint.connect(deadline).map(drop)
     } else if said("server exited") || said("lost server") {

@@ -56,9 +56,11 @@ pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<
     }
 
     let mut inbox = Inbox::new();
-    let mut exchange = Exchange::new(&connection, request, endpoint.output_limit);
+    let mut exchange = Exchange::new(endpoint, &connection, request);
     let mut progress = match inbox.next(endpoint, &connection, deadline) {
-        Err(Fault::Lost) if unread && endpoint.is_closing() => return Err(Fault::Absent),
+        Err(Fault::Lost) if unread && !endpoint.host.is_far() && endpoint.is_closing() => {
+            return Err(Fault::Absent);
+        }
         Ok(Incoming::OtherVersion) => {
             note_other_version(endpoint);
             return Ok(None);
@@ -74,7 +76,7 @@ pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<
 /// All that a client says before it listens: who it is, and its command.
 pub(super) fn opening(endpoint: &Endpoint, request: &Request<'_>) -> Outbox {
     let mut outbox = Outbox(Vec::with_capacity(1024));
-    if request.passive {
+    if request.passive && !endpoint.host.is_far() {
         outbox.push_identity(0, "", &env::current_dir().unwrap_or_default());
     } else {
         outbox.push_identity(0, "", &endpoint.host.working_dir());

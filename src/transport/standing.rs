@@ -59,7 +59,9 @@ impl Endpoint {
         socket: SocketFile,
         request: &Request<'_>,
     ) -> Result<Option<Round>, Fault> {
-        let connection = self.connect(request.deadline)?;
+        let connection = self
+            .connect(request.deadline)
+            .map_err(|fault| self.explain(fault, request))?;
         let opening = socket::opening(self, request);
         stream::write_all(&connection, &opening.0, request.deadline)?;
         let standing = Standing {
@@ -71,7 +73,7 @@ impl Endpoint {
         };
         standing
             .converse(self, request, true)
-            .map_err(|fault| self.explain(fault))
+            .map_err(|fault| self.explain(fault, request))
     }
 }
 
@@ -107,7 +109,7 @@ impl Standing {
             self.inbox.expect_within(QUICK);
         }
         self.converse(endpoint, request, false)
-            .map_err(|fault| endpoint.explain(fault))
+            .map_err(|fault| endpoint.explain(fault, request))
     }
 
     /// Listens until the daemon asks for the next script, or ends the connection.
@@ -118,7 +120,7 @@ impl Standing {
         is_new: bool,
     ) -> Result<Option<Round>, Fault> {
         let connection = &self.connection;
-        let mut exchange = Exchange::new(connection, request, endpoint.output_limit);
+        let mut exchange = Exchange::new(endpoint, connection, request);
         if !is_new {
             exchange.resume();
         }

@@ -97,7 +97,8 @@ impl Session {
     /// The [usual errors](crate::Error).
     #[doc(alias = "control mode")]
     pub fn events(&self) -> Result<Events> {
-        let connection = if quirks::control_client_is_safe(&self.daemon)? {
+        let is_near = !self.daemon.host().is_far();
+        let connection = if is_near && quirks::control_client_is_safe(&self.daemon)? {
             Some(Connection::attach(self, false)?)
         } else {
             None

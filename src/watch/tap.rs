@@ -55,7 +55,8 @@ impl Tap {
     pub fn open(pane: &Pane, risk_control: bool) -> Result<Self> {
         let pid = pane.read::<Vitals>()?.pid;
         let source = match pipe(pane) {
-            Err(Failure::Blocked(Obstacle::Piped, _)) => {
+            // A control client is given descriptors, which no launcher can pass on.
+            Err(Failure::Blocked(Obstacle::Piped, _)) if !pane.daemon.host().is_far() => {
                 quirks::require_control_client(&pane.daemon, risk_control)?;
                 let session = pane.session()?;
                 Source::Control {
@@ -204,7 +205,7 @@ fn has_left(pane: &Pane, session: &Session) -> Result<bool> {
 
 /// Points the pane's pipe at this process.
 fn pipe(pane: &Pane) -> Result<Source, Failure> {
-    let pipe = pane.daemon.host().output_pipe()?;
+    let mut pipe = pane.daemon.host().output_pipe()?;
     let at = escape::shell(pipe.dir())?;
     // With `-I` as well, tmux notices at once when the command ends.
     pane.open_pipe("-IO", OutputPipe::command(&at).as_ref())?;

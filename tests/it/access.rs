@@ -84,6 +84,7 @@ fn attempts(server: &Server) -> Vec<Result<()>> {
 
 #[test]
 fn a_user_who_is_not_on_the_list_is_told_so_by_every_call() -> Outcome {
+    skip_if_far!("it runs the caller as another user");
     as_a_visitor(None, |server| {
         let asking = [server.is_alive().map(drop), server.clients().map(drop)];
         for result in attempts(&server).into_iter().chain(asking) {
@@ -100,6 +101,7 @@ fn a_user_who_is_not_on_the_list_is_told_so_by_every_call() -> Outcome {
 
 #[test]
 fn a_user_who_may_only_look_can_list_clients_and_is_told_why_not_more() -> Outcome {
+    skip_if_far!("it runs the caller as another user");
     as_a_visitor(Some(Access::ReadOnly), |server| {
         assert!(server.is_alive()?);
         assert_eq!(server.clients()?.one()?.width, Some(100));

@@ -109,7 +109,10 @@ fn a_refresh_redraws_the_screen() -> Outcome {
     terminal.until_shown("settled1")?;
 
     // A client's name is the path of its terminal. tmux does not know of what is written there.
-    fs::write(terminal.client.name(), "\x1b[15;5Hscribble")?;
+    fs::write(
+        format!("{}{}", far_root(), terminal.client.name()),
+        "\x1b[15;5Hscribble",
+    )?;
     terminal.until_shown("scribble")?;
     terminal.client.refresh()?;
     terminal.until_gone("scribble")
@@ -257,6 +260,7 @@ fn the_prompt_history_is_read_and_cleared_from_3_3() -> Outcome {
 
 #[test]
 fn attach_takes_the_terminal_outside_and_switches_inside() -> Outcome {
+    skip_if_far!("the caller runs in a pane");
     let parent = |child: &mut process::Command| {
         let (server, made) = session()?;
         let (_outer, outside) = session()?;

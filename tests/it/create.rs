@@ -76,6 +76,7 @@ fn the_default_shell_gets_the_path_given() -> Outcome {
 
 #[test]
 fn a_new_daemon_does_not_keep_the_callers_directory() -> Outcome {
+    skip_if_far!("it is about the caller's directory or environment");
     let parent = |child: &mut process::Command| {
         let dir = tempfile::tempdir()?;
         passes(child.current_dir(dir.path()))
@@ -395,6 +396,7 @@ fn a_pane_is_not_respawned_in_a_directory_that_was_removed() -> Outcome {
 
 #[test]
 fn a_daemon_whose_directory_was_removed_starts_nothing_in_it() -> Outcome {
+    skip_if_far!("it is about the caller's directory or environment");
     skip_unless!(IS_LINUX, "only Linux shows that the directory has gone");
     let server = TestServer::new()?;
     server.kill()?;

@@ -104,6 +104,12 @@ impl Player {
 
 #[test]
 fn random_sequences_agree() -> Outcome {
+    let by_socket = TestServer::with(Server::builder().transport(Transport::Socket))?;
+    let is_forwarded = by_socket.transport()? == Transport::Socket;
+    skip_unless!(
+        !is_far() || is_forwarded,
+        "this launcher forwards no socket"
+    );
     for seed in 1..=3 {
         let mut process = Player::new(Transport::Process, seed)?;
         let mut socket = Player::new(Transport::Socket, seed)?;

@@ -289,16 +289,19 @@ fn no_watch_ends_cleanly(then: impl FnOnce(&Server) -> Outcome) -> Outcome {
 
 #[test]
 fn a_socket_that_is_removed_is_not_the_end_of_a_watch() -> Outcome {
+    skip_if_far!("it uses the socket's file itself");
     no_watch_ends_cleanly(|_| Ok(()))
 }
 
 #[test]
 fn a_socket_that_another_daemon_takes_is_not_the_end_of_a_watch() -> Outcome {
+    skip_if_far!("it uses the socket's file itself");
     no_watch_ends_cleanly(|server| Ok(server.start()?))
 }
 
 #[test]
 fn watches_end_with_a_daemon_that_a_client_keeps_from_exiting() -> Outcome {
+    skip_if_far!("it uses the socket's file itself");
     let (server, made) = still_session()?;
     let _idle = UnixStream::connect(server.socket_path())?;
     let events = made.session.events()?;

@@ -11,6 +11,7 @@ pub fn program(name: &str) -> assert_cmd::Command {
     .join(":".as_ref());
     command
         .env("PATH", path)
+        .env_remove("TMUXKIT_TEST_LAUNCHER")
         .env_remove("TMUX")
         .env_remove("TMUX_PANE")
         .timeout(LONG);

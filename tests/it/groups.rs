@@ -169,6 +169,7 @@ fn a_new_session_takes_variables_from_the_callers_environment() -> Outcome {
 
 #[test]
 fn raw_commands_read_and_write_the_callers_files() -> Outcome {
+    skip_if_far!("it is about the caller's directory or environment");
     let parent = |child: &mut process::Command| {
         let dir = tempfile::tempdir()?;
         passes(child.current_dir(dir.path()))

@@ -184,6 +184,7 @@ fn handles_to_one_pane_are_equal_however_they_were_got() -> Outcome {
 
 #[test]
 fn common_calls_take_one_process() -> Outcome {
+    skip_if_far!("it counts or kills this machine's processes");
     let (server, made) = session()?;
     let (through, count) = counted(&server)?;
     let pane = through.pane(made.pane.id())?;
@@ -237,6 +238,7 @@ set-hook -g after-list-panes 'display -p more'
 
 #[test]
 fn handles_stay_equal_whatever_becomes_of_the_way_to_their_socket() -> Outcome {
+    skip_if_far!("it uses the socket's file itself");
     let (server, made) = session()?;
     let link = server.dir().join("link");
     std::os::unix::fs::symlink(server.socket_path(), &link)?;

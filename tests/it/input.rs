@@ -350,6 +350,7 @@ fn a_read_only_client_does_not_stop_keys_or_copying() -> Outcome {
 
 #[test]
 fn a_pane_that_shows_a_fault_in_the_config_says_so() -> Outcome {
+    skip_if_far!("it needs paths of a given length");
     // With the longer name, tmux's message takes more than one row.
     for name in ["short".into(), "long".repeat(25)] {
         let dir = tempfile::tempdir_in("/tmp")?;

@@ -58,6 +58,7 @@ fn a_malformed_identity_keeps_nothing_and_may_be_anywhere() {
 
 #[test]
 fn the_same_pane_id_on_another_server_is_another_pane() -> Outcome {
+    skip_if_far!("the caller runs in a pane");
     let (ours, made) = session()?;
     let (theirs, twin) = session()?;
     assert_eq!(made.pane.id(), twin.pane.id());
@@ -92,6 +93,7 @@ fn the_same_pane_id_on_another_server_is_another_pane() -> Outcome {
 
 #[test]
 fn a_program_finds_its_pane_behind_a_comma_and_after_its_window_moves() -> Outcome {
+    skip_if_far!("the caller runs in a pane");
     let owner = TestServer::new()?;
     let socket = owner.dir().join("a,1,2");
     let server = builder()
@@ -122,6 +124,7 @@ fn a_program_finds_its_pane_behind_a_comma_and_after_its_window_moves() -> Outco
 
 #[test]
 fn outside_a_pane_the_cause_is_named() -> Outcome {
+    skip_if_far!("the caller runs in a pane");
     let (server, _) = session()?;
     let earlier = format!("{},1,0", server.socket_path().display());
     for (tmux, pane, cause) in [

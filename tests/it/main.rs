@@ -28,6 +28,7 @@ mod parsers;
 mod paused;
 mod protect;
 mod query;
+mod remote;
 mod run;
 mod runner;
 #[cfg(feature = "serde")]

@@ -28,6 +28,7 @@ fn a_deadline_holds_against_a_stopped_daemon() -> Outcome {
 
 #[test]
 fn a_deadline_holds_when_even_connecting_would_block() -> Outcome {
+    skip_if_far!("it uses the socket's file itself");
     let (server, _) = session()?;
     let hasty = reach(&server).timeout(SHORT).build()?;
     let impatient = reach(&server)
@@ -150,6 +151,7 @@ fn the_callers_locale_and_pane_do_not_change_a_result() -> Outcome {
 
 #[test]
 fn no_descriptor_thread_child_or_variable_is_left_behind() -> Outcome {
+    skip_if_far!("it counts or kills this machine's processes");
     skip_unless!(IS_LINUX, "only Linux's /proc shows what a process holds");
     inside_another_tmux(|| {
         let environment: Vec<_> = env::vars_os().collect();
@@ -173,6 +175,7 @@ fn no_descriptor_thread_child_or_variable_is_left_behind() -> Outcome {
 
 #[test]
 fn running_out_of_descriptors_is_retryable() -> Outcome {
+    skip_if_far!("it counts or kills this machine's processes");
     in_own_process(|| {
         let server = TestServer::new()?;
         let usual = getrlimit(Resource::Nofile);
@@ -309,7 +312,11 @@ fn a_new_daemon_does_not_keep_a_variable_in_its_command_line() -> Outcome {
     for start in [&typed as &dyn Fn() -> Result<()>, &raw] {
         server.kill()?;
         start()?;
-        let line = Text::from(fs::read(format!("/proc/{}/cmdline", server.info()?.pid))?);
+        let line = Text::from(fs::read(format!(
+            "{}/proc/{}/cmdline",
+            far_root(),
+            server.info()?.pid
+        ))?);
         assert!(line.contains("tmux") && !line.contains(SECRET), "{line:?}");
         let given = server.sessions()?.one()?.session.environment().get("KEY")?;
         assert_eq!(given, Some(EnvValue::Set(SECRET.into())));
@@ -350,6 +357,7 @@ fn calls_work_in_a_process_that_ignores_sigchld() -> Outcome {
 
 #[test]
 fn a_caller_that_is_killed_while_it_sets_a_buffer_leaves_all_of_it_or_none() -> Outcome {
+    skip_if_far!("it counts or kills this machine's processes");
     const SIZE: usize = 10 << 20;
     let parent = |child: &mut process::Command| {
         let server = TestServer::new()?;

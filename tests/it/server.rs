@@ -173,6 +173,7 @@ fn bound_by_permissions(command: &process::Command) -> process::Command {
 
 #[test]
 fn a_permission_error_is_an_error() -> Outcome {
+    skip_if_far!("it is about the caller's directory or environment");
     let is_root = getuid().is_root();
     if is_root {
         skip_unless!(IS_LINUX, "permissions can bind root only on Linux");
@@ -230,6 +231,7 @@ fn the_default_name_and_a_relative_path_resolve_by_tmuxs_rules() -> Outcome {
 
 #[test]
 fn a_named_server_is_found_by_tmux_and_by_discovery() -> Outcome {
+    skip_if_far!("it is about the caller's directory or environment");
     with_private_names(|sockets| {
         assert!(Server::discover()?.is_empty());
         let server = builder()
@@ -258,6 +260,7 @@ fn a_named_server_is_found_by_tmux_and_by_discovery() -> Outcome {
 
 #[test]
 fn a_folder_of_sockets_that_others_can_write_to_is_refused() -> Outcome {
+    skip_if_far!("it is about the caller's directory or environment");
     with_private_names(|sockets| {
         // This one is built while the folder is safe, so it can find out only later.
         let early = builder().socket_name("early").config("/dev/null").build()?;
@@ -289,6 +292,7 @@ fn a_test_server_goes_on_drop_and_on_panic_even_if_stopped() -> Outcome {
 
 #[test]
 fn a_stopped_test_server_goes_even_if_its_socket_does_not_tell_its_pid() -> Outcome {
+    skip_if_far!("it uses the socket's file itself");
     skip_unless_installed!("ps");
     let (server, _) = session()?;
     let pid = server.info()?.pid;
@@ -306,6 +310,7 @@ fn a_stopped_test_server_goes_even_if_its_socket_does_not_tell_its_pid() -> Outc
 
 #[test]
 fn a_test_server_goes_when_its_process_is_killed() -> Outcome {
+    skip_if_far!("it is about the caller's directory or environment");
     let parent = |child: &mut process::Command| {
         let (mut child, said) = until_ready(child)?;
         let (pid, dir) = said.split_once(' ').unwrap();

@@ -124,6 +124,7 @@ fn broken_replies_are_protocol_errors_and_nothing_is_sent_twice() -> Outcome {
 
 #[test]
 fn a_running_daemon_needs_no_binary() -> Outcome {
+    skip_if_far!("it uses the socket's file itself");
     let owner = TestServer::new()?;
     let server = reach(&owner)
         .binary("/no/such/tmux")
@@ -160,6 +161,7 @@ fn leave_without_a_reset(listener: UnixListener) -> Outcome {
 
 #[test]
 fn a_session_is_made_after_a_daemon_that_leaves_without_a_reset() -> Outcome {
+    skip_if_far!("it uses the socket's file itself");
     // Another test's child could hold a copy of the listener for a moment.
     in_own_process(|| {
         let server = TestServer::new()?;
@@ -175,6 +177,7 @@ fn a_session_is_made_after_a_daemon_that_leaves_without_a_reset() -> Outcome {
 
 #[test]
 fn a_daemon_that_refuses_connections_is_not_stale_and_is_not_replaced() -> Outcome {
+    skip_if_far!("it uses the socket's file itself");
     let owner = TestServer::new()?;
     let path = owner.dir().join("stuck");
     // A socket that does not listen gives the error that a full backlog gives on macOS.

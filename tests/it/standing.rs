@@ -32,6 +32,7 @@ fn from_outside<const N: usize>(server: &Server, words: [&str; N]) -> Outcome {
 
 #[test]
 fn calls_in_a_row_share_connections() -> Outcome {
+    skip_if_far!("it uses the socket's file itself");
     const ROUNDS: usize = 200;
     let (owner, pane) = by_socket()?;
     let proxy = Proxy::to(&owner)?;
@@ -121,6 +122,7 @@ fn after_a_restart_handles_are_stale_and_the_server_works() -> Outcome {
 
 #[test]
 fn a_daemon_whose_socket_has_been_replaced_is_no_longer_reached() -> Outcome {
+    skip_if_far!("it uses the socket's file itself");
     let (server, pane) = by_socket()?;
     let (other, _) = session()?;
     let aside = server.dir().join("aside");
@@ -246,6 +248,7 @@ fn hooks_that_fail_print_or_read_leave_the_calls_in_step() -> Outcome {
 
 #[test]
 fn a_fault_in_the_config_is_still_kept_for_the_first_session() -> Outcome {
+    skip_if_far!("it needs paths of a given length");
     let dir = tempfile::tempdir()?;
     let config = dir.path().join("tmux.conf");
     fs::write(&config, "set-option -g no-such-option 1\n")?;
@@ -293,6 +296,7 @@ fn any_word_is_the_same_in_a_script() -> Outcome {
 
 #[test]
 fn nothing_outlives_the_last_handle() -> Outcome {
+    skip_if_far!("it counts or kills this machine's processes");
     skip_unless!(IS_LINUX, "it counts threads in /proc");
     in_own_process(|| {
         let owner = TestServer::with(Server::builder().transport(Transport::Process))?;

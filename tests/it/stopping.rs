@@ -55,7 +55,7 @@ fn assert_gone(pids: &[u32]) {
 }
 
 fn is_stopped(pid: u32) -> bool {
-    let mut ps = process::Command::new("ps");
+    let mut ps = beside_tmux("ps");
     ps.args(["-o", "stat=", "-p", &pid.to_string()]);
     ps.output().unwrap().stdout.contains(&b'T')
 }
@@ -407,6 +407,7 @@ fn a_stale_or_protected_handle_sends_nothing() -> Outcome {
 
 #[test]
 fn a_caller_in_the_pane_is_refused_even_unprotected() -> Outcome {
+    skip_if_far!("the caller runs in a pane");
     const SOCKET: &str = "TMUXKIT_OWN_SOCKET";
     let parent = |child: &mut process::Command| {
         let server = TestServer::new()?;

@@ -32,6 +32,7 @@ fn pane(server: &Server, token: &str) -> Result<Pane> {
 
 #[test]
 fn an_agent_is_spawned_read_answered_and_awaited() -> Outcome {
+    skip_if_far!("the example takes no launcher");
     let (server, _) = session()?;
     let name = "greeter #1, {é}";
     let script = "printf 'Name?'; read name; echo \"Hello, $name.\"; exit 3";
@@ -58,6 +59,7 @@ fn an_agent_is_spawned_read_answered_and_awaited() -> Outcome {
 
 #[test]
 fn agents_that_end_at_once_are_awaited_together_and_read_whole() -> Outcome {
+    skip_if_far!("the example takes no launcher");
     let server = TestServer::new()?;
     let first = spawn(&server, "first", "seq 0 999");
     let second = spawn(&server, "second", "exit 2");
@@ -72,6 +74,7 @@ fn agents_that_end_at_once_are_awaited_together_and_read_whole() -> Outcome {
 
 #[test]
 fn stop_ends_a_child_that_ignores_being_asked() -> Outcome {
+    skip_if_far!("the example takes no launcher");
     let server = TestServer::new()?;
     let script = "trap '' HUP TERM; sleep 100 & echo $!.; wait";
     let token = spawn(&server, "stubborn", script);
@@ -87,6 +90,7 @@ fn stop_ends_a_child_that_ignores_being_asked() -> Outcome {
 
 #[test]
 fn after_a_restart_an_old_token_reaches_no_other_agent() -> Outcome {
+    skip_if_far!("the example takes no launcher");
     let server = TestServer::new()?;
     let script = "read line; echo \"got $line\"";
     let old = spawn(&server, "agent", script);

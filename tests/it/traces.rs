@@ -36,6 +36,7 @@ impl tracing::Subscriber for Collector {
 
 #[test]
 fn spans_name_commands_and_hold_no_text() -> Outcome {
+    skip_if_far!("it counts or kills this machine's processes");
     // A process can have only one global subscriber, and it would hear from every other test.
     in_own_process(|| {
         let log = Arc::new(Mutex::new(String::new()));

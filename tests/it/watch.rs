@@ -157,6 +157,7 @@ fn a_watch_ends_when_somebody_takes_the_pipe_and_leaves_theirs_open() -> Outcome
 
 #[test]
 fn watching_a_pane_with_somebody_elses_pipe_needs_3_8() -> Outcome {
+    skip_if_far!("no control client can be used");
     let (server, made) = session()?;
     let log = pipe_to_a_log(&server)?;
     let watched = made.pane.watch();
@@ -172,6 +173,7 @@ fn watching_a_pane_with_somebody_elses_pipe_needs_3_8() -> Outcome {
 
 #[test]
 fn a_control_client_can_be_risked_beside_somebody_elses_pipe_from_3_7() -> Outcome {
+    skip_if_far!("no control client can be used");
     let (server, made) = session()?;
     let log = pipe_to_a_log(&server)?;
     let risky = WatchOptions::new().risk_control_client();

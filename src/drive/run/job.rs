@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -166,8 +167,11 @@ impl Job {
         let Ok(progress) = host.progress(&live.stage) else {
             return;
         };
+        let tty = self.pane.format("#{pane_tty}").ok();
         let has_program = || {
-            let leader = host.front(Some(live.first), None).leader;
+            let leader = host
+                .front(Some(live.first), tty.as_ref().map(Path::new))
+                .leader;
             !live.typed && leader.is_some_and(|leader| leader.pid != live.front && !leader.forked)
         };
         if live.typed || progress.step.is_in_use() {

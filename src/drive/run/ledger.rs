@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::base::error::Result;
+use crate::base::random::random;
 use crate::base::text::Text;
 use crate::command::format::{Format, plain, variable};
-use crate::command::{Call, Failure, Guard, Obstacle, random, refuse_if};
+use crate::command::{Call, Failure, Guard, Obstacle, refuse_if};
 use crate::drive::prompt::Fingerprint;
 use crate::host::Host;
 use crate::objects::pane::Pane;

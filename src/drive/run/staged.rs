@@ -75,9 +75,12 @@ impl Handover<'_> {
         let mut pace = Pace::new(self.deadline);
         let mut checked = Instant::now();
         loop {
-            let now = self.pane.daemon.host().progress(self.stage.path())?.step;
-            if now != step || !pace.pause_with(|due| self.stage.attendance().rest(due)) {
-                return Ok(now);
+            let mut now = Ok(step);
+            if !pace.pause_with(|due| now = self.stage.step_after(step, due)) {
+                return self.stage.step_after(step, self.deadline);
+            }
+            if now.as_ref().ok() != Some(&step) {
+                return now;
             }
             if checked.elapsed() > CHECK_UP && step == Step::Unstarted {
                 self.refuse_a_new_prompt()?;

@@ -10,7 +10,7 @@ use super::job::Job;
 use super::ledger::{Entry, Interest, Ledger, Live, State};
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
-use crate::command::random;
+use crate::base::random::random;
 use crate::drive::prompt::{Dialect, Fingerprint, Patience, Prompt, Sighting, Trust};
 use crate::host::{Attendance, Host, Stage, Step};
 use crate::objects::pane::Pane;

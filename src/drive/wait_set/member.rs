@@ -118,6 +118,9 @@ impl<K> Member<K> {
     /// Asks the host whether it may be about to end. That only brings a look forward. A sign that
     /// lasts counts once, since tmux's pids may mean nothing in this process's namespace.
     pub fn take_hint(&mut self) {
+        if self.pane.daemon.host().is_far() {
+            return;
+        }
         let pid = self.freshness.row().and_then(|row| row.ending.pid);
         let hinted = match &self.awaited {
             Awaited::Job(job) if !job.is_typed() => job.seems_finished(),

@@ -45,8 +45,8 @@ pub(in crate::host) fn naming(
     if pids.is_empty() {
         return Ok(Vec::new());
     }
-    // `ps` fails if it finds none of the processes, so it is asked about the caller too.
-    let mut list = std::process::id().to_string();
+    // `ps` fails if it finds none of the processes, so it is asked about the daemon too.
+    let mut list = subject.daemon.to_string();
     list.extend(pids.iter().map(|pid| format!(",{pid}")));
     // Only without a dash does `e` ask for the environment on every system.
     let mut ps = Command::new("ps");
@@ -73,6 +73,7 @@ fn listing(host: &Host, mut ps: Command, deadline: Deadline) -> Result<Vec<u8>> 
             output.stderr.trim_ascii().as_bstr()
         ))),
         Err(Fault::Other(Error::Io { cause, .. })) => Err(failed(cause.to_string())),
+        Err(Fault::Other(error @ Error::Unreachable { .. })) => Err(error),
         Err(_) => Err(deadline.unless_cancelled(failed("it did not finish"))),
     }
 }

@@ -13,7 +13,8 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::Host;
-use super::front::{Activity, Leader, Terminal, stranger};
+use super::far::Far;
+use super::front::{Activity, Front, Leader, Terminal, stranger};
 use crate::base::deadline::Deadline;
 use crate::base::text::digits;
 pub(super) use census::{entries, naming};
@@ -78,7 +79,7 @@ impl Listed {
     }
 
     /// The program's file, if its first argument leads to a file of the name that `ps` gives.
-    fn file(&self) -> Option<PathBuf> {
+    fn file(&self, host: &Host) -> Option<PathBuf> {
         let called = self.args.first()?;
         let called = Path::new(OsStr::from_bytes(
             called.strip_prefix(b"-").unwrap_or(called),
@@ -86,6 +87,10 @@ impl Listed {
         // `ps` cuts a long name short.
         if !called.file_name()?.as_bytes().starts_with(&self.program) {
             return None;
+        }
+        // The far side looks it up when it is needed.
+        if host.is_far() {
+            return Some(called.into());
         }
         // Joining leaves an absolute path as it is.
         env::split_paths(&env::var_os("PATH")?)
@@ -110,7 +115,38 @@ pub(super) fn is_zombie(host: &Host, process: u32) -> bool {
 
 /// The leader of the job in front on `tty`, which is the terminal of the process `first`.
 pub(super) fn leader(host: &Host, first: u32, tty: &Path) -> Option<Leader> {
-    let mut listed = Listed::all(host, "-t", tty.strip_prefix("/dev").unwrap_or(tty))?;
+    leader_among(host, first, Listed::all(host, "-t", name_of(tty))?)
+}
+
+/// A terminal's name for `ps`.
+fn name_of(tty: &Path) -> &Path {
+    tty.strip_prefix("/dev").unwrap_or(tty)
+}
+
+/// As [`Host::front`], in one round trip.
+pub(super) fn far_front(
+    host: &Host,
+    far: &Far,
+    first: Option<u32>,
+    tty: Option<&Path>,
+) -> Option<Front> {
+    let mut options = vec!["-ww", "-t", name_of(tty?).to_str()?];
+    options.extend(COLUMNS.iter().flat_map(|column| ["-o", column]));
+    let (settings, listing) = far.examine_terminal(tty?, &options)?;
+    let listed = listing.lines().filter_map(Listed::parse).collect();
+    Some(Front {
+        terminal: far_terminal(&settings),
+        leader: first.and_then(|first| leader_among(host, first, listed)),
+        first_files: Vec::new(),
+    })
+}
+
+/// No program tells of unread input. A shell that has some is awake, though, and `ps` shows that.
+pub(super) fn far_terminal(settings: &[u8]) -> Option<Terminal> {
+    read_settings(settings, false)
+}
+
+fn leader_among(host: &Host, first: u32, mut listed: Vec<Listed>) -> Option<Leader> {
     listed.retain(|process| !process.zombie);
     let first = listed.iter().find(|process| process.pid == first)?;
     let pid = first.group_in_front?;
@@ -118,11 +154,11 @@ pub(super) fn leader(host: &Host, first: u32, tty: &Path) -> Option<Leader> {
     let leader = listed.into_iter().find(|process| process.pid == pid)?;
     Some(Leader {
         pid,
-        file: leader.file(),
+        file: leader.file(host),
         program: leader.program,
         args: leader.args,
         args_are_words: true,
-        stranger: stranger(leader.user),
+        stranger: stranger(leader.user, host.user()),
         accompanied: in_front > 1,
         activity: if leader.group_in_front == Some(pid) {
             leader.activity
@@ -139,13 +175,17 @@ pub(super) fn terminal(host: &Host, tty: OwnedFd) -> Option<Terminal> {
     // The terminal goes on stdin, because the flag that names one differs between systems.
     let mut stty = Command::new("stty");
     stty.arg("-a").stdin(tty);
-    let settings = ask(host, stty)?;
+    read_settings(&ask(host, stty)?, unread)
+}
+
+/// Reads what `stty -a` prints.
+fn read_settings(settings: &[u8], unread: bool) -> Option<Terminal> {
     Some(Terminal {
-        canonical: mode(&settings, "icanon")?,
-        echoes: mode(&settings, "echo")?,
-        signals: mode(&settings, "isig")?,
-        maps_return: mode(&settings, "icrnl")?,
-        maps_line_feed: mode(&settings, "inlcr")?,
+        canonical: mode(settings, "icanon")?,
+        echoes: mode(settings, "echo")?,
+        signals: mode(settings, "isig")?,
+        maps_return: mode(settings, "icrnl")?,
+        maps_line_feed: mode(settings, "inlcr")?,
         unread,
     })
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::Server;
 use crate::base::error::{Error, Result};
 use crate::command::Tmux;
-use crate::host::{Address, CallerIdentity, Host};
+use crate::host::{Address, CallerIdentity, Host, Launcher};
 use crate::transport::{Endpoint, Transport};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -41,6 +41,9 @@ pub struct ServerBuilder {
     pub(crate) timeout: Option<Duration>,
     pub(crate) output_limit: Option<usize>,
     pub(crate) protected: Option<CallerIdentity>,
+    pub(crate) launcher: Option<Launcher>,
+    /// The machine, if it has been reached already.
+    pub(crate) host: Option<Host>,
 }
 
 #[derive(Debug, Clone)]
@@ -114,6 +117,21 @@ impl ServerBuilder {
         }
     }
 
+    /// Reaches tmux on another machine, in a container, or under another user. See [`Launcher`] for an
+    /// example.
+    ///
+    /// Every path then names a file on tmux's side, and a relative one starts where the launcher
+    /// does. Only [`Buffers::load`](crate::Buffers::load) and [`save`](crate::Buffers::save) use the
+    /// caller's files. `$TMUX` is not read, so with no socket the server is that side's default.
+    #[must_use]
+    #[doc(alias = "ssh", alias = "remote")]
+    pub fn launcher(self, launcher: Launcher) -> Self {
+        Self {
+            launcher: Some(launcher),
+            ..self
+        }
+    }
+
     /// Keeps a program from ending, or typing into, the pane that it runs in.
     ///
     /// Kills, respawns and input that would reach `caller`'s pane give
@@ -149,15 +167,15 @@ impl ServerBuilder {
     }
 
     /// Makes the [`Server`], without starting any process. If no socket was given, the server is
-    /// the one in `$TMUX`, or else the default.
+    /// the one in `$TMUX`, or else the default. With a [`launcher`](Self::launcher), this connects.
     ///
     /// # Errors
     /// [`InvalidInput`](Error::InvalidInput) if the path is too long for a socket, names something
     /// else, or is in a `tmux-<uid>` folder that others can enter.
     /// [`MalformedEnv`](Error::MalformedEnv) if `$TMUX` is needed and unreadable. [`Io`](Error::Io)
-    /// if the config file is missing.
+    /// if the config file is missing. [`Unreachable`](Error::Unreachable) if the launcher fails.
     pub fn build(self) -> Result<Server> {
-        let host = self.host();
+        let host = self.host()?;
         let address = self.address(&host)?;
         let binary = match self.binary {
             None => "tmux".into(),
@@ -187,8 +205,13 @@ impl ServerBuilder {
     }
 
     /// The machine that the server is on.
-    pub(crate) fn host(&self) -> Host {
-        Host::local()
+    pub(crate) fn host(&self) -> Result<Host> {
+        let timeout = self.timeout.unwrap_or(DEFAULT_TIMEOUT);
+        match (&self.host, &self.launcher) {
+            (Some(host), _) => Ok(host.clone()),
+            (None, Some(launcher)) => Host::launched(launcher.clone(), timeout),
+            (None, None) => Ok(Host::local()),
+        }
     }
 
     fn address(&self, host: &Host) -> Result<Address> {

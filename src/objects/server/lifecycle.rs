@@ -172,7 +172,7 @@ impl Server {
         }
         wait_until_gone(&daemon, deadline)?;
         // Somebody may have started a new daemon already, and then the socket is theirs and stays.
-        daemon.host().remove_stale_socket(daemon.socket(), deadline)
+        self.tmux.endpoint.remove_stale_socket(deadline)
     }
 
     /// Lists this user's running servers, sorted by name. They are those whose sockets are in the

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::base::cancel::Cancel;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
 use crate::command::{Command, Daemon, Tmux};
@@ -53,7 +53,7 @@ pub struct Server {
 /// ```
 ///
 /// # Errors
-/// [`NotInsideTmux`](crate::Error::NotInsideTmux) or [`MalformedEnv`](crate::Error::MalformedEnv).
+/// [`NotInsideTmux`](Error::NotInsideTmux) or [`MalformedEnv`](Error::MalformedEnv).
 pub fn current_pane() -> Result<Pane> {
     Server::builder().current_pane()
 }
@@ -122,8 +122,8 @@ impl Server {
     /// ```
     ///
     /// # Errors
-    /// [`NotInsideTmux`](crate::Error::NotInsideTmux) or
-    /// [`MalformedEnv`](crate::Error::MalformedEnv).
+    /// [`NotInsideTmux`](Error::NotInsideTmux) or
+    /// [`MalformedEnv`](Error::MalformedEnv).
     pub fn from_env() -> Result<Self> {
         Self::from_socket(Host::local().caller_socket()?)
     }
@@ -135,7 +135,7 @@ impl Server {
     }
 
     /// Returns the same server, whose calls and waits `cancel` ends with
-    /// [`Cancelled`](crate::Error::Cancelled). So it does for every handle, watch and job that comes
+    /// [`Cancelled`](Error::Cancelled). So it does for every handle, watch and job that comes
     /// from it. A switch that the server already has goes on working too.
     ///
     /// ```
@@ -195,7 +195,7 @@ impl Server {
     /// ```
     ///
     /// # Errors
-    /// [`Timeout`](crate::Error::Timeout) or [`Io`](crate::Error::Io) if the daemon cannot be
+    /// [`Timeout`](Error::Timeout) or [`Io`](Error::Io) if the daemon cannot be
     /// asked.
     pub fn transport(&self) -> Result<Transport> {
         let endpoint = &self.tmux.endpoint;
@@ -216,7 +216,7 @@ impl Server {
     /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error).
+    /// The [usual errors](Error).
     #[doc(alias = "display-message")]
     pub fn format(&self, format: impl AsRef<OsStr>) -> Result<Text> {
         expand::exact(self.tmux.call(), None, format.as_ref())
@@ -255,10 +255,16 @@ impl ServerBuilder {
     /// ```
     ///
     /// # Errors
-    /// [`NotInsideTmux`](crate::Error::NotInsideTmux) or
-    /// [`MalformedEnv`](crate::Error::MalformedEnv).
+    /// [`NotInsideTmux`](Error::NotInsideTmux) or
+    /// [`MalformedEnv`](Error::MalformedEnv).
     pub fn current_pane(self) -> Result<Pane> {
-        let place = self.host().caller_place()?;
+        if self.launcher.is_some() {
+            return Err(Error::invalid(
+                "launcher",
+                "this process's own pane is never behind one",
+            ));
+        }
+        let place = Host::local().caller_place()?;
         let server = self.socket_path(place.socket).build()?;
         let daemon = Daemon::new(&server.tmux, place.pid);
         Ok(Pane::new(&daemon, place.pane))

@@ -169,7 +169,7 @@ fn a_question_or_a_password_prompt_gets_no_byte() -> Outcome {
         |question| {
             let pane = server.new_session(NewSession::new())?.pane;
             let recorder = Recorder::new(&server, &pane)?;
-            let tty = pane.format("#{pane_tty}")?.to_string();
+            let tty = format!("{}{}", far_root(), pane.format("#{pane_tty}")?);
             std::fs::write(tty, format!("\r{question}"))?;
             pane.wait_for_text(question.trim_end(), LONG)?;
             fails!(pane.run(assumed("true")), PaneBusy);

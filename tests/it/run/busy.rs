@@ -113,6 +113,7 @@ fn a_read_that_outlasts_its_run_gets_no_byte_without_proc() -> Outcome {
 
         let entry: String = pane.options().get("@tmuxkit-jobs")?.ok_or("no entry")?;
         let folder = entry.split(':').nth(3).ok_or("no folder")?;
+        let folder = &(far_root() + folder);
         for file in fs::read_dir(folder)? {
             let file = file?.path();
             assert!(!file.is_file() || !fs::read_to_string(&file)?.contains("ask1"));

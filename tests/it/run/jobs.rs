@@ -190,6 +190,7 @@ fn a_cancel_ends_the_wait_and_leaves_the_job() -> Outcome {
 
 #[test]
 fn the_folder_of_a_job_whose_pane_has_gone_is_swept_away() -> Outcome {
+    skip_if_far!("it is about the caller's directory or environment");
     let parent = |child: &mut std::process::Command| {
         let dir = tempfile::tempdir()?;
         passes(child.env("TMPDIR", dir.path()))

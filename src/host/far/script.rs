@@ -1,0 +1,79 @@
+//! Scripts for the far side's `/bin/sh`. Any text goes into one as an argument, or as input.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::process::Command;
+
+use bstr::ByteSlice;
+
+/// The most bytes that one `printf` prints. Where that is a program, its arguments have a limit.
+const PRINTED_AT_ONCE: usize = 16 << 10;
+
+pub(super) struct Script {
+    arguments: Vec<u8>,
+    body: Vec<u8>,
+}
+
+impl Script {
+    /// `body` has its arguments as `$1`, `$2` and so on.
+    pub fn new(body: &str) -> Self {
+        Self {
+            arguments: b"set --".into(),
+            body: body.into(),
+        }
+    }
+
+    /// A script that runs `command` as it would run here, apart from its stdin.
+    pub fn running(command: &Command) -> Self {
+        let mut body = Vec::new();
+        if let Some(dir) = command.get_current_dir() {
+            body.extend([b"cd ", &quoted(dir.as_ref())[..], b" || exit; "].concat());
+        }
+        for (name, value) in command.get_envs() {
+            body.extend(match value {
+                Some(value) => [b"export ", name.as_bytes(), b"=", &quoted(value), b"; "].concat(),
+                None => [b"unset ", name.as_bytes(), b"; "].concat(),
+            });
+        }
+        body.extend(br#"exec "$@""#);
+        let script = Self {
+            body,
+            ..Self::new("")
+        };
+        let program = script.arg(command.get_program());
+        command.get_args().fold(program, Self::arg)
+    }
+
+    /// Adds an argument. A shell drops any NUL byte in it.
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.arguments.push(b' ');
+        self.arguments.extend(quoted(arg.as_ref()));
+        self
+    }
+
+    /// Gives the body `input` as its stdin, and a process of its own.
+    pub fn input(self, input: &[u8]) -> Self {
+        let mut body = Vec::from(b"{ :\n");
+        for chunk in input.chunks(PRINTED_AT_ONCE) {
+            body.extend(b"printf '");
+            for &byte in chunk {
+                match byte {
+                    b' '..=b'~' if !br"'\%-".contains(&byte) => body.push(byte),
+                    _ => drop(write!(body, "\\{byte:03o}")),
+                }
+            }
+            body.extend(b"'\n");
+        }
+        body.extend([b"} | (\n", &self.body[..], b"\n)"].concat());
+        Self { body, ..self }
+    }
+
+    pub fn text(&self) -> Vec<u8> {
+        [&self.arguments[..], b"\n", &self.body, b"\n"].concat()
+    }
+}
+
+fn quoted(word: &OsStr) -> Vec<u8> {
+    [b"'", &word.as_bytes().replace("'", r"'\''")[..], b"'"].concat()
+}

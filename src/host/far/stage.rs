@@ -1,0 +1,188 @@
+//! A [`Stage`](crate::host::Stage) on the far side.
+//!
+//! A shell cannot open a FIFO without waiting. So each question about one is a command that ends if
+//! the answer is yes, and is given a moment to.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use bstr::ByteSlice;
+
+use super::files::fresh_path;
+use super::link::{Link, lock};
+use super::{Far, Folder, Script, Shell, explain, succeeded};
+use crate::base::error::Result;
+use crate::base::text::digits;
+use crate::host::{Fault, Output};
+
+const ACTION: &str = "stage the command";
+
+/// Prints whether `held` is released, how old the log is, and the log. It prints nothing if the
+/// folder has gone.
+const REPORT: &str = r#"[ -p "$1/held" ] || exit 0
+tk_drain() { exec 5<>"$1/held" 6<"$1/held"; exec 5<&-; exec cat <&6 >/dev/null; }
+state=released
+grep -q '^[0-9]' "$1/log" || tk_within 0.05 tk_drain "$1" || state=held
+written=$(stat -c %Y "$1/log" || stat -f %m "$1/log") && age=$(($(date +%s) - written))
+log=$(cat "$1/log" && echo .) || { [ ! -e "$1/log" ]; exit; }
+printf '%s %s %s' $state "${age:-0}" "${log%.}""#;
+
+/// What a stage's files show.
+pub(in crate::host) struct Report {
+    pub is_released: bool,
+    pub age: Duration,
+    pub log: Vec<u8>,
+}
+
+/// A shell that holds a stage's `go` open on descriptor 7, for as long as this lives.
+#[derive(Debug)]
+pub(in crate::host) struct Attendant {
+    far: Arc<Far>,
+    link: Arc<Link>,
+    /// `None` once it has failed.
+    shell: Mutex<Option<Shell>>,
+}
+
+impl Far {
+    fn attendant(self: &Arc<Self>, script: &Script) -> Result<Attendant> {
+        let (shell, link) = self
+            .shell(self.deadline())
+            .map_err(|fault| explain(ACTION, fault))?;
+        let attendant = Attendant {
+            far: self.clone(),
+            link,
+            shell: Some(shell).into(),
+        };
+        let mut output = attendant.change(script)?;
+        output.stderr.append(&mut output.stdout);
+        succeeded(ACTION, output).map(|_| attendant)
+    }
+
+    /// Makes a stage in `parent`, and attends to it.
+    pub fn stage(self: &Arc<Self>, parent: &Path, prefix: &str) -> Result<(Folder, Attendant)> {
+        let path = fresh_path(parent, prefix);
+        let script = Script::new(
+            r#"{ mkdir -m 700 "$1" && mkfifo -m 600 "$1/go" "$1/held"; } 2>&1 &&
+            command exec 7<>"$1/go""#,
+        );
+        let attendant = self.attendant(&script.arg(&path))?;
+        let folder = Folder {
+            far: self.clone(),
+            path,
+            is_kept: false,
+        };
+        Ok((folder, attendant))
+    }
+
+    pub fn attend(self: &Arc<Self>, dir: &Path) -> Option<Attendant> {
+        let script = Script::new(
+            r#"[ -p "$1/go" ] && command exec 5<>"$1/go" 7<"$1/go" && command exec 5<&-"#,
+        );
+        self.attendant(&script.arg(dir)).ok()
+    }
+
+    pub fn is_attended(&self, dir: &Path) -> bool {
+        // A FIFO opens for writing only once it has a reader.
+        let script = Script::new(
+            r#"tk_open() { exec 6>"$1/go"; }; [ -p "$1/go" ] && tk_within 0.2 tk_open "$1""#,
+        );
+        // If that cannot be told, nobody's turn is taken away.
+        self.test(&script.arg(dir)).unwrap_or(true)
+    }
+
+    /// `None` if the folder has gone.
+    pub fn report(&self, dir: &Path) -> Result<Option<Report>> {
+        let action = format!("read the folder {dir:?}");
+        let printed = self.require(&action, &Script::new(REPORT).arg(dir))?;
+        let [state, age, log] = printed.splitn_str(3, " ").collect::<Vec<_>>()[..] else {
+            return Ok(None);
+        };
+        Ok(Some(Report {
+            is_released: state == b"released",
+            // Both times are in whole seconds.
+            age: Duration::from_secs(digits::<u64>(age).unwrap_or_default().saturating_sub(1)),
+            log: log.into(),
+        }))
+    }
+
+    pub fn clear_stage(&self, dir: &Path) {
+        self.tidy(&Script::new(r#"[ -p "$1/held" ] && [ -O "$1" ] && rm -rf "$1""#).arg(dir));
+    }
+
+    /// The stages in `parent` whose pane's first process has gone.
+    pub fn deserted_stages(&self, parent: &Path, prefix: &str) -> Vec<PathBuf> {
+        let script = Script::new(
+            r#"for dir in "$1/$2"*-*; do
+                pid=${dir##*/"$2"}
+                [ -O "$dir" ] && ! kill -s 0 "${pid%%-*}" 2>/dev/null && printf '%s\n' "$dir"
+            done; :"#,
+        );
+        let printed = self.require("list stages", &script.arg(parent).arg(prefix));
+        let path = |line| OsStr::from_bytes(line).into();
+        let printed = printed.unwrap_or_default();
+        printed.lines().map(path).collect()
+    }
+}
+
+impl Attendant {
+    fn change(&self, script: &Script) -> Result<Output> {
+        self.with_shell(|shell| shell.change(script, self.far.deadline()))
+    }
+
+    fn run(&self, script: &Script) -> Result<Vec<u8>> {
+        let output = self.with_shell(|shell| shell.run(script, usize::MAX, self.far.deadline()))?;
+        succeeded(ACTION, output)
+    }
+
+    fn with_shell(&self, work: impl FnOnce(&mut Shell) -> Result<Output, Fault>) -> Result<Output> {
+        let mut shell = lock(&self.shell);
+        let output = shell.as_mut().ok_or(Fault::Lost).and_then(work);
+        output.map_err(|fault| {
+            *shell = None;
+            self.link
+                .confirm()
+                .err()
+                .unwrap_or_else(|| explain(ACTION, fault))
+        })
+    }
+
+    /// Writes the script, and makes the files that it opens.
+    pub fn fill(&self, dir: &Path, script: &str) -> Result<()> {
+        let fill = Script::new(r#"cd "$1" && printf %s "$2" >run && : >command && : >log"#);
+        self.run(&fill.arg(dir).arg(script)).map(drop)
+    }
+
+    /// The log, once it has more than `word` in it or a moment has passed.
+    pub fn log_past(&self, dir: &Path, word: &str) -> Result<Vec<u8>> {
+        let script = Script::new(
+            r#"for pause in 0.001 0.002 0.004 0.008 0.015 0.03; do
+                grep -q "$2" "$1/log" && break; sleep $pause
+            done; cat "$1/log""#,
+        );
+        self.run(&script.arg(dir).arg(word))
+    }
+
+    pub fn hand_over(&self, dir: &Path, command: &[u8]) -> Result<()> {
+        let script = Script::new(r#"{ rm "$1/command" && cat; } >"$1/command" && echo >&7"#);
+        self.run(&script.arg(dir).input(command)).map(drop)
+    }
+
+    /// Whether the line that starts the command was still there, and has been taken away.
+    pub fn take_back(&self) -> bool {
+        let script = Script::new("tk_take() { read -r _ <&7; }; tk_within 0.2 tk_take");
+        self.run(&script).is_ok()
+    }
+}
+
+impl Drop for Attendant {
+    fn drop(&mut self) {
+        if self.change(&Script::new("exec 7<&-")).is_ok()
+            && let Some(shell) = lock(&self.shell).take()
+        {
+            self.link.put(shell);
+        }
+    }
+}

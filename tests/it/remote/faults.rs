@@ -1,0 +1,189 @@
+//! Launchers and networks that fail.
+
+use std::io::Read;
+use std::net::TcpListener;
+use std::thread;
+use std::time::Duration;
+
+use super::*;
+
+/// Long enough to connect on a busy machine.
+const PATIENT: Duration = Duration::from_secs(4);
+
+fn failure_of(launcher: Launcher, timeout: Duration) -> String {
+    let builder = Server::builder().socket_path("/nonexistent/socket");
+    fails!(
+        builder.launcher(launcher).timeout(timeout).build(),
+        Unreachable
+    )
+}
+
+#[test]
+fn a_failure_to_connect_names_its_cause() -> Outcome {
+    skip_without_sshd!();
+    let sshd = Sshd::start("")?;
+    let with = |option: &str| sshd.launcher().args(["-o", option]);
+
+    let mute = TcpListener::bind((LOOPBACK, 0))?;
+    let port = format!("Port={}", mute.local_addr()?.port());
+    assert_contains(failure_of(with(&port), SHORT), "no answer came");
+    // Nothing listens on the port of tcpmux.
+    assert_contains(failure_of(with("Port=1"), LONG), "Connection refused");
+
+    let unknown = with("UserKnownHostsFile=/dev/null");
+    assert_contains(failure_of(unknown, LONG), "Host key verification failed");
+    // The server offers passwords, and the caller's option must not bring a prompt back.
+    let refused = with("PubkeyAuthentication=no").args(["-o", "BatchMode=no"]);
+    assert_contains(failure_of(refused, LONG), "Permission denied");
+    Ok(())
+}
+
+#[test]
+fn a_command_that_fails_or_finds_no_tmux_says_so() -> Outcome {
+    let failing = Launcher::exec(["sh", "-c", "echo no such container >&2; exit 1"]);
+    assert_contains(failure_of(failing, LONG), "no such container");
+    let missing = Launcher::exec(["/no/such/launcher"]);
+    assert_contains(failure_of(missing, LONG), "/no/such/launcher");
+
+    let owner = TestServer::new()?;
+    let builder = reach(&owner).launcher(Launcher::exec(["env"]));
+    let server = builder.binary("no-such-tmux").build()?;
+    assert_contains(fails!(server.sessions(), Io), "no-such-tmux");
+    Ok(())
+}
+
+#[test]
+fn a_call_that_is_cut_off_is_not_sent_again_and_the_next_reconnects() -> Outcome {
+    skip_without_sshd!();
+    for transport in TRANSPORTS {
+        let (owner, made) = session()?;
+        let sshd = Sshd::start("")?;
+        let server = through(&sshd, &owner, transport).build()?;
+        let pane = server.pane(made.pane.id())?;
+        let job = pane.start("read word; echo got $word")?;
+        let mut watch = pane.watch()?;
+
+        let count = command(["set-option", "-ga", "@count", "x"]);
+        let cut_off = thread::scope(|scope| -> Outcome<_> {
+            let call = scope.spawn(|| server.group([count, command(["wait-for", "never"])]));
+            eventually!(owner.format("#{@count}")? == "x");
+            sshd.cut();
+            Ok(call.join().unwrap())
+        })?;
+        assert_contains(fails!(cut_off, Unreachable), "may have run");
+        let ended = watch.read_to_end(&mut Vec::new()).unwrap_err();
+        assert_contains(ended.to_string(), "connection was cut");
+
+        pane.send_line("it")?;
+        assert_eq!(job.wait(LONG)?.output, "it\ngot it\n");
+        assert_eq!(server.format("#{@count}")?, "x");
+        assert_eq!((server.transport()?, sshd.connections()), (transport, 2));
+        eventually!(pane.format("#{pane_pipe}")? == "0");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_silent_connection_is_told_from_a_stuck_daemon_and_is_replaced() -> Outcome {
+    skip_without_sshd!();
+    for transport in TRANSPORTS {
+        let (owner, made) = session()?;
+        let sshd = Sshd::start("")?;
+        let server = through(&sshd, &owner, transport).build()?;
+        let pane = server.pane(made.pane.id())?;
+        let hasty = server.with_timeout(PATIENT / 4);
+
+        let daemon = owner.info()?.pid;
+        signal(daemon, Sig::STOP)?;
+        let stuck = hasty.sessions();
+        signal(daemon, Sig::CONT)?;
+        fails!(stuck, Timeout);
+
+        pane.info()?;
+        sshd.silence();
+        assert_contains(fails!(hasty.sessions(), Unreachable), "silent");
+        assert_eq!(pane.run("echo back")?.output, "back\n");
+        assert_eq!(sshd.connections(), 2);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_host_that_has_gone_never_reads_as_a_missing_daemon() -> Outcome {
+    skip_without_sshd!();
+    for transport in TRANSPORTS {
+        let (owner, made) = session()?;
+        let sshd = Sshd::start("")?;
+        let server = through(&sshd, &owner, transport).build()?;
+        let pane = server.pane(made.pane.id())?;
+        let mut events = pane.session()?.events()?;
+        let mut waits = WaitSet::new();
+        waits.exit((), &pane);
+        drop(sshd);
+
+        fails!(server.is_alive(), Unreachable);
+        fails!(server.sessions(), Unreachable);
+        fails!(server.new_session("new"), Unreachable);
+        fails!(server.kill(), Unreachable);
+        fails!(pane.run("true"), Unreachable);
+        fails!(pane.terminate(SHORT), Unreachable);
+        fails!(events.recv_timeout(LONG), Unreachable);
+        fails!(waits.next(LONG)?.ok_or("no wait")?.1, Unreachable);
+    }
+    Ok(())
+}
+
+/// The processes whose command line has `word`.
+fn mentioning(word: &str) -> Outcome<usize> {
+    let mut ps = process::Command::new("ps");
+    let listing = ps.args(["-A", "-ww", "-o", "args="]).output()?.stdout;
+    Ok(String::from_utf8_lossy(&listing).matches(word).count())
+}
+
+#[test]
+fn no_ssh_outlives_a_killed_caller_even_on_a_silent_network() -> Outcome {
+    skip_without_sshd!();
+    let parent = |child: &mut process::Command| {
+        let (owner, _) = session()?;
+        let sshd = Sshd::start("")?;
+        let config = sshd.config().display().to_string();
+        child
+            .env("CONFIG", &config)
+            .env("SOCKET", owner.socket_path());
+        let (mut child, _) = until_ready(child)?;
+        assert!(mentioning(&config)? >= 2);
+        sshd.silence();
+        child.kill()?;
+        child.wait()?;
+        eventually!(mentioning(&config)? == 0);
+        Ok(())
+    };
+    with_child(parent, || {
+        let _watch = childs_server()?.panes()?.one()?.pane.watch()?;
+        ready("")
+    })
+}
+
+#[test]
+fn the_users_own_master_is_left_alone_and_ours_ends_with_its_server() -> Outcome {
+    skip_without_sshd!();
+    let (owner, _) = session()?;
+    let sshd = Sshd::start("")?;
+    let theirs = sshd.dir.path().join("master");
+    let config = fs::read_to_string(sshd.config())?;
+    let sharing = format!(
+        "ControlMaster auto\nControlPersist 60\nControlPath {}",
+        theirs.display()
+    );
+    fs::write(
+        sshd.config(),
+        format!("{config}{sharing}\nRequestTTY force\nRemoteCommand false\n"),
+    )?;
+
+    let server = through(&sshd, &owner, Transport::Socket).build()?;
+    assert_eq!(server.run_shell("echo there")?.output, "there\n");
+    assert!(!theirs.exists());
+    drop(server);
+    eventually!(mentioning(&sshd.config().display().to_string())? == 0);
+    Ok(())
+}
