@@ -41,13 +41,13 @@ impl Tmux {
         protected: Option<CallerIdentity>,
     ) -> Arc<Self> {
         Arc::new(Self {
+            pool: Arc::new(Pool::on(&endpoint.host)),
             endpoint: Arc::new(endpoint),
             timeout,
             cancels: Vec::new(),
             protected,
             home: OnceLock::new(),
             observers: Arc::default(),
-            pool: Arc::default(),
         })
     }
 

@@ -10,12 +10,28 @@ use std::{fmt, mem};
 
 use super::answer::Signature;
 use crate::base::release::Since;
+use crate::host::Host;
 use crate::transport::Standing;
 
-/// A connection is kept only for calls that follow one another more closely than this.
-const IDLE: Duration = Duration::from_millis(100);
-/// How long one is used for. Nothing tells it that the daemon's last session has ended.
-const LIFETIME: Duration = Duration::from_millis(250);
+/// How long connections are kept.
+#[derive(Clone, Copy)]
+struct Terms {
+    /// One is kept only for calls that follow one another more closely than this.
+    idle: Duration,
+    /// How long one is used for. Nothing tells it that the daemon's last session has ended.
+    lifetime: Duration,
+}
+
+const NEAR: Terms = Terms {
+    idle: Duration::from_millis(100),
+    lifetime: Duration::from_millis(250),
+};
+/// Over a network a new connection costs a round trip.
+const FAR: Terms = Terms {
+    idle: Duration::from_millis(750),
+    lifetime: Duration::from_millis(750),
+};
+
 /// How often idle connections are examined.
 const TICK: Duration = Duration::from_millis(10);
 /// How long calls hold back, so that a daemon which wants to exit is left with no connection.
@@ -60,23 +76,22 @@ impl Lease {
         }
     }
 
-    fn has_run_out(&self) -> bool {
+    fn has_run_out(&self, terms: Terms) -> bool {
         let is_limited = self.signature.details.version.has(Since::SOURCE_DEPTH);
         let most = if is_limited {
             CALLS_WHERE_LIMITED
         } else {
             CALLS
         };
-        self.calls >= most || self.opened.elapsed() > LIFETIME
+        self.calls >= most || self.opened.elapsed() > terms.lifetime
     }
 }
 
 /// Dropping it closes its connections and ends its thread.
-#[derive(Default)]
 pub(super) struct Pool(Arc<Shared>);
 
-#[derive(Default)]
 struct Shared {
+    terms: Terms,
     state: Mutex<State>,
     dropped: Condvar,
 }
@@ -95,8 +110,9 @@ struct State {
 }
 
 impl State {
-    fn is_busy(&self) -> bool {
-        self.last_call.is_some_and(|ended| ended.elapsed() < IDLE)
+    fn is_busy(&self, terms: Terms) -> bool {
+        self.last_call
+            .is_some_and(|ended| ended.elapsed() < terms.idle)
     }
 }
 
@@ -108,22 +124,32 @@ impl Shared {
     /// Closes connections as they go out of use, until none is left.
     fn keep(&self) {
         let is_wanted = |(line, since): &(Line, Instant)| {
-            since.elapsed() < IDLE && !line.lease.has_run_out() && line.standing.is_quiet()
+            since.elapsed() < self.terms.idle
+                && !line.lease.has_run_out(self.terms)
+                && line.standing.is_quiet()
         };
         let mut state = self.lock();
         while state.is_kept {
             let woken = self.dropped.wait_timeout(state, TICK);
             state = woken.unwrap_or_else(PoisonError::into_inner).0;
             state.idle.retain(is_wanted);
-            state.is_kept &= state.is_busy() || !state.idle.is_empty();
+            state.is_kept &= state.is_busy(self.terms) || !state.idle.is_empty();
         }
     }
 }
 
 impl Pool {
+    pub fn on(host: &Host) -> Self {
+        Self(Arc::new(Shared {
+            terms: if host.is_far() { FAR } else { NEAR },
+            state: Mutex::default(),
+            dropped: Condvar::new(),
+        }))
+    }
+
     /// Whether calls are coming so closely that a connection is worth keeping.
     pub fn is_busy(&self) -> bool {
-        self.0.lock().is_busy()
+        self.0.lock().is_busy(self.0.terms)
     }
 
     pub fn has_line(&self) -> bool {
@@ -143,7 +169,7 @@ impl Pool {
     pub fn put(&self, mut line: Line) {
         line.lease.calls += 1;
         let mut state = self.0.lock();
-        if line.lease.has_run_out() || state.outlook != Outlook::Working {
+        if line.lease.has_run_out(self.0.terms) || state.outlook != Outlook::Working {
             return;
         }
         if !state.is_kept {

@@ -68,9 +68,11 @@ impl Call<'_> {
             pool.close_idle();
             return Ok(None);
         }
-        let is_busy = pool.is_busy();
-        let socket = is_busy.then(|| self.tmux.endpoint.lets_stand(deadline));
-        let Some(socket) = socket.flatten() else {
+        if !pool.is_busy() {
+            return Ok(None);
+        }
+        let socket = self.tmux.endpoint.lets_stand(deadline);
+        let Some(socket) = socket.map_err(|fault| self.fault(fault))? else {
             return Ok(None);
         };
         let line = pool.take().filter(|line| line.standing.leads_to(socket));

@@ -65,9 +65,10 @@ mod names {
 
     pub fn transport(call: &Call<'_>, error: Option<&Error>) -> &'static str {
         let endpoint = &call.tmux.endpoint;
+        let is_plain = !endpoint.host.is_far() || endpoint.host.is_forwarding();
         let no_fallback =
             endpoint.speaks.load(Ordering::Relaxed) || error.is_some_and(Error::is_daemon_not_up);
-        if endpoint.transport == Transport::Socket && no_fallback {
+        if endpoint.transport == Transport::Socket && is_plain && no_fallback {
             "socket"
         } else {
             "process"

@@ -220,6 +220,11 @@ impl Host {
         }
     }
 
+    #[cfg(feature = "tracing")]
+    pub fn is_forwarding(&self) -> bool {
+        self.far.as_ref().is_some_and(|far| far.forwarded().is_ok())
+    }
+
     /// The path on this machine that leads to `socket`.
     fn way_to<'s>(&self, socket: &'s Path) -> Result<Cow<'s, Path>> {
         match &self.far {

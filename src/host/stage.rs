@@ -289,10 +289,19 @@ impl Stage {
         now()
     }
 
+    /// Makes sure that other processes see it attended. A far stage is otherwise made only when it is
+    /// filled, which saves a round trip.
+    pub fn show(&self) -> Result<()> {
+        match &self.attendance.0 {
+            Hold::Near { .. } => Ok(()),
+            Hold::Far(attendant) => attendant.make(self.path(), ""),
+        }
+    }
+
     /// Writes the script, and makes the files that it opens.
     pub fn fill(&self, script: &str) -> Result<()> {
         if let Hold::Far(attendant) = &self.attendance.0 {
-            return attendant.fill(self.path(), script);
+            return attendant.make(self.path(), script);
         }
         // If the shell made the log, its `umask` could keep us from reading it.
         [("run", script), ("command", ""), ("log", "")]
@@ -300,19 +309,29 @@ impl Stage {
             .try_for_each(|(name, text)| self.dir.write(name, text))
     }
 
-    /// Hands the command to a shell that is [`Ready`](Step::Ready). After an error it never starts,
-    /// unless the error is that the host could not be reached.
-    pub fn hand_over(&self, command: &[u8]) -> Result<()> {
+    /// Hands the command to a shell that is [`Ready`](Step::Ready), or is in a moment. Returns how far
+    /// that has got, or `None` if it was not ready and has been handed nothing. After an error the
+    /// command never starts, unless the error is that the host could not be reached.
+    pub fn hand_over(&self, command: &[u8]) -> Result<Option<Progress>> {
         let mut go = match &self.attendance.0 {
             Hold::Near { go, .. } => go,
-            Hold::Far(attendant) => return attendant.hand_over(self.path(), command),
+            Hold::Far(attendant) => {
+                let printed = attendant.hand_over(self.path(), command)?;
+                let log = printed.strip_prefix(b"handed\n");
+                return Ok(log.map(|log| read_log(log, false, Duration::ZERO)));
+            }
         };
+        let progress = Host::local().progress(self.path())?;
+        if progress.step != Step::Ready {
+            return Ok(None);
+        }
         let path = self.path().join("command");
         let mut file = open_at_once(&path, OFlags::WRONLY).map_err(staging)?;
         fs::remove_file(path)
             .and_then(|()| file.write_all(command))
             .and_then(|()| go.write_all(b"\n"))
-            .map_err(staging)
+            .map_err(staging)?;
+        Ok(Some(progress))
     }
 
     /// Calls off a command that has been handed over. False if the shell has taken it.

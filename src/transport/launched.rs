@@ -5,6 +5,7 @@
 //! there can tell what became of the daemon.
 
 use std::path::Path;
+use std::sync::atomic::Ordering;
 
 use super::inbox::Inbox;
 use super::wire::{self, Incoming, Outbox, Outgoing};
@@ -49,7 +50,9 @@ impl Endpoint {
             needs_status: false,
             framing: usize::MAX,
         };
-        process::send(self, &request, None).map(drop)
+        let answer = process::send(self, &request, None).map(drop);
+        self.speaks.store(answer.is_ok(), Ordering::Relaxed);
+        answer
     }
 
     /// The cause of a `fault` that may be the network's.
@@ -68,19 +71,27 @@ impl Endpoint {
 
     /// Whether the daemon can be spoken to through a forwarded socket.
     pub(super) fn is_forwarded(&self, deadline: Deadline) -> Result<bool, Fault> {
+        let knock = || {
+            self.knock(deadline)
+                .map_err(|fault| self.explain_launched(fault, deadline))
+        };
         let works = |here: &Path| {
             if self.answers_through(here, deadline)? {
+                self.speaks.store(true, Ordering::Relaxed);
                 return Ok(true);
             }
             // The silence counts only if a daemon was there both before and after it.
-            let knock = || {
-                self.knock(deadline)
-                    .map_err(|fault| self.explain_launched(fault, deadline))
-            };
             knock()?;
             Ok(self.answers_through(here, deadline)? || knock().map(|()| false)?)
         };
-        Ok(wire::KNOWN_PLATFORM && self.host.forward(self.socket(), deadline, works)?)
+        if !wire::KNOWN_PLATFORM || !self.host.forward(self.socket(), deadline, works)? {
+            return Ok(false);
+        }
+        // A request that met no daemon could not be told from one that a daemon died under.
+        if !self.speaks.load(Ordering::Relaxed) {
+            knock()?;
+        }
+        Ok(true)
     }
 
     fn answers_through(&self, here: &Path, deadline: Deadline) -> Result<bool, Fault> {

@@ -47,9 +47,11 @@ pub(crate) struct Round {
 impl Endpoint {
     /// The socket's file, if a connection to it may stand. tmux checks another user's right to
     /// write only when a connection starts, so only the daemon's owner gets one.
-    pub fn lets_stand(&self, deadline: Deadline) -> Option<SocketFile> {
-        let by_socket = matches!(self.in_use(deadline), Ok(Transport::Socket));
-        by_socket.then(|| self.host.own_socket(self.socket()))?
+    pub fn lets_stand(&self, deadline: Deadline) -> Result<Option<SocketFile>, Fault> {
+        Ok(match self.in_use(deadline)? {
+            Transport::Socket => self.host.own_socket(self.socket()),
+            Transport::Process => None,
+        })
     }
 
     /// Runs `request` on a new connection to `socket`. It must print something before it sources

@@ -126,9 +126,13 @@ impl<'a> Lookout<'a> {
         if gives_up && self.due.is_none() {
             return Err(self.busy());
         }
+        // A caller with little patience types under a guard that the cursor has not moved. Where a
+        // look costs round trips, that stands in for the second.
+        let is_guarded = self.patience == Patience::Short && self.pane.daemon.host().is_far();
+        let is_sure = |prompt: &Prompt| (was_ready && unchanged) || (is_guarded && prompt.bare);
         Ok(Seen {
             text,
-            holds: self.due.is_some() || (was_ready && unchanged && self.prompt.is_some()),
+            holds: self.due.is_some() || self.prompt.as_ref().is_some_and(is_sure),
             dead,
         })
     }

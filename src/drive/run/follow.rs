@@ -45,6 +45,8 @@ enum Hint {
 #[derive(Default)]
 pub(super) struct Memory {
     ran: OnceLock<RunOutput>,
+    /// What the stage said once it had a status, and when.
+    ended: OnceLock<(Progress, Instant)>,
     looks: Mutex<Looks>,
 }
 
@@ -63,6 +65,13 @@ impl Memory {
         self.looks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Keeps `progress` if it can change no more.
+    pub fn note(&self, progress: Progress) {
+        if let Step::Ended(_) = progress.step {
+            self.ended.get_or_init(|| (progress, Instant::now()));
+        }
+    }
+
     pub fn saw_it_unfinished(&self) {
         self.looks().unfinished = Some(Instant::now());
     }
@@ -77,9 +86,14 @@ impl Memory {
 impl Job {
     /// What the stage says of the job. A typed job's shell reports only on the screen.
     pub(super) fn progress(&self) -> Result<Option<Progress>> {
+        if let Some(&(progress, read)) = self.memory.ended.get() {
+            let age = progress.age + read.elapsed();
+            return Ok(Some(Progress { age, ..progress }));
+        }
         let staged = self.live.as_ref().filter(|live| !live.typed);
         let progress = |live: &Live| self.pane.daemon.host().progress(&live.stage);
-        staged.map(progress).transpose()
+        let progress = staged.map(progress).transpose()?;
+        Ok(progress.inspect(|&progress| self.memory.note(progress)))
     }
 
     /// Whether [`try_wait`](Self::try_wait) is worth calling. This asks tmux nothing.

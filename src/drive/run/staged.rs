@@ -10,7 +10,7 @@ use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::drive::prompt::{Prompt, STARTING, Trust};
-use crate::host::{Stage, Step};
+use crate::host::{Progress, Stage, Step};
 use crate::objects::pane::Pane;
 
 /// How often tmux is asked what has become of a shell that has not come to the script.
@@ -35,8 +35,10 @@ pub(super) fn start(mut turn: Turn, command: &[u8]) -> Result<Started> {
             prompt,
             deadline: deadline.at_most(STARTING),
         };
-        handover.make(&entry, &script.handed(command))?;
-        return Ok(turn.started(&entry));
+        let progress = handover.make(&entry, &script.handed(command))?;
+        let started = turn.started(&entry);
+        started.job.memory.note(progress);
+        return Ok(started);
     }
 }
 
@@ -49,19 +51,32 @@ struct Handover<'a> {
 }
 
 impl Handover<'_> {
-    fn make(&self, entry: &Entry, text: &[u8]) -> Result<()> {
-        if self.wait_out(Step::Unstarted)? != Step::Ready {
-            return Err(self.called_off());
+    /// Returns how far the shell had got when it was handed `text`, or a moment after.
+    fn make(&self, entry: &Entry, text: &[u8]) -> Result<Progress> {
+        let is_shared = entry.interest != Interest::Caller;
+        // To a far host, asking first would cost a round trip.
+        let mut must_wait = is_shared || !self.pane.daemon.host().is_far();
+        let progress = loop {
+            if must_wait && self.wait_out(Step::Unstarted)? != Step::Ready {
+                return Err(self.called_off());
+            }
+            if is_shared {
+                self.wait_for_first_marker(entry.id)?;
+            }
+            match self.stage.hand_over(text)? {
+                Some(progress) => break progress,
+                None if must_wait => return Err(self.called_off()),
+                None => must_wait = true,
+            }
+        };
+        if progress.step != Step::Ready {
+            return Ok(progress);
         }
-        if entry.interest != Interest::Caller {
-            self.wait_for_first_marker(entry.id)?;
-        }
-        self.stage.hand_over(text)?;
         match self.wait_out(Step::Ready) {
             Ok(Step::Unstarted) => Err(self.called_off()),
             Ok(Step::Ready) if self.stage.take_back() => Err(self.called_off()),
             Err(error) if self.stage.take_back() => Err(error),
-            _ => Ok(()),
+            _ => Ok(progress),
         }
     }
 

@@ -159,7 +159,9 @@ impl<'a> Turn<'a> {
     }
 
     fn queued(&mut self, first: u32) -> Result<Entry> {
-        let stage = self.stage(first)?.path().into();
+        let stage = self.stage(first)?;
+        stage.show()?;
+        let stage = stage.path().into();
         Ok(self.entry(State::Queued(stage)))
     }
 

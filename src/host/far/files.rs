@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::link::lock;
 use super::{Far, Script, explain, succeeded};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
@@ -36,12 +37,16 @@ impl Drop for Folder {
 }
 
 impl Far {
-    /// Runs a script whose failure would change nothing. It does not connect again for that.
+    /// Starts a script whose failure would change nothing. It neither waits nor connects for that.
     pub(super) fn tidy(&self, script: &Script) {
-        if self.link.try_lock().is_ok_and(|link| !link.is_up()) {
-            return;
+        let deadline = self.deadline();
+        let link = lock(&self.link).clone();
+        if link.is_up()
+            && let Ok(mut shell) = link.take(deadline)
+            && shell.post(script, deadline)
+        {
+            link.put(shell);
         }
-        self.test(script);
     }
 
     pub fn folder(self: &Arc<Self>, parent: &Path, prefix: &str) -> Result<Folder> {
@@ -136,6 +141,9 @@ impl Far {
 
     /// Which of `marks` is the first that the program `name` holds. It is looked for on `PATH`.
     pub fn mark_in_program(&self, name: &Path, marks: &[&str], largest: u64) -> Option<usize> {
+        if let Some(&known) = lock(&self.marks).get(name) {
+            return Some(known);
+        }
         let script = Script::new(
             r#"p=$(command -v -- "$1") && [ -f "$p" ] && [ $(wc -c <"$p") -le "$2" ] || exit
             shift 2; n=0
@@ -148,6 +156,8 @@ impl Far {
         let script = marks.iter().fold(script, |script, mark| {
             script.arg(mark.trim_end_matches('\0'))
         });
-        digits(&self.attempt("read a program", &script).ok()?.stdout)
+        let found = digits(&self.attempt("read a program", &script).ok()?.stdout)?;
+        lock(&self.marks).insert(name.into(), found);
+        Some(found)
     }
 }

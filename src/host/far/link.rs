@@ -140,11 +140,13 @@ impl Link {
         idle.map_or_else(open, Ok)
     }
 
-    pub fn put(&self, shell: Shell) {
+    pub fn put(&self, mut shell: Shell) {
         let mut idle = lock(&self.idle);
         if idle.len() < MOST_IDLE {
-            idle.push(shell);
+            return idle.push(shell);
         }
+        drop(idle);
+        shell.flush(Deadline::after(LAST_CALL));
     }
 
     /// Has ssh listen here for the far `socket`. It finds out only on use whether sshd allows that.
@@ -170,5 +172,16 @@ impl Link {
             .stdin(Stdio::null());
         let output = Host::local().run(ssh, &[], usize::MAX, deadline)?;
         Ok((output.status == 0).then_some(here))
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        if self.is_up() {
+            let deadline = Deadline::after(LAST_CALL);
+            lock(&self.idle)
+                .iter_mut()
+                .for_each(|shell| shell.flush(deadline));
+        }
     }
 }

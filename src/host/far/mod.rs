@@ -13,6 +13,7 @@ mod shell;
 mod socket;
 mod stage;
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -53,6 +54,8 @@ pub(super) struct Far {
     link: Mutex<Arc<Link>>,
     /// The tmux binary, once it has been found.
     program: OnceLock<PathBuf>,
+    /// The mark that each program was found to hold.
+    marks: Mutex<BTreeMap<PathBuf, usize>>,
     /// The daemon's socket, with the links on the way to its folder followed.
     pub resolved_socket: OnceLock<PathBuf>,
 }
@@ -110,6 +113,7 @@ impl Far {
             timeout,
             link: Mutex::new(Arc::new(link)),
             program: OnceLock::new(),
+            marks: Mutex::default(),
             resolved_socket: OnceLock::new(),
         })
     }

@@ -51,6 +51,7 @@ pub(super) struct Shell {
     complaints: File,
     /// It follows a script's stdout, and then its status and stderr.
     marker: String,
+    has_posts: bool,
 }
 
 impl Shell {
@@ -87,6 +88,7 @@ impl Shell {
             name,
             complaints,
             marker: format!("<tmuxkit-{:012x}>", random()),
+            has_posts: false,
         };
         let request = shell.in_place(&Script::new(PRELUDE));
         let reason = match shell.exchange(&request, GREETING_LIMIT, deadline) {
@@ -120,8 +122,31 @@ impl Shell {
 
     /// Runs `script` in the shell itself, so that its descriptors and traps last.
     pub fn change(&mut self, script: &Script, deadline: Deadline) -> Result<Output, Fault> {
-        let output = self.exchange(&self.in_place(script), GREETING_LIMIT, deadline);
+        let request = self.in_place(script);
+        let output = self.exchange(&request, GREETING_LIMIT, deadline);
         output.map_err(|fault| self.explain(fault))
+    }
+
+    /// As [`change`](Self::change), but waits for nothing, and drops what the script prints.
+    pub fn post(&mut self, script: &Script, deadline: Deadline) -> bool {
+        let request = [
+            b"{\n",
+            &script.text()[..],
+            b"} </dev/null >/dev/null 2>&1\n",
+        ]
+        .concat();
+        self.has_posts = true;
+        matches!(
+            stream::write_all(&self.stdin, &request, deadline),
+            Ok(Sent::All)
+        )
+    }
+
+    /// Waits until what has been posted has run.
+    pub fn flush(&mut self, deadline: Deadline) {
+        if self.has_posts {
+            let _ = self.change(&Script::new(":"), deadline);
+        }
     }
 
     /// Has the shell run `script` as the last thing that it does, with its own stdin and stdout.
@@ -158,7 +183,13 @@ impl Shell {
         [commands, report.as_bytes()].concat()
     }
 
-    fn exchange(&self, request: &[u8], limit: usize, deadline: Deadline) -> Result<Output, Fault> {
+    fn exchange(
+        &mut self,
+        request: &[u8],
+        limit: usize,
+        deadline: Deadline,
+    ) -> Result<Output, Fault> {
+        self.has_posts = false;
         if stream::write_all(&self.stdin, request, deadline)? == Sent::PeerClosed {
             return Err(Fault::Lost);
         }

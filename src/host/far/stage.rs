@@ -30,6 +30,17 @@ written=$(stat -c %Y "$1/log" || stat -f %m "$1/log") && age=$(($(date +%s) - wr
 log=$(cat "$1/log" && echo .) || { [ ! -e "$1/log" ]; exit; }
 printf '%s %s %s' $state "${age:-0}" "${log%.}""#;
 
+/// Defines `tk_await PATTERN`, which waits a moment for such a line in the log of the stage `$1`, and
+/// `tk_show`, which prints that log.
+const AWAIT: &str = r#"log=$1/log; tk_await() {
+    for pause in 0.001 0.002 0.004 0.008 0.015 0; do
+        while read -r line; do case $line in $1) return 0; esac; done <"$log"
+        sleep $pause
+    done
+    return 1
+}
+tk_show() { while read -r line; do echo "$line"; done <"$log"; }"#;
+
 /// What a stage's files show.
 pub(in crate::host) struct Report {
     pub is_released: bool,
@@ -47,31 +58,23 @@ pub(in crate::host) struct Attendant {
 }
 
 impl Far {
-    fn attendant(self: &Arc<Self>, script: &Script) -> Result<Attendant> {
-        let (shell, link) = self
-            .shell(self.deadline())
-            .map_err(|fault| explain(ACTION, fault))?;
-        let attendant = Attendant {
+    /// An attendant that holds nothing yet.
+    fn attendant(self: &Arc<Self>) -> Result<Attendant> {
+        let shell = self.shell(self.deadline());
+        let (shell, link) = shell.map_err(|fault| explain(ACTION, fault))?;
+        Ok(Attendant {
             far: self.clone(),
             link,
             shell: Some(shell).into(),
-        };
-        let mut output = attendant.change(script)?;
-        output.stderr.append(&mut output.stdout);
-        succeeded(ACTION, output).map(|_| attendant)
+        })
     }
 
-    /// Makes a stage in `parent`, and attends to it.
+    /// Chooses a stage in `parent`. [`Attendant::make`] then makes it.
     pub fn stage(self: &Arc<Self>, parent: &Path, prefix: &str) -> Result<(Folder, Attendant)> {
-        let path = fresh_path(parent, prefix);
-        let script = Script::new(
-            r#"{ mkdir -m 700 "$1" && mkfifo -m 600 "$1/go" "$1/held"; } 2>&1 &&
-            command exec 7<>"$1/go""#,
-        );
-        let attendant = self.attendant(&script.arg(&path))?;
+        let attendant = self.attendant()?;
         let folder = Folder {
             far: self.clone(),
-            path,
+            path: fresh_path(parent, prefix),
             is_kept: false,
         };
         Ok((folder, attendant))
@@ -81,7 +84,8 @@ impl Far {
         let script = Script::new(
             r#"[ -p "$1/go" ] && command exec 5<>"$1/go" 7<"$1/go" && command exec 5<&-"#,
         );
-        self.attendant(&script.arg(dir)).ok()
+        let attendant = self.attendant().ok()?;
+        (attendant.change(&script.arg(dir)).ok()?.status == 0).then_some(attendant)
     }
 
     pub fn is_attended(&self, dir: &Path) -> bool {
@@ -149,25 +153,35 @@ impl Attendant {
         })
     }
 
-    /// Writes the script, and makes the files that it opens.
-    pub fn fill(&self, dir: &Path, script: &str) -> Result<()> {
-        let fill = Script::new(r#"cd "$1" && printf %s "$2" >run && : >command && : >log"#);
-        self.run(&fill.arg(dir).arg(script)).map(drop)
+    /// Makes the stage unless it has done so already, attends to it, and writes its script.
+    pub fn make(&self, dir: &Path, script: &str) -> Result<()> {
+        let make = Script::new(
+            r#"{ [ "$tk_stage" = "$1" ] || {
+                mkdir -m 700 "$1" && mkfifo -m 600 "$1/go" "$1/held" && command exec 7<>"$1/go"
+            } && tk_stage=$1 && printf %s "$2" >"$1/run" && true >"$1/command" >"$1/log"; } 2>&1"#,
+        );
+        let mut output = self.change(&make.arg(dir).arg(script))?;
+        output.stderr.append(&mut output.stdout);
+        succeeded(ACTION, output).map(drop)
     }
 
     /// The log, once it has more than `word` in it or a moment has passed.
     pub fn log_past(&self, dir: &Path, word: &str) -> Result<Vec<u8>> {
-        let script = Script::new(
-            r#"for pause in 0.001 0.002 0.004 0.008 0.015 0.03; do
-                grep -q "$2" "$1/log" && break; sleep $pause
-            done; cat "$1/log""#,
-        );
+        let script = Script::new(&format!(r#"{AWAIT}; tk_await "$2"; tk_show"#));
         self.run(&script.arg(dir).arg(word))
     }
 
-    pub fn hand_over(&self, dir: &Path, command: &[u8]) -> Result<()> {
-        let script = Script::new(r#"{ rm "$1/command" && cat; } >"$1/command" && echo >&7"#);
-        self.run(&script.arg(dir).input(command)).map(drop)
+    /// Hands `command` over if the shell is ready or soon is. Returns the log of a moment later.
+    pub fn hand_over(&self, dir: &Path, command: &[u8]) -> Result<Vec<u8>> {
+        let script = Script::new(&format!(
+            r#"{AWAIT}
+            if tk_await ready; then
+                {{ rm "$1/command" && cat; }} >"$1/command" && echo >&7 || exit
+                echo handed; tk_await '[0-9]*'
+            fi
+            tk_show"#
+        ));
+        self.run(&script.arg(dir).input(command))
     }
 
     /// Whether the line that starts the command was still there, and has been taken away.
@@ -179,8 +193,8 @@ impl Attendant {
 
 impl Drop for Attendant {
     fn drop(&mut self) {
-        if self.change(&Script::new("exec 7<&-")).is_ok()
-            && let Some(shell) = lock(&self.shell).take()
+        if let Some(mut shell) = lock(&self.shell).take()
+            && shell.post(&Script::new("exec 7<&-"), self.far.deadline())
         {
             self.link.put(shell);
         }
