@@ -101,6 +101,7 @@ fn a_new_daemon_does_not_keep_the_callers_directory() -> Outcome {
 
 #[test]
 fn a_new_daemon_has_the_callers_path_and_not_its_first_panes() -> Outcome {
+    skip_if_far!("it is about the caller's directory or environment");
     let server = TestServer::new()?;
     server.kill()?;
     server.new_session(NewSession::new().env("PATH", "/bin"))?;

@@ -74,6 +74,7 @@ fn run_passes_on_output_and_status() {
 
 #[test]
 fn workspace_is_safe_to_run_twice() -> Outcome {
+    skip_if_far!("the example takes no launcher");
     let server = TestServer::new()?;
     let first = output(program("workspace").arg(server.socket_path()));
     let edit = "dev:0 edit [111x48, 48x31, 48x16]\n";

@@ -157,6 +157,7 @@ fn every_command_of_a_batch_fails_when_no_daemon_is_up() -> Outcome {
 
 #[test]
 fn a_new_session_takes_variables_from_the_callers_environment() -> Outcome {
+    skip_if_far!("it is about the caller's directory or environment");
     let parent = |child: &mut process::Command| passes(child.env("DISPLAY", ":from-the-caller"));
     let child = || {
         let (_server, made) = session()?;

@@ -70,6 +70,7 @@ fn a_held_program_starts_only_when_released_and_as_it_was_given() -> Outcome {
 
 #[test]
 fn a_held_shell_takes_input_once_released_with_its_makers_path() -> Outcome {
+    skip_if_far!("it is about the caller's directory or environment");
     let server = TestServer::new()?;
     let pane = server.new_session(NewSession::new().held())?.pane;
     pane.release()?;

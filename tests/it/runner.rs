@@ -11,7 +11,7 @@ use crate::fixture::*;
 #[test]
 fn a_deadline_holds_against_a_stopped_daemon() -> Outcome {
     let (server, made) = session()?;
-    let hasty = reach(&server).timeout(SHORT).build()?;
+    let hasty = server.with_timeout(SHORT);
     let pid = server.info()?.pid;
     signal(pid, Sig::STOP)?;
     fails!(hasty.sessions(), Timeout);
@@ -235,7 +235,7 @@ fn private_text_stays_out_of_refusals() -> Outcome {
 #[test]
 fn private_text_stays_out_of_timeouts() -> Outcome {
     let (server, _) = session()?;
-    let hasty = reach(&server).timeout(SHORT).build()?;
+    let hasty = server.with_timeout(SHORT);
     signal(server.info()?.pid, Sig::STOP)?;
     let options = NewSession::new().env("KEY", SECRET);
     for result in [

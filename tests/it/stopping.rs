@@ -437,6 +437,7 @@ fn a_caller_in_the_pane_is_refused_even_unprotected() -> Outcome {
 
 #[test]
 fn a_probe_that_fails_is_an_error_and_leaves_nothing_stopped() -> Outcome {
+    skip_if_far!("it breaks this machine's probes");
     const DIR: &str = "TMUXKIT_PS_DIR";
     let parent = |child: &mut process::Command| {
         let owner = TestServer::new()?;
@@ -469,6 +470,7 @@ fn a_probe_that_fails_is_an_error_and_leaves_nothing_stopped() -> Outcome {
 
 #[test]
 fn a_process_that_may_not_be_signalled_is_an_error_and_the_rest_end() -> Outcome {
+    skip_if_far!("it runs the caller as another user");
     const SOCKET: &str = "TMUXKIT_OWN_SOCKET";
     skip_unless!(
         IS_LINUX && rustix::process::geteuid().is_root(),

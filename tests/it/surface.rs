@@ -51,6 +51,7 @@ shareable!(
     Job,
     Token<Pane>,
     Cancel,
+    Launcher,
     Process,
     PlainLines,
     PaneWatch,

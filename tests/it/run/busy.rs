@@ -119,7 +119,7 @@ fn a_read_that_outlasts_its_run_gets_no_byte_without_proc() -> Outcome {
             assert!(!file.is_file() || !fs::read_to_string(&file)?.contains("ask1"));
         }
         stays_open(&pane)?;
-        assert!(!fs::exists(folder)?);
+        eventually!(!fs::exists(folder)?);
         assert!(pane.options().all()?.is_empty());
         Ok(())
     })
@@ -139,6 +139,7 @@ fn a_folder_that_no_run_made_is_never_cleared_away() -> Outcome {
 
 #[test]
 fn nothing_is_typed_when_no_probe_answers() -> Outcome {
+    skip_if_far!("it breaks this machine's probes");
     let parent = |child: &mut std::process::Command| {
         let broken = tempfile::tempdir()?;
         script(&broken.path().join("ps"), "exit 1")?;
