@@ -85,6 +85,7 @@
 //! | read about it | the records, such as [`PaneInfo`]; [`Snapshot`]; [`Filter`] |
 //! | configure it | [`Options`], [`Hooks`], [`Environment`], [`Bindings`], [`Layout`] |
 //! | follow it | [`Pane::watch`], [`Session::events`], [`Pane::watch_format`] |
+//! | reach another machine | [`Launcher`] |
 //! | go faster | [`Transport::Socket`], [`Server::group`], [`Server::batch`] |
 //! | handle a failure | [`Error`] |
 //!
@@ -188,6 +189,7 @@ mod manual {
         Errors: "../docs/errors.md",
         FromPython: "../docs/from-python.md",
         Queries: "../docs/queries.md",
+        Remote: "../docs/remote.md",
         Running: "../docs/running.md",
         #[cfg(feature = "serde")]
         Serde: "../docs/serde.md",
