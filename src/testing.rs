@@ -43,7 +43,8 @@ const GRACE: Duration = Duration::from_secs(2);
 ///
 /// Three environment variables configure it. `TMUXKIT_TEST_TMUX` names the tmux binary.
 /// `TMUXKIT_TEST_TRANSPORT` chooses the [`Transport`]: `process` or `socket`.
-/// `TMUXKIT_TEST_LAUNCHER` gives a [`Launcher`], as `ssh OPTIONS DESTINATION` or as any other command.
+/// `TMUXKIT_TEST_LAUNCHER` gives a [`Launcher`], as `ssh OPTIONS DESTINATION` or as any other
+/// command.
 #[derive(Debug)]
 pub struct TestServer {
     server: Server,
@@ -129,8 +130,8 @@ impl TestServer {
         Ok(test)
     }
 
-    /// Returns a folder for the test's own files, which is removed with the server. With a launcher it
-    /// is on tmux's side.
+    /// Returns a folder for the test's own files, which is removed with the server. With a launcher
+    /// it is on tmux's side.
     ///
     /// ```
     /// let server = tmuxkit::testing::TestServer::new()?;

@@ -224,8 +224,8 @@ pub enum Error {
         /// Whether the failure came before tmux was sent anything.
         unsent: bool,
     },
-    /// The [`Launcher`](crate::Launcher) failed, or its connection was lost. This says nothing of the
-    /// daemon. The next call connects again.
+    /// The [`Launcher`](crate::Launcher) failed, or its connection was lost. This says nothing of
+    /// the daemon. The next call connects again.
     #[error("`{launcher}` failed: {reason}{}", if *unsent { "" } else { "; a command may have run" })]
     #[non_exhaustive]
     Unreachable {

@@ -64,7 +64,8 @@ impl Command {
             .unaliased()
     }
 
-    /// A command that runs `commands` only if `condition` surely holds, for `target`, when its turn comes.
+    /// A command that runs `commands` only if `condition` surely holds, for `target`, when its turn
+    /// comes.
     pub(crate) fn when(target: Option<&str>, condition: Format, commands: &[Self]) -> Result<Self> {
         let commands: Vec<_> = commands.iter().cloned().map(Self::unaliased).collect();
         Ok(Self::new("if-shell")

@@ -292,8 +292,8 @@ impl Daemon {
     }
 }
 
-/// Daemons are equal if they have the same host, socket and pid. The start time is left out, because
-/// a handle from `$TMUX` does not know it at first, and equality must never change.
+/// Daemons are equal if they have the same host, socket and pid. The start time is left out,
+/// because a handle from `$TMUX` does not know it at first, and equality must never change.
 impl PartialEq for Daemon {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || (self.pid() == other.pid() && self.0.home == other.0.home)

@@ -22,7 +22,8 @@ pub(crate) fn script<'a>(commands: impl IntoIterator<Item = &'a Command>) -> Res
     join(commands, push_quoted)
 }
 
-/// As [`script`], for a line that goes straight to the parser, whose time grows with each character.
+/// As [`script`], for a line that goes straight to the parser, whose time grows with each
+/// character.
 pub(super) fn compact_script<'a>(
     commands: impl IntoIterator<Item = &'a Command>,
 ) -> Result<String> {

@@ -1,9 +1,9 @@
 //! Guards: checks that tmux makes in the same invocation as the commands that they protect.
 //!
 //! A guard unsets an option whose name is a format. If the condition surely does not hold, the name
-//! is that of a user option which nobody sets, so nothing happens. Otherwise it is no option's name,
-//! and tmux drops the rest of the invocation. Nothing can change between the check and the commands
-//! after it, and it costs no round trip.
+//! is that of a user option which nobody sets, so nothing happens. Otherwise it is no option's
+//! name, and tmux drops the rest of the invocation. Nothing can change between the check and the
+//! commands after it, and it costs no round trip.
 //!
 //! From 3.7 tmux may give up on a format partway, and the name is then no option's either.
 //! `if-shell` could fail safely too, but tmux never frees a branch that it has taken.

@@ -55,8 +55,8 @@ impl Tmux {
 }
 
 impl Call<'_> {
-    /// Sends `probes` and the call by a standing connection, or by one that is left standing. `None`
-    /// means that nothing has been sent, and the call needs a connection of its own.
+    /// Sends `probes` and the call by a standing connection, or by one that is left standing.
+    /// `None` means that nothing has been sent, and the call needs a connection of its own.
     pub(super) fn send_standing(
         &self,
         probes: &[Command],

@@ -178,8 +178,8 @@ impl Host {
     }
 }
 
-/// The number by which a daemon is told of a failure on its own machine. These are the same on every
-/// system.
+/// The number by which a daemon is told of a failure on its own machine. These are the same on
+/// every system.
 fn number_of(error: &Error) -> Errno {
     let Error::Io { cause, .. } = error else {
         return Errno::IO;

@@ -233,8 +233,8 @@ impl Host {
         }
     }
 
-    /// Removes `socket`, unless a daemon listens on it. For a far one, the caller must have seen that
-    /// none does.
+    /// Removes `socket`, unless a daemon listens on it. For a far one, the caller must have seen
+    /// that none does.
     pub fn remove_stale_socket(&self, socket: &Path, deadline: Deadline) -> Result<()> {
         if let Some(far) = &self.far {
             return far.remove_socket(socket);

@@ -89,8 +89,8 @@ impl Step {
     }
 }
 
-/// Where stages are made. Their paths get typed, so this avoids a `$TMPDIR` whose name a line editor
-/// could take for keys, or a shell for more than a name.
+/// Where stages are made. Their paths get typed, so this avoids a `$TMPDIR` whose name a line
+/// editor could take for keys, or a shell for more than a name.
 fn parent(host: &Host) -> PathBuf {
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+ ".contains(byte);
     let far_temp = host.far.as_ref().map(|far| far.facts.temp.clone());
@@ -164,8 +164,8 @@ impl Host {
         }
     }
 
-    /// Whether the log has a length that its words alone do not give it. This costs one system call,
-    /// and is never so on a far host.
+    /// Whether the log has a length that its words alone do not give it. This costs one system
+    /// call, and is never so on a far host.
     pub fn may_have_status(&self, dir: &Path) -> bool {
         let is_words = |about: fs::Metadata| about.len().is_multiple_of(WORD_LINE);
         !self.is_far() && !fs::metadata(dir.join("log")).is_ok_and(is_words)
@@ -268,8 +268,8 @@ impl Stage {
         self.dir.path()
     }
 
-    /// How far the shell has got. If it is still at `step`, which is before the command's start, this
-    /// first waits for a moment, and at most until `due`.
+    /// How far the shell has got. If it is still at `step`, which is before the command's start,
+    /// this first waits for a moment, and at most until `due`.
     pub fn step_after(&self, step: Step, due: Deadline) -> Result<Step> {
         if let Hold::Far(attendant) = &self.attendance.0 {
             let word = if step == Step::Ready {
@@ -289,8 +289,8 @@ impl Stage {
         now()
     }
 
-    /// Makes sure that other processes see it attended. A far stage is otherwise made only when it is
-    /// filled, which saves a round trip.
+    /// Makes sure that other processes see it attended. A far stage is otherwise made only when it
+    /// is filled, which saves a round trip.
     pub fn show(&self) -> Result<()> {
         match &self.attendance.0 {
             Hold::Near { .. } => Ok(()),
@@ -309,9 +309,9 @@ impl Stage {
             .try_for_each(|(name, text)| self.dir.write(name, text))
     }
 
-    /// Hands the command to a shell that is [`Ready`](Step::Ready), or is in a moment. Returns how far
-    /// that has got, or `None` if it was not ready and has been handed nothing. After an error the
-    /// command never starts, unless the error is that the host could not be reached.
+    /// Hands the command to a shell that is [`Ready`](Step::Ready), or is in a moment. Returns how
+    /// far that has got, or `None` if it was not ready and has been handed nothing. After an error
+    /// the command never starts, unless the error is that the host could not be reached.
     pub fn hand_over(&self, command: &[u8]) -> Result<Option<Progress>> {
         let mut go = match &self.attendance.0 {
             Hold::Near { go, .. } => go,

@@ -108,8 +108,8 @@ macro_rules! supervision_options {
             /// program starts. [`Query::tagged`](crate::Query::tagged) finds it again, and has an
             /// example.
             ///
-            /// The name may have letters, digits, `-`, `_`, `.` and `/`. The value may have any byte
-            /// but NUL.
+            /// The name may have letters, digits, `-`, `_`, `.` and `/`. The value may have any
+            /// byte but NUL.
             #[must_use]
             pub fn tag(
                 mut self,
@@ -123,8 +123,9 @@ macro_rules! supervision_options {
                 self
             }
 
-            /// Makes the pane, and starts nothing in it until [`Pane::release`](crate::Pane::release).
-            /// A watch, a pipe or an option can so be there for the program's first byte.
+            /// Makes the pane, and starts nothing in it until
+            /// [`Pane::release`](crate::Pane::release). A watch, a pipe or an option can so be
+            /// there for the program's first byte.
             ///
             /// Until then the pane takes no input, and the program with its environment is in the
             /// pane option `@tmuxkit-held`.
@@ -134,8 +135,8 @@ macro_rules! supervision_options {
                 self
             }
 
-            /// As [`keep_on_exit`](Self::keep_on_exit), and the program's last output always reaches
-            /// the screen and any watch.
+            /// As [`keep_on_exit`](Self::keep_on_exit), and the program's last output always
+            /// reaches the screen and any watch.
             ///
             /// A `/bin/sh` stays above the program for this, so the pane's
             /// [`pid`](crate::PaneInfo::pid) and [`command`](crate::PaneInfo::command) are that

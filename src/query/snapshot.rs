@@ -113,8 +113,8 @@ impl Server {
         Ok(read.map(|(snapshot, _)| snapshot).unwrap_or_default())
     }
 
-    /// A snapshot, and all that its invocation printed, with `extra` in it. `None` if the daemon has
-    /// no session.
+    /// A snapshot, and all that its invocation printed, with `extra` in it. `None` if the daemon
+    /// has no session.
     pub(super) fn snapshot_beside(
         &self,
         extra: Option<Command>,

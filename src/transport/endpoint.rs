@@ -26,8 +26,8 @@ pub(crate) struct Endpoint {
     pub output_limit: usize,
     /// The caller's pane if it is on this server. It is tmux's default target for raw commands.
     pub own_pane: Option<PaneId>,
-    /// Whether a daemon here has been seen to speak our version of the socket protocol. On a far host
-    /// it is also unset when no daemon answers.
+    /// Whether a daemon here has been seen to speak our version of the socket protocol. On a far
+    /// host it is also unset when no daemon answers.
     pub speaks: AtomicBool,
 }
 

@@ -32,8 +32,8 @@ pub enum Transport {
     /// Speak to the daemon's socket, as that client would. On a small server a call is then over
     /// twenty times faster. On a large one the daemon's own work takes most of the time either way.
     ///
-    /// Calls in quick succession share a connection. It is closed within 100 ms of the last of them,
-    /// by a thread that then ends.
+    /// Calls in quick succession share a connection. It is closed within 100 ms of the last of
+    /// them, by a thread that then ends.
     ///
     /// The protocol is private to tmux. A daemon that speaks another version of it is reached
     /// through [`Process`](Self::Process); [`Server::transport`](crate::Server::transport) tells

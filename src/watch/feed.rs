@@ -131,7 +131,8 @@ impl<T: Clone> Feed<T> {
         }
     }
 
-    /// Both ends of the pipe are ours and it never holds more than one byte, so nothing here blocks.
+    /// Both ends of the pipe are ours and it never holds more than one byte, so nothing here
+    /// blocks.
     fn update_flag(&self, queue: &mut Queue<T>) {
         let (reader, writer) = &self.flag;
         queue.is_flagged = match (queue.is_idle(), queue.is_flagged) {

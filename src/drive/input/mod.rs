@@ -1,8 +1,9 @@
 //! Typing into a pane.
 //!
 //! Text goes through a paste buffer with a name of its own: unlike `send-keys`, a paste takes any
-//! bytes at any length, and reaches one pane only. On a standing connection, short and plain text is
-//! sent as keys where that comes to the same, because the daemon takes a third less time over it.
+//! bytes at any length, and reaches one pane only. On a standing connection, short and plain text
+//! is sent as keys where that comes to the same, because the daemon takes a third less time over
+//! it.
 
 mod keys;
 mod text;

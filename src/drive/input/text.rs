@@ -31,7 +31,8 @@ impl Line {
     }
 }
 
-/// Whether `text` is a few keys that tmux sends as these very bytes, whatever the pane has asked for.
+/// Whether `text` is a few keys that tmux sends as these very bytes, whatever the pane has asked
+/// for.
 pub(super) fn is_plain_keys(text: &[u8]) -> bool {
     /// tmux takes a step for each key, so a paste is quicker from about here.
     const MOST: usize = 100;

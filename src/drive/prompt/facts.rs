@@ -54,7 +54,8 @@ pub(super) struct Facts {
     pub has_running_job: bool,
 }
 
-/// Tells which shell a process is. It remembers its last answer, since that may cost reading a file.
+/// Tells which shell a process is. It remembers its last answer, since that may cost reading a
+/// file.
 #[derive(Default)]
 pub(super) struct Recognizer {
     pid: u32,

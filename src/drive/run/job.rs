@@ -130,8 +130,8 @@ impl Job {
     /// ```
     ///
     /// # Errors
-    /// As [`try_wait`](Self::try_wait) and [`Pane::send_text`]. [`PaneBusy`](Error::PaneBusy) if the
-    /// job is a shell, and a later job is running in that.
+    /// As [`try_wait`](Self::try_wait) and [`Pane::send_text`]. [`PaneBusy`](Error::PaneBusy) if
+    /// the job is a shell, and a later job is running in that.
     pub fn interrupt(&self) -> Result<()> {
         let daemon = &self.pane.daemon;
         let deadline = daemon.deadline(daemon.tmux().timeout);

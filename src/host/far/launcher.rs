@@ -8,8 +8,8 @@ use std::process::Command;
 
 use crate::base::error::{Error, Result};
 
-/// What every `ssh` is told first, so that neither the caller's options nor a config file can change
-/// it. None of it touches how a host or a user is verified.
+/// What every `ssh` is told first, so that neither the caller's options nor a config file can
+/// change it. None of it touches how a host or a user is verified.
 const SSH_OPTIONS: [&str; 6] = [
     "BatchMode=yes",
     "ControlPersist=no",
@@ -77,8 +77,8 @@ impl Launcher {
         }
     }
 
-    /// Goes through a command that runs the rest of its arguments as a program, and passes stdin and
-    /// stdout on. `docker exec -i box`, `kubectl exec -i pod --` and `sudo -n -u user` are such
+    /// Goes through a command that runs the rest of its arguments as a program, and passes stdin
+    /// and stdout on. `docker exec -i box`, `kubectl exec -i pod --` and `sudo -n -u user` are such
     /// commands. See [`Launcher`] for an example.
     #[must_use]
     pub fn exec(command: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {

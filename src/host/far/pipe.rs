@@ -10,13 +10,13 @@ use crate::host::stream::Received;
 
 const ACTION: &str = "make a FIFO for a pane's output";
 
-/// Opens `life` on descriptor 7, and `data` on 6. Until the first byte has come, 5 keeps `data` from
-/// reading as ended.
+/// Opens `life` on descriptor 7, and `data` on 6. Until the first byte has come, 5 keeps `data`
+/// from reading as ended.
 const OPEN: &str = r#"{ mkdir -m 700 "$1" && mkfifo "$1/data" "$1/life"; } 2>&1 &&
 command exec 7<>"$1/life" 5<>"$1/data" 6<"$1/data""#;
 
-/// Copies `data` to stdout. A process beside it holds `life` open until stdin ends, and then frees a
-/// copier that has never met a writer.
+/// Copies `data` to stdout. A process beside it holds `life` open until stdin ends, and then frees
+/// a copier that has never met a writer.
 const COPY: &str = r#"exec 8<&0
 (exec 5<&- 6<&-; read -r _ <&8; exec 7<&-; [ -p "$1/data" ] && printf . 1<>"$1/data"; rm -rf "$1") \
     >/dev/null 2>&1 &

@@ -91,7 +91,8 @@ impl Far {
 
     /// What `stty -a` says of `tty`, and then what `ps` with `options` says.
     pub fn examine_terminal(&self, tty: &Path, options: &[&str]) -> Option<(Vec<u8>, Vec<u8>)> {
-        // The shell may lead a session, and must not take the terminal for its own. A subshell cannot.
+        // The shell may lead a session, and must not take the terminal for its own. A subshell
+        // cannot.
         let script = Script::new(
             r#"export LC_ALL=C; (stty -a <"$1"); printf '\000'; shift; [ $# = 0 ] || ps "$@""#,
         );
@@ -112,7 +113,8 @@ impl Far {
         let text = [redirect.as_bytes(), &Script::running(command).text()].concat();
         self.write(&file, &text, false)?;
 
-        // A shared connection's first `ssh` would have to read the terminal, and is not in front on it.
+        // A shared connection's first `ssh` would have to read the terminal, and is not in front on
+        // it.
         let mut launcher = self.launcher.shell(Purpose::Terminal, Path::new("none"));
         launcher.arg(&file);
         let output = Host::run_here_on_terminal(launcher, Escort::of)?;

@@ -1,7 +1,7 @@
 //! One `/bin/sh` on the far side, which runs script after script.
 //!
-//! It reads them on its stdin, so no login shell sees them, and each takes one round trip. It parses
-//! the whole of a script before it runs any of it, and it ends when its stdin does.
+//! It reads them on its stdin, so no login shell sees them, and each takes one round trip. It
+//! parses the whole of a script before it runs any of it, and it ends when its stdin does.
 
 use std::fs::File;
 use std::io;
@@ -105,8 +105,8 @@ impl Shell {
         Err(deadline.unless_cancelled(Error::unreachable(&shell.name, reason, true)))
     }
 
-    /// Runs `script` in a subshell, and collects at most about `limit` bytes. After a fault the shell
-    /// is of no more use.
+    /// Runs `script` in a subshell, and collects at most about `limit` bytes. After a fault the
+    /// shell is of no more use.
     pub fn run(
         &mut self,
         script: &Script,
@@ -158,8 +158,8 @@ impl Shell {
         }
     }
 
-    /// Reads what the script of [`finish_with`](Self::finish_with) prints. That has ended only if the
-    /// launcher exits with 0.
+    /// Reads what the script of [`finish_with`](Self::finish_with) prints. That has ended only if
+    /// the launcher exits with 0.
     pub fn read(&mut self, buffer: &mut [u8]) -> Result<Received> {
         match stream::read_some(&self.stdout, buffer)? {
             Received::End if self.exit_code() != Some(0) => Err(self.lost()),

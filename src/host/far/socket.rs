@@ -10,8 +10,8 @@ use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::host::Fault;
 
-/// Prints a word for what is wrong with the socket `$1`, or else its folder with links followed. `$2`
-/// is set if the folder is tmux's own.
+/// Prints a word for what is wrong with the socket `$1`, or else its folder with links followed.
+/// `$2` is set if the folder is tmux's own.
 const CHECK: &str = r#"dir=${1%/*}
 if [ -e "$1" ] && [ ! -S "$1" ]; then printf taken; exit; fi
 if [ "$2" ] && { [ -e "$dir" ] || [ -L "$dir" ]; }; then
@@ -90,7 +90,8 @@ impl Far {
         link.forward.get().cloned().flatten().ok_or_else(lost)
     }
 
-    /// Refuses a connection that has been cut or has gone silent, so that the next call makes another.
+    /// Refuses a connection that has been cut or has gone silent, so that the next call makes
+    /// another.
     pub fn confirm(&self) -> Result<()> {
         let link = lock(&self.link).clone();
         link.confirm()

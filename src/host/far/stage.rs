@@ -30,8 +30,8 @@ written=$(stat -c %Y "$1/log" || stat -f %m "$1/log") && age=$(($(date +%s) - wr
 log=$(cat "$1/log" && echo .) || { [ ! -e "$1/log" ]; exit; }
 printf '%s %s %s' $state "${age:-0}" "${log%.}""#;
 
-/// Defines `tk_await PATTERN`, which waits a moment for such a line in the log of the stage `$1`, and
-/// `tk_show`, which prints that log.
+/// Defines `tk_await PATTERN`, which waits a moment for such a line in the log of the stage `$1`,
+/// and `tk_show`, which prints that log.
 const AWAIT: &str = r#"log=$1/log; tk_await() {
     for pause in 0.001 0.002 0.004 0.008 0.015 0; do
         while read -r line; do case $line in $1) return 0; esac; done <"$log"

@@ -79,8 +79,8 @@ impl Pane {
     /// ```
     ///
     /// # Errors
-    /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) if the pane is not held,
-    /// or no longer is, or if the program's directory has gone.
+    /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) if the pane is not
+    /// held, or no longer is, or if the program's directory has gone.
     pub fn release(&self) -> Result<()> {
         let not_held = || Error::invalid("pane", format!("{self} is not held"));
         let written = self.read::<Held>()?.program.ok_or_else(not_held)?;

@@ -20,8 +20,9 @@ pub(crate) use part::{Numbers, Part};
 /// A session, window, pane, [`Job`](crate::Job) or [`OutputCursor`](crate::OutputCursor), written
 /// down so that any process can [`resume`](Server::resume) it.
 ///
-/// Save a token where you would have saved an id. tmux gives out the same ids again after a restart,
-/// so a saved `%3` can name somebody else's pane. A token also names the daemon, and is refused then.
+/// Save a token where you would have saved an id. tmux gives out the same ids again after a
+/// restart, so a saved `%3` can name somebody else's pane. A token also names the daemon, and is
+/// refused then.
 ///
 /// It displays as one line of ASCII letters, digits and dots, and parses from that, with or without
 /// white space around it. With the `serde` feature it is that line as a string. Every later release
