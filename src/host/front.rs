@@ -1,15 +1,15 @@
 //! What is in front on a terminal: the job that gets the keys, and the state of the terminal.
 
-use std::fs::File;
 use std::io::Read;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::OFlags;
 use rustix::termios::{InputModes, LocalModes};
 
+use super::scratch::open_at_once;
 use super::{Host, Probes, portable, procfs};
 
 /// The largest program whose file is searched. Shells are small, and most large programs are not
@@ -103,14 +103,15 @@ pub(super) fn stranger(user: u32, caller: u32) -> Option<u32> {
 }
 
 impl Host {
+    /// Whether it is known to run Linux.
+    pub fn is_linux(&self) -> bool {
+        let facts = self.far.as_ref().map(|far| &far.facts);
+        facts.map_or(cfg!(target_os = "linux"), |facts| facts.is_linux)
+    }
+
     /// The longest line that a terminal keeps for a program that reads by lines.
     pub fn line_limit(&self) -> usize {
-        let facts = self.far.as_ref().map(|far| &far.facts);
-        if facts.map_or(cfg!(target_os = "linux"), |facts| facts.is_linux) {
-            4095
-        } else {
-            1023
-        }
+        if self.is_linux() { 4095 } else { 1023 }
     }
 
     /// Examines the terminal `tty`, whose first process is `first`.
@@ -152,8 +153,7 @@ impl Host {
         if let Some(far) = &self.far {
             return far.mark_in_program(file, marks, LARGEST_SEARCHED);
         }
-        let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let mut file = File::from(rustix::fs::open(file, flags, Mode::empty()).ok()?);
+        let mut file = open_at_once(file, OFlags::RDONLY).ok()?;
         let about = file.metadata().ok()?;
         if !about.is_file() || about.len() > LARGEST_SEARCHED {
             return None;
@@ -167,12 +167,20 @@ impl Host {
         if let Some(far) = &self.far {
             return portable::far_terminal(&far.examine_terminal(tty, &[])?.0);
         }
-        let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let tty = rustix::fs::open(tty, flags, Mode::empty()).ok()?;
+        let tty = open_at_once(tty, OFlags::RDONLY).ok()?.into();
         match self.probes {
             Probes::Procfs => ask_linux(&tty),
             Probes::Portable => portable::terminal(self, tty),
         }
+    }
+
+    /// The width and the height that the program in a terminal finds.
+    pub fn terminal_size(&self, tty: &Path) -> Option<(u32, u32)> {
+        if let Some(far) = &self.far {
+            return far.terminal_size(tty);
+        }
+        let size = rustix::termios::tcgetwinsize(open_at_once(tty, OFlags::RDONLY).ok()?).ok()?;
+        Some((size.ws_col.into(), size.ws_row.into()))
     }
 }
 

@@ -241,3 +241,29 @@ fn a_pane_joined_within_its_window_gets_its_cells() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn a_resize_returns_once_the_programs_terminal_has_the_size() -> Outcome {
+    let (_server, Created { window, pane, .. }) = session()?;
+    let size_of = |pane: &Pane| -> Outcome<String> {
+        let tty = pane.format("#{pane_tty}")?;
+        let stty = beside_tmux("sh")
+            .args(["-c", r#"stty size <"$0""#])
+            .arg(tty)
+            .output()?;
+        Ok(String::from_utf8(stty.stdout)?)
+    };
+    for (width, height) in [(100, 30), (60, 20), (100, 30)] {
+        window.resize(width, height)?;
+        assert_eq!(size_of(&pane)?, format!("{height} {width}\n"));
+    }
+    let right = pane.split(Direction::Right)?;
+    pane.resize(Resize::Width(Size::Cells(20)))?;
+    assert_eq!([size_of(&pane)?, size_of(&right)?], ["30 20\n", "30 79\n"]);
+
+    // tmux leaves a terminal alone if its pane's size stays the same.
+    pane.run("stty rows 5")?;
+    window.resize(100, 30)?;
+    assert_eq!(size_of(&pane)?, "5 20\n");
+    Ok(())
+}

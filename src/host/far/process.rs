@@ -11,6 +11,7 @@ use bstr::ByteSlice;
 use super::launcher::Purpose;
 use super::{Far, Script, Shell, explain};
 use crate::base::error::{Error, Result};
+use crate::base::text::digits;
 use crate::host::child::Reaped;
 use crate::host::{Delivery, Fault, Host, Output};
 
@@ -100,6 +101,13 @@ impl Far {
         let printed = self.attempt("examine a terminal", &script).ok()?.stdout;
         let (settings, listing) = printed.split_once_str("\0")?;
         Some((settings.into(), listing.into()))
+    }
+
+    pub fn terminal_size(&self, tty: &Path) -> Option<(u32, u32)> {
+        let script = Script::new(r#"(stty size <"$1")"#).arg(tty);
+        let printed = self.require("examine a terminal", &script).ok()?;
+        let (height, width) = printed.trim_ascii().split_once_str(" ")?;
+        digits(width).zip(digits(height))
     }
 
     /// As [`Host::run_on_terminal`].

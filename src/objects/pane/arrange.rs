@@ -8,6 +8,7 @@ use crate::command::format::{Format, any_pane, variable};
 use crate::command::{Call, Command, Remedy};
 use crate::objects::quirks::{self, Leaving};
 use crate::objects::session::Session;
+use crate::objects::window::told::wait_until_told;
 use crate::objects::window::{Position, Winlink};
 
 /// A change to a pane's size; see [`Pane::resize`].
@@ -73,8 +74,9 @@ impl Pane {
             .ok_or_else(|| Error::not_found(Kind::Pane, self))
     }
 
-    /// Changes the pane's size as far as its neighbours allow. After any change of size, tmux may
-    /// take a quarter of a second to tell the program.
+    /// Changes the pane's size as far as its neighbours allow. As
+    /// [`Window::resize`](crate::Window::resize) does, it returns once the programs' terminals have
+    /// their new sizes.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -93,6 +95,11 @@ impl Pane {
     /// [`Unsupported`](Error::Unsupported) from 3.7 if the window has a floating pane.
     #[doc(alias = "resize-pane")]
     pub fn resize(&self, resize: Resize) -> Result<()> {
+        self.set_size(resize)?;
+        wait_until_told(&self.daemon, &self.target())
+    }
+
+    fn set_size(&self, resize: Resize) -> Result<()> {
         let (flag, size) = match resize {
             Resize::Width(size) => ("-x", size),
             Resize::Height(size) => ("-y", size),
@@ -213,7 +220,7 @@ impl Pane {
     fn trim_to(&self, placement: &Placement) -> Result<()> {
         let info = self.info()?;
         let trim = placement.trim(info.width, info.height);
-        match trim.map(|resize| self.resize(resize)) {
+        match trim.map(|resize| self.set_size(resize)) {
             // The pane has moved, and a floating pane forbids more.
             None | Some(Err(Error::Unsupported { .. })) => Ok(()),
             Some(resized) => resized,

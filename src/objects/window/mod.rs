@@ -7,6 +7,7 @@ mod linked;
 mod lookup;
 mod position;
 mod size;
+pub(super) mod told;
 
 use std::ffi::OsStr;
 use std::time::SystemTime;
@@ -250,6 +251,9 @@ impl Window {
 
     /// Fixes the window's size, in cells. The window stops following the size of attached clients.
     ///
+    /// This returns once the terminal of each program in the window has its new size. tmux makes
+    /// that take up to a quarter of a second after an earlier change.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let work = server.new_session("work")?;
@@ -265,6 +269,11 @@ impl Window {
     /// pane, or for a wider size while one of several panes is in a mode.
     #[doc(alias = "resize-window")]
     pub fn resize(&self, width: u32, height: u32) -> Result<()> {
+        self.set_size(width, height)?;
+        told::wait_until_told(&self.daemon, &self.target())
+    }
+
+    fn set_size(&self, width: u32, height: u32) -> Result<()> {
         let resize = self
             .command("resize-window")
             .args(size_flags(width, height)?);

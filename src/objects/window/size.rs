@@ -46,7 +46,7 @@ pub(crate) fn refuse_ignored_size(ignored: Format) -> Guard<'static> {
 impl Window {
     /// Resizes the window, and leaves it free to follow the size of a client that attaches later.
     pub(crate) fn resize_unpinned(&self, width: u32, height: u32) -> Result<()> {
-        self.resize(width, height)?;
+        self.set_size(width, height)?;
         self.options().unset("window-size")
     }
 }
