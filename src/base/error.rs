@@ -24,7 +24,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// [`Unreachable`](Self::Unreachable). The `# Errors` section of a method calls these *the usual
 /// errors* and names what it adds.
 ///
-/// Messages never hold typed text, buffer contents or environment values.
+/// Messages never hold typed text, buffer contents or environment values. An error that has a
+/// screen shows it as lines, in its message and also when `unwrap` or a test prints it.
 ///
 /// ```
 /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -35,7 +36,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// assert!(matches!(error, Error::AlreadyExists { kind: Kind::Session, .. }));
 /// # Ok::<(), tmuxkit::Error>(())
 /// ```
-#[derive(Debug, Clone, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// There is no socket, or nobody listens on it.
@@ -226,7 +227,7 @@ pub enum Error {
     },
     /// The [`Launcher`](crate::Launcher) failed, or its connection was lost. This says nothing of
     /// the daemon. The next call connects again.
-    #[error("`{launcher}` failed: {reason}{}", if *unsent { "" } else { "; a command may have run" })]
+    #[error("`{launcher}` failed: {reason}{}", doubt(*unsent))]
     #[non_exhaustive]
     Unreachable {
         /// The launcher, such as `ssh box`.
@@ -373,6 +374,49 @@ impl Error {
     }
 }
 
+/// As derived, except that a screen follows as lines.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        macro_rules! variants {
+            ($($variant:ident { $($field:ident),* $(; $screen:ident)? })*) => {
+                match self {$(
+                    Self::$variant { $($field,)* $($screen)? } => {
+                        f.debug_struct(stringify!($variant))
+                            $(.field(stringify!($field), $field))*
+                            .finish()?;
+                        $(write!(f, "{}", Screen($screen))?;)?
+                    }
+                )*}
+            };
+        }
+        variants! {
+            DaemonNotUp { socket }
+            NotFound { kind, target, command }
+            Ambiguous { kind, target, matches, advice }
+            AlreadyExists { kind, target, command }
+            NoSpace { command }
+            Stale { socket, pid }
+            NotInsideTmux {}
+            MalformedEnv { reason }
+            InvalidInput { what, reason }
+            Unsupported { what, needs, found }
+            PaneDead { pane; screen }
+            PaneBusy { pane, reason }
+            Protected { target, reason }
+            Timeout { command, after }
+            WaitTimedOut { what, after; screen }
+            Cancelled {}
+            Gap { lost, unit }
+            TooLarge { what, limit }
+            Tmux { command, message }
+            Io { action, cause, unsent }
+            Unreachable { launcher, reason, unsent }
+            Protocol { detail }
+        }
+        Ok(())
+    }
+}
+
 /// A command that tmux refused.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -430,6 +474,15 @@ impl fmt::Display for Kind {
             Self::Binding => "key binding",
             Self::Job => "job",
         })
+    }
+}
+
+/// The end of a message about a call that was cut off.
+fn doubt(unsent: bool) -> &'static str {
+    if unsent {
+        ""
+    } else {
+        "; a command may have run"
     }
 }
 

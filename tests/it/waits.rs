@@ -320,3 +320,40 @@ fn an_answer_is_found_after_more_output_than_the_history_holds() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn a_wait_on_the_screen_is_not_satisfied_by_the_history() -> Outcome {
+    let server = TestServer::new()?;
+    let mut printer = Printer::new(&server)?;
+    let pane = printer.pane.clone();
+    let before = pane.output_cursor()?;
+    printer.print(&format!("ready\n{}", numbers(0..9)))?;
+    let wait = |text| Wait::text(text).on_screen();
+    pane.wait_for(wait("8").since(&before), LONG)?;
+    fails!(
+        pane.wait_for(wait("ready").since(&before), SHORT),
+        WaitTimedOut
+    );
+
+    printer.print(ENTER_ALTERNATE)?;
+    pane.wait_for_text("ready", LONG)?;
+    fails!(pane.wait_for(wait("ready"), SHORT), WaitTimedOut);
+    let mut waits = WaitSet::new();
+    waits.text((), &pane, wait("ready"));
+    fails!(waits.next(SHORT), WaitTimedOut);
+
+    printer.print("ready")?;
+    assert_eq!(pane.wait_for(wait("ready"), LONG)?.screen.trim(), "ready");
+    assert!(matches!(waits.next(LONG)?, Some(((), Ok(Done::Found(_))))));
+    Ok(())
+}
+
+#[test]
+fn unwrap_shows_the_screen_of_a_failed_wait_as_lines() -> Outcome {
+    let (_server, Printer { pane, .. }) = showing("one \"1\"\ntwo")?;
+    let error = pane.wait_for_text("three", SHORT).unwrap_err();
+    let shown = format!("{error:?}");
+    assert!(shown.starts_with("WaitTimedOut { what: "), "{shown}");
+    assert!(shown.ends_with("\n  | one \"1\"\n  | two"), "{shown}");
+    Ok(())
+}

@@ -28,6 +28,7 @@ pub(super) use search::Search;
 pub struct Wait {
     needle: Needle,
     since: Since,
+    on_screen: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -44,6 +45,7 @@ impl Wait {
         Self {
             needle: Needle::Text(needle.as_ref().as_bytes().replace("\r\n", "\n").into()),
             since: Since::Ever,
+            on_screen: false,
         }
     }
 
@@ -69,7 +71,32 @@ impl Wait {
         Ok(Self {
             needle: Needle::Regex(Pattern::new(&format!("(?m){pattern}"))?),
             since: Since::Ever,
+            on_screen: false,
         })
+    }
+
+    /// Counts only what is on the screen, and nothing in the history. Use it for a full-screen
+    /// program, which leaves the history as it was before.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use std::time::Duration;
+    ///
+    /// use tmuxkit::{NewSession, Wait};
+    ///
+    /// let program = NewSession::new().size(20, 5).shell("echo first; seq 10; read line");
+    /// let pane = server.new_session(program)?.pane;
+    /// pane.wait_for(Wait::text("10").on_screen(), patience)?;
+    /// assert!(pane.wait_for(Wait::text("first").on_screen(), Duration::ZERO).is_err());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn on_screen(self) -> Self {
+        Self {
+            on_screen: true,
+            ..self
+        }
     }
 
     /// Counts only what is printed after the wait begins. An answer to input may come sooner than

@@ -8,7 +8,7 @@ use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::{release, text};
 use crate::drive::cursor::OutputCursor;
-use crate::drive::grid::{Captures, Depth, Form, Look, SHALLOW, SHALLOW_ROWS};
+use crate::drive::grid::{Captures, Depth, Form, Look, SCREEN_ONLY, SHALLOW, SHALLOW_ROWS};
 use crate::objects::pane::Pane;
 use crate::objects::pane::capture::tidy;
 
@@ -17,6 +17,8 @@ pub(in crate::drive) struct Search {
     needle: Needle,
     /// Whether this release puts a space after some emoji.
     adds_spaces: bool,
+    /// Whether the history is left out.
+    on_screen: bool,
     /// Where new output starts, if only that counts.
     cursor: Option<Box<OutputCursor>>,
     /// The latest shallow look, if everything counts.
@@ -56,6 +58,7 @@ impl Search {
         let spaced = release::Since::EMOJI_SPACED..release::Since::EMOJI_UNSPACED;
         Ok(Self {
             needle: wait.needle,
+            on_screen: wait.on_screen,
             adds_spaces: pane.daemon.is_between(spaced)?,
             cursor,
             last: None,
@@ -72,6 +75,15 @@ impl Search {
         match self.cursor {
             Some(_) => Form::Grid,
             None => Form::Look,
+        }
+    }
+
+    /// How much history those captures have.
+    pub fn depth(&self) -> Depth {
+        if self.on_screen && self.cursor.is_none() {
+            SCREEN_ONLY
+        } else {
+            SHALLOW
         }
     }
 
@@ -100,8 +112,11 @@ impl Search {
         let Some(cursor) = &mut self.cursor else {
             let look = match shallow {
                 Some(captures) => captures.into_look()?,
-                None => pane.look(SHALLOW, wait)?,
+                None => pane.look(self.depth(), wait)?,
             };
+            if self.on_screen {
+                return Ok(Reading::of(&look, Depth::All));
+            }
             return self.unseen(pane, look, wait);
         };
         let grid = match shallow {
@@ -109,8 +124,13 @@ impl Search {
             None => pane.grid(SHALLOW, wait)?,
         };
         let grid = cursor.deep_enough(pane, grid, wait)?;
+        let fresh = cursor.fresh_in(&grid);
         Ok(Reading {
-            text: cursor.fresh_in(&grid),
+            text: if self.on_screen {
+                still_shown(&fresh, &grid.screen())
+            } else {
+                fresh
+            },
             is_cut: false,
             dead: grid.scroll.dead,
         })
@@ -148,6 +168,23 @@ impl Search {
         self.last = Some(look);
         Ok(reading)
     }
+}
+
+/// The lines of `fresh` that are on `screen`. Those can only be among its last.
+fn still_shown(fresh: &[u8], screen: &[u8]) -> Vec<u8> {
+    let lines: Vec<_> = fresh.lines_with_terminator().collect();
+    let scrolled_off = lines.len().saturating_sub(screen.lines().count());
+    let top = screen.lines_with_terminator().next().unwrap_or_default();
+    let mut shown = Vec::new();
+    for line in &lines[scrolled_off..] {
+        if screen.contains_str(line.trim_ascii_end()) {
+            shown.extend_from_slice(line);
+        } else if line.ends_with(top) {
+            // It has wrapped, and its start is in the history.
+            shown.extend_from_slice(top);
+        }
+    }
+    shown
 }
 
 /// A reading that takes in all that was printed since `before`, where `now` is too shallow.

@@ -11,7 +11,7 @@ use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::command::Daemon;
 use crate::drive::exit::ExitWait;
-use crate::drive::grid::{Captures, SHALLOW};
+use crate::drive::grid::Captures;
 use crate::drive::run::Job;
 use crate::drive::wait::Search;
 use crate::objects::pane::Pane;
@@ -136,7 +136,7 @@ impl<K> Member<K> {
     pub fn ask_for_text(&self, questions: &mut Questions) -> Share {
         match &self.awaited {
             Awaited::Text(search) if self.freshness.may_have_changed() => {
-                match self.pane.captures(search.form(), SHALLOW) {
+                match self.pane.captures(search.form(), search.depth()) {
                     Ok(captures) => questions
                         .capture(captures)
                         .map_or(Share::Later, Share::Captured),
@@ -182,7 +182,7 @@ impl<K> Member<K> {
                     (Some(listed), Share::Captured(places)) => {
                         survey.captures(places).map(|parts| Captures {
                             scroll: listed.scroll.clone(),
-                            depth: SHALLOW,
+                            depth: search.depth(),
                             parts,
                         })
                     }
