@@ -144,7 +144,7 @@ pub use base::version::Version;
 pub use command::Command;
 pub use drive::stop::Process;
 pub use drive::wait_set::{Done, WaitSet};
-pub use drive::{Exit, Found, Job, NewOutput, OutputCursor, Run, RunOutput, Wait};
+pub use drive::{Exit, Found, Input, Job, NewOutput, OutputCursor, Run, RunOutput, Wait};
 pub use host::{CallerIdentity, Launcher, Relation, Signal};
 pub use objects::buffer::{BufferInfo, Buffers};
 pub use objects::channel::Channel;

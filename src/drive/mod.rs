@@ -13,5 +13,6 @@ pub(crate) mod wait_set;
 
 pub use cursor::{NewOutput, OutputCursor};
 pub use exit::Exit;
+pub use input::Input;
 pub use run::{Job, Run, RunOutput};
 pub use wait::{Found, Wait};

@@ -505,3 +505,40 @@ fn a_pane_that_dies_while_the_buffer_fills_does_not_kill_the_daemon() -> Outcome
     assert!(server.is_alive()?);
     Ok(())
 }
+
+#[test]
+fn text_and_keys_arrive_in_order_or_not_at_all() -> Outcome {
+    let (server, Created { pane, .. }) = session()?;
+    let recorder = Recorder::new(&server, &pane)?;
+    let refused = Input::new().text("lost").key(Key::Escape).key(Key::F(13));
+    fails!(pane.send(refused), InvalidInput);
+
+    let text = b"Enter; #{pid} \xc3\xa9\xff\0\n";
+    let input = Input::new().key(Key::Up).text(os(text)).key(Key::Escape);
+    pane.send(input.text("-R").key(Key::Enter))?;
+    assert_eq!(
+        recorder.received()?,
+        [&b"\x1b[A"[..], text, b"\x1b-R\r"].concat()
+    );
+    Ok(())
+}
+
+#[test]
+fn an_escape_is_read_apart_from_the_next_key() -> Outcome {
+    let server = TestServer::new()?;
+    // Each `dd` reads once, and so shows which bytes came together.
+    let reader = r"stty raw -echo; printf ready
+        while :; do printf '<%s>' $(dd bs=64 count=1 2>/dev/null | od -An -tx1 | tr -d ' '); done";
+    let pane = server.new_session(NewSession::new().shell(reader))?.pane;
+    pane.wait_for_text("ready", LONG)?;
+    pane.send_keys([Key::Escape])?;
+    pane.send_text("a")?;
+    pane.wait_for_text("<1b><61>", LONG)?;
+    pane.send_keys([Key::Escape, Key::Char('b')])?;
+    pane.wait_for_text("<1b><62>", LONG)?;
+    pane.send(Input::new().key(Key::Escape).text("O"))?;
+    pane.wait_for_text("<1b><4f>", LONG)?;
+    pane.send_keys([Key::Escape, Key::Char('['), Key::Char('A')])?;
+    pane.wait_for_text("<1b5b41>", LONG)?;
+    Ok(())
+}

@@ -1,6 +1,10 @@
 //! Pressing keys.
 
+use std::time::Duration;
+
 use super::Line;
+use super::mixed::{Input, Stroke};
+use crate::base::deadline::Pace;
 use crate::base::error::{Error, Result};
 use crate::base::key::{Encoding, Key};
 use crate::base::release::Since;
@@ -18,6 +22,9 @@ const NAMES_PER_COMMAND: usize = 250;
 /// The daemon answers nobody else during an invocation, so one presses no more keys than this.
 const KEYS_PER_INVOCATION: usize = 10_000;
 
+/// How long a busy program is given to read an Escape.
+const TIME_TO_READ: Duration = Duration::from_secs(1);
+
 row! {
     Keyboard {
         mode: Text = "pane_key_mode",
@@ -34,8 +41,9 @@ row! {
 impl Pane {
     /// Presses keys, in this pane only. tmux encodes each as the program has asked.
     ///
-    /// No other sender's input gets in between, unless there are over 10,000 keys. Those are sent
-    /// 10,000 at a time, so an error may come after some have arrived.
+    /// A [pause](Input::after_escape) follows each Escape, so that the program does not take it and
+    /// the next key for one key with Alt. Over 10,000 keys are sent 10,000 at a time. Only at those
+    /// points can another sender's input get in between, or an error come after some have arrived.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -56,28 +64,76 @@ impl Pane {
     /// asked for, so the option alone decides.
     #[doc(alias = "send-keys")]
     pub fn send_keys(&self, keys: impl IntoIterator<Item = Key>) -> Result<()> {
-        let keys: Vec<Key> = keys.into_iter().collect();
-        if keys.is_empty() {
+        self.send(keys.into_iter().fold(Input::new(), Input::key))
+    }
+
+    /// Types text and presses keys, in the order given, as [`send_keys`](Self::send_keys) presses
+    /// keys. Each byte of text counts as one key. All of it is checked before any is sent.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::{Input, Key, NewSession};
+    ///
+    /// let program = NewSession::new().shell("read name; echo Hello, $name.; read more");
+    /// let pane = server.new_session(program)?.pane;
+    /// pane.send(Input::new().text("Zoe").key(Key::Backspace).text("ë").key(Key::Enter))?;
+    /// pane.wait_for_text("Hello, Zoë.", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`send_keys`](Self::send_keys).
+    pub fn send(&self, input: Input) -> Result<()> {
+        if input.strokes.is_empty() {
             return self.send_bytes(&[]);
         }
-        let encoding = if keys.iter().all(|key| key.suits_any_encoding()) {
+        let encoding = if input.strokes.iter().all(Stroke::suits_any_encoding) {
             None
         } else {
             Some(self.encoding()?)
         };
-        let names = keys
+        let names = |stroke: &Stroke| stroke.names(encoding.unwrap_or(Encoding::Ordinary));
+        input
+            .strokes
             .iter()
-            .map(|key| key.names_to_press(encoding.unwrap_or(Encoding::Ordinary)))
-            .collect::<Result<Vec<_>>>()?;
-        self.check_length(Line::longest_of_keys(&keys))?;
+            .try_for_each(|stroke| names(stroke).map(drop))?;
+        self.check_length(Line::longest_of_strokes(&input.strokes))?;
 
-        let mut parts = names.chunks(KEYS_PER_INVOCATION);
-        if let Some(first) = parts.next() {
-            self.press(&first.concat(), encoding)?;
+        let send = |strokes: &[Stroke]| {
+            let mut commands = Vec::new();
+            for alike in strokes.chunk_by(|one, other| one.flags() == other.flags()) {
+                let names = alike.iter().map(names).collect::<Result<Vec<_>>>()?;
+                commands.extend(self.key_commands(alike[0].flags(), &names.concat())?);
+            }
+            self.press(commands, encoding)?;
+            match strokes.last() {
+                Some(Stroke::Key(Key::Escape)) => self.let_escape_settle(input.after_escape),
+                _ => Ok(()),
+            }
+        };
+        let mut parts = input
+            .bursts()
+            .flat_map(|burst| burst.chunks(KEYS_PER_INVOCATION));
+        parts.next().map_or(Ok(()), send)?;
+        parts.try_for_each(send).map_err(after_some_keys)
+    }
+
+    /// Waits until the program has read an Escape, and for `pause` more, so that it can tell that
+    /// nothing came with it.
+    fn let_escape_settle(&self, pause: Duration) -> Result<()> {
+        if pause.is_zero() {
+            return Ok(());
         }
-        parts
-            .try_for_each(|part| self.press(&part.concat(), encoding))
-            .map_err(after_some_keys)
+        let is_unread = || matches!(self.terminal(), Ok(Some(terminal)) if terminal.unread);
+        Pace::new(self.daemon.deadline(TIME_TO_READ)).until(|| !is_unread());
+        let pause = self.daemon.deadline(pause);
+        pause.sleep();
+        if pause.is_cancelled() {
+            Err(Error::Cancelled)
+        } else {
+            Ok(())
+        }
     }
 
     /// Presses tmux's prefix key, for a tmux that runs inside the pane.
@@ -96,7 +152,9 @@ impl Pane {
         match name.parse() {
             // A terminal sends another key's bytes for these, and the inner tmux expects that.
             // What `Key` cannot name is a key of the keypad.
-            Ok(Key::Ctrl('2' | '6' | '-' | '/' | '{'..='~')) | Err(_) => self.press(&[name], None),
+            Ok(Key::Ctrl('2' | '6' | '-' | '/' | '{'..='~')) | Err(_) => {
+                self.press(self.key_commands(&[], &[name])?, None)
+            }
             Ok(key) => self.send_keys([key]),
         }
     }
@@ -123,13 +181,15 @@ impl Pane {
         Some(refuse_if(changed, busy).on(self.target()))
     }
 
-    /// Presses the keys that tmux knows by `names`, in one invocation.
-    fn press(&self, names: &[String], encoding: Option<Encoding>) -> Result<()> {
-        let send = self.send_keys_command()?.arg("--");
-        let commands: Vec<Command> = names
-            .chunks(NAMES_PER_COMMAND)
-            .map(|names| send.clone().args(names))
-            .collect();
+    /// The commands that press the keys that tmux knows by `names`.
+    fn key_commands(&self, flags: &[&str], names: &[String]) -> Result<Vec<Command>> {
+        let send = self.send_keys_command()?.args(flags).arg("--");
+        let commands = names.chunks(NAMES_PER_COMMAND);
+        Ok(commands.map(|names| send.clone().args(names)).collect())
+    }
+
+    /// Runs `commands`, which press keys, in one invocation.
+    fn press(&self, commands: Vec<Command>, encoding: Option<Encoding>) -> Result<()> {
         let other_encoding = encoding.and_then(|encoding| self.refuse_other_encoding(encoding));
         let synchronized = refuse_if(variable("pane_synchronized"), || {
             self.busy("its keys would reach other panes too")

@@ -6,6 +6,7 @@
 //! it.
 
 mod keys;
+mod mixed;
 mod text;
 
 use std::ffi::OsStr;
@@ -24,6 +25,7 @@ use crate::objects::spawn::held::IS_HELD;
 use crate::objects::{buffer, quirks};
 use crate::record::declare::row;
 use crate::transport::INPUT_LIMIT;
+pub use mixed::Input;
 use text::Line;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -2,8 +2,10 @@
 
 use bstr::ByteSlice;
 
+use super::mixed::Stroke;
 use crate::base::error::{Error, Result};
-use crate::base::key::Key;
+
+const LINE_ENDS: &[u8] = b"\n\r\x04";
 
 /// A line of input, as a terminal that collects lines has to hold it.
 #[derive(Clone, Copy)]
@@ -14,14 +16,20 @@ pub(super) struct Line {
 
 impl Line {
     pub fn longest_of_text(text: &[u8]) -> Self {
-        const LINE_ENDS: &[u8] = b"\n\r\x04";
         let lines = text.split(|byte| LINE_ENDS.contains(byte));
         Self::longest(lines.map(<[u8]>::len))
     }
 
-    pub fn longest_of_keys(keys: &[Key]) -> Self {
-        let lines = keys.split(|key| key.ends_line());
-        Self::longest(lines.map(|line| line.iter().map(|key| key.length()).sum()))
+    pub fn longest_of_strokes(strokes: &[Stroke]) -> Self {
+        let lines = strokes.split(|stroke| match stroke {
+            Stroke::Key(key) => key.ends_line(),
+            Stroke::Byte(byte) => LINE_ENDS.contains(byte),
+        });
+        let length = |stroke: &Stroke| match stroke {
+            Stroke::Key(key) => key.length(),
+            Stroke::Byte(_) => 1,
+        };
+        Self::longest(lines.map(|line| line.iter().map(length).sum()))
     }
 
     fn longest(lengths: impl Iterator<Item = usize>) -> Self {
