@@ -1,9 +1,9 @@
 //! Private folders, for handing files to the programs that tmux starts.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use rustix::fs::{Mode, OFlags};
@@ -76,6 +76,19 @@ impl Scratch {
                 .map_err(|error| Error::unsent(format!("write {path:?}"), error)),
             Place::Far(folder) => folder.far.write(&path, contents.as_ref(), false),
         }
+    }
+
+    /// Makes a folder in it that only this user can enter, and returns its path.
+    pub fn make_dir(&self, name: &str) -> Result<PathBuf> {
+        let path = self.path().join(name);
+        match &self.0 {
+            Place::Near(_) => DirBuilder::new()
+                .mode(0o700)
+                .create(&path)
+                .map_err(|error| Error::unsent(format!("make the folder {path:?}"), error))?,
+            Place::Far(folder) => folder.far.make_dir(&path)?,
+        }
+        Ok(path)
     }
 
     pub fn read(&self, name: &str) -> Result<Vec<u8>> {

@@ -9,6 +9,8 @@
 //! # Ok::<(), tmuxkit::Error>(())
 //! ```
 
+mod isolation;
+
 use std::env;
 use std::ffi::OsString;
 use std::ops::Deref;
@@ -127,6 +129,27 @@ impl TestServer {
         };
         test.cleaner.start()?;
         test.watchdog.brief(test.cleaner.info()?.pid)?;
+        Ok(test)
+    }
+
+    /// Starts a private server whose programs see none of the developer's settings.
+    ///
+    /// `HOME` is the empty folder `home` in [`dir`](Self::dir), and the XDG folders are beside it.
+    /// `TERM` is `tmux-256color`, the locale is a plain UTF-8 one, and the time zone is UTC. Of the
+    /// test's own environment, only what is needed to find and run programs is passed on.
+    ///
+    /// ```
+    /// let server = tmuxkit::testing::TestServer::isolated()?;
+    /// let pane = server.new_session("test")?.pane;
+    /// assert_eq!(pane.run("echo $TERM; ls -A ~")?.output, "tmux-256color\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`Server::start`].
+    pub fn isolated() -> Result<Self> {
+        let test = Self::new()?;
+        isolation::isolate(&test.server, &test.dir)?;
         Ok(test)
     }
 

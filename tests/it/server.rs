@@ -428,3 +428,34 @@ fn an_if_shell_that_a_daemon_dies_under_has_failed() -> Outcome {
     );
     Ok(())
 }
+
+#[test]
+fn an_isolated_server_passes_on_none_of_the_developers_settings() -> Outcome {
+    let server = testing::TestServer::isolated()?;
+    let pane = server.new_session(NewSession::new().size(300, 80))?.pane;
+    let dir = server.dir().display();
+    let shown = pane.run("env; ls -A ~ $XDG_CONFIG_HOME $XDG_RUNTIME_DIR")?;
+    assert_eq!(shown.status, 0);
+    for line in [
+        format!("HOME={dir}/home"),
+        format!("XDG_CONFIG_HOME={dir}/config"),
+        "TERM=tmux-256color".into(),
+        "COLORTERM=truecolor".into(),
+        "TZ=UTC0".into(),
+    ] {
+        assert!(
+            shown.output.lines().any(|shown| shown == line),
+            "{line}: {}",
+            shown.output
+        );
+    }
+    // cargo sets many such variables for a test, and sshd others.
+    let is_inherited = |line: &str| {
+        ["CARGO", "SSH_", "LC_"]
+            .iter()
+            .any(|name| line.starts_with(name))
+    };
+    assert_eq!(shown.output.lines().find(|line| is_inherited(line)), None);
+    assert_eq!(pane.run("locale charmap")?.output, "UTF-8\n");
+    Ok(())
+}

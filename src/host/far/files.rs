@@ -51,13 +51,18 @@ impl Far {
 
     pub fn folder(self: &Arc<Self>, parent: &Path, prefix: &str) -> Result<Folder> {
         let path = fresh_path(parent, prefix);
-        let script = Script::new(r#"mkdir -m 700 "$1""#).arg(&path);
-        self.require(&format!("make a folder in {parent:?}"), &script)?;
+        self.make_dir(&path)?;
         Ok(Folder {
             far: self.clone(),
             path,
             is_kept: false,
         })
+    }
+
+    pub fn make_dir(&self, path: &Path) -> Result<()> {
+        let script = Script::new(r#"mkdir -m 700 "$1""#).arg(path);
+        self.require(&format!("make the folder {path:?}"), &script)
+            .map(drop)
     }
 
     /// The file's contents, or the far system's complaint.
