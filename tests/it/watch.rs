@@ -220,7 +220,9 @@ fn a_format_is_reported_at_first_and_on_each_change() -> Outcome {
 fn is_readable(source: &impl std::os::fd::AsFd, timeout: std::time::Duration) -> Outcome<bool> {
     use rustix::event::{PollFd, PollFlags, poll};
     let mut fds = [PollFd::new(source, PollFlags::IN)];
-    Ok(poll(&mut fds, Some(&timeout.try_into()?))? == 1)
+    let timeout = timeout.try_into()?;
+    // Another test has a handler for SIGCHLD, which interrupts `poll`.
+    Ok(rustix::io::retry_on_intr(|| poll(&mut fds, Some(&timeout)))? == 1)
 }
 
 #[test]
