@@ -98,6 +98,8 @@
 //! | feature | adds |
 //! |---|---|
 //! | `regex` | `Wait::regex` and `Field::regex` |
+//! | `screen` | styled cells, golden text, the mouse and recordings, from `Pane::screen` on |
+//! | `svg` | that, and `Screen::to_svg` |
 //! | `serde` | serializing ids, records and snapshots; filters both ways |
 //! | `tracing` | a debug span named `tmux` for each invocation |
 //!
@@ -131,10 +133,16 @@ mod drive;
 mod query;
 mod watch;
 
+#[cfg(feature = "screen")]
+mod screen;
+
 #[cfg(feature = "serde")]
 mod serial;
 pub mod testing;
 
+/// The crate of the styles that a [`Cell`] has.
+#[cfg(feature = "screen")]
+pub use anstyle;
 pub use base::cancel::Cancel;
 pub use base::error::{Error, FailedCommand, Kind, Result};
 pub use base::id::{PaneId, SessionId, WindowId};
@@ -171,6 +179,8 @@ pub use query::snapshot::Snapshot;
 pub use query::{LocalPart, Plan, Pushdown, Query, Record};
 pub use record::filter::{Condition, Field, Filter, Operand, TreeFilter};
 pub use record::selection::{Listed, Selection};
+#[cfg(feature = "screen")]
+pub use screen::{Button, Cell, Modes, Mouse, Point, Recording, Screen};
 pub use transport::Transport;
 pub use watch::{Event, Events, FormatWatch, PaneWatch, PlainLines, WatchOptions};
 
@@ -191,10 +201,13 @@ mod manual {
         Queries: "../docs/queries.md",
         Remote: "../docs/remote.md",
         Running: "../docs/running.md",
+        #[cfg(feature = "screen")]
+        Screen: "../docs/screen.md",
         #[cfg(feature = "serde")]
         Serde: "../docs/serde.md",
         Stopping: "../docs/stopping.md",
         Supervising: "../docs/supervising.md",
+        #[cfg(feature = "svg")]
         Testing: "../docs/testing.md",
         Tokens: "../docs/tokens.md",
         Waiting: "../docs/waiting.md",

@@ -58,6 +58,15 @@ impl Since {
     /// made wide, as in `❤️`.
     pub const EMOJI_SPACED: Self = Self::new("a space after emoji", Number::new(3, 4));
     pub const EMOJI_UNSPACED: Self = Self::new("no space after emoji", Number::new(3, 5));
+    /// From here the character after a zero-width joiner shares the joiner's cell.
+    #[cfg(feature = "screen")]
+    pub const JOINED_EMOJI: Self = Self::new("joined emoji", Number::new(3, 3));
+    /// From here a skin tone or a flag's letter shares a cell only with what it belongs to.
+    #[cfg(feature = "screen")]
+    pub const FITTING_MODIFIERS: Self = Self::new("fitting modifiers", Number::new(3, 6));
+    /// From here two flags in a row do not share a cell.
+    #[cfg(feature = "screen")]
+    pub const FLAGS_IN_PAIRS: Self = Self::new("flags in pairs", Number::new(3, 7));
     pub const PROMPT_HISTORY: Self = Self::new("prompt history", Number::new(3, 3));
     pub const ACCESS_LIST: Self = Self::new("the access list", Number::new(3, 3)).in_openbsd(7, 2);
     /// 3.2a does not tell the directory in which it would respawn a pane.

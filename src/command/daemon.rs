@@ -32,6 +32,8 @@ pub struct Tmux {
     home: OnceLock<Arc<Home>>,
     pub(super) observers: Arc<Observers>,
     pub(super) pool: Arc<Pool>,
+    #[cfg(feature = "screen")]
+    pub(super) widths: Arc<super::widths::Told>,
 }
 
 impl Tmux {
@@ -48,6 +50,8 @@ impl Tmux {
             protected,
             home: OnceLock::new(),
             observers: Arc::default(),
+            #[cfg(feature = "screen")]
+            widths: Arc::default(),
         })
     }
 

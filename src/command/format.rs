@@ -195,6 +195,12 @@ impl Format {
         Self::apply(&format!("={cells}"), [Self::apply("l", [self])])
     }
 
+    /// How many columns tmux gives this [`plain`] text.
+    #[cfg(feature = "screen")]
+    pub fn width(self) -> Self {
+        Self::apply("w", [Self::apply("l", [self])])
+    }
+
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }

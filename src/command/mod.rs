@@ -23,6 +23,8 @@ mod send;
 mod standing;
 mod trace;
 mod unique;
+#[cfg(feature = "screen")]
+pub(crate) mod widths;
 
 pub use argv::Command;
 pub(crate) use call::Call;

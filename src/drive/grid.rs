@@ -251,11 +251,11 @@ fn mark_line_ends(apart: &[u8], mut joined: &[u8]) -> Vec<Vec<u8>> {
     rows
 }
 
-fn after_the_row(output: &[u8]) -> Result<&[u8]> {
+pub(crate) fn after_the_row(output: &[u8]) -> Result<&[u8]> {
     let (_, rest) = output.split_once_str("|\n").ok_or_else(missing_capture)?;
     Ok(rest)
 }
 
-pub(super) fn missing_capture() -> Error {
+pub(crate) fn missing_capture() -> Error {
     Error::protocol("a capture is missing")
 }

@@ -16,3 +16,9 @@ pub use exit::Exit;
 pub use input::Input;
 pub use run::{Job, Run, RunOutput};
 pub use wait::{Found, Wait};
+#[cfg(feature = "screen")]
+pub(crate) use {
+    grid::{after_the_row, missing_capture},
+    input::Way,
+    wait::Seen,
+};

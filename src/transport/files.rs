@@ -27,10 +27,36 @@ pub(crate) fn read_file(path: &Path, deadline: Deadline) -> Result<Vec<u8>> {
 
 /// Replaces the contents of a file.
 pub(crate) fn write_file(path: &Path, bytes: &[u8], deadline: Deadline) -> Result<()> {
-    let action = || format!("write {path:?}");
-    let file = open_to_write(path.as_os_str().as_encoded_bytes(), OFlags::TRUNC)
-        .map_err(|error| Error::io(action(), error))?;
-    write(&file, bytes, deadline).map_err(|fault| explain(fault, action(), deadline))
+    OwnFile::create(path)?.write(bytes, deadline)
+}
+
+/// A file of the caller's that is being written.
+pub(crate) struct OwnFile {
+    file: File,
+    action: String,
+}
+
+impl OwnFile {
+    /// Makes the file, or empties it.
+    pub fn create(path: &Path) -> Result<Self> {
+        let action = format!("write {path:?}");
+        match open_to_write(path.as_os_str().as_encoded_bytes(), OFlags::TRUNC) {
+            Ok(file) => Ok(Self { file, action }),
+            Err(error) => Err(Error::io(action, error)),
+        }
+    }
+
+    pub fn write(&self, bytes: &[u8], deadline: Deadline) -> Result<()> {
+        let written = write(&self.file, bytes, deadline);
+        written.map_err(|fault| match fault {
+            Fault::Other(Error::Io { cause, unsent, .. }) => Error::Io {
+                action: self.action.clone(),
+                cause,
+                unsent,
+            },
+            fault => explain(fault, self.action.clone(), deadline),
+        })
+    }
 }
 
 /// With a file, a fault is either an error already or the deadline.

@@ -16,6 +16,8 @@ use std::ffi::OsStr;
 
 use crate::base::deadline::Deadline;
 pub(crate) use endpoint::Endpoint;
+#[cfg(feature = "screen")]
+pub(crate) use files::OwnFile;
 pub(crate) use files::{read_file, write_file};
 pub(crate) use standing::{NEXT, Round, Standing};
 

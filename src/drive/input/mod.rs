@@ -29,7 +29,7 @@ pub use mixed::Input;
 use text::Line;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Way {
+pub(crate) enum Way {
     /// As if typed. Short text goes in the command line.
     Typed,
     /// As if typed, and never in the command line, which tmux logs.
@@ -244,7 +244,7 @@ impl Pane {
     }
 
     /// Writes `bytes`, right after what `before` adds to the call.
-    pub(super) fn write_after<'a>(
+    pub(crate) fn write_after<'a>(
         &'a self,
         bytes: &'a [u8],
         way: Way,

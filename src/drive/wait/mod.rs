@@ -123,7 +123,7 @@ impl Wait {
 }
 
 /// What one look of a wait found.
-pub(super) struct Seen {
+pub(crate) struct Seen {
     pub text: Text,
     /// Whether the wait's condition holds.
     pub holds: bool,
@@ -285,7 +285,7 @@ impl Pane {
     }
 
     /// Looks, before any sleep and once more at the deadline, until the condition holds.
-    pub(super) fn poll(
+    pub(crate) fn poll(
         &self,
         what: &str,
         mut pace: Pace,

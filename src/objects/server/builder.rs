@@ -121,9 +121,9 @@ impl ServerBuilder {
     /// an example.
     ///
     /// Every path then names a file on tmux's side, and a relative one starts where the launcher
-    /// does. Only [`Buffers::load`](crate::Buffers::load) and [`save`](crate::Buffers::save) use
-    /// the caller's files. `$TMUX` is not read, so with no socket the server is that side's
-    /// default.
+    /// does. Only [`Buffers::load`](crate::Buffers::load), [`save`](crate::Buffers::save) and
+    /// recordings use the caller's files. `$TMUX` is not read, so with no socket the server is that
+    /// side's default.
     #[must_use]
     #[doc(alias = "ssh", alias = "remote")]
     pub fn launcher(self, launcher: Launcher) -> Self {

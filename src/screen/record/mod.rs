@@ -1,0 +1,217 @@
+//! Recording what a pane prints, with its times.
+//!
+//! One thread notes when each piece of output comes. Another writes the file, since it may have to
+//! wait for the disk, or for tmux to tell a size.
+
+mod cast;
+mod size;
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::OnceLock;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::objects::pane::Pane;
+use crate::transport::OwnFile;
+use crate::watch::PaneWatch;
+use cast::Cast;
+use size::Gauge;
+
+/// How long either thread waits for output before it looks about.
+const TICK: Duration = Duration::from_millis(20);
+/// How many pieces of output may wait to be written. The watch keeps more.
+const BACKLOG: usize = 64;
+/// tmux shows output before it has passed it on. After this much silence, all is taken to have
+/// come.
+const SILENCE: Duration = Duration::from_millis(250);
+/// How long a program that goes on printing is waited for.
+const LINGER: Duration = Duration::from_secs(1);
+
+/// Some output, and how long after the start it came.
+type Piece = (Duration, Vec<u8>);
+
+/// A recording that is under way; see [`Pane::record`].
+///
+/// Dropping it stops it at once. The file is then whole, but may lack the latest output.
+#[derive(Debug)]
+#[must_use = "a recording stops when it is dropped"]
+pub struct Recording {
+    pane: Pane,
+    stop: Arc<OnceLock<Stop>>,
+    threads: Vec<JoinHandle<Result<()>>>,
+}
+
+/// When to stop listening, unless the output ends first.
+#[derive(Debug)]
+struct Stop {
+    at_the_latest: Deadline<'static>,
+    after_silence: Duration,
+}
+
+impl Pane {
+    /// Records what the pane's program prints from now on, with its times and each change of size.
+    /// Needs the `screen` feature.
+    ///
+    /// The file is in asciicast's version 2, which `asciinema play` reads. It is on the caller's
+    /// machine, even with a launcher, and one that is there already is replaced. To record from the
+    /// first byte to the last, make the pane with [`held`](crate::Split::held) and
+    /// [`drain_on_exit`](crate::Split::drain_on_exit).
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::NewSession;
+    ///
+    /// let program = NewSession::new().argv(["echo", "hello"]).held().drain_on_exit();
+    /// let pane = server.new_session(program)?.pane;
+    /// let file = server.dir().join("hello.cast");
+    ///
+    /// let recording = pane.record(&file)?;
+    /// pane.release()?;
+    /// pane.wait_for_exit(patience)?;
+    /// recording.finish()?;
+    /// assert!(std::fs::read_to_string(file)?.contains(r#","o","hello"#));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`watch`](Self::watch), and [`Io`](Error::Io) if the file cannot be written.
+    #[doc(alias = "asciinema", alias = "asciicast")]
+    pub fn record(&self, file: impl AsRef<Path>) -> Result<Recording> {
+        let watch = self.watch()?;
+        let start = Instant::now();
+        let gauge = Gauge::new(self)?;
+        let file = OwnFile::create(file.as_ref())?;
+        let cast = Cast::begin(file, gauge.size, self.daemon.tmux().timeout)?;
+
+        let mut recording = Recording {
+            pane: self.clone(),
+            stop: Arc::default(),
+            threads: Vec::new(),
+        };
+        let (sender, receiver) = mpsc::sync_channel(BACKLOG);
+        let stop = recording.stop.clone();
+        recording.spawn(move || listen(watch, start, &stop, &sender))?;
+        recording.spawn(move || write(cast, gauge, start, &receiver))?;
+        Ok(recording)
+    }
+}
+
+impl Recording {
+    /// Waits for the output that is on its way, and ends the recording.
+    ///
+    /// If the program has ended, that is all of its output. Otherwise it is what comes until the
+    /// pane has been silent for a quarter of a second, or for a second at most.
+    ///
+    /// # Errors
+    /// The error that stopped the recording early, such as [`Io`](Error::Io) for a full disk or
+    /// [`Gap`](Error::Gap) for one that was too slow. The file has all that came before it.
+    pub fn finish(mut self) -> Result<()> {
+        let asked = Instant::now();
+        let has_ended = match self.pane.info() {
+            Err(error) if error.is_gone() => true,
+            info => info?.dead,
+        };
+        // The output has the same way to come as that answer had.
+        let way = asked.elapsed();
+        self.stop(if has_ended {
+            Stop {
+                at_the_latest: Deadline::after(self.pane.daemon.tmux().timeout),
+                after_silence: Duration::MAX,
+            }
+        } else {
+            Stop {
+                at_the_latest: Deadline::after(LINGER + way),
+                after_silence: SILENCE + way,
+            }
+        })
+    }
+
+    fn spawn(&mut self, work: impl FnOnce() -> Result<()> + Send + 'static) -> Result<()> {
+        let thread = thread::Builder::new()
+            .name("tmuxkit-record".into())
+            .spawn(work);
+        let thread = thread.map_err(|error| Error::io("start a recording's thread", error))?;
+        self.threads.push(thread);
+        Ok(())
+    }
+
+    fn stop(&mut self, stop: Stop) -> Result<()> {
+        self.stop.get_or_init(|| stop);
+        let panicked = |_| Error::io("go on recording", io::Error::other("the thread panicked"));
+        let ends = self
+            .threads
+            .drain(..)
+            .map(|thread| thread.join().map_err(panicked)?);
+        ends.collect::<Vec<_>>().into_iter().collect()
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        let _ = self.stop(Stop {
+            at_the_latest: Deadline::after(Duration::ZERO),
+            after_silence: Duration::ZERO,
+        });
+    }
+}
+
+fn listen(
+    mut watch: PaneWatch,
+    start: Instant,
+    stop: &OnceLock<Stop>,
+    pieces: &SyncSender<Piece>,
+) -> Result<()> {
+    let mut heard = Instant::now();
+    loop {
+        match watch.recv_timeout(TICK) {
+            Ok(Some(bytes)) => {
+                // If the other thread has ended, it has the reason.
+                if pieces.send((start.elapsed(), bytes)).is_err() {
+                    return Ok(());
+                }
+                heard = Instant::now();
+            }
+            Err(Error::WaitTimedOut { .. }) => {}
+            ended => return ended.map(drop),
+        }
+        if let Some(Stop {
+            at_the_latest,
+            after_silence,
+        }) = stop.get()
+            && (at_the_latest.passed()
+                || heard.elapsed().min(at_the_latest.elapsed()) >= *after_silence)
+        {
+            return Ok(());
+        }
+    }
+}
+
+fn write(mut cast: Cast, mut gauge: Gauge, start: Instant, pieces: &Receiver<Piece>) -> Result<()> {
+    loop {
+        let batch: Vec<Piece> = match pieces.recv_timeout(TICK) {
+            Ok(first) => [first]
+                .into_iter()
+                .chain(pieces.try_iter().take(BACKLOG))
+                .collect(),
+            Err(RecvTimeoutError::Timeout) => Vec::new(),
+            Err(RecvTimeoutError::Disconnected) => return cast.end(),
+        };
+        let time = batch.first().map_or(start.elapsed(), |&(time, _)| time);
+        // The size is read after the output has come and written before it, so a program's answer
+        // to a new size is never played at the old one.
+        let change = gauge.change(!batch.is_empty());
+        if let Ok(Some(size)) = change {
+            cast.resize(time, size)?;
+        }
+        batch
+            .iter()
+            .try_for_each(|(time, bytes)| cast.output(*time, bytes))?;
+        change?;
+    }
+}

@@ -1,0 +1,81 @@
+//! Following the size of a pane's terminal.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use crate::base::error::{Error, Result};
+use crate::objects::pane::Pane;
+use crate::record::declare::row;
+
+/// A width and a height.
+pub(super) type Size = (u32, u32);
+
+/// How often tmux is asked while nothing is printed, if the terminal cannot be examined.
+const WHILE_QUIET: Duration = Duration::from_millis(250);
+
+row! {
+    Seat {
+        dead: bool = "pane_dead",
+        width: u32 = "pane_width",
+        height: u32 = "pane_height",
+        pid: Option<u32> = "pane_pid",
+        tty: Option<PathBuf> = "pane_tty",
+    }
+}
+
+/// Examines the terminal itself where that is cheap, and otherwise asks tmux.
+pub(super) struct Gauge {
+    pane: Pane,
+    seat: Seat,
+    asked: Instant,
+    pub size: Size,
+}
+
+impl Gauge {
+    pub fn new(pane: &Pane) -> Result<Self> {
+        let seat: Seat = pane.read()?;
+        let mut gauge = Self {
+            pane: pane.clone(),
+            size: (seat.width, seat.height),
+            seat,
+            asked: Instant::now(),
+        };
+        gauge.size = gauge.examine().unwrap_or(gauge.size);
+        Ok(gauge)
+    }
+
+    /// The new size, if it has changed. Output may be a program's answer to a change, so after
+    /// `has_output` it is always found out.
+    pub fn change(&mut self, has_output: bool) -> Result<Option<Size>> {
+        let before = self.size;
+        match self.examine() {
+            Some(size) => self.size = size,
+            None if has_output || self.asked.elapsed() > WHILE_QUIET => self.ask()?,
+            None => {}
+        }
+        Ok(Some(self.size).filter(|&size| size != before))
+    }
+
+    fn ask(&mut self) -> Result<()> {
+        match self.pane.read::<Seat>() {
+            Ok(seat) => {
+                self.seat = seat;
+                self.size = self
+                    .examine()
+                    .unwrap_or((self.seat.width, self.seat.height));
+            }
+            // Neither a pane that has gone nor a daemon that is stopped changes a size.
+            Err(error) if error.is_gone() || matches!(error, Error::Timeout { .. }) => {}
+            Err(error) => return Err(error),
+        }
+        self.asked = Instant::now();
+        Ok(())
+    }
+
+    /// Once its first process has gone, the terminal may be another pane's.
+    fn examine(&self) -> Option<Size> {
+        let host = Some(self.pane.daemon.host()).filter(|host| !host.is_far())?;
+        let size = host.terminal_size(self.seat.tty.as_ref()?)?;
+        (!self.seat.dead && host.process_exists(self.seat.pid?)).then_some(size)
+    }
+}
