@@ -19,8 +19,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-      # The tests need fish too. The other programs that they use come with the system.
-      - run: brew install tmux fish
+      # The tests need these too. The other programs that they use come with the system.
+      - run: brew install tmux fish fzf asciinema
       - run: cargo test --locked --all-features --no-fail-fast
       - run: cargo test --locked --all-features --no-fail-fast
         if: ${{ !cancelled() }}

@@ -31,6 +31,8 @@ mod query;
 mod remote;
 mod run;
 mod runner;
+#[cfg(feature = "screen")]
+mod screen;
 #[cfg(feature = "serde")]
 mod serde_forms;
 mod server;

@@ -47,6 +47,7 @@ shareable!(
     Channel,
     OutputCursor,
     Wait,
+    Input,
     WaitSet<u32>,
     Job,
     Token<Pane>,
@@ -59,3 +60,5 @@ shareable!(
     FormatWatch,
     TestServer
 );
+#[cfg(feature = "screen")]
+shareable!(Screen, Cell, Mouse, Recording);
