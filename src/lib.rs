@@ -152,12 +152,15 @@ pub use base::version::Version;
 pub use command::Command;
 pub use drive::stop::Process;
 pub use drive::wait_set::{Done, WaitSet};
-pub use drive::{Exit, Found, Input, Job, NewOutput, OutputCursor, Run, RunOutput, Wait};
+pub use drive::{
+    Exit, Found, Input, Job, NewOutput, OutputCursor, PaneDetails, Run, RunOutput, Wait,
+};
 pub use host::{CallerIdentity, Launcher, Relation, Signal};
 pub use objects::buffer::{BufferInfo, Buffers};
 pub use objects::channel::Channel;
-pub use objects::client::{Client, ClientInfo, Popup};
+pub use objects::client::{Border, Client, ClientInfo, Popup};
 pub use objects::name::safe_name;
+pub use objects::new_pane::NewPane;
 pub use objects::pane::{
     Capture, Chooser, CopyAction, Direction, Float, Pane, PaneInfo, Placement, Resize, Size, Split,
 };
@@ -165,7 +168,7 @@ pub use objects::program::Respawn;
 pub use objects::server::{
     Access, AccessRule, Server, ServerBuilder, ServerInfo, ServerStatus, current_pane,
 };
-pub use objects::session::{NewSession, Session, SessionInfo};
+pub use objects::session::{Attach, NewSession, Session, SessionInfo};
 pub use objects::settings::{
     Binding, BindingInfo, Bindings, EnvValue, Environment, FromOption, HookInfo, Hooks, Options,
     ToOption,
@@ -173,7 +176,8 @@ pub use objects::settings::{
 pub use objects::spawn::Created;
 pub use objects::token::{Resumable, Token};
 pub use objects::window::{
-    Layout, LayoutTree, Linked, NamedLayout, NewWindow, Position, Window, WindowInfo, Winlink,
+    Layout, LayoutTree, LinkFlags, Linked, NamedLayout, NewWindow, Position, Window, WindowInfo,
+    Winlink,
 };
 pub use query::snapshot::Snapshot;
 pub use query::{LocalPart, Plan, Pushdown, Query, Record};

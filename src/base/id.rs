@@ -17,6 +17,12 @@ macro_rules! id {
             /// The character that every id of this kind starts with.
             pub(crate) const SIGIL: u8 = $sigil.as_bytes()[0];
 
+            /// Returns the number that follows the id's sign.
+            #[must_use]
+            pub fn number(self) -> u32 {
+                self.0
+            }
+
             pub(crate) fn from_bytes(text: &[u8]) -> Option<Self> {
                 digits(text.strip_prefix($sigil.as_bytes())?).map(Self)
             }

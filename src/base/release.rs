@@ -67,13 +67,16 @@ impl Since {
     /// From here two flags in a row do not share a cell.
     #[cfg(feature = "screen")]
     pub const FLAGS_IN_PAIRS: Self = Self::new("flags in pairs", Number::new(3, 7));
+    /// With a newer ncurses, 3.2a dies of writing to a terminal's clipboard.
+    pub const CLIPBOARD: Self = Self::new("setting the clipboard", Number::new(3, 3));
     pub const PROMPT_HISTORY: Self = Self::new("prompt history", Number::new(3, 3));
     pub const ACCESS_LIST: Self = Self::new("the access list", Number::new(3, 3)).in_openbsd(7, 2);
     /// 3.2a does not tell the directory in which it would respawn a pane.
     pub const START_PATH: Self = Self::new("pane_start_path", Number::new(3, 3)).in_openbsd(7, 2);
     /// From here `resize-pane -y` allows for the row that `pane-border-status` takes.
     pub const RESIZE_PAST_STATUS: Self = Self::new("resizing past a status", Number::new(3, 3));
-    pub const POPUP_DETAILS: Self = Self::new("a popup's title or environment", Number::new(3, 3));
+    pub const POPUP_DETAILS: Self =
+        Self::new("a popup's title, border or environment", Number::new(3, 3));
     /// From here `capture-pane -N` pads rows unless given `-T`.
     pub const CAPTURE_TRIM: Self = Self::new("capture-pane -T", Number::new(3, 4)).in_openbsd(7, 3);
     /// From here to `EXACT_OUTPUT`, printed control and invalid bytes are escaped irreversibly.

@@ -1,6 +1,6 @@
 //! Text from tmux, which may hold any bytes.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::ffi::OsStr;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
@@ -48,6 +48,12 @@ impl Text {
         str::from_utf8(&self.0).ok()
     }
 
+    /// Returns the number of bytes.
+    #[must_use]
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// Returns whether the text has no bytes.
     #[must_use]
     pub fn is_empty(&self) -> bool {
@@ -58,6 +64,18 @@ impl Text {
     #[must_use]
     pub fn contains(&self, needle: impl AsRef<OsStr>) -> bool {
         self.0.contains_str(needle.as_ref().as_bytes())
+    }
+
+    /// Returns whether the text starts with `prefix`, byte for byte.
+    #[must_use]
+    pub fn starts_with(&self, prefix: impl AsRef<OsStr>) -> bool {
+        self.0.starts_with(prefix.as_ref().as_bytes())
+    }
+
+    /// Returns whether the text ends with `suffix`, byte for byte.
+    #[must_use]
+    pub fn ends_with(&self, suffix: impl AsRef<OsStr>) -> bool {
+        self.0.ends_with(suffix.as_ref().as_bytes())
     }
 
     /// Returns the text without ASCII white space, such as a last line feed, at either end.
@@ -113,6 +131,13 @@ impl AsRef<Path> for Text {
 
 impl AsRef<[u8]> for Text {
     fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// A map whose keys are `Text` can be asked with bytes, as in `map.get("PATH".as_bytes())`.
+impl Borrow<[u8]> for Text {
+    fn borrow(&self) -> &[u8] {
         &self.0
     }
 }

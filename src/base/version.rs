@@ -48,6 +48,19 @@ pub struct Version {
 }
 
 impl Version {
+    /// Returns the number before the dot, of the release that this counts as. For `master` that is
+    /// `u32::MAX`.
+    #[must_use]
+    pub fn major(&self) -> u32 {
+        self.number.major
+    }
+
+    /// Returns the number after the dot, of the release that this counts as.
+    #[must_use]
+    pub fn minor(&self) -> u32 {
+        self.number.minor
+    }
+
     /// The version that tmux's own name for it, such as `3.3a`, stands for.
     pub(crate) fn from_name(name: &str) -> Option<Self> {
         Some(Self {

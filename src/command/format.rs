@@ -136,6 +136,10 @@ impl Format {
         Self::apply("e|>=", [self, other.into()])
     }
 
+    pub fn plus(self, other: impl Into<Self>) -> Self {
+        Self::apply("e|+", [self, other.into()])
+    }
+
     pub fn times(self, other: impl Into<Self>) -> Self {
         Self::apply("e|*", [self, other.into()])
     }

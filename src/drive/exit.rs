@@ -1,6 +1,7 @@
 //! How a pane's program ended.
 
 use std::fmt;
+use std::str::FromStr;
 use std::time::Duration;
 
 use crate::base::deadline::{Deadline, Pace};
@@ -10,7 +11,8 @@ use crate::command::Command;
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
 
-/// How a pane's program ended.
+/// How a pane's program ended. It displays as `exit status 3`, `signal 9` or `unknown status`, and
+/// parses from the same.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Exit {
@@ -38,6 +40,24 @@ impl fmt::Display for Exit {
             Self::Signal(signal) => write!(f, "signal {signal}"),
             Self::Unknown => f.write_str("unknown status"),
         }
+    }
+}
+
+impl FromStr for Exit {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let lower = text.to_ascii_lowercase();
+        let exit = match lower.split_whitespace().collect::<Vec<_>>()[..] {
+            ["exit", "status", code] => code.parse().ok().map(Self::Code),
+            ["signal", signal] => signal.parse().ok().map(Self::Signal),
+            ["unknown", "status"] => Some(Self::Unknown),
+            _ => None,
+        };
+        exit.ok_or_else(|| {
+            let reason = format!("{text:?} is not `exit status N`, `signal N` or `unknown status`");
+            Error::invalid("exit", reason)
+        })
     }
 }
 
@@ -74,7 +94,7 @@ fn signal_number(signal: &Text) -> Option<i32> {
 
 impl Ending {
     /// How the program ended, if tmux knows that yet.
-    fn exit(&self) -> Option<Exit> {
+    pub fn exit(&self) -> Option<Exit> {
         if !self.dead {
             return None;
         }

@@ -1,6 +1,7 @@
 //! Driving the program in a pane: typing at it, waiting for it, and running commands in its shell.
 
 mod cursor;
+mod details;
 mod exit;
 mod grid;
 mod input;
@@ -12,6 +13,7 @@ mod wait;
 pub(crate) mod wait_set;
 
 pub use cursor::{NewOutput, OutputCursor};
+pub use details::PaneDetails;
 pub use exit::Exit;
 pub use input::Input;
 pub use run::{Job, Run, RunOutput};

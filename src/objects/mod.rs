@@ -6,6 +6,7 @@ pub(crate) mod client;
 pub(crate) mod expand;
 pub(crate) mod handle;
 pub(crate) mod name;
+pub(crate) mod new_pane;
 pub(crate) mod pane;
 pub(crate) mod program;
 pub(crate) mod protect;

@@ -147,6 +147,8 @@ macro_rules! supervision_options {
                 self.keep_on_exit()
             }
         }
+
+        $crate::objects::new_pane::implement!($name);
     };
 }
 pub(crate) use supervision_options;

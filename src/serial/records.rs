@@ -3,11 +3,13 @@
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::scalar::Scalar;
+use crate::drive::PaneDetails;
 use crate::objects::client::ClientInfo;
 use crate::objects::pane::PaneInfo;
 use crate::objects::session::SessionInfo;
-use crate::objects::window::{Linked, WindowInfo, Winlink};
+use crate::objects::window::{LinkFlags, Linked, WindowInfo, Winlink};
 use crate::query::snapshot::Snapshot;
+use crate::record::column::FieldType;
 use crate::record::selection::Selection;
 use crate::record::table::Table;
 
@@ -58,10 +60,41 @@ impl Serialize for Winlink {
 
 impl<T: Serialize> Serialize for Linked<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(3))?;
+        let mut map = serializer.serialize_map(Some(4))?;
         map.serialize_entry("link", &self.link)?;
         map.serialize_entry("session_name", &self.session_name)?;
+        map.serialize_entry("flags", &self.flags)?;
         map.serialize_entry("record", &self.record)?;
+        map.end()
+    }
+}
+
+impl Serialize for LinkFlags {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map([
+            ("current", self.current),
+            ("last", self.last),
+            ("bell", self.bell),
+            ("activity", self.activity),
+            ("silence", self.silence),
+        ])
+    }
+}
+
+impl Serialize for PaneDetails {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(11))?;
+        map.serialize_entry("pane", &self.pane.id())?;
+        map.serialize_entry("tty", &Scalar::from(&self.tty.value()))?;
+        map.serialize_entry("start_command", &self.start_command)?;
+        map.serialize_entry("start_path", &Scalar::from(&self.start_path.value()))?;
+        map.serialize_entry("exit", &self.exit)?;
+        map.serialize_entry("cursor_row", &self.cursor_row)?;
+        map.serialize_entry("cursor_column", &self.cursor_column)?;
+        map.serialize_entry("history_size", &self.history_size)?;
+        map.serialize_entry("alternate", &self.alternate)?;
+        map.serialize_entry("last", &self.last)?;
+        map.serialize_entry("marked", &self.marked)?;
         map.end()
     }
 }

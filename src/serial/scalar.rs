@@ -1,4 +1,4 @@
-//! The forms of single values: a field's value, text, ids and tokens.
+//! The forms of single values: a field's value, text, ids, keys, exits, layouts and tokens.
 
 use std::borrow::Cow;
 
@@ -6,8 +6,11 @@ use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::base::id::{PaneId, SessionId, WindowId};
+use crate::base::key::Key;
 use crate::base::text::Text;
+use crate::drive::Exit;
 use crate::objects::token::{Resumable, Token};
+use crate::objects::window::{Layout, NamedLayout};
 use crate::record::column::Value;
 
 /// A field's value. Text that is not UTF-8 is `{"bytes": [...]}`.
@@ -67,22 +70,23 @@ impl<'de> Deserialize<'de> for Text {
     }
 }
 
-macro_rules! ids {
-    ($($id:ident),*) => {$(
-        impl Serialize for $id {
+/// Each of these is the string that it displays as.
+macro_rules! as_strings {
+    ($($type:ident),*) => {$(
+        impl Serialize for $type {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.collect_str(self)
             }
         }
 
-        impl<'de> Deserialize<'de> for $id {
+        impl<'de> Deserialize<'de> for $type {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
             }
         }
     )*};
 }
-ids!(SessionId, WindowId, PaneId);
+as_strings!(SessionId, WindowId, PaneId, Key, Exit, Layout, NamedLayout);
 
 impl<T: Resumable> Serialize for Token<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -54,6 +54,10 @@ fn a_client_is_described() -> Outcome {
     assert_eq!(info.pane, made.pane);
     assert_eq!(info.width, Some(100));
     assert!(!info.is_watcher());
+    assert_eq!(info.tty, terminal.screen.details()?.tty);
+    assert_eq!(info.key_table, "root");
+    terminal.screen.send_keys([Key::Ctrl('b')])?;
+    eventually!(terminal.client.info()?.key_table == "prefix");
     Ok(())
 }
 
@@ -288,6 +292,122 @@ fn attach_takes_the_terminal_outside_and_switches_inside() -> Outcome {
     let child = || {
         let server = builder().socket_path(env::var("SOCKET")?).build()?;
         Ok(server.session_named(env::var("SESSION")?)?.attach()?)
+    };
+    with_child(parent, child)
+}
+
+#[test]
+fn a_client_is_switched_to_a_window_or_a_pane() -> Outcome {
+    let (server, made, terminal) = attached()?;
+    let other = server.new_session("other")?;
+    let shared = other.session.new_window("shared")?;
+    shared.window.link_into(&made.session, Position::Free)?;
+    let place = || terminal.client.info().map(|info| (info.session, info.pane));
+    terminal.client.switch_to_window(&shared.window)?;
+    assert_eq!(place()?, (made.session, shared.pane));
+
+    let right = other.pane.split(Direction::Right)?;
+    terminal.client.switch_to_pane(&right)?;
+    assert_eq!(place()?, (other.session, right.clone()));
+    right.kill()?;
+    fails!(terminal.client.switch_to_pane(&right), NotFound);
+    Ok(())
+}
+
+#[test]
+fn a_popup_has_its_place_and_its_border() -> Outcome {
+    let (server, _, terminal) = attached()?;
+    let options = Popup::new()
+        .size(Size::Cells(6), Size::Cells(3))
+        .at(4, 2)
+        .shell("printf box; exec cat");
+    fails!(terminal.client.popup(options.clone(), SHORT), WaitTimedOut);
+    terminal.until_shown("box")?;
+    let row = terminal
+        .screen
+        .capture_with(Capture::new().rows(3..4))?
+        .to_string();
+    assert_eq!(
+        row.chars().position(|letter| letter == 'b'),
+        Some(5),
+        "{row}"
+    );
+
+    let bordered = terminal.client.popup(options.border(Border::Simple), SHORT);
+    if is_since(&server, "3.3")? {
+        fails!(bordered, WaitTimedOut);
+        terminal.until_shown("    +----+")
+    } else {
+        fails!(bordered, Unsupported);
+        Ok(())
+    }
+}
+
+#[test]
+fn a_buffer_reaches_the_terminals_clipboard_or_is_refused() -> Outcome {
+    let (server, made, plain) = attached()?;
+    server.buffers().set("note", "é #{pid}\n")?;
+    if is_since(&server, "3.3")? {
+        assert_contains(
+            fails!(plain.client.copy_to_clipboard("note"), InvalidInput),
+            "clipboard",
+        );
+        server.cmd(command([
+            "set-option",
+            "-sa",
+            "terminal-features",
+            "*:clipboard",
+        ]))?;
+        plain.client.detach()?;
+        eventually!(server.clients()?.is_empty());
+        let terminal = attach(&made.session)?;
+        // The terminal is a tmux too, which then makes a buffer of what it is sent.
+        let outer = terminal.screen.server();
+        outer.options().set("set-clipboard", "on")?;
+        fails!(terminal.client.copy_to_clipboard("missing"), NotFound);
+        terminal.client.copy_to_clipboard("note")?;
+        eventually!(!outer.buffers().list()?.is_empty());
+        assert_eq!(
+            outer.buffers().get(&outer.buffers().list()?[0].name)?,
+            "é #{pid}\n"
+        );
+    } else {
+        fails!(plain.client.copy_to_clipboard("note"), Unsupported);
+    }
+    assert_eq!(server.buffers().list()?.len(), 1);
+    Ok(())
+}
+
+#[test]
+fn a_client_attaches_read_only_and_alone() -> Outcome {
+    skip_if_far!("the caller runs in a pane");
+    let parent = |child: &mut process::Command| {
+        let (server, made, earlier) = attached()?;
+        let (_outer, outside) = session()?;
+        let args = child.get_args().map(quote).collect::<Vec<_>>().join(" ");
+        let variables = format!("{CHILD_VARIABLE}=1 SOCKET={}", quote(server.socket_path()));
+        let line = format!(
+            "TERM=screen {variables} {} {args}",
+            quote(child.get_program())
+        );
+
+        let inside = made.pane.run(format!("{line} 2>&1"))?;
+        assert_contains(inside.output, "inside the same server");
+        outside.pane.respawn(Respawn::new().shell(line))?;
+        eventually!(
+            server
+                .clients()?
+                .one()
+                .is_ok_and(|only| only.client != earlier.client)
+        );
+        assert!(server.clients()?.one()?.read_only);
+        Ok(())
+    };
+    let child = || {
+        let server = builder().socket_path(env::var("SOCKET")?).build()?;
+        Ok(server
+            .session_named("main")?
+            .attach_with(Attach::new().read_only().alone())?)
     };
     with_child(parent, child)
 }

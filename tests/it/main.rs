@@ -14,6 +14,7 @@ mod clients;
 mod crashes;
 mod create;
 mod data;
+mod details;
 mod differential;
 mod events;
 mod examples;
@@ -24,6 +25,7 @@ mod input;
 mod layouts;
 mod lived_in;
 mod location;
+mod manners;
 mod parsers;
 mod paused;
 mod protect;
@@ -31,6 +33,8 @@ mod query;
 mod remote;
 mod run;
 mod runner;
+#[cfg(feature = "serde")]
+mod save_restore;
 #[cfg(feature = "screen")]
 mod screen;
 #[cfg(feature = "serde")]

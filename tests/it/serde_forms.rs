@@ -103,3 +103,24 @@ fn records_and_snapshots_keep_their_stored_form() -> Outcome {
     assert_eq!(rows[0]["record"]["name"], "w");
     Ok(())
 }
+
+#[test]
+fn keys_exits_and_layouts_are_stored_as_their_text() -> Outcome {
+    let layout = LayoutTree::Pane.fit(80, 24)?;
+    let values = (Key::Left.ctrl(), Exit::Code(3), NamedLayout::Tiled, layout);
+    let stored = json!(["C-Left", "exit status 3", "tiled", "b25d,80x24,0,0,0"]);
+    assert_eq!(to_value(&values)?, stored);
+    assert_eq!(
+        from_value::<(Key, Exit, NamedLayout, Layout)>(stored)?,
+        values
+    );
+
+    let (server, made) = session()?;
+    assert_eq!(to_value(server.windows()?)?[0]["flags"]["current"], true);
+    let details = to_value(made.pane.details()?)?;
+    assert_eq!(
+        [&details["pane"], &details["exit"]],
+        [&json!("%0"), &json!(null)]
+    );
+    Ok(())
+}

@@ -13,8 +13,6 @@ use crate::base::release::Since;
 use crate::base::text::{Text, digits};
 use crate::command::{Command, escape, format, refuse_if, unique};
 use crate::objects::expand::{exact, take_variable};
-use crate::objects::pane::Size;
-use crate::objects::program::{Program, program_options};
 
 /// How many of a menu's items get a digit as their key.
 const NUMBERED_ITEMS: usize = 9;
@@ -28,113 +26,12 @@ const OPEN: &str = "open";
 /// What tmux replaces, in a prompt's command, with the quoted text that was typed.
 const TYPED: &str = "%%%";
 
-/// A program in a box over a client's screen; see [`Client::popup`]. The default is a shell.
-///
-/// ```
-/// use tmuxkit::{Popup, Size};
-///
-/// let editor = Popup::new()
-///     .title("Notes")
-///     .size(Size::Percent(80), Size::Cells(20))
-///     .argv(["vi", "notes.txt"]);
-/// # Ok::<(), tmuxkit::Error>(())
-/// ```
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Popup {
-    title: Option<OsString>,
-    size: Option<(Size, Size)>,
-    program: Program,
-}
-
-impl Popup {
-    /// Describes a shell in a box of half the screen's width and height.
-    #[must_use]
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Sets the title in the popup's border.
-    #[must_use]
-    pub fn title(self, title: impl AsRef<OsStr>) -> Self {
-        Self {
-            title: Some(title.as_ref().into()),
-            ..self
-        }
-    }
-
-    /// Sets the popup's width and height, border included.
-    #[must_use]
-    pub fn size(self, width: Size, height: Size) -> Self {
-        Self {
-            size: Some((width, height)),
-            ..self
-        }
-    }
-}
-
-program_options!(Popup);
-
 /// Escapes text that tmux expands as a format and then draws.
-fn label(text: &OsStr) -> OsString {
+pub(super) fn label(text: &OsStr) -> OsString {
     escape::literal(escape::drawn(text))
 }
 
 impl Client {
-    /// Runs a program in a popup until it ends, and returns its exit status. Any popup or menu that
-    /// is already open on the client is closed first.
-    ///
-    /// ```
-    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
-    /// use std::time::Duration;
-    ///
-    /// use tmuxkit::Popup;
-    ///
-    /// let editor = Popup::new().argv(["vi", "notes.txt"]);
-    /// let status = client.popup(editor, Duration::from_secs(600))?;
-    /// println!("the editor ended with status {status}");
-    /// # Ok(()) }
-    /// ```
-    ///
-    /// # Errors
-    /// The [usual errors](Error); [`WaitTimedOut`](Error::WaitTimedOut), which leaves the popup
-    /// open; [`Unsupported`](Error::Unsupported) on 3.2a for a title or an environment.
-    #[doc(alias = "display-popup")]
-    pub fn popup(&self, popup: Popup, timeout: Duration) -> Result<i32> {
-        let Popup {
-            title,
-            size,
-            program,
-        } = popup;
-        if title.is_some() || !program.env.is_empty() {
-            self.daemon.require(Since::POPUP_DETAILS)?;
-        }
-        let mut command = self
-            .command("display-popup", "-c")
-            .arg("-E")
-            .opt("-T", title.as_deref().map(label));
-        if let Some((width, height)) = size {
-            command = command.args(["-w", &width.argument()?, "-h", &height.argument()?]);
-        }
-        let dir = program.checked_dir(self.daemon.host())?;
-        let command = command.opt("-d", dir.map(escape::literal));
-        let command = program.finish(command)?;
-        // With another popup or a menu open, tmux would do nothing and report success.
-        self.call()?
-            .timeout(timeout)
-            .support(self.close_command())
-            .then(command)
-            .status()
-            .map_err(|error| self.unanswered(error))
-    }
-
-    /// Closes the popup or menu that is open on the client, if there is one.
-    ///
-    /// # Errors
-    /// The [usual errors](Error).
-    pub fn close_popup(&self) -> Result<()> {
-        self.call()?.then(self.close_command()).run()
-    }
-
     /// Shows a menu on the client, and returns the position of the chosen item, counted from 0.
     ///
     /// The result is `None` if the menu is dismissed or does not fit the screen. The keys `1` to
@@ -311,7 +208,7 @@ impl Client {
     }
 
     /// Builds the command that closes the client's popup or menu.
-    fn close_command(&self) -> Command {
+    pub(super) fn close_command(&self) -> Command {
         self.command("display-popup", "-c").arg("-C")
     }
 
@@ -322,7 +219,7 @@ impl Client {
     }
 
     /// Reports an invocation that timed out as a wait for the person that timed out.
-    fn unanswered(&self, error: Error) -> Error {
+    pub(super) fn unanswered(&self, error: Error) -> Error {
         match error {
             Error::Timeout { after, .. } => self.no_answer(after),
             error => error,

@@ -1,9 +1,12 @@
 //! Attached clients.
 
+mod clipboard;
 mod dialog;
+mod popup;
 
 use std::ffi::OsStr;
 use std::fmt;
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use bstr::ByteSlice;
@@ -22,7 +25,7 @@ use crate::record::declare::record;
 use crate::record::filter::IntoValue;
 use crate::record::table::Described;
 use crate::transport::control;
-pub use dialog::Popup;
+pub use popup::{Border, Popup};
 
 /// A terminal, or a control program, attached to a session. Get one from [`Server::clients`].
 ///
@@ -77,6 +80,10 @@ record! {
         created: SystemTime = "client_created",
         /// When a key was last pressed in the client.
         activity: SystemTime = "client_activity",
+        /// The client's terminal, if it has one.
+        tty: Option<PathBuf> = "client_tty",
+        /// The table in which its next key is looked up, such as `root` or `prefix`.
+        key_table: Text = "client_key_table",
     }
 }
 
@@ -164,6 +171,51 @@ impl Client {
             .command("switch-client", "-c")
             .args(["-t", &session.id().to_string()]);
         self.call()?.then(switch).run()
+    }
+
+    /// Shows a window on the client, by making it its session's current window. The client stays in
+    /// its own session if that has the window.
+    ///
+    /// # Errors
+    /// As [`switch_to`](Self::switch_to).
+    #[doc(alias = "switch-client")]
+    pub fn switch_to_window(&self, window: &Window) -> Result<()> {
+        self.daemon.require_same(&window.daemon)?;
+        self.switch_within(window, "")
+    }
+
+    /// As [`switch_to_window`](Self::switch_to_window) for the pane's window, and makes the pane
+    /// active.
+    ///
+    /// ```
+    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
+    /// use tmuxkit::PaneInfo;
+    ///
+    /// let editor = client.server().query(PaneInfo::command().eq("vim"))?.into_one()?;
+    /// client.switch_to_pane(&editor.pane)?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// As [`switch_to`](Self::switch_to).
+    #[doc(alias = "switch-client")]
+    pub fn switch_to_pane(&self, pane: &Pane) -> Result<()> {
+        self.daemon.require_same(&pane.daemon)?;
+        self.switch_within(&pane.window()?, &format!(".{pane}"))
+    }
+
+    /// Switches to `window`. `pane` is the end of the target.
+    fn switch_within(&self, window: &Window, pane: &str) -> Result<()> {
+        let own = self.info()?.session;
+        let links = window.links()?;
+        let link = links
+            .iter()
+            .find(|link| link.session == own)
+            .or(links.first());
+        let link = link.ok_or_else(|| Error::not_found(Kind::Window, window))?;
+        let target = format!("{}:{window}{pane}", link.session);
+        self.daemon
+            .run(self.command("switch-client", "-c").args(["-t", &target]))
     }
 
     /// Detaches the client. Its session keeps running.

@@ -124,33 +124,25 @@ impl Pane {
         })
     }
 
-    /// Makes the pane active and fills the window with it, until
-    /// [`Window::unzoom`](crate::Window::unzoom) is called.
+    /// Gives the pane and its neighbours in the same row or column equal sizes. If they have those
+    /// already, it evens out the next larger part of the layout.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
-    /// # let work = server.new_session("work")?;
-    /// let right = work.pane.split(tmuxkit::Direction::Right)?;
-    /// right.zoom()?;
-    /// assert_eq!(right.info()?.width, work.window.info()?.width);
+    /// # let pane = server.new_session(tmuxkit::NewSession::new().size(81, 24))?.pane;
+    /// use tmuxkit::{Direction, Split};
+    ///
+    /// pane.split(Split::new(Direction::Right).cells(10))?.even_out()?;
+    /// assert_eq!(pane.info()?.width, 40);
     /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     ///
     /// # Errors
-    /// The [usual errors](Error), and
-    /// [`Unsupported`](Error::Unsupported) from 3.7 if the window has a floating pane.
-    pub fn zoom(&self) -> Result<()> {
-        // tmux only has a toggle.
-        let toggle = self.command("resize-pane").arg("-Z");
-        // A pane that is alone fills its window already, and tmux does not zoom it.
-        let is_split = variable("window_panes").greater_than(1);
-        let zoom = self.when(
-            is_split.and(variable("window_zoomed_flag").negated()),
-            toggle,
-        )?;
+    /// As [`zoom`](Self::zoom).
+    #[doc(alias = "select-layout")]
+    pub fn even_out(&self) -> Result<()> {
         self.rearranging()?
-            .then(self.command("select-pane"))
-            .remedy([zoom])
+            .then(self.command("select-layout").arg("-E"))
             .run()
     }
 
@@ -313,13 +305,13 @@ impl Pane {
     }
 
     /// Starts a call that will move the panes of this pane's window.
-    fn rearranging(&self) -> Result<Call<'_>> {
+    pub(super) fn rearranging(&self) -> Result<Call<'_>> {
         let guard = quirks::refuse_rearranging_floats(&self.daemon, &self.target())?;
         Ok(self.daemon.call().guard(guard))
     }
 
     /// Runs `command` only if `condition` holds for this pane.
-    fn when(&self, condition: Format, command: Command) -> Result<Remedy> {
+    pub(super) fn when(&self, condition: Format, command: Command) -> Result<Remedy> {
         Remedy::new(&self.target(), condition, command)
     }
 }

@@ -4,7 +4,7 @@ use super::{Pane, Size};
 use crate::base::error::Result;
 use crate::base::release::Since;
 use crate::command::Failure;
-use crate::objects::program::{Program, program_options};
+use crate::objects::program::{Program, program_options, supervision_options};
 use crate::objects::{quirks, spawn};
 
 /// The width and height that tmux gives a floating pane unless it is told others.
@@ -66,6 +66,7 @@ impl Float {
 }
 
 program_options!(Float, keep_on_exit);
+supervision_options!(Float, Pane, "pane");
 
 impl Pane {
     /// Makes a pane that floats above this pane's window, and returns it. Any zoom in the window

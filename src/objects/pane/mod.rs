@@ -7,6 +7,7 @@ mod margin;
 mod mode;
 mod pipe;
 mod split;
+mod zoom;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;

@@ -7,6 +7,7 @@ use super::{Pane, Resize};
 use crate::base::error::{Error, Result};
 use crate::command::Command;
 use crate::objects::program::{Program, program_options, supervision_options};
+use crate::objects::window::WindowInfo;
 use crate::objects::{quirks, spawn};
 
 /// A side of a pane.
@@ -119,6 +120,7 @@ pub struct Placement {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Split {
     placement: Placement,
+    keep_zoom: bool,
     program: Program,
 }
 
@@ -220,6 +222,7 @@ impl Split {
     pub fn new(direction: Direction) -> Self {
         Self {
             placement: Placement::new(direction),
+            keep_zoom: false,
             program: Program::default(),
         }
     }
@@ -252,6 +255,13 @@ impl Split {
         self.placement = self.placement.select();
         self
     }
+
+    /// Leaves a zoomed window zoomed, on its active pane. Otherwise a split ends the zoom.
+    #[must_use]
+    pub fn keep_zoom(mut self) -> Self {
+        self.keep_zoom = true;
+        self
+    }
 }
 
 program_options!(Split, keep_on_exit);
@@ -282,7 +292,13 @@ impl Pane {
     /// From 3.8, [`Unsupported`](Error::Unsupported) if the window has a floating pane.
     #[doc(alias = "split-window")]
     pub fn split(&self, options: impl Into<Split>) -> Result<Self> {
-        let Split { placement, program } = options.into();
+        let Split {
+            placement,
+            keep_zoom,
+            program,
+        } = options.into();
+        // tmux's own flag also zooms a window that was not zoomed.
+        let zooms = keep_zoom && self.read::<WindowInfo>()?.zoomed;
         spawn::dir::require_usable(&self.daemon)?;
         let start = || {
             Ok(self
@@ -291,7 +307,8 @@ impl Pane {
                 .guard(quirks::refuse_splitting_floats(self)?))
         };
         self.allowing_for(placement.margin(), start, |call, margin| {
-            let command = placement.apply(self.command("split-window"), margin)?;
+            let command =
+                placement.apply(self.command("split-window").flag("-Z", zooms), margin)?;
             Ok(spawn::create(call, command, &program)?.pane)
         })
     }

@@ -10,6 +10,7 @@ mod shell;
 
 use std::ffi::OsStr;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -274,5 +275,21 @@ impl ServerBuilder {
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Server").field(&self.socket_path()).finish()
+    }
+}
+
+/// Servers are equal if they have the same socket path and are reached by the same launcher, or by
+/// none. Their other settings do not count.
+impl PartialEq for Server {
+    fn eq(&self, other: &Self) -> bool {
+        self.socket_path() == other.socket_path() && self.tmux.host().id() == other.tmux.host().id()
+    }
+}
+
+impl Eq for Server {}
+
+impl Hash for Server {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.socket_path().hash(state);
     }
 }

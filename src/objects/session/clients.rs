@@ -1,8 +1,41 @@
 //! Attaching a client to a session, and detaching or locking the clients that it has.
 
 use super::Session;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::command::{Command, Failure, Obstacle};
+
+/// How to attach; see [`Session::attach_with`].
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Attach {
+    read_only: bool,
+    alone: bool,
+}
+
+impl Attach {
+    /// Attaches as plain `tmux attach` does.
+    #[must_use]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lets the person look and detach, but not type.
+    #[must_use]
+    pub fn read_only(self) -> Self {
+        Self {
+            read_only: true,
+            ..self
+        }
+    }
+
+    /// Detaches the session's other clients.
+    #[must_use]
+    pub fn alone(self) -> Self {
+        Self {
+            alone: true,
+            ..self
+        }
+    }
+}
 
 impl Session {
     /// Shows the session to the person who runs this program.
@@ -17,24 +50,44 @@ impl Session {
     /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error); [`Tmux`](crate::Error::Tmux) if there is no terminal, or
+    /// The [usual errors](Error); [`Tmux`](Error::Tmux) if there is no terminal, or
     /// no client to switch.
     #[doc(alias = "attach-session", alias = "switch-client")]
     pub fn attach(&self) -> Result<()> {
+        self.attach_with(Attach::new())
+    }
+
+    /// As [`attach`](Self::attach), but read-only, or as the session's only client.
+    ///
+    /// ```no_run
+    /// let session = tmuxkit::Server::new()?.session_named("work")?;
+    /// session.attach_with(tmuxkit::Attach::new().read_only())?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`attach`](Self::attach). Either option gives [`InvalidInput`](Error::InvalidInput) inside
+    /// the same server, where no new client is made.
+    #[doc(alias = "attach-session")]
+    pub fn attach_with(&self, options: Attach) -> Result<()> {
         // The client says nothing useful of a missing daemon or session once it has the terminal.
         self.read::<Self>()?;
         let inside = self
             .daemon
             .host()
             .caller_is_inside(self.daemon.socket(), self.daemon.pid());
-        if inside {
-            self.daemon.run(self.command("switch-client"))
-        } else {
-            self.daemon
-                .call()
-                .then(self.command("attach-session"))
-                .interact()
+        if !inside {
+            let attach = self
+                .command("attach-session")
+                .flag("-r", options.read_only)
+                .flag("-d", options.alone);
+            return self.daemon.call().then(attach).interact();
         }
+        if options != Attach::new() {
+            let reason = "this program runs inside the same server, so it can only switch a client";
+            return Err(Error::invalid("options for attaching", reason));
+        }
+        self.daemon.run(self.command("switch-client"))
     }
 
     /// Detaches every client that is attached to the session. It does nothing if there is none.
@@ -59,7 +112,7 @@ impl Session {
     /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error).
+    /// The [usual errors](Error).
     #[doc(alias = "detach-client")]
     pub fn detach_clients(&self) -> Result<()> {
         let target = self.target();
@@ -93,7 +146,7 @@ impl Session {
     /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error).
+    /// The [usual errors](Error).
     #[doc(alias = "lock-session")]
     pub fn lock(&self) -> Result<()> {
         self.daemon.run(self.command("lock-session"))

@@ -1,117 +1,21 @@
 //! Creating sessions.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 
-use super::Session;
+use super::options::{Group, NewSession};
 use super::survival::{Company, Survival};
+use super::{Session, SessionInfo};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::release::IGNORES_SIZE;
 use crate::command::format::variable;
 use crate::command::{Call, Command, Failure, Obstacle};
 use crate::objects::name::{Name, Named};
-use crate::objects::program::{Program, program_options, supervision_options};
+use crate::objects::program::Program;
 use crate::objects::server::Server;
 use crate::objects::spawn::{self, Created};
 use crate::objects::{quirks, window};
-
-/// The options for creating a session with [`Server::new_session`]. A name converts into one.
-///
-/// The program and the [`dir`](Self::dir) are for the first pane alone: a window that
-/// [`Session::new_window`] adds later starts in the caller's directory. Variables set with
-/// [`env`](Self::env) go into the session's environment, and so reach its later windows and panes
-/// too, except for those that tmux sets afresh in each pane, such as `PATH` and `TERM`.
-///
-/// ```
-/// # let server = tmuxkit::testing::TestServer::new()?;
-/// use tmuxkit::NewSession;
-///
-/// let options = NewSession::named("work")
-///     .window_name("editor")
-///     .size(120, 40)
-///     .dir(server.dir())
-///     .env("STAGE", "test");
-/// let work = server.new_session(options)?;
-/// assert_eq!(work.window.info()?.name, "editor");
-/// assert_eq!(work.window.info()?.width, 120);
-///
-/// let later = work.session.new_window("later")?;
-/// assert_eq!(later.pane.run("echo $STAGE")?.output, "test\n");
-/// # Ok::<(), tmuxkit::Error>(())
-/// ```
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct NewSession {
-    name: Option<OsString>,
-    window_name: Option<OsString>,
-    size: Option<(u32, u32)>,
-    grouped_with: Option<Session>,
-    program: Program,
-}
-
-impl NewSession {
-    /// Returns the options for a session that tmux names.
-    #[must_use]
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Returns the options for a session with this name.
-    #[must_use]
-    pub fn named(name: impl AsRef<OsStr>) -> Self {
-        Self {
-            name: Some(name.as_ref().into()),
-            ..Self::default()
-        }
-    }
-
-    /// Names the session's first window.
-    #[must_use]
-    pub fn window_name(self, name: impl AsRef<OsStr>) -> Self {
-        Self {
-            window_name: Some(name.as_ref().into()),
-            ..self
-        }
-    }
-
-    /// Sets the size, in cells, that the session's windows have while no client is attached to it.
-    #[must_use]
-    pub fn size(self, width: u32, height: u32) -> Self {
-        Self {
-            size: Some((width, height)),
-            ..self
-        }
-    }
-
-    /// Makes the new session share the windows of `session`, instead of having a window of its own.
-    /// It cannot then have a program or a window name.
-    ///
-    /// ```
-    /// # let server = tmuxkit::testing::TestServer::new()?;
-    /// # let work = server.new_session("work")?;
-    /// use tmuxkit::NewSession;
-    ///
-    /// let view = server.new_session(NewSession::named("view").grouped_with(&work.session))?;
-    /// let logs = work.session.new_window("logs")?;
-    /// assert_eq!(view.session.window_named("logs")?, logs.window);
-    /// # Ok::<(), tmuxkit::Error>(())
-    /// ```
-    #[must_use]
-    pub fn grouped_with(self, session: &Session) -> Self {
-        Self {
-            grouped_with: Some(session.clone()),
-            ..self
-        }
-    }
-}
-
-program_options!(NewSession, keep_on_exit);
-supervision_options!(NewSession, Session, "session");
-
-impl<S: AsRef<OsStr>> From<S> for NewSession {
-    fn from(name: S) -> Self {
-        Self::named(name)
-    }
-}
+use crate::record::selection::Selection;
 
 impl NewSession {
     /// Refuses what is wrong whatever the daemon, and gives the `new-session` command and its
@@ -128,9 +32,12 @@ impl NewSession {
         }
         let program = &self.program;
         program.tags.iter().try_for_each(|(_, tag)| tag.check())?;
-        let needs_a_window =
-            program.run.is_some() || program.keep_on_exit || program.held || window_name.is_some();
-        if self.grouped_with.is_some() && needs_a_window {
+        let needs_a_window = program.run.is_some()
+            || program.keep_on_exit
+            || program.held
+            || window_name.is_some()
+            || self.window_index.is_some();
+        if self.group.is_some() && needs_a_window {
             return Err(Error::invalid(
                 "new session",
                 "a grouped session has no window of its own to run a program in or to name",
@@ -140,6 +47,7 @@ impl NewSession {
             command,
             name,
             window_name,
+            window_index: self.window_index,
         })
     }
 
@@ -158,31 +66,73 @@ impl NewSession {
                 Ok(rows.first()?)
             })
         })?;
-        if !self.program.tags.is_empty() {
-            let tagged = spawn::tagging(&created, &self.program).and_then(Call::run);
-            if tagged.is_err() {
-                // The first error is the one to report.
-                let _ = other
-                    .daemon
-                    .tidying()
-                    .run(created.session.command("kill-session"));
+        self.tag_grouped(created)
+    }
+
+    /// Creates a session in the group `name`, and the group too if there is none.
+    fn create_in_group(&self, server: &Server, name: &OsStr) -> Result<Created> {
+        let mut checked = self.checked()?;
+        let group = Named::Session.check(name)?;
+        let is_member =
+            |row: &SessionInfo| row.group.as_ref().is_some_and(|its| its == group.as_str());
+        let sessions = match server.sessions() {
+            Err(Error::DaemonNotUp { .. }) => Selection::default(),
+            sessions => sessions?,
+        };
+        if let Some(member) = sessions.iter().find(|row| is_member(row)) {
+            return self.create_grouped(server, &member.session);
+        }
+        let misread = || {
+            Error::invalid(
+                "group name",
+                format!("tmux would not take {name:?} for a new group"),
+            )
+        };
+        if !sessions.is_empty() {
+            match server.tmux.call().require(group.as_str()).run() {
+                Ok(()) => return Err(misread()),
+                Err(error) if error.is_gone() => {}
+                Err(error) => return Err(error),
             }
-            tagged?;
+        }
+        checked.command = checked.command.arg("-t").arg(name);
+        let program = Program {
+            tags: Vec::new(),
+            ..self.program.clone()
+        };
+        let created = self.create_alone(server, &checked, program)?;
+        let joined = created
+            .session
+            .info()
+            .and_then(|row| is_member(&row).then_some(()).ok_or_else(misread));
+        or_remove(&created.session, joined)?;
+        self.tag_grouped(created)
+    }
+
+    fn tag_grouped(&self, created: Created) -> Result<Created> {
+        if !self.program.tags.is_empty() {
+            or_remove(
+                &created.session,
+                spawn::tagging(&created, &self.program).and_then(Call::run),
+            )?;
         }
         Ok(created)
     }
 
     /// Creates a session with a window of its own, and a daemon too if there is none.
-    fn create_alone(&self, server: &Server) -> Result<Created> {
-        let checked = self.checked()?;
+    fn create_alone(
+        &self,
+        server: &Server,
+        checked: &Checked<'_>,
+        mut program: Program,
+    ) -> Result<Created> {
         // A daemon must not keep a directory that may be deleted. So it starts in `/`, and is told
         // the caller's.
-        let mut program = self.program.clone();
         if program.dir.is_none() {
             program.dir = server.tmux.host().default_dir();
         }
         spawn::dir::require_usable_if_up(server)?;
-        let created = quirks::unless_size_is_manual(server, |size_guard| {
+        let mut created = quirks::unless_size_is_manual(server, |size_guard| {
             Survival::ensure(server, Company::Alone, |survival| {
                 let new_call = || {
                     let call = server.tmux.call().start_in(Some(OsStr::new("/")));
@@ -194,8 +144,21 @@ impl NewSession {
                 }
             })
         })?;
+        created.link.index = self.window_index.unwrap_or(created.link.index);
         created.named(checked.window_name)
     }
+}
+
+/// Takes a half-made session away again if a later step has failed.
+fn or_remove(session: &Session, step: Result<()>) -> Result<()> {
+    if step.is_err() {
+        // The step's error is the one to report.
+        let _ = session
+            .daemon
+            .tidying()
+            .run(session.command("kill-session"));
+    }
+    step
 }
 
 /// A [`NewSession`] that has passed the checks that need no daemon.
@@ -203,6 +166,7 @@ struct Checked<'n> {
     command: Command,
     name: Option<Name<'n>>,
     window_name: Option<Name<'n>>,
+    window_index: Option<u32>,
 }
 
 impl Checked<'_> {
@@ -214,8 +178,8 @@ impl Checked<'_> {
     /// Creates the session at the end of `call`, with `program` in its pane.
     fn create<'a>(&self, call: Call<'a>, program: &'a Program) -> Result<Created, Failure> {
         let command = self.command.clone();
-        if program.is_overwritten_in_a_new_session() {
-            spawn::create_in_steps(call, command, program, |_| Ok(()))
+        if program.is_overwritten_in_a_new_session() || self.window_index.is_some() {
+            spawn::create_in_steps(call, command, program, |new| self.place(new))
         } else {
             spawn::create(call, command, program)
         }
@@ -237,10 +201,24 @@ impl Checked<'_> {
             program,
         ) {
             Err(Failure::Blocked(Obstacle::SizeIgnored, _)) => {
-                let resize = |new: &Created| new.window.resize_unpinned(width, height);
+                let resize = |new: &Created| {
+                    new.window.resize_unpinned(width, height)?;
+                    self.place(new)
+                };
                 spawn::create_in_steps(new_call(), self.command.clone(), program, resize)
             }
             created => created,
+        }
+    }
+
+    /// Moves the first window to its index.
+    fn place(&self, new: &Created) -> Result<()> {
+        match self.window_index.filter(|&index| index != new.link.index) {
+            Some(index) => new
+                .link
+                .move_to(&new.session, window::Position::Index(index))
+                .map(drop),
+            None => Ok(()),
         }
     }
 }
@@ -267,9 +245,10 @@ impl Server {
     #[doc(alias = "new-session")]
     pub fn new_session(&self, options: impl Into<NewSession>) -> Result<Created> {
         let options = options.into();
-        match &options.grouped_with {
-            Some(other) => options.create_grouped(self, other),
-            None => options.create_alone(self),
+        match &options.group {
+            Some(Group::Of(other)) => options.create_grouped(self, other),
+            Some(Group::Named(name)) => options.create_in_group(self, name),
+            None => options.create_alone(self, &options.checked()?, options.program.clone()),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod clients;
 mod create;
+mod options;
 mod survival;
 
 use std::ffi::OsStr;
@@ -20,7 +21,8 @@ use crate::objects::server::Server;
 use crate::objects::window::{self, Linked, Window, WindowInfo, Winlink};
 use crate::record::declare::record;
 use crate::record::selection::Selection;
-pub use create::NewSession;
+pub use clients::Attach;
+pub use options::NewSession;
 
 handle! {
     /// A session: a numbered list of windows that clients attach to.

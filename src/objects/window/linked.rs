@@ -5,7 +5,7 @@ use std::ops::Deref;
 use super::{Window, Winlink};
 use crate::base::error::{Kind, Result};
 use crate::base::text::Text;
-use crate::command::{Fields, Row, column_format};
+use crate::command::{Column, Daemon, Fields, Row, column_format};
 use crate::objects::session::Session;
 use crate::record::column::stored;
 use crate::record::table::{Described, Table};
@@ -30,8 +30,49 @@ pub struct Linked<T> {
     pub link: Winlink,
     /// The name of the link's session.
     pub session_name: Text,
+    /// How the window stands in that session.
+    pub flags: LinkFlags,
     /// The record of the window or pane.
     pub record: T,
+}
+
+/// How a window stands in one session, as its status line shows. An alert is raised only where the
+/// option `monitor-bell`, `monitor-activity` or `monitor-silence` asks for it.
+///
+/// ```
+/// # let server = tmuxkit::testing::TestServer::new()?;
+/// # let work = server.new_session("work")?;
+/// work.session.new_window(tmuxkit::NewWindow::named("logs").select())?;
+/// let windows = work.session.windows()?;
+/// assert!(windows[0].flags.last && windows[1].flags.current);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[doc(alias = "window_flags")]
+pub struct LinkFlags {
+    /// It is the session's current window.
+    pub current: bool,
+    /// It was the current window before that one.
+    pub last: bool,
+    /// A program has rung the bell in it.
+    pub bell: bool,
+    /// A program has printed in it.
+    pub activity: bool,
+    /// Its programs have been silent for a while.
+    pub silence: bool,
+}
+
+impl Column for LinkFlags {
+    fn parse(marks: &[u8], _: &Daemon) -> Option<Self> {
+        Some(Self {
+            current: marks.contains(&b'*'),
+            last: marks.contains(&b'-'),
+            bell: marks.contains(&b'!'),
+            activity: marks.contains(&b'#'),
+            silence: marks.contains(&b'~'),
+        })
+    }
 }
 
 impl<T> Linked<T> {
@@ -82,6 +123,7 @@ impl<T: InWindow> Row for Linked<T> {
         column_format::<Session>(template, "session_id");
         column_format::<u32>(template, "window_index");
         column_format::<Text>(template, "session_name");
+        column_format::<LinkFlags>(template, "window_flags");
         T::columns(template);
     }
 
@@ -89,6 +131,7 @@ impl<T: InWindow> Row for Linked<T> {
         let session = fields.next("session_id")?;
         let index = fields.next("window_index")?;
         let session_name = stored::read(fields, "session_name")?;
+        let flags = fields.next("window_flags")?;
         let record = T::read(fields)?;
         Ok(Self {
             link: Winlink {
@@ -97,6 +140,7 @@ impl<T: InWindow> Row for Linked<T> {
                 window: record.window().clone(),
             },
             session_name,
+            flags,
             record,
         })
     }

@@ -4,6 +4,7 @@
 //! pane's number, by `{the parts of a row}` or by `[the parts of a column]`.
 
 mod geometry;
+mod named;
 mod read;
 mod tree;
 mod write;
@@ -19,49 +20,8 @@ use crate::base::text::Text;
 use crate::command::format::variable;
 use crate::command::{Guard, refuse_if};
 use crate::record::declare::row;
+pub use named::NamedLayout;
 pub use tree::LayoutTree;
-
-/// One of tmux's own arrangements of panes; see [`Window::select_layout`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum NamedLayout {
-    /// The panes are side by side.
-    EvenHorizontal,
-    /// The panes are one above the other.
-    EvenVertical,
-    /// A large pane is on top, and the rest are side by side below it.
-    MainHorizontal,
-    /// A large pane is at the bottom, and the rest are side by side above it. This needs tmux 3.5.
-    MainHorizontalMirrored,
-    /// A large pane is on the left, and the rest are stacked on the right.
-    MainVertical,
-    /// A large pane is on the right, and the rest are stacked on the left. This needs tmux 3.5.
-    MainVerticalMirrored,
-    /// The panes form a grid.
-    Tiled,
-}
-
-impl NamedLayout {
-    /// The name that `select-layout` knows it by.
-    fn name(self) -> &'static str {
-        match self {
-            Self::EvenHorizontal => "even-horizontal",
-            Self::EvenVertical => "even-vertical",
-            Self::MainHorizontal => "main-horizontal",
-            Self::MainHorizontalMirrored => "main-horizontal-mirrored",
-            Self::MainVertical => "main-vertical",
-            Self::MainVerticalMirrored => "main-vertical-mirrored",
-            Self::Tiled => "tiled",
-        }
-    }
-
-    fn is_mirrored(self) -> bool {
-        matches!(
-            self,
-            Self::MainHorizontalMirrored | Self::MainVerticalMirrored
-        )
-    }
-}
 
 /// An exact arrangement of panes, in the text form that tmux prints. Store one with `to_string`,
 /// and read it back with `parse`.

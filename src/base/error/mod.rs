@@ -1,5 +1,7 @@
 //! The one error type.
 
+mod message;
+
 use std::fmt;
 use std::io;
 use std::path::PathBuf;
@@ -8,9 +10,9 @@ use std::time::Duration;
 
 use rustix::io::Errno;
 
-use super::id::PaneId;
-use super::text::Text;
-use super::version::Version;
+use crate::base::id::PaneId;
+use crate::base::text::Text;
+use crate::base::version::Version;
 
 /// The result of every fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -36,21 +38,16 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// assert!(matches!(error, Error::AlreadyExists { kind: Kind::Session, .. }));
 /// # Ok::<(), tmuxkit::Error>(())
 /// ```
-#[derive(Clone, thiserror::Error)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub enum Error {
     /// There is no socket, or nobody listens on it.
-    #[error(
-        "no tmux server is running on {socket:?}; \
-         start one with `Server::start` or `Server::new_session`"
-    )]
     #[non_exhaustive]
     DaemonNotUp {
         /// The socket that was tried.
         socket: PathBuf,
     },
     /// The object does not exist, or no longer does.
-    #[error("{}{kind} {target} was not found", During(command))]
     #[non_exhaustive]
     NotFound {
         /// What sort of object was looked for.
@@ -61,7 +58,6 @@ pub enum Error {
         command: Option<FailedCommand>,
     },
     /// One object was asked for and several match.
-    #[error("{kind} {target} is ambiguous{}; {advice}", Matches(matches))]
     #[non_exhaustive]
     Ambiguous {
         /// What sort of object was looked for.
@@ -74,7 +70,6 @@ pub enum Error {
         advice: &'static str,
     },
     /// A name or index is taken.
-    #[error("{}{kind} {target} already exists; choose another", During(command))]
     #[non_exhaustive]
     AlreadyExists {
         /// What sort of object holds it.
@@ -85,17 +80,12 @@ pub enum Error {
         command: Option<FailedCommand>,
     },
     /// There is no room for another pane.
-    #[error("{command}: no space for a new pane; enlarge the window or even out its layout")]
     #[non_exhaustive]
     NoSpace {
         /// The command that tried to split or join a pane.
         command: FailedCommand,
     },
     /// The handle belongs to an earlier daemon on this socket. Nothing was done.
-    #[error(
-        "the tmux server on {socket:?} is no longer the one (pid {pid}) \
-         that this handle came from; look the object up again"
-    )]
     #[non_exhaustive]
     Stale {
         /// The socket.
@@ -104,20 +94,14 @@ pub enum Error {
         pid: u32,
     },
     /// The process does not run inside tmux.
-    #[error(
-        "not inside tmux: $TMUX is not set; \
-         name a server with `Server::from_socket` or `Server::from_name`"
-    )]
     NotInsideTmux,
     /// `$TMUX` or `$TMUX_PANE` is not what tmux sets.
-    #[error("cannot tell where in tmux this process runs: {reason}")]
     #[non_exhaustive]
     MalformedEnv {
         /// What is wrong.
         reason: &'static str,
     },
     /// An argument was refused before anything changed.
-    #[error("invalid {what}: {reason}")]
     #[non_exhaustive]
     InvalidInput {
         /// The argument.
@@ -126,7 +110,6 @@ pub enum Error {
         reason: String,
     },
     /// This tmux is too old for the call. Nothing changed.
-    #[error("{what} needs tmux {needs} or newer, and this is {found}")]
     #[non_exhaustive]
     Unsupported {
         /// The capability.
@@ -137,7 +120,6 @@ pub enum Error {
         found: Version,
     },
     /// The pane's program has ended.
-    #[error("the program in pane {pane} has ended{}", Screen(screen))]
     #[non_exhaustive]
     PaneDead {
         /// The pane.
@@ -146,7 +128,6 @@ pub enum Error {
         screen: Text,
     },
     /// The pane is in a state in which it cannot take the call.
-    #[error("pane {pane} is busy: {reason}")]
     #[non_exhaustive]
     PaneBusy {
         /// The pane.
@@ -155,7 +136,6 @@ pub enum Error {
         reason: String,
     },
     /// The call would hit the pane that this process runs in.
-    #[error("refused to touch {target}: {reason}")]
     #[non_exhaustive]
     Protected {
         /// What the call named.
@@ -164,7 +144,6 @@ pub enum Error {
         reason: &'static str,
     },
     /// tmux did not answer in time. The command may still run.
-    #[error("tmux did not answer `{command}` within {after:?}; it may still run")]
     #[non_exhaustive]
     Timeout {
         /// The command line.
@@ -173,7 +152,6 @@ pub enum Error {
         after: Duration,
     },
     /// A wait ran out of time before its condition held.
-    #[error("gave up after {after:?} waiting for {what}{}", Screen(screen))]
     #[non_exhaustive]
     WaitTimedOut {
         /// The condition.
@@ -185,10 +163,8 @@ pub enum Error {
     },
     /// A [`Cancel`](crate::Cancel) ended the call or the wait. A command that was already sent may
     /// still run.
-    #[error("the call was cancelled")]
     Cancelled,
     /// A watch was read too slowly and dropped its oldest data. It remains usable.
-    #[error("the watch dropped {lost} {unit} because it was read too slowly")]
     #[non_exhaustive]
     Gap {
         /// How much is missing at this point of the stream.
@@ -197,7 +173,6 @@ pub enum Error {
         unit: &'static str,
     },
     /// Something is larger than its limit.
-    #[error("{what} is over the limit of {limit} bytes")]
     #[non_exhaustive]
     TooLarge {
         /// What was too large.
@@ -206,7 +181,6 @@ pub enum Error {
         limit: usize,
     },
     /// tmux refused a command, for a reason that has no variant of its own.
-    #[error("{command} failed: {message}")]
     #[non_exhaustive]
     Tmux {
         /// What was refused.
@@ -215,7 +189,6 @@ pub enum Error {
         message: String,
     },
     /// A call to the operating system failed.
-    #[error("could not {action}: {cause}")]
     #[non_exhaustive]
     Io {
         /// What was being done.
@@ -227,7 +200,6 @@ pub enum Error {
     },
     /// The [`Launcher`](crate::Launcher) failed, or its connection was lost. This says nothing of
     /// the daemon. The next call connects again.
-    #[error("`{launcher}` failed: {reason}{}", doubt(*unsent))]
     #[non_exhaustive]
     Unreachable {
         /// The launcher, such as `ssh box`.
@@ -238,7 +210,6 @@ pub enum Error {
         unsent: bool,
     },
     /// tmux's reply could not be read.
-    #[error("unreadable reply from tmux: {detail}")]
     #[non_exhaustive]
     Protocol {
         /// What was wrong with it.
@@ -308,8 +279,28 @@ impl Error {
         }
     }
 
-    /// Whether the object is gone for good, alone or with its daemon.
-    pub(crate) fn is_gone(&self) -> bool {
+    /// Returns whether time ran out, for tmux's answer or for a wait.
+    #[must_use]
+    pub fn is_timeout(&self) -> bool {
+        match self {
+            Self::Timeout { .. } | Self::WaitTimedOut { .. } => true,
+            Self::Io { cause, .. } => cause.kind() == io::ErrorKind::TimedOut,
+            _ => false,
+        }
+    }
+
+    /// Returns whether the object is gone, alone or with its daemon. That is
+    /// [`NotFound`](Self::NotFound), [`DaemonNotUp`](Self::DaemonNotUp) or [`Stale`](Self::Stale).
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// server.kill()?;
+    /// assert!(work.pane.info().is_err_and(|error| error.is_gone()));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn is_gone(&self) -> bool {
         matches!(
             self,
             Self::NotFound { .. } | Self::DaemonNotUp { .. } | Self::Stale { .. }
@@ -374,46 +365,12 @@ impl Error {
     }
 }
 
-/// As derived, except that a screen follows as lines.
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        macro_rules! variants {
-            ($($variant:ident { $($field:ident),* $(; $screen:ident)? })*) => {
-                match self {$(
-                    Self::$variant { $($field,)* $($screen)? } => {
-                        f.debug_struct(stringify!($variant))
-                            $(.field(stringify!($field), $field))*
-                            .finish()?;
-                        $(write!(f, "{}", Screen($screen))?;)?
-                    }
-                )*}
-            };
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self {
+            Self::Io { cause, .. } => Some(&**cause),
+            _ => None,
         }
-        variants! {
-            DaemonNotUp { socket }
-            NotFound { kind, target, command }
-            Ambiguous { kind, target, matches, advice }
-            AlreadyExists { kind, target, command }
-            NoSpace { command }
-            Stale { socket, pid }
-            NotInsideTmux {}
-            MalformedEnv { reason }
-            InvalidInput { what, reason }
-            Unsupported { what, needs, found }
-            PaneDead { pane; screen }
-            PaneBusy { pane, reason }
-            Protected { target, reason }
-            Timeout { command, after }
-            WaitTimedOut { what, after; screen }
-            Cancelled {}
-            Gap { lost, unit }
-            TooLarge { what, limit }
-            Tmux { command, message }
-            Io { action, cause, unsent }
-            Unreachable { launcher, reason, unsent }
-            Protocol { detail }
-        }
-        Ok(())
     }
 }
 
@@ -474,58 +431,5 @@ impl fmt::Display for Kind {
             Self::Binding => "key binding",
             Self::Job => "job",
         })
-    }
-}
-
-/// The end of a message about a call that was cut off.
-fn doubt(unsent: bool) -> &'static str {
-    if unsent {
-        ""
-    } else {
-        "; a command may have run"
-    }
-}
-
-/// The start of a message, which names the command if there is one.
-struct During<'a>(&'a Option<FailedCommand>);
-
-impl fmt::Display for During<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            Some(command) => write!(f, "{command} failed: "),
-            None => Ok(()),
-        }
-    }
-}
-
-/// The part of a message that lists the matches, if there are any.
-struct Matches<'a>(&'a [String]);
-
-impl fmt::Display for Matches<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0.is_empty() {
-            Ok(())
-        } else {
-            write!(f, ": it matches {}", self.0.join(", "))
-        }
-    }
-}
-
-/// The end of a screen; the whole of it is in the error's field.
-struct Screen<'a>(&'a Text);
-
-impl fmt::Display for Screen<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const LINES_SHOWN: usize = 100;
-        let text = self.0.to_string();
-        let lines: Vec<&str> = text.trim_end().lines().collect();
-        if !lines.is_empty() {
-            f.write_str("; last seen:")?;
-        }
-        let first = lines.len().saturating_sub(LINES_SHOWN);
-        for line in &lines[first..] {
-            write!(f, "\n  | {line}")?;
-        }
-        Ok(())
     }
 }

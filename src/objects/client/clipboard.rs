@@ -1,0 +1,66 @@
+//! The clipboard of a client's terminal.
+
+use std::ffi::OsStr;
+
+use bstr::ByteSlice;
+
+use super::Client;
+use crate::base::error::{Error, Result};
+use crate::base::release::Since;
+use crate::command::unique;
+use crate::objects::buffer;
+
+impl Client {
+    /// Sends a paste buffer to the clipboard of the client's terminal, as the sequence OSC 52. That
+    /// works through ssh too. A terminal does not answer, and its own settings may make it ignore
+    /// the sequence.
+    ///
+    /// ```
+    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
+    /// client.server().buffers().set("commit", "20909f1")?;
+    /// client.copy_to_clipboard("commit")?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// The [usual errors](Error); [`InvalidInput`](Error::InvalidInput) if tmux knows of no
+    /// clipboard in that terminal; [`Unsupported`](Error::Unsupported) on 3.2a.
+    #[doc(alias = "set-buffer", alias = "osc52")]
+    pub fn copy_to_clipboard(&self, buffer: impl AsRef<OsStr>) -> Result<()> {
+        self.daemon.require(Since::CLIPBOARD)?;
+        let contents = self.server().buffers().get(buffer)?;
+        self.require_clipboard()?;
+
+        // Only a buffer that is being filled can be sent, so this fills a copy.
+        let copy = unique();
+        let load = self
+            .command("load-buffer", "-t")
+            .args(["-w", "-b", &copy, "-"]);
+        let sent = self
+            .daemon
+            .call()
+            .stdin(contents.as_bytes())
+            .then(load)
+            .run();
+        let discarded = buffer::discard(self.daemon.tidying().call(), copy.as_ref()).run();
+        sent.and(discarded)
+    }
+
+    /// Without the capability `Ms`, tmux would send nothing and report success.
+    fn require_clipboard(&self) -> Result<()> {
+        let list = self.command("show-messages", "-t").arg("-T");
+        if !self.info()?.control
+            && self
+                .daemon
+                .call()
+                .then(list)
+                .output()?
+                .contains_str(" Ms: (string)")
+        {
+            return Ok(());
+        }
+        let reason = "tmux knows of no clipboard in its terminal; \
+                      add `clipboard` to the option `terminal-features`, and attach again";
+        Err(Error::invalid("client", reason))
+    }
+}

@@ -1,0 +1,184 @@
+//! Running a program in a box over a client's screen.
+
+use std::ffi::{OsStr, OsString};
+use std::time::Duration;
+
+use super::Client;
+use super::dialog::label;
+use crate::base::error::Result;
+use crate::base::release::Since;
+use crate::command::escape;
+use crate::command::format::variable;
+use crate::objects::pane::Size;
+use crate::objects::program::{Program, program_options};
+
+/// No screen has more cells than this in either direction.
+const FARTHEST: u32 = 10_000;
+
+/// The lines round a [`Popup`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Border {
+    /// A thin line.
+    Single,
+    /// A thin line with round corners.
+    Rounded,
+    /// Two thin lines.
+    Double,
+    /// A thick line.
+    Heavy,
+    /// A line of ASCII characters.
+    Simple,
+    /// Blanks.
+    Padded,
+    /// No border, so that the program has the whole box.
+    None,
+}
+
+impl Border {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Single => "single",
+            Self::Rounded => "rounded",
+            Self::Double => "double",
+            Self::Heavy => "heavy",
+            Self::Simple => "simple",
+            Self::Padded => "padded",
+            Self::None => "none",
+        }
+    }
+}
+
+/// A program in a box over a client's screen; see [`Client::popup`]. The default is a shell.
+///
+/// ```
+/// use tmuxkit::{Popup, Size};
+///
+/// let editor = Popup::new()
+///     .title("Notes")
+///     .size(Size::Percent(80), Size::Cells(20))
+///     .argv(["vi", "notes.txt"]);
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Popup {
+    title: Option<OsString>,
+    size: Option<(Size, Size)>,
+    corner: Option<(u32, u32)>,
+    border: Option<Border>,
+    program: Program,
+}
+
+impl Popup {
+    /// Describes a shell in a box of half the screen's width and height.
+    #[must_use]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the title in the popup's border.
+    #[must_use]
+    pub fn title(self, title: impl AsRef<OsStr>) -> Self {
+        Self {
+            title: Some(title.as_ref().into()),
+            ..self
+        }
+    }
+
+    /// Sets the popup's width and height, border included.
+    #[must_use]
+    pub fn size(self, width: Size, height: Size) -> Self {
+        Self {
+            size: Some((width, height)),
+            ..self
+        }
+    }
+
+    /// Puts the popup's top left corner this many cells from the screen's left and top, as far as it
+    /// then fits. The default is the middle of the screen.
+    #[must_use]
+    pub fn at(self, left: u32, top: u32) -> Self {
+        Self {
+            corner: Some((left, top)),
+            ..self
+        }
+    }
+
+    /// Sets the popup's border. The default is that of the option `popup-border-lines`.
+    #[must_use]
+    pub fn border(self, border: Border) -> Self {
+        Self {
+            border: Some(border),
+            ..self
+        }
+    }
+}
+
+program_options!(Popup);
+
+impl Client {
+    /// Runs a program in a popup until it ends, and returns its exit status. Any popup or menu that
+    /// is already open on the client is closed first.
+    ///
+    /// ```
+    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
+    /// use std::time::Duration;
+    ///
+    /// use tmuxkit::Popup;
+    ///
+    /// let editor = Popup::new().argv(["vi", "notes.txt"]);
+    /// let status = client.popup(editor, Duration::from_secs(600))?;
+    /// println!("the editor ended with status {status}");
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// The [usual errors](crate::Error); [`WaitTimedOut`](crate::Error::WaitTimedOut), which leaves the popup
+    /// open; [`Unsupported`](crate::Error::Unsupported) on 3.2a for a title, a border or an environment.
+    #[doc(alias = "display-popup")]
+    pub fn popup(&self, popup: Popup, timeout: Duration) -> Result<i32> {
+        let Popup {
+            title,
+            size,
+            corner,
+            border,
+            program,
+        } = popup;
+        if title.is_some() || border.is_some() || !program.env.is_empty() {
+            self.daemon.require(Since::POPUP_DETAILS)?;
+        }
+        let mut command = self
+            .command("display-popup", "-c")
+            .arg("-E")
+            .opt("-T", title.as_deref().map(label))
+            .opt("-b", border.map(Border::name));
+        if let Some((left, top)) = corner {
+            // tmux is given the row below the popup.
+            let below = variable("popup_height").plus(top.min(FARTHEST));
+            command = command
+                .args(["-x", &left.min(FARTHEST).to_string(), "-y"])
+                .arg(below);
+        }
+        if let Some((width, height)) = size {
+            command = command.args(["-w", &width.argument()?, "-h", &height.argument()?]);
+        }
+        let dir = program.checked_dir(self.daemon.host())?;
+        let command = command.opt("-d", dir.map(escape::literal));
+        let command = program.finish(command)?;
+        // With another popup or a menu open, tmux would do nothing and report success.
+        self.call()?
+            .timeout(timeout)
+            .support(self.close_command())
+            .then(command)
+            .status()
+            .map_err(|error| self.unanswered(error))
+    }
+
+    /// Closes the popup or menu that is open on the client, if there is one.
+    ///
+    /// # Errors
+    /// The [usual errors](crate::Error).
+    pub fn close_popup(&self) -> Result<()> {
+        self.call()?.then(self.close_command()).run()
+    }
+}

@@ -1,0 +1,120 @@
+//! The example that saves a server and builds it again.
+
+use std::collections::HashMap;
+use std::fs;
+
+use crate::examples::{output, program};
+use crate::fixture::*;
+
+/// All that is to be kept, with windows numbered in the order in which they are first met.
+fn describe(server: &Server) -> Outcome<Vec<String>> {
+    let mut lines = Vec::new();
+    let mut numbers = HashMap::new();
+    for session in server.sessions()? {
+        lines.push(format!(
+            "{} in {:?} at {}",
+            session.name, session.group, session.active_index
+        ));
+        for row in session.session.windows()? {
+            let next = numbers.len();
+            let number = *numbers.entry(row.window.id()).or_insert(next);
+            let layout = row.window.layout()?;
+            lines.push(format!(
+                "{}: {number} {:?} {:?}",
+                row.link.index,
+                row.zoomed,
+                layout.tree()
+            ));
+            lines.push(format!("{:?} {}x{}", row.name, row.width, row.height));
+            for pane in row.window.panes()? {
+                let PaneInfo {
+                    title,
+                    path,
+                    active,
+                    width,
+                    height,
+                    left,
+                    top,
+                    ..
+                } = &pane;
+                lines.push(format!(
+                    "{title:?} {path:?} {active} {width}x{height}+{left}+{top}"
+                ));
+                let processes = pane.pane.processes()?.into_iter();
+                lines.extend(processes.map(|process| format!("{:?}", process.argv)));
+            }
+        }
+    }
+    Ok(lines)
+}
+
+#[test]
+fn a_restored_server_is_like_the_saved_one() -> Outcome {
+    skip_if_far!("the example takes no launcher");
+    let old = TestServer::new()?;
+    let dir = old.dir().join("my #{dir} é");
+    fs::create_dir(&dir)?;
+    let options = NewSession::named("work")
+        .window_name("édit #1")
+        .window_index(3);
+    let work = old.new_session(options.size(120, 40).dir(&dir))?;
+    work.pane
+        .run(r"printf '\033[31mred\033[m\n'; seq 1000 1200")?;
+    work.pane.set_title("the shell")?;
+    let tail = Split::new(Direction::Right).cells(30).dir("/usr");
+    let tail = work.pane.split(tail.argv(["tail", "-f", "/dev/null"]))?;
+    tail.split(Split::new(Direction::Down).cells(5).select())?;
+
+    let jobs = work
+        .session
+        .new_window(NewWindow::named("jobs").at(Position::Index(7)).select())?;
+    let busy = jobs.pane.split(Direction::Left)?;
+    busy.wait_for_shell(LONG)?;
+    busy.send_line("sleep 1000 | grep -e 'two words'")?;
+    busy.zoom()?;
+    let view = old.new_session(NewSession::named("view").grouped_with(&work.session))?;
+    view.session.link_at(3)?.select()?;
+    let other = old.new_session(NewSession::named("workshop").window_name("own"))?;
+    jobs.window.link_into(&other.session, Position::Index(1))?;
+    eventually!(describe(&old)?.contains(&r#"["grep", "-e", "two words"]"#.into()));
+    for row in old
+        .panes()?
+        .iter()
+        .filter(|row| ![&tail, &busy].contains(&&row.pane))
+    {
+        row.pane.wait_for_shell(LONG)?;
+    }
+
+    let saved = output(program("save_restore").arg("save").arg(old.socket_path()));
+    let new = TestServer::new()?;
+    let restore = || {
+        let mut restore = program("save_restore");
+        restore
+            .arg("restore")
+            .arg(new.socket_path())
+            .write_stdin(saved.clone());
+        restore
+    };
+    restore().assert().success();
+    let shell = new.query(PaneInfo::title().eq("the shell"))?[0]
+        .pane
+        .clone();
+    shell.wait_for_shell(LONG)?;
+    let start = std::time::Instant::now();
+    // The programs start in their own time.
+    while describe(&new)? != describe(&old)? && start.elapsed() < LONG {}
+    assert_eq!(describe(&new)?, describe(&old)?);
+
+    let all = Capture::new().history().joined().escapes();
+    let history = shell.capture_with(all.clone())?;
+    assert!(
+        history.starts_with(work.pane.capture_with(all)?.trim()),
+        "{history:?}"
+    );
+    assert_contains(&history, "\x1b[31mred");
+    assert_contains(&history, &numbers(1000..1201));
+
+    restore().assert().failure();
+    assert_eq!(describe(&new)?, describe(&old)?);
+    Ok(())
+}
