@@ -345,34 +345,32 @@ fn a_popup_has_its_place_and_its_border() -> Outcome {
 
 #[test]
 fn a_buffer_reaches_the_terminals_clipboard_or_is_refused() -> Outcome {
-    let (server, made, plain) = attached()?;
+    let (server, made) = session()?;
+    skip_unless!(
+        !is_since(&server, "3.4")? || is_since(&server, "3.5")?,
+        "conda-forge's 3.4 cannot use the clipboard with its ncurses"
+    );
     server.buffers().set("note", "é #{pid}\n")?;
+    server.options().set("terminal-features", "*:clipboard")?;
+    let terminal = attach(&made.session)?;
     if is_since(&server, "3.3")? {
-        assert_contains(
-            fails!(plain.client.copy_to_clipboard("note"), InvalidInput),
-            "clipboard",
-        );
-        server.cmd(command([
-            "set-option",
-            "-sa",
-            "terminal-features",
-            "*:clipboard",
-        ]))?;
-        plain.client.detach()?;
-        eventually!(server.clients()?.is_empty());
-        let terminal = attach(&made.session)?;
         // The terminal is a tmux too, which then makes a buffer of what it is sent.
         let outer = terminal.screen.server();
         outer.options().set("set-clipboard", "on")?;
         fails!(terminal.client.copy_to_clipboard("missing"), NotFound);
         terminal.client.copy_to_clipboard("note")?;
         eventually!(!outer.buffers().list()?.is_empty());
-        assert_eq!(
-            outer.buffers().get(&outer.buffers().list()?[0].name)?,
-            "é #{pid}\n"
-        );
+        let received = outer.buffers().list()?.remove(0);
+        assert_eq!(outer.buffers().get(&received.name)?, "é #{pid}\n");
+
+        terminal.client.detach()?;
+        eventually!(server.clients()?.is_empty());
+        server.options().set("terminal-overrides", "*:Ms@")?;
+        let plain = attach(&made.session)?;
+        let refusal = fails!(plain.client.copy_to_clipboard("note"), InvalidInput);
+        assert_contains(refusal, "clipboard");
     } else {
-        fails!(plain.client.copy_to_clipboard("note"), Unsupported);
+        fails!(terminal.client.copy_to_clipboard("note"), Unsupported);
     }
     assert_eq!(server.buffers().list()?.len(), 1);
     Ok(())

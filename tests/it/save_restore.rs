@@ -48,6 +48,13 @@ fn describe(server: &Server) -> Outcome<Vec<String>> {
     Ok(lines)
 }
 
+/// The lines of the description that hold a process's arguments.
+fn programs(server: &Server) -> Outcome<Vec<String>> {
+    let mut lines = describe(server)?;
+    lines.retain(|line| line.starts_with('['));
+    Ok(lines)
+}
+
 #[test]
 fn a_restored_server_is_like_the_saved_one() -> Outcome {
     skip_if_far!("the example takes no launcher");
@@ -100,9 +107,8 @@ fn a_restored_server_is_like_the_saved_one() -> Outcome {
         .pane
         .clone();
     shell.wait_for_shell(LONG)?;
-    let start = std::time::Instant::now();
     // The programs start in their own time.
-    while describe(&new)? != describe(&old)? && start.elapsed() < LONG {}
+    eventually!(programs(&new)? == programs(&old)?);
     assert_eq!(describe(&new)?, describe(&old)?);
 
     let all = Capture::new().history().joined().escapes();

@@ -13,7 +13,7 @@ use crate::objects::buffer;
 impl Client {
     /// Sends a paste buffer to the clipboard of the client's terminal, as the sequence OSC 52. That
     /// works through ssh too. A terminal does not answer, and its own settings may make it ignore
-    /// the sequence.
+    /// the sequence. A tmux that runs with a newer ncurses than it was built for may send nothing.
     ///
     /// ```
     /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {

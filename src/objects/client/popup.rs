@@ -94,8 +94,8 @@ impl Popup {
         }
     }
 
-    /// Puts the popup's top left corner this many cells from the screen's left and top, as far as it
-    /// then fits. The default is the middle of the screen.
+    /// Puts the popup's top left corner this many cells from the screen's left and top, as far as
+    /// it then fits. The default is the middle of the screen.
     #[must_use]
     pub fn at(self, left: u32, top: u32) -> Self {
         Self {
@@ -133,8 +133,9 @@ impl Client {
     /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error); [`WaitTimedOut`](crate::Error::WaitTimedOut), which leaves the popup
-    /// open; [`Unsupported`](crate::Error::Unsupported) on 3.2a for a title, a border or an environment.
+    /// The [usual errors](crate::Error); [`WaitTimedOut`](crate::Error::WaitTimedOut), which
+    /// leaves the popup open; [`Unsupported`](crate::Error::Unsupported) on 3.2a for a title, a
+    /// border or an environment.
     #[doc(alias = "display-popup")]
     pub fn popup(&self, popup: Popup, timeout: Duration) -> Result<i32> {
         let Popup {

@@ -66,8 +66,8 @@ impl Session {
     /// ```
     ///
     /// # Errors
-    /// As [`attach`](Self::attach). Either option gives [`InvalidInput`](Error::InvalidInput) inside
-    /// the same server, where no new client is made.
+    /// As [`attach`](Self::attach). Either option gives [`InvalidInput`](Error::InvalidInput)
+    /// inside the same server, where no new client is made.
     #[doc(alias = "attach-session")]
     pub fn attach_with(&self, options: Attach) -> Result<()> {
         // The client says nothing useful of a missing daemon or session once it has the terminal.

@@ -5,7 +5,8 @@ use std::ffi::{OsStr, OsString};
 use super::Session;
 use crate::objects::program::{Program, program_options, supervision_options};
 
-/// The options for creating a session with [`Server::new_session`](crate::Server::new_session). A name converts into one.
+/// The options for creating a session with [`Server::new_session`](crate::Server::new_session).
+/// A name converts into one.
 ///
 /// The program and the [`dir`](Self::dir) are for the first pane alone: a window that
 /// [`Session::new_window`] adds later starts in the caller's directory. Variables set with
