@@ -19,7 +19,24 @@ const CHECK_UP: Duration = Duration::from_millis(500);
 const FIRST_MARKER: Duration = Duration::from_secs(2);
 
 /// Returns once the shell has started on `command`. After an error it never starts.
-pub(super) fn start(mut turn: Turn, command: &[u8]) -> Result<Started> {
+pub(super) fn start(turn: Turn, command: &[u8]) -> Result<Started> {
+    let pane = turn.pane;
+    stage_and_hand_over(turn, command).map_err(|error| match error {
+        // Others sweep a stage away once its pane has gone.
+        Error::Io { .. } => require_alive(pane).err().unwrap_or(error),
+        error => error,
+    })
+}
+
+fn require_alive(pane: &Pane) -> Result<()> {
+    match pane.info() {
+        Ok(info) if !info.dead => Ok(()),
+        Ok(_) | Err(Error::NotFound { .. }) => Err(pane.dead(Text::default())),
+        Err(error) => Err(error),
+    }
+}
+
+fn stage_and_hand_over(mut turn: Turn, command: &[u8]) -> Result<Started> {
     let (pane, id, deadline) = (turn.pane, turn.id, turn.deadline);
     loop {
         let prompt = turn.cleared_prompt()?;
@@ -81,6 +98,12 @@ impl Handover<'_> {
     }
 
     fn called_off(&self) -> Error {
+        // A shell also lets go of the stage when it dies with its pane or its daemon.
+        if !self.deadline.passed()
+            && let Err(cause) = require_alive(self.pane)
+        {
+            return cause;
+        }
         let reason = "its shell did not start the command in time, so it was called off";
         self.deadline.unless_cancelled(self.pane.busy(reason))
     }
@@ -97,8 +120,11 @@ impl Handover<'_> {
             if now.as_ref().ok() != Some(&step) {
                 return now;
             }
-            if checked.elapsed() > CHECK_UP && step == Step::Unstarted {
-                self.refuse_a_new_prompt()?;
+            if checked.elapsed() > CHECK_UP {
+                match step {
+                    Step::Unstarted => self.refuse_a_new_prompt()?,
+                    _ => require_alive(self.pane)?,
+                }
                 checked = Instant::now();
             }
         }
