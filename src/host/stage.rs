@@ -177,7 +177,7 @@ impl Host {
             return first_process(dir).map_or((), |_| far.clear_stage(dir));
         }
         let is_ours = |about: fs::Metadata| about.uid() == rustix::process::geteuid().as_raw();
-        if is_a_stage(dir) && fs::symlink_metadata(dir).is_ok_and(is_ours) {
+        if is_or_was_a_stage(dir) && fs::symlink_metadata(dir).is_ok_and(is_ours) {
             let _ = fs::remove_dir_all(dir);
         }
     }
@@ -214,6 +214,15 @@ fn first_process(dir: &Path) -> Option<u32> {
 fn is_a_stage(dir: &Path) -> bool {
     let is_fifo = |about: fs::Metadata| about.file_type().is_fifo();
     first_process(dir).is_some() && fs::symlink_metadata(dir.join("held")).is_ok_and(is_fifo)
+}
+
+/// A shell that opens a FIFO while its stage is being removed makes an empty file of that name,
+/// which keeps the folder from going.
+fn is_or_was_a_stage(dir: &Path) -> bool {
+    let is_trace =
+        |about: fs::Metadata| about.file_type().is_fifo() || (about.is_file() && about.len() == 0);
+    let has = |name| fs::symlink_metadata(dir.join(name)).is_ok_and(is_trace);
+    first_process(dir).is_some() && (has("go") || has("held"))
 }
 
 fn read_progress(dir: &Path) -> io::Result<Progress> {

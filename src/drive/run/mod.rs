@@ -169,8 +169,16 @@ impl Pane {
     pub fn run(&self, command: impl Into<Run>) -> Result<RunOutput> {
         let run = command.into();
         let deadline = self.deadline_of(&run);
-        let Started { job, attendance } = self.launch(run, Interest::Caller, deadline)?;
-        job.follow(attendance, Collect::Finally, deadline)
+        self.launch(run, Interest::Caller, deadline)
+            .and_then(|Started { job, attendance }| {
+                job.follow(attendance, Collect::Finally, deadline)
+            })
+            .inspect_err(|error| {
+                // Only a pane that goes leaves a stage behind, so other runs need not pay for this.
+                if error.is_gone() || matches!(error, Error::PaneDead { .. }) {
+                    self.daemon.host().sweep_stages();
+                }
+            })
     }
 
     /// Starts a command as [`run`](Self::run) does, and returns once the shell has begun on it.

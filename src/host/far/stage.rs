@@ -113,7 +113,12 @@ impl Far {
     }
 
     pub fn clear_stage(&self, dir: &Path) {
-        self.tidy(&Script::new(r#"[ -p "$1/held" ] && [ -O "$1" ] && rm -rf "$1""#).arg(dir));
+        let script = Script::new(
+            r#"for trace in "$1/go" "$1/held"; do
+                [ -e "$trace" ] && [ ! -s "$trace" ] && [ -O "$1" ] && rm -rf "$1"
+            done; :"#,
+        );
+        self.tidy(&script.arg(dir));
     }
 
     /// The stages in `parent` whose pane's first process has gone.

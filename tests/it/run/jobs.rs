@@ -189,6 +189,29 @@ fn a_cancel_ends_the_wait_and_leaves_the_job() -> Outcome {
 }
 
 #[test]
+fn a_caller_that_only_runs_sweeps_up_after_a_daemon() -> Outcome {
+    skip_if_far!("it is about the caller's directory or environment");
+    let parent = |child: &mut std::process::Command| {
+        let dir = tempfile::tempdir()?;
+        passes(child.env("TMPDIR", dir.path()))
+    };
+    with_child(parent, || {
+        let (server, Created { pane, .. }) = session()?;
+        let killing = format!("kill -s KILL {}; sleep 100", server.info()?.pid);
+        fails!(pane.run(killing), DaemonNotUp);
+        // A shell leaves this if it opens `go` while the folder is being removed.
+        let half_removed = env::temp_dir().join(format!("tmuxkit-job{}-half", i32::MAX));
+        fs::create_dir(&half_removed)?;
+        fs::write(half_removed.join("go"), "")?;
+        eventually!({
+            fails!(pane.run("true"), DaemonNotUp);
+            fs::read_dir(env::temp_dir())?.count() == 0
+        });
+        Ok(())
+    })
+}
+
+#[test]
 fn the_folder_of_a_job_whose_pane_has_gone_is_swept_away() -> Outcome {
     skip_if_far!("it is about the caller's directory or environment");
     let parent = |child: &mut std::process::Command| {
