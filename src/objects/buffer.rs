@@ -48,7 +48,8 @@ impl Server {
     }
 }
 
-fn is_inline(bytes: &[u8]) -> bool {
+/// Whether `bytes` can fill a buffer as an argument, for which tmux does not wait.
+pub(crate) fn is_inline(bytes: &[u8]) -> bool {
     bytes.len() <= INLINE && !bytes.contains(&0)
 }
 

@@ -32,6 +32,9 @@ use text::Line;
 pub(crate) enum Way {
     /// As if typed. Short text goes in the command line.
     Typed,
+    /// As `Typed`, for a call that first reserves the pane. Callers lose that race often, so it is
+    /// settled before there is a buffer which one that is killed could leave behind.
+    Reserved,
     /// As if typed, and never in the command line, which tmux logs.
     Unlogged,
     /// Marked as a paste, if the program asked for that.
@@ -264,11 +267,15 @@ impl Pane {
             .paste_command(name.as_ref())?
             .arg("-d")
             .flag("-p", way == Way::Pasted);
+        let may_inline = matches!(way, Way::Typed | Way::Reserved);
+        let fill = |call| buffer::fill(call, name.as_ref(), bytes, may_inline);
+        let call = if way == Way::Reserved && buffer::is_inline(bytes) {
+            fill(before(call))
+        } else {
+            before(fill(call))
+        };
         // The guard comes after the buffer is filled, since the pane may die while that waits.
-        let sent = before(buffer::fill(call, name.as_ref(), bytes, way == Way::Typed))
-            .guard(self.refuse_blocked())
-            .then(paste)
-            .try_run();
+        let sent = call.guard(self.refuse_blocked()).then(paste).try_run();
         if sent.as_ref().is_err_and(may_leave_the_buffer) {
             // The first error is the one to report.
             let _ = buffer::discard(self.daemon.tidying().call(), name.as_ref()).run();

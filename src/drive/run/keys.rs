@@ -16,7 +16,7 @@ impl Pane {
         let way = if keys.contains(&b'\n') {
             Way::Unlogged
         } else {
-            Way::Typed
+            Way::Reserved
         };
         was_typed(self.write_after(keys, way, |call| next.store(call.guard(guard), self)))
     }
