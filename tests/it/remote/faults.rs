@@ -133,13 +133,6 @@ fn a_host_that_has_gone_never_reads_as_a_missing_daemon() -> Outcome {
     Ok(())
 }
 
-/// The processes whose command line has `word`.
-fn mentioning(word: &str) -> Outcome<usize> {
-    let mut ps = process::Command::new("ps");
-    let listing = ps.args(["-A", "-ww", "-o", "args="]).output()?.stdout;
-    Ok(String::from_utf8_lossy(&listing).matches(word).count())
-}
-
 #[test]
 fn no_ssh_outlives_a_killed_caller_even_on_a_silent_network() -> Outcome {
     skip_without_sshd!();
@@ -151,11 +144,11 @@ fn no_ssh_outlives_a_killed_caller_even_on_a_silent_network() -> Outcome {
             .env("CONFIG", &config)
             .env("SOCKET", owner.socket_path());
         let (mut child, _) = until_ready(child)?;
-        assert!(mentioning(&config)? >= 2);
+        assert!(processes_mentioning(&config)? >= 2);
         sshd.silence();
         child.kill()?;
         child.wait()?;
-        eventually!(mentioning(&config)? == 0);
+        eventually!(processes_mentioning(&config)? == 0);
         Ok(())
     };
     with_child(parent, || {
@@ -184,6 +177,6 @@ fn the_users_own_master_is_left_alone_and_ours_ends_with_its_server() -> Outcome
     assert_eq!(server.run_shell("echo there")?.output, "there\n");
     assert!(!theirs.exists());
     drop(server);
-    eventually!(mentioning(&sshd.config().display().to_string())? == 0);
+    eventually!(processes_mentioning(&sshd.config().display().to_string())? == 0);
     Ok(())
 }
