@@ -9,8 +9,9 @@ use bstr::ByteSlice;
 use rustix::io::Errno;
 use rustix::process::Pid;
 
-use super::{Host, Probes, portable, procfs};
+use super::{Entry, Host, Probes, portable, procfs};
 use crate::base::deadline::Deadline;
+use crate::base::error::Result;
 use crate::base::text::digits;
 
 /// How long `ps` may take to list every process, and how much it may print.
@@ -29,6 +30,20 @@ impl Host {
         }
         to_pid(process)
             .is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(Errno::SRCH))
+    }
+
+    /// Replaces the words that `ps` gave with the true arguments, where a far host has those.
+    pub fn make_arguments_exact(&self, entries: &mut [Entry]) -> Result<()> {
+        let Some(far) = self.far.as_ref().filter(|far| far.facts.is_linux) else {
+            return Ok(());
+        };
+        let processes: Vec<u32> = entries.iter().map(|entry| entry.id.pid).collect();
+        for (entry, line) in entries.iter_mut().zip(far.command_lines(&processes)?) {
+            if let Some(args) = line.strip_suffix(b"\0") {
+                entry.args = args.split(|&byte| byte == 0).map(Vec::from).collect();
+            }
+        }
+        Ok(())
     }
 
     /// Whether the process has ended. A zombie counts, because in a container nobody may ever reap

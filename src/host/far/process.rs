@@ -11,6 +11,7 @@ use bstr::ByteSlice;
 use super::launcher::Purpose;
 use super::{Far, Script, Shell, explain};
 use crate::base::error::{Error, Result};
+use crate::base::random::random;
 use crate::base::text::digits;
 use crate::host::child::Reaped;
 use crate::host::{Delivery, Fault, Host, Output};
@@ -88,6 +89,20 @@ impl Far {
         self.facts
             .is_linux
             .then(|| self.require("ask", &script).ok())?
+    }
+
+    /// What `/proc` has as each process's command line, which is empty for one that has gone.
+    pub fn command_lines(&self, processes: &[u32]) -> Result<Vec<Vec<u8>>> {
+        let mark = format!("<{:012x}>", random());
+        let script = Script::new(
+            r#"mark=$1; shift; for p; do cat "/proc/$p/cmdline"; printf %s "$mark"; done"#,
+        );
+        let pids = processes.iter().map(u32::to_string);
+        let printed = self.require(
+            "read command lines",
+            &pids.fold(script.arg(&mark), Script::arg),
+        )?;
+        Ok(printed.split_str(&mark).map(Vec::from).collect())
     }
 
     /// What `stty -a` says of `tty`, and then what `ps` with `options` says.

@@ -97,6 +97,19 @@ fn any_bytes_pass_any_login_shell_whatever_it_prints() -> Outcome {
 }
 
 #[test]
+fn a_far_process_has_its_exact_arguments() -> Outcome {
+    skip_if_far!("it has a launcher of its own");
+    skip_unless!(IS_LINUX, "only Linux's /proc has them");
+    let owner = TestServer::new()?;
+    let server = reach(&owner).launcher(Launcher::exec(["env"])).build()?;
+    let argv = ["sh", "-c", "echo up; read line", "two words", "", "é\n"];
+    let pane = server.new_session(NewSession::new().argv(argv))?.pane;
+    pane.wait_for_text("up", LONG)?;
+    assert_eq!(pane.processes()?[0].argv, argv);
+    Ok(())
+}
+
+#[test]
 fn a_launcher_that_makes_no_sense_is_refused() {
     for launcher in [
         Launcher::ssh("-oProxyCommand=false"),
