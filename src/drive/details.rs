@@ -7,6 +7,7 @@ use super::exit::{Ending, Exit};
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::objects::pane::Pane;
+use crate::objects::spawn;
 use crate::record::declare::row;
 
 /// How long tmux is given to learn the status of a program that has just ended.
@@ -23,7 +24,7 @@ pub struct PaneDetails {
     #[doc(alias = "pane_tty")]
     pub tty: Option<PathBuf>,
     /// The command that it was started with, as tmux quotes it, unless that was a plain login
-    /// shell. For a pane that drains or is held, it is that of the shell which does so.
+    /// shell. Until a held pane is released, it is that of the shell which holds it.
     #[doc(alias = "pane_start_command")]
     pub start_command: Option<Text>,
     /// The directory that it was started in. tmux tells this from 3.3.
@@ -94,11 +95,16 @@ impl Pane {
             },
             exit => exit,
         };
+        let start_command = row
+            .start_command
+            .as_ref()
+            .map(Text::as_bytes)
+            .and_then(spawn::as_asked);
         Ok(PaneDetails {
             pane: self.clone(),
             // Another pane may have been given a dead one's terminal.
             tty: row.tty.filter(|_| !ending.dead),
-            start_command: row.start_command,
+            start_command: start_command.map(Text::from),
             start_path: row.start_path,
             exit,
             cursor_row: row.cursor_row,

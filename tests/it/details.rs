@@ -82,6 +82,26 @@ fn a_panes_details_follow_it_to_its_end() -> Outcome {
 }
 
 #[test]
+fn a_start_command_is_the_one_that_was_asked_for() -> Outcome {
+    let (_server, made) = session()?;
+    for (options, is_login) in [
+        (NewWindow::new(), true),
+        (
+            NewWindow::new().shell("echo \"$_s\" sh é; read line"),
+            false,
+        ),
+        (NewWindow::new().argv(["sh", "-c", "read line"]), false),
+    ] {
+        let read = |options| made.session.new_window(options)?.pane.details();
+        let plain = read(options.clone())?.start_command;
+        assert_eq!(plain.is_none(), is_login);
+        assert_eq!(read(options.clone().tag("a", "b"))?.start_command, plain);
+        assert_eq!(read(options.drain_on_exit())?.start_command, plain);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_zoom_is_kept_and_never_begun() -> Outcome {
     let (_server, Created { window, pane, .. }) = session()?;
     let zoomed_on =

@@ -46,3 +46,12 @@ pub(crate) fn is_wrapper(args: &[Vec<u8>]) -> bool {
     };
     shell == b"/bin/sh" && flag == b"-c" && rest.join(&b' ').contains_str(SCRIPT)
 }
+
+/// The program in a pane's start command, if that is the shell that waits. tmux has quoted each
+/// word, and releases differ in what gets a backslash.
+pub(super) fn wrapped_in(start_command: &[u8]) -> Option<&[u8]> {
+    let rest = start_command.strip_prefix(b"/bin/sh -c ")?;
+    let (script, program) = rest.split_once_str("$_s\" sh ")?;
+    let script = [&script.replace("\\", "")[..], b"$_s"].concat();
+    script.ends_with_str(SCRIPT).then_some(program)
+}

@@ -6,6 +6,8 @@ pub(crate) mod held;
 
 use std::ffi::OsString;
 
+use bstr::ByteSlice;
+
 use super::name::Name;
 use super::pane::Pane;
 use super::program::{Launch, Program};
@@ -156,9 +158,19 @@ pub(super) fn tagging<'a>(new: &'a Created, program: &Program) -> Result<Call<'a
     Ok(new.pane.daemon.call().then_all(commands))
 }
 
+/// How a login shell is started in a pane that has had another program.
+const LOGIN_SHELL: [&str; 3] = ["/bin/sh", "-c", "exec \"$SHELL\" -l"];
+
+/// A pane's start command without the shells that this crate adds. `None` for a login shell.
+pub(crate) fn as_asked(start_command: &[u8]) -> Option<&[u8]> {
+    let program = drain::wrapped_in(start_command).unwrap_or(start_command);
+    let [shell, flag, line] = LOGIN_SHELL;
+    let login = format!("{shell} {flag} \"{line}\"");
+    (program.replace("\\", "") != login.as_bytes()).then_some(program)
+}
+
 /// What tmux starts in a pane of `session` if it is given no program.
 fn default_launch(session: &Session) -> Result<Launch> {
-    const LOGIN_SHELL: [&str; 3] = ["/bin/sh", "-c", "exec \"$SHELL\" -l"];
     let command: Option<Text> = session.options().get("default-command")?;
     Ok(match command.filter(|command| !command.is_empty()) {
         Some(command) => Launch::Shell(OsString::from(&command)),
