@@ -200,6 +200,8 @@ impl<'a> Restorer<'a> {
             }
             let new = self.server.new_session(options)?;
             if number == 0 {
+                // The user's config may ask for the gaps between indexes to be closed.
+                new.session.options().set("renumber-windows", false)?;
                 // A session is born with a window, which keeps out of the way until it can go.
                 let spare = saved
                     .links
@@ -214,6 +216,7 @@ impl<'a> Restorer<'a> {
                     self.link(&new.session, index, id)?;
                 }
                 new.window.kill()?;
+                new.session.options().unset("renumber-windows")?;
             }
             new.session.link_at(saved.current)?.select()?;
         }

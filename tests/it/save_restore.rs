@@ -94,6 +94,8 @@ fn a_restored_server_is_like_the_saved_one() -> Outcome {
 
     let saved = output(program("save_restore").arg("save").arg(old.socket_path()));
     let new = TestServer::new()?;
+    new.session_options().set("renumber-windows", true)?;
+    new.session_options().set("base-index", 1)?;
     let restore = || {
         let mut restore = program("save_restore");
         restore
