@@ -84,6 +84,7 @@ fn a_panes_details_follow_it_to_its_end() -> Outcome {
 #[test]
 fn a_start_command_is_the_one_that_was_asked_for() -> Outcome {
     let (_server, made) = session()?;
+    made.session.options().set("default-command", "")?;
     for (options, is_login) in [
         (NewWindow::new(), true),
         (
