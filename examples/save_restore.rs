@@ -6,7 +6,8 @@
 //! ```
 //!
 //! It keeps groups, linked windows, layouts, zoom, names, directories and scrollback. Restoring
-//! **runs each saved command again**.
+//! **runs each saved command again**. Without Linux's `/proc`, an argument that has spaces is saved
+//! as several, so read the file before you restore it there.
 
 use std::collections::BTreeMap;
 use std::error::Error;

@@ -1,7 +1,7 @@
 //! The example that saves a server and builds it again.
 
 use std::collections::HashMap;
-use std::fs;
+use std::{env, fs};
 
 use crate::examples::{output, program};
 use crate::fixture::*;
@@ -55,6 +55,15 @@ fn programs(server: &Server) -> Outcome<Vec<String>> {
     Ok(lines)
 }
 
+/// An argument that needs quotes. It has a space only with `/proc`, because `ps` splits at those.
+fn awkward_argument() -> &'static str {
+    if cfg!(target_os = "linux") && env::var_os("TMUXKIT_PROBES").is_none() {
+        "two words"
+    } else {
+        "one;word"
+    }
+}
+
 #[test]
 fn a_restored_server_is_like_the_saved_one() -> Outcome {
     skip_if_far!("the example takes no launcher");
@@ -77,13 +86,14 @@ fn a_restored_server_is_like_the_saved_one() -> Outcome {
         .new_window(NewWindow::named("jobs").at(Position::Index(7)).select())?;
     let busy = jobs.pane.split(Direction::Left)?;
     busy.wait_for_shell(LONG)?;
-    busy.send_line("sleep 1000 | grep -e 'two words'")?;
+    let pattern = awkward_argument();
+    busy.send_line(format!("sleep 1000 | grep -e '{pattern}'"))?;
     busy.zoom()?;
     let view = old.new_session(NewSession::named("view").grouped_with(&work.session))?;
     view.session.link_at(3)?.select()?;
     let other = old.new_session(NewSession::named("workshop").window_name("own"))?;
     jobs.window.link_into(&other.session, Position::Index(1))?;
-    eventually!(describe(&old)?.contains(&r#"["grep", "-e", "two words"]"#.into()));
+    eventually!(describe(&old)?.contains(&format!("{:?}", ["grep", "-e", pattern])));
     for row in old
         .panes()?
         .iter()
