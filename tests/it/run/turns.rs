@@ -150,7 +150,9 @@ fn a_shell_whose_caller_was_killed_after_typing_comes_back_to_its_prompt() -> Ou
         child.wait()?;
         std::fs::write(gate, "")?;
         pane.wait_for_shell(LONG)?;
-        assert!(!pane.capture()?.contains("ran 1"));
+        // On another machine the command may have been on its way already.
+        assert!(is_far() || !pane.capture()?.contains("ran 1"));
+        assert_eq!(pane.run(patiently("echo next"))?.output, "next\n");
         Ok(())
     };
     with_child(parent, || {
