@@ -357,19 +357,21 @@ fn a_pane_that_shows_a_fault_in_the_config_says_so() -> Outcome {
         let dir = tempfile::tempdir_in("/tmp")?;
         let config = dir.path().join(name);
         fs::write(&config, "set -g nonesuch on\n")?;
-        let server = TestServer::with(builder().config(&config))?;
+        // A standing connection would take the fault before anybody has attached.
+        let server = TestServer::with(builder().transport(Transport::Process).config(&config))?;
         let made = server.new_session("first")?;
         // From 3.4 tmux waits for somebody to show it to.
         let waits = is_since(&server, "3.4")?;
         let _terminal = waits.then(|| attach(&made.session)).transpose()?;
         eventually!(made.pane.info()?.mode.is_some());
-        for sent in send_in_every_way(&made.pane) {
+        let pane = reach(&server).build()?.pane(made.pane.id())?;
+        for sent in send_in_every_way(&pane) {
             let message = fails!(sent, PaneBusy);
             assert_contains(&message, "config file");
             assert_contains(&message, "invalid option: nonesuch");
         }
-        made.pane.leave_mode()?;
-        made.pane.send_text("x")?;
+        pane.leave_mode()?;
+        pane.send_text("x")?;
     }
     Ok(())
 }
