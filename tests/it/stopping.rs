@@ -314,7 +314,8 @@ fn a_drained_program_gives_its_own_status() -> Outcome {
     let program = shell(format!(
         "{it} & echo $$ >>pids; echo ready; read line; exit 6"
     ));
-    let pane = start(&server, program.drain_on_exit())?;
+    // On a slow machine the wrapper can give up first, and the pane must then still be there.
+    let pane = start(&server, program.drain_on_exit().keep_on_exit())?;
     let all = pids(&server, 3);
     pane.send_line("")?;
     eventually!(all.iter().filter(|&&pid| is_running(pid)).count() == 1);
@@ -464,6 +465,36 @@ fn a_probe_that_fails_is_an_error_and_leaves_nothing_stopped() -> Outcome {
         assert!(is_running(pid) && !is_stopped(pid));
         pane.terminate(Duration::ZERO)?;
         assert_gone(&[pid]);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_program_that_ends_during_a_slow_probe_gives_its_status() -> Outcome {
+    skip_if_far!("it breaks this machine's probes");
+    const DIR: &str = "TMUXKIT_PS_DIR";
+    let parent = |child: &mut process::Command| {
+        let owner = TestServer::new()?;
+        let dir = owner.dir();
+        // Once, this `ps` lets the program end and then takes longer than a pane gets to settle.
+        let ps = quote(find_program("ps").ok_or("ps is not installed")?);
+        let hold = quote(dir.join("hold"));
+        let dawdle = format!("rm {hold} 2>/dev/null && sleep 2.5");
+        script(&dir.join("ps"), &format!("{dawdle}; exec {ps} \"$@\""))?;
+        let path = format!("{}:{}", dir.display(), env::var("PATH")?);
+        let child = child.env("PATH", path).env(DIR, dir);
+        passes(child.env("TMUXKIT_PROBES", "portable"))
+    };
+    with_child(parent, || {
+        let server = TestServer::new()?;
+        let hold = Path::new(&env::var(DIR)?).join("hold");
+        let wait = format!("while [ -e {} ]; do sleep 0.05; done", quote(&hold));
+        let program = format!(
+            "trap '' TERM; : >{}; echo ready; {wait}; exit 4",
+            quote(&hold)
+        );
+        let pane = start(&server, shell(program).keep_on_exit())?;
+        assert_eq!(pane.terminate(LONG)?, Exit::Code(4));
         Ok(())
     })
 }

@@ -35,7 +35,7 @@ pub(super) struct Survey<'a> {
 impl<'a> Survey<'a> {
     /// Takes the first look. `call` has the guards that the pane must pass.
     pub fn of(pane: &'a Pane, call: &Call<'_>) -> Result<Self> {
-        let mut pace = Pace::new(pane.daemon.deadline(SETTLING_TIME));
+        let mut settling = None;
         loop {
             let life: Life = call.clone().read(&pane.target())?;
             let subject = Subject {
@@ -52,6 +52,9 @@ impl<'a> Survey<'a> {
             // A pane that was made empty has no process.
             let is_missing = first.is_none() && !life.dead && subject.first != 0;
             let is_unsettled = is_missing || first.is_some_and(|first| is_starting(first, daemon));
+            // The time starts here, so that tmux is asked again however long the first census took.
+            let pace =
+                settling.get_or_insert_with(|| Pace::new(pane.daemon.deadline(SETTLING_TIME)));
             if is_unsettled && pace.pause() {
                 continue;
             }
