@@ -164,7 +164,8 @@ impl Script {
     }
 
     /// fish cannot open a FIFO without waiting for its other end. So `sh` does the handshake, and
-    /// leaves a reader on `held` that ends when fish lets go.
+    /// provides a reader on `held` until fish has that open. The reader is then killed, because one
+    /// that started late would wait for ever for fish to come back.
     ///
     /// fish drops job control while sourcing, and tmux would then not see what is in front. It
     /// gives no status for a job stopped by Ctrl-Z. It keeps a block's file open even once the
@@ -178,20 +179,26 @@ impl Script {
             let quoted = commands.replace('\\', r"\\").replace('\'', r"\'");
             format!("command /bin/sh -c '{quoted}'")
         };
-        let reader = sh(&format!("command -p cat {at}/held >/dev/null 2>&1 &"));
+        let reader = sh(&format!(
+            "(exec >/dev/null 2>&1; read -r _ <{at}/held) & echo $!"
+        ));
+        let dismiss = sh(r#"kill "$1" 2>/dev/null"#);
         let handshake = Self::handshake(Dialect::Posix, at);
         let receive = sh(&format!(
-            "exec 2>/dev/null 9<>{at}/held 8<{at}/command; {handshake} && command -p cat <&8"
+            "exec 2>/dev/null; kill \"$1\"; exec 9<>{at}/held 8<{at}/command; \
+             {handshake} && command -p cat <&8"
         ));
         format!(
             "set -e {LEAD_NAMES}
             set -l __tmuxkit_stopped {STOPPED}
             set -l __tmuxkit_jobs (status is-interactive-job-control; and builtin echo yes)
             set -q __tmuxkit_jobs[1]; and status job-control full
-            {reader}
+            set -l __tmuxkit_reader ({reader})
+            set -l __tmuxkit_opened
             begin
+                set __tmuxkit_opened yes
                 builtin printf {start} >/dev/tty
-                if set -l __tmuxkit_text ({receive} | builtin string collect -N)
+                if set -l __tmuxkit_text ({receive} sh $__tmuxkit_reader | builtin string collect -N)
                     builtin eval $__tmuxkit_text
                     set -l ended $status
                     test {STOPPED} -gt $__tmuxkit_stopped; and set ended 148
@@ -199,6 +206,7 @@ impl Script {
                     builtin printf {end} >/dev/tty
                 end
             end 2>{at}/held 2>&1
+            set -q __tmuxkit_opened[1]; or {dismiss} sh $__tmuxkit_reader
             set -q __tmuxkit_jobs[1]; and status job-control interactive
             builtin true\n"
         )

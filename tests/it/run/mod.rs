@@ -301,6 +301,23 @@ fn no_file_buffer_or_option_is_left_by_fish() -> Outcome {
     leaves_no_file_buffer_or_option("fish")
 }
 
+#[test]
+fn no_helper_outlives_the_start_of_a_command_in_fish() -> Outcome {
+    skip_unless_installed!("fish");
+    let server = TestServer::new()?;
+    let pane = shell(&server, "fish", "")?;
+    for _ in 0..20 {
+        pane.run("true")?;
+    }
+    let _job = pane.start("sleep 100")?;
+    let is_ours = |it: &Process| format!("{:?}", it.argv).contains("/held");
+    eventually!({
+        let listed = pane.processes()?;
+        listed.iter().any(|it| it.argv == ["sleep", "100"]) && !listed.iter().any(is_ours)
+    });
+    Ok(())
+}
+
 fn drops_half_typed_text_in_vi_mode(name: &str, startup: &str) -> Outcome {
     skip_unless_installed!(name);
     let server = TestServer::new()?;
