@@ -31,7 +31,7 @@ pub enum Transport {
     /// Start a `tmux` client for each call.
     #[default]
     Process,
-    /// Speak to the daemon's socket, as that client would. On a small server a call is then over
+    /// Speak to the daemon's socket, as that client would. On a small server a call is then about
     /// twenty times faster. On a large one the daemon's own work takes most of the time either way.
     ///
     /// Calls in quick succession share a connection. It is closed within 100 ms of the last of
