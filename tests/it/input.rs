@@ -103,24 +103,16 @@ fn a_line_that_the_terminal_would_cut_is_refused() -> Outcome {
 #[test]
 fn a_long_line_is_refused_if_the_terminal_cannot_be_examined() -> Outcome {
     skip_if_far!("it breaks this machine's probes");
-    with_child(
-        |child| {
-            let dir = tempfile::tempdir()?;
-            script(&dir.path().join("stty"), "exit 1")?;
-            let path = format!("{}:{}", dir.path().display(), std::env::var("PATH")?);
-            passes(child.env("TMUXKIT_PROBES", "portable").env("PATH", path))
-        },
-        || {
-            let server = TestServer::new()?;
-            let pane = server.new_session(NewSession::new().argv(["cat"]))?.pane;
-            for sent in send_line_in_every_way(&pane, 6000)? {
-                assert_contains(fails!(sent, TooLarge), "cannot be examined");
-            }
-            pane.send_text("short")?;
-            assert_eq!(pane.wait_for_text("short", LONG)?.screen, "short\n");
-            Ok(())
-        },
-    )
+    with_fake_probe("stty", "exit 1", |_| {
+        let server = TestServer::new()?;
+        let pane = server.new_session(NewSession::new().argv(["cat"]))?.pane;
+        for sent in send_line_in_every_way(&pane, 6000)? {
+            assert_contains(fails!(sent, TooLarge), "cannot be examined");
+        }
+        pane.send_text("short")?;
+        assert_eq!(pane.wait_for_text("short", LONG)?.screen, "short\n");
+        Ok(())
+    })
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! A pane's processes, signals to them, and ending them all.
 
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::time::Duration;
 use std::{env, fs, process, thread};
 
@@ -439,25 +438,15 @@ fn a_caller_in_the_pane_is_refused_even_unprotected() -> Outcome {
 #[test]
 fn a_probe_that_fails_is_an_error_and_leaves_nothing_stopped() -> Outcome {
     skip_if_far!("it breaks this machine's probes");
-    const DIR: &str = "TMUXKIT_PS_DIR";
-    let parent = |child: &mut process::Command| {
-        let owner = TestServer::new()?;
-        let dir = owner.dir();
-        // This `ps` fails once it has seen that the process named in `victim` is stopped.
-        let ps = quote(find_program("ps").ok_or("ps is not installed")?);
-        let victim = quote(dir.join("victim"));
-        let check = format!("{ps} -o stat= -p \"$(cat {victim})\" | grep -q T && exit 1");
-        script(&dir.join("ps"), &format!("{check}; exec {ps} \"$@\""))?;
-        let path = format!("{}:{}", dir.display(), env::var("PATH")?);
-        let child = child.env("PATH", path).env(DIR, dir);
-        passes(child.env("TMUXKIT_PROBES", "portable"))
-    };
-    with_child(parent, || {
+    // This `ps` fails once it has seen that the process named in `victim` is stopped.
+    let ps = quote(find_program("ps").ok_or("ps is not installed")?);
+    let check = format!(r#"{ps} -o stat= -p "$(cat "$PROBE_DIR/victim")" | grep -q T && exit 1"#);
+    with_fake_probe("ps", &format!(r#"{check}; exec {ps} "$@""#), |dir| {
         let server = TestServer::new()?;
         let program = format!("echo ready; exec {}", stubborn(&server)?);
         let pane = start(&server, shell(program).drain_on_exit())?;
         let pid = pids(&server, 1)[0];
-        let victim = Path::new(&env::var(DIR)?).join("victim");
+        let victim = dir.join("victim");
         fs::write(&victim, pid.to_string())?;
         assert_contains(fails!(pane.terminate(SHORT), Io), "`ps`");
 
@@ -472,27 +461,14 @@ fn a_probe_that_fails_is_an_error_and_leaves_nothing_stopped() -> Outcome {
 #[test]
 fn a_program_that_ends_during_a_slow_probe_gives_its_status() -> Outcome {
     skip_if_far!("it breaks this machine's probes");
-    const DIR: &str = "TMUXKIT_PS_DIR";
-    let parent = |child: &mut process::Command| {
-        let owner = TestServer::new()?;
-        let dir = owner.dir();
-        // Once, this `ps` lets the program end and then takes longer than a pane gets to settle.
-        let ps = quote(find_program("ps").ok_or("ps is not installed")?);
-        let hold = quote(dir.join("hold"));
-        let dawdle = format!("rm {hold} 2>/dev/null && sleep 2.5");
-        script(&dir.join("ps"), &format!("{dawdle}; exec {ps} \"$@\""))?;
-        let path = format!("{}:{}", dir.display(), env::var("PATH")?);
-        let child = child.env("PATH", path).env(DIR, dir);
-        passes(child.env("TMUXKIT_PROBES", "portable"))
-    };
-    with_child(parent, || {
+    // Once, this `ps` lets the program end and then takes longer than a pane gets to settle.
+    let ps = quote(find_program("ps").ok_or("ps is not installed")?);
+    let dawdle = r#"rm "$PROBE_DIR/hold" 2>/dev/null && sleep 2.5"#;
+    with_fake_probe("ps", &format!(r#"{dawdle}; exec {ps} "$@""#), |dir| {
         let server = TestServer::new()?;
-        let hold = Path::new(&env::var(DIR)?).join("hold");
-        let wait = format!("while [ -e {} ]; do sleep 0.05; done", quote(&hold));
-        let program = format!(
-            "trap '' TERM; : >{}; echo ready; {wait}; exit 4",
-            quote(&hold)
-        );
+        let hold = quote(dir.join("hold"));
+        let wait = format!("while [ -e {hold} ]; do sleep 0.05; done");
+        let program = format!("trap '' TERM; : >{hold}; echo ready; {wait}; exit 4");
         let pane = start(&server, shell(program).keep_on_exit())?;
         assert_eq!(pane.terminate(LONG)?, Exit::Code(4));
         Ok(())

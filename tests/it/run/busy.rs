@@ -140,13 +140,7 @@ fn a_folder_that_no_run_made_is_never_cleared_away() -> Outcome {
 #[test]
 fn nothing_is_typed_when_no_probe_answers() -> Outcome {
     skip_if_far!("it breaks this machine's probes");
-    let parent = |child: &mut std::process::Command| {
-        let broken = tempfile::tempdir()?;
-        script(&broken.path().join("ps"), "exit 1")?;
-        let path = format!("{}:{}", broken.path().display(), std::env::var("PATH")?);
-        passes(child.env("TMUXKIT_PROBES", "portable").env("PATH", path))
-    };
-    with_child(parent, || {
+    with_fake_probe("ps", "exit 1", |_| {
         let (_server, Created { pane, .. }) = session()?;
         pane.wait_for_text("$", LONG)?;
         let refused = fails!(pane.run(Run::new("true").timeout(TEMPTED)), PaneBusy);
