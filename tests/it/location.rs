@@ -100,13 +100,14 @@ fn a_program_finds_its_pane_behind_a_comma_and_after_its_window_moves() -> Outco
         .socket_path(&socket)
         .config(owner.dir().join("tmux.conf"))
         .build()?;
+    let line = where_am_i();
     let first = server.new_session("first")?;
     let ask = || -> Result<[Text; 3]> {
-        let before = first.pane.run(where_am_i())?.output;
+        let before = first.pane.run(&line)?.output;
         let second = server.new_session("second")?.session;
         first.link.move_to(&second, Position::Free)?;
-        let after = first.pane.run(where_am_i())?.output;
-        let from_a_job = server.run_shell(where_am_i())?.output;
+        let after = first.pane.run(&line)?.output;
+        let from_a_job = server.run_shell(&line)?.output;
         Ok([before, after, from_a_job])
     };
     // No `TestServer` owns this daemon, so it is killed before anything can fail.
