@@ -320,7 +320,7 @@ impl Stage {
 
     /// Hands the command to a shell that is [`Ready`](Step::Ready), or is in a moment. Returns how
     /// far that has got, or `None` if it was not ready and has been handed nothing. After an error
-    /// the command never starts, unless the error is that the host could not be reached.
+    /// the command never starts, unless a far host could not be reached or did not answer in time.
     pub fn hand_over(&self, command: &[u8]) -> Result<Option<Progress>> {
         let mut go = match &self.attendance.0 {
             Hold::Near { go, .. } => go,

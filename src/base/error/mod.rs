@@ -279,7 +279,7 @@ impl Error {
         }
     }
 
-    /// Returns whether time ran out, for tmux's answer or for a wait.
+    /// Returns whether time ran out: for tmux's answer, a wait, a file, or a step on a far host.
     #[must_use]
     pub fn is_timeout(&self) -> bool {
         match self {

@@ -18,7 +18,8 @@ const CHECK_UP: Duration = Duration::from_millis(500);
 /// How long the first marker may take to come through the terminal.
 const FIRST_MARKER: Duration = Duration::from_secs(2);
 
-/// Returns once the shell has started on `command`. After an error it never starts.
+/// Returns once the shell has started on `command`. After an error it never starts, unless a far
+/// host failed during the [hand-over](Stage::hand_over).
 pub(super) fn start(turn: Turn, command: &[u8]) -> Result<Started> {
     let pane = turn.pane;
     stage_and_hand_over(turn, command).map_err(|error| match error {

@@ -109,6 +109,29 @@ fn a_silent_connection_is_told_from_a_stuck_daemon_and_is_replaced() -> Outcome 
 }
 
 #[test]
+fn a_far_tool_that_is_stuck_is_a_timeout_and_leaves_the_pane_free() -> Outcome {
+    skip_if_far!("it has a launcher of its own");
+    let (owner, made) = session()?;
+    let (tools, trap) = (owner.dir().join("tools"), owner.dir().join("trap"));
+    fs::create_dir(&tools)?;
+    fs::write(&trap, "")?;
+    // The first `mkfifo` hangs until the connection is closed.
+    let hang = format!("rm {} 2>/dev/null && exec sleep 600", quote(&trap));
+    let mkfifo = quote(find_program("mkfifo").ok_or("mkfifo is not installed")?);
+    let fake = format!(r#"{hang}; exec {mkfifo} "$@""#);
+    script(&tools.join("mkfifo"), &fake)?;
+    let path = format!("PATH={}:{}", tools.display(), env::var("PATH")?);
+    let far = reach(&owner).launcher(Launcher::exec(["env", &path]));
+    let pane = far.timeout(PATIENT).build()?.pane(made.pane.id())?;
+
+    let stuck = pane.run("word=lost");
+    assert!(stuck.as_ref().is_err_and(Error::is_timeout), "{stuck:?}");
+    assert_contains(fails!(stuck, Io), "stage the command");
+    assert_eq!(pane.run("echo ${word-free}")?.output, "free\n");
+    Ok(())
+}
+
+#[test]
 fn a_host_that_has_gone_never_reads_as_a_missing_daemon() -> Outcome {
     skip_without_sshd!();
     for transport in TRANSPORTS {
