@@ -165,6 +165,8 @@ impl Stage<'_> {
                 "PaneBusy" => assert!(!ids.contains(words[0]), "run all the same: {line}"),
                 "DaemonNotUp" | "NotFound" | "PaneDead" | "Protocol" | "Stale" | "Timeout"
                 | "Unreachable" | "WaitTimedOut" => {}
+                // On a busy machine, the far side's own steps outlast the callers' short timeout.
+                "Io" if line.contains("cause: Kind(TimedOut)") => {}
                 _ => panic!("an error that no fault explains: {line}"),
             }
             *outcomes.entry(words[1]).or_default() += 1;
