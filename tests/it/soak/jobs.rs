@@ -9,6 +9,7 @@ use std::process::{self, Child, Stdio};
 use std::time::Duration;
 use std::{env, fs, thread};
 
+use super::take_the_machine;
 use crate::fixture::*;
 
 const PANES: [&str; 3] = ["red", "green", "blue"];
@@ -21,6 +22,8 @@ const ENDED: &str = "ended";
 
 /// Runs one command in the pane of this name.
 fn call(server: &Server, dir: &Path, id: &str, name: &str) -> Result<()> {
+    // Only calls to tmux are meant to time out, and not the far side's own steps.
+    let server = server.with_timeout(Duration::from_secs(2));
     let found = server.query(Query::<SessionInfo>::tagged("name", name))?;
     let pane = found.one()?.session.active_pane()?;
     let line = format!(
@@ -38,7 +41,7 @@ fn make_calls() -> Outcome {
     let prefix = env::var("PREFIX")?;
     let mut builder = builder()
         .socket_path(env::var("SOCKET")?)
-        .timeout(Duration::from_secs(2))
+        .timeout(LONG)
         .transport(Transport::Process);
     if way.ends_with("socket") {
         builder = builder.transport(Transport::Socket);
@@ -165,8 +168,6 @@ impl Stage<'_> {
                 "PaneBusy" => assert!(!ids.contains(words[0]), "run all the same: {line}"),
                 "DaemonNotUp" | "NotFound" | "PaneDead" | "Protocol" | "Stale" | "Timeout"
                 | "Unreachable" | "WaitTimedOut" => {}
-                // On a busy machine, the far side's own steps outlast the callers' short timeout.
-                "Io" if line.contains("cause: Kind(TimedOut)") => {}
                 _ => panic!("an error that no fault explains: {line}"),
             }
             *outcomes.entry(words[1]).or_default() += 1;
@@ -226,6 +227,7 @@ fn cause_faults(child: &mut process::Command, rounds: usize) -> Outcome {
 fn survive(faults: usize) -> Outcome {
     skip_if_far!("it has a launcher of its own");
     skip_unless_installed!(SSHD);
+    let _machine = take_the_machine();
     with_child(|child| cause_faults(child, faults), make_calls)
 }
 

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
+use super::take_the_machine;
 use crate::fixture::*;
 
 /// A session, and the name that it and its window were given, which no other ever has.
@@ -187,6 +188,7 @@ fn mix(transport: Transport, operations: usize) -> Outcome {
 /// Runs [`mix`] on both transports, and checks that nothing leaked.
 fn soak(operations: usize) -> Outcome {
     skip_unless!(IS_LINUX, "only Linux's /proc shows what a process holds");
+    let _machine = take_the_machine();
     in_own_process(|| {
         let resources_before = resources();
         let kib_before = resident_kib();

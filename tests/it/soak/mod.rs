@@ -5,3 +5,11 @@ mod jobs;
 mod limits;
 mod mixed;
 mod watches;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Keeps other soaks waiting. Each fills the machine, and would starve another past its timeouts.
+fn take_the_machine() -> MutexGuard<'static, ()> {
+    static MACHINE: Mutex<()> = Mutex::new(());
+    MACHINE.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,5 +1,6 @@
 //! Watches that open and close while panes flood and sessions come and go.
 
+use super::take_the_machine;
 use crate::fixture::*;
 
 /// Reads a watch to its end. A flooding pane is expected to outrun its reader.
@@ -15,6 +16,7 @@ fn drain(output: &mut PaneWatch) -> Outcome {
 
 /// Opens and closes both kinds of watch on flooding panes, while sessions come and go.
 fn cycle_watches(cycles: usize) -> Outcome {
+    let _machine = take_the_machine();
     let (server, _) = session()?;
     let pid = server.info()?.pid;
     let stranger = reach(&server).build()?;
