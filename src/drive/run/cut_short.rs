@@ -160,13 +160,14 @@ impl Job {
         let count = lines
             .count()
             .saturating_sub((!prompt.line.is_empty()).into());
+        let saw_ctrl_c = lines.ctrl_c().is_some();
         if !is_untouched(&prompt, live, watched) {
-            return Ok(match lines.ctrl_c() {
-                Some(_) => lines.ended(INTERRUPTED, count, live, split),
-                None => Fate::Lost,
+            return Ok(match saw_ctrl_c {
+                true => lines.ended(INTERRUPTED, count, live, split),
+                false => Fate::Lost,
             });
         }
-        Ok(match self.ask(live, &prompt, count, wait)? {
+        Ok(match self.ask(live, &prompt, count, saw_ctrl_c, wait)? {
             Some(status) => lines.ended(status, count, live, split),
             None => Fate::Open,
         })
@@ -202,13 +203,14 @@ impl Job {
         live: &Live,
         prompt: &Prompt,
         count: usize,
+        saw_ctrl_c: bool,
         wait: Deadline,
     ) -> Result<Option<i32>> {
         // The job may have replaced its shell with one of another dialect.
         let line = if live.typed {
-            typed::status_line(Markers { id: self.id })
+            typed::status_line(Markers { id: self.id }, saw_ctrl_c)
         } else {
-            Script::new(prompt.dialect, &live.stage, self.id)?.status_line()
+            Script::new(prompt.dialect, &live.stage, self.id)?.status_line(saw_ctrl_c)
         };
         let ledger = prompt.ledger.changed(|entries| {
             for entry in entries.iter_mut().filter(|entry| entry.id == self.id) {

@@ -40,9 +40,9 @@ impl Markers {
         format!(r"'\033\134\n[/%s]\n' {}", self.name())
     }
 
-    /// The same, with the status in the marker.
-    pub fn end_with_status(self) -> String {
-        format!(r#"'\033\134\n[/%s %s]\n' {} "$?""#, self.name())
+    /// The same, with the value of the word `status` in the marker.
+    pub fn end_with_status(self, status: &str) -> String {
+        format!(r"'\033\134\n[/%s %s]\n' {} {status}", self.name())
     }
 
     /// What follows the line of the first marker.

@@ -17,6 +17,18 @@ use crate::drive::prompt::Dialect;
 pub(super) const LEAD: &str = " i_tmuxkit= ";
 /// Those two names. A POSIX shell keeps what is assigned in front of `.`.
 const LEAD_NAMES: &str = "i_tmuxkit _tmuxkit";
+/// A command that succeeds in bash 3.2, which macOS has as both `bash` and `sh`.
+const IS_BASH_3: &str = r#"\command test "${BASH_VERSINFO-}" = 3"#;
+
+/// The word that gives the last status in a POSIX shell. `saw_ctrl_c` tells whether the terminal
+/// has echoed that key. If it ended a loop, bash 3.2 has 1 for 130, and zsh may have 0 or 2.
+pub(super) fn last_status(saw_ctrl_c: bool) -> &'static str {
+    if saw_ctrl_c {
+        r#""$(((${BASH_VERSINFO-0}==3||0${ZSH_VERSION:+1})&&$?<3?130:$?))""#
+    } else {
+        r#""$?""#
+    }
+}
 
 /// The script for one job.
 pub(super) struct Script {
@@ -36,15 +48,26 @@ impl Dialect {
         }
     }
 
-    /// The command that closes `descriptor` for good. bash undoes the redirections of
-    /// `builtin exec`.
+    /// The command that closes `descriptor` for good.
+    ///
+    /// bash undoes the redirections of `builtin exec`. bash 3.2 loses its place in a sourced file,
+    /// and exits, whenever `exec` is the last builtin that a `command` has run.
     fn close(self, descriptor: u8) -> String {
-        let call = if self == Self::Zsh {
-            "builtin"
-        } else {
-            "command"
+        let exec = format!("exec {descriptor}<&-");
+        if self == Self::Zsh {
+            return format!(r"\builtin {exec}");
+        }
+        format!(r"if {IS_BASH_3}; then \{exec}; \command :; else \command {exec}; fi")
+    }
+
+    /// What the shell is handed for `command`. It starts by closing the descriptor that it came by,
+    /// on the command's own first line, so that messages give the right line numbers.
+    pub(super) fn handed(self, command: &[u8]) -> Vec<u8> {
+        let close = match self {
+            Self::Fish => String::new(),
+            _ => format!("{{ {}; }} 2>/dev/null; ", self.close(8)),
         };
-        format!(r"\{call} exec {descriptor}<&-")
+        [close.as_bytes(), command, b"\n"].concat()
     }
 
     pub(super) fn printf(self) -> String {
@@ -75,10 +98,10 @@ impl Script {
     }
 
     /// The line that logs the status when the script was abandoned.
-    pub fn status_line(&self) -> String {
+    pub fn status_line(&self, saw_ctrl_c: bool) -> String {
         let status = match self.dialect {
             Dialect::Fish => "$status",
-            _ => "$?",
+            _ => last_status(saw_ctrl_c),
         };
         let printf = self.dialect.printf();
         format!("{LEAD}{printf} '%s\\n' {status} >>{}/log\r", self.at)
@@ -89,16 +112,6 @@ impl Script {
             Dialect::Fish => self.in_fish(),
             _ => self.in_sh(),
         }
-    }
-
-    /// What the shell is handed for `command`. It starts by closing the descriptor that it came by,
-    /// on the command's own first line, so that messages give the right line numbers.
-    pub fn handed(&self, command: &[u8]) -> Vec<u8> {
-        let close = match self.dialect {
-            Dialect::Fish => String::new(),
-            dialect => format!("{{ {}; }} 2>/dev/null; ", dialect.close(8)),
-        };
-        [close.as_bytes(), command, b"\n"].concat()
     }
 
     /// A POSIX command that succeeds once the command has been handed over on descriptor 8. Each
@@ -137,24 +150,33 @@ impl Script {
         let quietly = |commands: String| format!("{{ {commands}; }} 2>/dev/null");
         let unset = format!("{builtin} unset {LEAD_NAMES}");
         let handshake = quietly(format!("{} && {unset}", Self::handshake(*dialect, at)));
-        // `command` keeps a syntax error from ending the script.
-        let call = match dialect {
-            Dialect::Zsh => builtin,
-            _ => r"\command",
-        };
         // FreeBSD has no `/dev/fd/8`. The dot keeps zsh from testing the descriptor instead.
         let has_name = quietly(format!("{builtin} test -f /dev/./fd/8"));
-        let mut command = format!(
-            "if {has_name}; then {call} \\. /dev/./fd/8; \
-             else {call} eval \"$(\\command -p cat <&8)\"; fi 9>&-"
+        // In a POSIX shell, `command` also keeps a syntax error from ending the script.
+        let source = format!(
+            "if {has_name}; then {builtin} \\. /dev/./fd/8; \
+             else {builtin} eval \"$(\\command -p cat <&8)\"; fi"
         );
-        if *dialect == Dialect::Zsh {
-            // zsh can leave `$?` at 0 after an interrupted loop.
-            let interrupted = quietly(format!(
-                "if (( TRY_BLOCK_INTERRUPT > 0 )); then {printf} '130\\n' >>{at}/log; {end}; fi"
-            ));
-            command = format!("{{ {command}; }} always {{ {interrupted}; }}");
-        }
+        // The shell keeps a copy of what it closes like this, which no program inherits.
+        let command = format!("{source} 9>&-");
+        let command = match dialect {
+            Dialect::Zsh => {
+                // zsh can leave `$?` at 0 after an interrupted loop.
+                let interrupted = quietly(format!(
+                    "if (( TRY_BLOCK_INTERRUPT > 0 )); \
+                     then {printf} '130\\n' >>{at}/log; {end}; fi"
+                ));
+                format!("{{ {command}; }} always {{ {interrupted}; }}")
+            }
+            // bash 3.2 hides only its copies of the standard descriptors from programs. So there
+            // the FIFO is stdin for an instant, while descriptor 7 stands in for that.
+            Dialect::Bash => format!(
+                "if {}; then {{ {}; {source}; }} 7<&0 <&9 <&7; else {command}; fi",
+                quietly(IS_BASH_3.into()),
+                quietly(r"\exec 7<&- 9>&-".into()),
+            ),
+            Dialect::Posix | Dialect::Fish => command,
+        };
         let finish = quietly(format!("{printf} '%s\\n' \"$?\" >>{at}/log; {end}"));
         format!(
             "{{ {note_split}; {start}; \

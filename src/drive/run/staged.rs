@@ -47,13 +47,14 @@ fn stage_and_hand_over(mut turn: Turn, command: &[u8]) -> Result<Started> {
         let Some(entry) = turn.start_at(&prompt, script.starting_line().as_bytes())? else {
             continue;
         };
+        let text = prompt.dialect.handed(command);
         let handover = Handover {
             pane,
             stage: turn.stage(prompt.first)?,
             prompt,
             deadline: deadline.at_most(STARTING),
         };
-        let progress = handover.make(&entry, &script.handed(command))?;
+        let progress = handover.make(&entry, &text)?;
         let started = turn.started(&entry);
         started.job.memory.note(progress);
         return Ok(started);

@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 
 use super::ledger::Entry;
 use super::marker::Markers;
-use super::script::LEAD;
+use super::script::{LEAD, last_status};
 use super::transcript::Transcript;
 use super::turn::{Started, Turn};
 use crate::base::deadline::Pace;
@@ -53,10 +53,19 @@ pub(super) fn start(mut turn: Turn, command: &[u8]) -> Result<Started> {
     Ok(started)
 }
 
-/// Has the shell show that it is one, and tell whether it is zsh.
-fn probe(turn: &mut Turn) -> Result<Dialect> {
+/// The shells that must be typed different things.
+#[derive(Clone, Copy, PartialEq)]
+enum Answerer {
+    Zsh,
+    Bash3,
+    Other,
+}
+
+/// Has the shell show that it is one, and tell which.
+fn probe(turn: &mut Turn) -> Result<Answerer> {
     let name = Markers { id: turn.id }.name();
-    let question = format!(r#"{LEAD}\command printf '[?%s:%s]\n' {name} "${{ZSH_VERSION:+z}}""#);
+    let which = r#""${ZSH_VERSION:+z}${BASH_VERSINFO-}""#;
+    let question = format!(r"{LEAD}\command printf '[?%s:%s]\n' {name} {which}");
     loop {
         let prompt = turn.prompt()?;
         let erase = if prompt.bare { "" } else { ERASE_LINE };
@@ -67,10 +76,12 @@ fn probe(turn: &mut Turn) -> Result<Dialect> {
     let mut pace = Pace::new(turn.deadline.at_most(ANSWER));
     loop {
         let seen = Transcript::glance(turn.pane, turn.id, turn.deadline)?;
-        for (flag, dialect) in [("", Dialect::Posix), ("z", Dialect::Zsh)] {
-            if seen.text.contains_str(format!("[?{name}:{flag}]")) {
-                return Ok(dialect);
-            }
+        let answer = seen.text.split_once_str(&format!("[?{name}:"));
+        match answer.and_then(|(_, rest)| rest.split_once_str("]")) {
+            Some((b"z", _)) => return Ok(Answerer::Zsh),
+            Some((b"3", _)) => return Ok(Answerer::Bash3),
+            Some(_) => return Ok(Answerer::Other),
+            None => {}
         }
         if seen.first.is_none() {
             return Err(turn.pane.dead(seen.so_far()));
@@ -107,19 +118,32 @@ fn wait_for_start(started: &Started, entry: &Entry, mut pace: Pace) -> Result<()
 
 /// What is typed to run `command`. Its rows end in line feeds, because a carriage return is taken
 /// for one only if it arrives while the terminal is in line mode.
-fn command_line(dialect: Dialect, markers: Markers, command: &[u8]) -> String {
+fn command_line(shell: Answerer, markers: Markers, command: &[u8]) -> String {
+    let dialect = match shell {
+        Answerer::Zsh => Dialect::Zsh,
+        Answerer::Bash3 => Dialect::Bash,
+        Answerer::Other => Dialect::Posix,
+    };
     let builtin = dialect.builtin();
     let printf = dialect.printf();
+    let word = |text: &[u8]| format!("\"$({printf} %b {})\"", quoted_rows(text).join(NEXT_ROW));
+    let run = if shell == Answerer::Bash3 {
+        // Its `eval` goes on after a syntax error, and then reports success.
+        let text = word(&dialect.handed(command));
+        format!(r"{builtin} \. /dev/fd/8 8<<<{text}")
+    } else {
+        format!("{builtin} eval {}", word(command))
+    };
     let start = markers.start();
-    // This keeps a shell's trace of it out of the job's output.
-    let finish = format!("{{ {printf} {}; }} 2>/dev/null", markers.end_with_status());
-    let rows = quoted_rows(command).join(NEXT_ROW);
-    format!("{LEAD}{printf} {start}; {builtin} eval \"$({printf} %b {rows})\"; {finish}\n")
+    let end = markers.end_with_status(last_status(false));
+    // The braces keep a shell's trace of the last marker out of the job's output.
+    format!("{LEAD}{printf} {start}; {run}; {{ {printf} {end}; }} 2>/dev/null\n")
 }
 
 /// What is typed to print the last marker of a job that was cut short.
-pub(super) fn status_line(markers: Markers) -> String {
-    format!("{LEAD}\\command printf {}\r", markers.end_with_status())
+pub(super) fn status_line(markers: Markers, saw_ctrl_c: bool) -> String {
+    let end = markers.end_with_status(last_status(saw_ctrl_c));
+    format!("{LEAD}\\command printf {end}\r")
 }
 
 /// `command` as arguments for `printf %b`, each short enough for a row. They hold nothing that a

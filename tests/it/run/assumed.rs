@@ -74,6 +74,9 @@ fn any_command_arrives_as_written_and_gives_its_status() -> Outcome {
             let ran = pane.run(assumed(broken))?;
             assert!(!ran.success() && !ran.output.is_empty(), "{ran:?}");
         }
+        let ran = pane.run(assumed("echo before\nif then\necho after$((1))"))?;
+        assert!(!ran.success() && !ran.output.contains("after1"), "{ran:?}");
+        check(pane, "exec 3>/dev/null", 0, "")?;
         check(pane, "echo usable", 0, "usable\n")?;
         assert!(pane.options().all()?.is_empty());
         Ok(())
@@ -92,6 +95,11 @@ fn a_job_can_be_interrupted_resumed_and_answered() -> Outcome {
         let ran = job.wait(LONG)?;
         assert_eq!(ran.status, 130, "{ran:?}");
         assert!(ran.output.as_bytes().starts_with(b"started\n"), "{ran:?}");
+
+        let job = pane.start(assumed("echo started; while :; do :; done"))?;
+        eventually!(job.output()? == "started\n");
+        job.interrupt()?;
+        assert_eq!(job.wait(LONG)?.status, 130);
 
         let token = pane.start(assumed("read x; (exit $x)"))?.token()?;
         pane.send_line("8")?;

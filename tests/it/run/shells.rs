@@ -172,6 +172,10 @@ fn ctrl_c_ends_a_loop_in_the_shell_itself(name: &'static str) -> Outcome {
     shell.check_ctrl_c(shell.spelling(
         "echo started; while :; do :; done",
         "echo started; while true; end",
+    ))?;
+    shell.check_ctrl_c(shell.spelling(
+        "while :; do sh -c 'echo started; exec sleep 100'; done",
+        "while true; sh -c 'echo started; exec sleep 100'; end",
     ))
 }
 
@@ -203,8 +207,25 @@ fn a_job_ends_with_nobody_waiting_for_it(name: &'static str) -> Outcome {
 }
 
 fn the_command_gets_none_of_our_descriptors(name: &'static str) -> Outcome {
-    let open = "sh -c 'for n in 7 8 9; do test ! -e /dev/fd/$n || echo $n; done'";
+    // From 10 up, a shell keeps copies of those that it has closed for a while.
+    let open = "sh -c 'for n in 7 8 9 10 11 12 13 14; do test ! -e /dev/fd/$n || echo $n; done'";
     Shell::start(name, "")?.check(open, 0, "")
+}
+
+fn the_command_reads_the_shells_own_terminal(name: &'static str) -> Outcome {
+    let shell = Shell::start(name, "")?;
+    let tty = shell.pane.format("#{pane_tty}")?;
+    shell.check("tty", 0, &format!("{tty}\n"))
+}
+
+fn a_command_may_end_in_exec(name: &'static str) -> Outcome {
+    let shell = Shell::start(name, "")?;
+    // In fish, `exec` always takes a program.
+    shell.check(shell.spelling("exec 3>file", "true"), 0, "")?;
+    let write = shell.spelling("echo kept >&3", "echo kept >file");
+    shell.check(&format!("{write}; cat file"), 0, "kept\n")?;
+    assert_eq!(shell.pane.run("exec sh")?.status, 0);
+    shell.check("echo $((6 * 7))", 0, "42\n")
 }
 
 /// Makes a module for each shell, with a test for each behaviour.
@@ -243,5 +264,7 @@ test_in!(
         a_job_can_be_interrupted_as_soon_as_it_has_started,
         a_job_ends_with_nobody_waiting_for_it,
         the_command_gets_none_of_our_descriptors,
+        the_command_reads_the_shells_own_terminal,
+        a_command_may_end_in_exec,
     ]
 );

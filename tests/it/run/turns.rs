@@ -140,10 +140,12 @@ fn a_shell_whose_caller_was_killed_after_typing_comes_back_to_its_prompt() -> Ou
     let parent = |child: &mut process::Command| {
         let server = TestServer::new()?;
         let pane = shell(&server, "bash", "")?;
-        // bash expands `PS0` once it has read a line, and before it runs that.
+        // bash runs this trap once it has read our line, and before it does what that says.
         let gate = server.dir().join("gate");
         let hold = format!("until [ -e {} ]; do sleep 0.01; done", gate.display());
-        pane.run(format!("PS0='$({hold})'"))?;
+        pane.run(format!(
+            "trap 'case $BASH_COMMAND in */run) {hold};; esac' DEBUG"
+        ))?;
         let (mut child, _) = until_ready(aim(child, &pane)?)?;
         eventually!(pane.options().get::<String>("@tmuxkit-jobs")?.is_some());
         child.kill()?;
