@@ -8,7 +8,7 @@ use crate::host::Scratch;
 use crate::objects::server::Server;
 
 /// What a program needs in order to be found, loaded and measured, and the server's own settings.
-const KEPT: [&str; 10] = [
+const KEPT: [&str; 11] = [
     "PATH",
     "LD_LIBRARY_PATH",
     "DYLD_FALLBACK_LIBRARY_PATH",
@@ -18,6 +18,7 @@ const KEPT: [&str; 10] = [
     "LOGNAME",
     "PWD",
     "PS1",
+    "ENV",
     "HISTFILE",
 ];
 

@@ -23,16 +23,19 @@ use crate::host::{Launcher, Scratch, Signal, Watchdog};
 use crate::objects::server::{Server, ServerBuilder};
 use crate::transport::Transport;
 
-/// No start-up files, no history file, and the same prompt for root as for anyone.
+/// None of the user's start-up files, no history file, and the same prompt for root as for anyone.
 const CONFIG: &str = r#"set-option -s exit-empty off
 set-option -g default-shell /bin/sh
 set-option -g default-command 'exec "$SHELL"'
 set-environment -g PS1 '$ '
 set-environment -g HISTFILE /dev/null
-set-environment -g -u ENV
 set-environment -g -u BASH_ENV
 set-environment -g -u PROMPT_COMMAND
 "#;
+
+/// What an interactive `sh` reads. bash takes `PS1` out of the environment of all that it starts,
+/// so where that is `sh` a pane's shell has bash's own prompt at first.
+const SH_STARTUP: &str = r"case $PS1 in '\s-\v\$ ') PS1='$ '; esac";
 
 /// How long the daemon has to end after each kind of signal.
 const GRACE: Duration = Duration::from_secs(2);
@@ -105,7 +108,10 @@ impl TestServer {
         builder.host = Some(host.clone());
         let dir = host.scratch_for_socket()?;
         let config = dir.path().join("tmux.conf");
-        dir.write("tmux.conf", CONFIG)?;
+        dir.write("shrc", SH_STARTUP)?;
+        let startup = dir.path().join("shrc");
+        let read_startup = format!("set-environment -g ENV {}\n", startup.display());
+        dir.write("tmux.conf", read_startup + CONFIG)?;
         builder.configs.insert(0, config);
 
         let builder = builder.socket_path(dir.path().join("socket"));

@@ -82,6 +82,7 @@ fn a_held_shell_takes_input_once_released_with_its_makers_path() -> Outcome {
 
 #[test]
 fn a_drained_program_keeps_its_status_its_input_and_its_screen() -> Outcome {
+    skip_unless_installed!("perl");
     let server = TestServer::new()?;
     let start = |line: &str| -> Outcome<Pane> {
         let program = NewSession::new().shell(line).drain_on_exit();
@@ -98,6 +99,8 @@ fn a_drained_program_keeps_its_status_its_input_and_its_screen() -> Outcome {
         ("exit 143", Exit::Code(143)),
         ("kill -TERM $$", signal(15)),
         ("kill -KILL $$", signal(9)),
+        ("kill -HUP $$", signal(1)),
+        ("ulimit -c 0; exec perl -e 'kill QUIT => $$'", signal(3)),
         ("trap '' HUP; sleep 5 >/dev/tty & exit 4", Exit::Code(4)),
     ] {
         let pane = start(&format!("echo last; {line}"))?;
@@ -150,6 +153,52 @@ fn a_drained_shell_runs_commands() -> Outcome {
     assert_eq!(pane.run("echo ok")?.output, "ok\n");
     pane.send_line("exit 5")?;
     assert_eq!(pane.wait_for_exit(LONG)?, Exit::Code(5));
+    Ok(())
+}
+
+/// What release 0.2.0 put above a drained program, and kept in a held pane's option.
+const WRAPPER_0_2: &str = "\
+_i= _c='INT QUIT TERM USR1 USR2'; trap : $_c; trap _i=1 INT; exec 3>&1 4>&2 2>/dev/null; \
+_w=$(exec 2>&1; trap : $_c; (exec \"$@\" >&3 2>&4 3>&- 4>&-); exit $?); _s=$?; \
+_h=; trap _h=1 HUP; exec </dev/null >/dev/null 3>&- 4>&-; \
+for _t in 0.01 0.04 0.2 0.75; do [ $_h ] || command -p sleep $_t || sleep $_t; done; \
+if [ $_s -gt 128 ] && { [ \"$_w\" ] || [ $_i$_s = 1130 ]; }; \
+then trap - HUP $_c; ulimit -c 0; kill -$((_s - 128)) $$; fi; exit $_s";
+
+#[test]
+fn a_program_that_an_earlier_release_drained_is_still_known_as_that() -> Outcome {
+    let server = TestServer::new()?;
+    let program = "trap 'exit 7' HUP; echo ready; while :; do sleep 0.05; done";
+    let argv = ["/bin/sh", "-c", WRAPPER_0_2, "sh", "sh", "-c", program];
+    let held = NewSession::new().argv(argv).held().keep_on_exit();
+    let pane = server.new_session(held)?.pane;
+    pane.release()?;
+    pane.wait_for_text("ready", LONG)?;
+    let started = pane.details()?.start_command.ok_or("no start command")?;
+    assert!(started.starts_with("sh -c "), "{started}");
+    // The wrapper would die of this signal, if it were not spared.
+    pane.signal(Signal::Hangup)?;
+    assert_eq!(pane.wait_for_exit(LONG)?, Exit::Code(7));
+    Ok(())
+}
+
+#[test]
+fn a_shell_of_ours_takes_no_variable_from_the_program() -> Outcome {
+    let server = TestServer::new()?;
+    let lone = || NewSession::new().argv(["sh"]).env("PS1", "mine% ");
+    for program in [lone(), lone().drain_on_exit()] {
+        let pane = server
+            .new_session(program.env("POSIXLY_CORRECT", "x"))?
+            .pane;
+        pane.wait_for_shell(LONG)?;
+        assert_eq!(pane.capture()?, "mine%\n");
+        assert_contains(pane.run("env")?.output, "POSIXLY_CORRECT=");
+    }
+    for program in [NewSession::new(), NewSession::new().argv(["sh"])] {
+        let pane = server.new_session(program)?.pane;
+        pane.wait_for_shell(LONG)?;
+        assert_eq!(pane.capture()?, "$\n");
+    }
     Ok(())
 }
 

@@ -10,20 +10,34 @@ use bstr::ByteSlice;
 
 use crate::objects::program::Launch;
 
-/// The script of that shell. Its arguments are the program.
+/// The signals that the shells outlast. `SIGHUP` is not among them while the program runs, or
+/// killing the pane would not reach it.
+const OUTLASTED: &str = "INT QUIT TERM USR1 USR2";
+
+/// How the program is started. Every release has had these words, so a wrapper is known by them.
+const START: &str = r#"(exec "$@" >&3 2>&4 3>&- 4>&-); exit $?"#;
+
+/// The script of the shell that waits. Its arguments are the program.
 ///
-/// - A status over 128 is a signal only if the shell said so, as it does for all but `SIGINT` and
-///   `SIGPIPE`, or got `SIGINT` too. Then the shell dies of the same signal.
-/// - `SIGHUP` is not caught while the program runs, or killing the pane would not reach it.
+/// - A status over 128 is a signal only if an inner shell said so, as it does for all but `SIGINT`
+///   and `SIGPIPE`, or if this one got `SIGINT` too. Then this one dies of the same signal.
+/// - bash says so only outside its POSIX mode, and never in a subshell.
+/// - Many shells ignore their own `SIGQUIT`. The program `kill` does not.
 /// - A child that the program left behind can keep the terminal open, so the wait has a limit.
 /// - The program's `PATH` may have no `sleep`, so the system's own is tried first.
-const SCRIPT: &str = "\
-_i= _c='INT QUIT TERM USR1 USR2'; trap : $_c; trap _i=1 INT; exec 3>&1 4>&2 2>/dev/null; \
-_w=$(exec 2>&1; trap : $_c; (exec \"$@\" >&3 2>&4 3>&- 4>&-); exit $?); _s=$?; \
-_h=; trap _h=1 HUP; exec </dev/null >/dev/null 3>&- 4>&-; \
-for _t in 0.01 0.04 0.2 0.75; do [ $_h ] || command -p sleep $_t || sleep $_t; done; \
-if [ $_s -gt 128 ] && { [ \"$_w\" ] || [ $_i$_s = 1130 ]; }; \
-then trap - HUP $_c; ulimit -c 0; kill -$((_s - 128)) $$; fi; exit $_s";
+fn script() -> String {
+    let inner =
+        format!("trap : {OUTLASTED}; exec 2>&1; [ ! \"$BASH_VERSINFO\" ] || set +o posix; {START}");
+    format!(
+        "_i=; trap : {OUTLASTED}; trap _i=1 INT; exec 3>&1 4>&2 2>/dev/null; \
+         _w=$(exec /bin/sh -c '{inner}' sh \"$@\"); _s=$?; \
+         _h=; trap _h=1 HUP; exec </dev/null >/dev/null 3>&- 4>&-; \
+         for _t in 0.01 0.04 0.2 0.75; do [ $_h ] || command -p sleep $_t || sleep $_t; done; \
+         if [ $_s -gt 128 ] && {{ [ \"$_w\" ] || [ $_i$_s = 1130 ]; }}; \
+         then trap - HUP {OUTLASTED}; ulimit -c 0; kill -$((_s - 128)) $$; \
+         [ ! -x /bin/kill ] || exec /bin/kill -$((_s - 128)) $$; fi; exit $_s"
+    )
+}
 
 /// `launch`, under the shell that waits.
 pub(super) fn wrap(launch: Launch) -> Launch {
@@ -34,17 +48,17 @@ pub(super) fn wrap(launch: Launch) -> Launch {
         // tmux sets `SHELL` to its `default-shell`.
         Launch::Shell(line) => ("set -- \"$SHELL\" -c \"$1\"; ", vec![line]),
     };
-    let shell = ["/bin/sh", "-c", &[lead, SCRIPT].concat(), "sh"].map(OsString::from);
+    let shell = ["/bin/sh", "-c", &[lead, &script()].concat(), "sh"].map(OsString::from);
     Launch::Argv(shell.into_iter().chain(words).collect())
 }
 
-/// Whether a process with these arguments is the shell that waits, or a subshell of it. The
-/// arguments may have been split at their spaces.
+/// Whether a process with these arguments is the shell that waits, or one of the shells between it
+/// and the program. The arguments may have been split at their spaces.
 pub(crate) fn is_wrapper(args: &[Vec<u8>]) -> bool {
     let [shell, flag, rest @ ..] = args else {
         return false;
     };
-    shell == b"/bin/sh" && flag == b"-c" && rest.join(&b' ').contains_str(SCRIPT)
+    shell == b"/bin/sh" && flag == b"-c" && rest.join(&b' ').contains_str(START)
 }
 
 /// The program in a pane's start command, if that is the shell that waits. tmux has quoted each
@@ -52,6 +66,6 @@ pub(crate) fn is_wrapper(args: &[Vec<u8>]) -> bool {
 pub(super) fn wrapped_in(start_command: &[u8]) -> Option<&[u8]> {
     let rest = start_command.strip_prefix(b"/bin/sh -c ")?;
     let (script, program) = rest.split_once_str("$_s\" sh ")?;
-    let script = [&script.replace("\\", "")[..], b"$_s"].concat();
-    script.ends_with_str(SCRIPT).then_some(program)
+    let is_ours = script.replace("\\", "").contains_str(START);
+    is_ours.then_some(program)
 }
