@@ -1,6 +1,6 @@
 //! Reading, writing and waiting on descriptors, each by a deadline.
 
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
@@ -12,7 +12,8 @@ use rustix::net::{RecvFlags, SendFlags};
 use crate::base::deadline::Deadline;
 use crate::base::error::Error;
 
-/// A closed peer must be an error even in a program that has restored `SIGPIPE`.
+/// A closed peer must be an error even in a program that has restored `SIGPIPE`. On macOS that is
+/// an option of the socket, which [`pair`] sets.
 #[cfg(not(target_vendor = "apple"))]
 pub(crate) const QUIETLY: SendFlags = SendFlags::NOSIGNAL;
 #[cfg(target_vendor = "apple")]
@@ -50,6 +51,15 @@ pub(crate) enum Received {
     Nothing,
     /// Nothing more will come.
     End,
+}
+
+/// Two connected sockets. The first is for this process, and never blocks or raises `SIGPIPE`.
+pub(crate) fn pair() -> io::Result<(UnixStream, UnixStream)> {
+    let (ours, theirs) = UnixStream::pair()?;
+    ours.set_nonblocking(true)?;
+    #[cfg(target_vendor = "apple")]
+    rustix::net::sockopt::set_socket_nosigpipe(&ours, true)?;
+    Ok((ours, theirs))
 }
 
 /// Waits until one of `fds` is ready.

@@ -25,6 +25,9 @@ pub(crate) struct Control {
     pub connection: UnixStream,
     /// What tmux prints.
     pub output: UnixStream,
+    /// The daemon's end of that, until it has printed something. macOS shuts down a socket that is
+    /// on its way to a process, if no other process has it open.
+    pub in_flight: Option<UnixStream>,
 }
 
 impl Control {
@@ -56,8 +59,7 @@ impl Endpoint {
         }
         let failed = |error: std::io::Error| Error::unsent("open a control connection", error);
         let connection = self.connect(deadline)?;
-        let (output, theirs) = UnixStream::pair().map_err(failed)?;
-        output.set_nonblocking(true).map_err(failed)?;
+        let (output, theirs) = stream::pair().map_err(failed)?;
 
         // Descriptors go first, so that the daemon never sees a control client without them.
         for kind in [Outgoing::Stdin, Outgoing::Stdout] {
@@ -80,6 +82,10 @@ impl Endpoint {
         outbox.push(Outgoing::Identified, &[]);
         outbox.push_command(args);
         stream::write_all(&connection, &outbox.0, deadline)?;
-        Ok(Control { output, connection })
+        Ok(Control {
+            output,
+            connection,
+            in_flight: Some(theirs),
+        })
     }
 }

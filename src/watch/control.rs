@@ -113,6 +113,7 @@ impl Connection {
             Received::Nothing => return self.control.is_attached(),
             Received::End => return Ok(false),
         };
+        self.control.in_flight = None;
         self.pending.extend_from_slice(&buffer[..count]);
         if self.pending.len() > LINE_LIMIT {
             return Err(Error::TooLarge {
