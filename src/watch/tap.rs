@@ -171,7 +171,8 @@ impl Tap {
         match Self::vitals(&self.pane) {
             Ok(vitals) => {
                 self.pid = vitals.pid;
-                Ok(!vitals.dead)
+                // From 3.8 the pipe closes and the pid goes before the pane counts as dead.
+                Ok(!vitals.dead && vitals.pid.is_some())
             }
             Err(error) => end::confirm(&self.pane.daemon, error).map(|()| false),
         }
