@@ -1,12 +1,16 @@
 //! Having the daemon run a shell command, outside any pane.
 
 use std::ffi::OsStr;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
+
+use bstr::ByteSlice;
 
 use super::run::RunOutput;
 use crate::base::error::{Error, Result};
 use crate::base::text::digits;
 use crate::command::{Command, escape};
+use crate::host::tools::{self, COPY};
 use crate::objects::program::in_bourne_shell;
 use crate::objects::server::Server;
 
@@ -34,10 +38,13 @@ impl Server {
         scratch.write("command", command.as_ref().as_bytes())?;
 
         let limit = self.tmux.endpoint.output_limit;
-        let one_too_many = limit.min(i32::MAX as usize) + 1;
+        // A limit on the file's size ends the copy, since OpenBSD's `head` cannot count bytes.
+        let blocks = limit.min(i32::MAX as usize) / 512 + 1;
         let line = format!(
-            "{{ /bin/sh {at}/command 2>&1 </dev/null; echo $? >{at}/status; }} 2>/dev/null \
-             | head -c {one_too_many} >{at}/output; :"
+            "exec 2>/dev/null >{at}/output; \
+             command -v dd >/dev/null || {{ echo missing >{at}/status; exit; }}; \
+             {{ /bin/sh {at}/command 2>&1 </dev/null; echo $? >>{at}/status; }} \
+             | (trap '' XFSZ; ulimit -f {blocks}; exec {COPY}) || echo cut >>{at}/status; :"
         );
         let line = in_bourne_shell(line.as_ref());
         self.tmux
@@ -53,6 +60,13 @@ impl Server {
             });
         }
         let status = scratch.read("status")?;
+        if status.contains_str("missing") {
+            return Err(tools::missing("dd"));
+        }
+        if status.contains_str("cut") {
+            let cause = io::Error::other("`dd` could not write all of it, as on a full disk");
+            return Err(Error::io("keep the output of the shell command", cause));
+        }
         let status = digits(status.trim_ascii())
             .ok_or_else(|| Error::protocol("the shell command left no status"))?;
         Ok(RunOutput {

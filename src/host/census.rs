@@ -1,6 +1,7 @@
 //! A *census*: every process on the host, from one look.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bstr::ByteSlice;
 
@@ -13,7 +14,8 @@ use crate::base::text::digits;
 /// Tells a process from any that has its pid later.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Identity {
-    /// When it started. The unit depends on the probes, but a later time is never a smaller number.
+    /// When it started: in clock ticks since the system did from `/proc`, and in seconds since 1970
+    /// from `ps`.
     pub started: u64,
     pub pid: u32,
 }
@@ -33,7 +35,7 @@ pub(crate) struct Entry {
     pub id: Identity,
     pub parent: u32,
     pub group: u32,
-    /// Only `/proc` tells. No column of `ps` has it on every system.
+    /// Without `/proc` it is known for a process that leads its session, and for a local orphan.
     pub session: Option<u32>,
     /// A name for its controlling terminal, good only for comparing.
     pub terminal: Option<Vec<u8>>,
@@ -42,9 +44,9 @@ pub(crate) struct Entry {
     pub state: State,
     /// Its name and arguments. From `ps`, each word counts as an argument.
     pub args: Vec<Vec<u8>>,
-    /// Its environment names the pane that was asked about. This is examined only for the pane's
-    /// first process, and for processes that may be the pane's orphans.
-    pub names_pane: bool,
+    /// Something shows that it came from the pane that was asked about, as an environment does that
+    /// names it. That is read only for the pane's first process, and for what may be its orphans.
+    pub is_from_pane: bool,
     pub is_caller: bool,
 }
 
@@ -55,6 +57,8 @@ pub(crate) struct Subject {
     pub pane: PaneId,
     /// The pid of the process that tmux started in it.
     pub first: u32,
+    /// When tmux found that one dead.
+    pub died: Option<SystemTime>,
 }
 
 impl Subject {
@@ -80,24 +84,59 @@ pub(crate) type Census = BTreeMap<u32, Entry>;
 impl Host {
     /// Lists every process. A probe that fails is an error, and never a shorter list.
     pub fn census(&self, subject: Subject, deadline: Deadline) -> Result<Census> {
-        let entries = match self.probes {
-            Probes::Procfs => procfs::entries()?,
+        let entries = match &self.probes {
+            Probes::Procfs => procfs::local::entries()?,
+            Probes::RemoteProcfs(far) => procfs::remote::entries(far, deadline)?,
             Probes::Portable => portable::entries(self, deadline)?,
         };
         let by_pid = entries.into_iter().map(|entry| (entry.id.pid, entry));
         let mut census: Census = by_pid.collect();
 
         let suspects = suspects(&census, subject);
-        let naming = match self.probes {
-            Probes::Procfs => procfs::naming(subject, &suspects),
-            Probes::Portable => portable::naming(self, subject, &suspects, deadline)?,
+        let pids = Vec::from_iter(suspects.iter().map(|entry| entry.id.pid));
+        let from_pane = match &self.probes {
+            Probes::Procfs => procfs::local::naming(subject, &pids),
+            Probes::RemoteProcfs(far) => procfs::remote::naming(far, subject, &pids, deadline)?,
+            Probes::Portable => {
+                let naming = portable::naming(self, subject, &suspects, deadline)?;
+                if !self.is_far() {
+                    let orphans = census.values_mut().filter(|it| pids.contains(&it.id.pid));
+                    for entry in orphans.filter(|entry| entry.group != 0) {
+                        entry.session =
+                            entry.session.or_else(|| portable::session_of(entry.id.pid));
+                    }
+                }
+                [naming, left_behind(&census, subject)].concat()
+            }
         };
         for (pid, entry) in &mut census {
-            entry.names_pane = naming.contains(pid);
+            entry.is_from_pane = from_pane.contains(pid);
             entry.is_caller = !self.is_far() && *pid == std::process::id();
         }
         Ok(census)
     }
+}
+
+/// What is left in the session or the process group of a dead pane's first process, in a census by
+/// `ps`. macOS hides the environment of its own programs, so nothing else may link them to the pane.
+///
+/// Those two have that process's pid for their id, which may have passed to a stranger since. But it
+/// cannot while they have a member, so one from before the pane's death shows that it has not.
+fn left_behind(census: &Census, subject: Subject) -> Vec<u32> {
+    let Some(died) = subject.died.filter(|_| subject.first != 0) else {
+        return Vec::new();
+    };
+    let is_member = |entry: &&Entry| {
+        entry.state != State::Zombie
+            && (entry.session == Some(subject.first) || entry.group == subject.first)
+    };
+    let members = census.values().filter(is_member);
+    let died = died.duration_since(UNIX_EPOCH).unwrap_or_default();
+    let is_the_panes = members
+        .clone()
+        .any(|entry| Duration::from_secs(entry.id.started) <= died);
+    let members = members.filter(|_| is_the_panes);
+    members.map(|entry| entry.id.pid).collect()
 }
 
 /// The processes whose environment is worth reading.
@@ -131,6 +170,7 @@ mod tests {
             daemon: 70,
             pane: PaneId::from_bytes(b"%3").unwrap(),
             first: 71,
+            died: None,
         };
         for (variables, named) in [
             ("A=1 TMUX=/s,70,0 TMUX_PANE=%3", true),
@@ -143,5 +183,33 @@ mod tests {
             let words: Vec<_> = variables.split(' ').map(str::as_bytes).collect();
             assert_eq!(subject.is_named_in(&words), named, "{variables}");
         }
+    }
+
+    #[test]
+    fn a_dead_panes_group_is_its_own_only_with_a_member_from_before_its_death() {
+        let left = |died: Option<u64>, processes: &[(u32, u32, u64)]| {
+            let entry = |&(pid, group, started): &(u32, u32, u64)| {
+                let id = Identity { started, pid };
+                (
+                    pid,
+                    Entry {
+                        id,
+                        group,
+                        ..Entry::default()
+                    },
+                )
+            };
+            let subject = Subject {
+                daemon: 70,
+                pane: PaneId::from_bytes(b"%3").unwrap(),
+                first: 71,
+                died: died.map(|seconds| UNIX_EPOCH + Duration::from_secs(seconds)),
+            };
+            left_behind(&processes.iter().map(entry).collect(), subject)
+        };
+        let processes = [(72, 71, 100), (73, 71, 200), (74, 74, 100)];
+        assert_eq!(left(Some(100), &processes), [72, 73]);
+        assert_eq!(left(Some(99), &processes), [0; 0]);
+        assert_eq!(left(None, &processes), [0; 0]);
     }
 }

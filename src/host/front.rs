@@ -11,6 +11,7 @@ use rustix::termios::{InputModes, LocalModes};
 
 use super::scratch::open_at_once;
 use super::{Host, Probes, portable, procfs};
+use crate::base::error::Result;
 
 /// The largest program whose file is searched. Shells are small, and most large programs are not
 /// worth the time.
@@ -22,7 +23,7 @@ pub(crate) struct Front {
     pub terminal: Option<Terminal>,
     /// The first process of the job in front, unless it has ended or could not be examined.
     pub leader: Option<Leader>,
-    /// The files that the terminal's first process has open. Only `/proc` tells.
+    /// The files that the terminal's first process has open. Only a local `/proc` tells.
     pub first_files: Vec<PathBuf>,
 }
 
@@ -39,8 +40,31 @@ pub(crate) struct Terminal {
     pub maps_return: bool,
     /// It turns a typed line feed into a carriage return (`inlcr`).
     pub maps_line_feed: bool,
+    /// It acts on Ctrl-V and the system's other extra keys (`iexten`).
+    pub extended: bool,
     /// It has input that nobody has read yet.
     pub unread: bool,
+}
+
+impl Terminal {
+    /// Reads what `stty -a` prints. That does not tell of unread input, but a shell that has some
+    /// is awake.
+    pub(super) fn from_stty(settings: &[u8]) -> Option<Self> {
+        let has = |word: &str| {
+            let mut words = settings.split(u8::is_ascii_whitespace);
+            words.any(|it| it == word.as_bytes())
+        };
+        let mode = |name: &str| (has(name) || has(&format!("-{name}"))).then(|| has(name));
+        Some(Self {
+            canonical: mode("icanon")?,
+            echoes: mode("echo")?,
+            signals: mode("isig")?,
+            maps_return: mode("icrnl")?,
+            maps_line_feed: mode("inlcr")?,
+            extended: mode("iexten")?,
+            unread: false,
+        })
+    }
 }
 
 /// The process that leads a job.
@@ -64,7 +88,7 @@ pub(crate) struct Leader {
     pub activity: Activity,
     /// How many bytes it is waiting to `read`. Only `/proc` tells, to those who may trace it.
     pub reading: Option<u64>,
-    /// The files that it has open. Only `/proc` tells, and not for another user's process.
+    /// The files that it has open. Only a local `/proc` tells, and not for another user's process.
     pub files: Option<Vec<PathBuf>>,
 }
 
@@ -84,9 +108,9 @@ impl Activity {
     /// Of a process that sleeps in the kernel function `channel`.
     pub(super) fn sleeping_in(channel: &[u8]) -> Self {
         // These are parts of Linux's names, which `ps` may cut to six letters, and of the BSDs'.
-        const BUSY: [&str; 10] = [
-            "do_wai", "pipe", "anon_p", "sigsus", "pause", "futex", "__fute", "hrtime", "nanslp",
-            "unix_s",
+        const BUSY: [&str; 17] = [
+            "do_wai", "pipe", "anon_p", "sigsus", "pause", "futex", "__fute", "hrtime", "unix_s",
+            "nanslp", "nanosl", "uwait", "fsleep", "sbwait", "netio", "ppwait", "fifo",
         ];
         match channel {
             b"" | b"0" | b"-" | b"?" => Self::Asleep,
@@ -114,63 +138,58 @@ impl Host {
         if self.is_linux() { 4095 } else { 1023 }
     }
 
-    /// Examines the terminal `tty`, whose first process is `first`.
-    pub fn front(&self, first: Option<u32>, tty: Option<&Path>) -> Front {
-        if let Some(far) = &self.far {
-            return portable::far_front(self, far, first, tty).unwrap_or_default();
-        }
-        // The terminal comes first: a shell that has just read a line from it is awake by then.
-        let terminal = tty.and_then(|tty| self.terminal(tty));
-        let Some(first) = first else {
-            return Front {
-                terminal,
-                ..Front::default()
-            };
-        };
-        let (leader, first_files) = match self.probes {
-            Probes::Procfs => {
-                let leader = procfs::leader(first);
+    /// Examines the terminal `tty`, whose first process is `first`. What has gone, may not be
+    /// examined or is too slow to answer is left out. A tool that cannot be run is an error.
+    pub fn front(&self, first: u32, tty: &Path) -> Result<Front> {
+        unless_too_slow(match (&self.probes, &self.far) {
+            (Probes::Procfs, _) => {
+                // The terminal comes first: a shell that has just read a line is awake by then.
+                let terminal = self.terminal(tty)?;
+                let leader = procfs::local::leader(first);
                 let first_files = match &leader {
                     Some(leader) if leader.pid == first => leader.files.clone(),
-                    _ => procfs::open_files(first),
+                    _ => procfs::local::open_files(first),
                 };
-                (leader, first_files.unwrap_or_default())
+                Ok(Front {
+                    terminal,
+                    leader,
+                    first_files: first_files.unwrap_or_default(),
+                })
             }
-            Probes::Portable => {
-                let leader = tty.and_then(|tty| portable::leader(self, first, tty));
-                (leader, Vec::new())
+            (Probes::RemoteProcfs(far), _) => procfs::remote::front(far, first, tty),
+            (Probes::Portable, Some(far)) => portable::far_front(self, far, first, tty),
+            (Probes::Portable, None) => {
+                let terminal = self.terminal(tty)?;
+                portable::leader(self, first, tty).map(|leader| Front {
+                    terminal,
+                    leader,
+                    first_files: Vec::new(),
+                })
             }
-        };
-        Front {
-            terminal,
-            leader,
-            first_files,
-        }
+        })
     }
 
     /// Which of `marks` is the first that the file of a program holds.
-    pub fn mark_in_program(&self, file: &Path, marks: &[&str]) -> Option<usize> {
+    pub fn mark_in_program(&self, file: &Path, marks: &[&str]) -> Result<Option<usize>> {
         if let Some(far) = &self.far {
-            return far.mark_in_program(file, marks, LARGEST_SEARCHED);
+            return unless_too_slow(far.mark_in_program(file, marks, LARGEST_SEARCHED));
         }
-        let mut file = open_at_once(file, OFlags::RDONLY).ok()?;
-        let about = file.metadata().ok()?;
-        if !about.is_file() || about.len() > LARGEST_SEARCHED {
-            return None;
-        }
-        let mut contents = Vec::new();
-        file.read_to_end(&mut contents).ok()?;
-        marks.iter().position(|mark| contents.contains_str(mark))
+        let find = |contents: Vec<u8>| marks.iter().position(|mark| contents.contains_str(mark));
+        Ok(read_program(file).and_then(find))
     }
 
-    pub fn terminal(&self, tty: &Path) -> Option<Terminal> {
+    /// The state of a terminal, if it can be examined.
+    pub fn terminal(&self, tty: &Path) -> Result<Option<Terminal>> {
         if let Some(far) = &self.far {
-            return portable::far_terminal(&far.examine_terminal(tty, &[])?.0);
+            let settings = unless_too_slow(far.stty(tty, "-a"))?;
+            return Ok(Terminal::from_stty(&settings));
         }
-        let tty = open_at_once(tty, OFlags::RDONLY).ok()?.into();
+        let Ok(tty) = open_at_once(tty, OFlags::RDONLY) else {
+            return Ok(None);
+        };
         match self.probes {
-            Probes::Procfs => ask_linux(&tty),
-            Probes::Portable => portable::terminal(self, tty),
+            Probes::Procfs => Ok(ask_linux(&tty.into())),
+            _ => unless_too_slow(portable::terminal(self, tty.into())),
         }
     }
 
@@ -184,6 +203,25 @@ impl Host {
     }
 }
 
+/// A probe that has run out of time has found nothing, and the next look may do better.
+fn unless_too_slow<T: Default>(found: Result<T>) -> Result<T> {
+    match found {
+        Err(error) if error.is_timeout() => Ok(T::default()),
+        found => found,
+    }
+}
+
+fn read_program(file: &Path) -> Option<Vec<u8>> {
+    let mut file = open_at_once(file, OFlags::RDONLY).ok()?;
+    let about = file.metadata().ok()?;
+    if !about.is_file() || about.len() > LARGEST_SEARCHED {
+        return None;
+    }
+    let mut contents = Vec::new();
+    file.read_to_end(&mut contents).ok()?;
+    Some(contents)
+}
+
 /// On Linux, `poll` also counts input that the kernel has taken and not yet passed on.
 fn ask_linux(tty: &OwnedFd) -> Option<Terminal> {
     let mut input = [PollFd::new(tty, PollFlags::IN)];
@@ -195,6 +233,21 @@ fn ask_linux(tty: &OwnedFd) -> Option<Terminal> {
         signals: modes.local_modes.contains(LocalModes::ISIG),
         maps_return: modes.input_modes.contains(InputModes::ICRNL),
         maps_line_feed: modes.input_modes.contains(InputModes::INLCR),
+        extended: modes.local_modes.contains(LocalModes::IEXTEN),
         unread: input[0].revents().contains(PollFlags::IN),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn modes_are_read_as_whole_words() {
+        let settings = "lflags: -icanon isig iexten\n\t-echo echoe\niflags: icrnl -inlcr";
+        let it = Terminal::from_stty(settings.as_bytes()).unwrap();
+        assert_eq!([it.canonical, it.echoes, it.maps_line_feed], [false; 3]);
+        assert_eq!([it.signals, it.extended, it.maps_return], [true; 3]);
+        assert!(Terminal::from_stty(settings.replace("-echo ", "").as_bytes()).is_none());
+    }
 }

@@ -18,6 +18,7 @@ mod signal;
 mod socket;
 mod stage;
 pub(crate) mod stream;
+pub(crate) mod tools;
 mod watchdog;
 
 use std::sync::Arc;
@@ -66,36 +67,45 @@ impl HostId {
 }
 
 /// How processes and terminals are examined.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 enum Probes {
-    /// By reading Linux's `/proc`, which starts no process.
+    /// By reading this machine's `/proc`, which starts no process.
     Procfs,
-    /// By running `ps` and `stty`, which every Unix system has.
+    /// By copying from the `/proc` of another machine, and running `stty` there.
+    RemoteProcfs(Arc<Far>),
+    /// By running `ps` and `stty`, as on macOS and the BSDs.
     Portable,
+}
+
+impl Probes {
+    /// With `TMUXKIT_PROBES=portable` every machine is examined as if it had no `/proc`, so that
+    /// Linux can test what macOS and the BSDs use.
+    fn may_use_procfs() -> bool {
+        std::env::var_os("TMUXKIT_PROBES").is_none_or(|probes| probes != "portable")
+    }
 }
 
 impl Host {
     /// The machine that this process runs on.
-    ///
-    /// With `TMUXKIT_PROBES=portable` it is examined as if it had no `/proc`, so that Linux can
-    /// test what macOS and the BSDs use.
     pub fn local() -> Self {
-        let asked_for_portable =
-            std::env::var_os("TMUXKIT_PROBES").is_some_and(|probes| probes == "portable");
-        let probes = if asked_for_portable || !procfs::is_mounted() {
-            Probes::Portable
-        } else {
+        let probes = if Probes::may_use_procfs() && procfs::local::is_mounted() {
             Probes::Procfs
+        } else {
+            Probes::Portable
         };
         Self { probes, far: None }
     }
 
     /// Connects to the machine that `launcher` leads to. `timeout` limits each operation there.
     pub fn launched(launcher: Launcher, timeout: Duration) -> Result<Self> {
-        Ok(Self {
-            probes: Probes::Portable,
-            far: Some(Arc::new(Far::connect(launcher, timeout)?)),
-        })
+        let far = Arc::new(Far::connect(launcher, timeout)?);
+        let probes = if Probes::may_use_procfs() && far.facts.has_procfs {
+            Probes::RemoteProcfs(far.clone())
+        } else {
+            Probes::Portable
+        };
+        let far = Some(far);
+        Ok(Self { probes, far })
     }
 
     /// Whether it is reached through a launcher, so that each question about it takes a round trip.

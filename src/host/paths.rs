@@ -131,12 +131,10 @@ impl Host {
         if binary.is_absolute() {
             return Ok(binary.into());
         }
-        let can_run =
-            |file: &PathBuf| rustix::fs::access(file, Access::EXEC_OK).is_ok() && file.is_file();
         let search_path = env::var_os("PATH").unwrap_or_default();
         let found = match env::split_paths(&search_path)
             .map(|dir| dir.join(binary))
-            .find(can_run)
+            .find(|file| can_run(file))
         {
             Some(file) => path::absolute(file),
             None => Err(io::Error::new(io::ErrorKind::NotFound, "not found on PATH")),
@@ -189,6 +187,10 @@ fn number_of(error: &Error) -> Errno {
         io::ErrorKind::PermissionDenied => Errno::ACCESS,
         _ => Errno::IO,
     }
+}
+
+pub(super) fn can_run(file: &Path) -> bool {
+    rustix::fs::access(file, Access::EXEC_OK).is_ok() && file.is_file()
 }
 
 fn enter(dir: &Path) -> Result<(), Errno> {

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::far::Relay;
 use super::stream::{self, Received};
+use super::tools::{self, COPY};
 use super::{Fifo, Host, Scratch};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
@@ -60,12 +61,12 @@ impl OutputPipe {
     ///
     /// It opens each FIFO both ways first, so that nothing blocks if this process has died already.
     /// It gives up its stdout before anything else, because tmux may type what is printed there
-    /// into a pane. It writes a dot once all is ready.
+    /// into a pane. It writes a dot once all is ready, or a mark if it has nothing to copy with.
     pub fn command(at: &str) -> String {
         format!(
             "exec 3<&0 4<>{at}/data >{at}/data 4<>{at}/life <{at}/life 4<&-; \
-             rm -rf {at}; printf . || exit; \
-             cat <&3 & exec >&- 3<&-; read -r _; kill $!"
+             rm -rf {at}; command -v dd >/dev/null || {{ printf '?'; exit; }}; printf . || exit; \
+             {COPY} <&3 & exec >&- 3<&-; read -r _; kill $!"
         )
     }
 
@@ -73,7 +74,11 @@ impl OutputPipe {
     pub fn becomes_ready(&mut self, deadline: Deadline) -> Result<bool> {
         // If the wait runs out, the read finds nothing.
         let _ = stream::wait_to_read(self, deadline);
-        Ok(self.read(&mut [0])? == Received::Bytes(1))
+        let mut said = [0];
+        match (self.read(&mut said)?, said) {
+            (Received::Bytes(_), [b'?']) => Err(tools::missing("dd")),
+            (received, _) => Ok(received == Received::Bytes(1)),
+        }
     }
 
     pub fn read(&mut self, buffer: &mut [u8]) -> Result<Received> {

@@ -2,7 +2,6 @@
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -11,12 +10,9 @@ use rustix::process::Pid;
 
 use super::{Entry, Host, Probes, portable, procfs};
 use crate::base::deadline::Deadline;
-use crate::base::error::Result;
-use crate::base::text::digits;
 
-/// How long `ps` may take to list every process, and how much it may print.
+/// How long it may take to list every process.
 const LISTING_TIME: Duration = Duration::from_secs(5);
-const LISTING_BYTES: usize = 16 << 20;
 
 pub(super) fn to_pid(process: u32) -> Option<Pid> {
     Pid::from_raw(process.try_into().ok()?)
@@ -32,83 +28,75 @@ impl Host {
             .is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(Errno::SRCH))
     }
 
-    /// Replaces the words that `ps` gave with the true arguments, where a far host has those.
-    pub fn make_arguments_exact(&self, entries: &mut [Entry]) -> Result<()> {
-        let Some(far) = self.far.as_ref().filter(|far| far.facts.is_linux) else {
-            return Ok(());
-        };
-        let processes: Vec<u32> = entries.iter().map(|entry| entry.id.pid).collect();
-        for (entry, line) in entries.iter_mut().zip(far.command_lines(&processes)?) {
-            if let Some(args) = line.strip_suffix(b"\0") {
-                entry.args = args.split(|&byte| byte == 0).map(Vec::from).collect();
-            }
-        }
-        Ok(())
-    }
-
     /// Whether the process has ended. A zombie counts, because in a container nobody may ever reap
     /// it.
     pub fn process_has_ended(&self, process: u32) -> bool {
         !self.process_exists(process)
-            || match self.probes {
-                Probes::Procfs => procfs::is_zombie(process),
+            || match &self.probes {
+                Probes::Procfs => procfs::local::is_zombie(process),
+                Probes::RemoteProcfs(far) => procfs::remote::is_zombie(far, process),
                 Probes::Portable => portable::is_zombie(self, process),
             }
     }
 
     /// The tmux daemon whose command line names `socket`, if there is exactly one.
     pub(super) fn find_daemon(&self, socket: &Path) -> Option<u32> {
-        let mut ps = Command::new("ps");
-        ps.args(["-A", "-ww"])
-            .args(["-o", "pid=", "-o", "stat=", "-o", "tty=", "-o", "args="])
-            .stdin(Stdio::null());
         let deadline = Deadline::after(LISTING_TIME);
-        let listing = self.run(ps, &[], LISTING_BYTES, deadline).ok()?.stdout;
-        let mut daemons = listing.lines().filter_map(|line| daemon_on(socket, line));
-        daemons.next().filter(|_| daemons.next().is_none())
+        let entries = match &self.probes {
+            Probes::Procfs => procfs::local::daemons(),
+            Probes::RemoteProcfs(far) => procfs::remote::daemons(far, deadline),
+            Probes::Portable => portable::entries(self, deadline),
+        };
+        let entries = entries.ok()?;
+        let mut daemons = entries.iter().filter(|entry| is_daemon_on(socket, entry));
+        let daemon = daemons.next().filter(|_| daemons.next().is_none())?;
+        Some(daemon.id.pid)
     }
 }
 
-/// The pid in this line from `ps`, if the line is that of a daemon on `socket`.
-///
 /// A daemon keeps the arguments of the client that started it, except on the BSDs, where it takes a
 /// title. Unlike a client, it leads a session that has no terminal.
-fn daemon_on(socket: &Path, line: &[u8]) -> Option<u32> {
-    let mut words = line.fields_with(|letter| letter.is_ascii_whitespace());
-    let pid = digits(words.next()?)?;
-    let leads_session = words.next()?.contains(&b's');
-    let has_terminal = !matches!(words.next()?, b"?" | b"??" | b"-");
+fn is_daemon_on(socket: &Path, entry: &Entry) -> bool {
+    let line = entry.args.join(&b' ');
     let has_word = |before: &str, after: &str| {
         let path = socket.as_os_str().as_bytes();
         line.contains_str([before.as_bytes(), path, after.as_bytes()].concat())
     };
     let names_socket = has_word(" -u -S ", " ") || has_word(": server (", ")");
-    (leads_session && !has_terminal && names_socket).then_some(pid)
+    entry.session == Some(entry.id.pid) && entry.terminal.is_none() && names_socket
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::host::Identity;
 
     #[test]
     fn a_daemon_is_told_from_its_clients_and_from_other_daemons() {
-        let found = |line: &str| daemon_on(Path::new("/tmp/a/s"), line.as_bytes());
-        for daemon in [
-            "   71 Ts   ?        /usr/bin/tmux -u -S /tmp/a/s -f conf start-server",
-            "71 Ss ?? /opt/homebrew/bin/tmux -u -S /tmp/a/s start-server",
-            "71 Is - tmux: server (/tmp/a/s) (tmux)",
+        let is_daemon = |session, terminal: Option<&str>, line: &str| {
+            let entry = Entry {
+                id: Identity {
+                    started: 0,
+                    pid: 71,
+                },
+                session: Some(session),
+                terminal: terminal.map(Vec::from),
+                args: line.split(' ').map(Vec::from).collect(),
+                ..Entry::default()
+            };
+            is_daemon_on(Path::new("/tmp/a/s"), &entry)
+        };
+        for (session, terminal, line, expected) in [
+            (71, None, "/bin/tmux -u -S /tmp/a/s -f x start-server", true),
+            (71, None, "tmux: server (/tmp/a/s)", true),
+            (60, None, "tmux -u -S /tmp/a/s -N list-sessions", false),
+            (71, Some("ttys003"), "tmux -u -S /tmp/a/s attach", false),
+            (71, None, "tmux -u -S /tmp/a/s2 start-server", false),
+            (71, None, "tmux: client (/tmp/a/s)", false),
+            (71, None, "tail -f /tmp/a/s ", false),
+            (71, None, "", false),
         ] {
-            assert_eq!(found(daemon), Some(71), "{daemon}");
-        }
-        for other in [
-            "72 S ?? tmux -u -S /tmp/a/s -N list-sessions",
-            "72 Ss+ ttys003 tmux -u -S /tmp/a/s attach",
-            "72 Ss ?? tmux -u -S /tmp/a/s2 start-server",
-            "72 Is - tmux: client (/tmp/a/s) (tmux)",
-            "72 Ss ? tail -f /tmp/a/s ",
-            "72 Ss",
-        ] {
-            assert_eq!(found(other), None, "{other}");
+            assert_eq!(is_daemon(session, terminal, line), expected, "{line}");
         }
     }
 }

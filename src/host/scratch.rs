@@ -133,13 +133,12 @@ pub(super) fn make_fifo(path: &Path) -> io::Result<()> {
     )?)
 }
 
-/// rustix has no `mkfifo` on macOS. If the program fails, opening the FIFO reports that.
+/// rustix has no `mkfifo` on macOS. If the program runs and fails, opening the FIFO reports that.
 #[cfg(target_vendor = "apple")]
 pub(super) fn make_fifo(path: &Path) -> io::Result<()> {
-    std::process::Command::new("mkfifo")
-        .arg(path)
-        .status()
-        .map(drop)
+    let mut mkfifo = std::process::Command::new("/usr/bin/mkfifo");
+    let ran = mkfifo.arg(path).output().map(drop);
+    ran.map_err(|error| io::Error::new(error.kind(), super::tools::unusable("mkfifo", error)))
 }
 
 /// Opens a file without waiting, even if it is a FIFO. Reads and writes never block either.

@@ -36,7 +36,7 @@ pub enum Signal {
 }
 
 impl Signal {
-    /// Its name for `kill -s`.
+    /// Its name for `kill`.
     fn name(self) -> &'static str {
         match self {
             Self::Interrupt => "INT",
@@ -96,8 +96,8 @@ impl Host {
 
     /// Sends signals in order, and tells what came of each.
     ///
-    /// The recipients must come from a census that was just taken. Only `/proc` is quick enough to
-    /// check a process's start time again.
+    /// The recipients must come from a census that was just taken. Only a local `/proc` is quick
+    /// enough to check a process's start time again.
     pub fn signal_all(&self, batch: &[(Recipient, Signal)]) -> Vec<Delivery> {
         if let Some(far) = &self.far {
             return send_far(far, batch);
@@ -111,24 +111,28 @@ impl Host {
     }
 
     /// Kills a process that cannot be kept stopped, and returns the children that it had at the
-    /// last instant. Only `/proc` is quick enough to tell them.
+    /// last instant. Only a local `/proc` is quick enough to tell them.
     pub fn kill_parent(&self, parent: Identity) -> Vec<Identity> {
         let recipient = Recipient::Process(parent);
-        let is_held = self.probes == Probes::Procfs && self.send(recipient, Signal::Stop).is_ok();
+        let is_held =
+            matches!(self.probes, Probes::Procfs) && self.send(recipient, Signal::Stop).is_ok();
         let children = match is_held {
-            true => procfs::children(parent.pid),
+            true => procfs::local::children(parent.pid),
             false => Vec::new(),
         };
         // If this fails, the next census still has the process.
         self.signal_all(&[(recipient, Signal::Kill)]);
-        children.into_iter().filter_map(procfs::identity).collect()
+        children
+            .into_iter()
+            .filter_map(procfs::local::identity)
+            .collect()
     }
 
     fn send(&self, recipient: Recipient, signal: Signal) -> Result<(), Errno> {
         match recipient {
             Recipient::Group(id) => rustix::process::kill_process_group(other(id)?, signal.raw()),
             Recipient::Process(process) => {
-                if self.probes == Probes::Procfs && procfs::is_replaced(process) {
+                if matches!(self.probes, Probes::Procfs) && procfs::local::is_replaced(process) {
                     return Err(Errno::SRCH);
                 }
                 rustix::process::kill_process(other(process.pid)?, signal.raw())

@@ -27,7 +27,7 @@ use rustix::fs::OFlags;
 use super::far::{Attendant, Report};
 use super::scratch::{make_fifo, open_at_once};
 use super::stream::{self, Received};
-use super::{Fifo, Host, Scratch};
+use super::{Fifo, Host, Probes, Scratch};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::digits;
@@ -191,9 +191,15 @@ impl Host {
                 entries.map(|entry| entry.path()).collect()
             }
         };
+        let has_ended = |first| match self.probes {
+            // Looking for a zombie would start a `ps` for each stage, and only in a Linux container
+            // does one stay.
+            Probes::Portable => !self.process_exists(first),
+            _ => self.process_has_ended(first),
+        };
         for dir in stages {
             let is_idle = |progress: Progress| !progress.step.is_in_use();
-            if first_process(&dir).is_some_and(|first| !self.process_exists(first))
+            if first_process(&dir).is_some_and(has_ended)
                 && !self.is_attended(&dir)
                 && self.progress(&dir).is_ok_and(is_idle)
             {

@@ -304,7 +304,8 @@ impl Pane {
         if intake.dead {
             return Err(self.dead(Text::default()));
         }
-        Ok(intake.tty.and_then(|tty| self.daemon.host().terminal(&tty)))
+        let examine = |tty: PathBuf| self.daemon.host().terminal(&tty);
+        intake.tty.map_or(Ok(None), examine)
     }
 
     fn paste_command(&self, buffer: &OsStr) -> Result<Command> {

@@ -64,23 +64,23 @@ pub(super) struct Recognizer {
 }
 
 impl Recognizer {
-    fn family(&mut self, host: &Host, leader: &Leader) -> Option<Family> {
+    fn family(&mut self, host: &Host, leader: &Leader) -> Result<Option<Family>> {
         if self.pid != leader.pid || self.program != leader.program {
-            let by_contents = || {
-                let marks = Family::MARKS.map(|(mark, _)| mark);
-                let found = host.mark_in_program(leader.file.as_ref()?, &marks)?;
-                Family::MARKS.get(found).map(|(_, family)| *family)
+            let named = Family::named(&leader.program);
+            self.family = match (named, &leader.file) {
+                // Any shell may be installed as `sh`.
+                (Some(Family::Sh) | None, Some(file)) => {
+                    let marks = Family::MARKS.map(|(mark, _)| mark);
+                    let found = host.mark_in_program(file, &marks)?;
+                    let found = found.and_then(|found| Family::MARKS.get(found));
+                    found.map(|(_, family)| *family).or(named)
+                }
+                _ => named,
             };
             self.pid = leader.pid;
             self.program.clone_from(&leader.program);
-            self.family = match Family::named(&leader.program) {
-                // Any shell may be installed as `sh`.
-                Some(Family::Sh) => by_contents().or(Some(Family::Sh)),
-                None => by_contents(),
-                family => family,
-            };
         }
-        self.family
+        Ok(self.family)
     }
 }
 
@@ -105,11 +105,14 @@ impl Facts {
         let report: Report = rows.first()?;
         let (_, screen) = rows.bytes.split_once_str("|\n").unwrap_or_default();
         let host = pane.daemon.host();
-        let front = host.front(report.pid, report.tty.as_deref());
+        let front = match (report.pid, &report.tty) {
+            (Some(first), Some(tty)) if !report.dead => host.front(first, tty)?,
+            _ => Front::default(),
+        };
         let leader = front.leader.as_ref();
         let ledger = Ledger::parse(&report.ledger);
         Ok(Self {
-            family: leader.and_then(|leader| recognizer.family(host, leader)),
+            family: leader.map_or(Ok(None), |leader| recognizer.family(host, leader))?,
             in_a_run: leader.is_some_and(|leader| is_in_a_run(host, leader, &ledger)),
             has_running_job: ledger.has_running_job(host, None),
             ledger,

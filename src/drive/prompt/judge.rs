@@ -157,7 +157,9 @@ impl Shell<'_> {
             Activity::Busy => false,
             Activity::Listening => true,
             // It may be waiting for the other process, as in `name=$(ask)`.
-            Activity::Asleep => !self.leader.accompanied,
+            Activity::Asleep => {
+                !self.leader.accompanied || self.family.is_surely_editing(self.terminal)
+            }
         };
         resting && !self.terminal.unread
     }

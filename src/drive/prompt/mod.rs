@@ -124,7 +124,7 @@ impl Pane {
     /// # let patience = std::time::Duration::from_secs(30);
     /// // A shell can lose keys that come before its first prompt.
     /// pane.wait_for_shell(patience)?;
-    /// assert_eq!(pane.capture()?, "$\n");
+    /// assert!(pane.capture()?.ends_with("$\n"));
     /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     ///

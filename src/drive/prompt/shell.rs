@@ -80,6 +80,12 @@ impl Family {
         signed && !terminal.canonical && !terminal.echoes
     }
 
+    /// Whether those modes also show that no child of the shell has set them. Only fish's differ
+    /// from readline's and libedit's, and it has such a child while it first makes its completions.
+    pub fn is_surely_editing(self, terminal: Terminal) -> bool {
+        self == Self::Fish && self.is_editing(terminal) && !terminal.extended
+    }
+
     /// Whether the shell may leave the terminal in line mode at its prompt.
     pub fn may_lack_an_editor(self, leader: &Leader) -> bool {
         match self {

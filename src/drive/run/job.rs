@@ -169,9 +169,8 @@ impl Job {
         };
         let tty = self.pane.format("#{pane_tty}").ok();
         let has_program = || {
-            let leader = host
-                .front(Some(live.first), tty.as_ref().map(Path::new))
-                .leader;
+            let front = |tty| host.front(live.first, Path::new(tty)).ok();
+            let leader = tty.as_ref().and_then(front).and_then(|front| front.leader);
             !live.typed && leader.is_some_and(|leader| leader.pid != live.front && !leader.forked)
         };
         if live.typed || progress.step.is_in_use() {

@@ -9,7 +9,7 @@ use super::turn::{Started, Turn};
 use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
-use crate::drive::prompt::{Prompt, STARTING, Trust};
+use crate::drive::prompt::{Dialect, Prompt, STARTING, Trust};
 use crate::host::{Progress, Stage, Step};
 use crate::objects::pane::Pane;
 
@@ -41,6 +41,9 @@ fn stage_and_hand_over(mut turn: Turn, command: &[u8]) -> Result<Started> {
     let (pane, id, deadline) = (turn.pane, turn.id, turn.deadline);
     loop {
         let prompt = turn.cleared_prompt()?;
+        if prompt.dialect == Dialect::Fish {
+            pane.daemon.host().require_tool("cat")?;
+        }
         let stage = turn.stage(prompt.first)?;
         let script = Script::new(prompt.dialect, stage.path(), id)?;
         stage.fill(&script.text())?;

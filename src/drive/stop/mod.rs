@@ -52,8 +52,7 @@ impl Pane {
     /// The [usual errors](crate::Error). It is [`Io`](crate::Error::Io) if processes cannot be
     /// listed, or if tmux's are hidden from the caller.
     pub fn processes(&self) -> Result<Vec<Process>> {
-        let mut tree = Survey::of(self, &self.daemon.call())?.tree;
-        self.daemon.host().make_arguments_exact(&mut tree.living)?;
+        let tree = Survey::of(self, &self.daemon.call())?.tree;
         let group_in_front = tree.in_front().next().map(|entry| entry.group);
         let describe = |entry: Entry| Process {
             pid: entry.id.pid,

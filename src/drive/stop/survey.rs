@@ -1,7 +1,7 @@
 //! Finding a pane's tree on the host, and looking at it again.
 
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::tree::Tree;
 use crate::base::deadline::Pace;
@@ -20,6 +20,7 @@ row! {
     Life {
         dead: bool = "pane_dead",
         pid: Option<u32> = "pane_pid",
+        died: Option<SystemTime> = "pane_dead_time",
     }
 }
 
@@ -42,13 +43,14 @@ impl<'a> Survey<'a> {
                 daemon: pane.daemon.pid(),
                 pane: pane.id(),
                 first: life.pid.unwrap_or_default(),
+                died: life.died.filter(|_| life.dead),
             };
             let census = take_census(pane, subject)?;
             let daemon = census.get(&subject.daemon).ok_or_else(|| unseen(pane))?;
             // A dead pane's pid may have passed to another of the daemon's children.
-            let first = census
-                .get(&subject.first)
-                .filter(|first| first.parent == subject.daemon && (!life.dead || first.names_pane));
+            let first = census.get(&subject.first).filter(|first| {
+                first.parent == subject.daemon && (!life.dead || first.is_from_pane)
+            });
             // A pane that was made empty has no process.
             let is_missing = first.is_none() && !life.dead && subject.first != 0;
             let is_unsettled = is_missing || first.is_some_and(|first| is_starting(first, daemon));

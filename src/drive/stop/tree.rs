@@ -139,7 +139,7 @@ impl Tree {
             .is_none_or(|first| entry.id.started >= first.started);
         // Another tmux daemon may hold anybody's work by now.
         let is_tmux = program(entry) == b"tmux";
-        entry.names_pane && entry.terminal.is_none() && is_from_this_program && !is_tmux
+        entry.is_from_pane && entry.terminal.is_none() && is_from_this_program && !is_tmux
     }
 }
 
@@ -233,7 +233,7 @@ mod tests {
     #[test]
     fn an_orphan_needs_all_of_the_evidence_and_brings_in_no_strangers() {
         let orphan = |pid| Entry {
-            names_pane: true,
+            is_from_pane: true,
             ..process(pid, 1, 30)
         };
         let older = orphan(9);

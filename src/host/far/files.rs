@@ -6,12 +6,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
 use super::link::lock;
 use super::{Far, Script, explain, succeeded};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::random::random;
-use crate::base::text::digits;
 use crate::host::{Fault, cannot_run};
 
 /// A folder that only the far user can enter. It is removed on drop, unless it is kept.
@@ -145,24 +146,28 @@ impl Far {
     }
 
     /// Which of `marks` is the first that the program `name` holds. It is looked for on `PATH`.
-    pub fn mark_in_program(&self, name: &Path, marks: &[&str], largest: u64) -> Option<usize> {
+    pub fn mark_in_program(
+        &self,
+        name: &Path,
+        marks: &[&str],
+        largest: u64,
+    ) -> Result<Option<usize>> {
         if let Some(&known) = lock(&self.marks).get(name) {
-            return Some(known);
+            return Ok(Some(known));
         }
+        // `grep` need not read anything but text, and BusyBox's stops at each NUL.
         let script = Script::new(
             r#"p=$(command -v -- "$1") && [ -f "$p" ] && [ $(wc -c <"$p") -le "$2" ] || exit
-            shift 2; n=0
-            for mark; do
-                LC_ALL=C grep -qF -e "$mark" "$p" && printf %s $n && exit
-                n=$((n + 1))
-            done"#,
+            shift 2; export LC_ALL=C; tr -c ' -~' '\n' <"$p" | grep -F "$@""#,
         );
         let script = script.arg(name).arg(largest.to_string());
         let script = marks.iter().fold(script, |script, mark| {
-            script.arg(mark.trim_end_matches('\0'))
+            script.arg("-e").arg(mark.trim_end_matches('\0'))
         });
-        let found = digits(&self.attempt("read a program", &script).ok()?.stdout)?;
-        lock(&self.marks).insert(name.into(), found);
-        Some(found)
+        let lines = self.attempt("read a program", &script)?.stdout;
+        let is_there = |mark: &&str| lines.contains_str(mark.replace('\0', "\n"));
+        let found = marks.iter().position(is_there);
+        lock(&self.marks).extend(found.map(|found| (name.into(), found)));
+        Ok(found)
     }
 }

@@ -33,7 +33,7 @@ pub use launcher::Launcher;
 use link::Link;
 pub(super) use pipe::Relay;
 pub(super) use process::Undertaker;
-use script::Script;
+pub(super) use script::Script;
 use shell::Shell;
 pub(super) use socket::Misplaced;
 pub(super) use stage::{Attendant, Report};
@@ -41,7 +41,9 @@ pub(super) use stage::{Attendant, Report};
 /// Prints the [`Facts`], each followed by a NUL.
 const FACTS: &str = r#"
 base=$(cd -P "${TMUX_TMPDIR:-/tmp}" 2>/dev/null || cd -P /tmp; pwd)
-for fact in "$(id -u)" "$(uname -s)" "$(uname -n)" "$(cat /etc/machine-id 2>/dev/null)" \
+machine=; read -r machine </etc/machine-id
+procfs=; [ ! -r /proc/self/stat ] || procfs=yes
+for fact in "$(id -u)" "$(uname -s -m)" "$(uname -n)" "$machine" "$procfs" \
     "$(pwd)" "$PATH" "${TMPDIR:-/tmp}" "$base"
 do printf '%s\000' "$fact"; done"#;
 
@@ -65,6 +67,10 @@ pub(super) struct Far {
 pub(super) struct Facts {
     pub user: u32,
     pub is_linux: bool,
+    /// Whether it has Linux's `/proc`.
+    pub has_procfs: bool,
+    /// The kind of processor, such as `x86_64`.
+    pub architecture: String,
     /// Whether it has this machine's name, and so may be this machine.
     pub is_namesake: bool,
     /// Tells it from any other machine, or other way to one.
@@ -80,14 +86,29 @@ pub(super) struct Facts {
 impl Facts {
     fn parse(printed: &[u8], launcher: &Launcher) -> Option<Self> {
         let facts: Vec<&[u8]> = printed.split_str("\0").collect();
-        let [user, system, name, machine, dir, path, temp, socket_base, _] = facts[..] else {
+        let [
+            user,
+            system,
+            name,
+            machine,
+            procfs,
+            dir,
+            path,
+            temp,
+            base,
+            _,
+        ] = facts[..]
+        else {
             return None;
         };
+        let (system, architecture) = system.split_once_str(" ").unwrap_or((system, b""));
         let absolute =
             |path| Some(PathBuf::from(OsStr::from_bytes(path))).filter(|it| it.is_absolute());
         Some(Self {
             user: digits(user)?,
             is_linux: system == b"Linux",
+            has_procfs: system == b"Linux" && !procfs.is_empty(),
+            architecture: architecture.to_str_lossy().into(),
             is_namesake: name == rustix::system::uname().nodename().to_bytes(),
             identity: [&launcher.spelling(), name, b"\0", machine, b"\0"]
                 .concat()
@@ -95,7 +116,7 @@ impl Facts {
             dir: absolute(dir).unwrap_or_else(|| "/".into()),
             path: OsStr::from_bytes(path).into(),
             temp: absolute(temp).unwrap_or_else(|| "/tmp".into()),
-            socket_base: absolute(socket_base)?,
+            socket_base: absolute(base)?,
         })
     }
 }
@@ -118,7 +139,7 @@ impl Far {
         })
     }
 
-    fn deadline(&self) -> Deadline<'static> {
+    pub fn deadline(&self) -> Deadline<'static> {
         Deadline::after(self.timeout)
     }
 
@@ -203,8 +224,23 @@ impl Far {
 
     /// Runs one of our own scripts. `action` says in an error what could not be done.
     fn attempt(&self, action: &str, script: &Script) -> Result<Output> {
-        let output = self.run_script(script, usize::MAX, self.deadline());
-        output.map_err(|fault| explain(action, fault))
+        self.attempt_by(action, script, self.deadline())
+    }
+
+    /// The same, by a deadline of the caller's.
+    pub fn attempt_by(&self, action: &str, script: &Script, deadline: Deadline) -> Result<Output> {
+        let output = self.run_script(script, usize::MAX, deadline);
+        output.map_err(|fault| deadline.unless_cancelled(explain(action, fault)))
+    }
+
+    /// As [`Host::require_tool`](super::Host::require_tool).
+    pub fn require_tool(&self, tool: &str) -> Result<()> {
+        let deadline = self.deadline();
+        let failed = |fault| explain("look for a tool", fault);
+        let (mut shell, link) = self.shell(deadline).map_err(failed)?;
+        shell.require_tools(&[tool], deadline).map_err(failed)?;
+        link.put(shell);
+        Ok(())
     }
 
     /// As [`attempt`](Self::attempt), for a script that must succeed. Returns what it prints.
@@ -231,7 +267,8 @@ fn succeeded(action: &str, output: Output) -> Result<Vec<u8>> {
         return Ok(output.stdout);
     }
     let said = output.stderr.trim_ascii().to_str_lossy();
-    let kind = if said.contains("No such file") || said.contains("Directory nonexistent") {
+    // The second is how dash and BusyBox say the first, when they cannot create a file.
+    let kind = if said.contains("No such file") || said.contains("nonexistent") {
         io::ErrorKind::NotFound
     } else if said.contains("Permission denied") {
         io::ErrorKind::PermissionDenied

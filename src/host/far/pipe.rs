@@ -7,6 +7,7 @@ use super::files::fresh_path;
 use super::{Far, Script, Shell, explain, succeeded};
 use crate::base::error::Result;
 use crate::host::stream::Received;
+use crate::host::tools::COPY;
 
 const ACTION: &str = "make a FIFO for a pane's output";
 
@@ -15,14 +16,17 @@ const ACTION: &str = "make a FIFO for a pane's output";
 const OPEN: &str = r#"{ mkdir -m 700 "$1" && mkfifo "$1/data" "$1/life"; } 2>&1 &&
 command exec 7<>"$1/life" 5<>"$1/data" 6<"$1/data""#;
 
-/// Copies `data` to stdout. A process beside it holds `life` open until stdin ends, and then frees
-/// a copier that has never met a writer.
-const COPY: &str = r#"exec 8<&0
-(exec 5<&- 6<&-; read -r _ <&8; exec 7<&-; [ -p "$1/data" ] && printf . 1<>"$1/data"; rm -rf "$1") \
-    >/dev/null 2>&1 &
+/// Copies the first byte of `data` to stdout, and leaves the rest on stdin. A process beside it
+/// holds `life` open until the shell's own stdin ends, and then frees a copier that has never met a
+/// writer. OpenBSD's shell would keep a copy of stdout there, unless `exec` replaces it.
+const START: &str = r#"exec 8<&0
+{
+    exec >/dev/null 2>&1 5<&- 6<&-; read -r _ <&8; exec 7<&-
+    [ -p "$1/data" ] && printf . 1<>"$1/data"; rm -rf "$1"
+} &
 exec <&6 6<&- 7<&- 8<&-
 dd bs=1 count=1 2>/dev/null
-exec cat 5<&-"#;
+exec 5<&-"#;
 
 /// The far half of an [`OutputPipe`](crate::host::OutputPipe).
 pub(in crate::host) struct Relay {
@@ -37,10 +41,11 @@ impl Far {
         let dir = fresh_path(&self.facts.temp, "tmuxkit-");
         let (mut shell, _) = self.shell(deadline).map_err(failed)?;
         let make = Script::new(OPEN);
+        let copy = Script::new(&format!("{START}; exec {COPY}")).arg(&dir);
+        shell.require_tools(&copy.tools, deadline).map_err(failed)?;
         let mut made = shell.change(&make.arg(&dir), deadline).map_err(failed)?;
         made.stderr.append(&mut made.stdout);
         succeeded(ACTION, made)?;
-        let copy = Script::new(COPY).arg(&dir);
         shell.finish_with(&copy, deadline).map_err(failed)?;
         Ok(Relay { dir, shell })
     }

@@ -11,17 +11,17 @@ use bstr::ByteSlice;
 use super::launcher::Purpose;
 use super::{Far, Script, Shell, explain};
 use crate::base::error::{Error, Result};
-use crate::base::random::random;
 use crate::base::text::digits;
 use crate::host::child::Reaped;
 use crate::host::{Delivery, Fault, Host, Output};
 
 const BRIEFING: &str = "brief the test server's watchdog";
 
-/// Sends each pair of arguments, a signal's name and a recipient, and prints a line for each.
+/// Sends each pair of arguments, a signal's name and a recipient, and prints a line for each. Only
+/// this form of `kill` suits every shell: dash's `-s` needs a `--`, which BusyBox's refuses.
 const SIGNAL: &str = r#"export LC_ALL=C
 while [ $# -gt 0 ]; do
-    if said=$(kill -s "$1" -- "$2" 2>&1); then echo sent; else echo refused $said; fi
+    if said=$(kill -"$1" "$2" 2>&1); then echo sent; else echo refused $said; fi
     shift 2
 done"#;
 
@@ -91,36 +91,17 @@ impl Far {
             .then(|| self.require("ask", &script).ok())?
     }
 
-    /// What `/proc` has as each process's command line, which is empty for one that has gone.
-    pub fn command_lines(&self, processes: &[u32]) -> Result<Vec<Vec<u8>>> {
-        let mark = format!("<{:012x}>", random());
-        let script = Script::new(
-            r#"mark=$1; shift; for p; do cat "/proc/$p/cmdline"; printf %s "$mark"; done"#,
-        );
-        let pids = processes.iter().map(u32::to_string);
-        let printed = self.require(
-            "read command lines",
-            &pids.fold(script.arg(&mark), Script::arg),
-        )?;
-        Ok(printed.split_str(&mark).map(Vec::from).collect())
-    }
-
-    /// What `stty -a` says of `tty`, and then what `ps` with `options` says.
-    pub fn examine_terminal(&self, tty: &Path, options: &[&str]) -> Option<(Vec<u8>, Vec<u8>)> {
+    /// What `stty` prints when it is asked `what` of `tty`, which is nothing if it fails.
+    pub fn stty(&self, tty: &Path, what: &str) -> Result<Vec<u8>> {
         // The shell may lead a session, and must not take the terminal for its own. A subshell
         // cannot.
-        let script = Script::new(
-            r#"export LC_ALL=C; (stty -a <"$1"); printf '\000'; shift; [ $# = 0 ] || ps "$@""#,
-        );
-        let script = options.iter().fold(script.arg(tty), Script::arg);
-        let printed = self.attempt("examine a terminal", &script).ok()?.stdout;
-        let (settings, listing) = printed.split_once_str("\0")?;
-        Some((settings.into(), listing.into()))
+        let script = Script::new(r#"export LC_ALL=C; (stty "$2" <"$1")"#);
+        let script = script.arg(tty).arg(what);
+        Ok(self.attempt("examine a terminal", &script)?.stdout)
     }
 
     pub fn terminal_size(&self, tty: &Path) -> Option<(u32, u32)> {
-        let script = Script::new(r#"(stty size <"$1")"#).arg(tty);
-        let printed = self.require("examine a terminal", &script).ok()?;
+        let printed = self.stty(tty, "size").ok()?;
         let (height, width) = printed.trim_ascii().split_once_str(" ")?;
         digits(width).zip(digits(height))
     }

@@ -7,12 +7,16 @@ use std::process::Command;
 
 use bstr::ByteSlice;
 
+use crate::host::tools;
+
 /// The most bytes that one `printf` prints. Where that is a program, its arguments have a limit.
 const PRINTED_AT_ONCE: usize = 16 << 10;
 
-pub(super) struct Script {
+pub(in crate::host) struct Script {
     arguments: Vec<u8>,
     body: Vec<u8>,
+    /// The programs that the body runs. A shell that lacks one refuses the whole script.
+    pub(super) tools: Vec<&'static str>,
 }
 
 impl Script {
@@ -21,6 +25,7 @@ impl Script {
         Self {
             arguments: b"set --".into(),
             body: body.into(),
+            tools: tools::used_in(body),
         }
     }
 

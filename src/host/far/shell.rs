@@ -20,19 +20,12 @@ use crate::base::random::random;
 use crate::base::text::digits;
 use crate::host::child::Reaped;
 use crate::host::stream::{self, Received, Sent};
+use crate::host::tools::{self, TOOLS};
 use crate::host::{Fault, Output};
 
-/// What each shell is given first. `tk_within SECONDS COMMAND...` ends a command that takes longer,
-/// and fails then.
+/// What each shell is given first. It tells which of its arguments name no program.
 const PRELUDE: &str = r#"unset TMUX TMUX_PANE CDPATH
-tk_within() {
-    tk_limit=$1; shift
-    "$@" & tk_job=$!
-    (sleep "$tk_limit" && kill -s KILL $tk_job) >/dev/null 2>&1 7<&- & tk_timer=$!
-    wait $tk_job 2>/dev/null; tk_status=$?
-    kill $tk_timer 2>/dev/null
-    return $tk_status
-}"#;
+for tk_tool; do command -v "$tk_tool" >/dev/null || tk_said="$tk_said $tk_tool"; done"#;
 
 /// How much a login shell's start-up files may print.
 const GREETING_LIMIT: usize = 1 << 20;
@@ -52,6 +45,8 @@ pub(super) struct Shell {
     /// It follows a script's stdout, and then its status and stderr.
     marker: String,
     has_posts: bool,
+    /// The tools that it could not find when it last looked.
+    missing: Vec<&'static str>,
 }
 
 impl Shell {
@@ -59,10 +54,8 @@ impl Shell {
     pub fn open(mut command: Command, name: String, deadline: Deadline) -> Result<Self> {
         let mut start = || -> io::Result<_> {
             // Unlike a pipe, a socket can be written to with no risk of `SIGPIPE`.
-            let (stdin, their_stdin) = UnixStream::pair()?;
-            let (stdout, their_stdout) = UnixStream::pair()?;
-            stdin.set_nonblocking(true)?;
-            stdout.set_nonblocking(true)?;
+            let (stdin, their_stdin) = stream::pair()?;
+            let (stdout, their_stdout) = stream::pair()?;
             let complaints = tempfile::tempfile()?;
             command
                 .stdin(OwnedFd::from(their_stdin))
@@ -89,10 +82,10 @@ impl Shell {
             complaints,
             marker: format!("<tmuxkit-{:012x}>", random()),
             has_posts: false,
+            missing: Vec::new(),
         };
-        let request = shell.in_place(&Script::new(PRELUDE));
-        let reason = match shell.exchange(&request, GREETING_LIMIT, deadline) {
-            Ok(_) => return Ok(shell),
+        let reason = match shell.prepare(deadline) {
+            Ok(()) => return Ok(shell),
             Err(Fault::Other(error)) => return Err(error),
             Err(Fault::Overflow) => "it printed over 1 MiB before a shell started".into(),
             Err(Fault::Timeout) => {
@@ -105,6 +98,25 @@ impl Shell {
         Err(deadline.unless_cancelled(Error::unreachable(&shell.name, reason, true)))
     }
 
+    /// Gives it the [`PRELUDE`], and so learns which tools it lacks.
+    fn prepare(&mut self, deadline: Deadline) -> Result<(), Fault> {
+        let script = TOOLS.into_iter().fold(Script::new(PRELUDE), Script::arg);
+        let output = self.exchange(&self.in_place(&script), GREETING_LIMIT, deadline)?;
+        self.missing = tools::used_in(&output.stderr.to_str_lossy());
+        Ok(())
+    }
+
+    /// Refuses to go on without these tools. Only one that has been missing costs a round trip,
+    /// since it may have been installed by now.
+    pub fn require_tools(&mut self, needed: &[&str], deadline: Deadline) -> Result<(), Fault> {
+        let lacked = |shell: &Self| needed.iter().find(|tool| shell.missing.contains(tool));
+        if lacked(self).is_some() {
+            self.prepare(deadline)
+                .map_err(|fault| self.explain(fault))?;
+        }
+        lacked(self).map_or(Ok(()), |tool| Err(tools::missing(tool).into()))
+    }
+
     /// Runs `script` in a subshell, and collects at most about `limit` bytes. After a fault the
     /// shell is of no more use.
     pub fn run(
@@ -113,6 +125,7 @@ impl Shell {
         limit: usize,
         deadline: Deadline,
     ) -> Result<Output, Fault> {
+        self.require_tools(&script.tools, deadline)?;
         let before = "tk_script() {\n";
         let after = "}\n{ tk_said=$(tk_script 2>&1 >&3 3>&- </dev/null); } 3>&1";
         let request = self.framed(&[before.as_bytes(), &script.text(), after.as_bytes()].concat());
@@ -122,6 +135,7 @@ impl Shell {
 
     /// Runs `script` in the shell itself, so that its descriptors and traps last.
     pub fn change(&mut self, script: &Script, deadline: Deadline) -> Result<Output, Fault> {
+        self.require_tools(&script.tools, deadline)?;
         let request = self.in_place(script);
         let output = self.exchange(&request, GREETING_LIMIT, deadline);
         output.map_err(|fault| self.explain(fault))
@@ -151,6 +165,7 @@ impl Shell {
 
     /// Has the shell run `script` as the last thing that it does, with its own stdin and stdout.
     pub fn finish_with(&mut self, script: &Script, deadline: Deadline) -> Result<(), Fault> {
+        self.require_tools(&script.tools, deadline)?;
         let request = [b"{\n", &script.text()[..], b"}\n"].concat();
         match stream::write_all(&self.stdin, &request, deadline)? {
             Sent::All => Ok(()),

@@ -20,13 +20,24 @@ use crate::host::{Fault, Output};
 
 const ACTION: &str = "stage the command";
 
+/// Defines `tk_within SECONDS COMMAND...`, which ends a command that takes longer, and fails then.
+/// OpenBSD's shell would keep a copy of stdout for the timer, unless `exec` replaces it.
+const WITHIN: &str = r#"tk_within() {
+    limit=$1; shift
+    "$@" & job=$!
+    { exec >/dev/null 2>&1 7<&-; sleep "$limit" && kill -s KILL $job; } & timer=$!
+    wait $job 2>/dev/null; status=$?
+    kill $timer 2>/dev/null
+    return $status
+}"#;
+
 /// Prints whether `held` is released, how old the log is, and the log. It prints nothing if the
-/// folder has gone.
+/// folder has gone. POSIX has no way to tell a file's age, so that is 0 where `stat` does not.
 const REPORT: &str = r#"[ -p "$1/held" ] || exit 0
-tk_drain() { exec 5<>"$1/held" 6<"$1/held"; exec 5<&-; exec cat <&6 >/dev/null; }
+tk_drain() { exec 5<>"$1/held" 6<"$1/held"; exec 5<&-; while read -r _; do :; done <&6; }
 state=released
 grep -q '^[0-9]' "$1/log" || tk_within 0.05 tk_drain "$1" || state=held
-written=$(stat -c %Y "$1/log" || stat -f %m "$1/log") && age=$(($(date +%s) - written))
+written=$(stat -c %Y "$1/log" || stat -f %m "$1/log") && now=$(date +%s) && age=$((now - written))
 log=$(cat "$1/log" && echo .) || { [ ! -e "$1/log" ]; exit; }
 printf '%s %s %s' $state "${age:-0}" "${log%.}""#;
 
@@ -90,9 +101,10 @@ impl Far {
 
     pub fn is_attended(&self, dir: &Path) -> bool {
         // A FIFO opens for writing only once it has a reader.
-        let script = Script::new(
-            r#"tk_open() { exec 6>"$1/go"; }; [ -p "$1/go" ] && tk_within 0.2 tk_open "$1""#,
-        );
+        let script = Script::new(&format!(
+            r#"{WITHIN}; tk_open() {{ exec 6>"$1/go"; }}
+            [ -p "$1/go" ] && tk_within 0.2 tk_open "$1""#,
+        ));
         // If that cannot be told, nobody's turn is taken away.
         self.test(&script.arg(dir)).unwrap_or(true)
     }
@@ -100,7 +112,8 @@ impl Far {
     /// `None` if the folder has gone.
     pub fn report(&self, dir: &Path) -> Result<Option<Report>> {
         let action = format!("read the folder {dir:?}");
-        let printed = self.require(&action, &Script::new(REPORT).arg(dir))?;
+        let script = Script::new(&format!("{WITHIN}; {REPORT}"));
+        let printed = self.require(&action, &script.arg(dir))?;
         let [state, age, log] = printed.splitn_str(3, " ").collect::<Vec<_>>()[..] else {
             return Ok(None);
         };
@@ -121,12 +134,15 @@ impl Far {
         self.tidy(&script.arg(dir));
     }
 
-    /// The stages in `parent` whose pane's first process has gone.
+    /// The stages in `parent` whose pane's first process has gone, or seems to be a zombie.
     pub fn deserted_stages(&self, parent: &Path, prefix: &str) -> Vec<PathBuf> {
         let script = Script::new(
             r#"for dir in "$1/$2"*-*; do
-                pid=${dir##*/"$2"}
-                [ -O "$dir" ] && ! kill -s 0 "${pid%%-*}" 2>/dev/null && printf '%s\n' "$dir"
+                pid=${dir##*/"$2"}; pid=${pid%%-*}
+                [ -O "$dir" ] || continue
+                about=; read -r about <"/proc/$pid/stat"
+                case $about in *') Z '*) ;; *) kill -0 "$pid" && continue; esac
+                printf '%s\n' "$dir"
             done; :"#,
         );
         let printed = self.require("list stages", &script.arg(parent).arg(prefix));
@@ -191,7 +207,9 @@ impl Attendant {
 
     /// Whether the line that starts the command was still there, and has been taken away.
     pub fn take_back(&self) -> bool {
-        let script = Script::new("tk_take() { read -r _ <&7; }; tk_within 0.2 tk_take");
+        let script = Script::new(&format!(
+            "{WITHIN}; tk_take() {{ read -r _ <&7; }}; tk_within 0.2 tk_take"
+        ));
         self.run(&script).is_ok()
     }
 }

@@ -1,9 +1,13 @@
 //! Examining processes and terminals with `ps` and `stty`, as on macOS and the BSDs.
+//!
+//! Each command line here means the same to their `ps` and to procps. OpenBSD and NetBSD take only
+//! one pid or terminal at a time, and OpenBSD finds a terminal only by its full path.
 
-mod census;
+mod listing;
 
 use std::env;
 use std::ffi::OsStr;
+use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -12,261 +16,203 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
-use super::Host;
-use super::far::Far;
+use super::census::{Entry, State, Subject};
+use super::far::{Far, Script};
 use super::front::{Activity, Front, Leader, Terminal, stranger};
+use super::{Host, Output};
 use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
 use crate::base::text::digits;
-pub(super) use census::{entries, naming};
+use listing::{Listed, words};
 
 const TIME_LIMIT: Duration = Duration::from_secs(5);
-const OUTPUT_LIMIT: usize = 4 << 20;
 
-/// What `ps` is asked for. Each gets an option of its own, because some take all that follows an
-/// `=` for a heading. The arguments come last, since they hold spaces.
-const COLUMNS: [&str; 8] = [
-    "pid=", "pgid=", "tpgid=", "uid=", "stat=", "wchan=", "ucomm=", "args=",
-];
-
-/// What `ps` says of a process.
-#[derive(Debug, PartialEq)]
-struct Listed {
-    pid: u32,
-    group: u32,
-    /// The process group that is in front on its terminal.
-    group_in_front: Option<u32>,
-    user: u32,
-    zombie: bool,
-    activity: Activity,
-    program: Vec<u8>,
-    args: Vec<Vec<u8>>,
+/// Runs `ps`. It gives dates in English and in UTC.
+fn ps(
+    host: &Host,
+    args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    deadline: Deadline,
+) -> Result<Output> {
+    let mut ps = Command::new("ps");
+    ps.args(args).env("TZ", "UTC0").stdin(Stdio::null());
+    host.run_tool(ps, deadline)
 }
 
-impl Listed {
-    /// The processes that `option` selects by `value`.
-    fn all(host: &Host, option: &str, value: impl AsRef<OsStr>) -> Option<Vec<Self>> {
-        let mut ps = Command::new("ps");
-        ps.args(["-ww", option])
-            .arg(value)
-            .args(COLUMNS.iter().flat_map(|column| ["-o", column]))
-            .stdin(Stdio::null());
-        Some(ask(host, ps)?.lines().filter_map(Self::parse).collect())
+/// What `ps` prints of all processes, which is never nothing.
+fn whole(output: Output) -> Result<Vec<u8>> {
+    if output.status == 0 && !output.stdout.is_empty() {
+        return Ok(output.stdout);
     }
-
-    fn parse(line: &[u8]) -> Option<Self> {
-        let mut words = line.fields_with(|letter| letter.is_ascii_whitespace());
-        let pid = digits(words.next()?)?;
-        let group = digits(words.next()?)?;
-        let group_in_front = digits(words.next()?).filter(|&group| group != 0);
-        // macOS gives `nobody` as -2.
-        let user = digits(words.next()?).unwrap_or(u32::MAX);
-        let state = *words.next()?.first()?;
-        let channel = words.next()?;
-        Some(Self {
-            pid,
-            group,
-            group_in_front,
-            user,
-            zombie: state == b'Z',
-            // A process that has slept for long is `I`, for idle, on macOS and the BSDs.
-            activity: match state {
-                b'S' | b'I' => Activity::sleeping_in(channel),
-                _ => Activity::Busy,
-            },
-            program: words.next()?.into(),
-            args: words.map(Vec::from).collect(),
-        })
-    }
-
-    /// The program's file, if its first argument leads to a file of the name that `ps` gives.
-    fn file(&self, host: &Host) -> Option<PathBuf> {
-        let called = self.args.first()?;
-        let called = Path::new(OsStr::from_bytes(
-            called.strip_prefix(b"-").unwrap_or(called),
-        ));
-        // `ps` cuts a long name short.
-        if !called.file_name()?.as_bytes().starts_with(&self.program) {
-            return None;
-        }
-        // The far side looks it up when it is needed.
-        if host.is_far() {
-            return Some(called.into());
-        }
-        // Joining leaves an absolute path as it is.
-        env::split_paths(&env::var_os("PATH")?)
-            .map(|dir| dir.join(called))
-            .find(|file| file.is_file())
-    }
+    let said = output.stderr.lines().next().unwrap_or_default().as_bstr();
+    let status = output.status;
+    Err(failed(format!("it exited with {status} and said {said:?}")))
 }
 
-/// What `command` prints, if it succeeds.
-fn ask(host: &Host, mut command: Command) -> Option<Vec<u8>> {
-    command.env("LC_ALL", "C");
-    let output = host
-        .run(command, &[], OUTPUT_LIMIT, Deadline::after(TIME_LIMIT))
-        .ok()?;
-    (output.status == 0).then_some(output.stdout)
+fn failed(reason: impl Into<String>) -> Error {
+    Error::io("list processes with `ps`", io::Error::other(reason.into()))
+}
+
+fn parse(printed: &[u8]) -> Result<Vec<Listed>> {
+    let listed: Option<_> = printed.lines().map(Listed::parse).collect();
+    listed.ok_or_else(|| failed("it printed a line that could not be read"))
+}
+
+fn list_all(host: &Host, deadline: Deadline) -> Result<Vec<Listed>> {
+    let args = ["-A"].into_iter().chain(listing::options());
+    parse(&whole(ps(host, args, deadline)?)?)
+}
+
+/// The arguments that list the processes which `option` selects by `value`.
+fn selecting<'a>(option: &'a str, value: &'a OsStr) -> impl Iterator<Item = &'a OsStr> {
+    let options = listing::options().map(|option| option.as_ref());
+    [option.as_ref(), value].into_iter().chain(options)
+}
+
+/// The processes that `ps` has selected, and perhaps others. It fails in silence if it finds none.
+/// A complaint may be about a terminal that has just gone, or about `ps` itself, so it is then
+/// asked for all.
+fn selected(host: &Host, output: &Output) -> Result<Vec<Listed>> {
+    if output.status != 0 && !output.stderr.is_empty() {
+        return list_all(host, Deadline::after(TIME_LIMIT));
+    }
+    parse(&output.stdout)
+}
+
+fn select(host: &Host, option: &str, value: &OsStr) -> Result<Vec<Listed>> {
+    let deadline = Deadline::after(TIME_LIMIT);
+    selected(host, &ps(host, selecting(option, value), deadline)?)
+}
+
+/// Every process that the caller may see.
+pub(super) fn entries(host: &Host, deadline: Deadline) -> Result<Vec<Entry>> {
+    let listed = list_all(host, deadline)?;
+    Ok(listed.into_iter().map(|process| process.entry).collect())
+}
+
+/// The session of a process on this machine. No column of `ps` has that on every system, and
+/// OpenBSD refuses to tell. rustix cannot return the session 0, so never ask of the kernel's own.
+#[cfg(not(target_os = "linux"))]
+pub(super) fn session_of(process: u32) -> Option<u32> {
+    let session = rustix::process::getsid(Some(super::process::to_pid(process)?)).ok()?;
+    session.as_raw_pid().try_into().ok()
+}
+
+/// On Linux any process may be in the session 0, so the same is read from `/proc`.
+#[cfg(target_os = "linux")]
+pub(super) use super::procfs::local::session_of;
+
+/// The pids of those `suspects` whose environment names the pane.
+pub(super) fn naming(
+    host: &Host,
+    subject: Subject,
+    suspects: &[&Entry],
+    deadline: Deadline,
+) -> Result<Vec<u32>> {
+    // `ps` prints the environment and the arguments as one text, so a process that has the
+    // variables among its arguments proves nothing.
+    let is_plain = |entry: &&&Entry| !entry.args.iter().any(|arg| arg.starts_with(b"TMUX_PANE="));
+    let pids = Vec::from_iter(suspects.iter().filter(is_plain).map(|entry| entry.id.pid));
+    if pids.is_empty() {
+        return Ok(Vec::new());
+    }
+    // Only without a dash does `e` ask for the environment on every system. FreeBSD adds it to
+    // `command`, and not to `args`.
+    let args = ["axeww", "-o", "pid=", "-o", "command="];
+    let named = |line: &[u8]| {
+        let words = words(line);
+        let pid = digits(words.first()?)?;
+        (pids.contains(&pid) && subject.is_named_in(&words)).then_some(pid)
+    };
+    let printed = whole(ps(host, args, deadline)?)?;
+    Ok(printed.lines().filter_map(named).collect())
 }
 
 pub(super) fn is_zombie(host: &Host, process: u32) -> bool {
-    Listed::all(host, "-p", process.to_string())
-        .is_some_and(|listed| listed.iter().any(|process| process.zombie))
+    let is_it =
+        |Listed { entry, .. }: &Listed| entry.id.pid == process && entry.state == State::Zombie;
+    select(host, "-p", process.to_string().as_ref()).is_ok_and(|listed| listed.iter().any(is_it))
 }
 
 /// The leader of the job in front on `tty`, which is the terminal of the process `first`.
-pub(super) fn leader(host: &Host, first: u32, tty: &Path) -> Option<Leader> {
-    leader_among(host, first, Listed::all(host, "-t", name_of(tty))?)
-}
-
-/// A terminal's name for `ps`.
-fn name_of(tty: &Path) -> &Path {
-    tty.strip_prefix("/dev").unwrap_or(tty)
+pub(super) fn leader(host: &Host, first: u32, tty: &Path) -> Result<Option<Leader>> {
+    Ok(leader_among(host, first, select(host, "-t", tty.as_ref())?))
 }
 
 /// As [`Host::front`], in one round trip.
-pub(super) fn far_front(
-    host: &Host,
-    far: &Far,
-    first: Option<u32>,
-    tty: Option<&Path>,
-) -> Option<Front> {
-    let mut options = vec!["-ww", "-t", name_of(tty?).to_str()?];
-    options.extend(COLUMNS.iter().flat_map(|column| ["-o", column]));
-    let (settings, listing) = far.examine_terminal(tty?, &options)?;
-    let listed = listing.lines().filter_map(Listed::parse).collect();
-    Some(Front {
-        terminal: far_terminal(&settings),
-        leader: first.and_then(|first| leader_among(host, first, listed)),
+pub(super) fn far_front(host: &Host, far: &Far, first: u32, tty: &Path) -> Result<Front> {
+    // The shell may lead a session, and must not take the terminal for its own. A subshell cannot.
+    let script = Script::new(
+        r#"export LC_ALL=C TZ=UTC0; (stty -a <"$1") 2>/dev/null; printf '\000'; shift; ps "$@""#,
+    );
+    let script = selecting("-t", tty.as_ref()).fold(script.arg(tty), Script::arg);
+    let output = far.attempt_by("examine a terminal", &script, far.deadline())?;
+    let (settings, listing) = output.stdout.split_once_str("\0").unwrap_or_default();
+    let terminal = Terminal::from_stty(settings);
+    let stdout = listing.into();
+    let listed = selected(host, &Output { stdout, ..output })?;
+    Ok(Front {
+        terminal,
+        leader: leader_among(host, first, listed),
         first_files: Vec::new(),
     })
 }
 
-/// No program tells of unread input. A shell that has some is awake, though, and `ps` shows that.
-pub(super) fn far_terminal(settings: &[u8]) -> Option<Terminal> {
-    read_settings(settings, false)
-}
-
 fn leader_among(host: &Host, first: u32, mut listed: Vec<Listed>) -> Option<Leader> {
-    listed.retain(|process| !process.zombie);
-    let first = listed.iter().find(|process| process.pid == first)?;
-    let pid = first.group_in_front?;
-    let in_front = listed.iter().filter(|process| process.group == pid).count();
-    let leader = listed.into_iter().find(|process| process.pid == pid)?;
+    listed.retain(|process| process.entry.state != State::Zombie);
+    let entries = || listed.iter().map(|process| &process.entry);
+    let pid = entries().find(|it| it.id.pid == first)?.group_in_front?;
+    let in_front = entries().filter(|it| it.group == pid).count();
+    let leader = listed.into_iter().find(|it| it.entry.id.pid == pid)?;
+    let called = leader.entry.args.first()?;
     Some(Leader {
         pid,
-        file: leader.file(host),
+        file: file_of(host, called, &leader.program),
         program: leader.program,
-        args: leader.args,
         args_are_words: true,
         stranger: stranger(leader.user, host.user()),
         accompanied: in_front > 1,
-        activity: if leader.group_in_front == Some(pid) {
+        activity: if leader.entry.group_in_front == Some(pid) {
             leader.activity
         } else {
             Activity::Busy
         },
+        args: leader.entry.args,
         ..Leader::default()
     })
 }
 
-pub(super) fn terminal(host: &Host, tty: OwnedFd) -> Option<Terminal> {
+/// The file of `program`, if the name that it was `called` by leads to a file of that name.
+fn file_of(host: &Host, called: &[u8], program: &[u8]) -> Option<PathBuf> {
+    let called = Path::new(OsStr::from_bytes(
+        called.strip_prefix(b"-").unwrap_or(called),
+    ));
+    // `ps` cuts a long name short.
+    if !called.file_name()?.as_bytes().starts_with(program) {
+        return None;
+    }
+    // The far side looks it up when it is needed.
+    if host.is_far() {
+        return Some(called.into());
+    }
+    // Joining leaves an absolute path as it is.
+    env::split_paths(&env::var_os("PATH")?)
+        .map(|dir| dir.join(called))
+        .find(|file| file.is_file())
+}
+
+pub(super) fn terminal(host: &Host, tty: OwnedFd) -> Result<Option<Terminal>> {
     // No standard program tells this, and `poll` does not work on a terminal on macOS.
-    let unread = rustix::io::ioctl_fionread(&tty).ok()? > 0;
+    let Ok(waiting) = rustix::io::ioctl_fionread(&tty) else {
+        return Ok(None);
+    };
     // The terminal goes on stdin, because the flag that names one differs between systems.
     let mut stty = Command::new("stty");
     stty.arg("-a").stdin(tty);
-    read_settings(&ask(host, stty)?, unread)
-}
-
-/// Reads what `stty -a` prints.
-fn read_settings(settings: &[u8], unread: bool) -> Option<Terminal> {
-    Some(Terminal {
-        canonical: mode(settings, "icanon")?,
-        echoes: mode(settings, "echo")?,
-        signals: mode(settings, "isig")?,
-        maps_return: mode(settings, "icrnl")?,
-        maps_line_feed: mode(settings, "inlcr")?,
-        unread,
-    })
-}
-
-/// Whether the output of `stty -a` has the mode `name` on, or `None` if it does not mention it.
-fn mode(settings: &[u8], name: &str) -> Option<bool> {
-    settings
-        .fields_with(|letter| letter.is_ascii_whitespace())
-        .find_map(|word| match word.strip_prefix(b"-") {
-            Some(off) => (off == name.as_bytes()).then_some(false),
-            None => (word == name.as_bytes()).then_some(true),
-        })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn listed(line: &str) -> Listed {
-        Listed::parse(line.as_bytes()).expect("the line parses")
-    }
-
-    #[test]
-    fn a_shell_that_reads_its_terminal_is_listed_on_every_system() {
-        for (line, activity) in [
-            ("  8 8 8 501 Ss+  wait_w bash -bash", Activity::Listening),
-            ("8 8 8 501 S+   -      bash -bash", Activity::Asleep),
-            ("8 8 8 501 Is+ ttyin bash -bash", Activity::Listening),
-        ] {
-            let shell = Listed {
-                pid: 8,
-                group: 8,
-                group_in_front: Some(8),
-                user: 501,
-                zombie: false,
-                activity,
-                program: b"bash".into(),
-                args: vec![b"-bash".into()],
-            };
-            assert_eq!(listed(line), shell, "{line}");
-        }
-    }
-
-    #[test]
-    fn a_process_that_runs_or_waits_for_another_is_busy() {
-        for doing in [
-            "R+ -",
-            "S+ do_wai",
-            "S+ do_wait",
-            "I+ wait",
-            "S+ pipe_r",
-            "S+ anon_p",
-            "I+ piperd",
-            "T -",
-        ] {
-            let process = listed(&format!("7 7 7 0 {doing} sh sh"));
-            assert_eq!(process.activity, Activity::Busy, "{doing}");
-        }
-    }
-
-    #[test]
-    fn a_zombie_has_no_terminal() {
-        for line in ["7 7 -1 0 Zs - sh <defunct>", "7 7 0 0 Z - sh <defunct>"] {
-            assert!(listed(line).zombie, "{line}");
-            assert_eq!(listed(line).group_in_front, None, "{line}");
-        }
-    }
-
-    #[test]
-    fn a_line_that_is_cut_short_says_nothing() {
-        assert_eq!(Listed::parse(b""), None);
-        assert_eq!(Listed::parse(b"8 8 8 0 S+"), None);
-    }
-
-    #[test]
-    fn modes_are_read_as_whole_words() {
-        assert_eq!(mode(b"isig icanon iexten echo", "icanon"), Some(true));
-        assert_eq!(
-            mode(b"lflags: -icanon isig\n\t-echo", "icanon"),
-            Some(false)
-        );
-        assert_eq!(mode(b"echoe -echonl", "echo"), None);
-    }
+    let output = host.run_tool(stty, Deadline::after(TIME_LIMIT))?;
+    Ok(
+        Terminal::from_stty(&output.stdout).map(|terminal| Terminal {
+            unread: waiting > 0,
+            ..terminal
+        }),
+    )
 }

@@ -109,6 +109,9 @@ pub(super) fn create_in_steps<'a>(
         .start(call.tmux().call(), command.clone())?
         .check()?;
     program.tags.iter().try_for_each(|(_, tag)| tag.check())?;
+    if program.drain_on_exit {
+        call.host().require_tool("sleep")?;
+    }
 
     // With no program of its own the pane must start with tmux's default, for respawning to repeat.
     let mut idle = program.clone();

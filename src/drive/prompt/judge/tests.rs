@@ -12,6 +12,7 @@ const LINE_MODE: Terminal = Terminal {
     signals: true,
     maps_return: true,
     maps_line_feed: false,
+    extended: true,
     unread: false,
 };
 const SILENT_KEY: Terminal = Terminal {
@@ -178,6 +179,28 @@ fn a_shell_that_is_not_listening_is_still_coming() {
         }),
     ] {
         assert_eq!(after(STARTING, &facts), State::Coming, "{facts:?}");
+    }
+}
+
+#[test]
+fn only_its_own_modes_show_that_fish_is_not_waiting_for_the_process_beside_it() {
+    let fish = || {
+        pane("fish", "me@box ~> ").with_leader(|leader| {
+            leader.activity = Activity::Asleep;
+            leader.accompanied = true;
+        })
+    };
+    let own = Terminal {
+        extended: false,
+        ..READLINE
+    };
+    let state = at_once(&fish().with_terminal(own));
+    assert_eq!(ready(state), Some((Dialect::Fish, true)));
+    for childs in [READLINE, ZLE, RAW, LINE_MODE] {
+        assert_eq!(
+            after(STARTING, &fish().with_terminal(childs)),
+            State::Coming
+        );
     }
 }
 

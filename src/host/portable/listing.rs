@@ -1,0 +1,256 @@
+//! What `ps` is asked of each process, and reading its answer as every system words it.
+
+use bstr::ByteSlice;
+
+use crate::base::text::digits;
+use crate::host::census::{Entry, Identity, State};
+use crate::host::front::Activity;
+
+/// The columns that macOS, the BSDs and procps all have.
+///
+/// `lstart` is five words, such as `Mon Jan  5 09:03:07 2026`. A name can hold spaces, so the pid
+/// comes again to show where it ends. The arguments come last, because only there are they whole.
+const COLUMNS: [&str; 12] = [
+    "pid=", "ppid=", "pgid=", "tpgid=", "uid=", "stat=", "wchan=", "tty=", "lstart=", "ucomm=",
+    "pid=", "args=",
+];
+
+const MONTHS: [&str; 12] = [
+    "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",
+];
+
+/// What `ps` says of a process.
+#[derive(Debug, PartialEq)]
+pub(super) struct Listed {
+    pub entry: Entry,
+    pub user: u32,
+    pub activity: Activity,
+    /// The name of the file that it runs, which may be cut short.
+    pub program: Vec<u8>,
+}
+
+/// The options that ask for a [`Listed`]. Each column gets one of its own, because some systems
+/// take all that follows an `=` for a heading.
+pub(super) fn options() -> impl Iterator<Item = &'static str> {
+    let columns = COLUMNS.into_iter().flat_map(|column| ["-o", column]);
+    ["-ww"].into_iter().chain(columns)
+}
+
+pub(super) fn words(line: &[u8]) -> Vec<&[u8]> {
+    let words = line.split(u8::is_ascii_whitespace);
+    words.filter(|word| !word.is_empty()).collect()
+}
+
+impl Listed {
+    pub fn parse(line: &[u8]) -> Option<Self> {
+        let words = words(line);
+        let ([pid_word, parent, group, in_front, user, flags, channel, tty], rest) =
+            words.split_first_chunk()?;
+        let pid = digits(pid_word)?;
+        let state = match flags {
+            // On Linux, `l` shows that other threads still run.
+            [b'Z' | b'X', more @ ..] if !more.contains(&b'l') => State::Zombie,
+            [b'T' | b't', ..] => State::Stopped,
+            _ => State::Running,
+        };
+        let started = rest.first_chunk().and_then(start_time);
+        let (started, program, args) = match state {
+            // Some systems forget when a zombie started, and each has its own word for one.
+            State::Zombie => (started.unwrap_or_default(), Vec::new(), Vec::new()),
+            _ => {
+                let rest = rest.get(5..)?;
+                let end = 1 + rest.iter().skip(1).position(|word| word == pid_word)?;
+                let program = rest[..end].join(&b' ');
+                let args = arguments(&program, &rest[end + 1..]);
+                (started?, program, args)
+            }
+        };
+        let entry = Entry {
+            id: Identity { started, pid },
+            parent: digits(parent)?,
+            group: digits(group).unwrap_or_default(),
+            session: flags.contains(&b's').then_some(pid),
+            terminal: (!matches!(*tty, b"?" | b"??" | b"-")).then(|| tty.to_vec()),
+            group_in_front: digits(in_front).filter(|&group| group != 0),
+            state,
+            args,
+            ..Entry::default()
+        };
+        Some(Self {
+            entry,
+            // macOS gives `nobody` as -2.
+            user: digits(user).unwrap_or(u32::MAX),
+            // A process that has slept for long is `I`, for idle, on macOS and the BSDs.
+            activity: match flags {
+                [b'S' | b'I', ..] => Activity::sleeping_in(channel),
+                _ => Activity::Busy,
+            },
+            program,
+        })
+    }
+}
+
+/// The arguments among the `words` that `ps` gives for a process that runs `program`.
+///
+/// Where it cannot read them, it gives the program's name in brackets. The BSDs also add that to a
+/// process that calls itself something else, as in `-sh (sh)`.
+fn arguments(program: &[u8], words: &[&[u8]]) -> Vec<Vec<u8>> {
+    let text = words.join(&b' ');
+    let bracketed = |open: &[u8], close: &[u8]| [open, program, close].concat();
+    if text == bracketed(b"(", b")") || text == bracketed(b"[", b"]") {
+        return Vec::new();
+    }
+    let called = words.first().and_then(|word| word.rsplit_str("/").next());
+    let shortened = text.strip_suffix(&bracketed(b" (", b")")[..]);
+    let own = shortened.filter(|_| called != Some(program));
+    let own = self::words(own.unwrap_or(&text));
+    own.into_iter().map(Vec::from).collect()
+}
+
+/// Reads the words of `lstart`, which are in UTC, as seconds since 1970.
+fn start_time([_weekday, month, day, time, year]: &[&[u8]; 5]) -> Option<u64> {
+    let (month, _) = (0..).zip(MONTHS).find(|(_, it)| it.as_bytes() == *month)?;
+    let number = |word: &[u8]| digits::<u16>(word).map(u64::from);
+    // In a year that starts in March, the leap day comes last and five months have 153 days.
+    let year = number(year)?.checked_sub(u64::from(month < 2))?;
+    let days_in_year = (153 * ((month + 10) % 12) + 2) / 5 + number(day)?;
+    let days = year * 365 + year / 4 - year / 100 + year / 400 + days_in_year;
+    const DAYS_BEFORE_1970: u64 = 719_469;
+    let hours = days.checked_sub(DAYS_BEFORE_1970)? * 24;
+    let [hour, minute, second] = time.split_str(":").collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    Some(((hours + number(hour)?) * 60 + number(minute)?) * 60 + number(second)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const START: &str = "Mon Jan  5 09:03:07 2026";
+
+    fn listed(doing: &str, tty: &str, command: &str) -> Listed {
+        let line = format!("  8 7 8 8 501 {doing} {tty} {START} {command}");
+        Listed::parse(line.as_bytes()).expect("the line parses")
+    }
+
+    #[test]
+    fn a_login_shell_at_its_prompt_is_read_as_every_system_lists_it() {
+        for (doing, tty, command, activity) in [
+            ("Ss+ wait_w", "pts/3", "sh  8 -sh -i", Activity::Listening),
+            ("Ss+ -", "ttys003", "sh 8 -sh -i", Activity::Asleep),
+            (
+                "Is+ ttyin",
+                "pts/3",
+                "sh 8 -sh -i (sh)",
+                Activity::Listening,
+            ),
+            (
+                "Is+p ttyin",
+                "ttyp0",
+                "sh 8 -sh -i (sh)",
+                Activity::Listening,
+            ),
+        ] {
+            let entry = Entry {
+                id: Identity {
+                    started: 1_767_603_787,
+                    pid: 8,
+                },
+                parent: 7,
+                group: 8,
+                session: Some(8),
+                terminal: Some(tty.into()),
+                group_in_front: Some(8),
+                args: vec!["-sh".into(), "-i".into()],
+                ..Entry::default()
+            };
+            let shell = Listed {
+                entry,
+                user: 501,
+                activity,
+                program: "sh".into(),
+            };
+            assert_eq!(listed(doing, tty, command), shell, "{doing}");
+        }
+    }
+
+    #[test]
+    fn what_ps_adds_is_no_argument() {
+        for (command, program, args) in [
+            ("My App 8 /x/My App -v", "My App", "/x/My App -v"),
+            (
+                "tmux 8 tmux: server (/s) (tmux)",
+                "tmux",
+                "tmux: server (/s)",
+            ),
+            ("sh 8 /bin/sh -c (sh)", "sh", "/bin/sh -c (sh)"),
+            ("8 8 8 8", "8", "8 8"),
+            ("sh 8 (sh)", "sh", ""),
+            ("sh 8 [sh]", "sh", ""),
+        ] {
+            let process = listed("S -", "??", command);
+            assert_eq!(process.program, program.as_bytes(), "{command}");
+            assert_eq!(process.entry.args, words(args.as_bytes()), "{command}");
+        }
+    }
+
+    #[test]
+    fn a_process_that_runs_or_waits_for_another_is_busy() {
+        for doing in [
+            "R+ -",
+            "S+ do_wai",
+            "S+ do_wait",
+            "I+ wait",
+            "S+ pipe_r",
+            "S+ anon_p",
+            "I+ piperd",
+            "S+ nanoslp",
+            "I+ fifoor",
+            "T -",
+        ] {
+            let process = listed(doing, "pts/0", "sh 8 sh");
+            assert_eq!(process.activity, Activity::Busy, "{doing}");
+        }
+    }
+
+    #[test]
+    fn only_a_process_with_no_thread_left_is_a_zombie() {
+        for (line, state) in [
+            ("8 7 8 0 0 Z - ?? - sh 8 (sh)".into(), State::Zombie),
+            (
+                format!("8 7 8 0 0 Zs - - {START} sh 8 <defunct>"),
+                State::Zombie,
+            ),
+            (
+                format!("8 7 8 -1 0 Zsl - ? {START} a 8 [a]"),
+                State::Running,
+            ),
+            (format!("8 7 8 0 0 T - - {START} a 8 a"), State::Stopped),
+        ] {
+            let entry = Listed::parse(line.as_bytes()).unwrap().entry;
+            let seen = (entry.state, entry.terminal, entry.group_in_front);
+            assert_eq!(seen, (state, None, None), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_line_that_is_cut_short_or_has_no_date_says_nothing() {
+        for line in ["", "8 7 8 0 0 S+", "8 7 8 0 0 S - ?? yesterday sh 8 sh"] {
+            assert_eq!(Listed::parse(line.as_bytes()), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_start_time_is_in_seconds_since_1970() {
+        for (date, seconds) in [
+            ("Thu Jan 1 00:00:00 1970", 0),
+            ("Thu Feb 29 23:59:59 2024", 1_709_251_199),
+            ("Fri Mar 1 00:00:00 2024", 1_709_251_200),
+            ("Thu Dec 31 12:00:00 2026", 1_798_718_400),
+        ] {
+            let words = words(date.as_bytes());
+            assert_eq!(words.first_chunk().and_then(start_time), Some(seconds));
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Examining processes through Linux's `/proc`.
+//!
+//! The files are read [where they are](local), or [copied](remote) from another machine. What they
+//! mean is decided here, in the same way for both.
+
+pub(super) mod local;
+pub(super) mod remote;
+mod stat;
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::census::{State, Subject};
+use super::front::{Activity, Leader, stranger};
+use crate::base::text::digits;
+use stat::Stat;
+
+/// What Linux puts after the name of a file that has been removed or replaced.
+const DELETED: &[u8] = b" (deleted)";
+
+/// The files of one machine's `/proc`.
+trait Proc {
+    /// The file `name` of a process, if it can be read.
+    fn read(&self, pid: u32, name: &str) -> Option<Vec<u8>>;
+
+    fn stat(&self, pid: u32) -> Option<Stat> {
+        Stat::parse(&self.read(pid, "stat")?)
+    }
+}
+
+/// Who is reading a `/proc`, and on what.
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    user: u32,
+    /// The kind of processor, such as `x86_64`.
+    architecture: &'a str,
+}
+
+fn is_zombie(proc: &impl Proc, pid: u32) -> bool {
+    proc.stat(pid)
+        .is_some_and(|stat| stat.state() == State::Zombie)
+}
+
+/// Those `suspects` whose environment names the pane.
+///
+/// A service manager can be given a pane's variables and pass them to what it starts. It puts that
+/// in a control group of its own, whereas a pane's is the daemon's or one that tmux asked for.
+fn naming(proc: &impl Proc, subject: Subject, suspects: &[u32]) -> Vec<u32> {
+    let read = |pid: u32, name: &str| proc.read(pid, name).unwrap_or_default();
+    let names_pane = |&pid: &u32| {
+        let environment = read(pid, "environ");
+        subject.is_named_in(&Vec::from_iter(environment.split_str("\0")))
+    };
+    let is_under_tmux = |&pid: &u32| {
+        let groups = read(pid, "cgroup");
+        groups == read(subject.daemon, "cgroup") || groups.contains_str("/tmux-spawn-")
+    };
+    let pids = suspects.iter().copied();
+    pids.filter(names_pane).filter(is_under_tmux).collect()
+}
+
+/// The process `pid`, which leads the job in front on its terminal. What its links tell is left out.
+fn leader(proc: &impl Proc, pid: u32, reader: Reader) -> Option<Leader> {
+    let channel = proc.read(pid, "wchan").unwrap_or_default();
+    let reading = reading(proc, pid, reader.architecture);
+    // A shell that has read a line is awake until it puts another job in front. Its state and what
+    // is in front are read together, or that shell could be seen asleep and still in front.
+    let stat = proc.stat(pid)?;
+    let activity = if stat.is_sleeping() && stat.group_in_front == Some(pid) {
+        Activity::sleeping_in(&channel)
+    } else {
+        Activity::Busy
+    };
+    // A zombie has no command line.
+    let line = proc.read(pid, "cmdline")?;
+    let args = line.strip_suffix(b"\0")?.split_str("\0");
+    Some(Leader {
+        pid,
+        args: args.map(Vec::from).collect(),
+        stranger: stranger(user(proc, pid)?, reader.user),
+        forked: stat.is_forked(),
+        accompanied: has_child_in_its_group(proc, pid),
+        activity,
+        reading,
+        program: stat.name,
+        ..Leader::default()
+    })
+}
+
+/// The name of the file that the link `exe` points to, even if an upgrade has replaced that file.
+fn program_name(target: &Path) -> Option<Vec<u8>> {
+    let name = target.file_name()?.as_bytes();
+    Some(name.strip_suffix(DELETED).unwrap_or(name).into())
+}
+
+/// The effective user of a process.
+fn user(proc: &impl Proc, pid: u32) -> Option<u32> {
+    let status = proc.read(pid, "status")?;
+    let (_, users) = status.split_once_str("\nUid:\t")?;
+    digits(users.split_str("\t").nth(1)?)
+}
+
+/// The size of the `read` that a process is blocked in.
+fn reading(proc: &impl Proc, pid: u32, architecture: &str) -> Option<u64> {
+    let number_of_read = match architecture {
+        "x86_64" => "0",
+        "aarch64" | "riscv64" => "63",
+        _ => return None,
+    };
+    let call = String::from_utf8(proc.read(pid, "syscall")?).ok()?;
+    let words: Vec<&str> = call.split(' ').collect();
+    let [number, _descriptor, _buffer, size, ..] = words[..] else {
+        return None;
+    };
+    let size = u64::from_str_radix(size.strip_prefix("0x")?, 16).ok()?;
+    (number == number_of_read).then_some(size)
+}
+
+fn has_child_in_its_group(proc: &impl Proc, leader: u32) -> bool {
+    let children = proc.read(leader, &format!("task/{leader}/children"));
+    (children.unwrap_or_default().split_str(" "))
+        .filter_map(|child| proc.stat(digits(child)?))
+        .any(|child| child.group == Some(leader) && child.state() != State::Zombie)
+}
