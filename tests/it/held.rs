@@ -191,13 +191,13 @@ fn a_shell_of_ours_takes_no_variable_from_the_program() -> Outcome {
             .new_session(program.env("POSIXLY_CORRECT", "x"))?
             .pane;
         pane.wait_for_shell(LONG)?;
-        assert_eq!(pane.capture()?, "mine%\n");
+        assert_eq!(without_greeting(pane.capture()?), "mine%\n");
         assert_contains(pane.run("env")?.output, "POSIXLY_CORRECT=");
     }
     for program in [NewSession::new(), NewSession::new().argv(["sh"])] {
         let pane = server.new_session(program)?.pane;
         pane.wait_for_shell(LONG)?;
-        assert_eq!(pane.capture()?, "$\n");
+        assert_eq!(without_greeting(pane.capture()?), "$\n");
     }
     Ok(())
 }

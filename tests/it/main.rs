@@ -50,6 +50,7 @@ mod supervisor;
 mod surface;
 mod tags;
 mod tokens;
+mod tools;
 mod topology;
 #[cfg(feature = "tracing")]
 mod traces;

@@ -1,7 +1,7 @@
 //! The example that saves a server and builds it again.
 
 use std::collections::HashMap;
-use std::{env, fs};
+use std::fs;
 
 use crate::examples::{output, program};
 use crate::fixture::*;
@@ -57,7 +57,7 @@ fn programs(server: &Server) -> Outcome<Vec<String>> {
 
 /// An argument that needs quotes. It has a space only with `/proc`, because `ps` splits at those.
 fn awkward_argument() -> &'static str {
-    if cfg!(target_os = "linux") && env::var_os("TMUXKIT_PROBES").is_none() {
+    if uses_procfs() {
         "two words"
     } else {
         "one;word"
@@ -126,7 +126,7 @@ fn a_restored_server_is_like_the_saved_one() -> Outcome {
     let all = Capture::new().history().joined().escapes();
     let history = shell.capture_with(all.clone())?;
     assert!(
-        history.starts_with(work.pane.capture_with(all)?.trim()),
+        history.starts_with(work.pane.capture_with(all)?.to_string().trim_end()),
         "{history:?}"
     );
     assert_contains(&history, "\x1b[31mred");

@@ -32,8 +32,12 @@ fn by_signal(server: &Server, signal: Sig) -> Outcome<Exit> {
 
 /// Writes a program that ignores `SIGHUP` and `SIGTERM`, and adds its pid to the file `pids`.
 fn stubborn(server: &TestServer) -> Outcome<String> {
+    stubborn_as(server, "sleep")
+}
+
+fn stubborn_as(server: &TestServer, sleep: &str) -> Outcome<String> {
     let pids = quote(server.dir().join("pids"));
-    let body = format!("trap '' HUP TERM; echo $$ >>{pids}; exec sleep 100");
+    let body = format!("trap '' HUP TERM; echo $$ >>{pids}; exec {sleep} 100");
     Ok(quote(script(&server.dir().join("stubborn"), &body)?))
 }
 
@@ -51,12 +55,6 @@ fn pids(server: &TestServer, count: usize) -> Vec<u32> {
 fn assert_gone(pids: &[u32]) {
     let left: Vec<_> = pids.iter().filter(|&&pid| is_running(pid)).collect();
     assert!(left.is_empty(), "{left:?} of {} still run", pids.len());
-}
-
-fn is_stopped(pid: u32) -> bool {
-    let mut ps = beside_tmux("ps");
-    ps.args(["-o", "stat=", "-p", &pid.to_string()]);
-    ps.output().unwrap().stdout.contains(&b'T')
 }
 
 /// The pane's process with exactly these arguments, once there is one.
@@ -150,8 +148,14 @@ fn a_stopped_program_is_continued_so_that_it_can_end_itself() -> Outcome {
 #[test]
 fn stubborn_children_end_wherever_they_went_and_bystanders_do_not() -> Outcome {
     skip_unless_installed!("perl");
+    skip_unless!(
+        !cfg!(target_os = "macos"),
+        "macOS hides the environment of its own `sleep`, and runs no copy of that"
+    );
     let (server, made) = session()?;
-    let it = stubborn(&server)?;
+    let sleep = server.dir().join("sleep");
+    copy_program("sleep", &sleep)?;
+    let it = stubborn_as(&server, &quote(sleep))?;
     let neighbour = start(&server, shell(format!("({SETSID} {it} &); {IDLE}")))?;
     let neighbours = pids(&server, 1)[0];
 
@@ -358,6 +362,25 @@ fn a_dead_pane_loses_what_its_program_left_behind() -> Outcome {
 }
 
 #[test]
+fn what_a_dead_pane_left_needs_no_environment_to_be_found_with_ps() -> Outcome {
+    skip_unless!(!uses_procfs(), "/proc hides no environment");
+    let server = TestServer::new()?;
+    skip_unless!(is_since(&server, "3.3")?, "tmux tells no time of death");
+    // With job control the second shares only a session with the pane, which `ps` does not tell.
+    let tells_sessions = !is_far() && !cfg!(target_os = "openbsd");
+    let own_group = if tells_sessions { "set -m; " } else { "" };
+    let it = stubborn(&server)?;
+    let program = format!("env -i {it} & {own_group}env -i {it} & echo ready; read line");
+    let pane = start(&server, shell(program).keep_on_exit())?;
+    let left = pids(&server, 2);
+    pane.send_line("")?;
+    pane.wait_for_exit(LONG)?;
+    assert_eq!(pane.terminate(SHORT)?, Exit::Code(0));
+    assert_gone(&left);
+    Ok(())
+}
+
+#[test]
 fn a_program_that_a_hook_starts_in_its_place_is_left_alone() -> Outcome {
     let server = TestServer::new()?;
     let pane = start(&server, shell(IDLE).keep_on_exit())?;
@@ -437,6 +460,7 @@ fn a_caller_in_the_pane_is_refused_even_unprotected() -> Outcome {
 
 #[test]
 fn a_probe_that_fails_is_an_error_and_leaves_nothing_stopped() -> Outcome {
+    skip_without_a_full_ps!();
     skip_if_far!("it breaks this machine's probes");
     // This `ps` fails once it has seen that the process named in `victim` is stopped.
     let ps = quote(find_program("ps").ok_or("ps is not installed")?);
@@ -460,6 +484,7 @@ fn a_probe_that_fails_is_an_error_and_leaves_nothing_stopped() -> Outcome {
 
 #[test]
 fn a_program_that_ends_during_a_slow_probe_gives_its_status() -> Outcome {
+    skip_without_a_full_ps!();
     skip_if_far!("it breaks this machine's probes");
     // Once, this `ps` lets the program end and then takes longer than a pane gets to settle.
     let ps = quote(find_program("ps").ok_or("ps is not installed")?);

@@ -99,10 +99,20 @@ fn any_bytes_pass_any_login_shell_whatever_it_prints() -> Outcome {
 #[test]
 fn a_far_process_has_its_exact_arguments() -> Outcome {
     skip_if_far!("it has a launcher of its own");
-    skip_unless!(IS_LINUX, "only Linux's /proc has them");
+    skip_unless!(uses_procfs(), "only Linux's /proc has them");
     let owner = TestServer::new()?;
     let server = reach(&owner).launcher(Launcher::exec(["env"])).build()?;
-    let argv = ["sh", "-c", "echo up; read line", "two words", "", "é\n"];
+    // The last is what stands between the files in a copy of `/proc`, but for the path.
+    let heading = "\n==> /proc/1/stat <==\n";
+    let argv = [
+        "sh",
+        "-c",
+        "echo up; read line",
+        "two words",
+        "",
+        "é\n",
+        heading,
+    ];
     let pane = server.new_session(NewSession::new().argv(argv))?.pane;
     pane.wait_for_text("up", LONG)?;
     assert_eq!(pane.processes()?[0].argv, argv);

@@ -192,6 +192,6 @@ fn a_command_over_the_limit_is_refused_before_anything_is_typed() -> Outcome {
     let (_server, Created { pane, .. }) = session()?;
     pane.wait_for_shell(LONG)?;
     fails!(pane.run(assumed(":".repeat((1 << 20) + 1))), TooLarge);
-    assert_eq!(pane.capture()?, "$\n");
+    assert_eq!(without_greeting(pane.capture()?), "$\n");
     Ok(())
 }

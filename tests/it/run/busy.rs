@@ -69,6 +69,7 @@ fn a_question_gets_no_byte() -> Outcome {
 
 #[test]
 fn a_question_gets_no_byte_without_proc() -> Outcome {
+    skip_without_a_full_ps!();
     skip_without_shells!();
     with_portable_probes(typed_questions_stay_open)
 }
@@ -104,6 +105,7 @@ fn a_pager_at_the_end_of_a_pipeline_gets_no_key() -> Outcome {
 
 #[test]
 fn a_read_that_outlasts_its_run_gets_no_byte_without_proc() -> Outcome {
+    skip_without_a_full_ps!();
     with_portable_probes(|| {
         let server = TestServer::new()?;
         let pane = shell(&server, "sh", "")?;
@@ -145,7 +147,7 @@ fn nothing_is_typed_when_no_probe_answers() -> Outcome {
         pane.wait_for_text("$", LONG)?;
         let refused = fails!(pane.run(Run::new("true").timeout(TEMPTED)), PaneBusy);
         assert_contains(refused, "cannot be examined");
-        assert_eq!(pane.capture()?, "$\n");
+        assert_eq!(without_greeting(pane.capture()?), "$\n");
         Ok(())
     })
 }
@@ -168,7 +170,7 @@ fn a_pane_in_a_mode_gets_the_error_that_input_would() -> Outcome {
     assert_eq!(fails!(pane.run("true"), PaneBusy), refused);
     assert_eq!(fails!(pane.wait_for_shell(LONG), PaneBusy), refused);
     pane.leave_mode()?;
-    assert_eq!(pane.capture()?, "$\n");
+    assert_eq!(without_greeting(pane.capture()?), "$\n");
     Ok(())
 }
 

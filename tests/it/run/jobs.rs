@@ -104,6 +104,7 @@ fn a_job_keeps_its_status_after_later_ones() -> Outcome {
 
 #[test]
 fn a_job_keeps_its_status_after_later_ones_without_proc() -> Outcome {
+    skip_without_a_full_ps!();
     with_portable_probes(later_jobs_keep_each_status)
 }
 

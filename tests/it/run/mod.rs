@@ -262,7 +262,7 @@ fn no_variable_is_left_in_the_shell() -> Outcome {
 fn little_is_left_on_the_screen() -> Outcome {
     let (_server, made) = session()?;
     made.pane.run("echo one line")?;
-    let screen = made.pane.capture_with(Capture::new().joined())?;
+    let screen = without_greeting(made.pane.capture_with(Capture::new().joined())?);
     assert!(screen.lines().count() <= 6, "{screen:?}");
     Ok(())
 }

@@ -64,10 +64,7 @@ fn works_however_started() -> Outcome {
     let copies = [("zsh", "zsh-5.9"), ("bash", "mine"), ("dash", "yours")];
     at_once(&copies, |(name, called)| {
         let copy = server.dir().join(called);
-        // A child copies it, so that no descriptor of ours can make the file busy.
-        let mut cp = process::Command::new("cp");
-        cp.arg(find_program(name).ok_or("no shell")?).arg(&copy);
-        assert!(cp.status()?.success());
+        copy_program(name, &copy)?;
         works(&shell(&server, copy.to_str().ok_or("not UTF-8")?, "")?)
     })
 }
@@ -81,9 +78,37 @@ fn a_shells_arguments_and_file_name_change_nothing() -> Outcome {
 
 #[test]
 fn a_shells_arguments_and_file_name_change_nothing_without_proc() -> Outcome {
+    skip_without_a_full_ps!();
     skip_without_shells!();
     skip_unless!(IS_LINUX, "macOS does not run copies of its own programs");
     with_portable_probes(works_however_started)
+}
+
+#[test]
+fn a_login_shell_runs_commands_and_is_hung_up_on() -> Outcome {
+    let server = TestServer::new()?;
+    // tmux then starts the shell as `-sh`, which the BSDs' `ps` shows as `-sh (sh)`.
+    server.session_options().set("default-command", "")?;
+    let login = NewSession::new().env("HOME", server.dir());
+    let pane = server.new_session(login.dir(server.dir()))?.pane;
+    works(&pane)?;
+    assert_eq!(pane.processes()?[0].argv, ["-sh"]);
+    assert_ne!(pane.terminate(LONG)?, Exit::Signal(9));
+    Ok(())
+}
+
+#[test]
+fn fish_runs_commands_beside_a_process_of_its_own_job() -> Outcome {
+    skip_unless_installed!("fish");
+    let server = TestServer::new()?;
+    // So it is while fish makes its completions, the first time that it starts.
+    let beside = "status job-control none; sleep 100 &; status job-control interactive";
+    let pane = shell(&server, "fish", beside)?;
+    works(&pane)?;
+    let in_front = pane.processes()?.into_iter().filter(|it| it.foreground);
+    assert_eq!(in_front.count(), 2);
+    pane.terminate(LONG)?;
+    Ok(())
 }
 
 #[test]
@@ -103,7 +128,10 @@ fn a_temporary_folder_whose_name_holds_keys_is_not_typed() -> Outcome {
 #[test]
 fn output_that_goes_through_tee_is_whole_or_marked() -> Outcome {
     skip_unless_installed!("bash");
-    skip_unless!(IS_LINUX, "macOS cannot show that bash is not awaiting tee");
+    skip_unless!(
+        !is_like_macos(),
+        "macOS cannot show that bash is not awaiting tee"
+    );
     let server = TestServer::new()?;
     let both = shell(&server, "bash", "exec > >(tee -a log) 2>&1")?;
     for n in 0..20 {

@@ -168,11 +168,19 @@ fn ctrl_c_ends_a_program(name: &'static str) -> Outcome {
 }
 
 fn ctrl_c_ends_a_loop_in_the_shell_itself(name: &'static str) -> Outcome {
+    skip_unless!(
+        !is_busybox(name),
+        "BusyBox's shell now and then misses Ctrl-C there, even in a typed loop"
+    );
     let shell = Shell::start(name, "")?;
     shell.check_ctrl_c(shell.spelling(
         "echo started; while :; do :; done",
         "echo started; while true; end",
-    ))?;
+    ))
+}
+
+fn ctrl_c_ends_a_loop_of_programs(name: &'static str) -> Outcome {
+    let shell = Shell::start(name, "")?;
     shell.check_ctrl_c(shell.spelling(
         "while :; do sh -c 'echo started; exec sleep 100'; done",
         "while true; sh -c 'echo started; exec sleep 100'; end",
@@ -260,6 +268,7 @@ test_in!(
         a_background_job_is_not_waited_for,
         ctrl_c_ends_a_program,
         ctrl_c_ends_a_loop_in_the_shell_itself,
+        ctrl_c_ends_a_loop_of_programs,
         ctrl_z_stops_a_program,
         a_job_can_be_interrupted_as_soon_as_it_has_started,
         a_job_ends_with_nobody_waiting_for_it,
