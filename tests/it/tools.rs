@@ -59,7 +59,7 @@ fn use_every_tool(owner: &TestServer, path: &Path) -> Outcome {
     watch.read_to_string(&mut output)?;
     assert_eq!(output, "all\r\n");
 
-    pane.terminate(LONG)?;
+    pane.terminate(SHORT)?;
     Ok(server.kill()?)
 }
 

@@ -8,11 +8,12 @@ use crate::host::front::Activity;
 
 /// The columns that macOS, the BSDs and procps all have.
 ///
-/// `lstart` is five words, such as `Mon Jan  5 09:03:07 2026`. A name can hold spaces, so the pid
-/// comes again to show where it ends. The arguments come last, because only there are they whole.
+/// `lstart` is five words, such as `Mon Jan  5 09:03:07 2026`. A name can hold spaces, so a number
+/// follows to show where it ends. OpenBSD prints no column twice. The arguments come last, because
+/// only there are they whole.
 const COLUMNS: [&str; 12] = [
     "pid=", "ppid=", "pgid=", "tpgid=", "uid=", "stat=", "wchan=", "tty=", "lstart=", "ucomm=",
-    "pid=", "args=",
+    "ruid=", "args=",
 ];
 
 const MONTHS: [&str; 12] = [
@@ -44,9 +45,9 @@ pub(super) fn words(line: &[u8]) -> Vec<&[u8]> {
 impl Listed {
     pub fn parse(line: &[u8]) -> Option<Self> {
         let words = words(line);
-        let ([pid_word, parent, group, in_front, user, flags, channel, tty], rest) =
+        let ([pid, parent, group, in_front, user, flags, channel, tty], rest) =
             words.split_first_chunk()?;
-        let pid = digits(pid_word)?;
+        let pid = digits(pid)?;
         let state = match flags {
             // On Linux, `l` shows that other threads still run.
             [b'Z' | b'X', more @ ..] if !more.contains(&b'l') => State::Zombie,
@@ -59,7 +60,7 @@ impl Listed {
             State::Zombie => (started.unwrap_or_default(), Vec::new(), Vec::new()),
             _ => {
                 let rest = rest.get(5..)?;
-                let end = 1 + rest.iter().skip(1).position(|word| word == pid_word)?;
+                let end = end_of_name(rest, user)?;
                 let program = rest[..end].join(&b' ');
                 let args = arguments(&program, &rest[end + 1..]);
                 (started?, program, args)
@@ -88,6 +89,16 @@ impl Listed {
             program,
         })
     }
+}
+
+/// Where the real user's id is among `words`, which start with a name. The name may end in a number
+/// too, but that id is nearly always the effective `user`'s.
+fn end_of_name(words: &[&[u8]], user: &[u8]) -> Option<usize> {
+    let is_number =
+        |at: &usize| digits::<u32>(words[*at].trim_start_with(|it| it == '-')).is_some();
+    let first = (1..words.len()).find(is_number)?;
+    let mut numbers = (first..words.len()).take_while(is_number);
+    Some(numbers.find(|&at| words[at] == user).unwrap_or(first))
 }
 
 /// The arguments among the `words` that `ps` gives for a process that runs `program`.
@@ -137,18 +148,18 @@ mod tests {
     #[test]
     fn a_login_shell_at_its_prompt_is_read_as_every_system_lists_it() {
         for (doing, tty, command, activity) in [
-            ("Ss+ wait_w", "pts/3", "sh  8 -sh -i", Activity::Listening),
-            ("Ss+ -", "ttys003", "sh 8 -sh -i", Activity::Asleep),
+            ("Ss+ wait_w", "pts/3", "sh 501 -sh -i", Activity::Listening),
+            ("Ss+ -", "ttys003", "sh 501 -sh -i", Activity::Asleep),
             (
                 "Is+ ttyin",
                 "pts/3",
-                "sh 8 -sh -i (sh)",
+                "sh 501 -sh -i (sh)",
                 Activity::Listening,
             ),
             (
                 "Is+p ttyin",
                 "ttyp0",
-                "sh 8 -sh -i (sh)",
+                "sh 501 -sh -i (sh)",
                 Activity::Listening,
             ),
         ] {
@@ -178,16 +189,17 @@ mod tests {
     #[test]
     fn what_ps_adds_is_no_argument() {
         for (command, program, args) in [
-            ("My App 8 /x/My App -v", "My App", "/x/My App -v"),
+            ("My App 501 /x/My App -v", "My App", "/x/My App -v"),
             (
-                "tmux 8 tmux: server (/s) (tmux)",
+                "tmux 501 tmux: server (/s) (tmux)",
                 "tmux",
                 "tmux: server (/s)",
             ),
-            ("sh 8 /bin/sh -c (sh)", "sh", "/bin/sh -c (sh)"),
-            ("8 8 8 8", "8", "8 8"),
-            ("sh 8 (sh)", "sh", ""),
-            ("sh 8 [sh]", "sh", ""),
+            ("sh 501 /bin/sh -c (sh)", "sh", "/bin/sh -c (sh)"),
+            ("Helper 2 501 Helper 2", "Helper 2", "Helper 2"),
+            ("sudo 0 sudo -u 501", "sudo", "sudo -u 501"),
+            ("sh 501 (sh)", "sh", ""),
+            ("sh 501 [sh]", "sh", ""),
         ] {
             let process = listed("S -", "??", command);
             assert_eq!(process.program, program.as_bytes(), "{command}");
@@ -209,7 +221,7 @@ mod tests {
             "I+ fifoor",
             "T -",
         ] {
-            let process = listed(doing, "pts/0", "sh 8 sh");
+            let process = listed(doing, "pts/0", "sh 501 sh");
             assert_eq!(process.activity, Activity::Busy, "{doing}");
         }
     }
@@ -217,16 +229,16 @@ mod tests {
     #[test]
     fn only_a_process_with_no_thread_left_is_a_zombie() {
         for (line, state) in [
-            ("8 7 8 0 0 Z - ?? - sh 8 (sh)".into(), State::Zombie),
+            ("8 7 8 0 0 Z - ?? - sh 501 (sh)".into(), State::Zombie),
             (
-                format!("8 7 8 0 0 Zs - - {START} sh 8 <defunct>"),
+                format!("8 7 8 0 0 Zs - - {START} sh 501 <defunct>"),
                 State::Zombie,
             ),
             (
-                format!("8 7 8 -1 0 Zsl - ? {START} a 8 [a]"),
+                format!("8 7 8 -1 0 Zsl - ? {START} a 0 [a]"),
                 State::Running,
             ),
-            (format!("8 7 8 0 0 T - - {START} a 8 a"), State::Stopped),
+            (format!("8 7 8 0 0 T - - {START} a 0 a"), State::Stopped),
         ] {
             let entry = Listed::parse(line.as_bytes()).unwrap().entry;
             let seen = (entry.state, entry.terminal, entry.group_in_front);
@@ -236,7 +248,7 @@ mod tests {
 
     #[test]
     fn a_line_that_is_cut_short_or_has_no_date_says_nothing() {
-        for line in ["", "8 7 8 0 0 S+", "8 7 8 0 0 S - ?? yesterday sh 8 sh"] {
+        for line in ["", "8 7 8 0 0 S+", "8 7 8 0 0 S - ?? yesterday sh 501 sh"] {
             assert_eq!(Listed::parse(line.as_bytes()), None, "{line}");
         }
     }
