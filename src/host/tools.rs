@@ -38,8 +38,11 @@ pub(super) fn unusable(tool: &str, cause: impl Into<io::Error>) -> Error {
 }
 
 pub(crate) fn missing(tool: &str) -> Error {
-    let cause = io::Error::new(io::ErrorKind::NotFound, "it was not found on PATH");
-    unusable(tool, cause)
+    let reason = match tool {
+        "sleep" => "none that takes fractions was found on PATH",
+        _ => "it was not found on PATH",
+    };
+    unusable(tool, io::Error::new(io::ErrorKind::NotFound, reason))
 }
 
 impl Host {

@@ -110,6 +110,21 @@ fn a_tool_is_found_once_it_has_been_installed() -> Outcome {
     Ok(())
 }
 
+#[test]
+fn a_sleep_that_takes_no_fractions_is_named() -> Outcome {
+    skip_if_far!("it has a launcher of its own");
+    let (owner, made) = session()?;
+    let others = Vec::from_iter(listed().into_iter().filter(|tool| *tool != "sleep"));
+    let dir = folder_of(&others)?;
+    script(&dir.path().join("sleep"), "case $1 in *.*) exit 1; esac")?;
+    let pane = with_path(&owner, dir.path())?.pane(made.pane.id())?;
+    assert_contains(
+        fails!(pane.run("true"), Io),
+        "`sleep` on tmux's machine: none that takes fractions",
+    );
+    Ok(())
+}
+
 /// Runs the body of a test in a process whose `PATH` is a folder with these tools.
 fn with_only(tools: &[&str], probes: &str, body: impl FnOnce(&Path) -> Outcome) -> Outcome {
     let parent = |child: &mut process::Command| {

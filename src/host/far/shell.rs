@@ -23,9 +23,11 @@ use crate::host::stream::{self, Received, Sent};
 use crate::host::tools::{self, TOOLS};
 use crate::host::{Fault, Output};
 
-/// What each shell is given first. It tells which of its arguments name no program.
+/// What each shell is given first. It tells which of its arguments name no program. A `sleep` that
+/// takes no fractions is as good as none.
 const PRELUDE: &str = r#"unset TMUX TMUX_PANE CDPATH
-for tk_tool; do command -v "$tk_tool" >/dev/null || tk_said="$tk_said $tk_tool"; done"#;
+for tk_tool; do command -v "$tk_tool" >/dev/null || tk_said="$tk_said $tk_tool"; done
+sleep 0.0 || tk_said="$tk_said sleep""#;
 
 /// How much a login shell's start-up files may print.
 const GREETING_LIMIT: usize = 1 << 20;

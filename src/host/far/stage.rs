@@ -20,16 +20,15 @@ use crate::host::{Fault, Output};
 
 const ACTION: &str = "stage the command";
 
-/// Defines `tk_within SECONDS COMMAND...`, which ends a command that takes longer, and fails then.
-/// OpenBSD's shell would keep a copy of stdout for the timer, unless `exec` replaces it.
+/// Defines `tk_within SECONDS COMMAND...`, which succeeds only if the command does so in that time.
+/// It waits for both of its children, because in a container nobody may ever reap an orphan.
 const WITHIN: &str = r#"tk_within() {
-    limit=$1; shift
-    "$@" & job=$!
-    { exec >/dev/null 2>&1 7<&-; sleep "$limit" && kill -s KILL $job; } & timer=$!
-    wait $job 2>/dev/null; status=$?
-    kill $timer 2>/dev/null
-    return $status
-}"#;
+    sleep "$1" & timer=$!; shift
+    { "$@" && kill -KILL $timer; } & job=$!
+    wait $timer; timed=$?
+    kill -KILL $job; wait $job
+    [ $timed -gt 128 ]
+} 2>/dev/null"#;
 
 /// Prints whether `held` is released, how old the log is, and the log. It prints nothing if the
 /// folder has gone. POSIX has no way to tell a file's age, so that is 0 where `stat` does not.

@@ -43,9 +43,11 @@ set -- $p/wchan $p/syscall $p/stat $p/cmdline $p/status $p/task/$p/children
 tk_copy "$@" $(for child in $children; do echo $child/stat; done) || :"#;
 
 /// Prints the files of each process that is named as [`local::daemons`](super::local::daemons) asks.
+/// Its link to a program shows that it lives, and that the caller may act on it.
 const DAEMONS: &str = r#"set --
 for p in [0-9]*; do
-    read -r name <$p/comm && case $name in *tmux* | *': server') set -- "$@" $p/stat $p/cmdline; esac
+    [ -e $p/exe ] && read -r name <$p/comm || continue
+    case $name in *tmux* | *': server') set -- "$@" $p/stat $p/cmdline; esac
 done
 tk_copy "$@" || :"#;
 

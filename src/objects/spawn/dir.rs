@@ -36,6 +36,10 @@ pub(in crate::objects) fn require_usable(daemon: &Daemon) -> Result<()> {
 /// As [`require_usable`], for the daemon of `server` if it has one.
 pub(in crate::objects) fn require_usable_if_up(server: &Server) -> Result<()> {
     let host = server.tmux.host();
+    // Elsewhere, finding the daemon takes a `ps`, and nothing shows where it is.
+    if !host.is_linux() {
+        return Ok(());
+    }
     match host.listener(server.socket_path()) {
         Some(pid) if host.has_lost_its_dir(pid) => require_usable(&server.daemon()?),
         _ => Ok(()),
