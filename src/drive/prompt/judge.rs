@@ -201,6 +201,7 @@ impl Facts {
             history: report.history,
             row: report.cursor_y,
             column: report.cursor_x,
+            is_on_a_space: report.under_cursor == " ",
             line,
             bare,
             text_follows: self.view.has_text_after_cursor(),

@@ -49,6 +49,8 @@ pub(super) struct Prompt {
     /// Where on the screen the cursor is.
     row: u32,
     column: u32,
+    /// Whether the cursor's own cell is a space.
+    is_on_a_space: bool,
     /// That row's text, up to the cursor.
     pub line: String,
     /// Whether nothing seems to have been typed at it.
@@ -67,7 +69,7 @@ impl Prompt {
         (self.history, self.row) != (earlier.history, earlier.row)
     }
 
-    /// Holds if the cursor is no longer at this prompt.
+    /// Holds if the cursor is no longer at this prompt, or has come back to it with text after it.
     pub fn is_left(&self) -> Format {
         let place = variable("history_size")
             .followed_by(":")
@@ -80,7 +82,11 @@ impl Prompt {
             column,
             ..
         } = self;
-        place.differs_from(plain(format_args!("{history}:{row}:{column}")))
+        let has_moved = place.differs_from(plain(format_args!("{history}:{row}:{column}")));
+        if !self.is_on_a_space {
+            return has_moved;
+        }
+        has_moved.or(variable("cursor_character").differs_from(" "))
     }
 }
 
