@@ -129,7 +129,8 @@ impl Shell {
     ) -> Result<Output, Fault> {
         self.require_tools(&script.tools, deadline)?;
         let before = "tk_script() {\n";
-        let after = "}\n{ tk_said=$(tk_script 2>&1 >&3 3>&- </dev/null); } 3>&1";
+        // Without `exec`, bash 3.2 would pass a copy of stdout on to a daemon that this starts.
+        let after = "}\n{ tk_said=$(exec 2>&1 >&3 3>&- </dev/null; tk_script); } 3>&1";
         let request = self.framed(&[before.as_bytes(), &script.text(), after.as_bytes()].concat());
         let output = self.exchange(&request, limit, deadline);
         output.map_err(|fault| self.explain(fault))
