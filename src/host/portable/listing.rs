@@ -45,8 +45,7 @@ pub(super) fn words(line: &[u8]) -> Vec<&[u8]> {
 impl Listed {
     pub fn parse(line: &[u8]) -> Option<Self> {
         let words = words(line);
-        let ([pid, parent, group, in_front, user, flags, channel, tty], rest) =
-            words.split_first_chunk()?;
+        let ([pid, parent, group, in_front, user, flags], rest) = words.split_first_chunk()?;
         let pid = digits(pid)?;
         let state = match flags {
             // On Linux, `l` shows that other threads still run.
@@ -54,16 +53,20 @@ impl Listed {
             [b'T' | b't', ..] => State::Stopped,
             _ => State::Running,
         };
-        let started = rest.first_chunk().and_then(start_time);
-        let (started, program, args) = match state {
-            // Some systems forget when a zombie started, and each has its own word for one.
-            State::Zombie => (started.unwrap_or_default(), Vec::new(), Vec::new()),
+        // On FreeBSD a wait channel can hold spaces, so the date shows where the terminal is.
+        let date_at = |at: usize| Some((at, start_time(rest.get(at..)?.first_chunk()?)?));
+        let date = (2..rest.len()).find_map(date_at);
+        // Some systems forget when a zombie started, and each has its own word for one.
+        let (at, started) = date.or((state == State::Zombie).then_some((2, 0)))?;
+        let (channel, tty) = (rest.first()?, rest.get(at - 1)?);
+        let (program, args) = match state {
+            State::Zombie => (Vec::new(), Vec::new()),
             _ => {
-                let rest = rest.get(5..)?;
+                let rest = &rest[at + 5..];
                 let end = end_of_name(rest, user)?;
                 let program = rest[..end].join(&b' ');
                 let args = arguments(&program, &rest[end + 1..]);
-                (started?, program, args)
+                (program, args)
             }
         };
         let entry = Entry {
@@ -91,12 +94,12 @@ impl Listed {
     }
 }
 
-/// Where the real user's id is among `words`, which start with a name. The name may end in a number
-/// too, but that id is nearly always the effective `user`'s.
+/// Where the real user's id is among `words`, which start with a name. The name may be empty or end in
+/// a number, but that id is nearly always the effective `user`'s.
 fn end_of_name(words: &[&[u8]], user: &[u8]) -> Option<usize> {
     let is_number =
         |at: &usize| digits::<u32>(words[*at].trim_start_with(|it| it == '-')).is_some();
-    let first = (1..words.len()).find(is_number)?;
+    let first = (0..words.len()).find(is_number)?;
     let mut numbers = (first..words.len()).take_while(is_number);
     Some(numbers.find(|&at| words[at] == user).unwrap_or(first))
 }
@@ -197,6 +200,7 @@ mod tests {
             ),
             ("sh 501 /bin/sh -c (sh)", "sh", "/bin/sh -c (sh)"),
             ("Helper 2 501 Helper 2", "Helper 2", "Helper 2"),
+            ("501 nameless", "", "nameless"),
             ("sudo 0 sudo -u 501", "sudo", "sudo -u 501"),
             ("sh 501 (sh)", "sh", ""),
             ("sh 501 [sh]", "sh", ""),
@@ -220,9 +224,11 @@ mod tests {
             "S+ nanoslp",
             "I+ fifoor",
             "T -",
+            "D+ vm map (user)",
         ] {
             let process = listed(doing, "pts/0", "sh 501 sh");
             assert_eq!(process.activity, Activity::Busy, "{doing}");
+            assert_eq!(process.entry.terminal, Some("pts/0".into()), "{doing}");
         }
     }
 
