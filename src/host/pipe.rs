@@ -66,7 +66,7 @@ impl OutputPipe {
         format!(
             "exec 3<&0 4<>{at}/data >{at}/data 4<>{at}/life <{at}/life 4<&-; \
              rm -rf {at}; command -v dd >/dev/null || {{ printf '?'; exit; }}; printf . || exit; \
-             {COPY} <&3 & exec >&- 3<&-; read -r _; kill $!; wait"
+             {COPY} <&3 & exec >&- 3<&-; read -r _; kill -KILL $!; wait"
         )
     }
 

@@ -22,20 +22,28 @@ const START: &str = r#"(exec "$@" >&3 2>&4 3>&- 4>&-); exit $?"#;
 /// - A status over 128 is a signal only if an inner shell said so, as it does for all but `SIGINT`
 ///   and `SIGPIPE`, or if this one got `SIGINT` too. Then this one dies of the same signal.
 /// - bash says so only outside its POSIX mode, and never in a subshell.
-/// - Many shells ignore their own `SIGQUIT`. The program `kill` does not.
+/// - OpenBSD's shell is deaf to `SIGHUP` while it reads from the inner one. So a subshell does that
+///   for it, and passes the news up as `SIGURG`.
+/// - Many shells catch their own `SIGQUIT`, and OpenBSD's its `SIGHUP` and `SIGTERM` too. The
+///   program `kill` does not, and tmux never starts a pane with those ignored.
 /// - A child that the program left behind can keep the terminal open, so the wait has a limit.
 /// - The program's `PATH` may have no `sleep`, so the system's own is tried first.
 fn script() -> String {
     let inner =
         format!("trap : {OUTLASTED}; exec 2>&1; [ ! \"$BASH_VERSINFO\" ] || set +o posix; {START}");
     format!(
-        "_i=; trap : {OUTLASTED}; trap _i=1 INT; exec 3>&1 4>&2 2>/dev/null; \
-         _w=$(exec /bin/sh -c '{inner}' sh \"$@\"); _s=$?; \
+        "_i= _w=; trap : {OUTLASTED}; trap _i=1 INT; exec 3>&1 4>&2 2>/dev/null; \
+         _r() {{ _w=$(exec /bin/sh -c '{inner}' sh \"$@\"); }}; \
+         if [ \"$KSH_VERSION\" ]; then trap _w=1 URG; \
+         (trap : {OUTLASTED}; _r \"$@\"; _s=$?; [ ! \"$_w\" ] || kill -URG $$; exit $_s); \
+         else _r \"$@\"; fi; _s=$?; \
          _h=; trap _h=1 HUP; exec </dev/null >/dev/null 3>&- 4>&-; \
          for _t in 0.01 0.04 0.2 0.75; do [ $_h ] || command -p sleep $_t || sleep $_t; done; \
          if [ $_s -gt 128 ] && {{ [ \"$_w\" ] || [ $_i$_s = 1130 ]; }}; \
-         then trap - HUP {OUTLASTED}; ulimit -c 0; kill -$((_s - 128)) $$; \
-         [ ! -x /bin/kill ] || exec /bin/kill -$((_s - 128)) $$; fi; exit $_s"
+         then trap - HUP {OUTLASTED}; ulimit -c 0; set -- -$((_s - 128)) $$; \
+         case $_s${{KSH_VERSION:+k}} in 131* | 129k | 143k) \
+         [ ! -x /bin/kill ] || exec /bin/kill \"$@\"; esac; \
+         kill \"$@\"; fi; exit $_s"
     )
 }
 
