@@ -228,32 +228,19 @@ impl Program {
             command = command.arg("-e").secret(assignment);
         }
         match &self.run {
-            Some(launch @ Launch::Argv(argv)) if argv.len() == 1 => {
-                self.through_sh(launch.clone()).add_to(command)
+            Some(Launch::Argv(argv)) if self.needs_env_to_start(argv) => {
+                Ok(command.args(["--", "/usr/bin/env", "--"]).args(argv))
             }
             Some(launch) => launch.add_to(command),
             None => Ok(command),
         }
     }
 
-    /// `launch`, made fit to be started by a `/bin/sh` of ours. Where that is bash, it takes some
-    /// variables out of the environment, and `env` puts back those that the caller has set.
-    pub fn through_sh(&self, launch: Launch) -> Launch {
-        let assignment = |name: &str| {
-            let value = self.value_of(name)?;
-            Some(OsString::from_iter([name.as_ref(), "=".as_ref(), value]))
-        };
-        let names = ["PS1", "PS2", "POSIXLY_CORRECT"].into_iter();
-        let mut taken = names.filter_map(assignment).peekable();
-        // `env` would take a program with `=` in its name for one more variable.
-        let suits_env = |program: &OsString| !program.as_bytes().contains(&b'=');
-        match launch {
-            Launch::Argv(argv) if taken.peek().is_some() && argv.first().is_some_and(suits_env) => {
-                let env = ["/usr/bin/env".into()].into_iter();
-                Launch::Argv(env.chain(taken).chain(argv).collect())
-            }
-            launch => launch,
-        }
+    /// Whether `argv` is a lone program that `/bin/sh` must not start. Where that is bash, it takes
+    /// its prompts out of the environment. `env` does not, but cannot start a name with `=` in it.
+    fn needs_env_to_start(&self, argv: &[OsString]) -> bool {
+        let has_a_prompt = self.value_of("PS1").or(self.value_of("PS2")).is_some();
+        has_a_prompt && matches!(argv, [program] if !program.as_bytes().contains(&b'='))
     }
 
     /// Adds `command`, with everything that says what to start, to `call`.

@@ -97,10 +97,11 @@ fn a_drained_program_keeps_its_status_its_input_and_its_screen() -> Outcome {
         ("exit 0", Exit::Code(0)),
         ("exit 130", Exit::Code(130)),
         ("exit 143", Exit::Code(143)),
-        ("kill -TERM $$", signal(15)),
-        ("kill -KILL $$", signal(9)),
-        ("kill -HUP $$", signal(1)),
+        // OpenBSD's shell catches these three, and exits.
+        ("exec perl -e 'kill TERM => $$'", signal(15)),
+        ("exec perl -e 'kill HUP => $$'", signal(1)),
         ("ulimit -c 0; exec perl -e 'kill QUIT => $$'", signal(3)),
+        ("kill -KILL $$", signal(9)),
         ("trap '' HUP; sleep 5 >/dev/tty & exit 4", Exit::Code(4)),
     ] {
         let pane = start(&format!("echo last; {line}"))?;
@@ -183,18 +184,19 @@ fn a_program_that_an_earlier_release_drained_is_still_known_as_that() -> Outcome
 }
 
 #[test]
-fn a_shell_of_ours_takes_no_variable_from_the_program() -> Outcome {
+fn a_shell_has_the_prompt_that_it_was_given_or_else_the_test_servers() -> Outcome {
     let server = TestServer::new()?;
-    let lone = || NewSession::new().argv(["sh"]).env("PS1", "mine% ");
-    for program in [lone(), lone().drain_on_exit()] {
-        let pane = server
-            .new_session(program.env("POSIXLY_CORRECT", "x"))?
-            .pane;
-        pane.wait_for_shell(LONG)?;
-        assert_eq!(without_greeting(pane.capture()?), "mine%\n");
-        assert_contains(pane.run("env")?.output, "POSIXLY_CORRECT=");
-    }
-    for program in [NewSession::new(), NewSession::new().argv(["sh"])] {
+    let lone = NewSession::new().argv(["sh"]).env("PS1", "old% ");
+    let pane = server.new_session(lone)?.pane;
+    pane.wait_for_text("old%", LONG)?;
+    pane.respawn(Respawn::new().env("PS1", "new% "))?;
+    pane.wait_for_text("new%", LONG)?;
+
+    for program in [
+        NewSession::new(),
+        NewSession::new().argv(["sh"]),
+        NewSession::new().drain_on_exit(),
+    ] {
         let pane = server.new_session(program)?.pane;
         pane.wait_for_shell(LONG)?;
         assert_eq!(without_greeting(pane.capture()?), "$\n");

@@ -142,8 +142,7 @@ fn follow(new: &Created, program: &Program) -> Result<()> {
         program.run = Some(default_launch(&new.session)?);
     }
     if program.drain_on_exit {
-        let launch = program.run.take();
-        program.run = launch.map(|launch| drain::wrap(program.through_sh(launch)));
+        program.run = program.run.map(drain::wrap);
     }
     let mut call = tagging(new, &program)?;
     if !program.held {
