@@ -54,10 +54,14 @@ impl Dialect {
     /// and exits, whenever `exec` is the last builtin that a `command` has run.
     fn close(self, descriptor: u8) -> String {
         let exec = format!("exec {descriptor}<&-");
-        if self == Self::Zsh {
-            return format!(r"\builtin {exec}");
+        match self {
+            Self::Zsh => format!(r"\builtin {exec}"),
+            // That variable came with bash 4. bash quotes this in a syntax error, so it is short.
+            Self::Bash => format!("${{BASHPID:+command}} {exec}"),
+            Self::Posix | Self::Fish => {
+                format!(r"if {IS_BASH_3}; then \{exec}; \command :; else \command {exec}; fi")
+            }
         }
-        format!(r"if {IS_BASH_3}; then \{exec}; \command :; else \command {exec}; fi")
     }
 
     /// What the shell is handed for `command`. It starts by closing the descriptor that it came by,
