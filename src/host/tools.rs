@@ -22,6 +22,12 @@ pub(super) const TOOLS: [&str; 16] = [
 /// lock while it waits for input. The FIFO's reader then hangs, and not even `SIGKILL` ends it.
 pub(crate) const COPY: &str = "dd bs=65536 2>/dev/null";
 
+/// Where the system's own tools are, whatever `PATH` a daemon was started with.
+pub(crate) const SYSTEM_PATH: &str = "/usr/bin:/bin";
+
+/// How the action of an error about a tool ends.
+const PLACE: &str = "on tmux's machine";
+
 /// The most that a tool may print.
 const OUTPUT_LIMIT: usize = 64 << 20;
 
@@ -34,7 +40,7 @@ pub(super) fn used_in(script: &str) -> Vec<&'static str> {
 
 /// The error for a tool that could not be run.
 pub(super) fn unusable(tool: &str, cause: impl Into<io::Error>) -> Error {
-    Error::io(format!("run `{tool}` on tmux's machine"), cause)
+    Error::io(format!("run `{tool}` {PLACE}"), cause)
 }
 
 pub(crate) fn missing(tool: &str) -> Error {
@@ -43,6 +49,11 @@ pub(crate) fn missing(tool: &str) -> Error {
         _ => "it was not found on PATH",
     };
     unusable(tool, io::Error::new(io::ErrorKind::NotFound, reason))
+}
+
+/// Whether `error` says that a tool could not be run.
+pub(crate) fn is_unusable(error: &Error) -> bool {
+    matches!(error, Error::Io { action, .. } if action.ends_with(PLACE))
 }
 
 impl Host {
@@ -72,9 +83,8 @@ impl Host {
         if let Some(far) = &self.far {
             return far.require_tool(tool);
         }
-        // The daemon's `PATH` need not be the caller's.
         let path = env::var_os("PATH").unwrap_or_default();
-        let mut dirs = env::split_paths("/usr/bin:/bin").chain(env::split_paths(&path));
+        let mut dirs = env::split_paths(SYSTEM_PATH).chain(env::split_paths(&path));
         let is_there = dirs.any(|dir| can_run(&dir.join(tool)));
         is_there.then_some(()).ok_or_else(|| missing(tool))
     }

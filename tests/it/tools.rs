@@ -25,6 +25,11 @@ fn folder_of(tools: &[&str]) -> Outcome<tempfile::TempDir> {
     Ok(dir)
 }
 
+fn folder_without(missing: &str) -> Outcome<tempfile::TempDir> {
+    let others = listed().into_iter().filter(|tool| *tool != missing);
+    folder_of(&Vec::from_iter(others))
+}
+
 /// The way to `owner`, by a launcher that gives it the `PATH` of `dir`.
 fn with_path(owner: &Server, dir: &Path) -> Result<Server> {
     let path = format!("PATH={}", dir.display());
@@ -86,8 +91,7 @@ fn the_listed_tools_are_enough() -> Outcome {
 fn each_tool_that_is_missing_is_named() -> Outcome {
     skip_unless_tools_can_be_taken_away!();
     for missing in listed() {
-        let others = Vec::from_iter(listed().into_iter().filter(|tool| *tool != missing));
-        let result = use_every_tool(&TestServer::new()?, folder_of(&others)?.path());
+        let result = use_every_tool(&TestServer::new()?, folder_without(missing)?.path());
         let result = result.map_err(|error| *error.downcast::<Error>().unwrap());
         assert_names(result, missing);
     }
@@ -98,8 +102,7 @@ fn each_tool_that_is_missing_is_named() -> Outcome {
 fn a_tool_is_found_once_it_has_been_installed() -> Outcome {
     skip_if_far!("it has a launcher of its own");
     let (owner, made) = session()?;
-    let others = Vec::from_iter(listed().into_iter().filter(|tool| *tool != "mkfifo"));
-    let dir = folder_of(&others)?;
+    let dir = folder_without("mkfifo")?;
     let pane = with_path(&owner, dir.path())?.pane(made.pane.id())?;
     assert_names(pane.run("echo early"), "mkfifo");
     assert_eq!(without_greeting(pane.capture()?), "$\n");
@@ -111,11 +114,21 @@ fn a_tool_is_found_once_it_has_been_installed() -> Outcome {
 }
 
 #[test]
+fn an_earlier_job_that_cannot_be_followed_does_not_make_the_pane_busy() -> Outcome {
+    skip_if_far!("it has a launcher of its own");
+    let (owner, made) = session()?;
+    drop(made.pane.start("true")?);
+    let dir = folder_without("cat")?;
+    let pane = with_path(&owner, dir.path())?.pane(made.pane.id())?;
+    assert_names(pane.run("true"), "cat");
+    Ok(())
+}
+
+#[test]
 fn a_sleep_that_takes_no_fractions_is_named() -> Outcome {
     skip_if_far!("it has a launcher of its own");
     let (owner, made) = session()?;
-    let others = Vec::from_iter(listed().into_iter().filter(|tool| *tool != "sleep"));
-    let dir = folder_of(&others)?;
+    let dir = folder_without("sleep")?;
     script(&dir.path().join("sleep"), "case $1 in *.*) exit 1; esac")?;
     let pane = with_path(&owner, dir.path())?.pane(made.pane.id())?;
     assert_contains(
@@ -184,6 +197,12 @@ fn a_daemon_that_cannot_copy_says_so_and_runs_nothing() -> Outcome {
         assert_names(pane.watch(), "dd");
         assert_names(server.run_shell(format!(": >{}", quote(&ran))), "dd");
         assert!(!ran.exists());
+
+        // Nothing could be heard from this pipe, so it takes the system's own `dd`.
+        let log = server.dir().join("log");
+        pane.pipe_to_file(&log)?;
+        pane.send_line("echo logged$((1))")?;
+        eventually!(fs::read_to_string(&log)?.contains("logged1"));
         Ok(())
     })
 }

@@ -85,9 +85,9 @@ impl Recognizer {
 }
 
 /// Whether `leader` has begun a run's script and not left it.
-fn is_in_a_run(host: &Host, leader: &Leader, ledger: &Ledger) -> bool {
+fn is_in_a_run(host: &Host, leader: &Leader, ledger: &Ledger) -> Result<bool> {
     match &leader.files {
-        Some(files) => files.iter().any(|file| Stage::is_held_file(file)),
+        Some(files) => Ok(files.iter().any(|file| Stage::is_held_file(file))),
         None => ledger.has_running_job(host, Some(leader.pid)),
     }
 }
@@ -113,8 +113,8 @@ impl Facts {
         let ledger = Ledger::parse(&report.ledger);
         Ok(Self {
             family: leader.map_or(Ok(None), |leader| recognizer.family(host, leader))?,
-            in_a_run: leader.is_some_and(|leader| is_in_a_run(host, leader, &ledger)),
-            has_running_job: ledger.has_running_job(host, None),
+            in_a_run: leader.map_or(Ok(false), |leader| is_in_a_run(host, leader, &ledger))?,
+            has_running_job: ledger.has_running_job(host, None)?,
             ledger,
             view: View {
                 report,

@@ -14,7 +14,7 @@ use crate::base::text::Text;
 use crate::command::format::{Format, plain, variable};
 use crate::command::{Call, Failure, Guard, Obstacle, refuse_if};
 use crate::drive::prompt::Fingerprint;
-use crate::host::Host;
+use crate::host::{Host, tools};
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
 
@@ -139,16 +139,23 @@ impl Ledger {
 
     /// Whether a job is listed that has not been seen to end. `shell` narrows that to the jobs
     /// that were staged for one shell.
-    pub fn has_running_job(&self, host: &Host, shell: Option<u32>) -> bool {
-        self.entries.iter().filter_map(Entry::live).any(|live| {
-            if live.typed {
-                return shell.is_none();
+    pub fn has_running_job(&self, host: &Host, shell: Option<u32>) -> Result<bool> {
+        for live in self.entries.iter().filter_map(Entry::live) {
+            let is_running = if live.typed || shell.is_some_and(|shell| shell != live.front) {
+                shell.is_none()
+            } else {
+                match host.progress(&live.stage) {
+                    Ok(progress) => progress.step.is_in_use(),
+                    Err(error) if tools::is_unusable(&error) => return Err(error),
+                    // A folder that cannot be read may be in use.
+                    Err(_) => true,
+                }
+            };
+            if is_running {
+                return Ok(true);
             }
-            // A folder that cannot be read may be in use.
-            let progress = || host.progress(&live.stage).ok();
-            shell.is_none_or(|shell| shell == live.front)
-                && progress().is_none_or(|progress| progress.step.is_in_use())
-        })
+        }
+        Ok(false)
     }
 
     /// The next revision, with the entries as `change` leaves them.

@@ -165,7 +165,7 @@ impl Pane {
     /// not started and never will: no shell was seen at its prompt, the shell is another user's, or
     /// it did not start the command in time. [`WaitTimedOut`](Error::WaitTimedOut) means that it
     /// has started, and holds the output so far; the command goes on, and [`job`](Self::job)
-    /// returns it.
+    /// returns it. [`Io`](Error::Io) names a program that tmux's machine lacks.
     pub fn run(&self, command: impl Into<Run>) -> Result<RunOutput> {
         let run = command.into();
         let deadline = self.deadline_of(&run);

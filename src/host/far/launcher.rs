@@ -26,7 +26,8 @@ const SSH_DEFAULTS: [&str; 2] = ["ServerAliveInterval=5", "StreamLocalBindMask=0
 /// The way to tmux on another machine, in a container, or under another user.
 ///
 /// Give it to [`ServerBuilder::launcher`](crate::ServerBuilder::launcher). Nothing is installed on
-/// the far side, which needs only tmux, `/bin/sh`, `ps` and the other POSIX tools.
+/// the far side, which needs only tmux, `/bin/sh` and the standard programs that the manual's
+/// page on systems lists.
 ///
 /// ```
 /// use tmuxkit::testing::TestServer;

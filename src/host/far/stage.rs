@@ -35,7 +35,8 @@ const WITHIN: &str = r#"tk_within() {
 const REPORT: &str = r#"[ -p "$1/held" ] || exit 0
 tk_drain() { exec 5<>"$1/held" 6<"$1/held"; exec 5<&-; while read -r _; do :; done <&6; }
 state=released
-grep -q '^[0-9]' "$1/log" || tk_within 0.05 tk_drain "$1" || state=held
+tk_has_status() { while read -r line; do case $line in [0-9]*) return 0; esac; done; return 1; }
+tk_has_status <"$1/log" || tk_within 0.05 tk_drain "$1" || state=held
 written=$(stat -c %Y "$1/log" || stat -f %m "$1/log") && now=$(date +%s) && age=$((now - written))
 log=$(cat "$1/log" && echo .) || { [ ! -e "$1/log" ]; exit; }
 printf '%s %s %s' $state "${age:-0}" "${log%.}""#;

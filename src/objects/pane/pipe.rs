@@ -7,7 +7,7 @@ use super::Pane;
 use crate::base::error::{Error, Result};
 use crate::command::format::variable;
 use crate::command::{Failure, Obstacle, escape, refuse_if};
-use crate::host::tools::COPY;
+use crate::host::tools::{COPY, SYSTEM_PATH};
 use crate::objects::quirks;
 
 impl Pane {
@@ -33,7 +33,10 @@ impl Pane {
     pub fn pipe_to_file(&self, path: impl AsRef<Path>) -> Result<()> {
         let host = self.daemon.host();
         let path = host.absolute("path", path.as_ref())?;
-        let line = format!("exec {COPY} >>{}", escape::shell(&path)?);
+        let line = format!(
+            "PATH=$PATH:{SYSTEM_PATH}; exec {COPY} >>{}",
+            escape::shell(&path)?
+        );
         host.require_tool("dd")?;
         // If the shell could not open the file, nobody would see its complaint.
         host.require_appendable(&path)?;
