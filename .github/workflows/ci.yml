@@ -1,3 +1,4 @@
+# None of these jobs has ever been run on GitHub. The first does what .ci/run does anywhere.
 name: CI
 on: [push, pull_request]
 permissions:
@@ -26,3 +27,33 @@ jobs:
         if: ${{ !cancelled() }}
         env:
           TMUXKIT_TEST_TRANSPORT: socket
+  alpine:
+    runs-on: ubuntu-24.04
+    container: rust:alpine
+    timeout-minutes: 60
+    steps:
+      # Neither procps nor coreutils is among these, so the library meets BusyBox's tools.
+      - run: >-
+          apk add git musl-dev tmux bash dash zsh fish tcsh perl less vim fzf asciinema
+          openssh setpriv util-linux-misc
+      - uses: actions/checkout@v4
+      - run: cargo test --locked --all-features --no-fail-fast
+      - run: cargo test --locked --all-features --no-fail-fast
+        if: ${{ !cancelled() }}
+        env:
+          TMUXKIT_TEST_TRANSPORT: socket
+  freebsd:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: vmactions/freebsd-vm@v1
+        with:
+          usesh: true
+          copyback: false
+          prepare: pkg install -y rust tmux bash dash zsh fish perl5 vim fzf textproc/py-asciinema
+          run: |
+            export CI=true
+            cargo test --locked --all-features --no-fail-fast || failed=yes
+            TMUXKIT_TEST_TRANSPORT=socket cargo test --locked --all-features --no-fail-fast || failed=yes
+            test -z "$failed"
