@@ -32,16 +32,17 @@ fn script() -> String {
     let inner =
         format!("trap : {OUTLASTED}; exec 2>&1; [ ! \"$BASH_VERSINFO\" ] || set +o posix; {START}");
     format!(
-        "_i= _w=; trap : {OUTLASTED}; trap _i=1 INT; exec 3>&1 4>&2 2>/dev/null; \
+        "_i= _w= _k=$SH_VERSION$KSH_VERSION; \
+         trap : {OUTLASTED}; trap _i=1 INT; exec 3>&1 4>&2 2>/dev/null; \
          _r() {{ _w=$(exec /bin/sh -c '{inner}' sh \"$@\"); }}; \
-         if [ \"$KSH_VERSION\" ]; then trap _w=1 URG; \
+         if [ \"$_k\" ]; then trap _w=1 URG; \
          (trap : {OUTLASTED}; _r \"$@\"; _s=$?; [ ! \"$_w\" ] || kill -URG $$; exit $_s); \
          else _r \"$@\"; fi; _s=$?; \
          _h=; trap _h=1 HUP; exec </dev/null >/dev/null 3>&- 4>&-; \
          for _t in 0.01 0.04 0.2 0.75; do [ $_h ] || command -p sleep $_t || sleep $_t; done; \
          if [ $_s -gt 128 ] && {{ [ \"$_w\" ] || [ $_i$_s = 1130 ]; }}; \
          then trap - HUP {OUTLASTED}; ulimit -c 0; set -- -$((_s - 128)) $$; \
-         case $_s${{KSH_VERSION:+k}} in 131* | 129k | 143k) \
+         case $_s${{_k:+k}} in 131* | 129k | 143k) \
          [ ! -x /bin/kill ] || exec /bin/kill \"$@\"; esac; \
          kill \"$@\"; fi; exit $_s"
     )

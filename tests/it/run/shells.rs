@@ -188,6 +188,8 @@ fn ctrl_c_ends_a_loop_of_programs(name: &'static str) -> Outcome {
 }
 
 fn ctrl_z_stops_a_program(name: &'static str) -> Outcome {
+    let is_openbsds = cfg!(target_os = "openbsd") && name == "sh";
+    skip_unless!(!is_openbsds, "this shell then has the status 0");
     let shell = Shell::start(name, "")?;
     let ran = shell.interrupt("sh -c 'echo started; exec sleep 100'", Key::Ctrl('z'))?;
     // The status is 128 plus the signal's number, which differs between systems.
@@ -232,7 +234,8 @@ fn a_command_may_end_in_exec(name: &'static str) -> Outcome {
     shell.check(shell.spelling("exec 3>file", "true"), 0, "")?;
     let write = shell.spelling("echo kept >&3", "echo kept >file");
     shell.check(&format!("{write}; cat file"), 0, "kept\n")?;
-    assert_eq!(shell.pane.run("exec sh")?.status, 0);
+    let replaced = shell.pane.run("exec sh")?;
+    assert_eq!(replaced.status, 0, "{}", shell.pane.capture()?);
     shell.check("echo $((6 * 7))", 0, "42\n")
 }
 
