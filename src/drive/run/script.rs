@@ -56,8 +56,8 @@ impl Dialect {
         let exec = format!("exec {descriptor}<&-");
         match self {
             Self::Zsh => format!(r"\builtin {exec}"),
-            // That variable came with bash 4. bash quotes this in a syntax error, so it is short.
-            Self::Bash => format!("${{BASHPID:+command}} {exec}"),
+            // From bash 4 this is `command`. bash quotes it in a syntax error, so it is short.
+            Self::Bash => format!("${{BASH_VERSINFO[BASH_VERSINFO<4?9:0]:+command}} {exec}"),
             Self::Posix | Self::Fish => {
                 format!(r"if {IS_BASH_3}; then \{exec}; \command :; else \command {exec}; fi")
             }
