@@ -293,7 +293,6 @@ fn a_test_server_goes_on_drop_and_on_panic_even_if_stopped() -> Outcome {
 #[test]
 fn a_stopped_test_server_goes_even_if_its_socket_does_not_tell_its_pid() -> Outcome {
     skip_if_far!("it uses the socket's file itself");
-    skip_unless_installed!("ps");
     let (server, _) = session()?;
     let pid = server.info()?.pid;
     signal(pid, Sig::STOP)?;

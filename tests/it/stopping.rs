@@ -18,6 +18,11 @@ fn start(server: &TestServer, program: NewSession) -> Outcome<Pane> {
     Ok(pane)
 }
 
+/// A server whose orphans can be known by their environment. FreeBSD's `ps` cuts a large one short.
+fn with_small_environment() -> Result<TestServer> {
+    TestServer::isolated()
+}
+
 fn shell(line: impl AsRef<str>) -> NewSession {
     NewSession::new().shell(line.as_ref())
 }
@@ -152,7 +157,8 @@ fn stubborn_children_end_wherever_they_went_and_bystanders_do_not() -> Outcome {
         !cfg!(target_os = "macos"),
         "macOS hides the environment of its own `sleep`, and runs no copy of that"
     );
-    let (server, made) = session()?;
+    let server = with_small_environment()?;
+    let made = server.new_session("main")?;
     let sleep = server.dir().join("sleep");
     copy_program("sleep", &sleep)?;
     let it = stubborn_as(&server, &quote(sleep))?;
@@ -345,7 +351,11 @@ fn a_held_program_never_starts() -> Outcome {
 
 #[test]
 fn a_dead_pane_loses_what_its_program_left_behind() -> Outcome {
-    let server = TestServer::new()?;
+    let server = with_small_environment()?;
+    skip_unless!(
+        !is_like_macos() || is_since(&server, "3.3")?,
+        "macOS hides the environment, and this tmux tells no time of death"
+    );
     let program = format!("{} & echo ready; read line; exit 2", stubborn(&server)?);
     let pane = start(&server, shell(program).keep_on_exit())?;
     let left = pids(&server, 1);
