@@ -118,9 +118,9 @@ impl Host {
 }
 
 /// What is left in the session or the process group of a dead pane's first process, in a census by
-/// `ps`. macOS hides the environment of its own programs, so nothing else may link them to the pane.
+/// `ps`. macOS hides the environment of its own programs, so this may be their only link to it.
 ///
-/// Those two have that process's pid for their id, which may have passed to a stranger since. But it
+/// Those two have that process's pid for their id, which may have passed to a stranger since. It
 /// cannot while they have a member, so one from before the pane's death shows that it has not.
 fn left_behind(census: &Census, subject: Subject) -> Vec<u32> {
     let Some(died) = subject.died.filter(|_| subject.first != 0) else {

@@ -94,8 +94,8 @@ impl Listed {
     }
 }
 
-/// Where the real user's id is among `words`, which start with a name. The name may be empty or end in
-/// a number, but that id is nearly always the effective `user`'s.
+/// Where the real user's id is among `words`, which start with a name. The name may be empty or end
+/// in a number, but that id is nearly always the effective `user`'s.
 fn end_of_name(words: &[&[u8]], user: &[u8]) -> Option<usize> {
     let is_number =
         |at: &usize| digits::<u32>(words[*at].trim_start_with(|it| it == '-')).is_some();

@@ -61,7 +61,7 @@ fn naming(proc: &impl Proc, subject: Subject, suspects: &[u32]) -> Vec<u32> {
     pids.filter(names_pane).filter(is_under_tmux).collect()
 }
 
-/// The process `pid`, which leads the job in front on its terminal. What its links tell is left out.
+/// The process `pid`, which leads the job in front on its terminal, without what its links tell.
 fn leader(proc: &impl Proc, pid: u32, reader: Reader) -> Option<Leader> {
     let channel = proc.read(pid, "wchan").unwrap_or_default();
     let reading = reading(proc, pid, reader.architecture);

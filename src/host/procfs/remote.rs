@@ -42,7 +42,7 @@ children=; read -r children <"./$p/task/$p/children"
 set -- $p/wchan $p/syscall $p/stat $p/cmdline $p/status $p/task/$p/children
 tk_copy "$@" $(for child in $children; do echo $child/stat; done) || :"#;
 
-/// Prints the files of each process that is named as [`local::daemons`](super::local::daemons) asks.
+/// Prints the files of each process whose name [suits a daemon](super::local::daemons).
 /// Its link to a program shows that it lives, and that the caller may act on it.
 const DAEMONS: &str = r#"set --
 for p in [0-9]*; do
