@@ -45,7 +45,7 @@ impl Host {
         let entries = match &self.probes {
             Probes::Procfs => procfs::local::daemons(),
             Probes::RemoteProcfs(far) => procfs::remote::daemons(far, deadline),
-            Probes::Portable => portable::entries(self, deadline),
+            Probes::Portable => portable::mentioning(self, socket, deadline),
         };
         let entries = entries.ok()?;
         let mut daemons = entries.iter().filter(|entry| is_daemon_on(socket, entry));

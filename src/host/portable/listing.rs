@@ -42,6 +42,11 @@ pub(super) fn words(line: &[u8]) -> Vec<&[u8]> {
     words.filter(|word| !word.is_empty()).collect()
 }
 
+/// The terminal that the column `tty` names, if it names one.
+pub(super) fn terminal(tty: &[u8]) -> Option<Vec<u8>> {
+    (!matches!(tty, b"?" | b"??" | b"-")).then(|| tty.to_vec())
+}
+
 impl Listed {
     pub fn parse(line: &[u8]) -> Option<Self> {
         let words = words(line);
@@ -74,7 +79,7 @@ impl Listed {
             parent: digits(parent)?,
             group: digits(group).unwrap_or_default(),
             session: flags.contains(&b's').then_some(pid),
-            terminal: (!matches!(*tty, b"?" | b"??" | b"-")).then(|| tty.to_vec()),
+            terminal: terminal(tty),
             group_in_front: digits(in_front).filter(|&group| group != 0),
             state,
             args,

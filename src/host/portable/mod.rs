@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
-use super::census::{Entry, State, Subject};
+use super::census::{Entry, Identity, State, Subject};
 use super::far::{Far, Script};
 use super::front::{Activity, Front, Leader, Terminal, stranger};
 use super::{Host, Output};
@@ -87,6 +87,29 @@ fn select(host: &Host, option: &str, value: &OsStr) -> Result<Vec<Listed>> {
 pub(super) fn entries(host: &Host, deadline: Deadline) -> Result<Vec<Entry>> {
     let listed = list_all(host, deadline)?;
     Ok(listed.into_iter().map(|process| process.entry).collect())
+}
+
+/// The processes whose arguments hold `socket`, with just what tells a daemon from a client. Many
+/// threads may ask this at once, so it keeps little of a long listing.
+pub(super) fn mentioning(host: &Host, socket: &Path, deadline: Deadline) -> Result<Vec<Entry>> {
+    let columns = ["pid=", "stat=", "tty=", "args="].map(|column| ["-o", column]);
+    let args = ["-A", "-ww"].into_iter().chain(columns.concat());
+    let printed = whole(ps(host, args, deadline)?)?;
+    let has_socket = |line: &&[u8]| line.contains_str(socket.as_os_str().as_bytes());
+    let entry = |line: &[u8]| {
+        let words = words(line);
+        let ([pid, flags, tty], args) = words.split_first_chunk()?;
+        let pid = digits(pid)?;
+        Some(Entry {
+            id: Identity { started: 0, pid },
+            session: flags.contains(&b's').then_some(pid),
+            terminal: listing::terminal(tty),
+            args: args.iter().map(|arg| arg.to_vec()).collect(),
+            ..Entry::default()
+        })
+    };
+    let lines = printed.lines().filter(has_socket);
+    Ok(lines.filter_map(entry).collect())
 }
 
 /// The session of a process on this machine. No column of `ps` has that on every system, and
