@@ -19,6 +19,8 @@ pub(super) const LEAD: &str = " i_tmuxkit= ";
 const LEAD_NAMES: &str = "i_tmuxkit _tmuxkit";
 /// A command that succeeds in bash 3.2, which macOS has as both `bash` and `sh`.
 const IS_BASH_3: &str = r#"\command test "${BASH_VERSINFO-}" = 3"#;
+/// A command that succeeds in BusyBox's ash, whatever name that was started by.
+const IS_BUSYBOX: &str = r"\command test /proc/self/exe -ef /bin/busybox";
 
 /// The word that gives the last status in a POSIX shell. `saw_ctrl_c` tells whether the terminal
 /// has echoed that key. If it ended a loop, bash 3.2 has 1 for 130, and zsh may have 0 or 2.
@@ -179,7 +181,13 @@ impl Script {
                 quietly(IS_BASH_3.into()),
                 quietly(r"\exec 7<&- 9>&-".into()),
             ),
-            Dialect::Posix | Dialect::Fish => command,
+            // In ash, `command` also catches the error of a child that finds its terminal gone,
+            // and that child then spins for ever. So there an error ends the script, like Ctrl-C.
+            Dialect::Posix => format!(
+                "if {}; then \\. /dev/./fd/8 9>&-; else {command}; fi",
+                quietly(format!("{IS_BUSYBOX} && {has_name}")),
+            ),
+            Dialect::Fish => command,
         };
         let finish = quietly(format!("{printf} '%s\\n' \"$?\" >>{at}/log; {end}"));
         format!(

@@ -174,6 +174,19 @@ fn a_job_whose_pane_is_respawned_or_killed_has_died() -> Outcome {
 }
 
 #[test]
+fn a_shell_that_starts_a_program_as_its_pane_is_killed_does_not_stay() -> Outcome {
+    let (_server, made) = session()?;
+    let pane = made.pane.split(Direction::Right)?;
+    let shell = pane.info()?.pid.ok_or("no pid")?;
+    // The trap lets the shell reach `env` with no terminal, which is otherwise a matter of luck.
+    pane.start("trap '' HUP; echo waiting; read x; env true; exit")?;
+    pane.wait_for_text("waiting", LONG)?;
+    pane.kill()?;
+    eventually!(!is_running(shell));
+    Ok(())
+}
+
+#[test]
 fn a_cancel_ends_the_wait_and_leaves_the_job() -> Outcome {
     let (_server, Created { pane, .. }) = session()?;
     let cancel = Cancel::new();
