@@ -61,7 +61,9 @@ fn sixteen_mebibytes_arrive_and_more_than_the_limit_is_refused() -> Outcome {
     let recorder = Recorder::new(&server, &made.pane)?;
     fails!(made.pane.send_bytes(&vec![0; (64 << 20) + 1]), TooLarge);
     let bytes = (0..251).collect::<Vec<u8>>().repeat((16 << 20) / 251 + 1);
-    made.pane.send_bytes(&bytes)?;
+    // A remote bash 3.2 takes long over this much.
+    let patient = reach(&server).timeout(LONG * 4).build()?;
+    patient.pane(made.pane.id())?.send_bytes(&bytes)?;
     assert!(recorder.received()? == bytes);
     Ok(())
 }

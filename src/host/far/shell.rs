@@ -31,6 +31,9 @@ sleep 0.0 || tk_said="$tk_said sleep""#;
 
 /// How much a login shell's start-up files may print.
 const GREETING_LIMIT: usize = 1 << 20;
+/// The longest request that a shell reads by itself. bash makes a system call for each byte, so
+/// this much takes it about as long as a round trip.
+const SHORT_REQUEST: usize = 64 << 10;
 /// How much of what a launcher has said goes into an error.
 const LAST_WORDS: u64 = 1000;
 /// How long a launcher that has hung up is given to say why, and to exit.
@@ -132,8 +135,22 @@ impl Shell {
         // Without `exec`, bash 3.2 would pass a copy of stdout on to a daemon that this starts.
         let after = "}\n{ tk_said=$(exec 2>&1 >&3 3>&- </dev/null; tk_script); } 3>&1";
         let request = self.framed(&[before.as_bytes(), &script.text(), after.as_bytes()].concat());
+        if request.len() > SHORT_REQUEST {
+            self.announce(&request, deadline)?;
+        }
         let output = self.exchange(&request, limit, deadline);
         output.map_err(|fault| self.explain(fault))
+    }
+
+    /// Has the shell leave the reading of `request` to `head`. It answers first, since a shell that
+    /// reads ahead would otherwise take some of that. A request that is cut short does not parse.
+    fn announce(&mut self, request: &[u8], deadline: Deadline) -> Result<(), Fault> {
+        self.require_tools(&["head"], deadline)?;
+        let lines = request.lines().count();
+        let report = self.report();
+        let notice = format!("tk_said=; {report}; eval \"$(head -n {lines})\"\n");
+        let answer = self.exchange(notice.as_bytes(), GREETING_LIMIT, deadline);
+        answer.map(drop).map_err(|fault| self.explain(fault))
     }
 
     /// Runs `script` in the shell itself, so that its descriptors and traps last.
@@ -196,9 +213,13 @@ impl Shell {
     }
 
     fn framed(&self, commands: &[u8]) -> Vec<u8> {
+        [commands, b"; ", self.report().as_bytes(), b"\n"].concat()
+    }
+
+    /// The command that ends each answer.
+    fn report(&self) -> String {
         let marker = &self.marker;
-        let report = format!("; printf '%s%s %s%s.' '{marker}' $? \"$tk_said\" '{marker}'\n");
-        [commands, report.as_bytes()].concat()
+        format!("printf '%s%s %s%s.' '{marker}' $? \"$tk_said\" '{marker}'")
     }
 
     fn exchange(

@@ -97,6 +97,24 @@ fn any_bytes_pass_any_login_shell_whatever_it_prints() -> Outcome {
 }
 
 #[test]
+fn long_input_arrives_whole_or_not_at_all() -> Outcome {
+    skip_if_far!("it has a launcher of its own");
+    let (owner, _) = session()?;
+    let contents = Vec::from_iter(0..=255).repeat(400);
+    let server = reach(&owner).launcher(Launcher::exec(["env"])).build()?;
+    server.buffers().set("whole", &contents)?;
+    assert!(owner.buffers().get("whole")?.as_bytes() == contents);
+
+    let cuts = r#"dd bs=1 count=100000 2>/dev/null | "$@""#;
+    let launcher = Launcher::exec(["sh", "-c", cuts, "sh"]);
+    let server = reach(&owner).launcher(launcher).build()?;
+    server.buffers().set("short", "fits")?;
+    fails!(server.buffers().set("cut", &contents), Unreachable);
+    fails!(owner.buffers().get("cut"), NotFound);
+    Ok(())
+}
+
+#[test]
 fn a_far_process_has_its_exact_arguments() -> Outcome {
     skip_if_far!("it has a launcher of its own");
     skip_unless!(uses_procfs(), "only Linux's /proc has them");
