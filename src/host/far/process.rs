@@ -17,11 +17,13 @@ use crate::host::{Delivery, Fault, Host, Output};
 
 const BRIEFING: &str = "brief the test server's watchdog";
 
-/// Sends each pair of arguments, a signal's name and a recipient, and prints a line for each. Only
-/// this form of `kill` suits every shell: dash's `-s` needs a `--`, which BusyBox's refuses.
+/// Sends each pair of arguments, a signal's name and a recipient. For each it prints what `kill`
+/// said, and then the outcome on a line of its own. A subshell for each would be too slow for a
+/// large tree. Only this form of `kill` suits every shell: dash's `-s` needs a `--`, which BusyBox's
+/// refuses.
 const SIGNAL: &str = r#"export LC_ALL=C
 while [ $# -gt 0 ]; do
-    if said=$(kill -"$1" "$2" 2>&1); then echo sent; else echo refused $said; fi
+    if kill -"$1" "$2" 2>&1; then echo sent; else echo; echo refused; fi
     shift 2
 done"#;
 
@@ -61,15 +63,8 @@ impl Far {
         let script = batch.iter().fold(Script::new(SIGNAL), add);
         let printed = self.require("send signals", &script);
         let mut lines = printed.as_deref().unwrap_or_default().lines();
-        let delivery = |_| match (lines.next(), &printed) {
-            (Some(b"sent"), _) => Delivery::Delivered,
-            (Some(line), _) if line.to_ascii_lowercase().contains_str("no such process") => {
-                Delivery::Gone
-            }
-            (Some(line), _) => {
-                let denied = io::ErrorKind::PermissionDenied;
-                Delivery::Refused(io::Error::new(denied, line.to_str_lossy()))
-            }
+        let delivery = |_| match (next_delivery(&mut lines), &printed) {
+            (Some(delivery), _) => delivery,
             (None, Err(error)) => Delivery::Refused(io::Error::other(error.clone())),
             (None, Ok(_)) => Delivery::Refused(io::ErrorKind::UnexpectedEof.into()),
         };
@@ -153,6 +148,25 @@ impl Far {
         undertaker.tell(&script.arg(tmux).arg(socket).arg(dir))?;
         Ok(undertaker)
     }
+}
+
+/// Reads what [`SIGNAL`] has printed for one signal.
+fn next_delivery<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Option<Delivery> {
+    let mut said = String::new();
+    for line in lines {
+        match line {
+            b"sent" => return Some(Delivery::Delivered),
+            b"refused" if said.to_lowercase().contains("no such process") => {
+                return Some(Delivery::Gone);
+            }
+            b"refused" => {
+                let denied = io::ErrorKind::PermissionDenied;
+                return Some(Delivery::Refused(io::Error::new(denied, said)));
+            }
+            words => said.push_str(&words.to_str_lossy()),
+        }
+    }
+    None
 }
 
 impl Undertaker {
