@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 use std::time::Duration;
+use std::{process, thread};
 
 use super::take_the_machine;
 use crate::fixture::*;
@@ -189,7 +189,11 @@ fn mix(transport: Transport, operations: usize) -> Outcome {
 fn soak(operations: usize) -> Outcome {
     skip_unless!(IS_LINUX, "only Linux's /proc shows what a process holds");
     let _machine = take_the_machine();
-    in_own_process(|| {
+    // glibc would keep each thread's largest buffer. A listing from `ps` is as large as the machine
+    // is crowded, and is no leak.
+    let parent =
+        |child: &mut process::Command| passes(child.env("MALLOC_MMAP_THRESHOLD_", "65536"));
+    with_child(parent, || {
         let resources_before = resources();
         let kib_before = resident_kib();
         for transport in [Transport::Process, Transport::Socket] {
