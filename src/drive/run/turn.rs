@@ -241,8 +241,9 @@ impl<'a> Turn<'a> {
     /// that does so in every shell and editing mode, and the terminal takes it before any key
     /// binding can.
     pub fn cleared_prompt(&mut self) -> Result<Prompt> {
-        let first = loop {
-            let prompt = self.prompt()?;
+        let mut prompt = self.prompt()?;
+        let mut was_ignored = false;
+        loop {
             if let Some(user) = prompt.stranger {
                 return Err(self.pane.busy(format!(
                     "its shell belongs to another user (uid {user}), who cannot read the \
@@ -258,20 +259,28 @@ impl<'a> Turn<'a> {
                      that runs beside the shell",
                 ));
             }
-            if self.type_at(&prompt, b"\x03")? {
-                break prompt;
+            let was_pressed = self.type_at(&prompt, b"\x03")?;
+            let before = mem::replace(&mut prompt, self.prompt()?);
+            if !was_pressed {
+                continue;
             }
-        };
-        let second = self.prompt()?;
-        if second.line == first.line {
-            // Only fish draws no new prompt for Ctrl-C on an empty line.
-            if !second.has_moved_from(&first) && second.dialect != Dialect::Fish {
-                let reason = "text seems to be typed at its prompt, and Ctrl-C left it";
-                return Err(self.pane.busy(reason));
+            if prompt.line != before.line {
+                return Ok(prompt);
             }
-            self.pane.remember_as_bare(&second)?;
+            if !prompt.has_moved_from(&before) {
+                if prompt.dialect != Dialect::Fish {
+                    let reason = "text seems to be typed at its prompt, and Ctrl-C left it";
+                    return Err(self.pane.busy(reason));
+                }
+                // Only fish draws no new prompt for Ctrl-C on an empty line. It also misses one
+                // that comes as it is waking, so once shows nothing.
+                if !mem::replace(&mut was_ignored, true) {
+                    continue;
+                }
+            }
+            self.pane.remember_as_bare(&prompt)?;
+            return Ok(prompt);
         }
-        Ok(second)
     }
 
     /// Leaves the job's entry and stage to whoever collects its status.

@@ -48,6 +48,8 @@ fn shell_as(server: &TestServer, argv: &[&str], startup: &str) -> Outcome<Pane> 
         .env("ENV", home.join(".shrc"))
         .env("XDG_CONFIG_HOME", home.join(".config"))
         .env("XDG_DATA_HOME", home.join(".local/share"))
+        // Otherwise every fish of this user would keep waking the others.
+        .env("XDG_RUNTIME_DIR", &home)
         .env("LANG", "C.UTF-8");
     Ok(server.new_session(options)?.pane)
 }
