@@ -188,8 +188,11 @@ fn a_match_is_not_the_tail_of_a_line_that_starts_further_up() -> Outcome {
 #[test]
 fn a_wait_ends_when_a_kept_pane_dies_and_keeps_its_last_words() -> Outcome {
     let (_server, made) = session()?;
-    let options = NewWindow::new().shell("echo last words").keep_on_exit();
-    let pane = made.session.new_window(options)?.pane;
+    let options = NewWindow::new().shell("echo last words; read go");
+    let pane = made.session.new_window(options.keep_on_exit())?.pane;
+    // tmux can lose what a program prints just as it exits.
+    pane.wait_for_text("last words", LONG)?;
+    pane.send_line("")?;
     let message = fails!(pane.wait_for_text("never", LONG), PaneDead);
     assert_contains(message, "last words");
     pane.wait_for_text("last words", LONG)?;
