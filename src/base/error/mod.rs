@@ -1,6 +1,8 @@
 //! The one error type.
 
 mod message;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::io;
