@@ -49,11 +49,9 @@ impl OwnFile {
     pub fn write(&self, bytes: &[u8], deadline: Deadline) -> Result<()> {
         let written = write(&self.file, bytes, deadline);
         written.map_err(|fault| match fault {
-            Fault::Other(Error::Io { cause, unsent, .. }) => Error::Io {
-                action: self.action.clone(),
-                cause,
-                unsent,
-            },
+            Fault::Other(Error::Io { cause, unsent, .. }) => {
+                Error::from_system(self.action.clone(), cause, unsent)
+            }
             fault => explain(fault, self.action.clone(), deadline),
         })
     }

@@ -1,106 +1,9 @@
-//! How errors read.
+//! The parts of an error's message that depend on its fields, and how it prints for debugging.
 
 use std::fmt;
 
 use super::{Error, FailedCommand};
 use crate::base::text::Text;
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::DaemonNotUp { socket } => write!(
-                f,
-                "no tmux server is running on {socket:?}; \
-                 start one with `Server::start` or `Server::new_session`"
-            ),
-            Self::NotFound {
-                kind,
-                target,
-                command,
-            } => write!(f, "{}{kind} {target} was not found", During(command)),
-            Self::Ambiguous {
-                kind,
-                target,
-                matches,
-                advice,
-            } => write!(
-                f,
-                "{kind} {target} is ambiguous{}; {advice}",
-                Matches(matches)
-            ),
-            Self::AlreadyExists {
-                kind,
-                target,
-                command,
-            } => write!(
-                f,
-                "{}{kind} {target} already exists; choose another",
-                During(command)
-            ),
-            Self::NoSpace { command } => write!(
-                f,
-                "{command}: no space for a new pane; enlarge the window or even out its layout"
-            ),
-            Self::Stale { socket, pid } => write!(
-                f,
-                "the tmux server on {socket:?} is no longer the one (pid {pid}) \
-                 that this handle came from; look the object up again"
-            ),
-            Self::NotInsideTmux => f.write_str(
-                "not inside tmux: $TMUX is not set; \
-                 name a server with `Server::from_socket` or `Server::from_name`",
-            ),
-            Self::MalformedEnv { reason } => {
-                write!(f, "cannot tell where in tmux this process runs: {reason}")
-            }
-            Self::InvalidInput { what, reason } => write!(f, "invalid {what}: {reason}"),
-            Self::Unsupported { what, needs, found } => {
-                write!(f, "{what} needs tmux {needs} or newer, and this is {found}")
-            }
-            Self::PaneDead { pane, screen } => {
-                write!(f, "the program in pane {pane} has ended{}", Screen(screen))
-            }
-            Self::PaneBusy { pane, reason } => write!(f, "pane {pane} is busy: {reason}"),
-            Self::Protected { target, reason } => write!(f, "refused to touch {target}: {reason}"),
-            Self::Timeout { command, after } => write!(
-                f,
-                "tmux did not answer `{command}` within {after:?}; it may still run"
-            ),
-            Self::WaitTimedOut {
-                what,
-                after,
-                screen,
-            } => write!(
-                f,
-                "gave up after {after:?} waiting for {what}{}",
-                Screen(screen)
-            ),
-            Self::Cancelled => f.write_str("the call was cancelled"),
-            Self::Gap { lost, unit } => write!(
-                f,
-                "the watch dropped {lost} {unit} because it was read too slowly"
-            ),
-            Self::TooLarge { what, limit } => {
-                write!(f, "{what} is over the limit of {limit} bytes")
-            }
-            Self::Tmux { command, message } => write!(f, "{command} failed: {message}"),
-            Self::Io { action, cause, .. } => write!(f, "could not {action}: {cause}"),
-            Self::Unreachable {
-                launcher,
-                reason,
-                unsent,
-            } => {
-                let doubt = if *unsent {
-                    ""
-                } else {
-                    "; a command may have run"
-                };
-                write!(f, "`{launcher}` failed: {reason}{doubt}")
-            }
-            Self::Protocol { detail } => write!(f, "unreadable reply from tmux: {detail}"),
-        }
-    }
-}
 
 /// As derived, except that a screen follows as lines.
 impl fmt::Debug for Error {
@@ -108,7 +11,7 @@ impl fmt::Debug for Error {
         macro_rules! variants {
             ($($variant:ident { $($field:ident),* $(; $screen:ident)? })*) => {
                 match self {$(
-                    Self::$variant { $($field,)* $($screen)? } => {
+                    Self::$variant { $($field,)* $($screen,)? .. } => {
                         f.debug_struct(stringify!($variant))
                             $(.field(stringify!($field), $field))*
                             .finish()?;
@@ -145,8 +48,17 @@ impl fmt::Debug for Error {
     }
 }
 
+/// The end of a message about a failure that may have come after tmux was sent something.
+pub(super) fn doubt(unsent: bool) -> &'static str {
+    if unsent {
+        ""
+    } else {
+        "; a command may have run"
+    }
+}
+
 /// The start of a message, which names the command if there is one.
-struct During<'a>(&'a Option<FailedCommand>);
+pub(super) struct During<'a>(pub &'a Option<FailedCommand>);
 
 impl fmt::Display for During<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -158,7 +70,7 @@ impl fmt::Display for During<'_> {
 }
 
 /// The part of a message that lists the matches, if there are any.
-struct Matches<'a>(&'a [String]);
+pub(super) struct Matches<'a>(pub &'a [String]);
 
 impl fmt::Display for Matches<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -171,7 +83,7 @@ impl fmt::Display for Matches<'_> {
 }
 
 /// The end of a screen; the whole of it is in the error's field.
-struct Screen<'a>(&'a Text);
+pub(super) struct Screen<'a>(pub &'a Text);
 
 impl fmt::Display for Screen<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -7,11 +7,13 @@ mod tests;
 use std::fmt;
 use std::io;
 use std::path::PathBuf;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::io::Errno;
 
+use self::message::{During, Matches, Screen, doubt};
 use crate::base::id::PaneId;
 use crate::base::text::Text;
 use crate::base::version::Version;
@@ -40,17 +42,22 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// assert!(matches!(error, Error::AlreadyExists { kind: Kind::Session, .. }));
 /// # Ok::<(), tmuxkit::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// There is no socket, or nobody listens on it.
     #[non_exhaustive]
+    #[error(
+        "no tmux server is running on {socket:?}; \
+         start one with `Server::start` or `Server::new_session`"
+    )]
     DaemonNotUp {
         /// The socket that was tried.
         socket: PathBuf,
     },
     /// The object does not exist, or no longer does.
     #[non_exhaustive]
+    #[error("{}{kind} {target} was not found", During(.command))]
     NotFound {
         /// What sort of object was looked for.
         kind: Kind,
@@ -61,6 +68,7 @@ pub enum Error {
     },
     /// One object was asked for and several match.
     #[non_exhaustive]
+    #[error("{kind} {target} is ambiguous{}; {advice}", Matches(.matches))]
     Ambiguous {
         /// What sort of object was looked for.
         kind: Kind,
@@ -73,6 +81,7 @@ pub enum Error {
     },
     /// A name or index is taken.
     #[non_exhaustive]
+    #[error("{}{kind} {target} already exists; choose another", During(.command))]
     AlreadyExists {
         /// What sort of object holds it.
         kind: Kind,
@@ -83,12 +92,17 @@ pub enum Error {
     },
     /// There is no room for another pane.
     #[non_exhaustive]
+    #[error("{command}: no space for a new pane; enlarge the window or even out its layout")]
     NoSpace {
         /// The command that tried to split or join a pane.
         command: FailedCommand,
     },
     /// The handle belongs to an earlier daemon on this socket. Nothing was done.
     #[non_exhaustive]
+    #[error(
+        "the tmux server on {socket:?} is no longer the one (pid {pid}) \
+         that this handle came from; look the object up again"
+    )]
     Stale {
         /// The socket.
         socket: PathBuf,
@@ -96,15 +110,21 @@ pub enum Error {
         pid: u32,
     },
     /// The process does not run inside tmux.
+    #[error(
+        "not inside tmux: $TMUX is not set; \
+         name a server with `Server::from_socket` or `Server::from_name`"
+    )]
     NotInsideTmux,
     /// `$TMUX` or `$TMUX_PANE` is not what tmux sets.
     #[non_exhaustive]
+    #[error("cannot tell where in tmux this process runs: {reason}")]
     MalformedEnv {
         /// What is wrong.
         reason: &'static str,
     },
     /// An argument was refused before anything changed.
     #[non_exhaustive]
+    #[error("invalid {what}: {reason}")]
     InvalidInput {
         /// The argument.
         what: &'static str,
@@ -113,6 +133,7 @@ pub enum Error {
     },
     /// This tmux is too old for the call. Nothing changed.
     #[non_exhaustive]
+    #[error("{what} needs tmux {needs} or newer, and this is {found}")]
     Unsupported {
         /// The capability.
         what: &'static str,
@@ -123,6 +144,7 @@ pub enum Error {
     },
     /// The pane's program has ended.
     #[non_exhaustive]
+    #[error("the program in pane {pane} has ended{}", Screen(.screen))]
     PaneDead {
         /// The pane.
         pane: PaneId,
@@ -131,6 +153,7 @@ pub enum Error {
     },
     /// The pane is in a state in which it cannot take the call.
     #[non_exhaustive]
+    #[error("pane {pane} is busy: {reason}")]
     PaneBusy {
         /// The pane.
         pane: PaneId,
@@ -139,6 +162,7 @@ pub enum Error {
     },
     /// The call would hit the pane that this process runs in.
     #[non_exhaustive]
+    #[error("refused to touch {target}: {reason}")]
     Protected {
         /// What the call named.
         target: String,
@@ -147,6 +171,7 @@ pub enum Error {
     },
     /// tmux did not answer in time. The command may still run.
     #[non_exhaustive]
+    #[error("tmux did not answer `{command}` within {after:?}; it may still run")]
     Timeout {
         /// The command line.
         command: String,
@@ -155,6 +180,7 @@ pub enum Error {
     },
     /// A wait ran out of time before its condition held.
     #[non_exhaustive]
+    #[error("gave up after {after:?} waiting for {what}{}", Screen(.screen))]
     WaitTimedOut {
         /// The condition.
         what: String,
@@ -165,9 +191,11 @@ pub enum Error {
     },
     /// A [`Cancel`](crate::Cancel) ended the call or the wait. A command that was already sent may
     /// still run.
+    #[error("the call was cancelled")]
     Cancelled,
     /// A watch was read too slowly and dropped its oldest data. It remains usable.
     #[non_exhaustive]
+    #[error("the watch dropped {lost} {unit} because it was read too slowly")]
     Gap {
         /// How much is missing at this point of the stream.
         lost: u64,
@@ -176,6 +204,7 @@ pub enum Error {
     },
     /// Something is larger than its limit.
     #[non_exhaustive]
+    #[error("{what} is over the limit of {limit} bytes")]
     TooLarge {
         /// What was too large.
         what: String,
@@ -184,6 +213,7 @@ pub enum Error {
     },
     /// tmux refused a command, for a reason that has no variant of its own.
     #[non_exhaustive]
+    #[error("{command} failed: {message}")]
     Tmux {
         /// What was refused.
         command: FailedCommand,
@@ -192,6 +222,7 @@ pub enum Error {
     },
     /// A call to the operating system failed.
     #[non_exhaustive]
+    #[error("could not {action}: {cause}")]
     Io {
         /// What was being done.
         action: String,
@@ -199,10 +230,15 @@ pub enum Error {
         cause: Arc<io::Error>,
         /// Whether the failure came before tmux was sent anything.
         unsent: bool,
+        /// `cause` again. An `Arc` of an error is an error itself, so as the source it would not
+        /// downcast to `io::Error`. A `Pin` is not one, and thiserror looks through it.
+        #[doc(hidden)]
+        source: Pin<Arc<io::Error>>,
     },
     /// The [`Launcher`](crate::Launcher) failed, or its connection was lost. This says nothing of
     /// the daemon. The next call connects again.
     #[non_exhaustive]
+    #[error("`{launcher}` failed: {reason}{}", doubt(*.unsent))]
     Unreachable {
         /// The launcher, such as `ssh box`.
         launcher: String,
@@ -213,6 +249,7 @@ pub enum Error {
     },
     /// tmux's reply could not be read.
     #[non_exhaustive]
+    #[error("unreadable reply from tmux: {detail}")]
     Protocol {
         /// What was wrong with it.
         detail: String,
@@ -331,18 +368,19 @@ impl Error {
     }
 
     pub(crate) fn io(action: impl Into<String>, cause: impl Into<io::Error>) -> Self {
-        Self::Io {
-            action: action.into(),
-            cause: Arc::new(cause.into()),
-            unsent: false,
-        }
+        Self::from_system(action.into(), Arc::new(cause.into()), false)
     }
 
     pub(crate) fn unsent(action: impl Into<String>, cause: impl Into<io::Error>) -> Self {
+        Self::from_system(action.into(), Arc::new(cause.into()), true)
+    }
+
+    pub(crate) fn from_system(action: String, cause: Arc<io::Error>, unsent: bool) -> Self {
         Self::Io {
-            action: action.into(),
-            cause: Arc::new(cause.into()),
-            unsent: true,
+            action,
+            source: Pin::new(cause.clone()),
+            cause,
+            unsent,
         }
     }
 
@@ -363,15 +401,6 @@ impl Error {
             what: what.into(),
             after,
             screen,
-        }
-    }
-}
-
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        match self {
-            Self::Io { cause, .. } => Some(&**cause),
-            _ => None,
         }
     }
 }
