@@ -97,6 +97,17 @@ fn use_session(server: &Server, made: Created, name: String, dice: &mut Dice) ->
     Ok(())
 }
 
+/// Whether the faults that [`mix`] causes can explain `error`.
+fn is_explained(error: &Error) -> bool {
+    // `Protocol` is a call cut off by a kill, when a new daemon is already there. From 3.7 it is
+    // also a format that tmux gave up on while it was stopped.
+    error.is_gone()
+        || matches!(
+            error,
+            Error::Timeout { .. } | Error::NoSpace { .. } | Error::Protocol { .. }
+        )
+}
+
 /// 16 threads work while objects vanish, and the daemon is stopped, killed and restarted under
 /// them.
 fn mix(transport: Transport, operations: usize) -> Outcome {
@@ -112,8 +123,9 @@ fn mix(transport: Transport, operations: usize) -> Outcome {
         .build()?;
     let pool = Mutex::new(Vec::new());
     let done = AtomicUsize::new(0);
-    // How often an operation ended in each way: `Ok`, an error's variant, or tmux's own message.
+    // How often an operation ended in each way: `Ok`, or an error's variant.
     let outcomes = Mutex::new(BTreeMap::<String, usize>::new());
+    let unexplained = Mutex::new(Vec::new());
     let patient = reach(&owner)
         .config(owner.dir().join("tmux.conf"))
         .build()?;
@@ -124,8 +136,15 @@ fn mix(transport: Transport, operations: usize) -> Outcome {
         }
         let outcome = match operate(&server, &pool, &mut dice, serial) {
             Ok(()) => "Ok".into(),
-            Err(Error::Tmux { message, .. }) => message,
-            Err(error) => format!("{error:?}").split(' ').next().unwrap().into(),
+            Err(error) => {
+                let whole = format!("{error:?}");
+                if !is_explained(&error) {
+                    // It is printed at once too, in case the soak never reaches its end.
+                    eprintln!("operation {serial} gave {whole}");
+                    unexplained.lock().unwrap().push(error);
+                }
+                whole.split(' ').next().unwrap().into()
+            }
         };
         *outcomes.lock().unwrap().entry(outcome).or_default() += 1;
     };
@@ -166,22 +185,8 @@ fn mix(transport: Transport, operations: usize) -> Outcome {
     let outcomes = outcomes.into_inner()?;
     println!("report: {transport:?}: {outcomes:?}");
     assert!(outcomes["Ok"] > operations / 10);
-    // `Protocol` is a call cut off by a kill, when a new daemon is already there.
-    let expected = [
-        "Ok",
-        "NotFound",
-        "Stale",
-        "DaemonNotUp",
-        "Timeout",
-        "NoSpace",
-        "Protocol",
-    ];
-    assert!(
-        outcomes
-            .keys()
-            .all(|outcome| expected.contains(&outcome.as_str())),
-        "{outcomes:?}"
-    );
+    let unexplained = unexplained.into_inner()?;
+    assert!(unexplained.is_empty(), "{unexplained:#?}");
     Ok(())
 }
 
