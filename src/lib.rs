@@ -39,7 +39,7 @@
 //! # let work = server.new_session("work")?;
 //! use std::time::Duration;
 //!
-//! use tmuxkit::{Direction, Split};
+//! use tmuxkit::layout::{Direction, Split};
 //!
 //! let patience = Duration::from_secs(10);
 //! let program = "echo listening; read request; exit 3"; // Stands in for the web server.
@@ -69,7 +69,8 @@
 //! # let patience = std::time::Duration::from_secs(10);
 //! # let program = tmuxkit::NewSession::new().shell("read request; exit 3").keep_on_exit();
 //! # let web = server.new_session(program)?.pane;
-//! use tmuxkit::{Exit, PaneInfo};
+//! use tmuxkit::PaneInfo;
+//! use tmuxkit::drive::Exit;
 //!
 //! web.send_line("quit")?;
 //! assert_eq!(web.wait_for_exit(patience)?, Exit::Code(3));
@@ -82,12 +83,16 @@
 //! | to | see |
 //! |---|---|
 //! | act on something | the handles: [`Session`], [`Window`], [`Winlink`], [`Pane`], [`Client`] |
-//! | read about it | the records, such as [`PaneInfo`]; [`Snapshot`]; [`Filter`] |
-//! | configure it | [`Options`], [`Hooks`], [`Environment`], [`Bindings`], [`Layout`] |
-//! | follow it | [`Pane::watch`], [`Session::events`], [`Pane::watch_format`] |
+//! | read about it | the records, such as [`PaneInfo`], and [`query`] |
+//! | run a command, type, or wait | [`drive`] |
+//! | arrange or configure it | [`layout`], [`settings`] |
+//! | follow it | [`watch`] |
 //! | reach another machine | [`Launcher`] |
 //! | go faster | [`Transport::Socket`], [`Server::group`], [`Server::batch`] |
 //! | handle a failure | [`Error`] |
+//!
+//! Most names in those modules were first released at the root, as `tmuxkit::Run` was, and those
+//! paths still work.
 //!
 //! Searching these pages for a tmux command, such as `split-window`, finds its method.
 //!
@@ -98,7 +103,7 @@
 //! | feature | adds |
 //! |---|---|
 //! | `regex` | `Wait::regex` and `Field::regex` |
-//! | `screen` | styled cells, golden text, the mouse and recordings, from `Pane::screen` on |
+//! | `screen` | styled cells, golden text, the mouse and recordings, in the module `screen` |
 //! | `svg` | that, and `Screen::to_svg` |
 //! | `serde` | serializing ids, records and snapshots; filters both ways |
 //! | `tracing` | a debug span named `tmux` for each invocation |
@@ -128,65 +133,65 @@ mod record;
 
 mod objects;
 
-mod drive;
+pub mod layout;
+pub mod settings;
 
-mod query;
-mod watch;
+pub mod drive;
+
+pub mod query;
+pub mod watch;
 
 #[cfg(feature = "screen")]
-mod screen;
+pub mod screen;
 
 #[cfg(feature = "serde")]
 mod serial;
 pub mod testing;
 
-/// The crate of the styles that a [`Cell`] has.
-#[cfg(feature = "screen")]
-pub use anstyle;
 pub use base::cancel::Cancel;
 pub use base::error::{Error, FailedCommand, Kind, Result};
 pub use base::id::{PaneId, SessionId, WindowId};
-pub use base::key::{Chord, Key};
 pub use base::text::Text;
 pub use base::version::Version;
 pub use command::Command;
-pub use drive::stop::Process;
-pub use drive::wait_set::{Done, WaitSet};
-pub use drive::{
-    Exit, Found, Input, Job, NewOutput, OutputCursor, PaneDetails, Run, RunOutput, Wait,
-};
-pub use host::{CallerIdentity, Launcher, Relation, Signal};
+pub use host::{CallerIdentity, Launcher, Relation};
 pub use objects::buffer::{BufferInfo, Buffers};
 pub use objects::channel::Channel;
 pub use objects::client::{Border, Client, ClientInfo, Popup};
 pub use objects::name::safe_name;
 pub use objects::new_pane::NewPane;
-pub use objects::pane::{
-    Capture, Chooser, CopyAction, Direction, Float, Pane, PaneInfo, Placement, Resize, Size, Split,
-};
+pub use objects::pane::{Pane, PaneInfo};
 pub use objects::program::Respawn;
-pub use objects::server::{
-    Access, AccessRule, Server, ServerBuilder, ServerInfo, ServerStatus, current_pane,
-};
+pub use objects::server::{Server, ServerBuilder, ServerInfo, ServerStatus, current_pane};
 pub use objects::session::{Attach, NewSession, Session, SessionInfo};
-pub use objects::settings::{
-    Binding, BindingInfo, Bindings, EnvValue, Environment, FromOption, HookInfo, Hooks, Options,
-    ToOption,
-};
 pub use objects::spawn::Created;
 pub use objects::token::{Resumable, Token};
-pub use objects::window::{
-    Layout, LayoutTree, LinkFlags, Linked, NamedLayout, NewWindow, Position, Window, WindowInfo,
-    Winlink,
-};
-pub use query::snapshot::Snapshot;
-pub use query::{LocalPart, Plan, Pushdown, Query, Record};
-pub use record::filter::{Condition, Field, Filter, Operand, TreeFilter};
-pub use record::selection::{Listed, Selection};
-#[cfg(feature = "screen")]
-pub use screen::{Button, Cell, Modes, Mouse, Point, Recording, Screen};
+pub use objects::window::{LinkFlags, Linked, NewWindow, Window, WindowInfo, Winlink};
 pub use transport::Transport;
-pub use watch::{Event, Events, FormatWatch, PaneWatch, PlainLines, WatchOptions};
+
+// These names were released at the root, so they stay. A new name lives in its module only.
+#[cfg(feature = "screen")]
+#[doc(hidden)]
+pub use screen::{Button, Cell, Modes, Mouse, Point, Recording, Screen, anstyle};
+#[doc(hidden)]
+pub use {
+    drive::{
+        Capture, Chooser, Chord, CopyAction, Done, Exit, Found, Input, Job, Key, NewOutput,
+        OutputCursor, PaneDetails, Process, Run, RunOutput, Signal, Wait, WaitSet,
+    },
+    layout::{
+        Direction, Float, Layout, LayoutTree, NamedLayout, Placement, Position, Resize, Size, Split,
+    },
+    query::{
+        Condition, Field, Filter, Listed, LocalPart, Operand, Plan, Pushdown, Query, Record,
+        Selection, Snapshot, TreeFilter,
+    },
+    settings::{
+        Access, AccessRule, Binding, BindingInfo, Bindings, EnvValue, Environment, FromOption,
+        HookInfo, Hooks, Options, ToOption,
+    },
+    watch::{Event, Events, FormatWatch, PaneWatch, PlainLines, WatchOptions},
+};
 
 /// The manual's examples run as tests.
 #[cfg(doctest)]

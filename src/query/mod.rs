@@ -1,4 +1,20 @@
-//! Reading and filtering in one call.
+//! Reading many objects at once, and filtering them.
+//!
+//! Each field of a record, such as [`PaneInfo::width()`](crate::PaneInfo::width()), makes a
+//! [`Filter`]. [`Server::query`] lists the objects that pass one, as a [`Selection`]. A [`Snapshot`]
+//! holds the whole server as it was at one instant, and is filtered with no further call.
+//!
+//! ```
+//! # let server = tmuxkit::testing::TestServer::new()?;
+//! # let work = server.new_session("work")?;
+//! use tmuxkit::{PaneInfo, SessionInfo};
+//!
+//! server.new_session("play")?;
+//! let at_work = PaneInfo::in_session(SessionInfo::name().eq("work"));
+//! assert_eq!(server.query(&at_work)?.one()?.pane, work.pane);
+//! assert_eq!(server.snapshot()?.matching(&at_work).len(), 1);
+//! # Ok::<(), tmuxkit::Error>(())
+//! ```
 
 mod columns;
 mod plan;
@@ -13,10 +29,11 @@ use std::ffi::OsStr;
 use crate::base::error::Result;
 use crate::objects::server::Server;
 use crate::objects::tag::Tag;
-use crate::record::filter::{Condition, Filter, TreeFilter};
-use crate::record::selection::Selection;
+pub use crate::record::filter::{Condition, Field, Filter, Operand, TreeFilter};
+pub use crate::record::selection::{Listed, Selection};
 use plan::Division;
 pub use plan::{LocalPart, Plan, Pushdown};
+pub use snapshot::Snapshot;
 use tagged::TagSearch;
 pub use walk::Record;
 

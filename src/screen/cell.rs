@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anstyle::Style;
 
 /// A cell in which nothing has been drawn.
-pub(super) static BLANK: Cell = Cell {
+pub(super) const BLANK: &Cell = &Cell {
     text: Cow::Borrowed(" "),
     width: 1,
     style: Style::new(),

@@ -116,7 +116,7 @@ impl Drawn<'_> {
             [width / 4, width / 2, width].contains(&(self.cells.len() + suspects.len()))
         };
         let mut before_blanks = self.half_widened.clone();
-        before_blanks.retain(|column| self.cells.get(column + 2).is_none_or(|cell| *cell == BLANK));
+        before_blanks.retain(|column| self.cells.get(column + 2).is_none_or(|cell| cell == BLANK));
         let choices = [self.half_widened.clone(), before_blanks];
         let suspects = choices.into_iter().find(fills_the_row).unwrap_or_default();
         for &column in suspects.iter().rev() {
@@ -156,7 +156,7 @@ impl Drawn<'_> {
             self.mend(column);
         }
         self.cells.truncate(self.ruler.width);
-        let last_drawn = self.cells.iter().rposition(|cell| *cell != BLANK);
+        let last_drawn = self.cells.iter().rposition(|cell| cell != BLANK);
         self.cells.truncate(last_drawn.map_or(0, |last| last + 1));
         self.cells
     }

@@ -1,4 +1,20 @@
 //! A pane as a person sees it: styled cells, the cursor, the mouse, pictures and recordings.
+//!
+//! [`Pane::screen`](crate::Pane::screen) gives a [`Screen`], which is a grid of [`Cell`]s. This
+//! module needs the feature `screen`.
+//!
+//! ```
+//! # let server = tmuxkit::testing::TestServer::new()?;
+//! # let work = server.new_session("work")?;
+//! use tmuxkit::screen::anstyle::Effects;
+//!
+//! work.pane.run(r"printf '\033[1mbold\033[m\n'")?;
+//! let screen = work.pane.screen()?;
+//! let point = screen.find("bold").expect("it was printed");
+//! let cell = screen.cell(point).expect("the point is on the screen");
+//! assert!(cell.style().get_effects().contains(Effects::BOLD));
+//! # Ok::<(), tmuxkit::Error>(())
+//! ```
 
 mod cell;
 mod cells;
@@ -14,6 +30,8 @@ mod svg;
 use std::fmt;
 use std::ops::RangeBounds;
 
+/// The crate of the styles that a [`Cell`] has.
+pub use anstyle;
 pub use cell::Cell;
 pub use mouse::{Button, Mouse};
 pub use record::Recording;
@@ -84,7 +102,7 @@ impl Screen {
     #[must_use]
     pub fn cell(&self, point: Point) -> Option<&Cell> {
         let row = self.rows.get(point.row as usize)?;
-        (point.column < self.width).then(|| row.get(point.column as usize).unwrap_or(&cell::BLANK))
+        (point.column < self.width).then(|| row.get(point.column as usize).unwrap_or(cell::BLANK))
     }
 
     /// Returns the text of a row without the blanks at its end, or `None` below the screen.
