@@ -3,13 +3,18 @@
 //! `text` is at the bottom, then `id` and `version`, then `error`, and then the rest.
 
 pub(crate) mod cancel;
+pub(crate) mod clock;
 pub(crate) mod deadline;
 pub(crate) mod error;
 pub(crate) mod id;
 pub(crate) mod key;
+pub(crate) mod operation;
+pub(crate) mod pace;
 mod parse;
 pub(crate) mod random;
 pub(crate) mod release;
+#[cfg(test)]
+pub(crate) mod sabotage;
 pub(crate) mod siphash;
 pub(crate) mod text;
 pub(crate) mod version;

@@ -153,6 +153,15 @@ impl Command {
             .map(|pair| pair[1].as_slice())
     }
 
+    pub(super) fn only_reads(&self) -> bool {
+        match self.name() {
+            b"display-message" => self.has_flag("-p"),
+            b"has-session" | b"capture-pane" => true,
+            b"set-window-option" => self.has_flag("-gu"),
+            name => name.starts_with(b"list-") || name.starts_with(b"show-"),
+        }
+    }
+
     /// Whether it only reads or types: it starts nothing and changes no structure.
     pub(super) fn is_passive(&self) -> bool {
         match self.name() {

@@ -6,12 +6,8 @@ use std::time::Duration;
 
 use super::answer::Ending;
 use super::guard::Cause;
-use super::{Command, Daemon, Failure, Guard, Remedy, Tmux};
-use crate::base::deadline::Deadline;
+use super::{Command, Daemon, Failure, Guard, Operate, Remedy, Tmux};
 use crate::host::Host;
-
-/// How long after the end of a wait tmux still has to answer its last look.
-const LAST_LOOK: Duration = Duration::from_secs(2);
 
 /// Commands that run in order, with nothing in between, until one fails.
 #[derive(Clone)]
@@ -54,7 +50,7 @@ impl<'a> Call<'a> {
             stdin: &[],
             path: None,
             start_in: None,
-            timeout: tmux.timeout,
+            timeout: tmux.limits().timeout,
             ending: Ending::Mark,
         }
     }
@@ -126,15 +122,9 @@ impl<'a> Call<'a> {
         Self { start_in, ..self }
     }
 
+    /// For a command that waits on purpose. It still ends with its operation.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
-    }
-
-    /// For one look within a longer wait, so that a stopped daemon cannot hold it much past its
-    /// end.
-    pub fn within(self, wait: Deadline) -> Self {
-        let timeout = self.timeout.min(wait.remaining().saturating_add(LAST_LOOK));
-        self.timeout(timeout)
     }
 
     fn step(mut self, command: Command, role: Role<'a>) -> Self {

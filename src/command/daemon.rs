@@ -4,16 +4,15 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use super::answer::Signature;
 use super::format::{plain, variable};
 use super::observers::Observers;
 use super::pool::Pool;
-use super::{Call, Command, Guard, refuse_if};
+use super::{Call, Command, Guard, Operate, refuse_if};
 use crate::base::cancel::Cancel;
-use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::operation::Limits;
 use crate::base::release::Since;
 use crate::base::version::Version;
 use crate::host::{CallerIdentity, Host, HostId};
@@ -23,13 +22,12 @@ use crate::transport::Endpoint;
 #[derive(Debug, Clone)]
 pub struct Tmux {
     pub(crate) endpoint: Arc<Endpoint>,
-    pub(crate) timeout: Duration,
-    /// The switches that end its calls and waits.
-    pub(crate) cancels: Vec<Cancel>,
+    /// The endpoint's host, under the limits of this server's handles.
+    host: Host,
     /// The caller whose pane no call may harm.
     pub(crate) protected: Option<CallerIdentity>,
     /// It is found when the first daemon is met, because the socket may not exist before.
-    home: OnceLock<Arc<Home>>,
+    home: Arc<OnceLock<Arc<Home>>>,
     pub(super) observers: Arc<Observers>,
     pub(super) pool: Arc<Pool>,
     #[cfg(feature = "screen")]
@@ -37,18 +35,13 @@ pub struct Tmux {
 }
 
 impl Tmux {
-    pub(crate) fn new(
-        endpoint: Endpoint,
-        timeout: Duration,
-        protected: Option<CallerIdentity>,
-    ) -> Arc<Self> {
+    pub(crate) fn new(endpoint: Endpoint, protected: Option<CallerIdentity>) -> Arc<Self> {
         Arc::new(Self {
+            host: endpoint.host.clone(),
             pool: Arc::new(Pool::on(&endpoint.host)),
             endpoint: Arc::new(endpoint),
-            timeout,
-            cancels: Vec::new(),
             protected,
-            home: OnceLock::new(),
+            home: Arc::default(),
             observers: Arc::default(),
             #[cfg(feature = "screen")]
             widths: Arc::default(),
@@ -56,37 +49,24 @@ impl Tmux {
     }
 
     pub(crate) fn host(&self) -> &Host {
-        &self.endpoint.host
+        &self.host
     }
 
-    /// The same server, with some settings changed.
-    pub(crate) fn with(&self, change: impl FnOnce(&mut Self)) -> Arc<Self> {
-        let mut changed = self.clone();
-        change(&mut changed);
-        Arc::new(changed)
-    }
-
-    /// The same server, whose calls each of `cancels` ends too.
-    pub(crate) fn with_cancels<'c>(
-        &self,
-        cancels: impl IntoIterator<Item = &'c Cancel>,
-    ) -> Arc<Self> {
-        self.with(|tmux| {
-            for cancel in cancels {
-                if !tmux.cancels.iter().any(|known| known.is_same(cancel)) {
-                    tmux.cancels.push(cancel.clone());
-                }
-            }
+    /// The same server, held to other limits.
+    pub(crate) fn with_limits(&self, limits: Limits) -> Arc<Self> {
+        Arc::new(Self {
+            host: self.host.under(limits),
+            ..self.clone()
         })
     }
 
-    /// The deadline of a call or a wait that begins now.
-    pub(crate) fn deadline(&self, limit: Duration) -> Deadline<'_> {
-        Deadline::after(limit).or_cancelled(&self.cancels)
-    }
-
-    pub(crate) fn is_cancelled(&self) -> bool {
-        self.cancels.iter().any(Cancel::is_cancelled)
+    /// The same server, whose calls `cancel` ends too.
+    pub(crate) fn with_cancel(&self, cancel: &Cancel) -> Arc<Self> {
+        let mut limits = self.host.limits().clone();
+        if !limits.cancels.iter().any(|known| known.is_same(cancel)) {
+            limits.cancels.push(cancel.clone());
+        }
+        self.with_limits(limits)
     }
 
     fn home(&self) -> &Arc<Home> {
@@ -115,7 +95,7 @@ struct Life {
     home: Arc<Home>,
     pid: u32,
     /// Unset until the daemon first answers, because `$TMUX` tells only the pid.
-    details: OnceLock<Details>,
+    details: Arc<OnceLock<Details>>,
 }
 
 /// Where a daemon listens, however the way to it was written.
@@ -140,12 +120,8 @@ impl Daemon {
             tmux: tmux.clone(),
             home: tmux.home().clone(),
             pid,
-            details: OnceLock::new(),
+            details: Arc::default(),
         }))
-    }
-
-    pub(crate) fn tmux(&self) -> &Arc<Tmux> {
-        &self.0.tmux
     }
 
     pub(crate) fn host(&self) -> &Host {
@@ -208,39 +184,8 @@ impl Daemon {
     /// The same daemon, reached through its socket. That is for polling, where a process for each
     /// look would cost too much.
     pub(crate) fn by_socket(&self) -> Self {
-        let ours = self.tmux();
-        self.through(Tmux::new(ours.endpoint.by_socket(), ours.timeout, None))
-    }
-
-    /// The same daemon, with the settings of `tmux`.
-    pub(crate) fn through(&self, tmux: Arc<Tmux>) -> Self {
-        Self(Arc::new(Life {
-            tmux,
-            home: self.0.home.clone(),
-            pid: self.pid(),
-            details: self.0.details.clone(),
-        }))
-    }
-
-    /// The same daemon, for work that a cancel must not stop, such as a watch that others share.
-    pub(crate) fn uncancellable(&self) -> Self {
-        self.through(self.tmux().with(|tmux| tmux.cancels.clear()))
-    }
-
-    /// The same daemon, for undoing a step. After a cancel it still gets a short while for that.
-    pub(crate) fn tidying(&self) -> Self {
-        const AFTER_A_CANCEL: Duration = Duration::from_secs(2);
-        self.through(self.tmux().with(|tmux| {
-            if tmux.is_cancelled() {
-                tmux.timeout = tmux.timeout.min(AFTER_A_CANCEL);
-            }
-            tmux.cancels.clear();
-        }))
-    }
-
-    /// The deadline of a wait that begins now.
-    pub(crate) fn deadline(&self, limit: Duration) -> Deadline<'_> {
-        self.tmux().deadline(limit)
+        let direct = Tmux::new(self.tmux().endpoint.by_socket(), None);
+        self.through(direct.with_limits(self.limits().clone()))
     }
 
     /// The *fence*: the guard that starts each of its calls, and stops it on any other daemon.
@@ -279,8 +224,8 @@ impl Daemon {
     pub(crate) fn require_same(&self, other: &Self) -> Result<()> {
         // A pid can come round again, so the start times must agree too.
         if self == other
-            && (Arc::ptr_eq(&self.0, &other.0)
-                || self.details()?.started == other.details()?.started)
+            && (Arc::ptr_eq(&self.0.details, &other.0.details)
+                || self.details()?.started == other.under(self.limits().clone()).details()?.started)
         {
             return Ok(());
         }
@@ -293,6 +238,21 @@ impl Daemon {
         // One of the two is stale. If it is this one, its fence says so.
         self.call().rows()?;
         Err(other.stale())
+    }
+}
+
+impl Operate for Daemon {
+    fn tmux(&self) -> &Arc<Tmux> {
+        &self.0.tmux
+    }
+
+    fn through(&self, tmux: Arc<Tmux>) -> Self {
+        Self(Arc::new(Life {
+            tmux,
+            home: self.0.home.clone(),
+            pid: self.pid(),
+            details: self.0.details.clone(),
+        }))
     }
 }
 

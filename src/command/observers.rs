@@ -43,7 +43,7 @@ impl Tmux {
     /// Tells the observers that a call, which must end by `deadline`, may have changed the server.
     pub(super) fn changed(&self, deadline: Deadline) {
         // A call that waits on purpose has a deadline far beyond the server's timeout.
-        let deadline = deadline.at_most(self.timeout);
+        let deadline = deadline.at_most(self.host().limits().timeout);
         let observers = self.observers.lock().clone();
         for observer in observers.iter().filter_map(Weak::upgrade) {
             observer.look(deadline);

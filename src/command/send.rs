@@ -5,7 +5,7 @@ use std::mem;
 use super::answer::{Answer, Ending};
 use super::call::Role;
 use super::payload::{self, Payload};
-use super::{Call, Command, Daemon, Failure, guard, hooks, refusal, trace};
+use super::{Call, Command, Daemon, Failure, Operate, guard, hooks, refusal, trace};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::host::Fault;
@@ -76,10 +76,11 @@ impl Call<'_> {
         &self,
         judge: impl FnOnce(&mut Answer) -> Verdict<T>,
     ) -> Result<T, Failure> {
-        if self.tmux.is_cancelled() {
+        let limits = self.tmux.limits();
+        if limits.is_cancelled() {
             return Err(Error::Cancelled.into());
         }
-        let deadline = self.tmux.deadline(self.timeout);
+        let deadline = limits.step_of(self.timeout);
         let result = trace::in_span(self, || {
             let mut answer = self.answer(deadline)?;
             match judge(&mut answer) {
@@ -88,10 +89,11 @@ impl Call<'_> {
                 Verdict::Failed(error) => Err(error.into()),
             }
         });
-        let timed_out = matches!(
-            result,
-            Err(Failure::Other(Error::Timeout { .. } | Error::Cancelled))
-        );
+        let error = result.as_ref().err().map(Failure::error);
+        if !self.commands().all(Command::only_reads) && !error.is_some_and(Error::is_unsent) {
+            limits.note_change();
+        }
+        let timed_out = matches!(error, Some(Error::Timeout { .. } | Error::Cancelled));
         if !self.is_passive() && !timed_out {
             self.tmux.changed(deadline);
         }
@@ -100,7 +102,7 @@ impl Call<'_> {
 
     /// Runs the commands in a client that has this process's terminal, with no deadline.
     pub fn interact(self) -> Result<()> {
-        if self.tmux.is_cancelled() {
+        if self.tmux.limits().is_cancelled() {
             return Err(Error::Cancelled);
         }
         let reply = self
@@ -139,7 +141,7 @@ impl Call<'_> {
                  its client was killed, or is too old for the daemon",
                 self.describe()
             )),
-            Fault::Timeout if self.tmux.is_cancelled() => Error::Cancelled,
+            Fault::Timeout if self.tmux.limits().is_cancelled() => Error::Cancelled,
             Fault::Timeout => Error::Timeout {
                 command: self.describe(),
                 after: self.timeout,

@@ -13,7 +13,7 @@ use super::pool::{Lease, Line, Outlook};
 use super::{Call, Command, Tmux, escape, payload};
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
-use crate::host::SocketFile;
+use crate::host::{SocketFile, step};
 use crate::transport::{INPUT_LIMIT, NEXT, Request, Round};
 
 /// How the line starts in which a daemon tells its [`Outlook`].
@@ -114,7 +114,9 @@ impl Call<'_> {
         }
         let script = escape::compact_script(commands)?;
         let request = self.request(Vec::new(), self.stdin, deadline);
-        let round = standing.send(&self.tmux.endpoint, script.as_bytes(), &request);
+        let round = step(deadline, || {
+            standing.send(&self.tmux.endpoint, script.as_bytes(), &request)
+        });
         let Some(round) = round.map_err(|fault| self.fault(fault))? else {
             return Ok(None);
         };
@@ -152,7 +154,9 @@ impl Call<'_> {
             passive: false,
             ..self.request(payload::argv(&commands), self.stdin, deadline)
         };
-        let round = self.tmux.endpoint.send_and_stand(socket, &request);
+        let round = step(deadline, || {
+            self.tmux.endpoint.send_and_stand(socket, &request)
+        });
         let Some(Round {
             mut reply,
             standing,

@@ -9,8 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bstr::ByteSlice;
 
 use super::format::{Format, plain};
-use super::{Command, Daemon};
-use crate::base::deadline::Deadline;
+use super::{Command, Daemon, Operate};
 use crate::base::error::{Error, Result};
 use crate::base::text::{Text, digits};
 
@@ -57,7 +56,7 @@ impl Widths {
 
 impl Daemon {
     /// The width of every character in `text`, given the option `codepoint-widths`.
-    pub(crate) fn widths(&self, text: &str, overrides: &Text, wait: Deadline) -> Result<Widths> {
+    pub(crate) fn widths(&self, text: &str, overrides: &Text) -> Result<Widths> {
         let mut widths = self.tmux().widths.lock().clone();
         if widths.daemon != self.pid() || widths.overrides != *overrides {
             widths = Widths {
@@ -69,14 +68,14 @@ impl Daemon {
         let unknown = beyond_ascii(text).filter(|&letter| widths.known(letter).is_none());
         let unknown = Vec::from_iter(unknown.collect::<BTreeSet<_>>());
         for letters in unknown.chunks(PER_INVOCATION) {
-            let told = self.ask_widths(letters, wait)?;
+            let told = self.ask_widths(letters)?;
             Arc::make_mut(&mut widths.asked).extend(letters.iter().copied().zip(told));
         }
         self.tmux().widths.lock().clone_from(&widths);
         Ok(widths)
     }
 
-    fn ask_widths(&self, letters: &[char], wait: Deadline) -> Result<Vec<u8>> {
+    fn ask_widths(&self, letters: &[char]) -> Result<Vec<u8>> {
         let column = |letter: &char| {
             plain(TAG)
                 .followed_by(plain(letter).width())
@@ -86,11 +85,7 @@ impl Daemon {
             .iter()
             .map(column)
             .fold(plain(""), Format::followed_by);
-        let printed = self
-            .call()
-            .within(wait)
-            .then(Command::print(format))
-            .rows()?;
+        let printed = self.call().then(Command::print(format)).rows()?;
         let columns = printed.bytes.split_str(TAG).skip(1);
         let told: Vec<u8> = columns
             .map_while(|column| digits(column.split_once_str("|")?.0))

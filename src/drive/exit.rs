@@ -4,10 +4,10 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 use crate::base::text::{Text, digits};
-use crate::command::Command;
+use crate::command::{Command, Operate};
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
 
@@ -117,14 +117,8 @@ pub(super) struct ExitWait {
 impl ExitWait {
     /// Looks once. `listed` saves asking tmux, and must have been read after the last step. `None`
     /// means that the wait goes on. A step that tmux did not answer can be taken again.
-    pub fn step(
-        &mut self,
-        pane: &Pane,
-        listed: Option<Ending>,
-        wait: Deadline,
-    ) -> Result<Option<Exit>> {
-        let call = || pane.daemon.call().within(wait);
-        let ending = match listed.map_or_else(|| call().read(&pane.target()), Ok) {
+    pub fn step(&mut self, pane: &Pane, listed: Option<Ending>) -> Result<Option<Exit>> {
+        let ending = match listed.map_or_else(|| pane.daemon.call().read(&pane.target()), Ok) {
             Err(Error::NotFound { .. }) if self.seen => return Ok(Some(Exit::Unknown)),
             ending => ending?,
         };
@@ -143,7 +137,8 @@ impl ExitWait {
         // The end of another child reminds it.
         let host = pane.daemon.host();
         self.reaped = !ending.pid.is_some_and(|pid| host.process_exists(pid));
-        call()
+        pane.daemon
+            .call()
             .support(Command::new("run-shell").arg("true"))
             .run()?;
         Ok(None)
@@ -174,17 +169,18 @@ impl Pane {
     /// # Errors
     /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut).
     pub fn wait_for_exit(&self, timeout: Duration) -> Result<Exit> {
-        let deadline = self.daemon.deadline(timeout);
-        let mut pace = Pace::new(deadline);
-        let mut wait = ExitWait::default();
-        loop {
-            if let Some(exit) = wait.step(self, None, deadline)? {
-                return Ok(exit);
+        self.operate_waiting(timeout, |pane, deadline| {
+            let mut pace = Pace::new(deadline);
+            let mut wait = ExitWait::default();
+            loop {
+                if let Some(exit) = wait.step(pane, None)? {
+                    return Ok(exit);
+                }
+                if !wait.is_about_to_end() && !pace.pause() {
+                    return Err(pane.timed_out("the program to end", deadline));
+                }
             }
-            if !wait.is_about_to_end() && !pace.pause() {
-                return Err(self.timed_out("the program to end", deadline));
-            }
-        }
+        })
     }
 }
 

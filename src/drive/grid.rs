@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text;
@@ -154,13 +153,13 @@ pub(super) struct Samples {
 }
 
 impl Pane {
-    pub(super) fn look(&self, depth: Depth, wait: Deadline) -> Result<Look> {
-        self.captured(Form::Look, depth, wait)?.into_look()
+    pub(super) fn look(&self, depth: Depth) -> Result<Look> {
+        self.captured(Form::Look, depth)?.into_look()
     }
 
     /// As [`look`](Self::look), row by row.
-    pub(super) fn grid(&self, depth: Depth, wait: Deadline) -> Result<Grid> {
-        self.captured(Form::Grid, depth, wait)?.into_grid()
+    pub(super) fn grid(&self, depth: Depth) -> Result<Grid> {
+        self.captured(Form::Grid, depth)?.into_grid()
     }
 
     /// The commands that capture the pane for `form`.
@@ -180,12 +179,7 @@ impl Pane {
 
     /// Reads `runs` of rows, which count from the oldest row of history. tmux counts from the top
     /// of the screen, so they are the right ones only if the history still has `history` rows.
-    pub(super) fn samples(
-        &self,
-        runs: &[Range<usize>],
-        history: u32,
-        wait: Deadline,
-    ) -> Result<Samples> {
+    pub(super) fn samples(&self, runs: &[Range<usize>], history: u32) -> Result<Samples> {
         let from_top = |row: usize| (row as i64 - i64::from(history)).to_string();
         let capture = |run: &Range<usize>| {
             let bounds = ["-S", &from_top(run.start), "-E", &from_top(run.end - 1)];
@@ -194,7 +188,6 @@ impl Pane {
         let read = self
             .daemon
             .call()
-            .within(wait)
             .show::<Scroll>(&self.target())
             .then_all(runs.iter().map(capture))
             .rows()?;
@@ -205,13 +198,9 @@ impl Pane {
         })
     }
 
-    fn captured(&self, form: Form, depth: Depth, wait: Deadline) -> Result<Captures> {
+    fn captured(&self, form: Form, depth: Depth) -> Result<Captures> {
         let divider = unique();
-        let mut call = self
-            .daemon
-            .call()
-            .within(wait)
-            .show::<Scroll>(&self.target());
+        let mut call = self.daemon.call().show::<Scroll>(&self.target());
         for (number, capture) in self.captures(form, depth)?.into_iter().enumerate() {
             if number > 0 {
                 call = call.support(Command::print(&divider));

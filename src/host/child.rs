@@ -11,9 +11,11 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::io::Errno;
 
 use super::stream::{self, Received};
-use super::{Fault, Host};
-use crate::base::deadline::{Deadline, Pace};
+use super::{Fault, Host, step};
+use crate::base::deadline::Deadline;
 use crate::base::error::Error;
+use crate::base::operation::Limits;
+use crate::base::pace::Pace;
 
 /// How a program ended, and what it printed.
 #[derive(Debug, Default)]
@@ -48,7 +50,7 @@ impl Host {
     /// A stopped daemon holds its client's stdout open for ever, so nothing here blocks on a read.
     pub fn run(
         &self,
-        mut command: Command,
+        command: Command,
         input: &[u8],
         limit: usize,
         deadline: Deadline,
@@ -56,6 +58,15 @@ impl Host {
         if let Some(far) = &self.far {
             return far.run(&command, input, limit, deadline);
         }
+        step(deadline, || Self::run_here(command, input, limit, deadline))
+    }
+
+    fn run_here(
+        mut command: Command,
+        input: &[u8],
+        limit: usize,
+        deadline: Deadline,
+    ) -> Result<Output, Fault> {
         if !input.is_empty() {
             command.stdin(
                 whole_input(input)
@@ -102,13 +113,14 @@ impl Host {
     pub fn run_on_terminal(&self, command: Command) -> Result<Output, Fault> {
         match &self.far {
             Some(far) => far.run_on_terminal(&command),
-            None => Self::run_here_on_terminal(command, |_| Ok(())),
+            None => Self::run_here_on_terminal(command, &self.limits.detached(), |_| Ok(())),
         }
     }
 
     /// `escort` is given the child's pid, and what it returns lives for as long as the child.
     pub(super) fn run_here_on_terminal<T>(
         mut command: Command,
+        limits: &Limits,
         escort: impl FnOnce(u32) -> Result<T, Error>,
     ) -> Result<Output, Fault> {
         let spawned = command
@@ -123,7 +135,9 @@ impl Host {
             pipe.read_to_end(&mut stderr)
                 .map_err(|error| Error::io("read from tmux", error))?;
         }
-        let status = child.exit_status(Deadline::never())?.code(&stderr)?;
+        let status = child
+            .exit_status(limits.step_of(Duration::MAX))?
+            .code(&stderr)?;
         Ok(Output {
             status,
             stdout: Vec::new(),
@@ -220,7 +234,7 @@ impl Reaped {
     /// A child that has closed its output is microseconds from its end, so this sleeps only if it
     /// is not.
     fn exit_status(&mut self, deadline: Deadline) -> Result<Ended, Fault> {
-        let eager = Deadline::after(Duration::from_micros(500));
+        let eager = deadline.at_most(Duration::from_micros(500));
         let mut pace = Pace::new(deadline);
         loop {
             match self.0.try_wait() {

@@ -17,14 +17,15 @@ mod scratch;
 mod signal;
 mod socket;
 mod stage;
+mod step;
 pub(crate) mod stream;
 pub(crate) mod tools;
 mod watchdog;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use crate::base::error::Result;
+use crate::base::operation::Limits;
 pub use caller::{CallerIdentity, Relation};
 pub(crate) use census::{Census, Entry, Identity, State, Subject};
 pub(crate) use child::{Output, cannot_run};
@@ -37,6 +38,7 @@ pub use signal::Signal;
 pub(crate) use signal::{Delivery, Recipient};
 pub(crate) use socket::{Address, SocketFile};
 pub(crate) use stage::{Attendance, Progress, Stage, Step};
+pub(crate) use step::step;
 pub(crate) use stream::Fault;
 pub(crate) use watchdog::Watchdog;
 
@@ -46,6 +48,7 @@ pub(crate) struct Host {
     probes: Probes,
     /// The way to it, unless it is the caller's own.
     far: Option<Arc<Far>>,
+    limits: Limits,
 }
 
 /// Tells one machine from another. A pid or a socket path means something only together with it.
@@ -87,25 +90,47 @@ impl Probes {
 
 impl Host {
     /// The machine that this process runs on.
-    pub fn local() -> Self {
+    pub fn local(limits: Limits) -> Self {
         let probes = if Probes::may_use_procfs() && procfs::local::is_mounted() {
             Probes::Procfs
         } else {
             Probes::Portable
         };
-        Self { probes, far: None }
+        Self {
+            probes,
+            far: None,
+            limits,
+        }
     }
 
-    /// Connects to the machine that `launcher` leads to. `timeout` limits each operation there.
-    pub fn launched(launcher: Launcher, timeout: Duration) -> Result<Self> {
-        let far = Arc::new(Far::connect(launcher, timeout)?);
+    /// What its steps are held to.
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// The same machine, with steps that are held to other limits.
+    pub fn under(&self, limits: Limits) -> Self {
+        Self {
+            probes: self.probes.clone(),
+            far: self.far.clone(),
+            limits,
+        }
+    }
+
+    /// Connects to the machine that `launcher` leads to.
+    pub fn launched(launcher: Launcher, limits: Limits) -> Result<Self> {
+        let far = Arc::new(Far::connect(launcher, limits.detached())?);
         let probes = if Probes::may_use_procfs() && far.facts.has_procfs {
             Probes::RemoteProcfs(far.clone())
         } else {
             Probes::Portable
         };
         let far = Some(far);
-        Ok(Self { probes, far })
+        Ok(Self {
+            probes,
+            far,
+            limits,
+        })
     }
 
     /// Whether it is reached through a launcher, so that each question about it takes a round trip.

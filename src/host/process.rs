@@ -9,7 +9,6 @@ use rustix::io::Errno;
 use rustix::process::Pid;
 
 use super::{Entry, Host, Probes, portable, procfs};
-use crate::base::deadline::Deadline;
 
 /// How long it may take to list every process.
 const LISTING_TIME: Duration = Duration::from_secs(5);
@@ -41,7 +40,7 @@ impl Host {
 
     /// The tmux daemon whose command line names `socket`, if there is exactly one.
     pub(super) fn find_daemon(&self, socket: &Path) -> Option<u32> {
-        let deadline = Deadline::after(LISTING_TIME);
+        let deadline = self.limits.step_of(LISTING_TIME);
         let entries = match &self.probes {
             Probes::Procfs => procfs::local::daemons(),
             Probes::RemoteProcfs(far) => procfs::remote::daemons(far, deadline),

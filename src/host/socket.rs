@@ -20,8 +20,9 @@ use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
 use super::far::Misplaced;
 use super::stream::{self, Received};
 use super::{Fault, Host};
-use crate::base::deadline::{Deadline, Pace};
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 
 /// What `sockaddr_un` holds, less the NUL.
 const PATH_LIMIT: usize = if cfg!(target_os = "linux") { 107 } else { 103 };
@@ -149,7 +150,7 @@ impl Host {
         };
         let is_live = |entry: &&fs::DirEntry| {
             entry.file_type().is_ok_and(|kind| kind.is_socket())
-                && !self.nobody_listens(&entry.path(), Deadline::after(Duration::ZERO))
+                && !self.nobody_listens(&entry.path(), self.limits.step_of(Duration::ZERO))
         };
         let mut names: Vec<_> = entries
             .iter()
@@ -257,7 +258,7 @@ impl Host {
     /// hangs.
     pub fn connect(&self, socket: &Path, deadline: Deadline) -> Result<UnixStream, Fault> {
         if self.is_far() {
-            return Self::local()
+            return Self::local(self.limits.clone())
                 .connect(&self.way_to(socket)?, deadline)
                 .map_err(|fault| match fault {
                     // It is ssh that no longer listens.
@@ -320,7 +321,7 @@ impl Host {
 
     /// What a new connection gets without asking.
     fn greeting(&self, socket: &Path) -> Received {
-        let deadline = Deadline::after(HANGING_UP);
+        let deadline = self.limits.aftermath().at_most(HANGING_UP);
         match self.connect(socket, deadline) {
             Ok(connection) => {
                 // If the wait runs out, there is nothing to see.
@@ -337,7 +338,7 @@ impl Host {
         if self.is_far() {
             return self.find_daemon(socket);
         }
-        let connection = self.connect(socket, Deadline::after(Duration::ZERO));
+        let connection = self.connect(socket, self.limits.step_of(Duration::ZERO));
         let told = connection.ok().as_ref().and_then(peer);
         told.or_else(|| self.find_daemon(socket))
     }
@@ -397,7 +398,7 @@ mod tests {
 
     #[test]
     fn a_daemon_that_turns_a_user_away_is_not_closing() -> Result<(), Box<dyn std::error::Error>> {
-        let host = Host::local();
+        let host = Host::local(crate::base::operation::Limits::new(Duration::MAX));
         let dir = host.scratch_for_socket()?;
         let socket = dir.path().join("socket");
         let listener = UnixListener::bind(&socket)?;

@@ -28,6 +28,7 @@ use super::far::{Attendant, Report};
 use super::scratch::{make_fifo, open_at_once};
 use super::stream::{self, Received};
 use super::{Fifo, Host, Probes, Scratch};
+use crate::base::clock::Clock;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::digits;
@@ -45,6 +46,7 @@ pub(crate) struct Stage {
     /// It is dropped before the FIFOs, because a shell that opened one after that could hang.
     dir: Scratch,
     attendance: Attendance,
+    host: Host,
 }
 
 /// Shows other processes that this one is waiting for a command. It ends with the process.
@@ -111,6 +113,7 @@ impl Host {
             return Ok(Stage {
                 dir: folder.into(),
                 attendance: Attendance(Hold::Far(attendant)),
+                host: self.clone(),
             });
         }
         let dir = Scratch::named(&parent(self), &prefix)?;
@@ -122,6 +125,7 @@ impl Host {
         Ok(Stage {
             dir,
             attendance: Attendance(Hold::Near { go, held }),
+            host: self.clone(),
         })
     }
 
@@ -153,11 +157,12 @@ impl Host {
             let read = |report: Report| read_log(&report.log, report.is_released, report.age);
             return Ok(report.flatten().map(read).unwrap_or_default());
         }
-        let read = read_progress(dir).and_then(|progress| match progress.step {
-            // The shell may have entered the script between the reads of the FIFO and the log.
-            Step::Abandoned => read_progress(dir),
-            _ => Ok(progress),
-        });
+        let read =
+            read_progress(dir, &self.limits.clock).and_then(|progress| match progress.step {
+                // The shell may have entered the script between the reads of the FIFO and the log.
+                Step::Abandoned => read_progress(dir, &self.limits.clock),
+                _ => Ok(progress),
+            });
         match read {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Progress::default()),
             read => read.map_err(|error| Error::io(format!("read the folder {dir:?}"), error)),
@@ -231,14 +236,14 @@ fn is_or_was_a_stage(dir: &Path) -> bool {
     first_process(dir).is_some() && (has("go") || has("held"))
 }
 
-fn read_progress(dir: &Path) -> io::Result<Progress> {
+fn read_progress(dir: &Path, clock: &Clock) -> io::Result<Progress> {
     first_process(dir).ok_or(ErrorKind::NotFound)?;
     // The FIFO is read before the log, because the shell logs the status and then lets go.
     let released = is_released(&Fifo::open(&dir.join("held"))?);
     let file = open_at_once(&dir.join("log"), OFlags::RDONLY)?;
     let mut log = Vec::new();
     (&file).take(LONGEST_LOG).read_to_end(&mut log)?;
-    let age = file.metadata()?.modified()?.elapsed().unwrap_or_default();
+    let age = clock.age_of(file.metadata()?.modified()?);
     Ok(read_log(&log, released, age))
 }
 
@@ -295,7 +300,7 @@ impl Stage {
             let log = attendant.log_past(self.path(), word)?;
             return Ok(read_log(&log, false, Duration::ZERO).step);
         }
-        let now = || -> Result<Step> { Ok(Host::local().progress(self.path())?.step) };
+        let now = || -> Result<Step> { Ok(self.host.progress(self.path())?.step) };
         let first = now()?;
         if first != step {
             return Ok(first);
@@ -336,7 +341,7 @@ impl Stage {
                 return Ok(log.map(|log| read_log(log, false, Duration::ZERO)));
             }
         };
-        let progress = Host::local().progress(self.path())?;
+        let progress = self.host.progress(self.path())?;
         if progress.step != Step::Ready {
             return Ok(None);
         }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::Text;
-use crate::command::{Call, Command};
+use crate::command::{Call, Command, Operate};
 use crate::objects::name::Named;
 use crate::objects::server::Server;
 use crate::record::declare::row;
@@ -245,7 +245,7 @@ impl Buffers {
     /// As [`set`](Self::set), and [`Io`](Error::Io) if the file cannot be read.
     #[doc(alias = "load-buffer")]
     pub fn load(&self, name: impl AsRef<OsStr>, file: impl AsRef<Path>) -> Result<()> {
-        let deadline = self.server.tmux.deadline(self.server.tmux.timeout);
+        let deadline = self.server.tmux.limits().step();
         let contents = transport::read_file(file.as_ref(), deadline)?;
         self.set(name, contents)
     }
@@ -266,7 +266,7 @@ impl Buffers {
     #[doc(alias = "save-buffer")]
     pub fn save(&self, name: impl AsRef<OsStr>, file: impl AsRef<Path>) -> Result<()> {
         let contents = self.get(name)?;
-        let deadline = self.server.tmux.deadline(self.server.tmux.timeout);
+        let deadline = self.server.tmux.limits().step();
         transport::write_file(file.as_ref(), contents.as_bytes(), deadline)
     }
 

@@ -5,7 +5,6 @@ use std::os::unix::ffi::OsStrExt;
 
 use bstr::ByteSlice;
 
-use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
@@ -13,13 +12,8 @@ use crate::command::format::{plain, quoted_variable, variable};
 use crate::command::{Call, Command, Daemon, escape, unique};
 
 /// Expands `format` for `target`, the quick way if that cannot change the result.
-pub(crate) fn expand(
-    daemon: &Daemon,
-    target: &str,
-    format: &OsStr,
-    wait: Deadline,
-) -> Result<Text> {
-    let call = || daemon.call().within(wait).require(target);
+pub(crate) fn expand(daemon: &Daemon, target: &str, format: &OsStr) -> Result<Text> {
+    let call = || daemon.call().require(target);
     // `display-message` reads `%` as a time, once more at each level of nesting.
     if !format.as_bytes().contains(&b'%') {
         let value = display(call(), target, format)?;

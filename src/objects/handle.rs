@@ -74,9 +74,10 @@ macro_rules! handle {
                 &self,
                 format: impl AsRef<::std::ffi::OsStr>,
             ) -> $crate::base::error::Result<$crate::base::text::Text> {
-                let never = $crate::base::deadline::Deadline::never();
                 let target = self.target();
-                $crate::objects::expand::expand(&self.daemon, &target, format.as_ref(), never)
+                $crate::command::Operate::operate(&self.daemon, |daemon| {
+                    $crate::objects::expand::expand(daemon, &target, format.as_ref())
+                })
             }
 
             pub(crate) fn target(&self) -> String {
@@ -91,6 +92,8 @@ macro_rules! handle {
                 self.daemon.call().read(&self.target())
             }
         }
+
+        $crate::command::operate_through!($name, daemon);
 
         impl ::std::fmt::Debug for $name {
             fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::base::error::{Error, Result};
 use crate::base::id::{PaneId, SessionId, WindowId};
 use crate::command::format::{any_pane, any_session, any_window, variable};
-use crate::command::{Daemon, Guard, refuse_if};
+use crate::command::{Daemon, Guard, Operate, refuse_if};
 
 /// The panes that a call would hit.
 #[derive(Clone, Copy)]

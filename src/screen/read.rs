@@ -8,10 +8,10 @@ use super::cells::Ruler;
 use super::joining::Joining;
 use super::pen::{LINK_END, Pen};
 use super::{Modes, Point, Screen};
-use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 use crate::base::text::Text;
-use crate::command::Command;
+use crate::command::{Command, Operate};
 use crate::drive::{Seen, after_the_row, missing_capture};
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
@@ -77,8 +77,7 @@ impl Pane {
     /// The [usual errors](Error).
     #[doc(alias = "capture-pane")]
     pub fn screen(&self) -> Result<Screen> {
-        let never = Deadline::never();
-        self.develop(&self.shoot(never)?, never)
+        self.develop(&self.shoot()?)
     }
 
     /// Waits until `condition` holds for the screen, and returns that screen. Needs the `screen`
@@ -106,34 +105,35 @@ impl Pane {
         mut condition: impl FnMut(&Screen) -> bool,
         timeout: Duration,
     ) -> Result<Screen> {
-        let deadline = self.daemon.deadline(timeout);
-        let mut last = None;
-        let waited = self.poll("a screen", Pace::new(deadline), || {
-            let shot = self.shoot(deadline)?;
-            let screen = last.insert(self.develop(&shot, deadline)?);
-            Ok(Seen {
-                holds: condition(screen),
-                text: screen.to_string().into(),
-                dead: shot.state.dead,
-            })
-        });
-        match (waited, last) {
-            (Err(Error::WaitTimedOut { what, after, .. }), Some(last)) => {
-                Err(Error::waited(what, after, last.to_string().into()))
+        self.operate_waiting(timeout, |pane, deadline| {
+            let mut last = None;
+            let waited = pane.poll("a screen", Pace::new(deadline), || {
+                let shot = pane.shoot()?;
+                let screen = last.insert(pane.develop(&shot)?);
+                Ok(Seen {
+                    holds: condition(screen),
+                    text: screen.to_string().into(),
+                    dead: shot.state.dead,
+                })
+            });
+            match (waited, last) {
+                (Err(Error::WaitTimedOut { what, after, .. }), Some(last)) => {
+                    Err(Error::waited(what, after, last.to_string().into()))
+                }
+                (waited, last) => waited.and(last.ok_or_else(missing_capture)),
             }
-            (waited, last) => waited.and(last.ok_or_else(missing_capture)),
-        }
+        })
     }
 
-    fn shoot(&self, wait: Deadline) -> Result<Shot> {
+    fn shoot(&self) -> Result<Shot> {
         let capture = || self.command("capture-pane").arg("-peN");
-        let mut shot = self.shoot_with([capture()], false, wait)?;
+        let mut shot = self.shoot_with([capture()], false)?;
         // The pane may grow between two shots.
         let mut rows = 0;
         while rows < shot.state.height && (shot.is_by_rows || shot.may_cut_a_link()) {
             rows = shot.state.height;
             let one = |row: u32| capture().args(["-S", &row.to_string(), "-E", &row.to_string()]);
-            shot = self.shoot_with((0..rows).map(one), true, wait)?;
+            shot = self.shoot_with((0..rows).map(one), true)?;
         }
         Ok(shot)
     }
@@ -142,9 +142,8 @@ impl Pane {
         &self,
         captures: impl IntoIterator<Item = Command>,
         is_by_rows: bool,
-        wait: Deadline,
     ) -> Result<Shot> {
-        let call = self.daemon.call().within(wait);
+        let call = self.daemon.call();
         let read = call
             .show::<State>(&self.target())
             .then_all(captures)
@@ -156,14 +155,14 @@ impl Pane {
         })
     }
 
-    fn develop(&self, shot: &Shot, wait: Deadline) -> Result<Screen> {
+    fn develop(&self, shot: &Shot) -> Result<Screen> {
         let state = &shot.state;
         let tab_stops = state.tab_stops.to_string();
         let ruler = Ruler {
             width: state.width as usize,
             tab_stops: tab_stops.split(',').flat_map(str::parse).collect(),
             joining: Joining::of(self.daemon.version()?, state.selector_widens),
-            widths: self.daemon.widths(&shot.capture, &state.own_widths, wait)?,
+            widths: self.daemon.widths(&shot.capture, &state.own_widths)?,
         };
         let mut pen = Pen::default();
         let mut rows = Vec::new();

@@ -17,8 +17,9 @@ use std::ops::Deref;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
+use crate::command::Operate;
 use crate::host::{Launcher, Scratch, Signal, Watchdog};
 use crate::objects::server::{Server, ServerBuilder};
 use crate::transport::Transport;
@@ -231,7 +232,7 @@ impl Drop for TestServer {
         let Some(pid) = host.listener(self.socket_path()).or_else(asked) else {
             return;
         };
-        let ends = || Pace::new(Deadline::after(GRACE)).until(|| host.process_has_ended(pid));
+        let ends = || Pace::new(self.cleaner.deadline(GRACE)).until(|| host.process_has_ended(pid));
         host.signal(pid, Signal::Terminate);
         host.signal(pid, Signal::Continue);
         if !ends() {

@@ -12,7 +12,7 @@ use crate::base::deadline::Deadline;
 use crate::base::error::Error;
 use crate::base::id::PaneId;
 use crate::host::stream::{self, Sent};
-use crate::host::{Address, Fault, Host};
+use crate::host::{Address, Fault, Host, step};
 
 /// Where a daemon is, and how to reach it.
 #[derive(Debug)]
@@ -82,7 +82,7 @@ impl Endpoint {
     /// `Absent` here means that no daemon has read the request, so it may be sent to a new one.
     pub(super) fn send_to_running(&self, request: &Request<'_>) -> Result<Reply, Fault> {
         if self.in_use(request.deadline)? == Transport::Socket
-            && let Some(reply) = socket::send(self, request)?
+            && let Some(reply) = step(request.deadline, || socket::send(self, request))?
         {
             return Ok(reply);
         }
@@ -140,7 +140,7 @@ impl Endpoint {
         /// How long a far client may take to find that out.
         const KNOCKING: Duration = Duration::from_secs(5);
         if self.host.is_far() {
-            let answer = self.knock(Deadline::after(KNOCKING));
+            let answer = self.knock(self.host.limits().step_of(KNOCKING));
             return matches!(answer, Err(Fault::Absent | Fault::Lost));
         }
         self.host.is_closing(self.socket())

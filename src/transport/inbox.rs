@@ -2,7 +2,7 @@
 
 use std::os::unix::net::UnixStream;
 use std::thread;
-use std::time::Duration;
+use std::time::Instant;
 
 use super::Endpoint;
 use super::wire::{self, Incoming};
@@ -19,7 +19,7 @@ pub(super) struct Inbox {
     start: usize,
     end: usize,
     /// Until this has passed, it keeps trying to read and does not sleep.
-    eager: Deadline<'static>,
+    eager: Option<Instant>,
 }
 
 impl Inbox {
@@ -28,7 +28,7 @@ impl Inbox {
             buffer: vec![0; 2 * wire::LONGEST].into(),
             start: 0,
             end: 0,
-            eager: Deadline::after(Duration::ZERO),
+            eager: None,
         }
     }
 
@@ -36,8 +36,8 @@ impl Inbox {
         self.start == self.end
     }
 
-    pub fn expect_within(&mut self, time: Duration) {
-        self.eager = Deadline::after(time);
+    pub fn expect_by(&mut self, time: Instant) {
+        self.eager = Some(time);
     }
 
     pub fn next(
@@ -68,7 +68,7 @@ impl Inbox {
         self.start = 0;
         let room = &mut self.buffer[self.end..];
         let mut received = Received::Nothing;
-        while received == Received::Nothing && !self.eager.passed() {
+        while received == Received::Nothing && Some(deadline.clock().now()) < self.eager {
             thread::yield_now();
             received = stream::read_some(connection, room)?;
         }

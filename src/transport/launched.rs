@@ -10,7 +10,8 @@ use std::sync::atomic::Ordering;
 use super::inbox::Inbox;
 use super::wire::{self, Incoming, Outbox, Outgoing};
 use super::{Endpoint, Reply, Request, process};
-use crate::base::deadline::{Deadline, Pace};
+use crate::base::deadline::Deadline;
+use crate::base::pace::Pace;
 use crate::host::{Fault, Host, stream};
 
 /// A command that does nothing, and that any user may run.
@@ -95,7 +96,7 @@ impl Endpoint {
     }
 
     fn answers_through(&self, here: &Path, deadline: Deadline) -> Result<bool, Fault> {
-        let connection = match Host::local().connect(here, deadline) {
+        let connection = match Host::local(deadline.limits().clone()).connect(here, deadline) {
             Err(Fault::Absent) => return Ok(false),
             connection => connection?,
         };

@@ -6,7 +6,7 @@
 //! other does, with tmux's own words and status.
 
 use std::os::unix::net::UnixStream;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::exchange::{Exchange, Progress};
 use super::inbox::Inbox;
@@ -108,7 +108,7 @@ impl Standing {
             return Ok(None);
         }
         if self.was_quick {
-            self.inbox.expect_within(QUICK);
+            self.inbox.expect_by(request.deadline.clock().now() + QUICK);
         }
         self.converse(endpoint, request, false)
             .map_err(|fault| endpoint.explain(fault, request))
@@ -126,7 +126,7 @@ impl Standing {
         if !is_new {
             exchange.resume();
         }
-        let asked = Instant::now();
+        let asked = request.deadline.clock().now();
         let mut went_on = false;
         let mut may_be_refused = is_new;
         let progress = loop {
@@ -159,7 +159,7 @@ impl Standing {
                 _ => {}
             }
         };
-        self.was_quick = is_new || asked.elapsed() < QUICK;
+        self.was_quick = is_new || request.deadline.clock().since(asked) < QUICK;
         Ok(Some(Round {
             reply: exchange.into_reply(),
             went_on,

@@ -8,7 +8,7 @@ use rustix::event::{PollFd, PollFlags};
 use crate::base::error::{Error, Result};
 use crate::base::id::PaneId;
 use crate::base::text;
-use crate::command::escape;
+use crate::command::{Operate, escape};
 use crate::host::stream::{self, Received};
 use crate::objects::session::Session;
 use crate::transport::control::Control;
@@ -78,7 +78,7 @@ impl Connection {
             .daemon
             .call()
             .then(session.command("attach-session").args(["-E", "-f", flags]));
-        let deadline = call.tmux().deadline(call.tmux().timeout);
+        let deadline = call.tmux().limits().step();
         let control = call
             .tmux()
             .endpoint

@@ -3,9 +3,9 @@
 use std::io;
 use std::time::Duration;
 
-use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
-use crate::command::Daemon;
+use crate::base::pace::Pace;
+use crate::command::{Daemon, Operate};
 
 /// How long a daemon that has closed its socket may take to exit.
 const EXITING: Duration = Duration::from_secs(1);
@@ -21,7 +21,7 @@ pub(super) fn confirm(daemon: &Daemon, error: Error) -> Result<()> {
     let has_exited = || host.process_has_ended(daemon.pid());
     // A daemon that is told to go ends its sessions at once, but waits for its clients to leave.
     let is_leaving = || host.socket_is_held(socket) && host.is_closing(socket);
-    let pace = Pace::new(Deadline::after(EXITING));
+    let pace = Pace::new(daemon.deadline(EXITING));
     let has_gone = match error {
         Error::NotFound { .. } => true,
         Error::DaemonNotUp { .. } => pace.until(|| has_exited() || is_leaving()),

@@ -8,36 +8,26 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::task::Poll;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::control::{Connection, Line};
 use super::end;
 use super::event::Event;
 use super::readings::{Readings, Subscriber, Timing};
 use super::worker::{self, Wake, Worker};
-use crate::base::deadline::Deadline;
 use crate::base::error::Result;
-use crate::command::Daemon;
+use crate::base::pace::{LIVELY, Pacing};
+use crate::command::{Daemon, Operate};
 use crate::objects::quirks;
 use crate::objects::session::Session;
 
 /// The longest that a stream's thread gives a reading. Dropping the stream waits for that.
 const LONGEST_READING: Duration = Duration::from_secs(2);
 
-/// For this long after a change, more are expected.
-const LIVELY: Duration = Duration::from_secs(1);
-/// The shortest pause between readings while more changes are expected.
-const EAGER: Duration = Duration::from_millis(20);
-/// The shortest and the longest pause otherwise.
-const IDLE: Duration = Duration::from_millis(250);
-const LONGEST_IDLE: Duration = Duration::from_secs(2);
 /// The pause when tmux announces changes. It does not announce that a kept pane has died.
 const ANNOUNCED_IDLE: Duration = Duration::from_secs(1);
 /// A wait of no time would not look whether the thread has been told to stop.
 const SHORTEST_WAIT: Duration = Duration::from_millis(5);
-/// On a slow server, how many times as long as a reading the pause after it is.
-const EAGER_RATIO: u32 = 4;
-const IDLE_RATIO: u32 = 100;
 
 /// A stream of [`Event`]s, as [`Session::events`] follows them.
 ///
@@ -123,9 +113,9 @@ impl Session {
 impl Watcher {
     /// Keeps the readings coming until the stream ends, or until `stop`.
     fn run(mut self, stop: &UnixStream) -> Result<()> {
-        let daemon = self.subscriber.session.daemon.clone();
-        let time_limit = daemon.tmux().timeout.min(LONGEST_READING);
-        let opened = Instant::now();
+        let daemon = self.subscriber.session.daemon.detached();
+        let time_limit = daemon.limits().timeout.min(LONGEST_READING);
+        let opened = daemon.clock().now();
         while !self.subscriber.feed.is_closed() {
             if let Some(error) = self.subscriber.failure() {
                 end::confirm(&daemon, error)?;
@@ -137,11 +127,11 @@ impl Watcher {
                 None => Vec::new(),
             };
             let pause = self.until_due(self.readings.last());
-            let since = match worker::wait(stop, &fds, pause.max(SHORTEST_WAIT)) {
+            let since = match worker::wait(stop, &fds, daemon.deadline(pause.max(SHORTEST_WAIT))) {
                 Wake::Stop => break,
                 Wake::Readable => {
                     self.hear();
-                    Instant::now()
+                    daemon.clock().now()
                 }
                 // A reading that somebody else has taken meanwhile, or is taking, will do.
                 Wake::TimedOut => match self.readings.last() {
@@ -150,7 +140,8 @@ impl Watcher {
                     Some(_) => continue,
                 },
             };
-            self.readings.refresh(since, Deadline::after(time_limit));
+            self.readings
+                .refresh(since, daemon.limits().step_of(time_limit));
         }
         Ok(())
     }
@@ -158,12 +149,15 @@ impl Watcher {
     /// How long until the timer's next reading, if the one before was `last`.
     fn until_due(&self, last: Option<Timing>) -> Duration {
         let Some(last) = last else {
-            return EAGER;
+            return Pacing::BACKGROUND.pause(Duration::ZERO, Duration::ZERO);
         };
         let cost = last.ended - last.started;
         let since_change = self.subscriber.since_change();
-        let pause = next_pause(since_change, cost, self.connection.is_some());
-        pause.saturating_sub(last.ended.elapsed())
+        let pause = match self.connection {
+            Some(_) if since_change >= LIVELY => ANNOUNCED_IDLE,
+            _ => Pacing::BACKGROUND.pause(since_change, cost),
+        };
+        pause.saturating_sub(self.subscriber.session.clock().since(last.ended))
     }
 
     /// Passes on the notifications that have no typed event.
@@ -181,17 +175,6 @@ impl Watcher {
         if !open.unwrap_or(false) {
             self.connection = None;
         }
-    }
-}
-
-/// How long to wait after a reading that took `cost`.
-fn next_pause(since_change: Duration, cost: Duration, tmux_announces: bool) -> Duration {
-    if since_change < LIVELY {
-        (cost * EAGER_RATIO).max(EAGER)
-    } else if tmux_announces {
-        ANNOUNCED_IDLE
-    } else {
-        (cost * IDLE_RATIO).clamp(IDLE, LONGEST_IDLE)
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::ffi::{OsStr, OsString};
 use std::task::Poll;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::end;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
-use crate::command::Daemon;
+use crate::command::{Daemon, Operate};
 use crate::objects::expand::expand;
 use crate::objects::pane::Pane;
 use crate::objects::session::Session;
@@ -24,8 +24,9 @@ pub struct FormatWatch {
     daemon: Daemon,
     target: String,
     format: OsString,
-    /// When to ask next.
-    due: Deadline<'static>,
+    interval: Duration,
+    /// When tmux was last asked.
+    asked: Instant,
     value: Text,
     /// Whether the caller has yet to be given `value`.
     unread: bool,
@@ -127,12 +128,13 @@ impl FormatWatch {
         if interval.is_zero() {
             return Err(Error::invalid("interval", "it must be longer than zero"));
         }
-        let value = expand(daemon, &target, format, Deadline::never())?;
+        let value = daemon.operate(|daemon| expand(daemon, &target, format))?;
         Ok(Self {
             daemon: daemon.clone(),
             target,
             format: format.into(),
-            due: Deadline::after(interval),
+            interval,
+            asked: daemon.clock().now(),
             value,
             unread: true,
         })
@@ -145,17 +147,26 @@ impl FormatWatch {
     /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut). A daemon that lives
     /// on after its socket was removed gives [`Io`](Error::Io). All of them leave the watch usable.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Text>> {
-        let deadline = self.daemon.deadline(timeout);
+        let daemon = self.daemon.clone();
+        daemon.operate_waiting(timeout, |daemon, deadline| {
+            self.next_value(daemon, deadline)
+        })
+    }
+
+    fn next_value(&mut self, daemon: &Daemon, deadline: Deadline) -> Result<Option<Text>> {
         while !self.unread {
-            let is_due_in_time = self.due.remaining() <= deadline.remaining();
-            deadline.at_most(self.due.remaining()).sleep();
+            let until_due = self
+                .interval
+                .saturating_sub(daemon.clock().since(self.asked));
+            let is_due_in_time = until_due <= deadline.remaining();
+            deadline.at_most(until_due).sleep();
             if !is_due_in_time {
                 return Err(self.timed_out(deadline));
             }
-            self.due = Deadline::after(self.due.limit);
-            let value = match expand(&self.daemon, &self.target, &self.format, deadline) {
+            self.asked = daemon.clock().now();
+            let value = match expand(daemon, &self.target, &self.format) {
                 Ok(value) => value,
-                Err(error) => return end::confirm(&self.daemon, error).map(|()| None),
+                Err(error) => return end::confirm(&daemon.tidying(), error).map(|()| None),
             };
             if value != self.value {
                 self.value = value;

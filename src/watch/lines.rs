@@ -10,6 +10,7 @@ use super::plain::Plain;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
+use crate::command::Operate;
 
 /// The lines that a pane's program prints, as plain text; see [`PaneWatch::plain_lines`].
 ///

@@ -12,7 +12,7 @@ use super::tap::Tap;
 use super::worker::Worker;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
-use crate::command::Daemon;
+use crate::command::{Daemon, Operate};
 use crate::objects::pane::Pane;
 use crate::objects::quirks;
 
@@ -229,7 +229,7 @@ impl Pane {
             shared: Shared::of(self),
         };
         // Other watches may come to share the reading, so this one's cancel must not end it.
-        let shared = self.on(&self.daemon.uncancellable());
+        let shared = self.detached();
         watch
             .shared
             .join(watch.feed.clone(), &shared, options.risk_control)?;

@@ -11,7 +11,7 @@ use super::feed::{Feed, lock};
 use super::state::State;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
-use crate::command::{Daemon, Observer};
+use crate::command::{Daemon, Observer, Operate};
 use crate::objects::session::Session;
 
 /// How many unread events are kept.
@@ -36,7 +36,7 @@ struct Seen {
 
 impl Subscriber {
     pub fn since_change(&self) -> Duration {
-        lock(&self.seen).changed.elapsed()
+        self.session.clock().since(lock(&self.seen).changed)
     }
 
     pub fn failure(&self) -> Option<Error> {
@@ -60,7 +60,7 @@ impl Subscriber {
         let events = seen.state.changes(state);
         seen.state = state.clone();
         if !events.is_empty() {
-            seen.changed = Instant::now();
+            seen.changed = self.session.clock().now();
             self.feed.push(&events);
         }
     }
@@ -117,13 +117,13 @@ impl Readings {
         let state = states.into_values().next();
         let seen = Seen {
             state: state.ok_or_else(|| Error::protocol("no reading of the session"))?,
-            changed: Instant::now(),
+            changed: session.clock().now(),
             failure: None,
         };
         let subscriber = Arc::new(Subscriber {
             session: session.clone(),
             feed: Feed::new(CAPACITY, "events")?,
-            direct,
+            direct: direct.detached(),
             seen: Mutex::new(seen),
         });
         lock(&self.subscribers).push(Arc::downgrade(&subscriber));
@@ -140,7 +140,7 @@ impl Readings {
         let Some(_turn) = self.turn(since, deadline) else {
             return;
         };
-        let started = Instant::now();
+        let started = deadline.clock().now();
         let mut open = self.open_subscribers();
         // After a restart, streams of the daemon that has gone may still be open.
         while let Some(first) = open.first() {
@@ -153,7 +153,7 @@ impl Readings {
         }
         lock(&self.progress).last = Some(Timing {
             started,
-            ended: Instant::now(),
+            ended: deadline.clock().now(),
             complete: !deadline.passed(),
         });
     }
@@ -186,7 +186,7 @@ impl Readings {
 
 impl Observer for Readings {
     fn look(&self, deadline: Deadline) {
-        self.refresh(Instant::now(), deadline);
+        self.refresh(deadline.clock().now(), deadline);
     }
 }
 

@@ -8,9 +8,9 @@ use std::time::Duration;
 use super::control::{CHUNK, Connection, Line};
 use super::end;
 use super::worker::{self, Wake};
-use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::{Error, Result};
-use crate::command::{Failure, Obstacle, escape};
+use crate::base::pace::Pace;
+use crate::command::{Failure, Obstacle, Operate, escape};
 use crate::host::OutputPipe;
 use crate::host::stream::Received;
 use crate::objects::pane::Pane;
@@ -79,7 +79,7 @@ impl Tap {
         let mut silence = SILENCE;
         let mut ended = false;
         loop {
-            let wake = worker::wait(stop, &self.fds(), silence);
+            let wake = worker::wait(stop, &self.fds(), self.pane.deadline(silence));
             if wake == Wake::Stop {
                 self.close();
                 return Ok(());
@@ -161,10 +161,7 @@ impl Tap {
     }
 
     fn vitals(pane: &Pane) -> Result<Vitals> {
-        pane.daemon
-            .call()
-            .within(Deadline::after(Duration::ZERO))
-            .read(&pane.target())
+        pane.operate_waiting(Duration::ZERO, |pane, _| pane.read())
     }
 
     fn is_alive(&mut self) -> Result<bool> {
@@ -183,7 +180,7 @@ impl Tap {
         let Self { pane, source, .. } = self;
         if matches!(source, Source::Pipe(_)) {
             drop(source);
-            Pace::new(Deadline::after(RELEASE))
+            Pace::new(pane.deadline(RELEASE))
                 .until(|| !Self::vitals(&pane).is_ok_and(|vitals| vitals.piped));
         }
     }
@@ -210,8 +207,8 @@ fn pipe(pane: &Pane) -> Result<Source, Failure> {
     let at = escape::shell(pipe.dir())?;
     // With `-I` as well, tmux notices at once when the command ends.
     pane.open_pipe("-IO", OutputPipe::command(&at).as_ref())?;
-    let mut pace = Pace::new(Deadline::after(pane.daemon.tmux().timeout));
-    while !pipe.becomes_ready(Deadline::after(SILENCE))? {
+    let mut pace = Pace::new(pane.deadline(pane.limits().timeout));
+    while !pipe.becomes_ready(pane.deadline(SILENCE))? {
         if !pane.read::<Vitals>()?.piped || !pace.pause() {
             let cause = io::Error::other(format!("tmux's shell could not open a FIFO in {at}"));
             return Err(Error::io(format!("watch pane {pane}"), cause).into());

@@ -5,7 +5,6 @@ use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
 use std::panic::{self, AssertUnwindSafe};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags};
 
@@ -64,12 +63,12 @@ pub(super) enum Wake {
 }
 
 /// Waits until `stop` or one of `sources` is readable.
-pub(super) fn wait(stop: &UnixStream, sources: &[BorrowedFd<'_>], timeout: Duration) -> Wake {
+pub(super) fn wait(stop: &UnixStream, sources: &[BorrowedFd<'_>], deadline: Deadline) -> Wake {
     let mut fds = vec![PollFd::new(stop, PollFlags::IN)];
     for source in sources {
         fds.push(PollFd::from_borrowed_fd(*source, PollFlags::IN));
     }
-    let waited = stream::wait(&mut fds, Deadline::after(timeout));
+    let waited = stream::wait(&mut fds, deadline);
     let stopped = !fds[0].revents().is_empty();
     if stopped {
         Wake::Stop
@@ -83,8 +82,10 @@ pub(super) fn wait(stop: &UnixStream, sources: &[BorrowedFd<'_>], timeout: Durat
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;
+    use std::time::Duration;
 
     use super::*;
+    use crate::base::operation::Limits;
     use crate::watch::feed::Feed;
 
     #[test]
@@ -92,7 +93,7 @@ mod tests {
         let feed = Arc::new(Feed::<u8>::new(1, "bytes")?);
         let ending = feed.clone();
         let _worker = Worker::spawn(|_| panic!("on purpose"), move |end| ending.close(end))?;
-        let read = feed.take(1, Deadline::after(Duration::from_secs(30)));
+        let read = feed.take(1, Limits::new(Duration::from_secs(30)).step());
         assert!(matches!(read, Err(Error::Io { .. })), "{read:?}");
         Ok(())
     }

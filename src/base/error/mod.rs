@@ -346,6 +346,13 @@ impl Error {
         )
     }
 
+    pub(crate) fn is_unsent(&self) -> bool {
+        matches!(
+            self,
+            Self::Io { unsent: true, .. } | Self::Unreachable { unsent: true, .. }
+        )
+    }
+
     pub(crate) fn invalid(what: &'static str, reason: impl Into<String>) -> Self {
         Self::InvalidInput {
             what,

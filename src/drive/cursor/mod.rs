@@ -10,7 +10,6 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use super::grid::{Depth, Grid, SHALLOW, SHALLOW_ROWS};
-use crate::base::deadline::Deadline;
 use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::objects::pane::Pane;
@@ -56,7 +55,7 @@ impl Pane {
     /// # Errors
     /// The [usual errors](crate::Error).
     pub fn output_cursor(&self) -> Result<OutputCursor> {
-        let grid = self.grid(SHALLOW, Deadline::never())?;
+        let grid = self.grid(SHALLOW)?;
         Ok(OutputCursor {
             pane: self.clone(),
             place: Place::of(&grid),
@@ -83,16 +82,15 @@ impl OutputCursor {
     /// # Errors
     /// The [usual errors](crate::Error).
     pub fn read(&mut self) -> Result<NewOutput> {
-        let wait = Deadline::never();
-        let shallow = self.pane.grid(SHALLOW, wait)?;
-        let mut grid = self.deep_enough(&self.pane, shallow, wait)?;
-        if self.may_also_fit_above(&grid, wait)? {
-            grid = self.pane.grid(Depth::All, wait)?;
+        let shallow = self.pane.grid(SHALLOW)?;
+        let mut grid = self.deep_enough(&self.pane, shallow)?;
+        if self.may_also_fit_above(&grid)? {
+            grid = self.pane.grid(Depth::All)?;
         }
         let new = self.place.new_in(&grid);
         let lost = new.is_none();
         if lost && grid.first > 0 && !grid.scroll.alternate {
-            grid = self.pane.grid(Depth::All, wait)?;
+            grid = self.pane.grid(Depth::All)?;
         }
         let text = match new {
             Some(new) => new,
@@ -122,14 +120,14 @@ impl OutputCursor {
 
     /// Whether the place may fit in the history above `grid` as well as in it. A full history can
     /// have moved by only a few distances, so a few rows tell.
-    fn may_also_fit_above(&self, grid: &Grid, wait: Deadline) -> Result<bool> {
+    fn may_also_fit_above(&self, grid: &Grid) -> Result<bool> {
         const TRIES: usize = 3;
         let Some(rivals) = self.place.rivals_above(grid) else {
             return Ok(false);
         };
         let mut history = grid.scroll.history;
         for _ in 0..TRIES {
-            let samples = self.pane.samples(&rivals.runs, history, wait)?;
+            let samples = self.pane.samples(&rivals.runs, history)?;
             match samples.scroll.history.cmp(&history) {
                 Ordering::Equal => return Ok(rivals.may_be_in(&samples.rows)),
                 Ordering::Greater => history = samples.scroll.history,
@@ -142,12 +140,12 @@ impl OutputCursor {
 
     /// The `shallow` reading, or one through `pane` with enough history to take in the place. More
     /// may scroll by between two readings, so each asks for twice what is needed.
-    pub(super) fn deep_enough(&self, pane: &Pane, shallow: Grid, wait: Deadline) -> Result<Grid> {
+    pub(super) fn deep_enough(&self, pane: &Pane, shallow: Grid) -> Result<Grid> {
         let mut grid = shallow;
         let mut rows = SHALLOW_ROWS;
         while let Some(needed) = self.place.needs_more_than(&grid) {
             rows = needed.max(rows).saturating_mul(2).min(i32::MAX as u32);
-            grid = pane.grid(Depth::Rows(rows), wait)?;
+            grid = pane.grid(Depth::Rows(rows))?;
         }
         Ok(grid)
     }

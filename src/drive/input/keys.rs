@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use super::Line;
 use super::mixed::{Input, Stroke};
-use crate::base::deadline::Pace;
 use crate::base::error::{Error, Result};
 use crate::base::key::{Encoding, Key};
+use crate::base::pace::Pace;
 use crate::base::release::Since;
 use crate::base::text::Text;
 use crate::command::format::{plain, variable};
-use crate::command::{Command, Failure, Guard, Obstacle, refuse_if};
+use crate::command::{Command, Failure, Guard, Obstacle, Operate, refuse_if};
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
 

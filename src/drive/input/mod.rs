@@ -18,7 +18,7 @@ use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
 use crate::command::format::any_flag;
-use crate::command::{Call, Command, Failure, Guard, Obstacle, refuse_if, unique};
+use crate::command::{Call, Command, Failure, Guard, Obstacle, Operate, refuse_if, unique};
 use crate::host::Terminal;
 use crate::objects::pane::Pane;
 use crate::objects::spawn::held::IS_HELD;

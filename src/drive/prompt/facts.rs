@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 
 use super::shell::Family;
-use crate::base::deadline::Deadline;
 use crate::base::error::Result;
 use crate::base::text::{self, Text};
 use crate::drive::run::ledger::Ledger;
@@ -93,12 +92,11 @@ fn is_in_a_run(host: &Host, leader: &Leader, ledger: &Ledger) -> Result<bool> {
 }
 
 impl Facts {
-    pub fn gather(pane: &Pane, recognizer: &mut Recognizer, wait: Deadline) -> Result<Self> {
+    pub fn gather(pane: &Pane, recognizer: &mut Recognizer) -> Result<Self> {
         let capture = pane.command("capture-pane").arg("-p");
         let rows = pane
             .daemon
             .call()
-            .within(wait)
             .show::<Report>(&pane.target())
             .then(capture)
             .rows()?;

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use super::facts::{Facts, Recognizer, View};
 use super::judge::{Hindrance, Past, STARTING, State, judge, judge_vouched};
 use super::{Fingerprint, Patience, Prompt, Sighting, Trust, known_prompts};
-use crate::base::deadline::{Deadline, Pace};
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 use crate::drive::run::ledger::Ledger;
 use crate::drive::wait::Seen;
 use crate::objects::pane::{Pane, capture};
@@ -99,7 +100,7 @@ impl<'a> Lookout<'a> {
     }
 
     fn look_once(&mut self) -> Result<Seen> {
-        let facts = Facts::gather(self.pane, &mut self.recognizer, self.deadline)?;
+        let facts = Facts::gather(self.pane, &mut self.recognizer)?;
         if facts.view.report.in_mode && !facts.view.report.dead {
             return Err(self.pane.busy_in_mode());
         }

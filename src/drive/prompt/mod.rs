@@ -17,6 +17,7 @@ use super::run::ledger::Ledger;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
+use crate::command::Operate;
 use crate::command::format::{Format, plain, variable};
 use crate::objects::pane::Pane;
 pub(super) use fingerprint::Fingerprint;
@@ -138,9 +139,10 @@ impl Pane {
     /// As [`wait_for_text`](Self::wait_for_text), and [`PaneBusy`](crate::Error::PaneBusy) at once
     /// if the pane is in copy mode or another mode, where keys would not reach the shell.
     pub fn wait_for_shell(&self, timeout: Duration) -> Result<()> {
-        let deadline = self.daemon.deadline(timeout);
-        self.sight(deadline, Patience::Full, Trust::Proof, &|_| false)
-            .map(drop)
+        self.operate_waiting(timeout, |pane, deadline| {
+            pane.sight(deadline, Patience::Full, Trust::Proof, &|_| false)
+                .map(drop)
+        })
     }
 
     /// Waits until two looks in a row show the same prompt, or one shows a ledger that `is_due`.

@@ -14,9 +14,10 @@ use super::marker::{Markers, is_first_marker};
 use super::script::Script;
 use super::transcript::Transcript;
 use super::typed;
-use crate::base::deadline::{Deadline, Pace};
 use crate::base::error::Result;
+use crate::base::pace::Pace;
 use crate::base::text;
+use crate::command::Operate;
 use crate::drive::prompt::{Fingerprint, Prompt, Trust, is_a_bare_prompt};
 use crate::host::Step;
 use crate::objects::pane::capture::tidy;
@@ -109,13 +110,7 @@ impl Lines {
 
 impl Job {
     /// Finds out what it can of a job that has no status. A staged one has left its script.
-    pub(super) fn fate(
-        &self,
-        live: &Live,
-        seen: &Transcript,
-        split: bool,
-        wait: Deadline,
-    ) -> Result<Fate> {
+    pub(super) fn fate(&self, live: &Live, seen: &Transcript, split: bool) -> Result<Fate> {
         let watched = self.memory.is_watched();
         let settled = |lines: &Lines, prompts: &[Fingerprint]| match lines.sequel(prompts, watched)
         {
@@ -142,7 +137,7 @@ impl Job {
         let Some(prompt) = self.pane.prompt_now(trust)? else {
             return Ok(Fate::Open);
         };
-        let seen = self.transcript(live, wait)?;
+        let seen = self.transcript(live)?;
         let has_moved_on = seen.ledger != prompt.ledger
             || prompt.ledger.find(self.id).and_then(|entry| entry.live()) != Some(live);
         if has_moved_on || self.answer(live, &seen)?.is_some() {
@@ -167,7 +162,7 @@ impl Job {
                 false => Fate::Lost,
             });
         }
-        Ok(match self.ask(live, &prompt, count, saw_ctrl_c, wait)? {
+        Ok(match self.ask(live, &prompt, count, saw_ctrl_c)? {
             Some(status) => lines.ended(status, count, live, split),
             None => Fate::Open,
         })
@@ -204,7 +199,6 @@ impl Job {
         prompt: &Prompt,
         count: usize,
         saw_ctrl_c: bool,
-        wait: Deadline,
     ) -> Result<Option<i32>> {
         // The job may have replaced its shell with one of another dialect.
         let line = if live.typed {
@@ -225,7 +219,7 @@ impl Job {
         }
         let mut pace = Pace::new(self.pane.daemon.deadline(ANSWER));
         while pace.pause() {
-            let seen = Transcript::glance(&self.pane, self.id, wait)?;
+            let seen = Transcript::glance(&self.pane, self.id)?;
             if let Some(status) = self.answer(live, &seen)? {
                 return Ok(Some(status));
             }

@@ -8,9 +8,11 @@ use super::cut_short::Fate;
 use super::job::{Job, not_found};
 use super::ledger::{Ended, Interest, Ledger, Live, State};
 use super::transcript::Transcript;
-use crate::base::deadline::{Deadline, Pace};
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Kind, Result};
+use crate::base::pace::Pace;
 use crate::base::text::Text;
+use crate::command::Operate;
 use crate::host::{Attendance, Progress, Step};
 
 /// How often tmux is asked whether the pane still lives, while a stage shows that its job runs.
@@ -146,7 +148,7 @@ impl Job {
             }
             if is_last {
                 let what = format!("the command in pane {} to end", self.pane);
-                return Err(deadline.missed(what, self.so_far(deadline)?));
+                return Err(deadline.missed(what, self.so_far()?));
             }
             pace.pause_with(|due| match &attendance {
                 Some(attendance) if hint == Hint::Running => attendance.rest(due),
@@ -176,11 +178,11 @@ impl Job {
     fn look(&self, collect: Collect, wait: Deadline) -> Result<Option<RunOutput>> {
         // The stage is read first. Whoever removes it has put the status in the ledger by then.
         let progress = self.progress()?;
-        let seen = Transcript::glance(&self.pane, self.id, wait)?;
+        let seen = Transcript::glance(&self.pane, self.id)?;
         let live = match seen.ledger.find(self.id).map(|entry| entry.state.clone()) {
             Some(State::Live(live)) => live,
             Some(State::Ended(ended)) => {
-                let seen = seen.deepen(&self.pane, ended.history, wait)?;
+                let seen = seen.deepen(&self.pane, ended.history)?;
                 self.record(seen.ledger.clone(), Some(ended), collect);
                 return Ok(Some(seen.output(ended)));
             }
@@ -193,7 +195,7 @@ impl Job {
             return Ok(None);
         }
 
-        let mut seen = seen.deepen(&self.pane, live.history, wait)?;
+        let mut seen = seen.deepen(&self.pane, live.history)?;
         let status = match step {
             Step::Ended(status) => Some(status),
             _ => seen.status(),
@@ -213,9 +215,7 @@ impl Job {
                 Fate::Ended(ended, seen.output(ended))
             }
             None if !lives => return Err(self.pane.dead(seen.so_far())),
-            None if live.typed || step == Step::Abandoned => {
-                self.fate(&live, &seen, split, wait)?
-            }
+            None if live.typed || step == Step::Abandoned => self.fate(&live, &seen, split)?,
             None => Fate::Lost,
         };
         match fate {
@@ -242,7 +242,7 @@ impl Job {
     ) -> Result<Transcript> {
         let mut pace = Pace::new(self.pane.daemon.deadline(left));
         while !seen.has_end() && pace.pause() {
-            seen = self.transcript(live, wait)?;
+            seen = self.transcript(live)?;
         }
         if !seen.has_end() && wait.is_cancelled() {
             return Err(Error::Cancelled);
@@ -250,16 +250,16 @@ impl Job {
         Ok(seen)
     }
 
-    pub(super) fn transcript(&self, live: &Live, wait: Deadline) -> Result<Transcript> {
-        Transcript::glance(&self.pane, self.id, wait)?.deepen(&self.pane, live.history, wait)
+    pub(super) fn transcript(&self, live: &Live) -> Result<Transcript> {
+        Transcript::glance(&self.pane, self.id)?.deepen(&self.pane, live.history)
     }
 
     /// The output of a job that has not ended.
-    pub(super) fn so_far(&self, wait: Deadline) -> Result<Text> {
+    pub(super) fn so_far(&self) -> Result<Text> {
         let Some(live) = &self.live else {
             return Ok(Text::default());
         };
-        let seen = self.transcript(live, wait);
+        let seen = self.transcript(live);
         Ok(seen.map_err(|error| self.closed(error))?.so_far())
     }
 

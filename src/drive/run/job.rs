@@ -10,11 +10,11 @@ use super::RunOutput;
 use super::follow::{Collect, Memory};
 use super::ledger::{Entry, Interest, Ledger, Live, State};
 use super::transcript::Transcript;
-use crate::base::deadline::Pace;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::id::PaneId;
+use crate::base::pace::Pace;
 use crate::base::text::Text;
-use crate::command::Daemon;
+use crate::command::{Daemon, Operate, operate_through};
 use crate::host::Step;
 use crate::objects::pane::Pane;
 use crate::objects::token::{Resumable, Saved, Token};
@@ -57,14 +57,6 @@ impl Job {
         }
     }
 
-    /// The same job, reached through another handle to its pane.
-    pub(in crate::drive) fn through(&self, pane: Pane) -> Self {
-        Self {
-            pane,
-            ..self.clone()
-        }
-    }
-
     /// Returns the pane that it was started in.
     #[must_use]
     pub fn pane(&self) -> &Pane {
@@ -89,10 +81,10 @@ impl Job {
     /// As [`try_wait`](Self::try_wait). [`WaitTimedOut`](Error::WaitTimedOut) holds the output so
     /// far; the job goes on, and can be waited for again.
     pub fn wait(&self, timeout: Duration) -> Result<RunOutput> {
-        let daemon = &self.pane.daemon;
-        let attend = |live: &Live| daemon.host().attend(&live.stage);
-        let attendance = self.live.as_ref().and_then(attend);
-        self.follow(attendance, Collect::Keep, daemon.deadline(timeout))
+        self.operate_waiting(timeout, |job, deadline| {
+            let attend = |live: &Live| job.pane.daemon.host().attend(&live.stage);
+            job.follow(job.live.as_ref().and_then(attend), Collect::Keep, deadline)
+        })
     }
 
     /// Returns what the job has printed so far, or all of it if it has ended.
@@ -112,7 +104,7 @@ impl Job {
     pub fn output(&self) -> Result<Text> {
         match self.try_wait()? {
             Some(ran) => Ok(ran.output),
-            None => self.so_far(self.pane.daemon.deadline(Duration::MAX)),
+            None => self.so_far(),
         }
     }
 
@@ -134,11 +126,11 @@ impl Job {
     /// the job is a shell, and a later job is running in that.
     pub fn interrupt(&self) -> Result<()> {
         let daemon = &self.pane.daemon;
-        let deadline = daemon.deadline(daemon.tmux().timeout);
+        let deadline = daemon.deadline(daemon.limits().timeout);
         drop(self.pane.harmful()?);
         self.let_it_start();
         loop {
-            let ledger = Transcript::glance(&self.pane, self.id, deadline)
+            let ledger = Transcript::glance(&self.pane, self.id)
                 .map_err(|error| self.closed(error))?
                 .ledger;
             if self.try_wait()?.is_some() {
@@ -258,6 +250,8 @@ impl Pane {
         Ok(None)
     }
 }
+
+operate_through!(Job, pane);
 
 impl Resumable for Job {}
 

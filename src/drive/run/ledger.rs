@@ -12,7 +12,7 @@ use crate::base::error::Result;
 use crate::base::random::random;
 use crate::base::text::Text;
 use crate::command::format::{Format, plain, variable};
-use crate::command::{Call, Failure, Guard, Obstacle, refuse_if};
+use crate::command::{Call, Failure, Guard, Obstacle, Operate, refuse_if};
 use crate::drive::prompt::Fingerprint;
 use crate::host::{Host, tools};
 use crate::objects::pane::Pane;
@@ -203,7 +203,7 @@ impl Ledger {
     /// Changes the pane's ledger, which was this one when it was last read, and returns the new
     /// one. If another caller has got in between, `change` is made to what that one left.
     pub(super) fn update(mut self, pane: &Pane, change: impl Fn(&mut Vec<Entry>)) -> Result<Self> {
-        let deadline = pane.daemon.deadline(pane.daemon.tmux().timeout);
+        let deadline = pane.daemon.deadline(pane.daemon.limits().timeout);
         loop {
             let next = self.changed(&change);
             if next.entries == self.entries {

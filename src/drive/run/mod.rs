@@ -32,6 +32,7 @@ use bstr::ByteSlice;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
+use crate::command::Operate;
 use crate::drive::prompt::Trust;
 use crate::objects::pane::Pane;
 use follow::Collect;
@@ -168,7 +169,12 @@ impl Pane {
     /// returns it. [`Io`](Error::Io) names a program that tmux's machine lacks.
     pub fn run(&self, command: impl Into<Run>) -> Result<RunOutput> {
         let run = command.into();
-        let deadline = self.deadline_of(&run);
+        self.operate_waiting(self.timeout_of(&run), |pane, deadline| {
+            pane.run_by(run, deadline)
+        })
+    }
+
+    fn run_by(&self, run: Run, deadline: Deadline) -> Result<RunOutput> {
         self.launch(run, Interest::Caller, deadline)
             .and_then(|Started { job, attendance }| {
                 job.follow(attendance, Collect::Finally, deadline)
@@ -196,14 +202,14 @@ impl Pane {
     /// As [`run`](Self::run).
     pub fn start(&self, command: impl Into<Run>) -> Result<Job> {
         let run = command.into();
-        let deadline = self.deadline_of(&run);
-        self.daemon.host().sweep_stages();
-        Ok(self.launch(run, Interest::Anyone, deadline)?.job)
+        self.operate_waiting(self.timeout_of(&run), |pane, deadline| {
+            pane.daemon.host().sweep_stages();
+            Ok(pane.launch(run, Interest::Anyone, deadline)?.job)
+        })
     }
 
-    fn deadline_of(&self, run: &Run) -> Deadline<'_> {
-        let limit = run.timeout.unwrap_or(self.daemon.tmux().timeout);
-        self.daemon.deadline(limit)
+    fn timeout_of(&self, run: &Run) -> Duration {
+        run.timeout.unwrap_or(self.limits().timeout)
     }
 
     fn launch(&self, run: Run, interest: Interest, deadline: Deadline) -> Result<Started> {

@@ -6,8 +6,9 @@ use super::ledger::{Entry, Interest};
 use super::script::Script;
 use super::transcript::Transcript;
 use super::turn::{Started, Turn};
-use crate::base::deadline::{Deadline, Pace};
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 use crate::base::text::Text;
 use crate::drive::prompt::{Dialect, Prompt, STARTING, Trust};
 use crate::host::{Progress, Stage, Step};
@@ -154,7 +155,7 @@ impl Handover<'_> {
     /// Until tmux has read the first marker, what the pane shows would pass for the job's output.
     fn wait_for_first_marker(&self, id: u64) -> Result<()> {
         let mut pace = Pace::new(self.deadline.at_most(FIRST_MARKER));
-        while !Transcript::glance(self.pane, id, self.deadline)?.has_start && pace.pause() {}
+        while !Transcript::glance(self.pane, id)?.has_start && pace.pause() {}
         Ok(())
     }
 }

@@ -5,7 +5,6 @@ use bstr::ByteSlice;
 use super::RunOutput;
 use super::ledger::{Ended, Ledger};
 use super::marker::Markers;
-use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::{self, Text};
 use crate::drive::grid::{Depth, SHALLOW, Scroll};
@@ -38,29 +37,29 @@ pub(super) struct Transcript {
 
 impl Transcript {
     /// Reads the screen and the newest history.
-    pub fn glance(pane: &Pane, id: u64, wait: Deadline) -> Result<Self> {
-        Self::to_depth(pane, id, SHALLOW, wait)
+    pub fn glance(pane: &Pane, id: u64) -> Result<Self> {
+        Self::to_depth(pane, id, SHALLOW)
     }
 
     /// Reads as far back as the job goes. The pane had `history` rows when that started.
-    pub fn deepen(self, pane: &Pane, history: u32, wait: Deadline) -> Result<Self> {
+    pub fn deepen(self, pane: &Pane, history: u32) -> Result<Self> {
         let id = self.markers.id;
         let mut read = self;
         if !read.has_start && !SHALLOW.covers(read.scroll.history) {
-            read = Self::to_depth(pane, id, Depth::All, wait)?;
+            read = Self::to_depth(pane, id, Depth::All)?;
         }
         // If the marker was erased and not trimmed away, the older history is not this command's.
         if !read.has_start
             && !read.scroll.may_have_trimmed()
             && let Some(grown) = read.scroll.history.checked_sub(history)
         {
-            read = Self::to_depth(pane, id, Depth::Rows(grown), wait)?;
+            read = Self::to_depth(pane, id, Depth::Rows(grown))?;
         }
         Ok(read)
     }
 
-    fn to_depth(pane: &Pane, id: u64, depth: Depth, wait: Deadline) -> Result<Self> {
-        let call = pane.daemon.call().within(wait);
+    fn to_depth(pane: &Pane, id: u64, depth: Depth) -> Result<Self> {
+        let call = pane.daemon.call();
         let rows = call
             .show::<Standing>(&pane.target())
             .then(pane.capturing(depth).arg("-J"))

@@ -8,9 +8,11 @@ use std::time::Duration;
 
 use super::job::Job;
 use super::ledger::{Entry, Interest, Ledger, Live, State};
-use crate::base::deadline::{Deadline, Pace};
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 use crate::base::random::random;
+use crate::command::Operate;
 use crate::drive::prompt::{Dialect, Fingerprint, Patience, Prompt, Sighting, Trust};
 use crate::host::{Attendance, Host, Stage, Step};
 use crate::objects::pane::Pane;
@@ -310,11 +312,9 @@ impl Drop for Turn<'_> {
         if !self.entered {
             return;
         }
-        let daemon = self.pane.daemon.tidying();
-        let hurried = daemon
-            .tmux()
-            .with(|tmux| tmux.timeout = tmux.timeout.min(LEAVING));
-        let pane = self.pane.on(&daemon.through(hurried));
+        let mut limits = self.pane.limits().tidying();
+        limits.timeout = limits.timeout.min(LEAVING);
+        let pane = self.pane.under(limits);
         let leave = |entries: &mut Vec<Entry>| entries.retain(|entry| entry.id != self.id);
         // If this fails, the next caller finds the stage gone and drops the entry.
         let _ = Ledger::read(&pane).and_then(|ledger| ledger.update(&pane, leave));

@@ -14,8 +14,8 @@ use super::marker::Markers;
 use super::script::{LEAD, last_status};
 use super::transcript::Transcript;
 use super::turn::{Started, Turn};
-use crate::base::deadline::Pace;
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 use crate::drive::prompt::Dialect;
 
 /// How long a shell may take to answer the probe.
@@ -75,7 +75,7 @@ fn probe(turn: &mut Turn) -> Result<Answerer> {
     }
     let mut pace = Pace::new(turn.deadline.at_most(ANSWER));
     loop {
-        let seen = Transcript::glance(turn.pane, turn.id, turn.deadline)?;
+        let seen = Transcript::glance(turn.pane, turn.id)?;
         let answer = seen.text.split_once_str(&format!("[?{name}:"));
         match answer.and_then(|(_, rest)| rest.split_once_str("]")) {
             Some((b"z", _)) => return Ok(Answerer::Zsh),
@@ -103,8 +103,7 @@ pub(super) fn is_pending(id: u64, text: &[u8]) -> bool {
 fn wait_for_start(started: &Started, entry: &Entry, mut pace: Pace) -> Result<()> {
     let job = &started.job;
     loop {
-        let seen = Transcript::glance(&job.pane, entry.id, pace.deadline)
-            .map_err(|error| job.closed(error))?;
+        let seen = Transcript::glance(&job.pane, entry.id).map_err(|error| job.closed(error))?;
         let has_started = seen.has_start || seen.has_end() || !is_pending(entry.id, &seen.text);
         if has_started || seen.first.is_none() {
             return Ok(());

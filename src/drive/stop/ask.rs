@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::survey::Survey;
 use super::tree::{Tree, is_wrapper, program};
-use crate::base::deadline::Pace;
 use crate::base::error::Result;
+use crate::base::pace::Pace;
+use crate::command::Operate;
 use crate::host::{Entry, Identity, Recipient, Signal};
 
 /// The longest time between two looks. A process is followed only once a look has found it.

@@ -8,9 +8,11 @@ use std::time::Duration;
 
 use super::survey::Survey;
 use super::tree::is_wrapper;
-use crate::base::deadline::{Deadline, Pace};
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 use crate::base::text::Text;
+use crate::command::Operate;
 use crate::host::{Delivery, Entry, Identity, Recipient, Signal, State};
 
 /// How long killed processes get to go.

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use super::survey::Survey;
 use super::tree::{Tree, is_wrapper};
-use crate::base::deadline::Pace;
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 use crate::base::text::Text;
+use crate::command::Operate;
 use crate::host::{Delivery, Recipient, Signal};
 use crate::objects::pane::Pane;
 use crate::objects::spawn::held;

@@ -4,9 +4,9 @@ use std::io;
 use std::time::{Duration, SystemTime};
 
 use super::tree::Tree;
-use crate::base::deadline::Pace;
 use crate::base::error::{Error, Result};
-use crate::command::Call;
+use crate::base::pace::Pace;
+use crate::command::{Call, Operate};
 use crate::host::{Census, Delivery, Entry, Recipient, Signal, State, Subject};
 use crate::objects::pane::Pane;
 use crate::record::declare::row;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::survey::Survey;
 use super::{ask, force, keep};
 use crate::base::error::{Error, Result};
+use crate::command::Operate;
 use crate::drive::Exit;
 use crate::objects::pane::Pane;
 use crate::objects::spawn::held;
@@ -49,7 +50,7 @@ impl Pane {
         survey.refuse_caller(&survey.tree.living)?;
 
         let ended = end(&mut survey, grace);
-        let restored = keep::restore(&self.on(&self.daemon.tidying()));
+        let restored = keep::restore(&self.tidying());
         let exit = ended?;
         match restored {
             Err(error) if !error.is_gone() => Err(error),

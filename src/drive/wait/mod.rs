@@ -12,9 +12,11 @@ use bstr::ByteSlice;
 
 use super::cursor::OutputCursor;
 use super::grid::{Look, SCREEN_ONLY};
-use crate::base::deadline::{Deadline, Pace};
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 use crate::base::text::Text;
+use crate::command::Operate;
 use crate::objects::pane::Pane;
 use crate::objects::pane::capture::tidy;
 #[cfg(feature = "regex")]
@@ -202,17 +204,18 @@ impl Pane {
     /// As [`wait_for_text`](Self::wait_for_text), and [`InvalidInput`](Error::InvalidInput) for
     /// another pane's cursor.
     pub fn wait_for(&self, wait: Wait, timeout: Duration) -> Result<Found> {
-        let deadline = self.daemon.deadline(timeout);
-        let mut search = Search::new(self, wait)?;
-        let mut pace = Pace::new(deadline);
-        loop {
-            if let Some(found) = search.step(self, None, deadline)? {
-                return Ok(found);
+        self.operate_waiting(timeout, |pane, deadline| {
+            let mut search = Search::new(pane, wait)?;
+            let mut pace = Pace::new(deadline);
+            loop {
+                if let Some(found) = search.step(pane, None)? {
+                    return Ok(found);
+                }
+                if !pace.pause() {
+                    return Err(pane.timed_out(&search.describe(), deadline));
+                }
             }
-            if !pace.pause() {
-                return Err(self.timed_out(&search.describe(), deadline));
-            }
-        }
+        })
     }
 
     /// Waits until `condition` holds for the screen, with wrapped rows joined.
@@ -235,14 +238,15 @@ impl Pane {
         mut condition: impl FnMut(&Text) -> bool,
         timeout: Duration,
     ) -> Result<Found> {
-        let deadline = self.daemon.deadline(timeout);
-        self.poll("a condition", Pace::new(deadline), || {
-            let look = self.look(SCREEN_ONLY, deadline)?;
-            let text = tidy(&look.text).into();
-            Ok(Seen {
-                holds: condition(&text),
-                text,
-                dead: look.scroll.dead,
+        self.operate_waiting(timeout, |pane, deadline| {
+            pane.poll("a condition", Pace::new(deadline), || {
+                let look = pane.look(SCREEN_ONLY)?;
+                let text = tidy(&look.text).into();
+                Ok(Seen {
+                    holds: condition(&text),
+                    text,
+                    dead: look.scroll.dead,
+                })
             })
         })
     }
@@ -264,22 +268,23 @@ impl Pane {
     /// # Errors
     /// As [`wait_for_text`](Self::wait_for_text).
     pub fn wait_for_quiet(&self, quiet: Duration, timeout: Duration) -> Result<Found> {
-        let deadline = self.daemon.deadline(timeout);
-        let pace = Pace::new(deadline).at_most(quiet / 4);
-        let mut stillness = Stillness {
-            look: None,
-            since: Instant::now(),
-        };
-        self.poll(&format!("{quiet:?} of quiet"), pace, || {
-            let asked = Instant::now();
-            let look = self.look(SCREEN_ONLY, deadline)?;
-            let text = tidy(&look.text).into();
-            let dead = look.scroll.dead;
-            let still_for = stillness.after(look, asked);
-            Ok(Seen {
-                holds: !dead && still_for >= quiet,
-                text,
-                dead,
+        self.operate_waiting(timeout, |pane, deadline| {
+            let pace = Pace::new(deadline).at_most(quiet / 4);
+            let mut stillness = Stillness {
+                look: None,
+                since: pane.clock().now(),
+            };
+            pane.poll(&format!("{quiet:?} of quiet"), pace, || {
+                let asked = pane.clock().now();
+                let look = pane.look(SCREEN_ONLY)?;
+                let text = tidy(&look.text).into();
+                let dead = look.scroll.dead;
+                let still_for = stillness.after(look, asked, pane.clock().now());
+                Ok(Seen {
+                    holds: !dead && still_for >= quiet,
+                    text,
+                    dead,
+                })
             })
         })
     }
@@ -304,7 +309,7 @@ impl Pane {
 
     pub(super) fn timed_out(&self, what: &str, wait: Deadline) -> Error {
         let screen = self
-            .look(SCREEN_ONLY, wait)
+            .look(SCREEN_ONLY)
             .map(|look| tidy(&look.text))
             .unwrap_or_default();
         wait.missed(format!("{what} in pane {self}"), screen.into())
@@ -319,10 +324,10 @@ struct Stillness {
 
 impl Stillness {
     /// How long the pane had surely been still when `look` was `asked` for.
-    fn after(&mut self, look: Look, asked: Instant) -> Duration {
+    fn after(&mut self, look: Look, asked: Instant, now: Instant) -> Duration {
         if self.look.as_ref() != Some(&look) {
             self.look = Some(look);
-            self.since = Instant::now();
+            self.since = now;
         }
         asked.saturating_duration_since(self.since)
     }

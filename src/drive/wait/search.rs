@@ -4,7 +4,6 @@ use bstr::ByteSlice;
 
 use super::needle::{Match, Needle};
 use super::{Found, Progress, Seen, Since, Wait};
-use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::{release, text};
 use crate::drive::cursor::OutputCursor;
@@ -89,13 +88,8 @@ impl Search {
 
     /// Looks once. `shallow` saves asking tmux, unless more history is needed. `None` means that
     /// the wait goes on. A step that tmux did not answer can be taken again.
-    pub fn step(
-        &mut self,
-        pane: &Pane,
-        shallow: Option<Captures>,
-        wait: Deadline,
-    ) -> Result<Option<Found>> {
-        let reading = self.read(pane, shallow, wait);
+    pub fn step(&mut self, pane: &Pane, shallow: Option<Captures>) -> Result<Option<Found>> {
+        let reading = self.read(pane, shallow);
         let matched = reading.as_ref().ok().and_then(|read| self.first_in(read));
         let seen = reading.map(|reading| Seen {
             text: reading.text.into(),
@@ -108,22 +102,22 @@ impl Search {
             .map(|(found, matched)| found.with(matched)))
     }
 
-    fn read(&mut self, pane: &Pane, shallow: Option<Captures>, wait: Deadline) -> Result<Reading> {
+    fn read(&mut self, pane: &Pane, shallow: Option<Captures>) -> Result<Reading> {
         let Some(cursor) = &mut self.cursor else {
             let look = match shallow {
                 Some(captures) => captures.into_look()?,
-                None => pane.look(self.depth(), wait)?,
+                None => pane.look(self.depth())?,
             };
             if self.on_screen {
                 return Ok(Reading::of(&look, Depth::All));
             }
-            return self.unseen(pane, look, wait);
+            return self.unseen(pane, look);
         };
         let grid = match shallow {
             Some(captures) => captures.into_grid()?,
-            None => pane.grid(SHALLOW, wait)?,
+            None => pane.grid(SHALLOW)?,
         };
-        let grid = cursor.deep_enough(pane, grid, wait)?;
+        let grid = cursor.deep_enough(pane, grid)?;
         let fresh = cursor.fresh_in(&grid);
         Ok(Reading {
             text: if self.on_screen {
@@ -156,14 +150,14 @@ impl Search {
 
     /// The text of the shallow `look`, if the needle is in it. Otherwise, text that takes in
     /// everything printed since the last look, which at first is all the history.
-    fn unseen(&mut self, pane: &Pane, look: Look, wait: Deadline) -> Result<Reading> {
+    fn unseen(&mut self, pane: &Pane, look: Look) -> Result<Reading> {
         let last = self.last.as_ref();
         let mut reading = Reading::of(&look, SHALLOW);
         let is_enough = !reading.is_cut
             || last.is_some_and(|last| scrolled_little(last, &look))
             || self.find(whole_lines(&reading.text)).is_some();
         if !is_enough {
-            reading = look_back(pane, last, &look, wait)?;
+            reading = look_back(pane, last, &look)?;
         }
         self.last = Some(look);
         Ok(reading)
@@ -188,18 +182,18 @@ fn still_shown(fresh: &[u8], screen: &[u8]) -> Vec<u8> {
 }
 
 /// A reading that takes in all that was printed since `before`, where `now` is too shallow.
-fn look_back(pane: &Pane, before: Option<&Look>, now: &Look, wait: Deadline) -> Result<Reading> {
+fn look_back(pane: &Pane, before: Option<&Look>, now: &Look) -> Result<Reading> {
     if let Some(before) = before
         && let Some(grown) = rows_scrolled(before, now)
     {
         // More may scroll by meanwhile, so this asks for twice what is needed.
         let rows = grown.saturating_add(SHALLOW_ROWS).saturating_mul(2);
-        let look = pane.look(Depth::Rows(rows), wait)?;
+        let look = pane.look(Depth::Rows(rows))?;
         if rows_scrolled(before, &look).is_some_and(|grown| grown + SHALLOW_ROWS <= rows) {
             return Ok(Reading::of(&look, Depth::Rows(rows)));
         }
     }
-    Ok(Reading::of(&pane.look(Depth::All, wait)?, Depth::All))
+    Ok(Reading::of(&pane.look(Depth::All)?, Depth::All))
 }
 
 /// The text of a shallow look without its first line, which may have started further up.

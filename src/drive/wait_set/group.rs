@@ -9,12 +9,8 @@ use super::member::{Bounds, FIRST_TRY, Member, Share, Turn};
 use super::survey::{Questions, Survey};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pacing;
 use crate::objects::pane::Pane;
-
-/// While nothing stirs, each pause is this many times as long as the look before it.
-const IDLE_RATIO: u32 = 60;
-const SHORTEST_IDLE: Duration = Duration::from_millis(25);
-const LONGEST_IDLE: Duration = Duration::from_secs(1);
 
 pub(super) struct Group<K> {
     members: Vec<Member<K>>,
@@ -99,8 +95,7 @@ impl<K> Group<K> {
             // The other servers get their turns meanwhile.
             Some(last) if last.stalled => last.ended + (last.ended - last.began).min(FIRST_TRY),
             Some(last) if last.began > stirred => {
-                let idle = (self.cost * IDLE_RATIO).clamp(SHORTEST_IDLE, LONGEST_IDLE);
-                last.ended + (last.ended - stirred).min(idle)
+                last.ended + Pacing::MANY.pause(last.ended - stirred, self.cost)
             }
             _ => stirred,
         }
@@ -223,7 +218,7 @@ impl<K> Look<'_, K> {
         };
         let began = Instant::now();
         let limit = member.limit(self.first_try);
-        let reach = |pane: &Pane| pane.on(&self.bounds.apply(&pane.daemon, limit));
+        let reach = |pane: &Pane| self.bounds.apply(pane, limit);
         match member.take_turn(survey, share, reach) {
             Ok(Turn::Ended(done)) => self.ended.push_back((member.key, Ok(done))),
             Ok(Turn::PutOff) => self.waiting.push_back(member),

@@ -7,9 +7,9 @@ use super::Done;
 use super::freshness::Freshness;
 use super::survey::{Listed, Questions, Survey};
 use crate::base::cancel::Cancel;
-use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
-use crate::command::Daemon;
+use crate::base::operation::Limits;
+use crate::command::Operate;
 use crate::drive::exit::ExitWait;
 use crate::drive::grid::Captures;
 use crate::drive::run::Job;
@@ -21,19 +21,17 @@ pub(super) const FIRST_TRY: Duration = Duration::from_secs(1);
 
 /// What ends every call to tmux during one look.
 pub(super) struct Bounds {
-    /// The cancels of all members of the set, so that none has to wait for another's server.
-    pub cancels: Vec<Cancel>,
-    /// The end of the call to `next`.
-    pub deadline: Deadline<'static>,
+    /// Those of the call to `next`, with the cancels of all members of the set, so that none has to
+    /// wait for another's server.
+    pub limits: Limits,
 }
 
 impl Bounds {
-    /// `daemon`, with calls that keep within these bounds and take at most `limit`.
-    pub fn apply(&self, daemon: &Daemon, limit: Duration) -> Daemon {
-        daemon.through(daemon.tmux().with(|tmux| {
-            tmux.timeout = limit.min(self.deadline.remaining().saturating_add(FIRST_TRY));
-            tmux.cancels.clone_from(&self.cancels);
-        }))
+    /// `handle`, with calls that keep within these bounds and take at most `limit`.
+    pub fn apply<H: Operate>(&self, handle: &H, limit: Duration) -> H {
+        let mut limits = self.limits.clone();
+        limits.timeout = limit;
+        handle.under(limits)
     }
 }
 
@@ -89,11 +87,11 @@ impl<K> Member<K> {
     }
 
     pub fn cancels(&self) -> &[Cancel] {
-        &self.pane.daemon.tmux().cancels
+        &self.pane.limits().cancels
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.pane.daemon.tmux().is_cancelled()
+        self.pane.limits().is_cancelled()
     }
 
     /// How long its next call may take, if one at the `first` try would. Each try takes as long as
@@ -112,7 +110,7 @@ impl<K> Member<K> {
     }
 
     fn timeout(&self) -> Duration {
-        self.pane.daemon.tmux().timeout
+        self.pane.daemon.limits().timeout
     }
 
     /// Asks the host whether it may be about to end. That only brings a look forward. A sign that
@@ -156,13 +154,12 @@ impl<K> Member<K> {
     ) -> Result<Turn> {
         let listed = survey.listed(&self.pane);
         self.note(listed);
-        let never = Deadline::never();
         let done = match &mut self.awaited {
             Awaited::Exit(wait) => {
                 let pane = reach(&self.pane);
-                let mut exit = wait.step(&pane, listed.map(|row| row.ending.clone()), never)?;
+                let mut exit = wait.step(&pane, listed.map(|row| row.ending.clone()))?;
                 if exit.is_none() && wait.is_about_to_end() {
-                    exit = wait.step(&pane, None, never)?;
+                    exit = wait.step(&pane, None)?;
                 }
                 exit.map(Done::Exit)
             }
@@ -171,7 +168,7 @@ impl<K> Member<K> {
                 if listed.is_some() && (is_quiet || !job.may_have_ended()) {
                     return Ok(Turn::GoesOn);
                 }
-                let ran = job.through(reach(&self.pane)).try_wait()?;
+                let ran = job.through(reach(&self.pane).tmux().clone()).try_wait()?;
                 self.freshness.note_read(survey.asked);
                 ran.map(Done::Ran)
             }
@@ -188,7 +185,7 @@ impl<K> Member<K> {
                     }
                     _ => None,
                 };
-                let found = search.step(&reach(&self.pane), shallow, never)?;
+                let found = search.step(&reach(&self.pane), shallow)?;
                 self.freshness.note_read(survey.asked);
                 found.map(Done::Found)
             }

@@ -18,6 +18,7 @@ use super::run::{Job, RunOutput};
 use super::wait::{Found, Search, Wait};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::operation::{Length, Limits};
 use crate::base::text::Text;
 use crate::objects::pane::Pane;
 use group::Group;
@@ -171,7 +172,13 @@ impl<K> WaitSet<K> {
     /// Only [`WaitTimedOut`](Error::WaitTimedOut), if no wait ends in time. They all stay in the
     /// set.
     pub fn next(&mut self, timeout: Duration) -> Result<Option<(K, Result<Done>)>> {
-        let deadline = Deadline::after(timeout);
+        let limits = Limits::new(Duration::MAX);
+        limits.operate(Length::Wait(timeout), |limits| {
+            self.next_by(limits.deadline(timeout))
+        })
+    }
+
+    fn next_by(&mut self, deadline: Deadline) -> Result<Option<(K, Result<Done>)>> {
         // Once time is up, each server gets one more look.
         let mut time_up = None;
         loop {
@@ -187,7 +194,7 @@ impl<K> WaitSet<K> {
                 let mut groups = self.groups.iter();
                 match groups.position(|group| group.owes_a_look(time_up)) {
                     Some(index) => self.look(index, deadline),
-                    None => return Err(self.timed_out(timeout)),
+                    None => return Err(self.timed_out(deadline.timeout())),
                 }
             } else {
                 self.look_or_pause(deadline);
@@ -228,7 +235,7 @@ impl<K> WaitSet<K> {
     }
 
     /// Looks at the server whose look is the most overdue. If none is due, sleeps a little.
-    fn look_or_pause(&mut self, deadline: Deadline<'static>) {
+    fn look_or_pause(&mut self, deadline: Deadline) {
         self.groups.iter_mut().for_each(Group::take_hints);
         let soonest = self.groups.iter().map(Group::due).zip(0..).min();
         let Some((due, index)) = soonest else {
@@ -240,12 +247,11 @@ impl<K> WaitSet<K> {
         }
     }
 
-    fn look(&mut self, index: usize, deadline: Deadline<'static>) {
+    fn look(&mut self, index: usize, deadline: Deadline) {
         let cancels = self.groups.iter().flat_map(Group::cancels);
-        let bounds = Bounds {
-            cancels: cancels.cloned().collect(),
-            deadline,
-        };
+        let mut limits = deadline.limits().clone();
+        limits.cancels = cancels.cloned().collect();
+        let bounds = Bounds { limits };
         self.groups[index].look(&bounds, &mut self.ended);
     }
 

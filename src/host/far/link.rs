@@ -12,6 +12,7 @@ use super::script::Script;
 use super::shell::Shell;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::operation::Limits;
 use crate::host::{Fault, Host, Scratch};
 
 /// Waits for its stdin to close, as it does when this process dies. Then it removes the folder `$0`
@@ -32,6 +33,7 @@ pub(super) struct Link {
     /// The socket here that leads to the daemon's, or `None` if none does.
     pub forward: OnceLock<Option<PathBuf>>,
     warden: Warden,
+    limits: Limits,
 }
 
 #[derive(Debug)]
@@ -47,9 +49,9 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Warden {
-    fn start() -> Result<Self> {
+    fn start(limits: &Limits) -> Result<Self> {
         let failed = |error| Error::unsent("start the launcher's warden", error);
-        let dir = Host::local().scratch_for_socket()?;
+        let dir = Host::local(limits.clone()).scratch_for_socket()?;
         let (reader, stdin) = io::pipe().map_err(failed)?;
         let process = Command::new("/bin/sh")
             .args(["-c", WARDEN])
@@ -87,8 +89,9 @@ impl Drop for Warden {
 
 impl Link {
     pub fn connect(launcher: &Launcher, deadline: Deadline) -> Result<Self> {
-        let warden = Warden::start()?;
+        let warden = Warden::start(deadline.limits())?;
         Ok(Self {
+            limits: deadline.limits().detached(),
             launcher: launcher.clone(),
             idle: Mutex::default(),
             first: Mutex::new(warden.open(launcher, Purpose::First, deadline)?),
@@ -130,7 +133,7 @@ impl Link {
             return Err(Error::unreachable(self.launcher.name(), reason, false));
         }
         let nothing = Script::new(":");
-        self.ask(&nothing, Deadline::after(LAST_CALL)).map(drop)
+        self.ask(&nothing, self.limits.step_of(LAST_CALL)).map(drop)
     }
 
     /// A shell that nobody else uses until it is [`put`](Self::put) back.
@@ -146,7 +149,7 @@ impl Link {
             return idle.push(shell);
         }
         drop(idle);
-        shell.flush(Deadline::after(LAST_CALL));
+        shell.flush(self.limits.step_of(LAST_CALL));
     }
 
     /// Has ssh listen here for the far `socket`. It finds out only on use whether sshd allows that.
@@ -170,7 +173,7 @@ impl Link {
             ])
             .process_group(self.warden.process.id().cast_signed())
             .stdin(Stdio::null());
-        let output = Host::local().run(ssh, &[], usize::MAX, deadline)?;
+        let output = Host::local(deadline.limits().clone()).run(ssh, &[], usize::MAX, deadline)?;
         Ok((output.status == 0).then_some(here))
     }
 }
@@ -178,7 +181,7 @@ impl Link {
 impl Drop for Link {
     fn drop(&mut self) {
         if self.is_up() {
-            let deadline = Deadline::after(LAST_CALL);
+            let deadline = self.limits.step_of(LAST_CALL);
             lock(&self.idle)
                 .iter_mut()
                 .for_each(|shell| shell.flush(deadline));

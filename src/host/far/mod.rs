@@ -20,13 +20,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock, TryLockError};
-use std::time::Duration;
 
 use bstr::ByteSlice;
 
 use super::{Fault, Output};
-use crate::base::deadline::{Deadline, Pace};
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::operation::Limits;
+use crate::base::pace::Pace;
 use crate::base::text::digits;
 pub(super) use files::Folder;
 pub use launcher::Launcher;
@@ -50,8 +51,7 @@ do printf '%s\000' "$fact"; done"#;
 #[derive(Debug)]
 pub(super) struct Far {
     launcher: Launcher,
-    /// How long anything may take that has no deadline of its own.
-    timeout: Duration,
+    limits: Limits,
     pub facts: Facts,
     link: Mutex<Arc<Link>>,
     /// The tmux binary, once it has been found.
@@ -122,16 +122,16 @@ impl Facts {
 }
 
 impl Far {
-    pub fn connect(launcher: Launcher, timeout: Duration) -> Result<Self> {
+    pub fn connect(launcher: Launcher, limits: Limits) -> Result<Self> {
         launcher.check()?;
-        let deadline = Deadline::after(timeout);
+        let deadline = limits.step();
         let link = Link::connect(&launcher, deadline)?;
         let facts = Facts::parse(&link.ask(&Script::new(FACTS), deadline)?, &launcher);
         let no_tools = "its shell could not run `id` and `uname`";
         Ok(Self {
             facts: facts.ok_or_else(|| Error::unreachable(launcher.name(), no_tools, true))?,
             launcher,
-            timeout,
+            limits,
             link: Mutex::new(Arc::new(link)),
             program: OnceLock::new(),
             marks: Mutex::default(),
@@ -139,8 +139,8 @@ impl Far {
         })
     }
 
-    pub fn deadline(&self) -> Deadline<'static> {
-        Deadline::after(self.timeout)
+    pub fn deadline(&self) -> Deadline<'_> {
+        self.limits.step()
     }
 
     /// The connection, which is made again if it has been lost.

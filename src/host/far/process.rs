@@ -116,7 +116,7 @@ impl Far {
         // it.
         let mut launcher = self.launcher.shell(Purpose::Terminal, Path::new("none"));
         launcher.arg(&file);
-        let output = Host::run_here_on_terminal(launcher, Escort::of)?;
+        let output = Host::run_here_on_terminal(launcher, &self.limits, Escort::of)?;
         match self.read_own(&complaints) {
             Ok(stderr) if output.status != SSH_FAILED => Ok(Output { stderr, ..output }),
             _ => {

@@ -14,14 +14,16 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::script::Script;
-use crate::base::deadline::{Deadline, Pace};
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::operation::Limits;
+use crate::base::pace::Pace;
 use crate::base::random::random;
 use crate::base::text::digits;
 use crate::host::child::Reaped;
 use crate::host::stream::{self, Received, Sent};
 use crate::host::tools::{self, TOOLS};
-use crate::host::{Fault, Output};
+use crate::host::{Fault, Output, step};
 
 /// What each shell is given first. It tells which of its arguments name no program. A `sleep` that
 /// takes no fractions is as good as none.
@@ -50,6 +52,7 @@ pub(super) struct Shell {
     /// It follows a script's stdout, and then its status and stderr.
     marker: String,
     has_posts: bool,
+    limits: Limits,
     /// The tools that it could not find when it last looked.
     missing: Vec<&'static str>,
 }
@@ -87,6 +90,7 @@ impl Shell {
             complaints,
             marker: format!("<tmuxkit-{:012x}>", random()),
             has_posts: false,
+            limits: deadline.limits().detached(),
             missing: Vec::new(),
         };
         let reason = match shell.prepare(deadline) {
@@ -228,6 +232,10 @@ impl Shell {
         limit: usize,
         deadline: Deadline,
     ) -> Result<Output, Fault> {
+        step(deadline, || self.ask(request, limit, deadline))
+    }
+
+    fn ask(&mut self, request: &[u8], limit: usize, deadline: Deadline) -> Result<Output, Fault> {
         self.has_posts = false;
         if stream::write_all(&self.stdin, request, deadline)? == Sent::PeerClosed {
             return Err(Fault::Lost);
@@ -278,7 +286,7 @@ impl Shell {
 
     fn exit_code(&mut self) -> Option<i32> {
         let mut status = || self.launcher.0.try_wait();
-        Pace::new(Deadline::after(EXITING)).until(|| !matches!(status(), Ok(None)));
+        Pace::new(self.limits.deadline(EXITING)).until(|| !matches!(status(), Ok(None)));
         status().ok()??.code()
     }
 

@@ -73,13 +73,13 @@ fn selecting<'a>(option: &'a str, value: &'a OsStr) -> impl Iterator<Item = &'a 
 /// asked for all.
 fn selected(host: &Host, output: &Output) -> Result<Vec<Listed>> {
     if output.status != 0 && !output.stderr.is_empty() {
-        return list_all(host, Deadline::after(TIME_LIMIT));
+        return list_all(host, host.limits.step_of(TIME_LIMIT));
     }
     parse(&output.stdout)
 }
 
 fn select(host: &Host, option: &str, value: &OsStr) -> Result<Vec<Listed>> {
-    let deadline = Deadline::after(TIME_LIMIT);
+    let deadline = host.limits.step_of(TIME_LIMIT);
     selected(host, &ps(host, selecting(option, value), deadline)?)
 }
 
@@ -231,7 +231,7 @@ pub(super) fn terminal(host: &Host, tty: OwnedFd) -> Result<Option<Terminal>> {
     // The terminal goes on stdin, because the flag that names one differs between systems.
     let mut stty = Command::new("stty");
     stty.arg("-a").stdin(tty);
-    let output = host.run_tool(stty, Deadline::after(TIME_LIMIT))?;
+    let output = host.run_tool(stty, host.limits.step_of(TIME_LIMIT))?;
     Ok(
         Terminal::from_stty(&output.stdout).map(|terminal| Terminal {
             unread: waiting > 0,

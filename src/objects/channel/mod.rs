@@ -13,7 +13,7 @@ use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::command::format::{each_session, plain, variable};
-use crate::command::{Call, Command, Daemon, escape, refuse_if};
+use crate::command::{Call, Command, Daemon, Operate, escape, operate_through, refuse_if};
 use crate::objects::server::Server;
 
 /// With less time left than this, the daemon times a wait. If this process did, it might give up
@@ -36,6 +36,8 @@ pub struct Channel {
     server: Server,
     name: OsString,
 }
+
+operate_through!(Channel, server);
 
 impl Server {
     /// Returns the channel with this name. Nothing is created until the channel is used.
@@ -150,15 +152,18 @@ impl Channel {
     /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut). A daemon that ends
     /// meanwhile is [`DaemonNotUp`](Error::DaemonNotUp), never a signal.
     pub fn wait(&self, timeout: Duration) -> Result<()> {
-        let deadline = self.server.tmux.deadline(timeout);
-        let daemon = self.server.tmux.call().within(deadline).rows()?.daemon;
+        self.operate_waiting(timeout, Self::wait_by)
+    }
+
+    fn wait_by(&self, deadline: Deadline) -> Result<()> {
+        let daemon = self.server.tmux.call().rows()?.daemon;
         loop {
             let ticket = Ticket::new(&self.name);
             match self.sleep(&daemon, &ticket, deadline)? {
                 Wake::Signal => {
                     // A daemon that was told to go wakes its waiters too, but takes no more calls.
                     let daemon = daemon.tidying();
-                    let call = daemon.call().within(deadline);
+                    let call = daemon.call();
                     return call.then_all(ticket.hand_back()?).run();
                 }
                 Wake::Withdrawal if deadline.passed() => break,
@@ -170,7 +175,7 @@ impl Channel {
                 }
                 Wake::Deadline => {
                     let daemon = daemon.tidying();
-                    let call = daemon.call().within(deadline);
+                    let call = daemon.call();
                     call.then_all(tries(self.withdrawal(&ticket)?))
                         .guard(refuse_if(ticket.is_listed(), || stalled("end the wait")))
                         .run()?;

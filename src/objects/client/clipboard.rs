@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::Client;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
-use crate::command::unique;
+use crate::command::{Operate, unique};
 use crate::objects::buffer;
 
 impl Client {

@@ -7,11 +7,12 @@ use std::ffi::{OsStr, OsString};
 use std::time::Duration;
 
 use super::Client;
-use crate::base::deadline::{Deadline, Pace};
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 use crate::base::release::Since;
 use crate::base::text::{Text, digits};
-use crate::command::{Command, escape, format, refuse_if, unique};
+use crate::command::{Command, Operate, escape, format, refuse_if, unique};
 use crate::objects::expand::{exact, take_variable};
 
 /// How many of a menu's items get a digit as their key.
@@ -197,12 +198,12 @@ impl Client {
         let state = format::variable(variable);
         loop {
             // This also ends the wait if the client has gone.
-            let call = self.call()?.within(deadline);
+            let call = self.call()?;
             if exact(call, None, state.as_ref())? != OPEN {
                 return Ok(());
             }
             if !pace.pause() {
-                return Err(deadline.unless_cancelled(self.no_answer(deadline.limit)));
+                return Err(deadline.unless_cancelled(self.no_answer(deadline.timeout())));
             }
         }
     }

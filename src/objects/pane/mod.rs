@@ -17,7 +17,7 @@ use crate::base::error::{Error, Result};
 use crate::base::id::PaneId;
 use crate::base::text::Text;
 use crate::command::format::Format;
-use crate::command::{Call, Command, Daemon};
+use crate::command::{Call, Command, Operate};
 use crate::objects::handle::handle;
 use crate::objects::name::Named;
 use crate::objects::program::Respawn;
@@ -84,13 +84,7 @@ impl Pane {
     /// [`Cancelled`](Error::Cancelled). See [`Cancel`] for an example.
     #[must_use]
     pub fn with_cancel(&self, cancel: &Cancel) -> Self {
-        let tmux = self.daemon.tmux().with_cancels([cancel]);
-        self.on(&self.daemon.through(tmux))
-    }
-
-    /// The same pane, reached with the settings of `daemon`.
-    pub(crate) fn on(&self, daemon: &Daemon) -> Self {
-        Self::new(daemon, self.id)
+        self.through(self.tmux().with_cancel(cancel))
     }
 
     /// Returns the window that holds the pane now.

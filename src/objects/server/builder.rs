@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::Server;
 use crate::base::error::{Error, Result};
+use crate::base::operation::Limits;
 use crate::command::Tmux;
 use crate::host::{Address, CallerIdentity, Host, Launcher};
 use crate::transport::{Endpoint, Transport};
@@ -199,19 +200,18 @@ impl ServerBuilder {
             output_limit: self.output_limit.unwrap_or(DEFAULT_OUTPUT_LIMIT),
             speaks: false.into(),
         };
-        let timeout = self.timeout.unwrap_or(DEFAULT_TIMEOUT);
         Ok(Server {
-            tmux: Tmux::new(endpoint, timeout, self.protected),
+            tmux: Tmux::new(endpoint, self.protected),
         })
     }
 
     /// The machine that the server is on.
     pub(crate) fn host(&self) -> Result<Host> {
-        let timeout = self.timeout.unwrap_or(DEFAULT_TIMEOUT);
+        let limits = Limits::new(self.timeout.unwrap_or(DEFAULT_TIMEOUT));
         match (&self.host, &self.launcher) {
-            (Some(host), _) => Ok(host.clone()),
-            (None, Some(launcher)) => Host::launched(launcher.clone(), timeout),
-            (None, None) => Ok(Host::local()),
+            (Some(host), _) => Ok(host.under(limits)),
+            (None, Some(launcher)) => Host::launched(launcher.clone(), limits),
+            (None, None) => Ok(Host::local(limits)),
         }
     }
 

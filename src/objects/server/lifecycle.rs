@@ -4,11 +4,12 @@ use std::ffi::OsStr;
 use std::time::{Duration, SystemTime};
 
 use super::Server;
-use crate::base::deadline::{Deadline, Pace};
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 use crate::base::version::Version;
-use crate::command::{Command, Daemon, Failure, Obstacle};
-use crate::host::{Host, Signal};
+use crate::command::{Command, Daemon, Failure, Obstacle, Operate};
+use crate::host::Signal;
 use crate::objects::protect::{Reach, refuse_caller};
 
 /// What is at a server's address; see [`Server::status`].
@@ -163,7 +164,7 @@ impl Server {
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
     #[doc(alias = "kill-server")]
     pub fn kill(&self) -> Result<()> {
-        let deadline = self.tmux.deadline(self.tmux.timeout);
+        let deadline = self.tmux.limits().step();
         let daemon = self.daemon()?;
         let call = daemon.call().guard(refuse_caller(&daemon, Reach::Server)?);
         match call.then(Command::new("kill-server")).run() {
@@ -192,7 +193,8 @@ impl Server {
     /// [`Io`](Error::Io) if the folder cannot be read; [`InvalidInput`](Error::InvalidInput) if
     /// others can enter it.
     pub fn discover() -> Result<Vec<Self>> {
-        Host::local()
+        Self::builder()
+            .host()?
             .live_socket_names()?
             .iter()
             .map(Self::from_name)
@@ -213,7 +215,7 @@ fn wait_until_gone(daemon: &Daemon, deadline: Deadline) -> Result<()> {
         if deadline.passed() {
             return Err(deadline.unless_cancelled(Error::Timeout {
                 command: "kill-server".into(),
-                after: deadline.limit,
+                after: deadline.timeout(),
             }));
         }
         // A session made in the same instant keeps the daemon up for ever, refusing every client.

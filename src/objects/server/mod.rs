@@ -19,8 +19,8 @@ use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
-use crate::command::{Command, Daemon, Tmux};
-use crate::host::{Fault, Host};
+use crate::command::{Command, Daemon, Operate, Tmux, operate_through};
+use crate::host::Fault;
 use crate::objects::expand;
 use crate::objects::pane::Pane;
 use crate::transport::Transport;
@@ -126,7 +126,7 @@ impl Server {
     /// [`NotInsideTmux`](Error::NotInsideTmux) or
     /// [`MalformedEnv`](Error::MalformedEnv).
     pub fn from_env() -> Result<Self> {
-        Self::from_socket(Host::local().caller_socket()?)
+        Self::from_socket(Self::builder().host()?.caller_socket()?)
     }
 
     /// Returns a [`ServerBuilder`], to make a server with settings other than the defaults.
@@ -153,7 +153,7 @@ impl Server {
     #[must_use]
     pub fn with_cancel(&self, cancel: &Cancel) -> Self {
         Self {
-            tmux: self.tmux.with_cancels([cancel]),
+            tmux: self.tmux.with_cancel(cancel),
         }
     }
 
@@ -172,9 +172,9 @@ impl Server {
     /// ```
     #[must_use]
     pub fn with_timeout(&self, timeout: Duration) -> Self {
-        Self {
-            tmux: self.tmux.with(|tmux| tmux.timeout = timeout),
-        }
+        let mut limits = self.limits().clone();
+        limits.timeout = timeout;
+        self.under(limits)
     }
 
     /// Returns the absolute path of the server's socket.
@@ -200,7 +200,7 @@ impl Server {
     /// asked.
     pub fn transport(&self) -> Result<Transport> {
         let endpoint = &self.tmux.endpoint;
-        match endpoint.in_use(self.tmux.deadline(self.tmux.timeout)) {
+        match endpoint.in_use(self.tmux.limits().step()) {
             Ok(transport) => Ok(transport),
             Err(Fault::Absent) => Ok(endpoint.transport),
             Err(fault) => Err(self.tmux.call().fault(fault)),
@@ -265,12 +265,14 @@ impl ServerBuilder {
                 "this process's own pane is never behind one",
             ));
         }
-        let place = Host::local().caller_place()?;
+        let place = self.host()?.caller_place()?;
         let server = self.socket_path(place.socket).build()?;
         let daemon = Daemon::new(&server.tmux, place.pid);
         Ok(Pane::new(&daemon, place.pane))
     }
 }
+
+operate_through!(Server, tmux);
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

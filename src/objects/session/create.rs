@@ -5,11 +5,10 @@ use std::ffi::OsStr;
 use super::options::{Group, NewSession};
 use super::survival::{Company, Survival};
 use super::{Session, SessionInfo};
-use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::release::IGNORES_SIZE;
 use crate::command::format::variable;
-use crate::command::{Call, Command, Failure, Obstacle};
+use crate::command::{Call, Command, Failure, Obstacle, Operate};
 use crate::objects::name::{Name, Named};
 use crate::objects::program::Program;
 use crate::objects::server::Server;
@@ -273,7 +272,7 @@ impl Server {
         let Some(name) = &options.name else {
             return Err(Error::invalid("new session", "finding one needs a name"));
         };
-        let deadline = Deadline::after(self.tmux.timeout);
+        let deadline = self.deadline(self.limits().timeout);
         loop {
             match self.session_named(name) {
                 Err(error) if error.is_gone() => {}

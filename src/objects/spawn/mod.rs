@@ -15,7 +15,7 @@ use super::session::Session;
 use super::window::{Window, Winlink};
 use crate::base::error::Result;
 use crate::base::text::Text;
-use crate::command::{Call, Command, Failure, Fields, Row};
+use crate::command::{Call, Command, Failure, Fields, Operate, Row};
 
 /// What a pane runs until its real program may start.
 const IDLE: [&str; 3] = ["/bin/sh", "-c", "while read -r _; do :; done"];
@@ -214,7 +214,7 @@ pub(super) fn printing(command: Command) -> Command {
 fn or_remove(pane: &Pane, step: Result<()>) -> Result<()> {
     if step.is_err() {
         // The step's error is the one to report.
-        let _ = pane.on(&pane.daemon.tidying()).kill();
+        let _ = pane.tidying().kill();
     }
     step
 }

@@ -14,7 +14,7 @@ use super::window::Window;
 use crate::base::error::{Error, Result};
 use crate::base::id::{PaneId, SessionId, WindowId};
 use crate::base::siphash;
-use crate::command::{Daemon, Tmux};
+use crate::command::{Daemon, Operate, Tmux};
 pub(crate) use part::{Numbers, Part};
 
 /// A session, window, pane, [`Job`](crate::Job) or [`OutputCursor`](crate::OutputCursor), written

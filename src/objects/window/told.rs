@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::base::deadline::Pace;
 use crate::base::error::{Error, Result};
-use crate::command::{Command, Daemon};
+use crate::base::pace::Pace;
+use crate::command::{Command, Daemon, Operate};
 use crate::record::declare::row;
 
 /// tmux resizes a pane's terminal at most once in 250 ms, and puts off a change that comes sooner.

@@ -5,14 +5,14 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use super::size::Size;
-use crate::base::deadline::Deadline;
 use crate::base::error::Result;
+use crate::base::operation::Limits;
 use crate::transport::OwnFile;
 
 pub(super) struct Cast {
     file: OwnFile,
-    /// How long each line may take to write.
-    timeout: Duration,
+    /// Writing a line is a step.
+    limits: Limits,
     /// The start of a character whose other bytes have not come yet.
     unfinished: Vec<u8>,
     /// The time of the latest event.
@@ -20,17 +20,14 @@ pub(super) struct Cast {
 }
 
 impl Cast {
-    pub fn begin(file: OwnFile, (width, height): Size, timeout: Duration) -> Result<Self> {
+    pub fn begin(file: OwnFile, (width, height): Size, limits: Limits) -> Result<Self> {
         let cast = Self {
             file,
-            timeout,
+            limits,
             unfinished: Vec::new(),
             time: Duration::ZERO,
         };
-        let now = SystemTime::UNIX_EPOCH
-            .elapsed()
-            .unwrap_or_default()
-            .as_secs();
+        let now = cast.limits.clock.age_of(SystemTime::UNIX_EPOCH).as_secs();
         cast.write(&json!({"version": 2, "width": width, "height": height, "timestamp": now}))?;
         Ok(cast)
     }
@@ -63,10 +60,8 @@ impl Cast {
     }
 
     fn write(&self, line: &Value) -> Result<()> {
-        self.file.write(
-            format!("{line}\n").as_bytes(),
-            Deadline::after(self.timeout),
-        )
+        self.file
+            .write(format!("{line}\n").as_bytes(), self.limits.step())
     }
 }
 

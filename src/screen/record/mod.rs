@@ -14,8 +14,9 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crate::base::deadline::Deadline;
+use crate::base::clock::Clock;
 use crate::base::error::{Error, Result};
+use crate::command::Operate;
 use crate::objects::pane::Pane;
 use crate::transport::OwnFile;
 use crate::watch::PaneWatch;
@@ -32,8 +33,8 @@ const SILENCE: Duration = Duration::from_millis(250);
 /// How long a program that goes on printing is waited for.
 const LINGER: Duration = Duration::from_secs(1);
 
-/// Some output, and how long after the start it came.
-type Piece = (Duration, Vec<u8>);
+/// Some output, and when it came.
+type Piece = (Instant, Vec<u8>);
 
 /// A recording that is under way; see [`Pane::record`].
 ///
@@ -49,7 +50,8 @@ pub struct Recording {
 /// When to stop listening, unless the output ends first.
 #[derive(Debug)]
 struct Stop {
-    at_the_latest: Deadline<'static>,
+    asked: Instant,
+    at_the_latest: Duration,
     after_silence: Duration,
 }
 
@@ -84,10 +86,11 @@ impl Pane {
     #[doc(alias = "asciinema", alias = "asciicast")]
     pub fn record(&self, file: impl AsRef<Path>) -> Result<Recording> {
         let watch = self.watch()?;
-        let start = Instant::now();
+        let clock = self.clock().clone();
+        let start = clock.now();
         let gauge = Gauge::new(self)?;
         let file = OwnFile::create(file.as_ref())?;
-        let cast = Cast::begin(file, gauge.size, self.daemon.tmux().timeout)?;
+        let cast = Cast::begin(file, gauge.size, self.limits().detached())?;
 
         let mut recording = Recording {
             pane: self.clone(),
@@ -96,8 +99,9 @@ impl Pane {
         };
         let (sender, receiver) = mpsc::sync_channel(BACKLOG);
         let stop = recording.stop.clone();
-        recording.spawn(move || listen(watch, start, &stop, &sender))?;
-        recording.spawn(move || write(cast, gauge, start, &receiver))?;
+        let listeners_clock = clock.clone();
+        recording.spawn(move || listen(watch, &listeners_clock, &stop, &sender))?;
+        recording.spawn(move || write(cast, gauge, &clock, start, &receiver))?;
         Ok(recording)
     }
 }
@@ -112,24 +116,18 @@ impl Recording {
     /// The error that stopped the recording early, such as [`Io`](Error::Io) for a full disk or
     /// [`Gap`](Error::Gap) for one that was too slow. The file has all that came before it.
     pub fn finish(mut self) -> Result<()> {
-        let asked = Instant::now();
+        let asked = self.pane.clock().now();
         let has_ended = match self.pane.info() {
             Err(error) if error.is_gone() => true,
             info => info?.dead,
         };
         // The output has the same way to come as that answer had.
-        let way = asked.elapsed();
-        self.stop(if has_ended {
-            Stop {
-                at_the_latest: Deadline::after(self.pane.daemon.tmux().timeout),
-                after_silence: Duration::MAX,
-            }
+        let way = self.pane.clock().since(asked);
+        if has_ended {
+            self.stop(self.pane.limits().timeout, Duration::MAX)
         } else {
-            Stop {
-                at_the_latest: Deadline::after(LINGER + way),
-                after_silence: SILENCE + way,
-            }
-        })
+            self.stop(LINGER + way, SILENCE + way)
+        }
     }
 
     fn spawn(&mut self, work: impl FnOnce() -> Result<()> + Send + 'static) -> Result<()> {
@@ -141,8 +139,12 @@ impl Recording {
         Ok(())
     }
 
-    fn stop(&mut self, stop: Stop) -> Result<()> {
-        self.stop.get_or_init(|| stop);
+    fn stop(&mut self, at_the_latest: Duration, after_silence: Duration) -> Result<()> {
+        self.stop.get_or_init(|| Stop {
+            asked: self.pane.clock().now(),
+            at_the_latest,
+            after_silence,
+        });
         let panicked = |_| Error::io("go on recording", io::Error::other("the thread panicked"));
         let ends = self
             .threads
@@ -154,45 +156,45 @@ impl Recording {
 
 impl Drop for Recording {
     fn drop(&mut self) {
-        let _ = self.stop(Stop {
-            at_the_latest: Deadline::after(Duration::ZERO),
-            after_silence: Duration::ZERO,
-        });
+        let _ = self.stop(Duration::ZERO, Duration::ZERO);
     }
 }
 
 fn listen(
     mut watch: PaneWatch,
-    start: Instant,
+    clock: &Clock,
     stop: &OnceLock<Stop>,
     pieces: &SyncSender<Piece>,
 ) -> Result<()> {
-    let mut heard = Instant::now();
+    let mut heard = clock.now();
     loop {
         match watch.recv_timeout(TICK) {
             Ok(Some(bytes)) => {
                 // If the other thread has ended, it has the reason.
-                if pieces.send((start.elapsed(), bytes)).is_err() {
+                if pieces.send((clock.now(), bytes)).is_err() {
                     return Ok(());
                 }
-                heard = Instant::now();
+                heard = clock.now();
             }
             Err(Error::WaitTimedOut { .. }) => {}
             ended => return ended.map(drop),
         }
-        if let Some(Stop {
-            at_the_latest,
-            after_silence,
-        }) = stop.get()
-            && (at_the_latest.passed()
-                || heard.elapsed().min(at_the_latest.elapsed()) >= *after_silence)
+        if let Some(stop) = stop.get()
+            && (clock.since(stop.asked) >= stop.at_the_latest
+                || clock.since(heard.max(stop.asked)) >= stop.after_silence)
         {
             return Ok(());
         }
     }
 }
 
-fn write(mut cast: Cast, mut gauge: Gauge, start: Instant, pieces: &Receiver<Piece>) -> Result<()> {
+fn write(
+    mut cast: Cast,
+    mut gauge: Gauge,
+    clock: &Clock,
+    start: Instant,
+    pieces: &Receiver<Piece>,
+) -> Result<()> {
     loop {
         let batch: Vec<Piece> = match pieces.recv_timeout(TICK) {
             Ok(first) => [first]
@@ -202,16 +204,16 @@ fn write(mut cast: Cast, mut gauge: Gauge, start: Instant, pieces: &Receiver<Pie
             Err(RecvTimeoutError::Timeout) => Vec::new(),
             Err(RecvTimeoutError::Disconnected) => return cast.end(),
         };
-        let time = batch.first().map_or(start.elapsed(), |&(time, _)| time);
+        let time = batch.first().map_or(clock.now(), |&(time, _)| time);
         // The size is read after the output has come and written before it, so a program's answer
         // to a new size is never played at the old one.
         let change = gauge.change(!batch.is_empty());
         if let Ok(Some(size)) = change {
-            cast.resize(time, size)?;
+            cast.resize(time - start, size)?;
         }
         batch
             .iter()
-            .try_for_each(|(time, bytes)| cast.output(*time, bytes))?;
+            .try_for_each(|(time, bytes)| cast.output(*time - start, bytes))?;
         change?;
     }
 }

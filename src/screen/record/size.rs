@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crate::base::error::{Error, Result};
+use crate::command::Operate;
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
 
@@ -38,7 +39,7 @@ impl Gauge {
             pane: pane.clone(),
             size: (seat.width, seat.height),
             seat,
-            asked: Instant::now(),
+            asked: pane.clock().now(),
         };
         gauge.size = gauge.examine().unwrap_or(gauge.size);
         Ok(gauge)
@@ -50,7 +51,9 @@ impl Gauge {
         let before = self.size;
         match self.examine() {
             Some(size) => self.size = size,
-            None if has_output || self.asked.elapsed() > WHILE_QUIET => self.ask()?,
+            None if has_output || self.pane.clock().since(self.asked) > WHILE_QUIET => {
+                self.ask()?
+            }
             None => {}
         }
         Ok(Some(self.size).filter(|&size| size != before))
@@ -68,7 +71,7 @@ impl Gauge {
             Err(error) if error.is_gone() || matches!(error, Error::Timeout { .. }) => {}
             Err(error) => return Err(error),
         }
-        self.asked = Instant::now();
+        self.asked = self.pane.clock().now();
         Ok(())
     }
 

@@ -1,0 +1,123 @@
+//! The one rule for how long to pause between two looks, and its settings.
+
+use std::time::{Duration, Instant};
+
+use super::deadline::Deadline;
+
+/// For this long after a sign of change, more is expected.
+pub(crate) const LIVELY: Duration = Duration::from_secs(1);
+
+/// How often to look. While things are lively, each pause is a part of the time waited so far.
+/// After that it is a multiple of what the last look cost, which bounds the share of a core.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Pacing {
+    /// How many times as long as a lively pause the wait so far is.
+    divisor: u32,
+    lively: Rest,
+    idle: Rest,
+}
+
+/// A pause that is `ratio` times as long as the look before it, within bounds.
+#[derive(Debug, Clone, Copy)]
+struct Rest {
+    ratio: u32,
+    shortest: Duration,
+    longest: Duration,
+}
+
+impl Rest {
+    const fn new(ratio: u32, shortest_ms: u64, longest_ms: u64) -> Self {
+        Self {
+            ratio,
+            shortest: Duration::from_millis(shortest_ms),
+            longest: Duration::from_millis(longest_ms),
+        }
+    }
+
+    fn after(self, cost: Duration) -> Duration {
+        let rest = cost.saturating_mul(self.ratio);
+        rest.clamp(self.shortest, self.longest)
+    }
+}
+
+impl Pacing {
+    /// For one thing that a caller waits for. When idle it costs about 1% of a core.
+    pub const ONE: Self = Self {
+        divisor: 4,
+        lively: Rest::new(0, 6, 6),
+        idle: Rest::new(120, 25, 500),
+    };
+    /// For many things at once, where a look costs too much to be eager with.
+    pub const MANY: Self = Self {
+        divisor: 1,
+        lively: Rest::new(60, 25, 1000),
+        idle: Rest::new(60, 25, 1000),
+    };
+    /// For a thread that watches with no end, and that nobody is waiting on.
+    pub const BACKGROUND: Self = Self {
+        divisor: 0,
+        lively: Rest::new(4, 20, 2000),
+        idle: Rest::new(100, 250, 2000),
+    };
+
+    /// The pause after a look that took `cost`, `waited` after the last sign of change.
+    pub fn pause(self, waited: Duration, cost: Duration) -> Duration {
+        const SHORTEST: Duration = Duration::from_micros(100);
+        if waited >= LIVELY {
+            return self.idle.after(cost);
+        }
+        let rest = self.lively.after(cost);
+        let part = waited.checked_div(self.divisor).unwrap_or(rest);
+        part.clamp(SHORTEST, rest)
+    }
+}
+
+/// Paces a loop that looks until a deadline.
+#[derive(Debug)]
+pub(crate) struct Pace<'a> {
+    pub deadline: Deadline<'a>,
+    woke: Instant,
+    longest: Duration,
+}
+
+impl<'a> Pace<'a> {
+    pub fn new(deadline: Deadline<'a>) -> Self {
+        Self {
+            deadline,
+            woke: deadline.clock().now(),
+            longest: Duration::MAX,
+        }
+    }
+
+    /// Never sleeps longer than this.
+    pub fn at_most(self, longest: Duration) -> Self {
+        Self { longest, ..self }
+    }
+
+    /// Sleeps until the next look is due. False, without sleeping, once the deadline has passed.
+    pub fn pause(&mut self) -> bool {
+        self.pause_with(|due| due.sleep())
+    }
+
+    /// As [`pause`](Self::pause), but `rest` passes the time, and may return early.
+    pub fn pause_with(&mut self, rest: impl FnOnce(Deadline)) -> bool {
+        if self.deadline.passed() {
+            return false;
+        }
+        let clock = self.deadline.clock();
+        let pause = Pacing::ONE.pause(self.deadline.elapsed(), clock.since(self.woke));
+        rest(self.deadline.at_most(pause.min(self.longest)));
+        self.woke = clock.now();
+        true
+    }
+
+    /// Whether `done` came to hold in time.
+    pub fn until(mut self, mut done: impl FnMut() -> bool) -> bool {
+        while !done() {
+            if !self.pause() {
+                return false;
+            }
+        }
+        true
+    }
+}
