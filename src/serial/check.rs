@@ -1,7 +1,7 @@
 //! Turns a stored filter into an expression, refusing whatever the typed methods could not build.
 
 use super::scalar::Scalar;
-use super::stored::{Nested, op_named};
+use super::stored::{Stored, op_named};
 use crate::base::error::Kind;
 use crate::base::text::digits;
 use crate::objects::client::ClientInfo;
@@ -23,8 +23,7 @@ const NOT_ONE_FORM: &str =
     "a filter is exactly one of: `field` with `op`; `all`; `any`; `not`; `has` with `where`";
 
 /// The expression that `node` stands for, as a filter on records of `kind`.
-pub(super) fn expression(node: Nested, kind: Kind) -> Checked<Expr> {
-    let node = *node.0;
+pub(super) fn expression(node: Stored, kind: Kind) -> Checked<Expr> {
     let forms = [
         node.field.is_some() || node.op.is_some() || node.value.is_some() || node.values.is_some(),
         node.all.is_some(),
@@ -43,22 +42,22 @@ pub(super) fn expression(node: Nested, kind: Kind) -> Checked<Expr> {
     } else if let Some(parts) = node.any {
         expressions(parts, kind).map(Expr::Any)
     } else if let Some(inner) = node.not {
-        expression(inner, kind).map(Expr::negated)
+        expression(*inner, kind).map(Expr::negated)
     } else if let (Some(relative), Some(inner)) = (node.has, node.inner) {
-        relation(&relative, inner, kind)
+        relation(&relative, *inner, kind)
     } else {
         Err(NOT_ONE_FORM.into())
     }
 }
 
-fn expressions(nodes: Vec<Nested>, kind: Kind) -> Checked<Vec<Expr>> {
+fn expressions(nodes: Vec<Stored>, kind: Kind) -> Checked<Vec<Expr>> {
     nodes
         .into_iter()
         .map(|node| expression(node, kind))
         .collect()
 }
 
-fn relation(relative: &str, inner: Nested, kind: Kind) -> Checked<Expr> {
+fn relation(relative: &str, inner: Stored, kind: Kind) -> Checked<Expr> {
     let Some(&to) = relatives_of(kind)
         .iter()
         .find(|to| to.to_string() == relative)

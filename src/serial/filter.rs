@@ -1,23 +1,24 @@
 //! Writes filters, and reads them back.
 
-use serde::de::{self, Deserialize, Deserializer};
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer};
 use serde::ser::{self, Serialize, Serializer};
 
 use super::check;
-use super::stored::Nested;
+use super::nesting::Node;
+use super::stored::Stored;
 use crate::query::Record;
 use crate::record::filter::expr::{DEPTH_LIMIT, Expr};
 use crate::record::filter::{Filter, Holds, TreeFilter};
 
 fn read<'de, T: Record, D: Deserializer<'de>>(deserializer: D) -> Result<Expr, D::Error> {
-    let node = Nested::deserialize(deserializer)?;
+    let node = Node { nodes_above: 0 }.deserialize(deserializer)?;
     check::expression(node, T::KIND).map_err(de::Error::custom)
 }
 
 /// A filter that could not be read back is not written.
 fn write<S: Serializer>(expr: &Expr, serializer: S) -> Result<S::Ok, S::Error> {
     expr.check_depth(DEPTH_LIMIT).map_err(ser::Error::custom)?;
-    Nested::of(expr).serialize(serializer)
+    Stored::of(expr).serialize(serializer)
 }
 
 impl<T> Serialize for Filter<T> {

@@ -2,6 +2,7 @@
 
 mod check;
 mod filter;
+mod nesting;
 mod records;
 mod scalar;
 mod stored;

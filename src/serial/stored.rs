@@ -1,18 +1,14 @@
 //! The stored form of a filter, and how a filter is put into it.
 
-use std::cell::Cell;
-
-use serde::de::{self, Deserializer};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::scalar::Scalar;
 use crate::record::column::FieldDef;
-use crate::record::filter::expr::{DEPTH_LIMIT, Expr, Test};
+use crate::record::filter::expr::{Expr, Test};
 use crate::record::filter::op::Op;
 
 /// One node of a filter: a comparison, `all`, `any`, `not`, or `has` with `where`.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, Serialize)]
 pub(super) struct Stored {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
@@ -23,76 +19,33 @@ pub(super) struct Stored {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub values: Option<Vec<Scalar>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub all: Option<Vec<Nested>>,
+    pub all: Option<Vec<Self>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub any: Option<Vec<Nested>>,
+    pub any: Option<Vec<Self>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub not: Option<Nested>,
+    pub not: Option<Box<Self>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub has: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none", rename = "where")]
-    pub inner: Option<Nested>,
-}
-
-/// A node that counts how deep it is being read, and refuses before the stack is at risk.
-#[derive(Serialize)]
-#[serde(transparent)]
-pub(super) struct Nested(pub Box<Stored>);
-
-thread_local! {
-    /// How many nodes this thread is in the middle of reading.
-    static DEPTH: Cell<usize> = const { Cell::new(0) };
-}
-
-/// Counts one node in [`DEPTH`] until it is dropped.
-struct Level {
-    nodes_above: usize,
-}
-
-impl Level {
-    fn enter() -> Self {
-        let nodes_above = DEPTH.get();
-        DEPTH.set(nodes_above + 1);
-        Self { nodes_above }
-    }
-}
-
-impl Drop for Level {
-    fn drop(&mut self) {
-        DEPTH.set(self.nodes_above);
-    }
-}
-
-impl<'de> Deserialize<'de> for Nested {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let level = Level::enter();
-        if level.nodes_above >= DEPTH_LIMIT {
-            return Err(de::Error::custom(format_args!(
-                "the filter nests more than {DEPTH_LIMIT} deep"
-            )));
-        }
-        Box::deserialize(deserializer).map(Self)
-    }
-}
-
-impl Nested {
-    pub fn of(expr: &Expr) -> Self {
-        let mut node = Stored::default();
-        match expr {
-            Expr::All(parts) => node.all = Some(parts.iter().map(Self::of).collect()),
-            Expr::Any(parts) => node.any = Some(parts.iter().map(Self::of).collect()),
-            Expr::Not(inner) => node.not = Some(Self::of(inner)),
-            Expr::Related(related) => {
-                node.has = Some(related.to.to_string());
-                node.inner = Some(Self::of(&related.inner));
-            }
-            Expr::Test(field, test) => node.set_test(field, test),
-        }
-        Self(Box::new(node))
-    }
+    pub inner: Option<Box<Self>>,
 }
 
 impl Stored {
+    pub fn of(expr: &Expr) -> Self {
+        let mut node = Self::default();
+        match expr {
+            Expr::All(parts) => node.all = Some(parts.iter().map(Self::of).collect()),
+            Expr::Any(parts) => node.any = Some(parts.iter().map(Self::of).collect()),
+            Expr::Not(inner) => node.not = Some(Box::new(Self::of(inner))),
+            Expr::Related(related) => {
+                node.has = Some(related.to.to_string());
+                node.inner = Some(Box::new(Self::of(&related.inner)));
+            }
+            Expr::Test(field, test) => node.set_test(field, test),
+        }
+        node
+    }
+
     fn set_test(&mut self, field: &FieldDef, test: &Test) {
         self.field = Some(field.name.into());
         match test {

@@ -32,6 +32,20 @@ fn filters_keep_their_stored_form() -> Outcome {
     Ok(())
 }
 
+/// Other languages write a null for each key that is not set.
+#[test]
+fn a_null_in_a_filter_counts_as_absent() -> Outcome {
+    let stored = json!({
+        "field": "dead", "op": "eq", "value": true, "values": null,
+        "all": null, "any": null, "not": null, "has": null, "where": null,
+    });
+    assert_eq!(
+        from_value::<Filter<PaneInfo>>(stored)?,
+        PaneInfo::dead().eq(true)
+    );
+    Ok(())
+}
+
 #[test]
 fn a_bad_filter_names_its_fault() {
     let nested = |depth: usize| {
@@ -60,6 +74,12 @@ fn a_bad_filter_names_its_fault() {
             r#"{"field": "width", "op": "eq", "value": 1, "all": []}"#,
             "exactly one of",
         ),
+        (r#"{"all": [], "all": []}"#, "duplicate field `all`"),
+        (
+            r#"{"where": null, "where": null}"#,
+            "duplicate field `where`",
+        ),
+        (r#"{"all": {"all": []}}"#, "expected a sequence"),
         (r#"{"feild": "width"}"#, "unknown field `feild`"),
         (r#"{"has": "client", "where": {"all": []}}"#, "no relation"),
         (r#"{"has": "window", "where": {"all": []}}"#, "TreeFilter"),
