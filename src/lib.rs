@@ -112,6 +112,10 @@
 //! command's arguments.
 
 #![forbid(unsafe_code)]
+#![expect(
+    private_bounds,
+    reason = "a private supertrait seals a trait, and keeps its own items from other crates"
+)]
 // Only `host` and `transport` may touch tmux's machine. `clippy.toml` lists what does.
 #![warn(clippy::disallowed_methods, clippy::disallowed_types)]
 

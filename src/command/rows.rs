@@ -4,8 +4,8 @@
 //! backslash before any `<` or `|` in a value, so a value can hold any byte, and whatever a user's
 //! hook prints between rows is passed over.
 
+use std::mem;
 use std::time::Duration;
-use std::{fmt, mem};
 
 use bstr::{ByteSlice, Finder};
 
@@ -17,7 +17,7 @@ use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 
 /// A type that one row of tmux's output can be read as.
-pub trait Row: Sized {
+pub(crate) trait Row: Sized {
     /// What each such row starts with.
     const TAG: &'static str;
 
@@ -28,7 +28,7 @@ pub trait Row: Sized {
 }
 
 /// A type that one column of tmux's output can be read as.
-pub trait Column: Sized {
+pub(crate) trait Column: Sized {
     /// Whether the value is free text, which must be quoted to keep the columns apart.
     const QUOTED: bool = false;
     /// A format to put before the column's own variable, for a type that needs two.
@@ -51,15 +51,9 @@ pub(crate) fn column_format<T: Column>(template: &mut String, variable: &str) {
 }
 
 /// The columns that are left of a row.
-pub struct Fields<'a> {
+pub(crate) struct Fields<'a> {
     rest: &'a [u8],
     daemon: &'a Daemon,
-}
-
-impl fmt::Debug for Fields<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Fields").finish_non_exhaustive()
-    }
 }
 
 impl Fields<'_> {

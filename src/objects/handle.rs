@@ -148,8 +148,11 @@ macro_rules! handle {
             }
         }
 
-        impl $crate::record::table::Described for $info {
+        impl $crate::record::table::HasId for $info {
             type Id = $id;
+        }
+
+        impl $crate::record::table::Described for $info {
             const KIND: $crate::base::error::Kind = $crate::base::error::Kind::$name;
             const LOOKUP: &'static str = concat!(
                 "look it up with `server.",

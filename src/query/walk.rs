@@ -21,7 +21,7 @@ use crate::record::table::Table;
 pub trait Record: Table + Node + Clone {}
 
 /// A record's place in a snapshot.
-pub trait Node: Sized {
+pub(crate) trait Node: Sized {
     fn all(snapshot: &Snapshot) -> &Selection<Self>;
 
     /// Whether any of its relatives of the kind that `related` names passes.
@@ -44,7 +44,7 @@ struct Question {
 
 /// One evaluation. It remembers its answers, or going up and down again would multiply the work.
 #[derive(Debug)]
-pub struct Walk<'a> {
+pub(crate) struct Walk<'a> {
     snapshot: &'a Snapshot,
     answers: RefCell<HashMap<Question, bool>>,
 }

@@ -60,6 +60,7 @@ macro_rules! record {
         }
 
         impl $crate::record::table::Table for $name {
+            #[cfg(feature = "serde")]
             const FIELDS: &'static [$crate::record::column::FieldDef] = &[$(
                 <$type as $crate::record::column::FieldType>::FIELD
                     .named(stringify!($field), $variable),

@@ -18,6 +18,28 @@ fn the_table_of_commands_covers_this_tmux() -> Outcome {
     Ok(())
 }
 
+/// A program's own trait, with names that the sealed traits use too.
+trait Shown {
+    const KIND: &str = "ours";
+
+    fn label(&self) -> &'static str {
+        "our label"
+    }
+}
+
+impl Shown for SessionInfo {}
+
+#[test]
+fn a_sealed_trait_brings_only_its_id_type_into_a_programs_own_code() -> Outcome {
+    fn show<T: Record + Shown>(rows: &Selection<T>, id: T::Id) -> Result<[&'static str; 2]> {
+        Ok([T::KIND, rows.by_id(id)?.label()])
+    }
+    let (server, made) = session()?;
+    let shown = show(&server.sessions()?, made.session.id())?;
+    assert_eq!(shown, ["ours", "our label"]);
+    Ok(())
+}
+
 macro_rules! shareable {
     ($($type:ty),*) => {
         const _: () = {

@@ -23,7 +23,7 @@ use crate::objects::window::Window;
 use crate::record::column::{FieldDef, FieldType, Shape, Value};
 use crate::record::declare::record;
 use crate::record::filter::IntoValue;
-use crate::record::table::Described;
+use crate::record::table::{Described, HasId};
 use crate::transport::control;
 pub use popup::{Border, Popup};
 
@@ -359,8 +359,11 @@ impl IntoValue<Client> for &Client {
     }
 }
 
-impl Described for ClientInfo {
+impl HasId for ClientInfo {
     type Id = Text;
+}
+
+impl Described for ClientInfo {
     const KIND: Kind = Kind::Client;
     const LOOKUP: &'static str = "tell them apart by `client.pid()`";
 

@@ -64,7 +64,7 @@ struct Origin {
 pub trait Resumable: Saved {}
 
 /// How a type is written in a token.
-pub trait Saved: Sized {
+pub(crate) trait Saved: Sized {
     /// The word for it there.
     const KIND: &'static str;
     /// What tells it from others on its daemon.

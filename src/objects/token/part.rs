@@ -4,7 +4,7 @@
 pub type Numbers<'a> = std::slice::Iter<'a, u64>;
 
 /// A value that can be written as numbers, and read back.
-pub trait Part: Sized {
+pub(crate) trait Part: Sized {
     fn write(&self, numbers: &mut Vec<u64>);
 
     fn read(numbers: &mut Numbers<'_>) -> Option<Self>;

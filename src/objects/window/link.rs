@@ -11,7 +11,7 @@ use crate::objects::protect::{Reach, refuse_caller};
 use crate::objects::quirks::{self, Leaving};
 use crate::objects::session::Session;
 use crate::record::declare::row;
-use crate::record::table::Described;
+use crate::record::table::{Described, HasId};
 
 row! {
     /// A link: a window's place in a session. A window may have many, even two in one session.
@@ -241,8 +241,11 @@ impl fmt::Display for Winlink {
     }
 }
 
-impl Described for Winlink {
+impl HasId for Winlink {
     type Id = WindowId;
+}
+
+impl Described for Winlink {
     const KIND: Kind = Kind::Winlink;
     const LOOKUP: &'static str = "list them all with `window.links()`";
 

@@ -8,7 +8,7 @@ use crate::base::text::Text;
 use crate::command::{Column, Daemon, Fields, Row, column_format};
 use crate::objects::session::Session;
 use crate::record::column::stored;
-use crate::record::table::{Described, Table};
+use crate::record::table::{Described, HasId, Table};
 
 /// A record of a window or pane, together with the [link](Winlink) that it was listed under. It
 /// derefs to the record.
@@ -100,7 +100,7 @@ impl<T> AsRef<T> for Linked<T> {
 }
 
 /// A row that names its own window, so that tmux need not print the id again for the row's link.
-pub trait InWindow: Row {
+pub(crate) trait InWindow: Row {
     fn window(&self) -> &Window;
 }
 
@@ -146,8 +146,11 @@ impl<T: InWindow> Row for Linked<T> {
     }
 }
 
-impl<T: Table> Described for Linked<T> {
+impl<T: HasId> HasId for Linked<T> {
     type Id = T::Id;
+}
+
+impl<T: Table> Described for Linked<T> {
     const KIND: Kind = T::KIND;
     const LOOKUP: &'static str = T::LOOKUP;
 

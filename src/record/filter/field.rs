@@ -47,7 +47,7 @@ pub trait Operand<V>: IntoValue<V> {}
 impl<V, O: IntoValue<V>> Operand<V> for O {}
 
 /// The conversion behind [`Operand`]. Other crates cannot name it, so it seals that.
-pub trait IntoValue<V> {
+pub(crate) trait IntoValue<V> {
     fn into_value(self) -> Value<'static>;
 }
 

@@ -60,7 +60,7 @@ pub struct TreeFilter<T> {
 pub trait Condition<T>: Holds + Into<TreeFilter<T>> {}
 
 /// The untyped expression inside a [`Condition`]. Other crates cannot name it, so it seals that.
-pub trait Holds {
+pub(crate) trait Holds {
     fn new(expr: Expr) -> Self;
     fn into_expr(self) -> Expr;
 }
