@@ -141,7 +141,7 @@ impl Shared {
 impl Pool {
     pub fn on(host: &Host) -> Self {
         Self(Arc::new(Shared {
-            terms: if host.is_far() { FAR } else { NEAR },
+            terms: if host.is_cheap_to_ask() { NEAR } else { FAR },
             state: Mutex::default(),
             dropped: Condvar::new(),
         }))

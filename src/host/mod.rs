@@ -138,6 +138,17 @@ impl Host {
         self.far.is_some()
     }
 
+    /// Whether a question about its files, processes or terminals costs no round trip, so that one
+    /// which is only a hint is worth asking.
+    pub fn is_cheap_to_ask(&self) -> bool {
+        self.far.is_none()
+    }
+
+    /// Whether a daemon on it can be handed this process's descriptors, as a control client needs.
+    pub fn takes_descriptors(&self) -> bool {
+        self.far.is_none()
+    }
+
     /// Refuses a host whose connection has been cut or has gone silent.
     pub fn confirm_connection(&self) -> Result<()> {
         self.far.as_deref().map_or(Ok(()), Far::confirm)

@@ -51,7 +51,7 @@ impl Control {
 impl Endpoint {
     /// Runs `args`, which should attach, as a control client.
     pub fn control(&self, args: &[Vec<u8>], deadline: Deadline) -> Result<Control, Fault> {
-        if !socket::speaks(self, deadline)? {
+        if !self.host.takes_descriptors() || !socket::speaks(self, deadline)? {
             return Err(Error::protocol(
                 "the daemon speaks an unknown version of the socket protocol",
             )
