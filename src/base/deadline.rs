@@ -39,11 +39,7 @@ impl Limits {
 
     /// The deadline for finding out why a step has failed, even if that took all the time.
     pub fn aftermath(&self) -> Deadline<'_> {
-        let time = self.time_to_tidy();
-        self.starting(Allowance {
-            time,
-            timeout: time,
-        })
+        self.starting(Allowance::whole(self.time_to_tidy()))
     }
 
     fn starting(&self, allowed: Allowance) -> Deadline<'_> {

@@ -80,6 +80,22 @@ pub(super) struct Allowance {
     pub timeout: Duration,
 }
 
+impl Allowance {
+    pub fn whole(timeout: Duration) -> Self {
+        let time = timeout;
+        Self { time, timeout }
+    }
+}
+
+impl Share {
+    fn left(&self, spent: Duration) -> Allowance {
+        Allowance {
+            time: self.end.saturating_sub(spent),
+            timeout: self.timeout,
+        }
+    }
+}
+
 impl Limits {
     pub fn new(timeout: Duration) -> Self {
         Self {
@@ -164,15 +180,23 @@ impl Limits {
 
     /// What is left of `wanted` for a wait that begins now.
     pub(super) fn time_to_wait(&self, wanted: Duration) -> Allowance {
-        self.allow(wanted, |share, spent| share.end.saturating_sub(spent))
+        self.allow(wanted, |share, spent| share.left(spent))
     }
 
     /// What is left of `wanted` for a step that begins now. Only one that begins near the end of a
     /// wait may go past that.
     pub(super) fn time_for_a_step(&self, wanted: Duration) -> Allowance {
         self.allow(wanted, |share, spent| {
-            let as_last_look = share.last_end.saturating_sub(spent).min(LAST_LOOK);
-            share.end.saturating_sub(spent).max(as_last_look)
+            let last_look = Allowance {
+                time: share.last_end.saturating_sub(spent).min(LAST_LOOK),
+                timeout: LAST_LOOK,
+            };
+            let own = share.left(spent);
+            if last_look.time > own.time {
+                last_look
+            } else {
+                own
+            }
         })
     }
 
@@ -181,16 +205,14 @@ impl Limits {
         self.under_way().map_or(TIDYING, left).min(TIDYING)
     }
 
-    fn allow(&self, wanted: Duration, left: impl Fn(&Share, Duration) -> Duration) -> Allowance {
-        let allowed = self.under_way().map(|(share, spent)| Allowance {
-            time: left(share, spent),
-            timeout: share.timeout.min(wanted),
-        });
-        let whole = Allowance {
-            time: wanted,
-            timeout: wanted,
-        };
-        allowed.filter(|it| it.time < wanted).unwrap_or(whole)
+    fn allow(&self, wanted: Duration, left: impl Fn(&Share, Duration) -> Allowance) -> Allowance {
+        match self.under_way().map(|(share, spent)| left(share, spent)) {
+            Some(Allowance { time, timeout }) if time < wanted => Allowance {
+                time,
+                timeout: timeout.min(wanted),
+            },
+            _ => Allowance::whole(wanted),
+        }
     }
 
     /// Its share of an operation that is not over, and the time that this has taken so far.

@@ -225,7 +225,7 @@ impl Daemon {
         // A pid can come round again, so the start times must agree too.
         if self == other
             && (Arc::ptr_eq(&self.0.details, &other.0.details)
-                || self.details()?.started == other.under(self.limits().clone()).details()?.started)
+                || self.details()?.started == self.bring(other).details()?.started)
         {
             return Ok(());
         }

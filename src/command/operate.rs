@@ -37,6 +37,11 @@ pub(crate) trait Operate: Sized {
         self.through(self.tmux().with_limits(limits))
     }
 
+    /// Another handle, brought into this one's operation.
+    fn bring<H: Operate>(&self, other: &H) -> H {
+        other.under(self.limits().clone())
+    }
+
     /// Does `work` as one operation, within the handle's timeout.
     fn operate<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         self.operate_longer(Duration::ZERO, work)

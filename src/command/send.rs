@@ -81,7 +81,7 @@ impl Call<'_> {
             return Err(Error::Cancelled.into());
         }
         let deadline = limits.step_of(self.timeout);
-        let result = trace::in_span(self, || {
+        let mut result = trace::in_span(self, || {
             let mut answer = self.answer(deadline)?;
             match judge(&mut answer) {
                 Verdict::Done(value) => Ok(value),
@@ -89,6 +89,10 @@ impl Call<'_> {
                 Verdict::Failed(error) => Err(error.into()),
             }
         });
+        // The operation may have left it less time than it asked for.
+        if let Err(Failure::Other(Error::Timeout { after, .. })) = &mut result {
+            *after = deadline.timeout();
+        }
         let error = result.as_ref().err().map(Failure::error);
         if !self.commands().all(Command::only_reads) && !error.is_some_and(Error::is_unsent) {
             limits.note_change();
