@@ -147,6 +147,13 @@ impl Limits {
         }
     }
 
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        Self {
+            timeout,
+            ..self.clone()
+        }
+    }
+
     pub fn is_cancelled(&self) -> bool {
         self.cancels.iter().any(Cancel::is_cancelled)
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::exit::{Ending, Exit};
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
+use crate::command::Operate;
 use crate::objects::pane::Pane;
 use crate::objects::spawn;
 use crate::record::declare::row;
@@ -83,36 +84,38 @@ impl Pane {
     /// # Errors
     /// The [usual errors](Error).
     pub fn details(&self) -> Result<PaneDetails> {
-        let target = self.target();
-        let call = self.daemon.call().show::<Particulars>(&target);
-        let rows = call.show::<Ending>(&target).rows()?;
-        let row: Particulars = rows.first()?;
-        let ending: Ending = rows.first()?;
-        let exit = match ending.exit() {
-            None if ending.dead => match self.wait_for_exit(REAPING) {
-                Err(Error::WaitTimedOut { .. }) => Some(Exit::Unknown),
-                exit => Some(exit?),
-            },
-            exit => exit,
-        };
-        let start_command = row
-            .start_command
-            .as_ref()
-            .map(Text::as_bytes)
-            .and_then(spawn::as_asked);
-        Ok(PaneDetails {
-            pane: self.clone(),
-            // Another pane may have been given a dead one's terminal.
-            tty: row.tty.filter(|_| !ending.dead),
-            start_command: start_command.map(Text::from),
-            start_path: row.start_path,
-            exit,
-            cursor_row: row.cursor_row,
-            cursor_column: row.cursor_column,
-            history_size: row.history_size,
-            alternate: row.alternate,
-            last: row.last,
-            marked: row.marked,
+        self.operate(|pane| {
+            let target = pane.target();
+            let call = pane.daemon.call().show::<Particulars>(&target);
+            let rows = call.show::<Ending>(&target).rows()?;
+            let row: Particulars = rows.first()?;
+            let ending: Ending = rows.first()?;
+            let exit = match ending.exit() {
+                None if ending.dead => match pane.wait_for_exit(REAPING) {
+                    Err(Error::WaitTimedOut { .. }) => Some(Exit::Unknown),
+                    exit => Some(exit?),
+                },
+                exit => exit,
+            };
+            let start_command = row
+                .start_command
+                .as_ref()
+                .map(Text::as_bytes)
+                .and_then(spawn::as_asked);
+            Ok(PaneDetails {
+                pane: pane.clone(),
+                // Another pane may have been given a dead one's terminal.
+                tty: row.tty.filter(|_| !ending.dead),
+                start_command: start_command.map(Text::from),
+                start_path: row.start_path,
+                exit,
+                cursor_row: row.cursor_row,
+                cursor_column: row.cursor_column,
+                history_size: row.history_size,
+                alternate: row.alternate,
+                last: row.last,
+                marked: row.marked,
+            })
         })
     }
 }

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use super::run::RunOutput;
 use crate::base::error::{Error, Result};
 use crate::base::text::digits;
-use crate::command::{Command, escape};
+use crate::command::{Command, Operate, escape};
 use crate::host::tools::{self, COPY};
 use crate::objects::program::in_bourne_shell;
 use crate::objects::server::Server;
@@ -31,48 +31,51 @@ impl Server {
     /// The [usual errors](Error). The server's timeout and output limit apply to the command.
     #[doc(alias = "run-shell")]
     pub fn run_shell(&self, command: impl AsRef<OsStr>) -> Result<RunOutput> {
-        // Some releases show the output, and any failure, in somebody's pane. So the command, its
-        // output and its status all go through files, and tmux sees none of them.
-        let scratch = self.tmux.host().scratch()?;
-        let at = escape::shell(scratch.path())?;
-        scratch.write("command", command.as_ref().as_bytes())?;
+        self.operate(|server| {
+            // Some releases show the output, and any failure, in somebody's pane. So the command, its
+            // output and its status all go through files, and tmux sees none of them.
+            let scratch = server.tmux.host().scratch()?;
+            let at = escape::shell(scratch.path())?;
+            scratch.write("command", command.as_ref().as_bytes())?;
 
-        let limit = self.tmux.endpoint.output_limit;
-        // A limit on the file's size ends the copy, since OpenBSD's `head` cannot count bytes.
-        let blocks = limit.min(i32::MAX as usize) / 512 + 1;
-        let line = format!(
-            "exec 2>/dev/null >{at}/output; \
+            let limit = server.tmux.endpoint.output_limit;
+            // A limit on the file's size ends the copy, since OpenBSD's `head` cannot count bytes.
+            let blocks = limit.min(i32::MAX as usize) / 512 + 1;
+            let line = format!(
+                "exec 2>/dev/null >{at}/output; \
              command -v dd >/dev/null || {{ echo missing >{at}/status; exit; }}; \
              {{ /bin/sh {at}/command 2>&1 </dev/null; echo $? >>{at}/status; }} \
              | (trap '' XFSZ; ulimit -f {blocks}; exec {COPY}) || echo cut >>{at}/status; :"
-        );
-        let line = in_bourne_shell(line.as_ref());
-        self.tmux
-            .call()
-            .then(Command::new("run-shell").operand(escape::literal(line)))
-            .run()?;
+            );
+            let line = in_bourne_shell(line.as_ref());
+            server
+                .tmux
+                .call()
+                .then(Command::new("run-shell").operand(escape::literal(line)))
+                .run()?;
 
-        let output = scratch.read("output")?;
-        if output.len() > limit {
-            return Err(Error::TooLarge {
-                what: "the output of the shell command".into(),
-                limit,
-            });
-        }
-        let status = scratch.read("status")?;
-        if status.contains_str("missing") {
-            return Err(tools::missing("dd"));
-        }
-        if status.contains_str("cut") {
-            let cause = io::Error::other("`dd` could not write all of it, as on a full disk");
-            return Err(Error::io("keep the output of the shell command", cause));
-        }
-        let status = digits(status.trim_ascii())
-            .ok_or_else(|| Error::protocol("the shell command left no status"))?;
-        Ok(RunOutput {
-            status,
-            output: output.into(),
-            truncated: false,
+            let output = scratch.read("output")?;
+            if output.len() > limit {
+                return Err(Error::TooLarge {
+                    what: "the output of the shell command".into(),
+                    limit,
+                });
+            }
+            let status = scratch.read("status")?;
+            if status.contains_str("missing") {
+                return Err(tools::missing("dd"));
+            }
+            if status.contains_str("cut") {
+                let cause = io::Error::other("`dd` could not write all of it, as on a full disk");
+                return Err(Error::io("keep the output of the shell command", cause));
+            }
+            let status = digits(status.trim_ascii())
+                .ok_or_else(|| Error::protocol("the shell command left no status"))?;
+            Ok(RunOutput {
+                status,
+                output: output.into(),
+                truncated: false,
+            })
         })
     }
 }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::Text;
-use crate::command::{Call, Command, Operate};
+use crate::command::{Call, Command, Operate, operate_through};
 use crate::objects::name::Named;
 use crate::objects::server::Server;
 use crate::record::declare::row;
@@ -37,6 +37,8 @@ row! {
 pub struct Buffers {
     server: Server,
 }
+
+operate_through!(Buffers, server);
 
 impl Server {
     /// Returns the server's paste buffers.
@@ -141,24 +143,26 @@ impl Buffers {
         // came. A short one comes in one piece.
         const ONE_PIECE: usize = 4096;
         const READINGS: usize = 10;
-        let name = name.as_ref();
-        // Unlike `save-buffer`, this has no hook that could print into it.
-        let show = || self.call().then(command("show-buffer", name));
-        for _ in 0..READINGS {
-            let contents = show().output()?;
-            // No buffer is empty.
-            if contents.is_empty() {
-                break;
+        self.operate(|this| {
+            let name = name.as_ref();
+            // Unlike `save-buffer`, this has no hook that could print into it.
+            let show = || this.call().then(command("show-buffer", name));
+            for _ in 0..READINGS {
+                let contents = show().output()?;
+                // No buffer is empty.
+                if contents.is_empty() {
+                    break;
+                }
+                if contents.len() < ONE_PIECE {
+                    return Ok(contents.into());
+                }
+                let size = find(&this.list()?, name).map(|buffer| buffer.size as usize);
+                if size == Some(contents.len()) {
+                    return Ok(contents.into());
+                }
             }
-            if contents.len() < ONE_PIECE {
-                return Ok(contents.into());
-            }
-            let size = find(&self.list()?, name).map(|buffer| buffer.size as usize);
-            if size == Some(contents.len()) {
-                return Ok(contents.into());
-            }
-        }
-        Err(show().cut_short())
+            Err(show().cut_short())
+        })
     }
 
     /// Creates or replaces a buffer.
@@ -204,30 +208,32 @@ impl Buffers {
     /// # Errors
     /// As [`set`](Self::set).
     pub fn append(&self, name: impl AsRef<OsStr>, contents: impl AsRef<[u8]>) -> Result<()> {
-        let name = name.as_ref();
-        let contents = contents.as_ref();
-        let call = self.call_naming(name)?;
-        let old_size = find(&self.list()?, name).map(|buffer| buffer.size as usize);
-        if old_size.unwrap_or(0) + contents.len() > INPUT_LIMIT {
-            return Err(Error::TooLarge {
-                what: "the buffer".into(),
-                limit: INPUT_LIMIT,
-            });
-        }
-        if old_size.is_none() {
-            return self.set(name, contents);
-        }
-        if is_inline(contents) {
-            let append = Command::new("set-buffer")
-                .args(["-a", "-b"])
-                .arg(name)
-                .arg("--")
-                .secret(OsStr::from_bytes(contents));
-            return call.then(append).run();
-        }
-        let mut whole = self.get(name)?.into_bytes();
-        whole.extend_from_slice(contents);
-        self.set(name, whole)
+        self.operate(|this| {
+            let name = name.as_ref();
+            let contents = contents.as_ref();
+            let call = this.call_naming(name)?;
+            let old_size = find(&this.list()?, name).map(|buffer| buffer.size as usize);
+            if old_size.unwrap_or(0) + contents.len() > INPUT_LIMIT {
+                return Err(Error::TooLarge {
+                    what: "the buffer".into(),
+                    limit: INPUT_LIMIT,
+                });
+            }
+            if old_size.is_none() {
+                return this.set(name, contents);
+            }
+            if is_inline(contents) {
+                let append = Command::new("set-buffer")
+                    .args(["-a", "-b"])
+                    .arg(name)
+                    .arg("--")
+                    .secret(OsStr::from_bytes(contents));
+                return call.then(append).run();
+            }
+            let mut whole = this.get(name)?.into_bytes();
+            whole.extend_from_slice(contents);
+            this.set(name, whole)
+        })
     }
 
     /// Creates or replaces a buffer with the contents of a file.
@@ -245,9 +251,11 @@ impl Buffers {
     /// As [`set`](Self::set), and [`Io`](Error::Io) if the file cannot be read.
     #[doc(alias = "load-buffer")]
     pub fn load(&self, name: impl AsRef<OsStr>, file: impl AsRef<Path>) -> Result<()> {
-        let deadline = self.server.tmux.limits().step();
-        let contents = transport::read_file(file.as_ref(), deadline)?;
-        self.set(name, contents)
+        self.operate(|this| {
+            let deadline = this.limits().step();
+            let contents = transport::read_file(file.as_ref(), deadline)?;
+            this.set(name, contents)
+        })
     }
 
     /// Writes a buffer to a file, replacing what the file held.
@@ -265,9 +273,11 @@ impl Buffers {
     /// As [`get`](Self::get), and [`Io`](Error::Io) if the file cannot be written.
     #[doc(alias = "save-buffer")]
     pub fn save(&self, name: impl AsRef<OsStr>, file: impl AsRef<Path>) -> Result<()> {
-        let contents = self.get(name)?;
-        let deadline = self.server.tmux.limits().step();
-        transport::write_file(file.as_ref(), contents.as_bytes(), deadline)
+        self.operate(|this| {
+            let contents = this.get(name)?;
+            let deadline = this.limits().step();
+            transport::write_file(file.as_ref(), contents.as_bytes(), deadline)
+        })
     }
 
     /// Renames a buffer.
@@ -285,26 +295,28 @@ impl Buffers {
     /// As [`get`](Self::get), [`AlreadyExists`](Error::AlreadyExists), and
     /// [`InvalidInput`](Error::InvalidInput) for a name that tmux would change.
     pub fn rename(&self, from: impl AsRef<OsStr>, to: impl AsRef<OsStr>) -> Result<()> {
-        let from = from.as_ref();
-        let to = to.as_ref();
-        let call = self.call_naming(to)?;
-        // Releases differ: some rename the newest buffer for a missing one, and some overwrite.
-        let buffers = self.list()?;
-        if find(&buffers, from).is_none() {
-            return Err(missing(from));
-        }
-        if from == to {
-            return Ok(());
-        }
-        if find(&buffers, to).is_some() {
-            return Err(Error::AlreadyExists {
-                kind: Kind::Buffer,
-                target: to.display().to_string(),
-                command: None,
-            });
-        }
-        call.then(command("set-buffer", from).arg("-n").arg(to))
-            .run()
+        self.operate(|this| {
+            let from = from.as_ref();
+            let to = to.as_ref();
+            let call = this.call_naming(to)?;
+            // Releases differ: some rename the newest buffer for a missing one, and some overwrite.
+            let buffers = this.list()?;
+            if find(&buffers, from).is_none() {
+                return Err(missing(from));
+            }
+            if from == to {
+                return Ok(());
+            }
+            if find(&buffers, to).is_some() {
+                return Err(Error::AlreadyExists {
+                    kind: Kind::Buffer,
+                    target: to.display().to_string(),
+                    command: None,
+                });
+            }
+            call.then(command("set-buffer", from).arg("-n").arg(to))
+                .run()
+        })
     }
 
     /// Deletes a buffer. If it is missing, no other buffer is deleted in its place.
@@ -322,18 +334,20 @@ impl Buffers {
     /// As [`get`](Self::get).
     #[doc(alias = "delete-buffer")]
     pub fn delete(&self, name: impl AsRef<OsStr>) -> Result<()> {
-        let name = name.as_ref();
-        // Look first, so that a missing name changes nothing.
-        if find(&self.list()?, name).is_none() {
-            return Err(missing(name));
-        }
-        // Look again in the same invocation, in case the buffer has just gone.
-        let list = Command::new("list-buffers").printing::<BufferInfo>();
-        let call = discard(self.call().support(list), name);
-        let before: Vec<BufferInfo> = call.rows()?.all()?;
-        match find(&before, name) {
-            Some(_) => Ok(()),
-            None => Err(missing(name)),
-        }
+        self.operate(|this| {
+            let name = name.as_ref();
+            // Look first, so that a missing name changes nothing.
+            if find(&this.list()?, name).is_none() {
+                return Err(missing(name));
+            }
+            // Look again in the same invocation, in case the buffer has just gone.
+            let list = Command::new("list-buffers").printing::<BufferInfo>();
+            let call = discard(this.call().support(list), name);
+            let before: Vec<BufferInfo> = call.rows()?.all()?;
+            match find(&before, name) {
+                Some(_) => Ok(()),
+                None => Err(missing(name)),
+            }
+        })
     }
 }

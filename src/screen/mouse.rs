@@ -4,7 +4,7 @@ use super::Point;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::command::format::{plain, variable};
-use crate::command::{Failure, refuse_if};
+use crate::command::{Failure, Operate, refuse_if};
 use crate::drive::Way;
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
@@ -286,33 +286,35 @@ impl Pane {
     /// asked for such events. [`InvalidInput`](Error::InvalidInput) for a point outside the pane,
     /// or past the 223 cells of the oldest encoding.
     pub fn send_mouse(&self, mouse: Mouse) -> Result<()> {
-        let tracking: Tracking = self.read()?;
-        if tracking.dead {
-            return Err(self.dead(Text::default()));
-        }
-        if !tracking.buttons {
-            return Err(self.busy("its program has not asked for the mouse"));
-        }
-        if mouse.action == Action::Move && !tracking.moves {
-            return Err(self.busy("its program has not asked for the mouse's movements"));
-        }
-        let mut bytes = Vec::new();
-        for report in mouse.reports(tracking.drags || tracking.moves) {
-            bytes.extend(tracking.encode(&report)?);
-        }
+        self.operate(|pane| {
+            let tracking: Tracking = pane.read()?;
+            if tracking.dead {
+                return Err(pane.dead(Text::default()));
+            }
+            if !tracking.buttons {
+                return Err(pane.busy("its program has not asked for the mouse"));
+            }
+            if mouse.action == Action::Move && !tracking.moves {
+                return Err(pane.busy("its program has not asked for the mouse's movements"));
+            }
+            let mut bytes = Vec::new();
+            for report in mouse.reports(tracking.drags || tracking.moves) {
+                bytes.extend(tracking.encode(&report)?);
+            }
 
-        let mut now = plain("");
-        let mut before = plain("");
-        for (name, is_on) in tracking.flags() {
-            now = now.followed_by(variable(name));
-            before = before.followed_by(u32::from(is_on));
-        }
-        let changed = refuse_if(now.differs_from(before), || {
-            self.busy("its program has just changed how it takes the mouse")
-        });
-        let changed = changed.on_existing(self.target());
-        self.write_after(&bytes, Way::Unlogged, |call| call.guard(changed))
-            .map_err(Failure::into_error)
+            let mut now = plain("");
+            let mut before = plain("");
+            for (name, is_on) in tracking.flags() {
+                now = now.followed_by(variable(name));
+                before = before.followed_by(u32::from(is_on));
+            }
+            let changed = refuse_if(now.differs_from(before), || {
+                pane.busy("its program has just changed how it takes the mouse")
+            });
+            let changed = changed.on_existing(pane.target());
+            pane.write_after(&bytes, Way::Unlogged, |call| call.guard(changed))
+                .map_err(Failure::into_error)
+        })
     }
 
     /// Tells the program that its terminal has gained or lost the focus. Needs the `screen`
@@ -337,10 +339,12 @@ impl Pane {
     /// program has not asked for it.
     pub fn send_focus(&self, focused: bool) -> Result<()> {
         const FOCUS: &str = "1004";
-        let modes = self.read::<PrivateModes>()?.numbers.to_string();
-        if !modes.is_empty() && !modes.split(',').any(|mode| mode == FOCUS) {
-            return Err(self.busy("its program has not asked to be told of the focus"));
-        }
-        self.send_bytes(if focused { b"\x1b[I" } else { b"\x1b[O" })
+        self.operate(|pane| {
+            let modes = pane.read::<PrivateModes>()?.numbers.to_string();
+            if !modes.is_empty() && !modes.split(',').any(|mode| mode == FOCUS) {
+                return Err(pane.busy("its program has not asked to be told of the focus"));
+            }
+            pane.send_bytes(if focused { b"\x1b[I" } else { b"\x1b[O" })
+        })
     }
 }

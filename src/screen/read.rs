@@ -77,7 +77,7 @@ impl Pane {
     /// The [usual errors](Error).
     #[doc(alias = "capture-pane")]
     pub fn screen(&self) -> Result<Screen> {
-        self.develop(&self.shoot()?)
+        self.operate(|pane| pane.develop(&pane.shoot()?))
     }
 
     /// Waits until `condition` holds for the screen, and returns that screen. Needs the `screen`

@@ -12,6 +12,7 @@ use std::fmt;
 use super::grid::{Depth, Grid, SHALLOW, SHALLOW_ROWS};
 use crate::base::error::Result;
 use crate::base::text::Text;
+use crate::command::Operate;
 use crate::objects::pane::Pane;
 use place::Place;
 
@@ -55,7 +56,7 @@ impl Pane {
     /// # Errors
     /// The [usual errors](crate::Error).
     pub fn output_cursor(&self) -> Result<OutputCursor> {
-        let grid = self.grid(SHALLOW)?;
+        let grid = self.operate(|pane| pane.grid(SHALLOW))?;
         Ok(OutputCursor {
             pane: self.clone(),
             place: Place::of(&grid),
@@ -82,25 +83,27 @@ impl OutputCursor {
     /// # Errors
     /// The [usual errors](crate::Error).
     pub fn read(&mut self) -> Result<NewOutput> {
-        let shallow = self.pane.grid(SHALLOW)?;
-        let mut grid = self.deep_enough(&self.pane, shallow)?;
-        if self.may_also_fit_above(&grid)? {
-            grid = self.pane.grid(Depth::All)?;
-        }
-        let new = self.place.new_in(&grid);
-        let lost = new.is_none();
-        if lost && grid.first > 0 && !grid.scroll.alternate {
-            grid = self.pane.grid(Depth::All)?;
-        }
-        let text = match new {
-            Some(new) => new,
-            None if grid.scroll.alternate => grid.screen(),
-            None => grid.text_from(0),
-        };
-        self.place = Place::of(&grid);
-        Ok(NewOutput {
-            text: text.into(),
-            lost,
+        self.pane.clone().operate(|pane| {
+            let shallow = pane.grid(SHALLOW)?;
+            let mut grid = self.deep_enough(pane, shallow)?;
+            if self.may_also_fit_above(pane, &grid)? {
+                grid = pane.grid(Depth::All)?;
+            }
+            let new = self.place.new_in(&grid);
+            let lost = new.is_none();
+            if lost && grid.first > 0 && !grid.scroll.alternate {
+                grid = pane.grid(Depth::All)?;
+            }
+            let text = match new {
+                Some(new) => new,
+                None if grid.scroll.alternate => grid.screen(),
+                None => grid.text_from(0),
+            };
+            self.place = Place::of(&grid);
+            Ok(NewOutput {
+                text: text.into(),
+                lost,
+            })
         })
     }
 
@@ -120,14 +123,14 @@ impl OutputCursor {
 
     /// Whether the place may fit in the history above `grid` as well as in it. A full history can
     /// have moved by only a few distances, so a few rows tell.
-    fn may_also_fit_above(&self, grid: &Grid) -> Result<bool> {
+    fn may_also_fit_above(&self, pane: &Pane, grid: &Grid) -> Result<bool> {
         const TRIES: usize = 3;
         let Some(rivals) = self.place.rivals_above(grid) else {
             return Ok(false);
         };
         let mut history = grid.scroll.history;
         for _ in 0..TRIES {
-            let samples = self.pane.samples(&rivals.runs, history)?;
+            let samples = pane.samples(&rivals.runs, history)?;
             match samples.scroll.history.cmp(&history) {
                 Ordering::Equal => return Ok(rivals.may_be_in(&samples.rows)),
                 Ordering::Greater => history = samples.scroll.history,

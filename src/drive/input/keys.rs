@@ -85,38 +85,40 @@ impl Pane {
     /// # Errors
     /// As [`send_keys`](Self::send_keys).
     pub fn send(&self, input: Input) -> Result<()> {
-        if input.strokes.is_empty() {
-            return self.send_bytes(&[]);
-        }
-        let encoding = if input.strokes.iter().all(Stroke::suits_any_encoding) {
-            None
-        } else {
-            Some(self.encoding()?)
-        };
-        let names = |stroke: &Stroke| stroke.names(encoding.unwrap_or(Encoding::Ordinary));
-        input
-            .strokes
-            .iter()
-            .try_for_each(|stroke| names(stroke).map(drop))?;
-        self.check_length(Line::longest_of_strokes(&input.strokes))?;
+        self.operate_longer(longest_pauses(&input), |pane| {
+            if input.strokes.is_empty() {
+                return pane.send_bytes(&[]);
+            }
+            let encoding = if input.strokes.iter().all(Stroke::suits_any_encoding) {
+                None
+            } else {
+                Some(pane.encoding()?)
+            };
+            let names = |stroke: &Stroke| stroke.names(encoding.unwrap_or(Encoding::Ordinary));
+            input
+                .strokes
+                .iter()
+                .try_for_each(|stroke| names(stroke).map(drop))?;
+            pane.check_length(Line::longest_of_strokes(&input.strokes))?;
 
-        let send = |strokes: &[Stroke]| {
-            let mut commands = Vec::new();
-            for alike in strokes.chunk_by(|one, other| one.flags() == other.flags()) {
-                let names = alike.iter().map(names).collect::<Result<Vec<_>>>()?;
-                commands.extend(self.key_commands(alike[0].flags(), &names.concat())?);
-            }
-            self.press(commands, encoding)?;
-            match strokes.last() {
-                Some(Stroke::Key(Key::Escape)) => self.let_escape_settle(input.after_escape),
-                _ => Ok(()),
-            }
-        };
-        let mut parts = input
-            .bursts()
-            .flat_map(|burst| burst.chunks(KEYS_PER_INVOCATION));
-        parts.next().map_or(Ok(()), send)?;
-        parts.try_for_each(send).map_err(after_some_keys)
+            let send = |strokes: &[Stroke]| {
+                let mut commands = Vec::new();
+                for alike in strokes.chunk_by(|one, other| one.flags() == other.flags()) {
+                    let names = alike.iter().map(names).collect::<Result<Vec<_>>>()?;
+                    commands.extend(pane.key_commands(alike[0].flags(), &names.concat())?);
+                }
+                pane.press(commands, encoding)?;
+                match strokes.last() {
+                    Some(Stroke::Key(Key::Escape)) => pane.let_escape_settle(input.after_escape),
+                    _ => Ok(()),
+                }
+            };
+            let mut parts = input
+                .bursts()
+                .flat_map(|burst| burst.chunks(KEYS_PER_INVOCATION));
+            parts.next().map_or(Ok(()), send)?;
+            parts.try_for_each(send).map_err(after_some_keys)
+        })
     }
 
     /// Waits until the program has read an Escape, and for `pause` more, so that it can tell that
@@ -143,20 +145,22 @@ impl Pane {
     /// `prefix` is `None`.
     #[doc(alias = "send-prefix")]
     pub fn send_prefix(&self) -> Result<()> {
-        // tmux's own `send-prefix` drops a key that it cannot encode, and from 3.7 fails for as
-        // long as the latest client is read-only.
-        let name = self.read::<Prefix>()?.name.to_string();
-        if name == "None" {
-            return Err(Error::invalid("prefix key", "the option `prefix` is None"));
-        }
-        match name.parse() {
-            // A terminal sends another key's bytes for these, and the inner tmux expects that.
-            // What `Key` cannot name is a key of the keypad.
-            Ok(Key::Ctrl('2' | '6' | '-' | '/' | '{'..='~')) | Err(_) => {
-                self.press(self.key_commands(&[], &[name])?, None)
+        self.operate(|pane| {
+            // tmux's own `send-prefix` drops a key that it cannot encode, and from 3.7 fails for as
+            // long as the latest client is read-only.
+            let name = pane.read::<Prefix>()?.name.to_string();
+            if name == "None" {
+                return Err(Error::invalid("prefix key", "the option `prefix` is None"));
             }
-            Ok(key) => self.send_keys([key]),
-        }
+            match name.parse() {
+                // A terminal sends another key's bytes for these, and the inner tmux expects that.
+                // What `Key` cannot name is a key of the keypad.
+                Ok(Key::Ctrl('2' | '6' | '-' | '/' | '{'..='~')) | Err(_) => {
+                    pane.press(pane.key_commands(&[], &[name])?, None)
+                }
+                Ok(key) => pane.send_keys([key]),
+            }
+        })
     }
 
     fn encoding(&self) -> Result<Encoding> {
@@ -256,5 +260,14 @@ fn after_some_keys(error: Error) -> Error {
             Error::protocol(format!("only some of the keys were pressed, since {error}"))
         }
         error => error,
+    }
+}
+
+/// The most time that the pauses after the Escapes of `input` can take.
+fn longest_pauses(input: &Input) -> Duration {
+    let bursts = u32::try_from(input.bursts().count()).unwrap_or(u32::MAX);
+    match input.after_escape {
+        Duration::ZERO => Duration::ZERO,
+        pause => pause.saturating_add(TIME_TO_READ).saturating_mul(bursts),
     }
 }

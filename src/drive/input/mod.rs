@@ -114,9 +114,11 @@ impl Pane {
     /// # Errors
     /// As [`send_text`](Self::send_text).
     pub fn send_line_with_pause(&self, text: impl AsRef<OsStr>, pause: Duration) -> Result<()> {
-        self.send_text(text)?;
-        self.daemon.deadline(pause).sleep();
-        self.send_line("")
+        self.operate_longer(pause, |pane| {
+            pane.send_text(text)?;
+            pane.daemon.deadline(pause).sleep();
+            pane.send_line("")
+        })
     }
 
     /// Types any bytes, as [`send_text`](Self::send_text) types text. Use it for a password too,
@@ -160,14 +162,16 @@ impl Pane {
     /// end marker `ESC [201~`, or with Ctrl-C, Ctrl-Z or Ctrl-\ while the terminal turns those into
     /// signals.
     pub fn paste(&self, text: impl AsRef<OsStr>) -> Result<()> {
-        let text = text.as_ref().as_bytes();
-        text::check_no_end_marker(text)?;
-        if let Err(refusal) = text::check_no_signal(text)
-            && self.terminal()?.is_none_or(|terminal| terminal.signals)
-        {
-            return Err(refusal);
-        }
-        self.write(text, Way::Pasted)
+        self.operate(|pane| {
+            let text = text.as_ref().as_bytes();
+            text::check_no_end_marker(text)?;
+            if let Err(refusal) = text::check_no_signal(text)
+                && pane.terminal()?.is_none_or(|terminal| terminal.signals)
+            {
+                return Err(refusal);
+            }
+            pane.write(text, Way::Pasted)
+        })
     }
 
     /// Pastes a named buffer, as [`paste`](Self::paste) would its contents. The buffer stays.
@@ -186,12 +190,14 @@ impl Pane {
     /// As [`paste`](Self::paste), and [`NotFound`](Error::NotFound).
     #[doc(alias = "paste-buffer")]
     pub fn paste_buffer(&self, name: impl AsRef<OsStr>) -> Result<()> {
-        // A copy is pasted, since somebody may replace the buffer after it has been checked.
-        match self.server().buffers().get(name) {
-            Ok(contents) => self.paste(OsStr::from_bytes(contents.as_bytes())),
-            // The buffer may be missing because the daemon is another one, which matters more.
-            Err(error) => self.send_bytes(&[]).and(Err(error)),
-        }
+        self.operate(|pane| {
+            // A copy is pasted, since somebody may replace the buffer after it has been checked.
+            match pane.server().buffers().get(name) {
+                Ok(contents) => pane.paste(OsStr::from_bytes(contents.as_bytes())),
+                // The buffer may be missing because the daemon is another one, which matters more.
+                Err(error) => pane.send_bytes(&[]).and(Err(error)),
+            }
+        })
     }
 
     /// Turns the pane's input on or off, for everyone.
@@ -216,13 +222,15 @@ impl Pane {
     }
 
     fn write(&self, bytes: &[u8], way: Way) -> Result<()> {
-        // By any other way the saving is lost in the cost of connecting.
-        let is_worth_it = way == Way::Typed && self.daemon.tmux().is_standing();
-        if is_worth_it && text::is_plain_keys(bytes) && self.press_literally(bytes)? {
-            return Ok(());
-        }
-        self.write_after(bytes, way, |call| call)
-            .map_err(Failure::into_error)
+        self.operate(|pane| {
+            // By any other way the saving is lost in the cost of connecting.
+            let is_worth_it = way == Way::Typed && pane.daemon.tmux().is_standing();
+            if is_worth_it && text::is_plain_keys(bytes) && pane.press_literally(bytes)? {
+                return Ok(());
+            }
+            pane.write_after(bytes, way, |call| call)
+                .map_err(Failure::into_error)
+        })
     }
 
     /// Sends `text` as keys. False if the pane would not get them, or not alone, and none was sent.

@@ -27,23 +27,25 @@ impl Client {
     /// clipboard in that terminal; [`Unsupported`](Error::Unsupported) on 3.2a.
     #[doc(alias = "set-buffer", alias = "osc52")]
     pub fn copy_to_clipboard(&self, buffer: impl AsRef<OsStr>) -> Result<()> {
-        self.daemon.require(Since::CLIPBOARD)?;
-        let contents = self.server().buffers().get(buffer)?;
-        self.require_clipboard()?;
+        self.operate(|client| {
+            client.daemon.require(Since::CLIPBOARD)?;
+            let contents = client.server().buffers().get(buffer)?;
+            client.require_clipboard()?;
 
-        // Only a buffer that is being filled can be sent, so this fills a copy.
-        let copy = unique();
-        let load = self
-            .command("load-buffer", "-t")
-            .args(["-w", "-b", &copy, "-"]);
-        let sent = self
-            .daemon
-            .call()
-            .stdin(contents.as_bytes())
-            .then(load)
-            .run();
-        let discarded = buffer::discard(self.daemon.tidying().call(), copy.as_ref()).run();
-        sent.and(discarded)
+            // Only a buffer that is being filled can be sent, so this fills a copy.
+            let copy = unique();
+            let load = client
+                .command("load-buffer", "-t")
+                .args(["-w", "-b", &copy, "-"]);
+            let sent = client
+                .daemon
+                .call()
+                .stdin(contents.as_bytes())
+                .then(load)
+                .run();
+            let discarded = buffer::discard(client.daemon.tidying().call(), copy.as_ref()).run();
+            sent.and(discarded)
+        })
     }
 
     /// Without the capability `Ms`, tmux would send nothing and report success.

@@ -63,46 +63,47 @@ impl Client {
         items: impl IntoIterator<Item = impl AsRef<OsStr>>,
         timeout: Duration,
     ) -> Result<Option<usize>> {
-        let variable = unique();
-        let mut words = Vec::new();
-        for (index, item) in items.into_iter().enumerate() {
-            words.extend(menu_item(item.as_ref(), index, &variable));
-        }
-        if words.is_empty() {
-            return Err(Error::invalid("menu", "it has no items"));
-        }
-        let mut show = self.command("display-menu", "-c");
-        let returns_at_once = self.daemon.has(Since::WINDOW_MENUS)?;
-        if returns_at_once {
-            show = show.args(["-t", &self.info()?.pane.target()]);
-            words.extend(
-                DISMISSING_KEYS
-                    .into_iter()
-                    .flat_map(|key| cancel_item(key, &variable)),
-            );
-        }
-        let deadline = self.daemon.deadline(timeout);
-        let show = show
-            .arg("-T")
-            .arg(label(title.as_ref()))
-            .arg("--")
-            .args(words);
-        // A choice made after a timeout finds the variable gone, and stores nothing.
-        let mark_open = Command::new("set-environment").args(["-g", "-h", &variable, OPEN]);
-        let mut shown = self
-            .call()?
-            .timeout(timeout)
-            .support(self.close_command())
-            .support(mark_open)
-            .then(show)
-            .run();
-        if returns_at_once && shown.is_ok() {
-            shown = self.wait_for_choice(&variable, deadline);
-        }
-        // The variable must be removed even if the menu failed.
-        let answer = self.take_answer(&variable);
-        shown.map_err(|error| self.unanswered(error))?;
-        Ok(answer?.and_then(|index| digits(index.as_bytes())))
+        self.operate_waiting(timeout, |client, deadline| {
+            let variable = unique();
+            let mut words = Vec::new();
+            for (index, item) in items.into_iter().enumerate() {
+                words.extend(menu_item(item.as_ref(), index, &variable));
+            }
+            if words.is_empty() {
+                return Err(Error::invalid("menu", "it has no items"));
+            }
+            let mut show = client.command("display-menu", "-c");
+            let returns_at_once = client.daemon.has(Since::WINDOW_MENUS)?;
+            if returns_at_once {
+                show = show.args(["-t", &client.info()?.pane.target()]);
+                words.extend(
+                    DISMISSING_KEYS
+                        .into_iter()
+                        .flat_map(|key| cancel_item(key, &variable)),
+                );
+            }
+            let show = show
+                .arg("-T")
+                .arg(label(title.as_ref()))
+                .arg("--")
+                .args(words);
+            // A choice made after a timeout finds the variable gone, and stores nothing.
+            let mark_open = Command::new("set-environment").args(["-g", "-h", &variable, OPEN]);
+            let mut shown = client
+                .call()?
+                .timeout(timeout)
+                .support(client.close_command())
+                .support(mark_open)
+                .then(show)
+                .run();
+            if returns_at_once && shown.is_ok() {
+                shown = client.wait_for_choice(&variable, deadline);
+            }
+            // The variable must be removed even if the menu failed.
+            let answer = client.take_answer(&variable);
+            shown.map_err(|error| client.unanswered(error))?;
+            Ok(answer?.and_then(|index| digits(index.as_bytes())))
+        })
     }
 
     /// Asks for a line of text in the client's status line, and returns what was typed. The result
@@ -155,41 +156,44 @@ impl Client {
         answer: &str,
         timeout: Duration,
     ) -> Result<Option<Text>> {
-        self.daemon.require(Since::PROMPT_ANSWER)?;
-        // The question goes by way of the variable too: a comma in it would make two prompts.
-        let variable = unique();
-        let hold_question = Command::new("set-environment")
-            .args(["-g", "-h", "--", &variable])
-            .arg(after_a_space(&escape::drawn(question)));
-        let ask = self
-            .command(command, "-t")
-            .arg("-p")
-            .arg(format::variable_without(&variable, "^ "))
-            .arg(store(&variable, answer));
+        self.operate_waiting(timeout, |client, _| {
+            client.daemon.require(Since::PROMPT_ANSWER)?;
+            // The question goes by way of the variable too: a comma in it would make two prompts.
+            let variable = unique();
+            let hold_question = Command::new("set-environment")
+                .args(["-g", "-h", "--", &variable])
+                .arg(after_a_space(&escape::drawn(question)));
+            let ask = client
+                .command(command, "-t")
+                .arg("-p")
+                .arg(format::variable_without(&variable, "^ "))
+                .arg(store(&variable, answer));
 
-        // With another prompt open, tmux goes straight on. A background job shows whether it
-        // waited.
-        let waited = unique();
-        let later = Command::new("run-shell").args(["-b", "-d", "0", "-C", &store(&waited, "")]);
-        let went_straight_on = format::variable(&waited).differs_from("=");
-        let already_open = refuse_if(went_straight_on, || {
-            Error::invalid("client", "another prompt is open on it")
-        });
+            // With another prompt open, tmux goes straight on. A background job shows whether it
+            // waited.
+            let waited = unique();
+            let later =
+                Command::new("run-shell").args(["-b", "-d", "0", "-C", &store(&waited, "")]);
+            let went_straight_on = format::variable(&waited).differs_from("=");
+            let already_open = refuse_if(went_straight_on, || {
+                Error::invalid("client", "another prompt is open on it")
+            });
 
-        // Saying no gives a status of 1 and no message.
-        let asked = self
-            .call()?
-            .timeout(timeout)
-            .support(hold_question)
-            .support(later)
-            .then(ask)
-            .guard(already_open)
-            .status();
-        // The variables must be removed even if the prompt failed.
-        self.take_answer(&waited)?;
-        let answer = self.take_answer(&variable);
-        asked.map_err(|error| self.unanswered(error))?;
-        answer
+            // Saying no gives a status of 1 and no message.
+            let asked = client
+                .call()?
+                .timeout(timeout)
+                .support(hold_question)
+                .support(later)
+                .then(ask)
+                .guard(already_open)
+                .status();
+            // The variables must be removed even if the prompt failed.
+            client.take_answer(&waited)?;
+            let answer = client.take_answer(&variable);
+            asked.map_err(|error| client.unanswered(error))?;
+            answer
+        })
     }
 
     /// Waits until an item of the open menu has stored its answer in `variable`.

@@ -15,7 +15,7 @@ use crate::base::error::{Error, Kind, Result};
 use crate::base::release::Since;
 use crate::base::text::{Text, digits};
 use crate::command::format::variable;
-use crate::command::{Call, Column, Command, Daemon, escape, refuse_if};
+use crate::command::{Call, Column, Command, Daemon, Operate, escape, operate_through, refuse_if};
 use crate::objects::pane::Pane;
 use crate::objects::server::Server;
 use crate::objects::session::Session;
@@ -96,6 +96,8 @@ impl ClientInfo {
     }
 }
 
+operate_through!(Client, daemon);
+
 impl Client {
     /// Returns tmux's name for the client: its terminal's path, or `client-PID`.
     #[must_use]
@@ -140,7 +142,7 @@ impl Client {
     }
 
     fn run(&self, name: &str) -> Result<()> {
-        self.call()?.then(self.command(name, "-t")).run()
+        self.operate(|client| client.call()?.then(client.command(name, "-t")).run())
     }
 
     /// Attaches the client to another session.
@@ -166,11 +168,13 @@ impl Client {
     /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) across servers.
     #[doc(alias = "switch-client")]
     pub fn switch_to(&self, session: &Session) -> Result<()> {
-        self.daemon.require_same(&session.daemon)?;
-        let switch = self
-            .command("switch-client", "-c")
-            .args(["-t", &session.id().to_string()]);
-        self.call()?.then(switch).run()
+        self.operate(|client| {
+            client.daemon.require_same(&session.daemon)?;
+            let switch = client
+                .command("switch-client", "-c")
+                .args(["-t", &session.id().to_string()]);
+            client.call()?.then(switch).run()
+        })
     }
 
     /// Shows a window on the client, by making it its session's current window. The client stays in
@@ -180,8 +184,10 @@ impl Client {
     /// As [`switch_to`](Self::switch_to).
     #[doc(alias = "switch-client")]
     pub fn switch_to_window(&self, window: &Window) -> Result<()> {
-        self.daemon.require_same(&window.daemon)?;
-        self.switch_within(window, "")
+        self.operate(|client| {
+            client.daemon.require_same(&window.daemon)?;
+            client.switch_within(&client.bring(window), "")
+        })
     }
 
     /// As [`switch_to_window`](Self::switch_to_window) for the pane's window, and makes the pane
@@ -200,8 +206,10 @@ impl Client {
     /// As [`switch_to`](Self::switch_to).
     #[doc(alias = "switch-client")]
     pub fn switch_to_pane(&self, pane: &Pane) -> Result<()> {
-        self.daemon.require_same(&pane.daemon)?;
-        self.switch_within(&pane.window()?, &format!(".{pane}"))
+        self.operate(|client| {
+            client.daemon.require_same(&pane.daemon)?;
+            client.switch_within(&client.bring(pane).window()?, &format!(".{pane}"))
+        })
     }
 
     /// Switches to `window`. `pane` is the end of the target.
@@ -269,13 +277,15 @@ impl Client {
     /// The [usual errors](Error).
     #[doc(alias = "display-panes")]
     pub fn show_pane_numbers(&self) -> Result<()> {
-        let pane = self.info()?.pane;
-        let show = if self.daemon.has(Since::PANE_NUMBERS_MODE)? {
-            pane.command("display-panes")
-        } else {
-            self.command("display-panes", "-t").arg("-b")
-        };
-        self.daemon.run(show)
+        self.operate(|client| {
+            let pane = client.info()?.pane;
+            let show = if client.daemon.has(Since::PANE_NUMBERS_MODE)? {
+                pane.command("display-panes")
+            } else {
+                client.command("display-panes", "-t").arg("-b")
+            };
+            client.daemon.run(show)
+        })
     }
 
     /// Shows `text` in the client's status line. tmux formats in it are not expanded.
@@ -303,17 +313,19 @@ impl Client {
     /// client that was used last.
     #[doc(alias = "display-message")]
     pub fn message(&self, text: impl AsRef<OsStr>) -> Result<()> {
-        let text = escape::timeless(escape::drawn(text))?;
-        let version = self.daemon.version()?;
-        if version.has(Since::MESSAGE_TO_CLIENT) {
-            let show = self.command("display-message", "-c").operand(text);
-            return self.call()?.then(show).run();
-        }
-        // This release shows a message only on the client that it picks itself.
-        let is_another = variable("client_pid").differs_from(self.pid);
-        let wrong_client = refuse_if(is_another, || version.lacks(Since::MESSAGE_TO_CLIENT));
-        let show = Command::new("display-message").operand(text);
-        self.call()?.guard(wrong_client).then(show).run()
+        self.operate(|client| {
+            let text = escape::timeless(escape::drawn(text))?;
+            let version = client.daemon.version()?;
+            if version.has(Since::MESSAGE_TO_CLIENT) {
+                let show = client.command("display-message", "-c").operand(text);
+                return client.call()?.then(show).run();
+            }
+            // This release shows a message only on the client that it picks itself.
+            let is_another = variable("client_pid").differs_from(client.pid);
+            let wrong_client = refuse_if(is_another, || version.lacks(Since::MESSAGE_TO_CLIENT));
+            let show = Command::new("display-message").operand(text);
+            client.call()?.guard(wrong_client).then(show).run()
+        })
     }
 }
 

@@ -7,8 +7,8 @@ use super::Client;
 use super::dialog::label;
 use crate::base::error::Result;
 use crate::base::release::Since;
-use crate::command::escape;
 use crate::command::format::variable;
+use crate::command::{Operate, escape};
 use crate::objects::pane::Size;
 use crate::objects::program::{Program, program_options};
 
@@ -138,41 +138,44 @@ impl Client {
     /// border or an environment.
     #[doc(alias = "display-popup")]
     pub fn popup(&self, popup: Popup, timeout: Duration) -> Result<i32> {
-        let Popup {
-            title,
-            size,
-            corner,
-            border,
-            program,
-        } = popup;
-        if title.is_some() || border.is_some() || !program.env.is_empty() {
-            self.daemon.require(Since::POPUP_DETAILS)?;
-        }
-        let mut command = self
-            .command("display-popup", "-c")
-            .arg("-E")
-            .opt("-T", title.as_deref().map(label))
-            .opt("-b", border.map(Border::name));
-        if let Some((left, top)) = corner {
-            // tmux is given the row below the popup.
-            let below = variable("popup_height").plus(top.min(FARTHEST));
-            command = command
-                .args(["-x", &left.min(FARTHEST).to_string(), "-y"])
-                .arg(below);
-        }
-        if let Some((width, height)) = size {
-            command = command.args(["-w", &width.argument()?, "-h", &height.argument()?]);
-        }
-        let dir = program.checked_dir(self.daemon.host())?;
-        let command = command.opt("-d", dir.map(escape::literal));
-        let command = program.finish(command)?;
-        // With another popup or a menu open, tmux would do nothing and report success.
-        self.call()?
-            .timeout(timeout)
-            .support(self.close_command())
-            .then(command)
-            .status()
-            .map_err(|error| self.unanswered(error))
+        self.operate_waiting(timeout, |client, _| {
+            let Popup {
+                title,
+                size,
+                corner,
+                border,
+                program,
+            } = popup;
+            if title.is_some() || border.is_some() || !program.env.is_empty() {
+                client.daemon.require(Since::POPUP_DETAILS)?;
+            }
+            let mut command = client
+                .command("display-popup", "-c")
+                .arg("-E")
+                .opt("-T", title.as_deref().map(label))
+                .opt("-b", border.map(Border::name));
+            if let Some((left, top)) = corner {
+                // tmux is given the row below the popup.
+                let below = variable("popup_height").plus(top.min(FARTHEST));
+                command = command
+                    .args(["-x", &left.min(FARTHEST).to_string(), "-y"])
+                    .arg(below);
+            }
+            if let Some((width, height)) = size {
+                command = command.args(["-w", &width.argument()?, "-h", &height.argument()?]);
+            }
+            let dir = program.checked_dir(client.daemon.host())?;
+            let command = command.opt("-d", dir.map(escape::literal));
+            let command = program.finish(command)?;
+            // With another popup or a menu open, tmux would do nothing and report success.
+            client
+                .call()?
+                .timeout(timeout)
+                .support(client.close_command())
+                .then(command)
+                .status()
+                .map_err(|error| client.unanswered(error))
+        })
     }
 
     /// Closes the popup or menu that is open on the client, if there is one.
@@ -180,6 +183,6 @@ impl Client {
     /// # Errors
     /// The [usual errors](crate::Error).
     pub fn close_popup(&self) -> Result<()> {
-        self.call()?.then(self.close_command()).run()
+        self.operate(|client| client.call()?.then(client.close_command()).run())
     }
 }

@@ -5,7 +5,7 @@ use super::{Direction, Pane, Placement, Size};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::release::Since;
 use crate::command::format::{Format, any_pane, variable};
-use crate::command::{Call, Command, Remedy};
+use crate::command::{Call, Command, Operate, Remedy};
 use crate::objects::quirks::{self, Leaving};
 use crate::objects::session::Session;
 use crate::objects::window::told::wait_until_told;
@@ -95,8 +95,10 @@ impl Pane {
     /// [`Unsupported`](Error::Unsupported) from 3.7 if the window has a floating pane.
     #[doc(alias = "resize-pane")]
     pub fn resize(&self, resize: Resize) -> Result<()> {
-        self.set_size(resize)?;
-        wait_until_told(&self.daemon, &self.target())
+        self.operate(|pane| {
+            pane.set_size(resize)?;
+            wait_until_told(&pane.daemon, &pane.target())
+        })
     }
 
     fn set_size(&self, resize: Resize) -> Result<()> {
@@ -141,9 +143,11 @@ impl Pane {
     /// As [`zoom`](Self::zoom).
     #[doc(alias = "select-layout")]
     pub fn even_out(&self) -> Result<()> {
-        self.rearranging()?
-            .then(self.command("select-layout").arg("-E"))
-            .run()
+        self.operate(|pane| {
+            pane.rearranging()?
+                .then(pane.command("select-layout").arg("-E"))
+                .run()
+        })
     }
 
     /// Exchanges the places of this pane and `other`, which may be in any window.
@@ -161,11 +165,13 @@ impl Pane {
     /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) across servers.
     #[doc(alias = "swap-pane")]
     pub fn swap_with(&self, other: &Self) -> Result<()> {
-        self.daemon.require_same(&other.daemon)?;
-        let swap = other
-            .command("swap-pane")
-            .args(["-d", "-s", &self.target()]);
-        self.daemon.run(swap)
+        self.operate(|pane| {
+            pane.daemon.require_same(&other.daemon)?;
+            let swap = other
+                .command("swap-pane")
+                .args(["-d", "-s", &pane.target()]);
+            pane.daemon.run(swap)
+        })
     }
 
     /// Moves this pane beside `other`, which may be in any window. Within a window that has a
@@ -184,28 +190,31 @@ impl Pane {
     /// As [`swap_with`](Self::swap_with), and [`NoSpace`](Error::NoSpace).
     #[doc(alias = "join-pane", alias = "move-pane")]
     pub fn join(&self, other: &Self, placement: impl Into<Placement>) -> Result<()> {
-        self.daemon.require_same(&other.daemon)?;
-        let placement = placement.into();
-        let start = || {
-            Ok(self
-                .daemon
-                .call()
-                .require(&self.target())
-                .require(&other.target())
-                .guard(quirks::refuse_splitting_floats(other)?)
-                .guard(quirks::refuse_emptying_a_group(Leaving::Pane(self))?))
-        };
-        other.allowing_for(placement.margin(), start, |call, margin| {
-            let join = other.command("join-pane").args(["-s", &self.target()]);
-            call.remedy([quirks::close_tree_before_join(self)?])
-                .remedy([quirks::close_tree_before_join(other)?])
-                .then(placement.apply(join, margin)?)
-                .try_run()
-        })?;
-        if placement.is_in_cells() {
-            self.trim_to(&placement)?;
-        }
-        Ok(())
+        self.operate(|pane| {
+            pane.daemon.require_same(&other.daemon)?;
+            let other = &pane.bring(other);
+            let placement = placement.into();
+            let start = || {
+                Ok(pane
+                    .daemon
+                    .call()
+                    .require(&pane.target())
+                    .require(&other.target())
+                    .guard(quirks::refuse_splitting_floats(other)?)
+                    .guard(quirks::refuse_emptying_a_group(Leaving::Pane(pane))?))
+            };
+            other.allowing_for(placement.margin(), start, |call, margin| {
+                let join = other.command("join-pane").args(["-s", &pane.target()]);
+                call.remedy([quirks::close_tree_before_join(pane)?])
+                    .remedy([quirks::close_tree_before_join(other)?])
+                    .then(placement.apply(join, margin)?)
+                    .try_run()
+            })?;
+            if placement.is_in_cells() {
+                pane.trim_to(&placement)?;
+            }
+            Ok(())
+        })
     }
 
     /// Takes back the room that the pane left, which a join within one window may add to its size.
@@ -236,27 +245,29 @@ impl Pane {
     /// As [`Window::link_into`](crate::Window::link_into).
     #[doc(alias = "break-pane")]
     pub fn break_out(&self, session: &Session, position: Position) -> Result<Winlink> {
-        self.daemon.require_same(&session.daemon)?;
-        let command = Command::new("break-pane")
-            .args(["-d", "-s", &self.target()])
-            .opt("-n", quirks::name_for_break(&self.daemon)?)
-            .args(position.arguments(session)?);
-        // A pane that is alone moves with its window, and some releases then print no link.
-        let is_alone = variable("window_panes").equals(1);
-        let holds_it = any_pane(variable("pane_id").equals(self.id()));
-        let list = session.command("list-windows");
-        let within_group = quirks::refuse_within_group(&self.target(), is_alone, session);
-        let call = self
-            .daemon
-            .call()
-            .guard(within_group)
-            .guard(quirks::refuse_emptying_a_group(Leaving::Pane(self))?);
-        position
-            .check(call, session)
-            .then(command)
-            .support(list.printing_where::<Winlink>(holds_it))
-            .rows()?
-            .first()
+        self.operate(|pane| {
+            pane.daemon.require_same(&session.daemon)?;
+            let command = Command::new("break-pane")
+                .args(["-d", "-s", &pane.target()])
+                .opt("-n", quirks::name_for_break(&pane.daemon)?)
+                .args(position.arguments(session)?);
+            // A pane that is alone moves with its window, and some releases then print no link.
+            let is_alone = variable("window_panes").equals(1);
+            let holds_it = any_pane(variable("pane_id").equals(pane.id()));
+            let list = session.command("list-windows");
+            let within_group = quirks::refuse_within_group(&pane.target(), is_alone, session);
+            let call = pane
+                .daemon
+                .call()
+                .guard(within_group)
+                .guard(quirks::refuse_emptying_a_group(Leaving::Pane(pane))?);
+            position
+                .check(call, session)
+                .then(command)
+                .support(list.printing_where::<Winlink>(holds_it))
+                .rows()?
+                .first()
+        })
     }
 
     /// Makes this pane the marked pane. A server has at most one, so any other pane loses the mark.

@@ -3,7 +3,7 @@
 use super::{Pane, Size};
 use crate::base::error::Result;
 use crate::base::release::Since;
-use crate::command::Failure;
+use crate::command::{Failure, Operate};
 use crate::objects::program::{Program, program_options, supervision_options};
 use crate::objects::{quirks, spawn};
 
@@ -93,26 +93,28 @@ impl Pane {
     /// As [`split`](Self::split), and [`Unsupported`](crate::Error::Unsupported) before 3.7.
     #[doc(alias = "new-pane")]
     pub fn float(&self, options: Float) -> Result<Self> {
-        self.daemon.require(Since::FLOATING_PANES)?;
-        spawn::dir::require_usable(&self.daemon)?;
-        let target = self.target();
-        let mut command = self.command("new-pane").flag("-d", !options.select);
-        if let Some((width, height)) = options.size {
-            command = command.args(["-x", &width.argument()?, "-y", &height.argument()?]);
-        }
-        if let Some((left, top)) = options.at {
-            command = command.args(["-X", &left.to_string(), "-Y", &top.to_string()]);
-        }
-        let (width, height) = options.size.unwrap_or(DEFAULT_SIZE);
-        let call = self
-            .daemon
-            .call()
-            .require(&target)
-            .guard(quirks::refuse_empty_float(&target, "width", width))
-            .guard(quirks::refuse_empty_float(&target, "height", height))
-            .remedy([quirks::unzoom_before_float(&target)?]);
-        let created =
-            spawn::create(call, command, &options.program).map_err(Failure::into_error)?;
-        Ok(created.pane)
+        self.operate(|pane| {
+            pane.daemon.require(Since::FLOATING_PANES)?;
+            spawn::dir::require_usable(&pane.daemon)?;
+            let target = pane.target();
+            let mut command = pane.command("new-pane").flag("-d", !options.select);
+            if let Some((width, height)) = options.size {
+                command = command.args(["-x", &width.argument()?, "-y", &height.argument()?]);
+            }
+            if let Some((left, top)) = options.at {
+                command = command.args(["-X", &left.to_string(), "-Y", &top.to_string()]);
+            }
+            let (width, height) = options.size.unwrap_or(DEFAULT_SIZE);
+            let call = pane
+                .daemon
+                .call()
+                .require(&target)
+                .guard(quirks::refuse_empty_float(&target, "width", width))
+                .guard(quirks::refuse_empty_float(&target, "height", height))
+                .remedy([quirks::unzoom_before_float(&target)?]);
+            let created =
+                spawn::create(call, command, &options.program).map_err(Failure::into_error)?;
+            Ok(created.pane)
+        })
     }
 }

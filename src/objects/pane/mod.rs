@@ -159,10 +159,12 @@ impl Pane {
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
     #[doc(alias = "kill-pane")]
     pub fn kill(&self) -> Result<()> {
-        self.harmful()?
-            .guard(quirks::refuse_emptying_a_group(Leaving::Pane(self))?)
-            .then(self.command("kill-pane"))
-            .run()
+        self.operate(|pane| {
+            pane.harmful()?
+                .guard(quirks::refuse_emptying_a_group(Leaving::Pane(pane))?)
+                .then(pane.command("kill-pane"))
+                .run()
+        })
     }
 
     /// Removes every other pane of this pane's window. As with [`kill`](Self::kill), their
@@ -210,8 +212,10 @@ impl Pane {
     /// A pane that is [`held`](Split::held) gives [`PaneBusy`](Error::PaneBusy).
     #[doc(alias = "respawn-pane")]
     pub fn respawn(&self, options: Respawn) -> Result<()> {
-        let call = self.harmful()?.guard(spawn::held::refuse(self));
-        spawn::respawn(call, self, &self.target(), &options.program)
+        self.operate(|pane| {
+            let call = pane.harmful()?.guard(spawn::held::refuse(pane));
+            spawn::respawn(call, pane, &pane.target(), &options.program)
+        })
     }
 
     /// Empties the pane's history, which is the rows that have scrolled off the top of the screen.

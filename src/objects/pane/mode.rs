@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
 use crate::command::format::variable;
-use crate::command::{Command, escape, refuse_if};
+use crate::command::{Command, Operate, escape, refuse_if};
 use crate::record::declare::row;
 
 /// How many rows of a pane in view mode an error quotes, at most.
@@ -182,12 +182,14 @@ impl Pane {
     /// The [usual errors](Error); [`Tmux`](Error::Tmux) if the pane is not in copy mode.
     #[doc(alias = "send-keys -X")]
     pub fn copy_action(&self, action: CopyAction) -> Result<()> {
-        let mut command = self.send_keys_command()?.arg("-X").operand(action.name());
-        if let Some(text) = action.search_text() {
-            let takes_flags = self.daemon.has(Since::COPY_ACTION_FLAGS)?;
-            command = command.flag("--", takes_flags).arg(text);
-        }
-        self.daemon.run(command)
+        self.operate(|pane| {
+            let mut command = pane.send_keys_command()?.arg("-X").operand(action.name());
+            if let Some(text) = action.search_text() {
+                let takes_flags = pane.daemon.has(Since::COPY_ACTION_FLAGS)?;
+                command = command.flag("--", takes_flags).arg(text);
+            }
+            pane.daemon.run(command)
+        })
     }
 
     /// Shows a clock in the pane.

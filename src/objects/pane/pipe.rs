@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Pane;
 use crate::base::error::{Error, Result};
 use crate::command::format::variable;
-use crate::command::{Failure, Obstacle, escape, refuse_if};
+use crate::command::{Failure, Obstacle, Operate, escape, refuse_if};
 use crate::host::tools::{COPY, SYSTEM_PATH};
 use crate::objects::quirks;
 
@@ -31,16 +31,18 @@ impl Pane {
     /// As [`pipe_to_command`](Self::pipe_to_command), and [`Io`](Error::Io) if the file cannot be
     /// written.
     pub fn pipe_to_file(&self, path: impl AsRef<Path>) -> Result<()> {
-        let host = self.daemon.host();
-        let path = host.absolute("path", path.as_ref())?;
-        let line = format!(
-            "PATH=$PATH:{SYSTEM_PATH}; exec {COPY} >>{}",
-            escape::shell(&path)?
-        );
-        host.require_tool("dd")?;
-        // If the shell could not open the file, nobody would see its complaint.
-        host.require_appendable(&path)?;
-        self.pipe_to_command(line)
+        self.operate(|pane| {
+            let host = pane.daemon.host();
+            let path = host.absolute("path", path.as_ref())?;
+            let line = format!(
+                "PATH=$PATH:{SYSTEM_PATH}; exec {COPY} >>{}",
+                escape::shell(&path)?
+            );
+            host.require_tool("dd")?;
+            // If the shell could not open the file, nobody would see its complaint.
+            host.require_appendable(&path)?;
+            pane.pipe_to_command(line)
+        })
     }
 
     /// Feeds everything that the pane prints from now on to a `/bin/sh` command. tmux formats in

@@ -5,7 +5,7 @@ use std::fmt;
 use super::margin::Margin;
 use super::{Pane, Resize};
 use crate::base::error::{Error, Result};
-use crate::command::Command;
+use crate::command::{Command, Operate};
 use crate::objects::program::{Program, program_options, supervision_options};
 use crate::objects::window::WindowInfo;
 use crate::objects::{quirks, spawn};
@@ -292,24 +292,26 @@ impl Pane {
     /// From 3.8, [`Unsupported`](Error::Unsupported) if the window has a floating pane.
     #[doc(alias = "split-window")]
     pub fn split(&self, options: impl Into<Split>) -> Result<Self> {
-        let Split {
-            placement,
-            keep_zoom,
-            program,
-        } = options.into();
-        // tmux's own flag also zooms a window that was not zoomed.
-        let zooms = keep_zoom && self.read::<WindowInfo>()?.zoomed;
-        spawn::dir::require_usable(&self.daemon)?;
-        let start = || {
-            Ok(self
-                .daemon
-                .call()
-                .guard(quirks::refuse_splitting_floats(self)?))
-        };
-        self.allowing_for(placement.margin(), start, |call, margin| {
-            let command =
-                placement.apply(self.command("split-window").flag("-Z", zooms), margin)?;
-            Ok(spawn::create(call, command, &program)?.pane)
+        self.operate(|pane| {
+            let Split {
+                placement,
+                keep_zoom,
+                program,
+            } = options.into();
+            // tmux's own flag also zooms a window that was not zoomed.
+            let zooms = keep_zoom && pane.read::<WindowInfo>()?.zoomed;
+            spawn::dir::require_usable(&pane.daemon)?;
+            let start = || {
+                Ok(pane
+                    .daemon
+                    .call()
+                    .guard(quirks::refuse_splitting_floats(pane)?))
+            };
+            pane.allowing_for(placement.margin(), start, |call, margin| {
+                let command =
+                    placement.apply(pane.command("split-window").flag("-Z", zooms), margin)?;
+                Ok(spawn::create(call, command, &program)?.pane)
+            })
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Pane;
 use crate::base::error::Result;
+use crate::command::Operate;
 use crate::command::format::variable;
 use crate::objects::quirks;
 
@@ -22,18 +23,20 @@ impl Pane {
     /// The [usual errors](crate::Error), and
     /// [`Unsupported`](crate::Error::Unsupported) from 3.7 if the window has a floating pane.
     pub fn zoom(&self) -> Result<()> {
-        // tmux only has a toggle.
-        let toggle = self.command("resize-pane").arg("-Z");
-        // A pane that is alone fills its window already, and tmux does not zoom it.
-        let is_split = variable("window_panes").greater_than(1);
-        let zoom = self.when(
-            is_split.and(variable("window_zoomed_flag").negated()),
-            toggle,
-        )?;
-        self.rearranging()?
-            .then(self.command("select-pane"))
-            .remedy([zoom])
-            .run()
+        self.operate(|pane| {
+            // tmux only has a toggle.
+            let toggle = pane.command("resize-pane").arg("-Z");
+            // A pane that is alone fills its window already, and tmux does not zoom it.
+            let is_split = variable("window_panes").greater_than(1);
+            let zoom = pane.when(
+                is_split.and(variable("window_zoomed_flag").negated()),
+                toggle,
+            )?;
+            pane.rearranging()?
+                .then(pane.command("select-pane"))
+                .remedy([zoom])
+                .run()
+        })
     }
 
     /// As [`select`](Self::select), but a window that is zoomed stays so, on this pane.
@@ -58,16 +61,18 @@ impl Pane {
     /// # Errors
     /// As [`swap_with`](Self::swap_with) and [`zoom`](Self::zoom).
     pub fn swap_keeping_zoom(&self, other: &Self) -> Result<()> {
-        self.daemon.require_same(&other.daemon)?;
-        let swap = other
-            .command("swap-pane")
-            .args(["-dZ", "-s", &self.target()]);
-        self.rearranging()?
-            .guard(quirks::refuse_rearranging_floats(
-                &self.daemon,
-                &other.target(),
-            )?)
-            .then(swap)
-            .run()
+        self.operate(|pane| {
+            pane.daemon.require_same(&other.daemon)?;
+            let swap = other
+                .command("swap-pane")
+                .args(["-dZ", "-s", &pane.target()]);
+            pane.rearranging()?
+                .guard(quirks::refuse_rearranging_floats(
+                    &pane.daemon,
+                    &other.target(),
+                )?)
+                .then(swap)
+                .run()
+        })
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Server;
 use crate::base::error::{Error, Result};
-use crate::base::operation::Limits;
+use crate::base::operation::{Length, Limits};
 use crate::command::Tmux;
 use crate::host::{Address, CallerIdentity, Host, Launcher};
 use crate::transport::{Endpoint, Transport};
@@ -91,7 +91,7 @@ impl ServerBuilder {
         }
     }
 
-    /// Sets how long tmux has to answer each call. The default is 30 seconds.
+    /// Sets how long a call may take, with all its exchanges with tmux. The default is 30 seconds.
     #[must_use]
     pub fn timeout(self, timeout: Duration) -> Self {
         Self {
@@ -177,7 +177,14 @@ impl ServerBuilder {
     /// [`MalformedEnv`](Error::MalformedEnv) if `$TMUX` is needed and unreadable. [`Io`](Error::Io)
     /// if the config file is missing. [`Unreachable`](Error::Unreachable) if the launcher fails.
     pub fn build(self) -> Result<Server> {
-        let host = self.host()?;
+        let length = Length::TimeoutPlus(Duration::ZERO);
+        self.limits().operate(length, |limits| {
+            let host = self.host_under(limits)?;
+            self.build_on(host)
+        })
+    }
+
+    fn build_on(self, host: Host) -> Result<Server> {
         let address = self.address(&host)?;
         let binary = match self.binary {
             None => "tmux".into(),
@@ -207,7 +214,14 @@ impl ServerBuilder {
 
     /// The machine that the server is on.
     pub(crate) fn host(&self) -> Result<Host> {
-        let limits = Limits::new(self.timeout.unwrap_or(DEFAULT_TIMEOUT));
+        self.host_under(self.limits())
+    }
+
+    fn limits(&self) -> Limits {
+        Limits::new(self.timeout.unwrap_or(DEFAULT_TIMEOUT))
+    }
+
+    fn host_under(&self, limits: Limits) -> Result<Host> {
         match (&self.host, &self.launcher) {
             (Some(host), _) => Ok(host.under(limits)),
             (None, Some(launcher)) => Host::launched(launcher.clone(), limits),

@@ -82,17 +82,17 @@ impl Server {
     /// [`Io`](Error::Io) if the socket may not be used, or [`Timeout`](Error::Timeout) if the
     /// daemon is stopped or takes no connections. Neither means that there is none.
     pub fn status(&self) -> Result<ServerStatus> {
-        match self.info() {
+        self.operate(|server| match server.info() {
             Ok(info) => Ok(ServerStatus::Running(info)),
             Err(Error::DaemonNotUp { .. }) => {
-                if self.tmux.host().socket_exists(self.socket_path()) {
+                if server.tmux.host().socket_exists(server.socket_path()) {
                     Ok(ServerStatus::StaleSocket)
                 } else {
                     Ok(ServerStatus::NotRunning)
                 }
             }
             Err(error) => Err(error),
-        }
+        })
     }
 
     /// Returns whether a daemon answers, that is, whether [`status`](Self::status) is
@@ -164,16 +164,18 @@ impl Server {
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
     #[doc(alias = "kill-server")]
     pub fn kill(&self) -> Result<()> {
-        let deadline = self.tmux.limits().step();
-        let daemon = self.daemon()?;
-        let call = daemon.call().guard(refuse_caller(&daemon, Reach::Server)?);
-        match call.then(Command::new("kill-server")).run() {
-            Ok(()) | Err(Error::DaemonNotUp { .. }) => {}
-            Err(error) => return Err(error),
-        }
-        wait_until_gone(&daemon, deadline)?;
-        // Somebody may have started a new daemon already, and then the socket is theirs and stays.
-        self.tmux.endpoint.remove_stale_socket(deadline)
+        self.operate(|server| {
+            let deadline = server.tmux.limits().step();
+            let daemon = server.daemon()?;
+            let call = daemon.call().guard(refuse_caller(&daemon, Reach::Server)?);
+            match call.then(Command::new("kill-server")).run() {
+                Ok(()) | Err(Error::DaemonNotUp { .. }) => {}
+                Err(error) => return Err(error),
+            }
+            wait_until_gone(&daemon, deadline)?;
+            // Somebody may have started a new daemon already, and then the socket is theirs and stays.
+            server.tmux.endpoint.remove_stale_socket(deadline)
+        })
     }
 
     /// Lists this user's running servers, sorted by name. They are those whose sockets are in the

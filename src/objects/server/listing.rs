@@ -7,7 +7,7 @@ use super::Server;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::id::{PaneId, SessionId, WindowId};
 use crate::base::text::Text;
-use crate::command::{Command, Failure, Obstacle};
+use crate::command::{Command, Failure, Obstacle, Operate};
 use crate::objects::client::ClientInfo;
 use crate::objects::pane::{Pane, PaneInfo};
 use crate::objects::session::{Session, SessionInfo};
@@ -114,19 +114,21 @@ impl Server {
     /// The [usual errors](Error).
     #[doc(alias = "list-clients")]
     pub fn clients(&self) -> Result<Selection<ClientInfo>> {
-        let list = Command::new("list-clients");
-        let rows = self
-            .tmux
-            .call()
-            .then(list.clone().printing::<ClientInfo>())
-            .try_rows();
-        let clients = match rows {
-            Ok(rows) => rows.all(),
-            Err(Failure::Blocked(Obstacle::NoSession, _)) => Ok(Vec::new()),
-            Err(Failure::Blocked(Obstacle::ReadOnly, _)) => self.tmux.call().list_bare(list),
-            Err(failure) => Err(failure.into_error()),
-        };
-        clients.map(Selection::new)
+        self.operate(|server| {
+            let list = Command::new("list-clients");
+            let rows = server
+                .tmux
+                .call()
+                .then(list.clone().printing::<ClientInfo>())
+                .try_rows();
+            let clients = match rows {
+                Ok(rows) => rows.all(),
+                Err(Failure::Blocked(Obstacle::NoSession, _)) => Ok(Vec::new()),
+                Err(Failure::Blocked(Obstacle::ReadOnly, _)) => server.tmux.call().list_bare(list),
+                Err(failure) => Err(failure.into_error()),
+            };
+            clients.map(Selection::new)
+        })
     }
 
     /// Returns the session with this id.

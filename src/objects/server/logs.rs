@@ -6,7 +6,7 @@ use super::Server;
 use crate::base::error::Result;
 use crate::base::release::Since;
 use crate::base::text::{self, Text};
-use crate::command::{Command, Failure, Obstacle};
+use crate::command::{Command, Failure, Obstacle, Operate};
 
 impl Server {
     /// Returns the daemon's message log, newest first.
@@ -34,14 +34,16 @@ impl Server {
     /// unless a client is attached.
     #[doc(alias = "show-messages")]
     pub fn messages(&self) -> Result<Vec<Text>> {
-        let call = self.tmux.call().then(Command::new("show-messages"));
-        match call.try_output() {
-            Ok(output) => Ok(text::lines(&output).map(Text::from).collect()),
-            Err(Failure::Blocked(Obstacle::NoClient, _)) => {
-                Err(self.info()?.version.lacks(Since::MESSAGES_ALONE))
+        self.operate(|server| {
+            let call = server.tmux.call().then(Command::new("show-messages"));
+            match call.try_output() {
+                Ok(output) => Ok(text::lines(&output).map(Text::from).collect()),
+                Err(Failure::Blocked(Obstacle::NoClient, _)) => {
+                    Err(server.info()?.version.lacks(Since::MESSAGES_ALONE))
+                }
+                Err(failure) => Err(failure.into_error()),
             }
-            Err(failure) => Err(failure.into_error()),
-        }
+        })
     }
 
     /// Returns what has been entered at tmux's command prompt, oldest first.

@@ -172,9 +172,7 @@ impl Server {
     /// ```
     #[must_use]
     pub fn with_timeout(&self, timeout: Duration) -> Self {
-        let mut limits = self.limits().clone();
-        limits.timeout = timeout;
-        self.under(limits)
+        self.under(self.limits().with_timeout(timeout))
     }
 
     /// Returns the absolute path of the server's socket.
@@ -237,9 +235,11 @@ impl Server {
 
     /// Runs a command that tmux has only from the release `since`, and returns what it printed.
     fn run_if_supported(&self, since: Since, command: Command) -> Result<Vec<u8>> {
-        let daemon = self.daemon()?;
-        daemon.require(since)?;
-        daemon.call().then(command).output()
+        self.operate(|server| {
+            let daemon = server.daemon()?;
+            daemon.require(since)?;
+            daemon.call().then(command).output()
+        })
     }
 }
 

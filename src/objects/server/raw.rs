@@ -3,7 +3,7 @@
 use super::Server;
 use crate::base::error::Result;
 use crate::base::text::Text;
-use crate::command::Command;
+use crate::command::{Command, Operate};
 
 impl Server {
     /// Runs one raw command and returns what it printed.
@@ -55,7 +55,7 @@ impl Server {
     /// command failed. [`InvalidInput`](crate::Error::InvalidInput) for too many commands, and then
     /// none has run.
     pub fn group(&self, commands: impl IntoIterator<Item = Command>) -> Result<Text> {
-        self.tmux.group(&Vec::from_iter(commands)).map(Text::from)
+        self.operate(|server| server.tmux.group(&Vec::from_iter(commands)).map(Text::from))
     }
 
     /// Runs independent raw commands in order, and returns one outcome for each.

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::Server;
 use crate::base::error::Result;
 use crate::base::text::Text;
-use crate::command::{Command, escape};
+use crate::command::{Command, Operate, escape};
 use crate::objects::program::in_bourne_shell;
 
 impl Server {
@@ -27,14 +27,17 @@ impl Server {
     /// fails, the others still do. Both are [`Tmux`](crate::Error::Tmux) or the line's own error.
     #[doc(alias = "source-file")]
     pub fn source_file(&self, path: impl AsRef<Path>) -> Result<()> {
-        let host = self.tmux.host();
-        let path = host.absolute("path", path.as_ref())?;
-        host.require_file("read", &path)?;
-        let pattern = escape::pattern(path.as_os_str().as_bytes());
-        self.tmux
-            .call()
-            .then(Command::new("source-file").operand(OsStr::from_bytes(&pattern)))
-            .run()
+        self.operate(|server| {
+            let host = server.tmux.host();
+            let path = host.absolute("path", path.as_ref())?;
+            host.require_file("read", &path)?;
+            let pattern = escape::pattern(path.as_os_str().as_bytes());
+            server
+                .tmux
+                .call()
+                .then(Command::new("source-file").operand(OsStr::from_bytes(&pattern)))
+                .run()
+        })
     }
 
     /// Runs `then` if the `/bin/sh` command `condition` succeeds, and `otherwise` if it does not.

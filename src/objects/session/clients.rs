@@ -2,7 +2,7 @@
 
 use super::Session;
 use crate::base::error::{Error, Result};
-use crate::command::{Command, Failure, Obstacle};
+use crate::command::{Command, Failure, Obstacle, Operate};
 
 /// How to attach; see [`Session::attach_with`].
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -70,24 +70,27 @@ impl Session {
     /// inside the same server, where no new client is made.
     #[doc(alias = "attach-session")]
     pub fn attach_with(&self, options: Attach) -> Result<()> {
-        // The client says nothing useful of a missing daemon or session once it has the terminal.
-        self.read::<Self>()?;
-        let inside = self
-            .daemon
-            .host()
-            .caller_is_inside(self.daemon.socket(), self.daemon.pid());
-        if !inside {
-            let attach = self
-                .command("attach-session")
-                .flag("-r", options.read_only)
-                .flag("-d", options.alone);
-            return self.daemon.call().then(attach).interact();
-        }
-        if options != Attach::new() {
-            let reason = "this program runs inside the same server, so it can only switch a client";
-            return Err(Error::invalid("options for attaching", reason));
-        }
-        self.daemon.run(self.command("switch-client"))
+        self.operate(|session| {
+            // The client says nothing useful of a missing daemon or session once it has the terminal.
+            session.read::<Self>()?;
+            let inside = session
+                .daemon
+                .host()
+                .caller_is_inside(session.daemon.socket(), session.daemon.pid());
+            if !inside {
+                let attach = session
+                    .command("attach-session")
+                    .flag("-r", options.read_only)
+                    .flag("-d", options.alone);
+                return session.daemon.call().then(attach).interact();
+            }
+            if options != Attach::new() {
+                let reason =
+                    "this program runs inside the same server, so it can only switch a client";
+                return Err(Error::invalid("options for attaching", reason));
+            }
+            session.daemon.run(session.command("switch-client"))
+        })
     }
 
     /// Detaches every client that is attached to the session. It does nothing if there is none.

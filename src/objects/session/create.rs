@@ -243,12 +243,14 @@ impl Server {
     /// if `destroy-unattached` or `exit-unattached` would end the session at once.
     #[doc(alias = "new-session")]
     pub fn new_session(&self, options: impl Into<NewSession>) -> Result<Created> {
-        let options = options.into();
-        match &options.group {
-            Some(Group::Of(other)) => options.create_grouped(self, other),
-            Some(Group::Named(name)) => options.create_in_group(self, name),
-            None => options.create_alone(self, &options.checked()?, options.program.clone()),
-        }
+        self.operate(|server| {
+            let options = options.into();
+            match &options.group {
+                Some(Group::Of(other)) => options.create_grouped(server, &server.bring(other)),
+                Some(Group::Named(name)) => options.create_in_group(server, name),
+                None => options.create_alone(server, &options.checked()?, options.program.clone()),
+            }
+        })
     }
 
     /// Returns the session with the name in `options`, and creates it if it is missing. Like
@@ -268,21 +270,23 @@ impl Server {
     /// # Errors
     /// As [`new_session`](Self::new_session); [`InvalidInput`](Error::InvalidInput) without a name.
     pub fn find_or_create_session(&self, options: impl Into<NewSession>) -> Result<Session> {
-        let options = options.into();
-        let Some(name) = &options.name else {
-            return Err(Error::invalid("new session", "finding one needs a name"));
-        };
-        let deadline = self.deadline(self.limits().timeout);
-        loop {
-            match self.session_named(name) {
-                Err(error) if error.is_gone() => {}
-                found => return found,
+        self.operate(|server| {
+            let options = options.into();
+            let Some(name) = &options.name else {
+                return Err(Error::invalid("new session", "finding one needs a name"));
+            };
+            let deadline = server.limits().step();
+            loop {
+                match server.session_named(name) {
+                    Err(error) if error.is_gone() => {}
+                    found => return found,
+                }
+                match server.new_session(options.clone()) {
+                    // Another caller has won the race, so look again.
+                    Err(Error::AlreadyExists { .. }) if !deadline.passed() => {}
+                    created => return created.map(|created| created.session),
+                }
             }
-            match self.new_session(options.clone()) {
-                // Another caller has won the race, so look again.
-                Err(Error::AlreadyExists { .. }) if !deadline.passed() => {}
-                created => return created.map(|created| created.session),
-            }
-        }
+        })
     }
 }

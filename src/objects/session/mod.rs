@@ -12,6 +12,7 @@ use std::time::SystemTime;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::id::SessionId;
 use crate::base::text::Text;
+use crate::command::Operate;
 use crate::objects::handle::handle;
 use crate::objects::name::Named;
 use crate::objects::pane::{Pane, PaneInfo};
@@ -217,14 +218,16 @@ impl Session {
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
     #[doc(alias = "kill-session")]
     pub fn kill(&self) -> Result<()> {
-        let protection = refuse_caller(&self.daemon, Reach::Session(self.id))?;
-        let unzoom = quirks::unzoom_before_kill(&self.daemon, |link| link.session == *self)?;
-        self.daemon
-            .call()
-            .guard(protection)
-            .remedy(unzoom)
-            .then(self.command("kill-session"))
-            .run()
+        self.operate(|this| {
+            let protection = refuse_caller(&this.daemon, Reach::Session(this.id))?;
+            let unzoom = quirks::unzoom_before_kill(&this.daemon, |link| link.session == *this)?;
+            this.daemon
+                .call()
+                .guard(protection)
+                .remedy(unzoom)
+                .then(this.command("kill-session"))
+                .run()
+        })
     }
 
     /// Ends every other session on the server. As with [`kill`](Self::kill), processes can outlive
@@ -242,14 +245,16 @@ impl Session {
     /// # Errors
     /// As [`kill`](Self::kill).
     pub fn kill_others(&self) -> Result<()> {
-        let protection = refuse_caller(&self.daemon, Reach::OtherSessions(self.id))?;
-        let unzoom = quirks::unzoom_before_kill(&self.daemon, |link| link.session != *self)?;
-        self.daemon
-            .call()
-            .guard(protection)
-            .remedy(unzoom)
-            .then(self.command("kill-session").arg("-a"))
-            .run()
+        self.operate(|this| {
+            let protection = refuse_caller(&this.daemon, Reach::OtherSessions(this.id))?;
+            let unzoom = quirks::unzoom_before_kill(&this.daemon, |link| link.session != *this)?;
+            this.daemon
+                .call()
+                .guard(protection)
+                .remedy(unzoom)
+                .then(this.command("kill-session").arg("-a"))
+                .run()
+        })
     }
 
     /// Clears the bell, activity and silence flags of the session's windows.
@@ -350,12 +355,14 @@ impl Session {
     /// # Errors
     /// The [usual errors](Error).
     pub fn renumber(&self) -> Result<()> {
-        let mut call = self.daemon.call();
-        for session in quirks::renumbered_with(self)? {
-            call = call
-                .require(&session.target())
-                .then(session.command("move-window").arg("-r"));
-        }
-        call.run()
+        self.operate(|this| {
+            let mut call = this.daemon.call();
+            for session in quirks::renumbered_with(this)? {
+                call = call
+                    .require(&session.target())
+                    .then(session.command("move-window").arg("-r"));
+            }
+            call.run()
+        })
     }
 }

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::key::Key;
 use crate::base::text::{self, Text};
-use crate::command::{Command, escape};
+use crate::command::{Command, Operate, escape, operate_through};
 use crate::objects::server::Server;
 
 /// One table of key bindings; see [`Server::bindings`].
@@ -93,6 +93,8 @@ impl From<Command> for Binding {
     }
 }
 
+operate_through!(Bindings, server);
+
 impl Server {
     /// Returns a table of key bindings: `prefix`, `root` for keys with no prefix, `copy-mode`, or
     /// your own.
@@ -134,20 +136,22 @@ impl Bindings {
     /// that tmux does not know.
     #[doc(alias = "bind-key")]
     pub fn bind(&self, key: Key, binding: impl Into<Binding>) -> Result<()> {
-        let Binding {
-            commands,
-            repeat,
-            note,
-        } = binding.into();
-        let command = self
-            .command("bind-key")?
-            .flag("-r", repeat)
-            .opt("-N", note)
-            .operand(key.name()?);
-        let tmux = &self.server.tmux;
-        tmux.require_parses(&commands)?;
-        let script = escape::script(&commands)?;
-        tmux.call().then(command.arg(script)).run()
+        self.operate(|this| {
+            let Binding {
+                commands,
+                repeat,
+                note,
+            } = binding.into();
+            let command = this
+                .command("bind-key")?
+                .flag("-r", repeat)
+                .opt("-N", note)
+                .operand(key.name()?);
+            let tmux = &this.server.tmux;
+            tmux.require_parses(&commands)?;
+            let script = escape::script(&commands)?;
+            tmux.call().then(command.arg(script)).run()
+        })
     }
 
     /// Removes a key's binding from this table.
@@ -164,20 +168,22 @@ impl Bindings {
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound) if it is not bound.
     #[doc(alias = "unbind-key")]
     pub fn unbind(&self, key: Key) -> Result<()> {
-        let command = self.command("unbind-key")?.operand(key.name()?);
-        // tmux lists some keys under another name, such as `C-i` as `Tab`, so compare the counts.
-        let before = self.list()?.len();
-        if before > 0 {
-            self.server.tmux.call().then(command).run()?;
-        }
-        if self.list()?.len() < before {
-            Ok(())
-        } else {
-            Err(Error::not_found(
-                Kind::Binding,
-                format_args!("{key} in table {}", self.table),
-            ))
-        }
+        self.operate(|this| {
+            let command = this.command("unbind-key")?.operand(key.name()?);
+            // tmux lists some keys under another name, such as `C-i` as `Tab`, so compare the counts.
+            let before = this.list()?.len();
+            if before > 0 {
+                this.server.tmux.call().then(command).run()?;
+            }
+            if this.list()?.len() < before {
+                Ok(())
+            } else {
+                Err(Error::not_found(
+                    Kind::Binding,
+                    format_args!("{key} in table {}", this.table),
+                ))
+            }
+        })
     }
 
     /// Lists every binding in the table. A table that does not exist has none.

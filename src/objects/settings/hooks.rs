@@ -7,7 +7,7 @@ use super::entry::{entries, without_index};
 use super::options::{self, Options};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::Text;
-use crate::command::{Command, escape};
+use crate::command::{Command, Operate, escape, operate_through};
 
 /// The hooks at one scope, such as [`Session::hooks`](crate::Session::hooks).
 ///
@@ -29,6 +29,8 @@ pub struct HookInfo {
     /// The command, in tmux's configuration language.
     pub command: Text,
 }
+
+operate_through!(Hooks, options);
 
 impl Hooks {
     pub(super) fn new(scope: Scope) -> Self {
@@ -96,8 +98,10 @@ impl Hooks {
     /// # Errors
     /// See [`Options`].
     pub fn unset(&self, name: &str) -> Result<()> {
-        self.require_hook(name)?;
-        self.options.change("set-hook", Some("-u"), name, None)
+        self.operate(|this| {
+            this.require_hook(name)?;
+            this.options.change("set-hook", Some("-u"), name, None)
+        })
     }
 
     /// Runs a hook's commands now, whether they are set at this scope or inherited.
@@ -115,13 +119,15 @@ impl Hooks {
     /// # Errors
     /// See [`Options`], and [`Tmux`](Error::Tmux) if a command in the hook fails.
     pub fn fire(&self, name: &str) -> Result<()> {
-        self.require_hook(name)?;
-        let scope = &self.options.scope;
-        let fire = scope
-            .command("set-hook")
-            .arg("-R")
-            .operand(options::checked(name)?);
-        scope.call().then(fire).run()
+        self.operate(|this| {
+            this.require_hook(name)?;
+            let scope = &this.options.scope;
+            let fire = scope
+                .command("set-hook")
+                .arg("-R")
+                .operand(options::checked(name)?);
+            scope.call().then(fire).run()
+        })
     }
 
     /// Lists the commands of every hook that is set at this very scope.
@@ -163,13 +169,14 @@ impl Hooks {
     }
 
     fn put(&self, flag: Option<&str>, name: &str, command: &Command) -> Result<()> {
-        self.require_hook(name)?;
-        // tmux empties the hook before it parses the new command.
-        let tmux = self.options.scope.call().tmux();
-        tmux.require_parses(slice::from_ref(command))?;
-        let script = escape::script([command])?;
-        self.options
-            .change("set-hook", flag, name, Some(script.into()))
+        self.operate(|this| {
+            this.require_hook(name)?;
+            // tmux empties the hook before it parses the new command.
+            this.tmux().require_parses(slice::from_ref(command))?;
+            let script = escape::script([command])?;
+            this.options
+                .change("set-hook", flag, name, Some(script.into()))
+        })
     }
 
     /// Refuses a name that is not a hook's. `set-hook` would set any option, and fires an unknown

@@ -9,7 +9,7 @@ mod value;
 
 use std::sync::Arc;
 
-use crate::command::{Call, Command, Daemon, Tmux};
+use crate::command::{Call, Command, Daemon, Operate, Tmux, operate_through};
 use crate::objects::pane::Pane;
 use crate::objects::server::Server;
 use crate::objects::session::Session;
@@ -76,6 +76,26 @@ impl Scope {
         }
     }
 }
+
+impl Operate for Scope {
+    fn tmux(&self) -> &Arc<Tmux> {
+        match self {
+            Self::Global(tmux, _) => tmux,
+            Self::Object { daemon, .. } => daemon.tmux(),
+        }
+    }
+
+    fn through(&self, tmux: Arc<Tmux>) -> Self {
+        let mut same = self.clone();
+        match &mut same {
+            Self::Global(own, _) => *own = tmux,
+            Self::Object { daemon, .. } => *daemon = daemon.through(tmux),
+        }
+        same
+    }
+}
+
+operate_through!(Options, scope);
 
 impl Server {
     /// Returns the server's own options, such as `escape-time`. The name of any other of tmux's

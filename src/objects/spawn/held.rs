@@ -12,7 +12,7 @@ use super::dir;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::command::format::variable;
-use crate::command::{Call, Command, Guard, refuse_if};
+use crate::command::{Call, Command, Guard, Operate, refuse_if};
 use crate::objects::pane::Pane;
 use crate::objects::program::{Launch, Program};
 use crate::record::declare::row;
@@ -82,27 +82,29 @@ impl Pane {
     /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) if the pane is not
     /// held, or no longer is, or if the program's directory has gone.
     pub fn release(&self) -> Result<()> {
-        let not_held = || Error::invalid("pane", format!("{self} is not held"));
-        let written = self.read::<Held>()?.program.ok_or_else(not_held)?;
-        let program = read(written.as_bytes()).ok_or_else(|| {
-            Error::invalid(
-                "pane",
-                format!("the option {OPTION} of {self} has been changed"),
-            )
-        })?;
-        dir::require_usable(&self.daemon)?;
-        if program.dir.is_none() {
-            dir::require_origin(self)?;
-        }
-        let was_released = refuse_if(variable(OPTION).equals(""), not_held);
-        let call = self
-            .harmful()?
-            .guard(was_released.on_existing(self.target()));
-        program
-            .start(call, self.command("respawn-pane").arg("-k"))?
-            .support(self.command("set-option").args(["-pu", OPTION]))
-            .support(self.command("select-pane").arg("-e"))
-            .run()
+        self.operate(|pane| {
+            let not_held = || Error::invalid("pane", format!("{pane} is not held"));
+            let written = pane.read::<Held>()?.program.ok_or_else(not_held)?;
+            let program = read(written.as_bytes()).ok_or_else(|| {
+                Error::invalid(
+                    "pane",
+                    format!("the option {OPTION} of {pane} has been changed"),
+                )
+            })?;
+            dir::require_usable(&pane.daemon)?;
+            if program.dir.is_none() {
+                dir::require_origin(pane)?;
+            }
+            let was_released = refuse_if(variable(OPTION).equals(""), not_held);
+            let call = pane
+                .harmful()?
+                .guard(was_released.on_existing(pane.target()));
+            program
+                .start(call, pane.command("respawn-pane").arg("-k"))?
+                .support(pane.command("set-option").args(["-pu", OPTION]))
+                .support(pane.command("select-pane").arg("-e"))
+                .run()
+        })
     }
 }
 

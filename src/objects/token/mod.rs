@@ -83,11 +83,13 @@ fn server_hash(tmux: &Tmux) -> u64 {
 
 impl<T: Resumable> Token<T> {
     pub(crate) fn new(daemon: &Daemon, body: &T::Body) -> Result<Self> {
-        let origin = Origin {
-            started: daemon.details()?.started,
-            server: server_hash(daemon.tmux()),
-            pid: daemon.pid(),
-        };
+        let origin = daemon.operate(|daemon| {
+            Ok(Origin {
+                started: daemon.details()?.started,
+                server: server_hash(daemon.tmux()),
+                pid: daemon.pid(),
+            })
+        })?;
         let mut numbers = Vec::new();
         body.write(&mut numbers);
         Ok(Self {
@@ -113,24 +115,26 @@ impl Server {
     /// [`NotFound`](Error::NotFound) if the object has gone, and
     /// [`InvalidInput`](Error::InvalidInput) for a token from another server.
     pub fn resume<T: Resumable>(&self, token: &Token<T>) -> Result<T> {
-        let daemon = self.daemon()?;
-        let Origin {
-            server,
-            pid,
-            started,
-        } = token.origin;
-        let socket = self.socket_path();
-        if server != server_hash(&self.tmux) {
-            let reason = format!("it is from another server than the one on {socket:?}");
-            return Err(Error::invalid("token", reason));
-        }
-        if pid != daemon.pid() || started != daemon.details()?.started {
-            return Err(Error::Stale {
-                socket: socket.into(),
+        self.operate(|this| {
+            let daemon = this.daemon()?;
+            let Origin {
+                server,
                 pid,
-            });
-        }
-        T::find(&daemon, token.body()?)
+                started,
+            } = token.origin;
+            let socket = this.socket_path();
+            if server != server_hash(&this.tmux) {
+                let reason = format!("it is from another server than the one on {socket:?}");
+                return Err(Error::invalid("token", reason));
+            }
+            if pid != daemon.pid() || started != daemon.details()?.started {
+                return Err(Error::Stale {
+                    socket: socket.into(),
+                    pid,
+                });
+            }
+            T::find(&daemon, token.body()?)
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use super::{Position, may_follow_a_client, refuse_ignored_size};
 use crate::base::error::Result;
 use crate::command::format::variable;
-use crate::command::{Command, Failure, Obstacle};
+use crate::command::{Command, Failure, Obstacle, Operate};
 use crate::objects::name::{Name, Named};
 use crate::objects::program::{Program, program_options, supervision_options};
 use crate::objects::quirks;
@@ -99,36 +99,38 @@ impl Session {
     /// that tmux would change.
     #[doc(alias = "new-window")]
     pub fn new_window(&self, options: impl Into<NewWindow>) -> Result<Created> {
-        let NewWindow {
-            name,
-            position,
-            select,
-            program,
-        } = options.into();
-        let name = Named::Window.check_optional(name.as_deref())?;
-        let command = Command::new("new-window")
-            .flag("-d", !select)
-            .opt("-n", name.map(Name::literal))
-            .args(position.arguments(self)?);
-        spawn::dir::require_usable(&self.daemon)?;
-        let created = quirks::unless_size_is_manual(&self.server(), |guard| {
-            let new_call = || {
-                let call = Name::check_all([name], self.daemon.call());
-                position.check(call.guard(guard.clone()), self)
-            };
-            let borrows_size = variable("session_attached").choose(0, may_follow_a_client());
-            let call = new_call().guard(refuse_ignored_size(borrows_size).on(self.target()));
-            match spawn::create(call, command.clone(), &program) {
-                Err(Failure::Blocked(Obstacle::SizeIgnored, _)) => {}
-                created => return created,
-            }
-            let Some((width, height)) = self.own_size()? else {
-                return spawn::create(new_call(), command.clone(), &program);
-            };
-            let resize = |new: &Created| new.window.resize_unpinned(width, height);
-            spawn::create_in_steps(new_call(), command.clone(), &program, resize)
-        })?;
-        created.named(name)
+        self.operate(|session| {
+            let NewWindow {
+                name,
+                position,
+                select,
+                program,
+            } = options.into();
+            let name = Named::Window.check_optional(name.as_deref())?;
+            let command = Command::new("new-window")
+                .flag("-d", !select)
+                .opt("-n", name.map(Name::literal))
+                .args(position.arguments(session)?);
+            spawn::dir::require_usable(&session.daemon)?;
+            let created = quirks::unless_size_is_manual(&session.server(), |guard| {
+                let new_call = || {
+                    let call = Name::check_all([name], session.daemon.call());
+                    position.check(call.guard(guard.clone()), session)
+                };
+                let borrows_size = variable("session_attached").choose(0, may_follow_a_client());
+                let call = new_call().guard(refuse_ignored_size(borrows_size).on(session.target()));
+                match spawn::create(call, command.clone(), &program) {
+                    Err(Failure::Blocked(Obstacle::SizeIgnored, _)) => {}
+                    created => return created,
+                }
+                let Some((width, height)) = session.own_size()? else {
+                    return spawn::create(new_call(), command.clone(), &program);
+                };
+                let resize = |new: &Created| new.window.resize_unpinned(width, height);
+                spawn::create_in_steps(new_call(), command.clone(), &program, resize)
+            })?;
+            created.named(name)
+        })
     }
 
     /// The width and height that this session was given for its windows, if any.

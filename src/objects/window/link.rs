@@ -6,7 +6,7 @@ use super::{Position, Window};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::id::WindowId;
 use crate::command::format::{plain, variable};
-use crate::command::{Call, Command, Guard, refuse_if};
+use crate::command::{Call, Command, Guard, Operate, operate_through, refuse_if};
 use crate::objects::protect::{Reach, refuse_caller};
 use crate::objects::quirks::{self, Leaving};
 use crate::objects::session::Session;
@@ -29,6 +29,8 @@ row! {
         window: Window = "window_id",
     }
 }
+
+operate_through!(Winlink, session);
 
 impl Winlink {
     /// Refuses to go on unless the index still holds this window.
@@ -85,10 +87,12 @@ impl Winlink {
     /// The [usual errors](Error); [`Tmux`](Error::Tmux) if this is the window's only link.
     #[doc(alias = "unlink-window")]
     pub fn unlink(&self) -> Result<()> {
-        self.call()
-            .guard(quirks::refuse_emptying_a_group(Leaving::Link(self))?)
-            .then(self.command("unlink-window"))
-            .run()
+        self.operate(|this| {
+            this.call()
+                .guard(quirks::refuse_emptying_a_group(Leaving::Link(this))?)
+                .then(this.command("unlink-window"))
+                .run()
+        })
     }
 
     /// Moves the window from this place to a position in `session`, and returns the new link.
@@ -108,15 +112,17 @@ impl Winlink {
     /// As [`Window::link_into`].
     #[doc(alias = "move-window")]
     pub fn move_to(&self, session: &Session, position: Position) -> Result<Self> {
-        let source = self.to_string();
-        let mut call = self
-            .call()
-            .guard(quirks::refuse_within_group(&source, plain(1), session));
-        if *session != self.session {
-            call = call.guard(quirks::refuse_emptying_a_group(Leaving::Link(self))?);
-        }
-        self.window
-            .place(call, "move-window", &source, session, position)
+        self.operate(|this| {
+            let source = this.to_string();
+            let mut call =
+                this.call()
+                    .guard(quirks::refuse_within_group(&source, plain(1), session));
+            if *session != this.session {
+                call = call.guard(quirks::refuse_emptying_a_group(Leaving::Link(this))?);
+            }
+            this.bring(&this.window)
+                .place(call, "move-window", &source, session, position)
+        })
     }
 
     /// Exchanges the windows at two places. Both links are out of date afterwards.
@@ -135,11 +141,13 @@ impl Winlink {
     /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) across servers.
     #[doc(alias = "swap-window")]
     pub fn swap_with(&self, other: &Self) -> Result<()> {
-        self.session.daemon.require_same(&other.session.daemon)?;
-        self.call()
-            .guard(other.refuse_moved())
-            .then(other.command("swap-window").args(["-s", &self.to_string()]))
-            .run()
+        self.operate(|this| {
+            this.session.daemon.require_same(&other.session.daemon)?;
+            this.call()
+                .guard(other.refuse_moved())
+                .then(other.command("swap-window").args(["-s", &this.to_string()]))
+                .run()
+        })
     }
 
     /// Ends every other window of this link's session, even those that other sessions have too. As
@@ -157,18 +165,21 @@ impl Winlink {
     /// # Errors
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
     pub fn kill_others(&self) -> Result<()> {
-        let daemon = &self.session.daemon;
-        let mut others: Vec<Window> = self.call().list(self.session.command("list-windows"))?;
-        others.retain(|window| *window != self.window);
-        let reach = Reach::OtherWindows(self.session.id(), self.window.id());
-        let is_reached = |link: &Self| link.session == self.session && link.window != self.window;
-        let leaving = Leaving::Windows(&self.session, &others);
-        self.call()
-            .guard(refuse_caller(daemon, reach)?)
-            .guard(quirks::refuse_emptying_a_group(leaving)?)
-            .remedy(quirks::unzoom_before_kill(daemon, is_reached)?)
-            .remedy(quirks::kill_one_by_one(&self.session, &others)?)
-            .run()
+        self.operate(|this| {
+            let daemon = &this.session.daemon;
+            let mut others: Vec<Window> = this.call().list(this.session.command("list-windows"))?;
+            others.retain(|window| *window != this.window);
+            let reach = Reach::OtherWindows(this.session.id(), this.window.id());
+            let is_reached =
+                |link: &Self| link.session == this.session && link.window != this.window;
+            let leaving = Leaving::Windows(&this.session, &others);
+            this.call()
+                .guard(refuse_caller(daemon, reach)?)
+                .guard(quirks::refuse_emptying_a_group(leaving)?)
+                .remedy(quirks::unzoom_before_kill(daemon, is_reached)?)
+                .remedy(quirks::kill_one_by_one(&this.session, &others)?)
+                .run()
+        })
     }
 }
 
@@ -189,9 +200,11 @@ impl Window {
     /// [`InvalidInput`](Error::InvalidInput) across servers.
     #[doc(alias = "link-window")]
     pub fn link_into(&self, session: &Session, position: Position) -> Result<Winlink> {
-        let within_group = quirks::refuse_within_group(&self.target(), plain(1), session);
-        let call = self.daemon.call().guard(within_group);
-        self.place(call, "link-window", &self.target(), session, position)
+        self.operate(|this| {
+            let within_group = quirks::refuse_within_group(&this.target(), plain(1), session);
+            let call = this.daemon.call().guard(within_group);
+            this.place(call, "link-window", &this.target(), session, position)
+        })
     }
 
     /// Runs `command`, which links or moves the window from `source`, and returns the new link.

@@ -16,7 +16,7 @@ use crate::base::error::Result;
 use crate::base::id::WindowId;
 use crate::base::text::Text;
 use crate::command::format::variable;
-use crate::command::{Call, Command, Remedy};
+use crate::command::{Call, Command, Operate, Remedy};
 use crate::objects::handle::handle;
 use crate::objects::name::Named;
 use crate::objects::pane::{Pane, PaneInfo};
@@ -109,13 +109,16 @@ impl Window {
     /// # Errors
     /// The [usual errors](crate::Error).
     pub fn links(&self) -> Result<Selection<Winlink>> {
-        let list = Command::new("list-windows").arg("-a");
-        let is_this = variable("window_id").equals(self.id);
-        self.daemon
-            .call()
-            .require(&self.target())
-            .list_where(list, is_this)
-            .map(Selection::new)
+        self.operate(|window| {
+            let list = Command::new("list-windows").arg("-a");
+            let is_this = variable("window_id").equals(window.id);
+            window
+                .daemon
+                .call()
+                .require(&window.target())
+                .list_where(list, is_this)
+                .map(Selection::new)
+        })
     }
 
     /// Returns a session that the window is in. Among several, tmux chooses the one used last.
@@ -210,15 +213,18 @@ impl Window {
     /// The [usual errors](crate::Error), and [`Protected`](crate::Error::Protected).
     #[doc(alias = "kill-window")]
     pub fn kill(&self) -> Result<()> {
-        let protection = refuse_caller(&self.daemon, Reach::Window(self.id))?;
-        let unzoom = quirks::unzoom_before_kill(&self.daemon, |link| link.window == *self)?;
-        self.daemon
-            .call()
-            .guard(protection)
-            .guard(quirks::refuse_emptying_a_group(Leaving::Window(self))?)
-            .remedy(unzoom)
-            .then(self.command("kill-window"))
-            .run()
+        self.operate(|window| {
+            let protection = refuse_caller(&window.daemon, Reach::Window(window.id))?;
+            let unzoom = quirks::unzoom_before_kill(&window.daemon, |link| link.window == *window)?;
+            window
+                .daemon
+                .call()
+                .guard(protection)
+                .guard(quirks::refuse_emptying_a_group(Leaving::Window(window))?)
+                .remedy(unzoom)
+                .then(window.command("kill-window"))
+                .run()
+        })
     }
 
     /// Ends all the window's panes but the first, and starts a program afresh in that one.
@@ -240,13 +246,15 @@ impl Window {
     /// As [`Pane::respawn`].
     #[doc(alias = "respawn-window")]
     pub fn respawn(&self, options: Respawn) -> Result<()> {
-        let guard = refuse_caller(&self.daemon, Reach::Window(self.id))?;
-        let steps = quirks::RespawnWindow::of(self)?;
-        let call = self.daemon.call().guard(guard);
-        let call = call
-            .guard(spawn::held::refuse(&steps.first))
-            .then(steps.kill_others);
-        spawn::respawn(call, &steps.first, &steps.target, &options.program)
+        self.operate(|window| {
+            let guard = refuse_caller(&window.daemon, Reach::Window(window.id))?;
+            let steps = quirks::RespawnWindow::of(window)?;
+            let call = window.daemon.call().guard(guard);
+            let call = call
+                .guard(spawn::held::refuse(&steps.first))
+                .then(steps.kill_others);
+            spawn::respawn(call, &steps.first, &steps.target, &options.program)
+        })
     }
 
     /// Fixes the window's size, in cells. The window stops following the size of attached clients.
@@ -269,8 +277,10 @@ impl Window {
     /// pane, or for a wider size while one of several panes is in a mode.
     #[doc(alias = "resize-window")]
     pub fn resize(&self, width: u32, height: u32) -> Result<()> {
-        self.set_size(width, height)?;
-        told::wait_until_told(&self.daemon, &self.target())
+        self.operate(|window| {
+            window.set_size(width, height)?;
+            told::wait_until_told(&window.daemon, &window.target())
+        })
     }
 
     fn set_size(&self, width: u32, height: u32) -> Result<()> {
@@ -302,9 +312,7 @@ impl Window {
     /// [`Unsupported`](crate::Error::Unsupported) from 3.7 if the window has a floating pane.
     #[doc(alias = "rotate-window")]
     pub fn rotate_up(&self) -> Result<()> {
-        self.rearranging()?
-            .then(self.command("rotate-window").arg("-U"))
-            .run()
+        self.rearrange(self.command("rotate-window").arg("-U"))
     }
 
     /// Moves each pane to the place of the one after it, and the last pane to the start.
@@ -324,9 +332,7 @@ impl Window {
     /// # Errors
     /// As [`rotate_up`](Self::rotate_up).
     pub fn rotate_down(&self) -> Result<()> {
-        self.rearranging()?
-            .then(self.command("rotate-window").arg("-D"))
-            .run()
+        self.rearrange(self.command("rotate-window").arg("-D"))
     }
 
     /// Shows all the window's panes again after [`Pane::zoom`]. It does nothing if no pane is
@@ -361,5 +367,9 @@ impl Window {
     fn rearranging(&self) -> Result<Call<'_>> {
         let guard = quirks::refuse_rearranging_floats(&self.daemon, &self.target())?;
         Ok(self.daemon.call().guard(guard))
+    }
+
+    fn rearrange(&self, command: Command) -> Result<()> {
+        self.operate(|window| window.rearranging()?.then(command).run())
     }
 }

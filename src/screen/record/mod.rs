@@ -85,24 +85,26 @@ impl Pane {
     /// As [`watch`](Self::watch), and [`Io`](Error::Io) if the file cannot be written.
     #[doc(alias = "asciinema", alias = "asciicast")]
     pub fn record(&self, file: impl AsRef<Path>) -> Result<Recording> {
-        let watch = self.watch()?;
-        let clock = self.clock().clone();
-        let start = clock.now();
-        let gauge = Gauge::new(self)?;
-        let file = OwnFile::create(file.as_ref())?;
-        let cast = Cast::begin(file, gauge.size, self.limits().detached())?;
+        self.operate(|pane| {
+            let watch = pane.watch()?;
+            let clock = pane.clock().clone();
+            let start = clock.now();
+            let gauge = Gauge::new(pane)?;
+            let file = OwnFile::create(file.as_ref())?;
+            let cast = Cast::begin(file, gauge.size, pane.limits().detached())?;
 
-        let mut recording = Recording {
-            pane: self.clone(),
-            stop: Arc::default(),
-            threads: Vec::new(),
-        };
-        let (sender, receiver) = mpsc::sync_channel(BACKLOG);
-        let stop = recording.stop.clone();
-        let listeners_clock = clock.clone();
-        recording.spawn(move || listen(watch, &listeners_clock, &stop, &sender))?;
-        recording.spawn(move || write(cast, gauge, &clock, start, &receiver))?;
-        Ok(recording)
+            let mut recording = Recording {
+                pane: pane.clone(),
+                stop: Arc::default(),
+                threads: Vec::new(),
+            };
+            let (sender, receiver) = mpsc::sync_channel(BACKLOG);
+            let stop = recording.stop.clone();
+            let listeners_clock = clock.clone();
+            recording.spawn(move || listen(watch, &listeners_clock, &stop, &sender))?;
+            recording.spawn(move || write(cast, gauge, &clock, start, &receiver))?;
+            Ok(recording)
+        })
     }
 }
 

@@ -77,7 +77,7 @@ impl Gauge {
 
     /// Once its first process has gone, the terminal may be another pane's.
     fn examine(&self) -> Option<Size> {
-        let host = Some(self.pane.daemon.host()).filter(|host| !host.is_far())?;
+        let host = Some(self.pane.daemon.host()).filter(|host| host.is_cheap_to_ask())?;
         let size = host.terminal_size(self.seat.tty.as_ref()?)?;
         (!self.seat.dead && host.process_exists(self.seat.pid?)).then_some(size)
     }

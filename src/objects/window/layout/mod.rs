@@ -18,7 +18,7 @@ use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
 use crate::command::format::variable;
-use crate::command::{Guard, refuse_if};
+use crate::command::{Guard, Operate, refuse_if};
 use crate::record::declare::row;
 pub use named::NamedLayout;
 pub use tree::LayoutTree;
@@ -181,12 +181,15 @@ impl Window {
     /// 3.5, or on 3.7 if the window has a floating pane.
     #[doc(alias = "select-layout")]
     pub fn select_layout(&self, layout: NamedLayout) -> Result<()> {
-        if layout.is_mirrored() {
-            self.daemon.require(Since::MIRRORED_LAYOUTS)?;
-        }
-        self.rearranging()?
-            .then(self.command("select-layout").arg(layout.name()))
-            .run()
+        self.operate(|window| {
+            if layout.is_mirrored() {
+                window.daemon.require(Since::MIRRORED_LAYOUTS)?;
+            }
+            window
+                .rearranging()?
+                .then(window.command("select-layout").arg(layout.name()))
+                .run()
+        })
     }
 
     /// Moves the window on to the next of tmux's own arrangements.
@@ -208,7 +211,7 @@ impl Window {
     /// [`Unsupported`](Error::Unsupported) from 3.7 if the window has a floating pane.
     #[doc(alias = "next-layout")]
     pub fn next_layout(&self) -> Result<()> {
-        self.rearranging()?.then(self.command("next-layout")).run()
+        self.rearrange(self.command("next-layout"))
     }
 
     /// Takes the window back to the previous of tmux's own arrangements.
@@ -229,9 +232,7 @@ impl Window {
     /// As [`next_layout`](Self::next_layout).
     #[doc(alias = "previous-layout")]
     pub fn previous_layout(&self) -> Result<()> {
-        self.rearranging()?
-            .then(self.command("previous-layout"))
-            .run()
+        self.rearrange(self.command("previous-layout"))
     }
 
     /// Applies a saved layout. The window's panes take its places in the order of
@@ -260,13 +261,15 @@ impl Window {
     /// number of panes; [`Unsupported`](Error::Unsupported) before 3.8 for one with no tree, and
     /// whenever the window has a floating pane.
     pub fn apply_layout(&self, layout: &Layout) -> Result<()> {
-        let mut call = self.rearranging()?.require(&self.target());
-        match layout.tree() {
-            Some(tree) => call = call.guard(self.refuse_other_pane_count(tree.pane_count())),
-            None => self.daemon.require(Since::OPAQUE_LAYOUTS)?,
-        }
-        call.then(self.command("select-layout").operand(&layout.text))
-            .run()
+        self.operate(|window| {
+            let mut call = window.rearranging()?.require(&window.target());
+            match layout.tree() {
+                Some(tree) => call = call.guard(window.refuse_other_pane_count(tree.pane_count())),
+                None => window.daemon.require(Since::OPAQUE_LAYOUTS)?,
+            }
+            call.then(window.command("select-layout").operand(&layout.text))
+                .run()
+        })
     }
 
     /// Refuses a layout for `panes` panes if the window has more or fewer.
@@ -296,7 +299,9 @@ impl Window {
     /// # Errors
     /// As [`LayoutTree::fit`] and [`apply_layout`](Self::apply_layout).
     pub fn arrange(&self, tree: &LayoutTree) -> Result<()> {
-        let info = self.info()?;
-        self.apply_layout(&tree.fit(info.width, info.height)?)
+        self.operate(|window| {
+            let info = window.info()?;
+            window.apply_layout(&tree.fit(info.width, info.height)?)
+        })
     }
 }
