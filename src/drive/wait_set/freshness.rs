@@ -29,9 +29,9 @@ impl Freshness {
     }
 
     /// Takes in what the latest listing showed of the pane, if anything.
-    pub fn note_row(&mut self, listed: Option<&Listed>) {
+    pub fn note_row(&mut self, listed: Option<&Listed>, now: Instant) {
         if self.row() != listed {
-            self.row = listed.map(|listed| (listed.clone(), Instant::now()));
+            self.row = listed.map(|listed| (listed.clone(), now));
         }
     }
 
@@ -39,11 +39,9 @@ impl Freshness {
         self.read = Some(asked);
     }
 
-    pub fn may_have_changed(&self) -> bool {
+    pub fn may_have_changed(&self, now: Instant) -> bool {
         match (&self.row, self.read) {
-            (Some((_, since)), Some(read)) => {
-                read < *since + SETTLING || read.elapsed() > TRUSTED_FOR
-            }
+            (Some((_, since)), Some(read)) => read < *since + SETTLING || now > read + TRUSTED_FOR,
             _ => true,
         }
     }

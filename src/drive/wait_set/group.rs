@@ -5,12 +5,17 @@ use std::mem;
 use std::time::{Duration, Instant};
 
 use super::Ended;
-use super::member::{Bounds, FIRST_TRY, Member, Share, Turn};
+use super::member::{FIRST_TRY, Member, Share, Turn};
 use super::survey::{Questions, Survey};
-use crate::base::cancel::Cancel;
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::operation::Limits;
 use crate::base::pace::Pacing;
-use crate::objects::pane::Pane;
+use crate::command::Operate;
+
+/// Once time is up, a look stops if its members' turns have taken this long. On a remote host each
+/// turn can take a round trip. Those who are left go first next time.
+const OVERTIME: Duration = Duration::from_millis(50);
 
 pub(super) struct Group<K> {
     members: Vec<Member<K>>,
@@ -24,14 +29,24 @@ pub(super) struct Group<K> {
 struct Timing {
     began: Instant,
     ended: Instant,
-    /// Whether a call ran out of time.
-    stalled: bool,
+    reach: Reach,
+}
+
+/// How far a look got.
+#[derive(Clone, Copy)]
+enum Reach {
+    Whole,
+    /// The call to `next` ran out of time.
+    Part,
+    /// A call to tmux ran out of time.
+    Stalled,
 }
 
 /// Why a look stopped before each member had its turn.
 enum Interruption {
     /// Some member of the set was cancelled.
     Cancel,
+    TimeUp,
     /// tmux did not answer this command in time.
     Stall(String),
 }
@@ -73,8 +88,9 @@ impl<K> Group<K> {
         self.members.is_empty()
     }
 
-    pub fn cancels(&self) -> impl Iterator<Item = &Cancel> {
-        self.members.iter().flat_map(Member::cancels)
+    /// The limits of its members' handles.
+    pub fn limits(&self) -> impl Iterator<Item = &Limits> {
+        self.members.iter().map(|member| member.pane.limits())
     }
 
     pub fn take_hints(&mut self) {
@@ -88,30 +104,41 @@ impl<K> Group<K> {
 
     /// When the next look is due. That is at once after a member stirs, and then less and less
     /// often.
-    pub fn due(&self) -> Instant {
-        let stirred = self.members.iter().map(|member| member.stirred).max();
-        let stirred = stirred.unwrap_or_else(Instant::now);
-        match self.last {
-            // The other servers get their turns meanwhile.
-            Some(last) if last.stalled => last.ended + (last.ended - last.began).min(FIRST_TRY),
-            Some(last) if last.began > stirred => {
-                last.ended + Pacing::MANY.pause(last.ended - stirred, self.cost)
+    pub fn due(&self) -> Option<Instant> {
+        let stirred = self.members.iter().map(|member| member.stirred).max()?;
+        let Some(Timing {
+            began,
+            ended,
+            reach,
+        }) = self.last
+        else {
+            return Some(stirred);
+        };
+        Some(match reach {
+            Reach::Whole if began > stirred => {
+                ended + Pacing::MANY.pause(ended - stirred, self.cost)
             }
-            _ => stirred,
-        }
+            Reach::Whole => stirred,
+            Reach::Part => ended,
+            // The other servers get their turns meanwhile.
+            Reach::Stalled => ended + (ended - began).min(FIRST_TRY),
+        })
     }
 
     /// Whether it has had no look since `time_up`, and is not being left alone after a stall.
     pub fn owes_a_look(&self, time_up: Instant) -> bool {
-        self.last
-            .is_none_or(|last| last.began < time_up && (!last.stalled || self.due() <= time_up))
+        self.last.is_none_or(|last| match last.reach {
+            Reach::Whole => last.began < time_up,
+            Reach::Part | Reach::Stalled => self.due() < Some(time_up),
+        })
     }
 
-    /// Gives each member one turn, and moves those that end to `ended`.
-    pub fn look(&mut self, bounds: &Bounds, ended: &mut Ended<K>) {
-        let began = Instant::now();
+    /// Gives each member one turn under `limits`, and moves those that end to `ended`.
+    pub fn look(&mut self, limits: &Limits, deadline: Deadline, ended: &mut Ended<K>) {
+        let began = limits.clock.now();
         let mut look = Look {
-            bounds,
+            limits,
+            deadline,
             // A server that was slow last time is not taken for stuck.
             first_try: FIRST_TRY.max(self.cost * 2),
             waiting: mem::take(&mut self.members).into(),
@@ -120,15 +147,23 @@ impl<K> Group<K> {
         };
         let outcome = look.run();
         self.members = look.waiting.into_iter().chain(look.served).collect();
-        match &outcome {
-            Ok(()) => self.cost = began.elapsed(),
+        let reach = match outcome {
+            Ok(()) => {
+                self.cost = limits.clock.since(began);
+                Reach::Whole
+            }
             Err(Interruption::Cancel) => return,
-            Err(Interruption::Stall(command)) => self.end_timed_out(command, ended),
-        }
+            Err(Interruption::TimeUp) => Reach::Part,
+            Err(Interruption::Stall(command)) => {
+                self.end_timed_out(&command, ended);
+                Reach::Stalled
+            }
+        };
+        let ended = limits.clock.now();
         self.last = Some(Timing {
             began,
-            ended: Instant::now(),
-            stalled: outcome.is_err(),
+            ended,
+            reach,
         });
     }
 
@@ -144,7 +179,8 @@ impl<K> Group<K> {
 
 /// A look that is under way.
 struct Look<'a, K> {
-    bounds: &'a Bounds,
+    limits: &'a Limits,
+    deadline: Deadline<'a>,
     first_try: Duration,
     /// The members that have yet to have their turn.
     waiting: VecDeque<Member<K>>,
@@ -157,9 +193,14 @@ impl<K> Look<'_, K> {
     /// It takes a second survey only if the first shows that a quiet pane has changed, or if there
     /// are too many captures for one.
     fn run(&mut self) -> Result<(), Interruption> {
+        let mut first_turn = None;
         while !self.waiting.is_empty() {
             let (survey, shares) = self.survey()?;
             for share in shares {
+                let first_turn = *first_turn.get_or_insert(self.limits.clock.now());
+                if self.deadline.passed() && self.limits.clock.since(first_turn) > OVERTIME {
+                    return Err(Interruption::TimeUp);
+                }
                 self.serve_next(&survey, share)?;
             }
         }
@@ -183,7 +224,8 @@ impl<K> Look<'_, K> {
         }
         let survey = self.ask(Questions::default())?;
         let shares = vec![Share::Alone; self.waiting.len()];
-        Ok((survey.unwrap_or_else(Survey::blank), shares))
+        let blank = || Survey::blank(self.limits.clock.now());
+        Ok((survey.unwrap_or_else(blank), shares))
     }
 
     /// Asks `questions`, and lists the pane of each waiting member. `None` means that it failed.
@@ -196,8 +238,8 @@ impl<K> Look<'_, K> {
             questions.list(&member.pane);
             limit = limit.min(member.limit(self.first_try));
         }
-        let began = Instant::now();
-        let survey = questions.ask(&self.bounds.apply(&first.pane.daemon, limit));
+        let began = self.limits.clock.now();
+        let survey = questions.ask(&first.pane.daemon.under(self.limits.with_timeout(limit)));
         let interruption = match survey.map_err(Interruption::of) {
             Ok(survey) => return Ok(Some(survey)),
             Err(Err(_)) => return Ok(None),
@@ -205,7 +247,7 @@ impl<K> Look<'_, K> {
         };
         if let Interruption::Stall(_) = interruption {
             for member in &mut self.waiting {
-                member.unanswered += began.elapsed();
+                member.unanswered += self.limits.clock.since(began);
             }
         }
         Err(interruption)
@@ -216,10 +258,9 @@ impl<K> Look<'_, K> {
         let Some(mut member) = self.waiting.pop_front() else {
             return Ok(());
         };
-        let began = Instant::now();
-        let limit = member.limit(self.first_try);
-        let reach = |pane: &Pane| self.bounds.apply(pane, limit);
-        match member.take_turn(survey, share, reach) {
+        let began = self.limits.clock.now();
+        let limits = self.limits.with_timeout(member.limit(self.first_try));
+        match member.take_turn(survey, share, limits) {
             Ok(Turn::Ended(done)) => self.ended.push_back((member.key, Ok(done))),
             Ok(Turn::PutOff) => self.waiting.push_back(member),
             Ok(Turn::GoesOn) => {
@@ -230,7 +271,7 @@ impl<K> Look<'_, K> {
                 Err(error) => self.ended.push_back((member.key, Err(error))),
                 Ok(interruption) => {
                     if let Interruption::Stall(_) = interruption {
-                        member.unanswered += began.elapsed();
+                        member.unanswered += self.limits.clock.since(began);
                     }
                     // It goes last next time, so that a slow member cannot keep others waiting.
                     self.served.push(member);

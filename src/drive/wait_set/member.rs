@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use super::Done;
 use super::freshness::Freshness;
 use super::survey::{Listed, Questions, Survey};
-use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
 use crate::base::operation::Limits;
 use crate::command::Operate;
@@ -16,24 +15,8 @@ use crate::drive::run::Job;
 use crate::drive::wait::Search;
 use crate::objects::pane::Pane;
 
-/// How long a server has to answer at the first try, and past the end of a call to `next`.
+/// How long a server has to answer at the first try.
 pub(super) const FIRST_TRY: Duration = Duration::from_secs(1);
-
-/// What ends every call to tmux during one look.
-pub(super) struct Bounds {
-    /// Those of the call to `next`, with the cancels of all members of the set, so that none has to
-    /// wait for another's server.
-    pub limits: Limits,
-}
-
-impl Bounds {
-    /// `handle`, with calls that keep within these bounds and take at most `limit`.
-    pub fn apply<H: Operate>(&self, handle: &H, limit: Duration) -> H {
-        let mut limits = self.limits.clone();
-        limits.timeout = limit;
-        handle.under(limits)
-    }
-}
 
 pub(super) enum Awaited {
     Exit(ExitWait),
@@ -80,14 +63,10 @@ impl<K> Member<K> {
             pane: pane.clone(),
             awaited,
             freshness: Freshness::default(),
-            stirred: Instant::now(),
+            stirred: pane.clock().now(),
             hinted: false,
             unanswered: Duration::ZERO,
         }
-    }
-
-    pub fn cancels(&self) -> &[Cancel] {
-        &self.pane.limits().cancels
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -109,6 +88,10 @@ impl<K> Member<K> {
         })
     }
 
+    fn may_have_changed(&self) -> bool {
+        self.freshness.may_have_changed(self.pane.clock().now())
+    }
+
     fn timeout(&self) -> Duration {
         self.pane.daemon.limits().timeout
     }
@@ -116,7 +99,7 @@ impl<K> Member<K> {
     /// Asks the host whether it may be about to end. That only brings a look forward. A sign that
     /// lasts counts once, since tmux's pids may mean nothing in this process's namespace.
     pub fn take_hint(&mut self) {
-        if self.pane.daemon.host().is_far() {
+        if !self.pane.daemon.host().is_cheap_to_ask() {
             return;
         }
         let pid = self.freshness.row().and_then(|row| row.ending.pid);
@@ -125,7 +108,7 @@ impl<K> Member<K> {
             _ => pid.is_some_and(|pid| !self.pane.daemon.host().process_exists(pid)),
         };
         if hinted && !self.hinted {
-            self.stirred = Instant::now();
+            self.stirred = self.pane.clock().now();
         }
         self.hinted = hinted;
     }
@@ -133,7 +116,7 @@ impl<K> Member<K> {
     /// Adds the captures that it needs to `questions`, if there is room.
     pub fn ask_for_text(&self, questions: &mut Questions) -> Share {
         match &self.awaited {
-            Awaited::Text(search) if self.freshness.may_have_changed() => {
+            Awaited::Text(search) if self.may_have_changed() => {
                 match self.pane.captures(search.form(), search.depth()) {
                     Ok(captures) => questions
                         .capture(captures)
@@ -146,17 +129,13 @@ impl<K> Member<K> {
     }
 
     /// Takes one step by what `survey` shows. `reach` gives the pane for any call of its own.
-    pub fn take_turn(
-        &mut self,
-        survey: &Survey,
-        share: Share,
-        reach: impl Fn(&Pane) -> Pane,
-    ) -> Result<Turn> {
+    pub fn take_turn(&mut self, survey: &Survey, share: Share, limits: Limits) -> Result<Turn> {
         let listed = survey.listed(&self.pane);
         self.note(listed);
+        let may_have_changed = self.may_have_changed();
         let done = match &mut self.awaited {
             Awaited::Exit(wait) => {
-                let pane = reach(&self.pane);
+                let pane = self.pane.under(limits);
                 let mut exit = wait.step(&pane, listed.map(|row| row.ending.clone()))?;
                 if exit.is_none() && wait.is_about_to_end() {
                     exit = wait.step(&pane, None)?;
@@ -164,15 +143,16 @@ impl<K> Member<K> {
                 exit.map(Done::Exit)
             }
             Awaited::Job(job) => {
-                let is_quiet = job.is_typed() && !self.freshness.may_have_changed();
+                let job = job.under(limits);
+                let is_quiet = job.is_typed() && !may_have_changed;
                 if listed.is_some() && (is_quiet || !job.may_have_ended()) {
                     return Ok(Turn::GoesOn);
                 }
-                let ran = job.through(reach(&self.pane).tmux().clone()).try_wait()?;
+                let ran = job.try_wait()?;
                 self.freshness.note_read(survey.asked);
                 ran.map(Done::Ran)
             }
-            Awaited::Text(_) if !self.freshness.may_have_changed() => None,
+            Awaited::Text(_) if !may_have_changed => None,
             Awaited::Text(search) => {
                 let shallow = match (listed, share) {
                     (Some(_), Share::Later) => return Ok(Turn::PutOff),
@@ -185,7 +165,7 @@ impl<K> Member<K> {
                     }
                     _ => None,
                 };
-                let found = search.step(&reach(&self.pane), shallow)?;
+                let found = search.step(&self.pane.under(limits), shallow)?;
                 self.freshness.note_read(survey.asked);
                 found.map(Done::Found)
             }
@@ -197,8 +177,8 @@ impl<K> Member<K> {
         if let (Some(before), Some(now)) = (self.freshness.row(), listed)
             && before.ending != now.ending
         {
-            self.stirred = Instant::now();
+            self.stirred = self.pane.clock().now();
         }
-        self.freshness.note_row(listed);
+        self.freshness.note_row(listed, self.pane.clock().now());
     }
 }

@@ -10,19 +10,20 @@ mod member;
 mod survey;
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
-use std::{fmt, thread};
+use std::fmt;
+use std::time::Duration;
 
 use super::exit::{Exit, ExitWait};
 use super::run::{Job, RunOutput};
 use super::wait::{Found, Search, Wait};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
-use crate::base::operation::{Length, Limits};
+use crate::base::operation::Length;
 use crate::base::text::Text;
+use crate::command::Operate;
 use crate::objects::pane::Pane;
 use group::Group;
-use member::{Awaited, Bounds, Member};
+use member::{Awaited, Member};
 
 /// How often a set checks for cancels and for ended processes, neither of which needs tmux.
 const TICK: Duration = Duration::from_millis(20);
@@ -117,7 +118,7 @@ impl<K> WaitSet<K> {
     /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     pub fn text(&mut self, key: K, pane: &Pane, wait: Wait) {
-        match Search::new(pane, wait) {
+        match pane.operate(|pane| Search::new(pane, wait)) {
             Ok(search) => self.add(Member::new(key, pane, Awaited::Text(Box::new(search)))),
             Err(error) => self.ended.push_back((key, Err(error))),
         }
@@ -172,7 +173,11 @@ impl<K> WaitSet<K> {
     /// Only [`WaitTimedOut`](Error::WaitTimedOut), if no wait ends in time. They all stay in the
     /// set.
     pub fn next(&mut self, timeout: Duration) -> Result<Option<(K, Result<Done>)>> {
-        let limits = Limits::new(Duration::MAX);
+        let Some(limits) = self.groups.iter().flat_map(Group::limits).next() else {
+            return Ok(self.ended.pop_front());
+        };
+        // One member lends its clock. Its cancel must end only its own wait.
+        let limits = limits.detached();
         limits.operate(Length::Wait(timeout), |limits| {
             self.next_by(limits.deadline(timeout))
         })
@@ -180,7 +185,7 @@ impl<K> WaitSet<K> {
 
     fn next_by(&mut self, deadline: Deadline) -> Result<Option<(K, Result<Done>)>> {
         // Once time is up, each server gets one more look.
-        let mut time_up = None;
+        let time_up = deadline.clock().now().checked_add(deadline.remaining());
         loop {
             for group in &mut self.groups {
                 group.end_cancelled(&mut self.ended);
@@ -189,8 +194,7 @@ impl<K> WaitSet<K> {
             if !self.ended.is_empty() || self.groups.is_empty() {
                 return Ok(self.ended.pop_front());
             }
-            if deadline.passed() {
-                let time_up = *time_up.get_or_insert_with(Instant::now);
+            if let Some(time_up) = time_up.filter(|_| deadline.passed()) {
                 let mut groups = self.groups.iter();
                 match groups.position(|group| group.owes_a_look(time_up)) {
                     Some(index) => self.look(index, deadline),
@@ -238,21 +242,21 @@ impl<K> WaitSet<K> {
     fn look_or_pause(&mut self, deadline: Deadline) {
         self.groups.iter_mut().for_each(Group::take_hints);
         let soonest = self.groups.iter().map(Group::due).zip(0..).min();
-        let Some((due, index)) = soonest else {
+        let Some((Some(due), index)) = soonest else {
             return;
         };
-        match due.saturating_duration_since(Instant::now()) {
+        match due.saturating_duration_since(deadline.clock().now()) {
             Duration::ZERO => self.look(index, deadline),
-            pause => thread::sleep(pause.min(TICK).min(deadline.remaining())),
+            pause => deadline.at_most(pause.min(TICK)).sleep(),
         }
     }
 
     fn look(&mut self, index: usize, deadline: Deadline) {
-        let cancels = self.groups.iter().flat_map(Group::cancels);
+        // The cancel of any member ends a look, so that none has to wait for another's server.
+        let members = self.groups.iter().flat_map(Group::limits);
         let mut limits = deadline.limits().clone();
-        limits.cancels = cancels.cloned().collect();
-        let bounds = Bounds { limits };
-        self.groups[index].look(&bounds, &mut self.ended);
+        limits.cancels = members.flat_map(|its| its.cancels.clone()).collect();
+        self.groups[index].look(&limits, deadline, &mut self.ended);
     }
 
     fn timed_out(&self, timeout: Duration) -> Error {

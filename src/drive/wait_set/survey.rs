@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::base::id::PaneId;
 use crate::base::text::Text;
 use crate::command::format::{Format, plain, variable};
-use crate::command::{Command, Daemon, Fields, Row, unique};
+use crate::command::{Command, Daemon, Fields, Operate, Row, unique};
 use crate::drive::exit::Ending;
 use crate::drive::grid::{Scroll, missing_capture};
 use crate::objects::pane::Pane;
@@ -85,7 +85,7 @@ impl Questions {
 
     /// Fails as a whole if a pane that is to be captured has gone.
     pub fn ask(self, daemon: &Daemon) -> Result<Survey> {
-        let asked = Instant::now();
+        let asked = daemon.clock().now();
         let count = self.captures.len();
         let filter = (self.panes.len() <= MOST_FILTERED).then(|| is_one_of(&self.panes));
         let list = Command::new("list-panes").arg("-a").opt("-f", filter);
@@ -130,9 +130,9 @@ pub(super) struct Survey {
 
 impl Survey {
     /// A survey that shows nothing, so that each member asks for itself.
-    pub fn blank() -> Self {
+    pub fn blank(asked: Instant) -> Self {
         Self {
-            asked: Instant::now(),
+            asked,
             panes: HashMap::new(),
             captures: Vec::new(),
         }
