@@ -11,7 +11,7 @@ use super::RunOutput;
 use super::job::Job;
 use super::ledger::{Ended, Live, State};
 use super::marker::{Markers, is_first_marker};
-use super::script::Script;
+use super::script;
 use super::transcript::Transcript;
 use super::typed;
 use crate::base::error::Result;
@@ -202,9 +202,9 @@ impl Job {
     ) -> Result<Option<i32>> {
         // The job may have replaced its shell with one of another dialect.
         let line = if live.typed {
-            typed::status_line(Markers { id: self.id }, saw_ctrl_c)
+            script::marking_line(Markers { id: self.id }, saw_ctrl_c)
         } else {
-            Script::new(prompt.dialect, &live.stage, self.id)?.status_line(saw_ctrl_c)
+            script::logging_line(prompt.dialect, &live.stage, saw_ctrl_c)?
         };
         let ledger = prompt.ledger.changed(|entries| {
             for entry in entries.iter_mut().filter(|entry| entry.id == self.id) {

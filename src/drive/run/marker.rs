@@ -8,6 +8,11 @@ use bstr::ByteSlice;
 use crate::base::text::digits;
 use crate::command::PREFIX;
 
+/// How a typed line starts. A line editor in vi's command mode takes the `i` for a key and starts
+/// inserting, so the shell reads an assignment to one of two names, and both are harmless. The
+/// space keeps the line out of most shells' history.
+pub(super) const LEAD: &str = " i_tmuxkit= ";
+
 /// The markers of one job.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Markers {
@@ -35,14 +40,10 @@ impl Markers {
         format!(r"'\r\033[J[%s]\n' {}", self.name())
     }
 
-    /// Those for the last marker, which first ends any escape sequence that was left open.
+    /// Those for the last marker, which first ends any escape sequence that was left open. The
+    /// status must follow as one more.
     pub fn end(self) -> String {
-        format!(r"'\033\134\n[/%s]\n' {}", self.name())
-    }
-
-    /// The same, with the value of the word `status` in the marker.
-    pub fn end_with_status(self, status: &str) -> String {
-        format!(r"'\033\134\n[/%s %s]\n' {} {status}", self.name())
+        format!(r"'\033\134\n[/%s %s]\n' {}", self.name())
     }
 
     /// What follows the line of the first marker.

@@ -1,43 +1,80 @@
-//! What a staged job has a shell do, in each shell's language.
+//! What a shell is told to do for a job, in each shell's language.
+//!
+//! A staged job's script is put together from the templates in `scripts/`, where a word between
+//! two `@` is a blank. [`Stage`](crate::host::Stage) describes the files that they use.
 //!
 //! Nothing here may depend on how the user has set the shell up. What is typed is printable text,
 //! which no key binding takes. Each command's name is quoted against aliases, and called in a way
-//! that passes over functions. [`Stage`](crate::host::Stage) describes the files.
+//! that passes over functions.
 
 use std::path::Path;
 
-use super::marker::Markers;
+use super::marker::{LEAD, Markers};
 use crate::base::error::Result;
 use crate::command::escape;
 use crate::drive::prompt::Dialect;
 
-/// How a typed line starts. A line editor in vi's command mode takes the `i` for a key and starts
-/// inserting, so the shell reads an assignment to one of two names, and both are harmless. The
-/// space keeps the line out of most shells' history.
-pub(super) const LEAD: &str = " i_tmuxkit= ";
-/// Those two names. A POSIX shell keeps what is assigned in front of `.`.
-const LEAD_NAMES: &str = "i_tmuxkit _tmuxkit";
-/// A command that succeeds in bash 3.2, which macOS has as both `bash` and `sh`.
-const IS_BASH_3: &str = r#"\command test "${BASH_VERSINFO-}" = 3"#;
-/// A command that succeeds in BusyBox's ash, whatever name that was started by.
-const IS_BUSYBOX: &str = r"\command test /proc/self/exe -ef /bin/busybox";
-
-/// The word that gives the last status in a POSIX shell. `saw_ctrl_c` tells whether the terminal
-/// has echoed that key. If it ended a loop, bash 3.2 has 1 for 130, and zsh may have 0 or 2.
-pub(super) fn last_status(saw_ctrl_c: bool) -> &'static str {
-    if saw_ctrl_c {
-        r#""$(((${BASH_VERSINFO-0}==3||0${ZSH_VERSION:+1})&&$?<3?130:$?))""#
-    } else {
-        r#""$?""#
+/// The script of a staged job.
+pub(super) fn text(dialect: Dialect, stage: &Path, markers: Markers) -> Result<String> {
+    let stage = escape::shell(stage)?;
+    let fill = |template: &str, dialect: Dialect| {
+        let command = match dialect {
+            Dialect::Bash => include_str!("scripts/command-bash.sh"),
+            Dialect::Zsh => include_str!("scripts/command.zsh"),
+            Dialect::Posix | Dialect::Fish => include_str!("scripts/command-posix.sh"),
+        };
+        // What fills a blank may have the blanks that are listed after it.
+        let blanks = [
+            ("@command@", command),
+            ("@handshake.sh@", include_str!("scripts/handshake.sh")),
+            ("@report.sh@", include_str!("scripts/report.sh")),
+            ("@source.sh@", include_str!("scripts/source.sh")),
+            ("@builtin@", dialect.builtin()),
+            ("@printf@", dialect.printf()),
+            ("@close7@", &dialect.close(7)),
+            ("@start@", &markers.start()),
+            ("@end@", &markers.end()),
+            ("@stage@", &stage),
+        ];
+        let fill_in = |text: String, (blank, part)| text.replace(blank, &code(part));
+        blanks.into_iter().fold(code(template), fill_in) + "\n"
+    };
+    if dialect != Dialect::Fish {
+        return Ok(fill(include_str!("scripts/job.sh"), dialect));
     }
+    let receive = fill(include_str!("scripts/receive.sh"), Dialect::Posix);
+    let quoted = format!("'{}'", receive.replace('\\', r"\\").replace('\'', r"\'"));
+    Ok(fill(include_str!("scripts/job.fish"), dialect).replace("@receive.sh@", &quoted))
 }
 
-/// The script for one job.
-pub(super) struct Script {
-    dialect: Dialect,
-    /// The folder, quoted for the shell.
-    at: String,
-    markers: Markers,
+/// A template without its comments, its indentation and its last line feed.
+fn code(template: &str) -> String {
+    let lines = template.lines().map(str::trim);
+    Vec::from_iter(lines.filter(|line| !line.starts_with('#'))).join("\n")
+}
+
+/// The line that has a shell source the script.
+pub(super) fn starting_line(dialect: Dialect, stage: &Path) -> Result<String> {
+    let source = match dialect {
+        // No function can have this name in these shells.
+        Dialect::Posix => r"\.",
+        Dialect::Bash | Dialect::Zsh => r"\builtin \.",
+        Dialect::Fish => "builtin source",
+    };
+    Ok(format!("{LEAD}{source} {}/run\r", escape::shell(stage)?))
+}
+
+/// The line that logs the status when the script was abandoned.
+pub(super) fn logging_line(dialect: Dialect, stage: &Path, saw_ctrl_c: bool) -> Result<String> {
+    let (printf, status) = (dialect.printf(), dialect.last_status(saw_ctrl_c));
+    let stage = escape::shell(stage)?;
+    Ok(format!("{LEAD}{printf} '%s\\n' {status} >>{stage}/log\r"))
+}
+
+/// The line that prints the last marker of a typed job that was cut short.
+pub(super) fn marking_line(markers: Markers, saw_ctrl_c: bool) -> String {
+    let status = Dialect::Posix.last_status(saw_ctrl_c);
+    format!("{LEAD}\\command printf {} {status}\r", markers.end())
 }
 
 impl Dialect {
@@ -50,11 +87,32 @@ impl Dialect {
         }
     }
 
+    pub(super) fn printf(self) -> &'static str {
+        match self {
+            // In mksh it is a program, which `-p` finds whatever `PATH` is.
+            Self::Posix => r"\command -p printf",
+            Self::Bash | Self::Zsh => r"\builtin printf",
+            Self::Fish => "builtin printf",
+        }
+    }
+
+    /// The word that gives the last status. `saw_ctrl_c` tells whether the terminal has echoed that
+    /// key. If it ended a loop, bash 3.2 has 1 for 130, and zsh may have 0 or 2.
+    fn last_status(self, saw_ctrl_c: bool) -> &'static str {
+        match self {
+            Self::Fish => "$status",
+            _ if saw_ctrl_c => r#""$(((${BASH_VERSINFO-0}==3||0${ZSH_VERSION:+1})&&$?<3?130:$?))""#,
+            _ => r#""$?""#,
+        }
+    }
+
     /// The command that closes `descriptor` for good.
     ///
-    /// bash undoes the redirections of `builtin exec`. bash 3.2 loses its place in a sourced file,
-    /// and exits, whenever `exec` is the last builtin that a `command` has run.
+    /// bash undoes the redirections of `builtin exec`. bash 3.2, which macOS has as both `bash` and
+    /// `sh`, loses its place in a sourced file, and exits, whenever `exec` is the last builtin that
+    /// a `command` has run.
     fn close(self, descriptor: u8) -> String {
+        const IS_BASH_3: &str = r#"\command test "${BASH_VERSINFO-}" = 3"#;
         let exec = format!("exec {descriptor}<&-");
         match self {
             Self::Zsh => format!(r"\builtin {exec}"),
@@ -75,174 +133,18 @@ impl Dialect {
         };
         [close.as_bytes(), command, b"\n"].concat()
     }
-
-    pub(super) fn printf(self) -> String {
-        // In mksh it is a program, which `-p` finds whatever `PATH` is.
-        let standard_path = if self == Self::Posix { " -p" } else { "" };
-        format!("{}{standard_path} printf", self.builtin())
-    }
 }
 
-impl Script {
-    pub fn new(dialect: Dialect, stage: &Path, id: u64) -> Result<Self> {
-        Ok(Self {
-            dialect,
-            at: escape::shell(stage)?,
-            markers: Markers { id },
-        })
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    /// The line that starts the script.
-    pub fn starting_line(&self) -> String {
-        let source = match self.dialect {
-            // No function can have this name in these shells.
-            Dialect::Posix => r"\.",
-            Dialect::Bash | Dialect::Zsh => r"\builtin \.",
-            Dialect::Fish => "builtin source",
-        };
-        format!("{LEAD}{source} {}/run\r", self.at)
-    }
-
-    /// The line that logs the status when the script was abandoned.
-    pub fn status_line(&self, saw_ctrl_c: bool) -> String {
-        let status = match self.dialect {
-            Dialect::Fish => "$status",
-            _ => last_status(saw_ctrl_c),
-        };
-        let printf = self.dialect.printf();
-        format!("{LEAD}{printf} '%s\\n' {status} >>{}/log\r", self.at)
-    }
-
-    pub fn text(&self) -> String {
-        match self.dialect {
-            Dialect::Fish => self.in_fish(),
-            _ => self.in_sh(),
+    #[test]
+    fn a_script_has_no_blank_and_no_comment_left() {
+        for dialect in [Dialect::Posix, Dialect::Bash, Dialect::Zsh, Dialect::Fish] {
+            let script = text(dialect, Path::new("/a dir/x"), Markers { id: 1 }).unwrap();
+            assert!(!script.contains(['@', '#']), "{script}");
+            assert!(script.contains(">>'/a dir/x'/log"), "{script}");
         }
-    }
-
-    /// A POSIX command that succeeds once the command has been handed over on descriptor 8. Each
-    /// byte that it writes to descriptor 9 wakes the caller.
-    fn handshake(dialect: Dialect, at: &str) -> String {
-        let builtin = dialect.builtin();
-        let printf = dialect.printf();
-        let log = |word| format!("{printf} '{word}\\n' >>{at}/log && {printf} . >&9");
-        // Opening a FIFO both ways cannot block. With that closed again, the caller is its only
-        // writer. A shell would keep a copy if the closing were one more redirection of the block.
-        let close = dialect.close(7);
-        let go = format!("{{ {close}; {builtin} read -r _tmuxkit; }} 7<>{at}/go <{at}/go");
-        format!("{} && {go} && {}", log("ready"), log("begun"))
-    }
-
-    fn in_sh(&self) -> String {
-        let Self { dialect, at, .. } = self;
-        let builtin = dialect.builtin();
-        let printf = dialect.printf();
-        // ksh makes its pipes from sockets.
-        let piped = |fd| format!("{builtin} test -p /dev/fd/{fd} -o -S /dev/fd/{fd}");
-        let stdout_piped = piped(1);
-        let stderr_piped = piped(2);
-        // Output that goes through a program such as `tee` comes late, so the markers follow it.
-        let show = |marker: String| {
-            let print = format!("{printf} {marker}");
-            format!("if {stdout_piped}; then {print}; else {print} >/dev/tty; fi")
-        };
-        let start = show(self.markers.start());
-        let end = show(self.markers.end());
-        let note_split = format!(
-            "if {{ {stdout_piped} || {stderr_piped}; }} && \
-             {builtin} test ! /dev/fd/1 -ef /dev/fd/2; then {printf} 'split\\n' >>{at}/log; fi"
-        );
-        // This keeps a shell's trace out of the job's output.
-        let quietly = |commands: String| format!("{{ {commands}; }} 2>/dev/null");
-        let unset = format!("{builtin} unset {LEAD_NAMES}");
-        let handshake = quietly(format!("{} && {unset}", Self::handshake(*dialect, at)));
-        // FreeBSD has no `/dev/fd/8`. The dot keeps zsh from testing the descriptor instead.
-        let has_name = quietly(format!("{builtin} test -f /dev/./fd/8"));
-        // In a POSIX shell, `command` also keeps a syntax error from ending the script.
-        let source = format!(
-            "if {has_name}; then {builtin} \\. /dev/./fd/8; \
-             else {builtin} eval \"$(\\command -p cat <&8)\"; fi"
-        );
-        // The shell keeps a copy of what it closes like this, which no program inherits.
-        let command = format!("{source} 9>&-");
-        let command = match dialect {
-            Dialect::Zsh => {
-                // zsh can leave `$?` at 0 after an interrupted loop.
-                let interrupted = quietly(format!(
-                    "if (( TRY_BLOCK_INTERRUPT > 0 )); \
-                     then {printf} '130\\n' >>{at}/log; {end}; fi"
-                ));
-                format!("{{ {command}; }} always {{ {interrupted}; }}")
-            }
-            // bash 3.2 hides only its copies of the standard descriptors from programs. So there
-            // the FIFO is stdin for an instant, while descriptor 7 stands in for that.
-            Dialect::Bash => format!(
-                "if {}; then {{ {}; {source}; }} 7<&0 <&9 <&7; else {command}; fi",
-                quietly(IS_BASH_3.into()),
-                quietly(r"\exec 7<&- 9>&-".into()),
-            ),
-            // In ash, `command` also catches the error of a child that finds its terminal gone,
-            // and that child then spins for ever. So there an error ends the script, like Ctrl-C.
-            Dialect::Posix => format!(
-                "if {}; then \\. /dev/./fd/8 9>&-; else {command}; fi",
-                quietly(format!("{IS_BUSYBOX} && {has_name}")),
-            ),
-            Dialect::Fish => command,
-        };
-        let finish = quietly(format!("{printf} '%s\\n' \"$?\" >>{at}/log; {end}"));
-        format!(
-            "{{ {note_split}; {start}; \
-             if {handshake}; then {command}; {finish}; else {unset}; fi; }} \
-             9<>{at}/held 8<{at}/command\n"
-        )
-    }
-
-    /// fish cannot open a FIFO without waiting for its other end. So `sh` does the handshake, and
-    /// provides a reader on `held` until fish has that open. The reader is then killed, because one
-    /// that started late would wait for ever for fish to come back.
-    ///
-    /// fish drops job control while sourcing, and tmux would then not see what is in front. It
-    /// gives no status for a job stopped by Ctrl-Z. It keeps a block's file open even once the
-    /// redirection is replaced. It lets no function be called `set`, `status` or `test`.
-    fn in_fish(&self) -> String {
-        const STOPPED: &str = "(builtin jobs | builtin string match -e stopped | builtin count)";
-        let at = &self.at;
-        let start = self.markers.start();
-        let end = self.markers.end();
-        let sh = |commands: &str| {
-            let quoted = commands.replace('\\', r"\\").replace('\'', r"\'");
-            format!("command /bin/sh -c '{quoted}'")
-        };
-        let reader = sh(&format!(
-            "(exec >/dev/null 2>&1; read -r _ <{at}/held) & echo $!"
-        ));
-        let dismiss = sh(r#"kill "$1" 2>/dev/null"#);
-        let handshake = Self::handshake(Dialect::Posix, at);
-        let receive = sh(&format!(
-            "exec 2>/dev/null; kill \"$1\"; exec 9<>{at}/held 8<{at}/command; \
-             {handshake} && command -p cat <&8"
-        ));
-        format!(
-            "set -e {LEAD_NAMES}
-            set -l __tmuxkit_stopped {STOPPED}
-            set -l __tmuxkit_jobs (status is-interactive-job-control; and builtin echo yes)
-            set -q __tmuxkit_jobs[1]; and status job-control full
-            set -l __tmuxkit_reader ({reader})
-            set -l __tmuxkit_opened
-            begin
-                set __tmuxkit_opened yes
-                builtin printf {start} >/dev/tty
-                if set -l __tmuxkit_text ({receive} sh $__tmuxkit_reader | builtin string collect -N)
-                    builtin eval $__tmuxkit_text
-                    set -l ended $status
-                    test {STOPPED} -gt $__tmuxkit_stopped; and set ended 148
-                    test -d {at}; and builtin echo $ended >>{at}/log
-                    builtin printf {end} >/dev/tty
-                end
-            end 2>{at}/held 2>&1
-            set -q __tmuxkit_opened[1]; or {dismiss} sh $__tmuxkit_reader
-            set -q __tmuxkit_jobs[1]; and status job-control interactive
-            builtin true\n"
-        )
     }
 }

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::ledger::{Entry, Interest};
-use super::script::Script;
+use super::marker::Markers;
+use super::script;
 use super::transcript::Transcript;
 use super::turn::{Started, Turn};
 use crate::base::deadline::Deadline;
@@ -46,9 +47,9 @@ fn stage_and_hand_over(mut turn: Turn, command: &[u8]) -> Result<Started> {
             pane.daemon.host().require_tool("cat")?;
         }
         let stage = turn.stage(prompt.first)?;
-        let script = Script::new(prompt.dialect, stage.path(), id)?;
-        stage.fill(&script.text())?;
-        let Some(entry) = turn.start_at(&prompt, script.starting_line().as_bytes())? else {
+        stage.fill(&script::text(prompt.dialect, stage.path(), Markers { id })?)?;
+        let line = script::starting_line(prompt.dialect, stage.path())?;
+        let Some(entry) = turn.start_at(&prompt, line.as_bytes())? else {
             continue;
         };
         let text = prompt.dialect.handed(command);

@@ -10,8 +10,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::ledger::Entry;
-use super::marker::Markers;
-use super::script::{LEAD, last_status};
+use super::marker::{LEAD, Markers};
 use super::transcript::Transcript;
 use super::turn::{Started, Turn};
 use crate::base::error::{Error, Result};
@@ -134,15 +133,9 @@ fn command_line(shell: Answerer, markers: Markers, command: &[u8]) -> String {
         format!("{builtin} eval {}", word(command))
     };
     let start = markers.start();
-    let end = markers.end_with_status(last_status(false));
+    let end = markers.end();
     // The braces keep a shell's trace of the last marker out of the job's output.
-    format!("{LEAD}{printf} {start}; {run}; {{ {printf} {end}; }} 2>/dev/null\n")
-}
-
-/// What is typed to print the last marker of a job that was cut short.
-pub(super) fn status_line(markers: Markers, saw_ctrl_c: bool) -> String {
-    let end = markers.end_with_status(last_status(saw_ctrl_c));
-    format!("{LEAD}\\command printf {end}\r")
+    format!("{LEAD}{printf} {start}; {run}; {{ {printf} {end} \"$?\"; }} 2>/dev/null\n")
 }
 
 /// `command` as arguments for `printf %b`, each short enough for a row. They hold nothing that a
