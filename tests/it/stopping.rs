@@ -259,6 +259,31 @@ fn a_shells_job_cleans_up_before_the_shell_is_hung_up_on() -> Outcome {
 }
 
 #[test]
+fn a_shell_is_hung_up_on_however_it_was_named_or_started() -> Outcome {
+    skip_unless!(IS_LINUX, "macOS does not run copies of its own programs");
+    skip_unless_installed!("bash");
+    skip_unless!(is_busybox("busybox"), "BusyBox is not installed");
+    let server = TestServer::new()?;
+    let copy = server.dir().join("bash-5.2");
+    copy_program("bash", &copy)?;
+    let lines: [&[&str]; 3] = [
+        &[copy.to_str().ok_or("not UTF-8")?, "--norc"],
+        &["bash", "--norc", "-s", "x"],
+        &["busybox", "ash"],
+    ];
+    for argv in lines {
+        let program = NewSession::new().argv(argv).env("HOME", server.dir());
+        let pane = server.new_session(program.keep_on_exit())?.pane;
+        // Before its prompt, a shell may not ignore `SIGTERM` yet.
+        pane.wait_for_shell(LONG)?;
+        let exit = pane.terminate(LONG)?;
+        let hung_up = [by_signal(&server, Sig::HUP)?, Exit::Code(129)];
+        assert!(hung_up.contains(&exit), "{argv:?}: {exit}");
+    }
+    Ok(())
+}
+
+#[test]
 fn the_status_is_true_and_the_pane_ends_as_its_options_say() -> Outcome {
     let server = TestServer::new()?;
     for (inherited, own, status, remains) in [

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::facts::Facts;
-use super::shell::Family;
+use super::shell::{Family, Source};
 use super::{Dialect, Prompt, line};
 use crate::drive::run::marker;
 use crate::host::{Activity, Leader, Stage, Terminal};
@@ -65,7 +65,9 @@ pub(super) fn judge(facts: &Facts, past: Past) -> State {
     let Some(terminal) = facts.front.terminal else {
         return State::Occupied(Hindrance::NoTerminal, PASSING);
     };
-    let is_interactive = |family: &Family| !leader.forked && family.is_interactive(leader);
+    let is_interactive = |family: &Family| {
+        !leader.forked && family.source(&leader.args, leader.args_are_words) == Source::Terminal
+    };
     let Some(family) = facts.family.filter(is_interactive) else {
         let hindrance = if terminal.signals {
             Hindrance::Program

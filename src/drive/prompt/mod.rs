@@ -24,7 +24,7 @@ pub(super) use fingerprint::Fingerprint;
 pub(super) use judge::STARTING;
 pub(super) use line::is_a_bare_prompt;
 use lookout::Lookout;
-pub(super) use shell::Dialect;
+pub(super) use shell::{Dialect, called_name, is_interactive_shell};
 
 /// The pane option that lists the lines which did not look like bare prompts, and turned out to be.
 /// A look reads it too, by this name.

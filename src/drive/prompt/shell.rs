@@ -40,10 +40,9 @@ impl Family {
         ("Maximum function recursion depth", Self::Dash),
     ];
 
-    /// By the name of a program's file, which may end in a version as `zsh-5.9` and `ksh93` do.
+    /// By the name of a program.
     pub fn named(program: &[u8]) -> Option<Self> {
-        let name = program.strip_suffix(b"-static").unwrap_or(program);
-        match name.trim_end_with(|letter| letter.is_ascii_digit() || ".-".contains(letter)) {
+        match unversioned(program) {
             b"sh" | b"ash" => Some(Self::Sh),
             b"dash" => Some(Self::Dash),
             b"busybox" => Some(Self::Busybox),
@@ -95,59 +94,81 @@ impl Family {
         }
     }
 
-    /// Whether `leader` was started to take commands from its terminal, and not from a script or a
-    /// `-c` line.
-    pub fn is_interactive(self, leader: &Leader) -> bool {
-        let mut args = leader.args.iter().map(Vec::as_slice);
-        let called = args.next().unwrap_or_default();
-        if self == Self::Busybox {
-            let applet = match base_name(called) {
-                name if name.starts_with(b"busybox") => args.next().unwrap_or_default(),
-                name => name,
-            };
-            if Self::named(applet).is_none() {
-                return false;
-            }
-        }
+    /// Where a shell of this family takes its commands from, if it was started with `args`.
+    /// `are_words` tells whether those have been split at every space.
+    pub fn source(self, args: &[Vec<u8>], are_words: bool) -> Source {
+        let is_multi_call = self == Self::Busybox && called_name(args).starts_with(b"busybox");
+        let args = args.get(is_multi_call.into()..).unwrap_or_default();
+        let options = args.iter().skip(1).map(Vec::as_slice);
         match self {
-            Self::Fish => fish_is_interactive(args, leader.args_are_words),
-            _ => sh_is_interactive(args),
+            Self::Busybox if Self::named(called_name(args)).is_none() => Source::Script,
+            Self::Fish if fish_is_interactive(options.clone(), are_words) => Source::Terminal,
+            Self::Fish => Source::Script,
+            _ => source_of_sh(options),
         }
     }
 }
 
-/// A program's name without its folder, or the dash that marks a login shell.
-fn base_name(called: &[u8]) -> &[u8] {
-    let name = called.rsplit_str("/").next().unwrap_or(called);
+/// Where a shell takes its commands from.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    Terminal,
+    /// A file or a `-c` line.
+    Script,
+    /// The same, in a shell that `-i` has made interactive all the same.
+    InteractiveScript,
+}
+
+/// Whether a process with these arguments is an interactive shell of any kind.
+pub(in crate::drive) fn is_interactive_shell(args: &[Vec<u8>]) -> bool {
+    /// These are given no job, and their options are like those of `sh`.
+    const OTHERS: [&[u8]; 3] = [b"yash", b"csh", b"tcsh"];
+    let name = called_name(args);
+    let other = OTHERS.contains(&unversioned(name)).then_some(Family::Sh);
+    let family = Family::named(name).or(other);
+    family.is_some_and(|family| family.source(args, false) != Source::Script)
+}
+
+/// The name that a process was called by, without its folder, the dash that marks a login shell, or
+/// the title that some programs put after a colon.
+pub(in crate::drive) fn called_name(args: &[Vec<u8>]) -> &[u8] {
+    let called = args.first().map_or(&[][..], Vec::as_slice);
+    let called = called.split_once_str(": ").map_or(called, |(name, _)| name);
+    let name = called.rsplit_once_str("/").map_or(called, |(_, name)| name);
     name.strip_prefix(b"-").unwrap_or(name)
 }
 
-fn sh_is_interactive<'a>(mut args: impl Iterator<Item = &'a [u8]>) -> bool {
-    // With `-s`, what follows the options is not a script's name.
-    let mut reads_stdin = false;
-    while let Some(arg) = args.next() {
-        match arg {
-            b"--" | b"-" => return reads_stdin || args.next().is_none(),
-            b"--rcfile" | b"--init-file" | b"--emulate" => drop(args.next()),
-            [b'-', b'-', ..] => {}
-            [sign @ (b'-' | b'+'), letters @ ..] => {
-                // zsh and ksh take an option's name in the same word, as in `-onoclobber`.
-                let joined = letters.starts_with(b"o") && letters.len() > 2;
-                if joined {
-                    continue;
-                }
-                if letters.contains(&b'c') {
-                    return false;
-                }
-                reads_stdin |= *sign == b'-' && letters.contains(&b's');
+/// A program's name without the version that it may end in, as `zsh-5.9` and `ksh93` do.
+fn unversioned(program: &[u8]) -> &[u8] {
+    let name = program.strip_suffix(b"-static").unwrap_or(program);
+    name.trim_end_with(|letter| letter.is_ascii_digit() || ".-".contains(letter))
+}
+
+fn source_of_sh<'a>(mut args: impl Iterator<Item = &'a [u8]>) -> Source {
+    let mut flags = Vec::new();
+    let has_operand = loop {
+        match args.next() {
+            Some(b"--" | b"-") => break args.next().is_some(),
+            Some(b"--rcfile" | b"--init-file" | b"--emulate") => drop(args.next()),
+            // zsh and ksh take an option's name in the same word, as in `-onoclobber`.
+            Some([b'-', b'-', ..] | [b'-' | b'+', b'o', _, _, ..]) => {}
+            Some([sign @ (b'-' | b'+'), letters @ ..]) => {
+                flags.extend(letters.iter().filter(|&&it| *sign == b'-' || it == b'c'));
                 for _ in letters.iter().filter(|letter| b"oO".contains(letter)) {
                     args.next();
                 }
             }
-            _ => return reads_stdin,
+            operand => break operand.is_some(),
         }
+    };
+    // With `-s`, what follows the options is not a script's name.
+    if !flags.contains(&b'c') && (!has_operand || flags.contains(&b's')) {
+        Source::Terminal
+    } else if flags.contains(&b'i') {
+        Source::InteractiveScript
+    } else {
+        Source::Script
     }
-    true
 }
 
 fn fish_is_interactive<'a>(mut args: impl Iterator<Item = &'a [u8]>, are_words: bool) -> bool {
@@ -183,4 +204,33 @@ fn fish_is_interactive<'a>(mut args: impl Iterator<Item = &'a [u8]>, are_words: 
         }
     }
     true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shell_with_a_script_or_a_command_is_not_interactive() {
+        for (line, interactive) in [
+            ("-bash", true),
+            ("/bin/zsh -f -l", true),
+            ("bash --norc --rcfile rc -o vi", true),
+            ("bash -ic make", true),
+            ("/opt/bash-5.2", true),
+            ("bash -s x", true),
+            ("busybox ash", true),
+            ("-tcsh", true),
+            ("fish -C ls", true),
+            ("sh -ec make", false),
+            ("sh build.sh -i", false),
+            ("busybox sh build.sh", false),
+            ("busybox vi", false),
+            ("busybox", false),
+            ("ssh", false),
+        ] {
+            let args = Vec::from_iter(line.split(' ').map(Vec::from));
+            assert_eq!(is_interactive_shell(&args), interactive, "{line}");
+        }
+    }
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::survey::Survey;
+use super::tracker::{Tracker, send};
 use super::tree::is_wrapper;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
@@ -22,22 +22,23 @@ const WRAPPER_TIME: Duration = Duration::from_secs(3);
 /// How long to wait for all to stop. One that waits in the kernel, as after `vfork`, never does.
 const STOPPING_TIME: Duration = Duration::from_millis(250);
 
-/// Kills every member, and returns when all have gone. The survey must be fresh.
-pub(super) fn kill_all(survey: &mut Survey<'_>) -> Result<()> {
+/// Kills every member, and returns when all have gone. The tracker must be fresh.
+pub(super) fn kill_all(tracker: &mut Tracker<'_>) -> Result<()> {
     let mut force = Force {
-        deadline: survey.pane.daemon.deadline(KILLING_TIME),
-        survey,
+        deadline: tracker.pane.deadline(KILLING_TIME),
+        tracker,
         stopped: BTreeSet::new(),
         killed: BTreeSet::new(),
     };
     let result = force.run();
     // A process that could not be killed must not be left stopped.
-    force.survey.send(&each(&force.stopped, Signal::Continue));
+    let resume = each(&force.stopped, Signal::Continue);
+    send(&force.tracker.pane.tidying(), &resume);
     result
 }
 
 struct Force<'s, 'a> {
-    survey: &'s mut Survey<'a>,
+    tracker: &'s mut Tracker<'a>,
     deadline: Deadline<'a>,
     /// Those that were stopped, and not killed since.
     stopped: BTreeSet<Recipient>,
@@ -52,12 +53,12 @@ impl Force<'_, '_> {
             self.stop()?;
             // With no member in sight, this still reaches any that hide in the tree's groups.
             self.kill()?;
-            if self.survey.tree.living.is_empty() {
+            if self.tracker.tree.living.is_empty() {
                 return Ok(());
             }
             let has_time = pace.pause();
-            self.survey.refresh()?;
-            if !has_time && !self.survey.tree.living.is_empty() {
+            self.tracker.refresh()?;
+            if !has_time && !self.tracker.tree.living.is_empty() {
                 let what = format!("killed processes to end: {}", pids(self.targets()));
                 return Err(self.deadline.missed(what, Text::default()));
             }
@@ -67,7 +68,7 @@ impl Force<'_, '_> {
     /// The members to be killed now.
     fn targets(&self) -> impl Iterator<Item = &Entry> {
         let spares_wrappers = self.deadline.elapsed() < WRAPPER_TIME;
-        let members = self.survey.tree.living.iter();
+        let members = self.tracker.tree.living.iter();
         members.filter(move |entry| !(spares_wrappers && is_wrapper(entry)))
     }
 
@@ -86,19 +87,19 @@ impl Force<'_, '_> {
             }
             // tmux continues a first process that stops, and all of its group with it. So that one
             // is killed at once.
-            let first = self.survey.tree.first().map(|first| first.id);
+            let first = self.tracker.tree.first().map(|first| first.id);
             if let Some(first) = first.filter(|first| loose.contains(first)) {
-                let children = self.survey.pane.daemon.host().kill_parent(first);
-                self.survey.tree.adopt(children);
+                let children = self.tracker.pane.daemon.host().kill_parent(first);
+                self.tracker.tree.adopt(children);
                 self.killed.insert(first);
             }
-            let mut recipients = self.survey.tree.whole_groups();
+            let mut recipients = self.tracker.tree.whole_groups();
             recipients.extend(loose.iter().map(|&id| Recipient::Process(id)));
-            self.survey.send(&each(&recipients, Signal::Stop));
+            send(self.tracker.pane, &each(&recipients, Signal::Stop));
             self.stopped.extend(recipients);
 
             let has_time = pace.pause();
-            self.survey.refresh()?;
+            self.tracker.refresh()?;
             if !has_time {
                 return Ok(());
             }
@@ -109,26 +110,25 @@ impl Force<'_, '_> {
     fn kill(&mut self) -> Result<()> {
         let targets: Vec<Identity> = self.targets().map(|entry| entry.id).collect();
         let processes = Vec::from_iter(targets.iter().map(|&id| Recipient::Process(id)));
-        let groups = self.survey.tree.whole_groups();
+        let groups = self.tracker.tree.whole_groups();
         let batch = each(processes.iter().chain(&groups), Signal::Kill);
-        let deliveries = self.survey.send(&batch).into_iter().take(targets.len());
+        let deliveries = send(self.tracker.pane, &batch)
+            .into_iter()
+            .take(targets.len());
         self.killed.extend(&targets);
-        // All that were stopped have now been killed, or had gone already.
-        self.stopped.clear();
 
         let refusal = |delivery| match delivery {
             Delivery::Refused(error) => Some(error),
             _ => None,
         };
         let refusals: Option<Vec<_>> = deliveries.map(refusal).collect();
-        match refusals.and_then(|mut refusals| refusals.pop()) {
-            Some(error) => {
-                let left = pids(self.targets());
-                let pane = self.survey.pane;
-                Err(Error::io(format!("kill {left} in pane {pane}"), error))
-            }
-            None => Ok(()),
+        if let Some(error) = refusals.and_then(|mut refusals| refusals.pop()) {
+            let (left, pane) = (pids(self.targets()), self.tracker.pane);
+            return Err(Error::io(format!("kill {left} in pane {pane}"), error));
         }
+        // All that were stopped have now been killed, or had gone already.
+        self.stopped.clear();
+        Ok(())
     }
 }
 

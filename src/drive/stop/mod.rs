@@ -4,17 +4,18 @@ mod ask;
 mod force;
 mod keep;
 mod signal;
-mod survey;
 mod terminate;
+mod tracker;
 mod tree;
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 
 use crate::base::error::Result;
+use crate::command::Operate;
 use crate::host::Entry;
 use crate::objects::pane::Pane;
-use survey::Survey;
+use tracker::Tracker;
 
 /// One of a pane's [`processes`](Pane::processes), as it was when they were listed.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,7 +53,7 @@ impl Pane {
     /// The [usual errors](crate::Error). It is [`Io`](crate::Error::Io) if processes cannot be
     /// listed, or if tmux's are hidden from the caller.
     pub fn processes(&self) -> Result<Vec<Process>> {
-        let tree = Survey::of(self, &self.daemon.call())?.tree;
+        let tree = self.operate(|pane| Ok(Tracker::of(pane, &pane.daemon.call())?.tree))?;
         let group_in_front = tree.in_front().next().map(|entry| entry.group);
         let describe = |entry: Entry| Process {
             pid: entry.id.pid,

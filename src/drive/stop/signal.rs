@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::survey::Survey;
+use super::tracker::{Tracker, send};
 use super::tree::{Tree, is_wrapper};
 use crate::base::error::{Error, Result};
 use crate::base::pace::Pace;
@@ -42,30 +42,34 @@ impl Pane {
     /// - [`PaneBusy`](Error::PaneBusy) if the pane is held or no job is in front;
     /// - [`Io`](Error::Io) if processes cannot be listed, or if the job may not be signalled.
     pub fn signal(&self, signal: Signal) -> Result<()> {
-        let call = self.harmful()?.guard(held::refuse(self));
-        let mut pace = Pace::new(self.daemon.deadline(HANDOVER_TIME));
-        loop {
-            let survey = Survey::of(self, &call)?;
-            if survey.was_dead || survey.tree.first().is_none() {
-                return Err(self.dead(Text::default()));
-            }
-            survey.refuse_caller(survey.tree.in_front())?;
+        self.operate(|pane| signal_the_front(pane, signal))
+    }
+}
 
-            let mut refusal = None;
-            for delivery in survey.send(&batch(&survey.tree, signal)) {
-                match delivery {
-                    Delivery::Delivered => return Ok(()),
-                    Delivery::Refused(error) => refusal = Some(error),
-                    Delivery::Gone => {}
-                }
+fn signal_the_front(pane: &Pane, signal: Signal) -> Result<()> {
+    let call = pane.harmful()?.guard(held::refuse(pane));
+    let mut pace = Pace::new(pane.deadline(HANDOVER_TIME));
+    loop {
+        let tracker = Tracker::of(pane, &call)?;
+        if tracker.was_dead || tracker.tree.first().is_none() {
+            return Err(pane.dead(Text::default()));
+        }
+        tracker.refuse_caller(tracker.tree.in_front())?;
+
+        let mut refusal = None;
+        for delivery in send(pane, &batch(&tracker.tree, signal)) {
+            match delivery {
+                Delivery::Delivered => return Ok(()),
+                Delivery::Refused(error) => refusal = Some(error),
+                Delivery::Gone => {}
             }
-            if let Some(error) = refusal {
-                return Err(Error::io(format!("signal the job in pane {self}"), error));
-            }
-            if !pace.pause() {
-                let nobody = self.busy("no job is in front on its terminal");
-                return Err(pace.deadline.unless_cancelled(nobody));
-            }
+        }
+        if let Some(error) = refusal {
+            return Err(Error::io(format!("signal the job in pane {pane}"), error));
+        }
+        if !pace.pause() {
+            let nobody = pane.busy("no job is in front on its terminal");
+            return Err(pace.deadline.unless_cancelled(nobody));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::survey::Survey;
+use super::tracker::Tracker;
 use super::{ask, force, keep};
 use crate::base::error::{Error, Result};
 use crate::command::Operate;
@@ -20,9 +20,10 @@ impl Pane {
     /// `Ok` all have gone.
     ///
     /// Each gets `SIGTERM`, and interactive shells get `SIGHUP` once the others have ended.
-    /// Whatever is left after `grace` is killed. The pane then closes or remains, as its options
-    /// say. A [`held`](crate::Split::held) program never starts, and a dead pane loses what its
-    /// program left behind. The manual's page on stopping says what can escape.
+    /// Whatever is left after `grace` is killed. The call has that and the server's timeout. The
+    /// pane then closes or remains, as its options say. A [`held`](crate::Split::held) program
+    /// never starts, and a dead pane loses what its program left behind. The manual's page on
+    /// stopping says what can escape.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -46,56 +47,56 @@ impl Pane {
     ///
     /// After an error some processes may have ended, but none is left suspended.
     pub fn terminate(&self, grace: Duration) -> Result<Exit> {
-        let mut survey = Survey::of(self, &self.harmful()?)?;
-        survey.refuse_caller(&survey.tree.living)?;
+        self.operate_longer(grace, |pane| {
+            let mut tracker = Tracker::of(pane, &pane.harmful()?)?;
+            tracker.refuse_caller(&tracker.tree.living)?;
 
-        let ended = end(&mut survey, grace);
-        let restored = keep::restore(&self.tidying());
-        let exit = ended?;
-        match restored {
-            Err(error) if !error.is_gone() => Err(error),
-            _ => Ok(exit),
-        }
+            let ended = end(&mut tracker, grace);
+            match keep::restore(&pane.tidying()) {
+                Err(error) if !error.is_gone() => ended.and(Err(error)),
+                _ => ended,
+            }
+        })
     }
 }
 
-fn end(survey: &mut Survey<'_>, grace: Duration) -> Result<Exit> {
-    match prepare(survey) {
+fn end(tracker: &mut Tracker<'_>, grace: Duration) -> Result<Exit> {
+    match prepare(tracker) {
         // A pane that has just closed can still have left processes behind.
         Err(Error::NotFound { .. }) => {}
         prepared => prepared?,
     }
-    ask::ask_and_wait(survey, grace)?;
-    force::kill_all(survey)?;
-    match exit(survey) {
+    ask::ask_and_wait(tracker, grace)?;
+    force::kill_all(tracker)?;
+    match exit(tracker) {
         Err(error) if error.is_gone() => Ok(Exit::Unknown),
         exit => exit,
     }
 }
 
-fn prepare(survey: &Survey<'_>) -> Result<()> {
-    let pane = survey.pane;
+fn prepare(tracker: &Tracker<'_>) -> Result<()> {
+    let pane = tracker.pane;
     let call = pane.daemon.call().require(&pane.target());
     call.then(held::abandon(pane)?).run()?;
-    if survey.is_respawned()? {
+    if tracker.is_respawned()? {
         return Err(pane.busy("it was given another program just now; call `terminate` again"));
     }
     // A pane that was dead already stays, whatever its options say by now.
-    if !survey.was_dead || survey.tree.first().is_some() {
+    if !tracker.was_dead || tracker.tree.first().is_some() {
         keep::keep(pane)?;
     }
     Ok(())
 }
 
 /// How the first process ended. That is lost if the pane is respawned, as by a `pane-died` hook.
-fn exit(survey: &Survey<'_>) -> Result<Exit> {
-    if survey.subject.first == 0 && !survey.was_dead {
+fn exit(tracker: &Tracker<'_>) -> Result<Exit> {
+    if tracker.subject.first == 0 && !tracker.was_dead {
         return Ok(Exit::Unknown);
     }
-    let deadline = survey.pane.daemon.deadline(REPORTING_TIME);
+    let deadline = tracker.pane.deadline(REPORTING_TIME);
     loop {
-        let exit = survey.pane.wait_for_exit(RESPAWN_CHECK);
-        if survey.is_respawned()? {
+        let exit = tracker.pane.wait_for_exit(RESPAWN_CHECK);
+        if tracker.is_respawned()? {
             return Ok(Exit::Unknown);
         }
         match exit {

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bstr::ByteSlice;
-
+use crate::drive::prompt::called_name;
 use crate::host::{Census, Entry, Identity, Recipient, State};
 use crate::objects::spawn::drain;
 
@@ -138,7 +137,7 @@ impl Tree {
             .first
             .is_none_or(|first| entry.id.started >= first.started);
         // Another tmux daemon may hold anybody's work by now.
-        let is_tmux = program(entry) == b"tmux";
+        let is_tmux = called_name(&entry.args) == b"tmux";
         entry.is_from_pane && entry.terminal.is_none() && is_from_this_program && !is_tmux
     }
 }
@@ -152,14 +151,6 @@ fn terminal_of(entry: &Entry) -> Option<(&[u8], u32)> {
 /// The ids of a process's group and session.
 fn circles(entry: &Entry) -> impl Iterator<Item = u32> + use<> {
     entry.session.into_iter().chain([entry.group])
-}
-
-/// The name that a process was called by, without its folder or a login shell's dash.
-pub(super) fn program(entry: &Entry) -> &[u8] {
-    let called = entry.args.first().map_or(&[][..], Vec::as_slice);
-    let called = called.split_once_str(": ").map_or(called, |(name, _)| name);
-    let name = called.rsplit_once_str("/").map_or(called, |(_, name)| name);
-    name.strip_prefix(b"-").unwrap_or(name)
 }
 
 /// Whether this is a *wrapper*: one of the shells that `drain_on_exit` puts above a program. They

@@ -24,8 +24,8 @@ row! {
     }
 }
 
-/// A pane with its processes.
-pub(super) struct Survey<'a> {
+/// A pane with its processes, as the last look showed them.
+pub(super) struct Tracker<'a> {
     pub pane: &'a Pane,
     pub subject: Subject,
     /// Whether tmux had closed the pane's terminal at the first look.
@@ -33,7 +33,7 @@ pub(super) struct Survey<'a> {
     pub tree: Tree,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Tracker<'a> {
     /// Takes the first look. `call` has the guards that the pane must pass.
     pub fn of(pane: &'a Pane, call: &Call<'_>) -> Result<Self> {
         let mut settling = None;
@@ -55,8 +55,7 @@ impl<'a> Survey<'a> {
             let is_missing = first.is_none() && !life.dead && subject.first != 0;
             let is_unsettled = is_missing || first.is_some_and(|first| is_starting(first, daemon));
             // The time starts here, so that tmux is asked again however long the first census took.
-            let pace =
-                settling.get_or_insert_with(|| Pace::new(pane.daemon.deadline(SETTLING_TIME)));
+            let pace = settling.get_or_insert_with(|| Pace::new(pane.deadline(SETTLING_TIME)));
             if is_unsettled && pace.pause() {
                 continue;
             }
@@ -77,20 +76,18 @@ impl<'a> Survey<'a> {
         let unseen = self.tree.update(&take_census(self.pane, self.subject)?);
         // A census can miss a process that forks and exits, but a signal to its group cannot.
         let probe = |&id: &u32| (Recipient::Group(id), Signal::Continue);
-        let deliveries = self.send(&Vec::from_iter(unseen.iter().map(probe)));
+        let deliveries = send(self.pane, &Vec::from_iter(unseen.iter().map(probe)));
         for (id, delivery) in unseen.into_iter().zip(deliveries) {
-            if matches!(delivery, Delivery::Delivered) {
-                self.tree.keep_group(id);
+            match delivery {
+                Delivery::Delivered => self.tree.keep_group(id),
+                // The host was not reached, which does not show that the group has gone.
+                Delivery::Refused(error) if error.kind() != io::ErrorKind::PermissionDenied => {
+                    return Err(Error::io(format!("signal the group {id}"), error));
+                }
+                Delivery::Refused(_) | Delivery::Gone => {}
             }
         }
         Ok(())
-    }
-
-    pub fn send(&self, batch: &[(Recipient, Signal)]) -> Vec<Delivery> {
-        match batch {
-            [] => Vec::new(),
-            _ => self.pane.daemon.host().signal_all(batch),
-        }
     }
 
     /// Refuses to go on if the caller is one of `members`.
@@ -111,8 +108,16 @@ impl<'a> Survey<'a> {
     }
 }
 
+pub(super) fn send(pane: &Pane, batch: &[(Recipient, Signal)]) -> Vec<Delivery> {
+    if batch.is_empty() {
+        return Vec::new();
+    }
+    pane.limits().note_change();
+    pane.daemon.host().signal_all(batch)
+}
+
 fn take_census(pane: &Pane, subject: Subject) -> Result<Census> {
-    let deadline = pane.daemon.deadline(CENSUS_TIME);
+    let deadline = pane.limits().step_of(CENSUS_TIME);
     if deadline.is_cancelled() {
         return Err(Error::Cancelled);
     }
