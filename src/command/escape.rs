@@ -166,6 +166,11 @@ pub(crate) fn pattern(text: &[u8]) -> Vec<u8> {
     prefixed(text, b"\\*?[", b'\\')
 }
 
+/// Text as a column of a row, which [`unescape`] reads back.
+pub(super) fn column(text: &[u8]) -> Vec<u8> {
+    prefixed(text, b"\\|<$", b'\\')
+}
+
 /// A word for a shell.
 pub(crate) fn shell(word: impl AsRef<OsStr>) -> Result<String> {
     let word = word.as_ref();

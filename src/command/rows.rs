@@ -4,11 +4,14 @@
 //! backslash before any `<` or `|` in a value, so a value can hold any byte, and whatever a user's
 //! hook prints between rows is passed over.
 
+mod quoting;
+
 use std::mem;
 use std::time::Duration;
 
 use bstr::{ByteSlice, Finder};
 
+use self::quoting::{Flaw, Quoting};
 use super::answer::{Answer, Ending, Signature};
 use super::format::{Format, plain};
 use super::send::Verdict;
@@ -147,20 +150,44 @@ impl Call<'_> {
     /// As [`rows`](Self::rows), for a caller that knows a way round some obstacle.
     pub fn try_rows(mut self) -> Result<Rows, Failure> {
         self.ending = Ending::Signed;
+        let version = self.daemon.and_then(Daemon::known_version);
+        let can_ask_again = self.commands().all(Command::only_reads);
+        let mut quoting = Quoting::choose(version, can_ask_again);
+        loop {
+            match self.clone().rows_quoted(&quoting)? {
+                Some(rows) => return Ok(rows),
+                None => quoting = Quoting::AsWritten,
+            }
+        }
+    }
+
+    /// `None` if the daemon turns out to be one for which `quoting` is not exact.
+    fn rows_quoted(mut self, quoting: &Quoting) -> Result<Option<Rows>, Failure> {
+        for step in &mut self.steps {
+            quoting.apply_to(&mut step.command);
+        }
         self.try_finish(|answer| {
             if !answer.reached_its_end {
                 return Verdict::Refused;
             }
-            self.signed_rows(answer)
-                .map_or_else(Verdict::Failed, Verdict::Done)
+            match self.signed_rows(answer, quoting) {
+                Ok(rows) => Verdict::Done(rows),
+                // A value that tmux has not quoted can pass for the end of a call that failed.
+                Err(Error::Protocol { .. }) if answer.has_complaint() => Verdict::Refused,
+                Err(error) => Verdict::Failed(error),
+            }
         })
     }
 
-    fn signed_rows(&self, answer: &mut Answer) -> Result<Rows> {
-        let bytes = mem::take(&mut answer.reply.stdout);
+    fn signed_rows(&self, answer: &mut Answer, quoting: &Quoting) -> Result<Option<Rows>> {
         let unsigned = || Error::protocol("the daemon did not tell its pid and version");
         let Signature { pid, details } = answer.signature.take().ok_or_else(unsigned)?;
         details.version.require(Since::BASE)?;
+        let bytes = match quoting.finish(mem::take(&mut answer.reply.stdout), &details.version) {
+            Ok(bytes) => bytes,
+            Err(Flaw::MayBeEscaped) => return Ok(None),
+            Err(Flaw::Unclosed) => return Err(Error::protocol("a row was cut off in a value")),
+        };
         let daemon = self
             .daemon
             .cloned()
@@ -168,11 +195,11 @@ impl Call<'_> {
         daemon.learn(&details);
         let may_be_cut =
             details.version.has(Since::FORMAT_TIME_LIMIT) && answer.took >= FORMAT_TIME_LIMIT;
-        Ok(Rows {
+        Ok(Some(Rows {
             bytes,
             daemon,
             may_be_cut,
-        })
+        }))
     }
 
     /// As [`rows`](Self::rows), for listings. `None` means that the daemon has no session, where
@@ -211,7 +238,9 @@ impl Call<'_> {
     pub fn list_bare<T: Row>(mut self, command: Command) -> Result<Vec<T>> {
         self.ending = Ending::Nothing;
         let template = template::<T>() + Signature::TEMPLATE;
-        let call = self.then(command.args(["-F", &template]));
+        let mut command = command.args(["-F", &template]);
+        Quoting::BySubstitution.apply_to(&mut command);
+        let call = self.then(command);
         let rows = call.finish(|answer| {
             if answer.has_complaint() {
                 return Verdict::Refused;
@@ -220,8 +249,7 @@ impl Call<'_> {
                 return Verdict::Done(None);
             }
             answer.signature = Signature::take(&mut answer.reply.stdout);
-            call.signed_rows(answer)
-                .map(Some)
+            call.signed_rows(answer, &Quoting::BySubstitution)
                 .map_or_else(Verdict::Failed, Verdict::Done)
         })?;
         rows.map_or(Ok(Vec::new()), |rows| rows.all())
@@ -229,8 +257,8 @@ impl Call<'_> {
 
     /// Prints a `T` for `target`. For a missing target tmux would print another's.
     pub fn show<T: Row>(self, target: &str) -> Self {
-        let show = Command::new("display-message").args(["-p", "-t", target, &template::<T>()]);
-        self.require(target).then(show)
+        let show = Command::new("display-message").args(["-p", "-t", target]);
+        self.require(target).then(show.printing::<T>())
     }
 
     /// Reads a `T` for `target`.

@@ -214,12 +214,41 @@ fn directories_of_any_bytes_round_trip_and_break_no_listing() -> Outcome {
             Some(made.pane.format("#{pane_current_path}")?),
             real.map(|dir| dir.as_os_str().as_encoded_bytes().into())
         );
-        prop_assert_eq!(made.session.info()?.path, Some(dir));
+        prop_assert_eq!(made.session.info()?.path, Some(dir.clone()));
+        // This has a caller's own `q`, and a column that is just one variable.
+        let is_made = SessionInfo::session().eq(&made.session);
+        let rows = server.query_with(is_made, ["#{n:#{q:version}}", "#{session_path}"])?;
+        let length = server.format("#{n:version}")?;
+        prop_assert_eq!(
+            &rows[0].1,
+            &[length, dir.as_os_str().as_encoded_bytes().into()]
+        );
         Ok(made.session.kill()?)
     };
     check((1..=255).filter(|byte| *byte != b'/').collect()).unwrap();
     check(b"\n<PaneInfo>%9|\\$x\\n\\101".into()).unwrap();
     Ok(seeded(40).run(&awkward(), check)?)
+}
+
+#[test]
+fn a_value_that_looks_like_the_end_of_a_call_hides_no_failure() -> Outcome {
+    const FORGED: &str = "<tmuxkit-daemon>1|2|3|<tmuxkit-end>";
+    let (server, made) = session()?;
+    made.window.rename(FORGED)?;
+    assert_eq!(server.snapshot()?.windows().one()?.name, FORGED);
+
+    // One call lists the windows of both sessions, and fails at the second.
+    let other = server.new_session("other")?.session;
+    let (mut ours, theirs) = (made.session.events()?, other.events()?);
+    other.kill()?;
+    let last = theirs.last().ok_or("no event")??;
+    assert!(matches!(last, Event::SessionClosed { .. }), "{last:?}");
+    made.session.rename("alive")?;
+    while !matches!(
+        ours.recv_timeout(LONG)?.ok_or("the stream ended")?,
+        Event::SessionRenamed { .. }
+    ) {}
+    Ok(())
 }
 
 #[test]
