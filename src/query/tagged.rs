@@ -22,6 +22,10 @@ const OWNER: &str = "<tmuxkit-owner>";
 /// What stands for an owner on the last such line.
 const LAST: &str = "last";
 
+/// The one hook that tmux itself never fires, and the entry of it that is ours.
+const HOOK: &str = "after-queue";
+const HOOK_ENTRY: &str = "after-queue[999998]";
+
 pub(super) struct TagSearch<'a> {
     option: String,
     value: &'a [u8],
@@ -92,11 +96,11 @@ impl<'a> TagSearch<'a> {
         Ok(self.owners()?.into_iter().fold(call, Call::support))
     }
 
-    /// The command that shows each object's own option, if that is needed. It runs a script that
+    /// The commands that show each object's own option, if that is needed. They run a script that
     /// tmux writes by looping over the objects.
-    fn owners(&self) -> Result<Option<Command>> {
+    fn owners(&self) -> Result<Vec<Command>> {
         if self.format_is_exact() {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         let line = |flags: &str, id: &str, after_id: &str| -> Result<Format> {
             // No tag's name has a `?`. In single quotes, a session's `$` is not read as a variable.
@@ -117,7 +121,15 @@ impl<'a> TagSearch<'a> {
         let last = escape::script([&Command::print(format!("{OWNER}{LAST}"))])?;
         let script =
             format::each_session(sessions).followed_by(variable("pid").choose(plain(last), ""));
-        Ok(Some(Command::new("run-shell").arg("-C").arg(script)))
+        // tmux never frees a script of `run-shell -C`, so it is the body of a hook for a moment.
+        let set = |flags| Command::new("set-window-option").args([flags, HOOK_ENTRY]);
+        Ok(vec![
+            // 3.2a dies of firing a hook when it has no session.
+            Command::new("has-session"),
+            set("-gF").arg(script),
+            Command::new("set-hook").args(["-R", HOOK]),
+            set("-gu"),
+        ])
     }
 
     /// Those of `listed` that have the tag. `rows` is all that the invocation printed.
