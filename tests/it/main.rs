@@ -19,6 +19,7 @@ mod differential;
 mod events;
 mod examples;
 mod groups;
+mod growth;
 mod handles;
 mod held;
 mod input;
