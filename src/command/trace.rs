@@ -29,9 +29,10 @@ pub(super) fn in_span<T>(
     if span.is_disabled() {
         return send();
     }
-    let start = std::time::Instant::now();
+    let clock = &call.host().limits().clock;
+    let start = clock.now();
     let result = span.in_scope(send);
-    let micros = u64::try_from(start.elapsed().as_micros()).unwrap_or(u64::MAX);
+    let micros = u64::try_from(clock.since(start).as_micros()).unwrap_or(u64::MAX);
     let error = result.as_ref().err().map(Failure::error);
     span.record("duration_us", micros);
     span.record("command", names::command(call));
@@ -65,10 +66,10 @@ mod names {
 
     pub fn transport(call: &Call<'_>, error: Option<&Error>) -> &'static str {
         let endpoint = &call.tmux.endpoint;
-        let is_plain = !endpoint.host.is_far() || endpoint.host.is_forwarding();
+        let has_way = endpoint.host.way_to(endpoint.socket()).is_ok();
         let no_fallback =
             endpoint.speaks.load(Ordering::Relaxed) || error.is_some_and(Error::is_daemon_not_up);
-        if endpoint.transport == Transport::Socket && is_plain && no_fallback {
+        if endpoint.transport == Transport::Socket && has_way && no_fallback {
             "socket"
         } else {
             "process"

@@ -205,10 +205,8 @@ impl Host {
 
     /// The socket on this host that the caller's `$TMUX` names.
     pub fn caller_socket(&self) -> Result<PathBuf> {
-        if self.is_far() {
-            return Err(Error::NotInsideTmux);
-        }
-        let tmux = env::var_os("TMUX")
+        let tmux = self
+            .caller_variable("TMUX")
             .filter(|value| !value.is_empty())
             .ok_or(Error::NotInsideTmux)?;
         let inside = Inside::parse(&tmux).ok_or(Error::MalformedEnv { reason: BAD_TMUX })?;
@@ -217,33 +215,22 @@ impl Host {
 
     /// The caller's pane, if it is surely on the server at `socket`.
     pub fn caller_pane_on(&self, socket: &Path) -> Option<PaneId> {
-        if self.is_far() {
-            return None;
-        }
-        CallerIdentity::from_env()
-            .filter(|caller| caller.is_on(Some(socket)) == Some(true))?
-            .pane_id()
+        CallerIdentity::from_values(
+            self.caller_variable("TMUX"),
+            self.caller_variable("TMUX_PANE"),
+        )
+        .filter(|caller| caller.is_on(Some(socket)) == Some(true))?
+        .pane_id()
     }
 
     /// Whether the caller runs inside this daemon, in a pane or not.
     pub fn caller_is_inside(&self, socket: &Path, pid: u32) -> bool {
-        if self.is_far() {
-            return false;
-        }
-        let inside = env::var_os("TMUX").and_then(|tmux| Inside::parse(&tmux));
+        let inside = self
+            .caller_variable("TMUX")
+            .and_then(|tmux| Inside::parse(&tmux));
         inside.is_some_and(|inside| {
             inside.pid == pid && same_socket(&inside.socket, socket) == Some(true)
         })
-    }
-
-    /// False only when `caller` is surely not on the daemon `pid` at `socket`.
-    pub fn may_hold(&self, caller: &CallerIdentity, socket: &Path, pid: u32) -> bool {
-        // A launcher may lead back to this machine, where the socket may even have another path.
-        if let Some(far) = &self.far {
-            let has_path = far.facts.is_namesake && caller.socket() == Some(socket);
-            return has_path || caller.server_pid().is_none_or(|callers| callers == pid);
-        }
-        caller.may_be_on(Some(socket))
     }
 }
 

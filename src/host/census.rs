@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bstr::ByteSlice;
 
-use super::{Host, Probes, portable, procfs};
+use super::{Host, portable};
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
 use crate::base::id::PaneId;
@@ -15,7 +15,7 @@ use crate::base::text::digits;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Identity {
     /// When it started: in clock ticks since the system did from `/proc`, and in seconds since 1970
-    /// from `ps`.
+    /// from `ps`. It is 0 if that is not known.
     pub started: u64,
     pub pid: u32,
 }
@@ -84,34 +84,30 @@ pub(crate) type Census = BTreeMap<u32, Entry>;
 impl Host {
     /// Lists every process. A probe that fails is an error, and never a shorter list.
     pub fn census(&self, subject: Subject, deadline: Deadline) -> Result<Census> {
-        let entries = match &self.probes {
-            Probes::Procfs => procfs::local::entries()?,
-            Probes::RemoteProcfs(far) => procfs::remote::entries(far, deadline)?,
-            Probes::Portable => portable::entries(self, deadline)?,
+        let entries = match self.procfs() {
+            Some(procfs) => procfs.entries(deadline)?,
+            None => portable::entries(self, b"", deadline)?,
         };
         let by_pid = entries.into_iter().map(|entry| (entry.id.pid, entry));
         let mut census: Census = by_pid.collect();
 
         let suspects = suspects(&census, subject);
         let pids = Vec::from_iter(suspects.iter().map(|entry| entry.id.pid));
-        let from_pane = match &self.probes {
-            Probes::Procfs => procfs::local::naming(subject, &pids),
-            Probes::RemoteProcfs(far) => procfs::remote::naming(far, subject, &pids, deadline)?,
-            Probes::Portable => {
+        let from_pane = match self.procfs() {
+            Some(procfs) => procfs.naming(subject, &pids, deadline)?,
+            None => {
                 let naming = portable::naming(self, subject, &suspects, deadline)?;
-                if !self.is_far() {
-                    let orphans = census.values_mut().filter(|it| pids.contains(&it.id.pid));
-                    for entry in orphans.filter(|entry| entry.group != 0) {
-                        entry.session =
-                            entry.session.or_else(|| portable::session_of(entry.id.pid));
-                    }
+                let orphans = census.values_mut().filter(|it| pids.contains(&it.id.pid));
+                for entry in orphans.filter(|entry| entry.group != 0) {
+                    entry.session = entry.session.or_else(|| self.session_of(entry.id.pid));
                 }
                 [naming, left_behind(&census, subject)].concat()
             }
         };
+        let caller = self.caller_pid();
         for (pid, entry) in &mut census {
             entry.is_from_pane = from_pane.contains(pid);
-            entry.is_caller = !self.is_far() && *pid == std::process::id();
+            entry.is_caller = caller == Some(*pid);
         }
         Ok(census)
     }

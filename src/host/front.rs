@@ -1,21 +1,15 @@
 //! What is in front on a terminal: the job that gets the keys, and the state of the terminal.
 
-use std::io::Read;
-use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::fs::OFlags;
-use rustix::termios::{InputModes, LocalModes};
 
-use super::scratch::open_at_once;
-use super::{Host, Probes, portable, procfs};
+use super::{Host, portable};
 use crate::base::error::Result;
 
 /// The largest program whose file is searched. Shells are small, and most large programs are not
 /// worth the time.
-const LARGEST_SEARCHED: u64 = 4 << 20;
+pub(super) const LARGEST_SEARCHED: u64 = 4 << 20;
 
 /// What could be learned of a terminal and its processes.
 #[derive(Debug, Clone, Default)]
@@ -73,7 +67,7 @@ pub(crate) struct Leader {
     pub pid: u32,
     /// The name of the file that it runs, whatever it calls itself in `args`.
     pub program: Vec<u8>,
-    /// Where that file can be read.
+    /// Where that file can be read, or a name for it that is looked up on `PATH`.
     pub file: Option<PathBuf>,
     /// Its name and arguments.
     pub args: Vec<Vec<u8>>,
@@ -127,12 +121,6 @@ pub(super) fn stranger(user: u32, caller: u32) -> Option<u32> {
 }
 
 impl Host {
-    /// Whether it is known to run Linux.
-    pub fn is_linux(&self) -> bool {
-        let facts = self.far.as_ref().map(|far| &far.facts);
-        facts.map_or(cfg!(target_os = "linux"), |facts| facts.is_linux)
-    }
-
     /// The longest line that a terminal keeps for a program that reads by lines.
     pub fn line_limit(&self) -> usize {
         if self.is_linux() { 4095 } else { 1023 }
@@ -141,101 +129,19 @@ impl Host {
     /// Examines the terminal `tty`, whose first process is `first`. What has gone, may not be
     /// examined or is too slow to answer is left out. A tool that cannot be run is an error.
     pub fn front(&self, first: u32, tty: &Path) -> Result<Front> {
-        unless_too_slow(match (&self.probes, &self.far) {
-            (Probes::Procfs, _) => {
-                // The terminal comes first: a shell that has just read a line is awake by then.
-                let terminal = self.terminal(tty)?;
-                let leader = procfs::local::leader(first);
-                let first_files = match &leader {
-                    Some(leader) if leader.pid == first => leader.files.clone(),
-                    _ => procfs::local::open_files(first),
-                };
-                Ok(Front {
-                    terminal,
-                    leader,
-                    first_files: first_files.unwrap_or_default(),
-                })
-            }
-            (Probes::RemoteProcfs(far), _) => procfs::remote::front(far, first, tty),
-            (Probes::Portable, Some(far)) => portable::far_front(self, far, first, tty),
-            (Probes::Portable, None) => {
-                let terminal = self.terminal(tty)?;
-                portable::leader(self, first, tty).map(|leader| Front {
-                    terminal,
-                    leader,
-                    first_files: Vec::new(),
-                })
-            }
+        unless_too_slow(match self.procfs() {
+            Some(procfs) => procfs.front(first, tty),
+            None => portable::front(self, first, tty),
         })
-    }
-
-    /// Which of `marks` is the first that the file of a program holds.
-    pub fn mark_in_program(&self, file: &Path, marks: &[&str]) -> Result<Option<usize>> {
-        if let Some(far) = &self.far {
-            return unless_too_slow(far.mark_in_program(file, marks, LARGEST_SEARCHED));
-        }
-        let find = |contents: Vec<u8>| marks.iter().position(|mark| contents.contains_str(mark));
-        Ok(read_program(file).and_then(find))
-    }
-
-    /// The state of a terminal, if it can be examined.
-    pub fn terminal(&self, tty: &Path) -> Result<Option<Terminal>> {
-        if let Some(far) = &self.far {
-            let settings = unless_too_slow(far.stty(tty, "-a"))?;
-            return Ok(Terminal::from_stty(&settings));
-        }
-        let Ok(tty) = open_at_once(tty, OFlags::RDONLY) else {
-            return Ok(None);
-        };
-        match self.probes {
-            Probes::Procfs => Ok(ask_linux(&tty.into())),
-            _ => unless_too_slow(portable::terminal(self, tty.into())),
-        }
-    }
-
-    /// The width and the height that the program in a terminal finds.
-    pub fn terminal_size(&self, tty: &Path) -> Option<(u32, u32)> {
-        if let Some(far) = &self.far {
-            return far.terminal_size(tty);
-        }
-        let size = rustix::termios::tcgetwinsize(open_at_once(tty, OFlags::RDONLY).ok()?).ok()?;
-        Some((size.ws_col.into(), size.ws_row.into()))
     }
 }
 
 /// A probe that has run out of time has found nothing, and the next look may do better.
-fn unless_too_slow<T: Default>(found: Result<T>) -> Result<T> {
+pub(super) fn unless_too_slow<T: Default>(found: Result<T>) -> Result<T> {
     match found {
         Err(error) if error.is_timeout() => Ok(T::default()),
         found => found,
     }
-}
-
-fn read_program(file: &Path) -> Option<Vec<u8>> {
-    let mut file = open_at_once(file, OFlags::RDONLY).ok()?;
-    let about = file.metadata().ok()?;
-    if !about.is_file() || about.len() > LARGEST_SEARCHED {
-        return None;
-    }
-    let mut contents = Vec::new();
-    file.read_to_end(&mut contents).ok()?;
-    Some(contents)
-}
-
-/// On Linux, `poll` also counts input that the kernel has taken and not yet passed on.
-fn ask_linux(tty: &OwnedFd) -> Option<Terminal> {
-    let mut input = [PollFd::new(tty, PollFlags::IN)];
-    rustix::event::poll(&mut input, Some(&Timespec::default())).ok()?;
-    let modes = rustix::termios::tcgetattr(tty).ok()?;
-    Some(Terminal {
-        canonical: modes.local_modes.contains(LocalModes::ICANON),
-        echoes: modes.local_modes.contains(LocalModes::ECHO),
-        signals: modes.local_modes.contains(LocalModes::ISIG),
-        maps_return: modes.input_modes.contains(InputModes::ICRNL),
-        maps_line_feed: modes.input_modes.contains(InputModes::INLCR),
-        extended: modes.local_modes.contains(LocalModes::IEXTEN),
-        unread: input[0].revents().contains(PollFlags::IN),
-    })
 }
 
 #[cfg(test)]

@@ -1,60 +1,33 @@
 //! A stream of bytes from a shell command that tmux runs to this process.
 
-use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::far::Relay;
 use super::stream::{self, Received};
 use super::tools::{self, COPY};
-use super::{Fifo, Host, Scratch};
 use crate::base::deadline::Deadline;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 
 /// Brings the stdin of a shell command to this process.
 ///
 /// The command copies into the FIFO `data` for as long as this process holds the FIFO `life` open.
 /// So it ends by itself when this is dropped or the process dies, and we never have to close a
 /// pane's pipe, which may be somebody else's by then.
-pub(crate) struct OutputPipe(Ends);
-
-enum Ends {
-    Near {
-        /// The command removes it, once it has opened both FIFOs.
-        scratch: Scratch,
-        data: Fifo,
-        _life: File,
-    },
-    Far(Relay),
+pub(crate) struct OutputPipe {
+    pub(super) dir: PathBuf,
+    pub(super) source: Box<dyn Source>,
 }
 
-impl Host {
-    pub fn output_pipe(&self) -> Result<OutputPipe> {
-        if let Some(far) = &self.far {
-            return Ok(OutputPipe(Ends::Far(far.relay()?)));
-        }
-        let scratch = self.scratch()?;
-        let data = scratch.fifo("data")?;
-        // Opening a FIFO for writing blocks unless it has a reader.
-        let _reader = scratch.fifo("life")?;
-        let life = File::options()
-            .write(true)
-            .open(scratch.path().join("life"));
-        let life = life.map_err(|error| Error::unsent("open a FIFO", error))?;
-        Ok(OutputPipe(Ends::Near {
-            scratch,
-            data,
-            _life: life,
-        }))
-    }
+/// Holds `life` open, and gives the bytes of `data`. It never blocks.
+pub(super) trait Source: Send + Sync {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<Received>;
+
+    fn fd(&self) -> BorrowedFd<'_>;
 }
 
 impl OutputPipe {
     pub fn dir(&self) -> &Path {
-        match &self.0 {
-            Ends::Near { scratch, .. } => scratch.path(),
-            Ends::Far(relay) => &relay.dir,
-        }
+        &self.dir
     }
 
     /// The shell command that feeds the pipe whose [`dir`](Self::dir), quoted, is `at`.
@@ -82,18 +55,12 @@ impl OutputPipe {
     }
 
     pub fn read(&mut self, buffer: &mut [u8]) -> Result<Received> {
-        match &mut self.0 {
-            Ends::Near { data, .. } => data.read(buffer),
-            Ends::Far(relay) => relay.read(buffer),
-        }
+        self.source.read(buffer)
     }
 }
 
 impl AsFd for OutputPipe {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        match &self.0 {
-            Ends::Near { data, .. } => data.as_fd(),
-            Ends::Far(relay) => relay.as_fd(),
-        }
+        self.source.fd()
     }
 }

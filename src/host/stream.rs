@@ -42,6 +42,18 @@ impl From<Error> for Fault {
     }
 }
 
+impl Fault {
+    /// The error for a step that was not a call to tmux. `action` says what could not be done.
+    pub fn into_error(self, action: &str, deadline: Deadline) -> Error {
+        match self {
+            Self::Other(error) => error,
+            Self::Timeout => deadline.unless_cancelled(Error::io(action, ErrorKind::TimedOut)),
+            Self::Overflow => Error::io(action, io::Error::other("too much was printed")),
+            Self::Lost | Self::Absent => Error::io(action, io::Error::other("no answer came")),
+        }
+    }
+}
+
 /// What one read found.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Received {
@@ -90,12 +102,15 @@ pub(crate) fn read_some(mut source: impl Read, buffer: &mut [u8]) -> Result<Rece
     match source.read(buffer) {
         Ok(0) => Ok(Received::End),
         Ok(count) => Ok(Received::Bytes(count)),
-        Err(error) => match error.kind() {
-            ErrorKind::WouldBlock | ErrorKind::Interrupted => Ok(Received::Nothing),
-            ErrorKind::ConnectionReset => Ok(Received::End),
-            _ => Err(Error::io("read from tmux", error)),
-        },
+        Err(error) if is_not_yet(&error) => Ok(Received::Nothing),
+        Err(error) if error.kind() == ErrorKind::ConnectionReset => Ok(Received::End),
+        Err(error) => Err(Error::io("read from tmux", error)),
     }
+}
+
+/// Whether a read or a write has only to be tried again.
+pub(super) fn is_not_yet(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
 }
 
 /// What a read would find, which is left there. A failure shows nothing, and is left for that read.

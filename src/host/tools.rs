@@ -1,12 +1,14 @@
-//! The programs, other than tmux and `/bin/sh`, that are run on tmux's machine.
+//! Running programs on tmux's machine. The *tools* are those other than tmux and `/bin/sh`.
 //!
-//! One that is missing must give an error that names it. Its silence would pass for an answer.
+//! A tool that is missing must give an error that names it. Its silence would pass for an answer.
 
+use std::io;
+use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, io};
 
-use super::paths::can_run;
-use super::{Fault, Host, Output};
+use super::child::Ran;
+use super::shell::Shell;
+use super::{Fault, Output};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 
@@ -25,9 +27,6 @@ pub(crate) const COPY: &str = "dd bs=65536 2>/dev/null";
 /// Where the system's own tools are, whatever `PATH` a daemon was started with.
 pub(crate) const SYSTEM_PATH: &str = "/usr/bin:/bin";
 
-/// How the action of an error about a tool ends.
-const PLACE: &str = "on tmux's machine";
-
 /// The most that a tool may print.
 const OUTPUT_LIMIT: usize = 64 << 20;
 
@@ -38,9 +37,14 @@ pub(super) fn used_in(script: &str) -> Vec<&'static str> {
     TOOLS.into_iter().filter(is_used).collect()
 }
 
-/// The error for a tool that could not be run.
-pub(super) fn unusable(tool: &str, cause: impl Into<io::Error>) -> Error {
-    Error::io(format!("run `{tool}` {PLACE}"), cause)
+/// Marks the cause of an error about a tool that could not be run.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+struct Unusable(io::Error);
+
+pub(super) fn unusable(tool: &str, cause: io::Error) -> Error {
+    let cause = io::Error::new(cause.kind(), Unusable(cause));
+    Error::io(format!("run `{tool}` on tmux's machine"), cause)
 }
 
 pub(crate) fn missing(tool: &str) -> Error {
@@ -53,12 +57,37 @@ pub(crate) fn missing(tool: &str) -> Error {
 
 /// Whether `error` says that a tool could not be run.
 pub(crate) fn is_unusable(error: &Error) -> bool {
-    matches!(error, Error::Io { action, .. } if action.ends_with(PLACE))
+    let is_marked = |cause: &io::Error| cause.get_ref().is_some_and(|it| it.is::<Unusable>());
+    matches!(error, Error::Io { cause, .. } if is_marked(cause))
 }
 
-impl Host {
+pub(crate) trait Programs {
+    /// Finds `binary` on the `PATH` that the caller has there. A client may be given another
+    /// `PATH`, and must not be looked for on that one.
+    fn find_program(&self, binary: &Path, deadline: Deadline) -> Result<PathBuf>;
+
+    /// Refuses to go on without a tool that a program of tmux's will need. Nobody would hear that
+    /// one complain.
+    fn require_tool(&self, tool: &str) -> Result<()>;
+
+    /// Runs `command`, and collects at most `limit` bytes from it. Unless `input` is empty, it
+    /// replaces the command's stdin.
+    fn run(&self, command: Command, input: &[u8], limit: usize, deadline: Deadline) -> Ran;
+
+    /// Runs `command` on this process's terminal, for as long as it takes.
+    fn run_on_terminal(&self, command: Command) -> Ran;
+
+    /// Whether it tells how a program has ended. A process that ignores `SIGCHLD` never learns
+    /// that of its children.
+    fn reports_status(&self, _deadline: Deadline) -> Result<bool, Fault> {
+        Ok(true)
+    }
+
+    /// A shell that nobody else uses, and whose stdin closes when this process dies.
+    fn own_shell(&self, deadline: Deadline) -> Result<Shell, Fault>;
+
     /// Runs a tool in the C locale. It is an error only if that does not start, or does not finish.
-    pub(super) fn run_tool(&self, mut command: Command, deadline: Deadline) -> Result<Output> {
+    fn run_tool(&self, mut command: Command, deadline: Deadline) -> Result<Output> {
         /// With these a shell says that it could not start a program.
         const NOT_STARTED: [i32; 2] = [126, 127];
         let tool = command.get_program().to_string_lossy().into_owned();
@@ -76,18 +105,6 @@ impl Host {
         };
         Err(deadline.unless_cancelled(unusable(&tool, cause)))
     }
-
-    /// Refuses to go on without a tool that a program of tmux's will need. Nobody would hear that
-    /// one complain.
-    pub fn require_tool(&self, tool: &str) -> Result<()> {
-        if let Some(far) = &self.far {
-            return far.require_tool(tool);
-        }
-        let path = env::var_os("PATH").unwrap_or_default();
-        let mut dirs = env::split_paths(SYSTEM_PATH).chain(env::split_paths(&path));
-        let is_there = dirs.any(|dir| can_run(&dir.join(tool)));
-        is_there.then_some(()).ok_or_else(|| missing(tool))
-    }
 }
 
 #[cfg(test)]
@@ -98,6 +115,13 @@ mod tests {
     fn a_tool_is_used_only_where_its_name_is_a_whole_word() {
         let script = r#"n=$(wc -c <"$1/head"); { rm "$ps" && cat;} | tk_sleep"#;
         assert_eq!(used_in(script), ["cat", "rm", "wc"]);
+    }
+
+    #[test]
+    fn an_error_about_a_tool_is_known_by_its_cause_and_not_by_its_words() {
+        assert!(is_unusable(&missing("cat")));
+        let lookalike = Error::io("run `cat` on tmux's machine", io::ErrorKind::NotFound);
+        assert!(!is_unusable(&lookalike));
     }
 
     #[test]

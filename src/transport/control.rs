@@ -4,7 +4,6 @@ use std::io::IoSlice;
 use std::mem::MaybeUninit;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
 
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage};
 
@@ -12,8 +11,8 @@ use super::wire::{self, Incoming, Outbox, Outgoing};
 use super::{Endpoint, socket};
 use crate::base::deadline::Deadline;
 use crate::base::error::Error;
-use crate::host::Fault;
 use crate::host::stream::{self, Received};
+use crate::host::{Fault, step};
 
 /// The terminal name by which our control clients are known in `list-clients`.
 pub(crate) const TERM: &str = "tmuxkit";
@@ -52,11 +51,13 @@ impl Endpoint {
     /// Runs `args`, which should attach, as a control client.
     pub fn control(&self, args: &[Vec<u8>], deadline: Deadline) -> Result<Control, Fault> {
         if !self.host.takes_descriptors() || !socket::speaks(self, deadline)? {
-            return Err(Error::protocol(
-                "the daemon speaks an unknown version of the socket protocol",
-            )
-            .into());
+            let detail = "the daemon speaks an unknown version of the socket protocol";
+            return Err(Error::protocol(detail).into());
         }
+        step(deadline, || self.attach(args, deadline))
+    }
+
+    fn attach(&self, args: &[Vec<u8>], deadline: Deadline) -> Result<Control, Fault> {
         let failed = |error: std::io::Error| Error::unsent("open a control connection", error);
         let connection = self.connect(deadline)?;
         let (output, theirs) = stream::pair().map_err(failed)?;
@@ -77,10 +78,7 @@ impl Endpoint {
             )
             .map_err(|errno| failed(errno.into()))?;
         }
-        let mut outbox = Outbox::default();
-        outbox.push_identity(wire::FLAG_CONTROL, TERM, Path::new("/"));
-        outbox.push(Outgoing::Identified, &[]);
-        outbox.push_command(args);
+        let outbox = Outbox::plain_opening(wire::FLAG_CONTROL, TERM, args);
         stream::write_all(&connection, &outbox.0, deadline)?;
         Ok(Control {
             output,

@@ -1,20 +1,29 @@
 //! Where a daemon is, and which way a request takes to it.
 
+use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use rustix::io::Errno;
 
-use super::{Reply, Request, Transport, process, socket};
+use super::{Reply, Request, Transport, process, socket, wire};
 use crate::base::deadline::Deadline;
 use crate::base::error::Error;
 use crate::base::id::PaneId;
-use crate::host::stream::{self, Sent};
+use crate::base::pace::Pace;
+use crate::host::stream::{self, Received, Sent};
 use crate::host::{Address, Fault, Host, step};
 
-/// Where a daemon is, and how to reach it.
+/// How long a daemon may take to show that it has accepted a connection.
+const ACCEPTING: Duration = Duration::from_secs(1);
+
+/// How long it may take to find out whether a daemon is leaving.
+const KNOCKING: Duration = Duration::from_secs(5);
+
+/// Where a daemon is, and how to reach it. All of a server's handles share one, so each step takes
+/// its limits from the deadline that it is given.
 #[derive(Debug)]
 pub(crate) struct Endpoint {
     pub host: Host,
@@ -26,8 +35,8 @@ pub(crate) struct Endpoint {
     pub output_limit: usize,
     /// The caller's pane if it is on this server. It is tmux's default target for raw commands.
     pub own_pane: Option<PaneId>,
-    /// Whether a daemon here has been seen to speak our version of the socket protocol. On a far
-    /// host it is also unset when no daemon answers.
+    /// Whether a daemon here has been seen to speak our version of the socket protocol. Where
+    /// connections are forwarded, it is also unset when no daemon answers.
     pub speaks: AtomicBool,
 }
 
@@ -51,30 +60,36 @@ impl Endpoint {
 
     /// Sends `request`, to a new daemon if there is none and the request may start one.
     pub fn send(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        if self.host.is_far() {
-            return self.send_launched(request);
-        }
-        let answer = if request.start_in.is_some() && !self.host.socket_exists(self.socket()) {
-            Err(Fault::Absent)
-        } else {
-            self.send_to_running(request)
+        let deadline = request.deadline;
+        let explain = |fault| self.explain(fault, deadline);
+        let Some(dir) = request.start_in else {
+            return self.send_to_running(request).map_err(explain);
         };
-        match (answer, request.start_in) {
-            (Err(Fault::Absent), Some(dir)) => {
-                self.host.prepare_socket(&self.address, request.deadline)?;
-                process::send(self, request, Some(dir))
+        // Only a direct connection shows that a request was not read, and so may be sent again.
+        if self.host.connects_directly() && self.host.socket_exists(self.socket()) {
+            match self.send_to_running(request) {
+                Err(Fault::Absent) => {}
+                answer => return answer.map_err(explain),
             }
-            (answer, _) => answer.map_err(|fault| self.explain(fault, request)),
         }
+        if self.has_daemon(deadline)? {
+            return process::send(self, request, Some(dir)).map_err(explain);
+        }
+        let host = self.host.under(deadline.limits().clone());
+        host.prepare_socket(&self.address)?;
+        process::send(self, request, Some(dir))
     }
 
-    /// A request that is lost with its daemon has changed nothing that is still there.
-    pub(super) fn explain(&self, fault: Fault, request: &Request<'_>) -> Fault {
-        if self.host.is_far() {
-            return self.explain_launched(fault, request.deadline);
+    /// The cause of a `fault`, which may be the network's. A request that is lost with its daemon
+    /// has changed nothing that is still there.
+    pub(super) fn explain(&self, fault: Fault, deadline: Deadline) -> Fault {
+        if matches!(fault, Fault::Lost | Fault::Timeout)
+            && let Err(error) = self.host.confirm_way(deadline.limits())
+        {
+            return error.into();
         }
         match fault {
-            Fault::Lost if self.is_closing() => Fault::Absent,
+            Fault::Lost if self.is_closing_by(deadline) => Fault::Absent,
             fault => fault,
         }
     }
@@ -124,42 +139,93 @@ impl Endpoint {
 
     /// The transport that requests really take.
     pub fn in_use(&self, deadline: Deadline) -> Result<Transport, Fault> {
-        let speaks = || match self.host.is_far() {
-            true => self.is_forwarded(deadline),
-            false => socket::speaks(self, deadline),
-        };
-        if self.transport == Transport::Socket && speaks()? {
+        if self.transport == Transport::Socket && self.can_be_spoken_to(deadline)? {
             Ok(Transport::Socket)
         } else {
             Ok(Transport::Process)
         }
     }
 
-    /// Whether the daemon has gone or is going.
-    pub fn is_closing(&self) -> bool {
-        /// How long a far client may take to find that out.
-        const KNOCKING: Duration = Duration::from_secs(5);
-        if self.host.is_far() {
-            let answer = self.knock(self.host.limits().step_of(KNOCKING));
-            return matches!(answer, Err(Fault::Absent | Fault::Lost));
+    fn can_be_spoken_to(&self, deadline: Deadline) -> Result<bool, Fault> {
+        let works = |here: &Path| self.is_forwarded_by(here, deadline);
+        if !wire::KNOWN_PLATFORM || !self.host.open_way(self.socket(), deadline, &works)? {
+            return Ok(false);
         }
-        self.host.is_closing(self.socket())
+        if self.host.connects_directly() {
+            return socket::speaks(self, deadline);
+        }
+        // A request that met no daemon could not be told from one that a daemon died under.
+        if !self.speaks.load(Ordering::Relaxed) {
+            self.require_daemon(deadline)?;
+        }
+        Ok(true)
+    }
+
+    /// As the host's own `knock`. If the host cannot tell, a client there calls on the daemon.
+    fn knock(&self, deadline: Deadline) -> Result<(), Fault> {
+        let answer = self.host.knock(self.socket(), deadline);
+        answer.unwrap_or_else(|| self.knock_by_client(deadline))
+    }
+
+    /// Whether a daemon takes clients. This waits for one that is on its way out, which still
+    /// listens and would take a new client down with it.
+    fn has_daemon(&self, deadline: Deadline) -> Result<bool, Fault> {
+        let mut pace = Pace::new(deadline);
+        loop {
+            match self.knock(deadline) {
+                Err(Fault::Lost) if pace.pause() => {}
+                Err(Fault::Lost) => return Err(Fault::Timeout),
+                Err(Fault::Absent) => return Ok(false),
+                answer => return answer.map(|()| true),
+            }
+        }
+    }
+
+    /// As [`is_closing_by`](Self::is_closing_by), under the limits that the server was built with.
+    pub fn is_closing(&self) -> bool {
+        self.is_closing_by(self.host.limits().step())
+    }
+
+    /// Whether the daemon is seen to have gone or to be going, once the step that had `deadline`
+    /// has failed. That step may have left no time.
+    pub fn is_closing_by(&self, deadline: Deadline) -> bool {
+        let aftermath = deadline.limits().aftermath();
+        let longer =
+            std::cmp::max_by_key(deadline.at_most(KNOCKING), aftermath, Deadline::remaining);
+        matches!(self.knock(longer), Err(Fault::Absent | Fault::Lost))
     }
 
     /// Removes the socket's file, unless a daemon listens on it.
     pub fn remove_stale_socket(&self, deadline: Deadline) -> Result<(), Error> {
-        if self.host.is_far() && !matches!(self.knock(deadline), Err(Fault::Absent)) {
+        let failed = |fault: Fault| fault.into_error("remove the daemon's socket", deadline);
+        if self.has_daemon(deadline).map_err(failed)? {
             return Ok(());
         }
-        self.host.remove_stale_socket(self.socket(), deadline)
+        let host = self.host.under(deadline.limits().clone());
+        host.noting_change(host.remove_socket(self.socket()))
     }
 
     pub(super) fn connect(&self, deadline: Deadline) -> Result<UnixStream, Fault> {
         self.host.connect(self.socket(), deadline)
     }
 
-    /// Connects for a request that starts a daemon if this one turns out to be leaving.
+    /// Connects, and gives [`Fault::Absent`] if the daemon leaves without accepting the connection.
+    /// Once it has accepted, it stays for as long as the connection is open, unless it is killed.
+    ///
+    /// This finds out before anything is sent. Afterwards only Linux tells whether a peer that has
+    /// closed had read what it was sent.
     pub(super) fn connect_and_hold(&self, deadline: Deadline) -> Result<UnixStream, Fault> {
-        self.host.connect_and_hold(self.socket(), deadline)
+        let connection = self.connect(deadline)?;
+        // Connections are taken in order, and a daemon closes one that has ended. So when a later
+        // one is closed, the first has been either accepted or closed too.
+        let later = self.connect(deadline)?;
+        // It fails only if the daemon has hung up already, which the wait then sees.
+        let _ = later.shutdown(Shutdown::Write);
+        // If this runs out, the request goes ahead, and is never sent again on a guess.
+        let _ = stream::wait_to_read(&later, deadline.at_most(ACCEPTING));
+        match stream::peek(&connection) {
+            Received::End => Err(Fault::Absent),
+            Received::Bytes(_) | Received::Nothing => Ok(connection),
+        }
     }
 }

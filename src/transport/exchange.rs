@@ -3,18 +3,16 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
 
 use super::wire::{self, Incoming, Outbox, Outgoing};
-use super::{Endpoint, INPUT_LIMIT, Reply, Request, files};
+use super::{Endpoint, INPUT_LIMIT, Reply, Request};
 use crate::base::error::Error;
-use crate::host::{Fault, stream};
+use crate::host::{self, Fault, stream};
 
 /// The daemon names a standard stream by its descriptor, and a file by its path with none.
 const STDIN: i32 = 0;
@@ -22,19 +20,11 @@ const STDOUT: i32 = 1;
 const STDERR: i32 = 2;
 const NO_DESCRIPTOR: i32 = -1;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Progress {
-    Running,
-    Ended,
-}
-
 /// Where the bytes of one of the daemon's streams go.
 enum Sink {
     Stdout,
     Stderr,
-    File(File),
-    /// A file on the far host, by its path.
-    Far(PathBuf),
+    File(host::Sink),
     Nowhere,
 }
 
@@ -83,15 +73,16 @@ impl<'a> Exchange<'a> {
         self.reply
     }
 
-    pub fn handle(&mut self, message: Incoming<'_>) -> Result<Progress, Fault> {
+    /// Does what the daemon asks. True if the invocation has ended.
+    pub fn handle(&mut self, message: Incoming<'_>) -> Result<bool, Fault> {
         match message {
             Incoming::Exit { status, message } => {
                 self.reply.status = status;
                 self.reply.stderr.extend_from_slice(message);
-                return Ok(Progress::Ended);
+                return Ok(true);
             }
             // The commands may not have reached their end, which the caller checks for itself.
-            Incoming::Shutdown => return Ok(Progress::Ended),
+            Incoming::Shutdown => return Ok(true),
             Incoming::ReadOpen { stream, fd, path } => self.read(stream, fd, path)?,
             Incoming::WriteOpen {
                 stream,
@@ -106,15 +97,11 @@ impl<'a> Exchange<'a> {
             }
             Incoming::Nothing => {}
         }
-        if self.reply.printed()
-            > self
-                .endpoint
-                .output_limit
-                .saturating_add(self.request.framing)
-        {
+        let limit = self.endpoint.output_limit;
+        if self.reply.printed() > limit.saturating_add(self.request.framing) {
             return Err(Fault::Overflow);
         }
-        Ok(Progress::Running)
+        Ok(false)
     }
 
     /// Sends the daemon all of stdin or of a file.
@@ -122,12 +109,10 @@ impl<'a> Exchange<'a> {
         let contents = match (fd, path) {
             (STDIN, _) | (NO_DESCRIPTOR, b"/dev/stdin") => Ok(Cow::Borrowed(self.request.stdin)),
             (NO_DESCRIPTOR, _) => {
-                // A far daemon must never be given a file of this machine.
-                let path = Path::new(OsStr::from_bytes(path));
-                let deadline = self.request.deadline;
-                let far = self.endpoint.host.read_far(path, INPUT_LIMIT, deadline);
-                far.unwrap_or_else(|| files::try_read(path, deadline))?
-                    .map(Cow::Owned)
+                // It is a file of the daemon's machine. A remote one must never get one of ours.
+                let (host, path) = (&self.endpoint.host, OsStr::from_bytes(path));
+                let read = host.read(path.as_ref(), INPUT_LIMIT, self.request.deadline)?;
+                read.map(Cow::Owned)
             }
             _ => Err(Errno::BADF.into()),
         };
@@ -144,11 +129,10 @@ impl<'a> Exchange<'a> {
             (STDOUT, _) | (NO_DESCRIPTOR, b"/dev/stdout") => Ok(Sink::Stdout),
             (STDERR, _) | (NO_DESCRIPTOR, b"/dev/stderr") => Ok(Sink::Stderr),
             (NO_DESCRIPTOR, _) => {
-                let file = Path::new(OsStr::from_bytes(path));
-                match self.endpoint.host.create_far(file, flags) {
-                    Some(made) => made.map(|()| Sink::Far(file.into())),
-                    None => files::create(path, flags).map(Sink::File),
-                }
+                let (host, path) = (&self.endpoint.host, OsStr::from_bytes(path));
+                self.request.deadline.limits().note_change();
+                let made = host.create(path.as_ref(), flags, self.request.deadline)?;
+                made.map(Sink::File)
             }
             _ => Err(Errno::BADF.into()),
         };
@@ -163,10 +147,7 @@ impl<'a> Exchange<'a> {
         match self.sinks.get(&stream) {
             Some(Sink::Stdout) => self.reply.stdout.extend_from_slice(data),
             Some(Sink::Stderr) => self.reply.stderr.extend_from_slice(data),
-            Some(Sink::File(file)) => files::write(file, data, self.request.deadline)?,
-            Some(Sink::Far(path)) => {
-                self.endpoint.host.append_far(path, data).transpose()?;
-            }
+            Some(Sink::File(add)) => add(data, self.request.deadline)?,
             Some(Sink::Nowhere) => {}
             None => return Err(Error::protocol("a write to a stream that is not open").into()),
         }
@@ -182,10 +163,15 @@ impl<'a> Exchange<'a> {
 }
 
 /// The outcome of a file operation, as the daemon is told it: 0, or the system's error number.
+/// An error that has only a kind gets a number which is the same on every system.
 fn errno<T>(outcome: &io::Result<T>) -> [u8; 4] {
-    let number = match outcome {
-        Ok(_) => 0,
-        Err(error) => error.raw_os_error().unwrap_or(Errno::IO.raw_os_error()),
+    let number = |error: &io::Error| {
+        let by_kind = match error.kind() {
+            io::ErrorKind::NotFound => Errno::NOENT,
+            io::ErrorKind::PermissionDenied => Errno::ACCESS,
+            _ => Errno::IO,
+        };
+        error.raw_os_error().unwrap_or(by_kind.raw_os_error())
     };
-    number.to_ne_bytes()
+    outcome.as_ref().err().map_or(0, number).to_ne_bytes()
 }

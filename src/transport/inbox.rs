@@ -1,15 +1,12 @@
 //! Cutting what a daemon sends into messages.
 
 use std::os::unix::net::UnixStream;
-use std::thread;
-use std::time::Instant;
 
 use super::Endpoint;
 use super::wire::{self, Incoming};
-use crate::base::deadline::Deadline;
 use crate::base::error::Error;
-use crate::host::Fault;
 use crate::host::stream::{self, Received};
+use crate::host::{Fault, Overtime};
 
 /// The bytes that have come on one connection.
 pub(super) struct Inbox {
@@ -18,8 +15,6 @@ pub(super) struct Inbox {
     /// The bytes from `start` to `end` have been read and not yet given out.
     start: usize,
     end: usize,
-    /// Until this has passed, it keeps trying to read and does not sleep.
-    eager: Option<Instant>,
 }
 
 impl Inbox {
@@ -28,7 +23,6 @@ impl Inbox {
             buffer: vec![0; 2 * wire::LONGEST].into(),
             start: 0,
             end: 0,
-            eager: None,
         }
     }
 
@@ -36,54 +30,33 @@ impl Inbox {
         self.start == self.end
     }
 
-    pub fn expect_by(&mut self, time: Instant) {
-        self.eager = Some(time);
-    }
-
     pub fn next(
         &mut self,
         endpoint: &Endpoint,
         connection: &UnixStream,
-        deadline: Deadline,
+        time: &mut Overtime,
     ) -> Result<Incoming<'_>, Fault> {
         let length = loop {
-            match wire::whole_length(&self.buffer[self.start..self.end])? {
-                Some(length) => break length,
-                None => self.fill(endpoint, connection, deadline)?,
+            if let Some(length) = wire::whole_length(&self.buffer[self.start..self.end])? {
+                break length;
+            }
+            self.buffer.copy_within(self.start..self.end, 0);
+            self.end -= self.start;
+            self.start = 0;
+            time.wait(|by| stream::wait_to_read(connection, by))?;
+            match stream::read_some(connection, &mut self.buffer[self.end..])? {
+                Received::Bytes(count) => self.end += count,
+                Received::Nothing => {}
+                Received::End if self.end == 0 || endpoint.is_closing_by(time.deadline) => {
+                    return Err(Fault::Lost);
+                }
+                Received::End => {
+                    return Err(Error::protocol("the connection ended inside a message").into());
+                }
             }
         };
         let message = &self.buffer[self.start..][..length];
         self.start += length;
         Ok(wire::decode(message)?)
-    }
-
-    fn fill(
-        &mut self,
-        endpoint: &Endpoint,
-        connection: &UnixStream,
-        deadline: Deadline,
-    ) -> Result<(), Fault> {
-        self.buffer.copy_within(self.start..self.end, 0);
-        self.end -= self.start;
-        self.start = 0;
-        let room = &mut self.buffer[self.end..];
-        let mut received = Received::Nothing;
-        while received == Received::Nothing && Some(deadline.clock().now()) < self.eager {
-            thread::yield_now();
-            received = stream::read_some(connection, room)?;
-        }
-        if received == Received::Nothing {
-            stream::wait_to_read(connection, deadline)?;
-            received = stream::read_some(connection, room)?;
-        }
-        match received {
-            Received::Bytes(count) => self.end += count,
-            Received::Nothing => {}
-            Received::End if self.end == 0 || endpoint.is_closing() => return Err(Fault::Lost),
-            Received::End => {
-                return Err(Error::protocol("the connection ended inside a message").into());
-            }
-        }
-        Ok(())
     }
 }

@@ -4,21 +4,21 @@
 pub(crate) mod control;
 mod endpoint;
 mod exchange;
-mod files;
+mod forwarded;
 mod inbox;
-mod launched;
 mod process;
 mod socket;
 mod standing;
 mod wire;
 
 use std::ffi::OsStr;
+use std::path::Path;
 
 use crate::base::deadline::Deadline;
+use crate::base::error::Result;
+use crate::host::Host;
+pub(crate) use crate::host::OwnFile;
 pub(crate) use endpoint::Endpoint;
-#[cfg(feature = "screen")]
-pub(crate) use files::OwnFile;
-pub(crate) use files::{read_file, write_file};
 pub(crate) use standing::{NEXT, Round, Standing};
 
 /// The most bytes that one call may send to tmux.
@@ -63,3 +63,13 @@ pub(crate) struct Request<'a> {
 
 /// What an invocation printed, and the status that its client would exit with.
 pub(crate) type Reply = crate::host::Output;
+
+/// The whole of a file of the caller's, within the input limit.
+pub(crate) fn read_file(path: &Path, deadline: Deadline) -> Result<Vec<u8>> {
+    Host::local(deadline.limits().clone()).read_file(path, INPUT_LIMIT, deadline)
+}
+
+/// Replaces the contents of a file of the caller's.
+pub(crate) fn write_file(path: &Path, bytes: &[u8], deadline: Deadline) -> Result<()> {
+    OwnFile::create(path)?.write(bytes, deadline)
+}

@@ -14,7 +14,7 @@ use crate::base::error::Error;
 use crate::base::release::Since;
 use crate::base::text;
 use crate::base::version::Version;
-use crate::host::Fault;
+use crate::host::{Fault, step};
 
 /// Runs `request`. With `start_in` the client may start a daemon, in that directory.
 pub(super) fn send(
@@ -22,33 +22,26 @@ pub(super) fn send(
     request: &Request<'_>,
     start_in: Option<&OsStr>,
 ) -> Result<Reply, Fault> {
+    let deadline = request.deadline;
     // A process that ignores `SIGCHLD` never learns how its children ended.
-    if request.needs_status
-        && start_in.is_none()
-        && !endpoint.host.reports_status(request.deadline)?
-    {
-        let unknown = || {
-            Error::protocol(
-                "this process ignores SIGCHLD, so a client's status cannot be read, \
-                 and the daemon's socket protocol is not known",
-            )
-        };
-        return Ok(socket::send(endpoint, request)?.ok_or_else(unknown)?);
+    if request.needs_status && start_in.is_none() && !endpoint.host.reports_status(deadline)? {
+        let unknown = "this process ignores SIGCHLD, so a client's status cannot be read, \
+                       and the daemon's socket protocol is not known";
+        let reply = step(deadline, || socket::send(endpoint, request))?;
+        return Ok(reply.ok_or_else(|| Error::protocol(unknown))?);
     }
-    let mut client = endpoint.client(&request.args, start_in.is_some())?;
+    let mut client = endpoint.client(&request.args, start_in.is_some(), deadline)?;
     client.stdin(Stdio::null());
     if let Some(path) = request.path {
         client.env("PATH", path);
     }
     if let Some(dir) = start_in {
-        endpoint.require_version(request.deadline)?;
+        endpoint.require_version(deadline)?;
         client.current_dir(dir);
     }
     let limit = endpoint.output_limit.saturating_add(request.framing);
-    let reply = endpoint
-        .host
-        .run(client, request.stdin, limit, request.deadline)?;
-    check_client(endpoint, &reply, request.deadline)?;
+    let reply = endpoint.host.run(client, request.stdin, limit, deadline)?;
+    check_client(endpoint, &reply, deadline)?;
     // A client that has lent its stderr to the daemon cannot say that the daemon then died.
     if reply.status != 0 && reply.printed() == 0 {
         return Err(Fault::Lost);
@@ -61,25 +54,20 @@ fn check_client(endpoint: &Endpoint, reply: &Reply, deadline: Deadline) -> Resul
     let said = |words: &str| text::lines(&reply.stderr).any(|line| line.starts_with_str(words));
     // A sourced file could have tmux say the same of another socket, after some of it has run.
     let socket = endpoint.socket().as_os_str().as_bytes();
-    if reply
-        .stderr
-        .ends_with(&[b"no server running on ", socket, b"\n"].concat())
-    {
+    let no_server = [b"no server running on ", socket, b"\n"].concat();
+    let cause = || io::Error::other(reply.stderr.trim_ascii().to_str_lossy());
+    if reply.stderr.ends_with(&no_server) {
         Err(Fault::Absent)
     } else if said("error creating ") {
         // tmux exits with 0 after this.
-        let cause = io::Error::other(reply.stderr.trim_ascii().to_str_lossy());
-        Err(Error::unsent("start tmux", cause).into())
+        Err(Error::unsent("start tmux", cause()).into())
     } else if said("error connecting to ") {
         if reply.stderr.ends_with_str("(No such file or directory)\n") {
             return Err(Fault::Absent);
         }
-        if endpoint.host.is_far() {
-            let cause = io::Error::other(reply.stderr.trim_ascii().to_str_lossy());
-            return Err(Error::unsent("reach the daemon", cause).into());
-        }
-        // Connecting ourselves turns tmux's words back into the system's error.
-        endpoint.connect(deadline).map(drop)
+        // Knocking ourselves turns tmux's words back into the system's error.
+        let answer = endpoint.host.knock(endpoint.socket(), deadline);
+        answer.unwrap_or_else(|| Err(Error::unsent("reach the daemon", cause()).into()))
     } else if said("server exited") || said("lost server") {
         Err(Fault::Lost)
     } else if said("usage: tmux") {
@@ -92,17 +80,19 @@ fn check_client(endpoint: &Endpoint, reply: &Reply, deadline: Deadline) -> Resul
 impl Endpoint {
     /// The absolute path of the tmux binary.
     pub fn program(&self) -> Result<PathBuf, Error> {
-        self.host.find_program(&self.binary)
+        self.host
+            .find_program(&self.binary, self.host.limits().step())
     }
 
     /// Runs a client on this process's terminal until it ends.
     pub fn interact(&self, args: &[Vec<u8>]) -> Result<Reply, Fault> {
-        self.host.run_on_terminal(self.client(args, false)?)
+        let client = self.client(args, false, self.host.limits().step())?;
+        self.host.run_on_terminal(client)
     }
 
     /// A client that runs `args` on this server.
-    fn client(&self, args: &[Vec<u8>], may_start: bool) -> Result<Command, Error> {
-        let mut client = Command::new(self.program()?);
+    fn client(&self, args: &[Vec<u8>], may_start: bool, by: Deadline) -> Result<Command, Error> {
+        let mut client = Command::new(self.host.find_program(&self.binary, by)?);
         client.arg("-u").arg("-S").arg(self.socket());
         if may_start {
             for config in &self.configs {
@@ -129,7 +119,7 @@ impl Endpoint {
     /// Refuses a binary that is not tmux, or is too old.
     fn require_version(&self, deadline: Deadline) -> Result<(), Fault> {
         const OUTPUT_LIMIT: usize = 4096;
-        let mut client = Command::new(self.program()?);
+        let mut client = Command::new(self.host.find_program(&self.binary, deadline)?);
         client.arg("-V").stdin(Stdio::null());
         let said = self.host.run(client, &[], OUTPUT_LIMIT, deadline)?.stdout;
         let Ok(version) = said.to_str_lossy().parse::<Version>() else {

@@ -1,17 +1,16 @@
 //! Speaks to the daemon's socket as tmux's own client would, with a connection for one invocation.
 
-use std::env;
 use std::net::Shutdown;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::Ordering;
 
-use super::exchange::{Exchange, Progress};
+use super::exchange::Exchange;
 use super::inbox::Inbox;
-use super::wire::{self, Incoming, Outbox, Outgoing};
+use super::wire::{self, Incoming, Outbox};
 use super::{Endpoint, Reply, Request};
 use crate::base::deadline::Deadline;
-use crate::host::Fault;
 use crate::host::stream::{self, Sent};
+use crate::host::{Fault, Overtime, step};
 
 /// Whether the daemon speaks our version of the protocol. No command is sent to find out: a daemon
 /// of another version objects to the first message, and ours hangs up when we do.
@@ -22,17 +21,18 @@ pub(super) fn speaks(endpoint: &Endpoint, deadline: Deadline) -> Result<bool, Fa
     if endpoint.speaks.load(Ordering::Relaxed) {
         return Ok(true);
     }
-    let connection = endpoint.connect(deadline)?;
-    let mut outbox = Outbox::default();
-    outbox.push_flags(0);
-    stream::write_all(&connection, &outbox.0, deadline)?;
-    // It fails only if the daemon has hung up already, which the read reports.
-    let _ = connection.shutdown(Shutdown::Write);
-    let speaks = match Inbox::new().next(endpoint, &connection, deadline) {
-        Ok(message) => message != Incoming::OtherVersion,
-        Err(Fault::Lost) => true,
-        Err(fault) => return Err(fault),
-    };
+    let speaks = step(deadline, || {
+        let connection = endpoint.connect(deadline)?;
+        let mut outbox = Outbox::default();
+        outbox.push_flags(0);
+        stream::write_all(&connection, &outbox.0, deadline)?;
+        // It fails only if the daemon has hung up already, which the read reports.
+        let _ = connection.shutdown(Shutdown::Write);
+        match Inbox::new().next(endpoint, &connection, &mut Overtime::after(deadline)) {
+            Err(Fault::Lost) => Ok(true),
+            message => Ok(message? != Incoming::OtherVersion),
+        }
+    })?;
     endpoint.speaks.store(speaks, Ordering::Relaxed);
     Ok(speaks)
 }
@@ -44,21 +44,23 @@ pub(super) fn note_other_version(endpoint: &Endpoint) {
 /// Runs `request`. `None` means that a daemon of another version threw it away unread.
 pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<Reply>, Fault> {
     let deadline = request.deadline;
+    let time = &mut Overtime::after(deadline);
     let connection = match request.start_in {
         Some(_) => endpoint.connect_and_hold(deadline)?,
         None => endpoint.connect(deadline)?,
     };
     let sent = stream::write_all(&connection, &opening(endpoint, request).0, deadline)?;
-    let mut unread = sent == Sent::PeerClosed;
+    // A request that no daemon has read may go on to start one.
+    let mut may_go_on = false;
     if request.start_in.is_some() {
-        stream::wait_to_read(&connection, deadline)?;
-        unread |= stream::was_reset(&connection);
+        time.wait(|by| stream::wait_to_read(&connection, by))?;
+        may_go_on = sent == Sent::PeerClosed || stream::was_reset(&connection);
     }
 
     let mut inbox = Inbox::new();
     let mut exchange = Exchange::new(endpoint, &connection, request);
-    let mut progress = match inbox.next(endpoint, &connection, deadline) {
-        Err(Fault::Lost) if unread && !endpoint.host.is_far() && endpoint.is_closing() => {
+    let mut has_ended = match inbox.next(endpoint, &connection, time) {
+        Err(Fault::Lost) if may_go_on && endpoint.is_closing_by(deadline) => {
             return Err(Fault::Absent);
         }
         Ok(Incoming::OtherVersion) => {
@@ -67,8 +69,8 @@ pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<
         }
         first => exchange.handle(first?)?,
     };
-    while progress == Progress::Running {
-        progress = exchange.handle(inbox.next(endpoint, &connection, deadline)?)?;
+    while !has_ended {
+        has_ended = exchange.handle(inbox.next(endpoint, &connection, time)?)?;
     }
     Ok(Some(exchange.into_reply()))
 }
@@ -76,8 +78,8 @@ pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<
 /// All that a client says before it listens: who it is, and its command.
 pub(super) fn opening(endpoint: &Endpoint, request: &Request<'_>) -> Outbox {
     let mut outbox = Outbox(Vec::with_capacity(1024));
-    if request.passive && !endpoint.host.is_far() {
-        outbox.push_identity(0, "", &env::current_dir().unwrap_or_default());
+    if request.passive {
+        outbox.push_identity(0, "", &endpoint.host.current_dir());
     } else {
         outbox.push_identity(0, "", &endpoint.host.working_dir());
         for (name, value) in endpoint.host.environment() {
@@ -93,7 +95,6 @@ pub(super) fn opening(endpoint: &Endpoint, request: &Request<'_>) -> Outbox {
     if let Some(pane) = endpoint.own_pane {
         outbox.push_variable(b"TMUX_PANE", pane.to_string().as_bytes());
     }
-    outbox.push(Outgoing::Identified, &[]);
     outbox.push_command(&request.args);
     outbox
 }

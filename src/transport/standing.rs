@@ -6,22 +6,17 @@
 //! other does, with tmux's own words and status.
 
 use std::os::unix::net::UnixStream;
-use std::time::Duration;
 
-use super::exchange::{Exchange, Progress};
+use super::exchange::Exchange;
 use super::inbox::Inbox;
 use super::wire::{Incoming, Outbox};
 use super::{Endpoint, Reply, Request, Transport, socket};
 use crate::base::deadline::Deadline;
 use crate::host::stream::{self, Received, Sent};
-use crate::host::{Fault, SocketFile};
+use crate::host::{Fault, Overtime, SocketFile};
 
 /// The daemon asks only for a path that exists. This one always does, and nobody else sources it.
 pub(crate) const NEXT: &str = "/.";
-
-/// An answer that comes within this time is not worth going to sleep for. Being woken would add a
-/// fifth to it.
-const QUICK: Duration = Duration::from_micros(200);
 
 /// A connection on which the daemon is waiting for a script.
 pub(crate) struct Standing {
@@ -31,8 +26,6 @@ pub(crate) struct Standing {
     socket: SocketFile,
     /// The stream on which the daemon has asked for [`NEXT`], until that is answered.
     question: Option<i32>,
-    /// Whether its latest answer was [`QUICK`].
-    was_quick: bool,
 }
 
 /// How an invocation ended that was to leave its connection standing.
@@ -61,9 +54,8 @@ impl Endpoint {
         socket: SocketFile,
         request: &Request<'_>,
     ) -> Result<Option<Round>, Fault> {
-        let connection = self
-            .connect(request.deadline)
-            .map_err(|fault| self.explain(fault, request))?;
+        let explain = |fault| self.explain(fault, request.deadline);
+        let connection = self.connect(request.deadline).map_err(explain)?;
         let opening = socket::opening(self, request);
         stream::write_all(&connection, &opening.0, request.deadline)?;
         let standing = Standing {
@@ -71,11 +63,8 @@ impl Endpoint {
             inbox: Inbox::new(),
             socket,
             question: None,
-            was_quick: true,
         };
-        standing
-            .converse(self, request, true)
-            .map_err(|fault| self.explain(fault, request))
+        standing.converse(self, request, true).map_err(explain)
     }
 }
 
@@ -107,11 +96,8 @@ impl Standing {
         if stream::write_all(&self.connection, &outbox.0, request.deadline)? == Sent::PeerClosed {
             return Ok(None);
         }
-        if self.was_quick {
-            self.inbox.expect_by(request.deadline.clock().now() + QUICK);
-        }
         self.converse(endpoint, request, false)
-            .map_err(|fault| endpoint.explain(fault, request))
+            .map_err(|fault| endpoint.explain(fault, request.deadline))
     }
 
     /// Listens until the daemon asks for the next script, or ends the connection.
@@ -126,11 +112,11 @@ impl Standing {
         if !is_new {
             exchange.resume();
         }
-        let asked = request.deadline.clock().now();
+        let mut time = Overtime::after(request.deadline);
         let mut went_on = false;
         let mut may_be_refused = is_new;
-        let progress = loop {
-            match self.inbox.next(endpoint, connection, request.deadline)? {
+        let stands = loop {
+            match self.inbox.next(endpoint, connection, &mut time)? {
                 Incoming::OtherVersion if may_be_refused => {
                     socket::note_other_version(endpoint);
                     return Ok(None);
@@ -140,8 +126,8 @@ impl Standing {
                     self.question = Some(stream);
                 }
                 message => {
-                    if exchange.handle(message)? == Progress::Ended {
-                        break Progress::Ended;
+                    if exchange.handle(message)? {
+                        break false;
                     }
                 }
             }
@@ -155,15 +141,14 @@ impl Standing {
                     exchange.ignore_further_output();
                     decline(connection, stream);
                 }
-                Some(_) if has_all_output => break Progress::Running,
+                Some(_) if has_all_output => break true,
                 _ => {}
             }
         };
-        self.was_quick = is_new || request.deadline.clock().since(asked) < QUICK;
         Ok(Some(Round {
             reply: exchange.into_reply(),
             went_on,
-            standing: (progress == Progress::Running).then_some(self),
+            standing: stands.then_some(self),
         }))
     }
 }

@@ -69,6 +69,14 @@ pub(super) enum Outgoing {
 pub(super) struct Outbox(pub Vec<u8>);
 
 impl Outbox {
+    /// All that a client with no directory or environment of its own says before it listens.
+    pub fn plain_opening(flags: u64, term: &str, args: &[Vec<u8>]) -> Self {
+        let mut outbox = Self::default();
+        outbox.push_identity(flags, term, Path::new("/"));
+        outbox.push_command(args);
+        outbox
+    }
+
     /// Adds a message. The caller keeps the payload within [`PAYLOAD_LIMIT`].
     pub fn push(&mut self, kind: Outgoing, payload: &[&[u8]]) {
         let length = HEADER + payload.iter().map(|part| part.len()).sum::<usize>();
@@ -122,7 +130,9 @@ impl Outbox {
         self.push(Outgoing::ReadDone, &[&stream, &NO_ERROR]);
     }
 
+    /// Ends what the client says of itself, and adds its command.
     pub fn push_command(&mut self, args: &[Vec<u8>]) {
+        self.push(Outgoing::Identified, &[]);
         let count = (args.len() as i32).to_ne_bytes();
         let mut payload = vec![&count[..]];
         payload.extend(args.iter().flat_map(|arg| [arg.as_slice(), b"\0"]));
@@ -197,24 +207,17 @@ fn decode_payload(kind: i32, payload: &[u8]) -> Option<Incoming<'_>> {
         kind::VERSION => Incoming::OtherVersion,
         kind::SHUTDOWN => Incoming::Shutdown,
         kind::FLAGS | kind::READ_CANCEL => Incoming::Nothing,
-        kind::EXIT if payload.is_empty() => Incoming::Exit {
-            status: 0,
-            message: b"",
-        },
         kind::EXIT => {
-            let ([status], message) = words(payload)?;
-            Incoming::Exit {
-                status,
-                message: c_string(message),
-            }
+            // It may have no payload, which is the status 0.
+            let ([status], message) =
+                words(payload).or(payload.is_empty().then_some(([0], b"")))?;
+            let message = c_string(message);
+            Incoming::Exit { status, message }
         }
         kind::READ_OPEN => {
             let ([stream, fd], path) = words(payload)?;
-            Incoming::ReadOpen {
-                stream,
-                fd,
-                path: c_string(path),
-            }
+            let path = c_string(path);
+            Incoming::ReadOpen { stream, fd, path }
         }
         kind::WRITE_OPEN => {
             let ([stream, fd, flags], path) = words(payload)?;

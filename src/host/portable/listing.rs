@@ -1,5 +1,7 @@
 //! What `ps` is asked of each process, and reading its answer as every system words it.
 
+use std::ffi::OsStr;
+
 use bstr::ByteSlice;
 
 use crate::base::text::digits;
@@ -30,21 +32,17 @@ pub(super) struct Listed {
     pub program: Vec<u8>,
 }
 
-/// The options that ask for a [`Listed`]. Each column gets one of its own, because some systems
-/// take all that follows an `=` for a heading.
-pub(super) fn options() -> impl Iterator<Item = &'static str> {
+/// The options that ask for a [`Listed`] of each process in `selection`. Each column gets one of
+/// its own, because some systems take all that follows an `=` for a heading.
+pub(super) fn options<'a>(selection: &[&'a OsStr]) -> Vec<&'a OsStr> {
     let columns = COLUMNS.into_iter().flat_map(|column| ["-o", column]);
-    ["-ww"].into_iter().chain(columns)
+    let options = ["-ww"].into_iter().chain(columns).map(OsStr::new);
+    selection.iter().copied().chain(options).collect()
 }
 
 pub(super) fn words(line: &[u8]) -> Vec<&[u8]> {
     let words = line.split(u8::is_ascii_whitespace);
     words.filter(|word| !word.is_empty()).collect()
-}
-
-/// The terminal that the column `tty` names, if it names one.
-pub(super) fn terminal(tty: &[u8]) -> Option<Vec<u8>> {
-    (!matches!(tty, b"?" | b"??" | b"-")).then(|| tty.to_vec())
 }
 
 impl Listed {
@@ -79,7 +77,7 @@ impl Listed {
             parent: digits(parent)?,
             group: digits(group).unwrap_or_default(),
             session: flags.contains(&b's').then_some(pid),
-            terminal: terminal(tty),
+            terminal: (!matches!(*tty, b"?" | b"??" | b"-")).then(|| tty.to_vec()),
             group_in_front: digits(in_front).filter(|&group| group != 0),
             state,
             args,

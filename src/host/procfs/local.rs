@@ -8,37 +8,50 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use rustix::io::Errno;
 
-use super::{Proc, Reader, Stat};
+use super::{Proc, Procfs, Stat};
+use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::digits;
-use crate::host::census::{Entry, Identity, Subject};
-use crate::host::front::Leader;
+use crate::host::local::Local;
+use crate::host::{Entry, Front, Identity, Leader, Machine, Processes};
 
-struct Local;
+/// The files, read where they are.
+pub(in crate::host) struct Mounted;
 
-impl Proc for Local {
+impl Proc for Mounted {
     fn read(&self, pid: u32, name: &str) -> Option<Vec<u8>> {
         fs::read(format!("/proc/{pid}/{name}")).ok()
     }
 }
 
-pub(in crate::host) fn is_mounted() -> bool {
-    cfg!(target_os = "linux") && Path::new("/proc/self/stat").exists()
-}
+impl Procfs for Local {
+    fn entries(&self, _: Deadline) -> Result<Vec<Entry>> {
+        entries_where(|_| true)
+    }
 
-pub(in crate::host) fn is_zombie(process: u32) -> bool {
-    super::is_zombie(&Local, process)
-}
+    fn daemons(&self, _: Deadline) -> Result<Vec<Entry>> {
+        let is_its = |name: Vec<u8>| name.contains_str("tmux") || name.ends_with(b": server\n");
+        entries_where(|pid| Mounted.read(pid, "comm").is_some_and(is_its))
+    }
 
-/// Every process that the caller may see.
-pub(in crate::host) fn entries() -> Result<Vec<Entry>> {
-    entries_where(|_| true)
-}
+    fn files(&self, _: &[u32], _: &[&str], _: Deadline) -> Result<Box<dyn Proc>> {
+        Ok(Box::new(Mounted))
+    }
 
-/// The processes that may be tmux daemons. One is called `tmux: server`, if that fits.
-pub(in crate::host) fn daemons() -> Result<Vec<Entry>> {
-    let is_its_name = |name: Vec<u8>| name.contains_str("tmux") || name.ends_with(b": server\n");
-    entries_where(|pid| Local.read(pid, "comm").is_some_and(is_its_name))
+    fn front(&self, first: u32, tty: &Path) -> Result<Front> {
+        // The terminal comes first: a shell that has just read a line is awake by then.
+        let terminal = self.terminal(tty)?;
+        let leader = leader(first, self.user());
+        let first_files = match &leader {
+            Some(leader) if leader.pid == first => leader.files.clone(),
+            _ => open_files(first),
+        };
+        Ok(Front {
+            terminal,
+            leader,
+            first_files: first_files.unwrap_or_default(),
+        })
+    }
 }
 
 fn entries_where(is_wanted: impl Fn(u32) -> bool) -> Result<Vec<Entry>> {
@@ -78,19 +91,14 @@ fn is_out_of_sight(error: &io::Error) -> bool {
     )
 }
 
-/// Whether another process has this one's pid now.
+/// Whether another process is known to have this one's pid now.
 pub(in crate::host) fn is_replaced(process: Identity) -> bool {
-    identity(process.pid).is_some_and(|holder| holder != process)
+    process.started != 0 && identity(process.pid).is_some_and(|holder| holder != process)
 }
 
 pub(in crate::host) fn identity(pid: u32) -> Option<Identity> {
-    let started = Local.stat(pid)?.started;
+    let started = Mounted.stat(pid)?.started;
     Some(Identity { started, pid })
-}
-
-#[cfg(target_os = "linux")]
-pub(in crate::host) fn session_of(process: u32) -> Option<u32> {
-    Local.stat(process)?.session
 }
 
 /// The children of all of a process's threads, as far as they can be read.
@@ -103,31 +111,26 @@ pub(in crate::host) fn children(process: u32) -> Vec<u32> {
     lists.flat_map(pids).collect()
 }
 
-/// Those `suspects` whose environment names the pane.
-pub(in crate::host) fn naming(subject: Subject, suspects: &[u32]) -> Vec<u32> {
-    super::naming(&Local, subject, suspects)
-}
-
 /// The leader of the job in front on the terminal of `process`.
-pub(in crate::host) fn leader(process: u32) -> Option<Leader> {
-    let pid = Local.stat(process)?.group_in_front?;
-    let reader = Reader {
-        user: rustix::process::geteuid().as_raw(),
-        architecture: std::env::consts::ARCH,
-    };
-    let leader = super::leader(&Local, pid, reader)?;
+fn leader(process: u32, caller: u32) -> Option<Leader> {
+    let pid = Mounted.stat(process)?.group_in_front?;
     let file = PathBuf::from(format!("/proc/{pid}/exe"));
-    let target = fs::read_link(&file).ok();
-    let name = target.as_deref().and_then(super::program_name);
+    let exe = fs::read_link(&file).ok();
+    let leader = super::leader(
+        &Mounted,
+        pid,
+        exe.as_deref(),
+        caller,
+        std::env::consts::ARCH,
+    )?;
     Some(Leader {
-        program: name.unwrap_or(leader.program),
         file: Some(file),
         files: open_files(pid),
         ..leader
     })
 }
 
-pub(in crate::host) fn open_files(process: u32) -> Option<Vec<PathBuf>> {
+fn open_files(process: u32) -> Option<Vec<PathBuf>> {
     let descriptors = fs::read_dir(format!("/proc/{process}/fd")).ok()?;
     let files: Vec<PathBuf> = descriptors
         .filter_map(|descriptor| fs::read_link(descriptor.ok()?.path()).ok())

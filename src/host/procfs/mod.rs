@@ -4,7 +4,7 @@
 //! mean is decided here, in the same way for both.
 
 pub(super) mod local;
-pub(super) mod remote;
+mod remote;
 mod stat;
 
 use std::os::unix::ffi::OsStrExt;
@@ -12,16 +12,66 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::census::{State, Subject};
-use super::front::{Activity, Leader, stranger};
+use super::census::{Entry, State, Subject};
+use super::front::{Activity, Front, Leader, stranger};
+use crate::base::deadline::Deadline;
+use crate::base::error::Result;
 use crate::base::text::digits;
 use stat::Stat;
 
 /// What Linux puts after the name of a file that has been removed or replaced.
 const DELETED: &[u8] = b" (deleted)";
 
-/// The files of one machine's `/proc`.
-trait Proc {
+/// With `TMUXKIT_PROBES=portable` every machine is examined as if it had no `/proc`, so that Linux
+/// can test what macOS and the BSDs use.
+pub(super) fn may_be_used() -> bool {
+    std::env::var_os("TMUXKIT_PROBES").is_none_or(|probes| probes != "portable")
+}
+
+/// One machine's `/proc`. Each question takes at most one round trip.
+pub(crate) trait Procfs {
+    /// Every process that the caller may see.
+    fn entries(&self, deadline: Deadline) -> Result<Vec<Entry>>;
+
+    /// The processes that may be tmux daemons. One is called `tmux: server`, if that fits.
+    fn daemons(&self, deadline: Deadline) -> Result<Vec<Entry>>;
+
+    /// At least the files `names` of the processes `pids`.
+    fn files(&self, pids: &[u32], names: &[&str], deadline: Deadline) -> Result<Box<dyn Proc>>;
+
+    /// As [`Host::front`](super::Host::front).
+    fn front(&self, first: u32, tty: &Path) -> Result<Front>;
+
+    fn is_zombie(&self, pid: u32, deadline: Deadline) -> bool {
+        let proc = self.files(&[pid], &["stat"], deadline).ok();
+        let stat = proc.and_then(|proc| proc.stat(pid));
+        stat.is_some_and(|stat| stat.state() == State::Zombie)
+    }
+
+    /// Those `suspects` whose environment names the pane.
+    ///
+    /// A service manager can be given a pane's variables and pass them to what it starts. It puts
+    /// that in a control group of its own, whereas a pane's is the daemon's or one that tmux asked
+    /// for.
+    fn naming(&self, subject: Subject, suspects: &[u32], deadline: Deadline) -> Result<Vec<u32>> {
+        let pids = [suspects, &[subject.daemon]].concat();
+        let proc = self.files(&pids, &["environ", "cgroup"], deadline)?;
+        let read = |pid: u32, name: &str| proc.read(pid, name).unwrap_or_default();
+        let names_pane = |&pid: &u32| {
+            let environment = read(pid, "environ");
+            subject.is_named_in(&Vec::from_iter(environment.split_str("\0")))
+        };
+        let is_under_tmux = |&pid: &u32| {
+            let groups = read(pid, "cgroup");
+            groups == read(subject.daemon, "cgroup") || groups.contains_str("/tmux-spawn-")
+        };
+        let pids = suspects.iter().copied();
+        Ok(pids.filter(names_pane).filter(is_under_tmux).collect())
+    }
+}
+
+/// Some or all of the files of a `/proc`.
+pub(crate) trait Proc {
     /// The file `name` of a process, if it can be read.
     fn read(&self, pid: u32, name: &str) -> Option<Vec<u8>>;
 
@@ -30,41 +80,18 @@ trait Proc {
     }
 }
 
-/// Who is reading a `/proc`, and on what.
-#[derive(Clone, Copy)]
-struct Reader<'a> {
-    user: u32,
-    /// The kind of processor, such as `x86_64`.
-    architecture: &'a str,
-}
-
-fn is_zombie(proc: &impl Proc, pid: u32) -> bool {
-    proc.stat(pid)
-        .is_some_and(|stat| stat.state() == State::Zombie)
-}
-
-/// Those `suspects` whose environment names the pane.
-///
-/// A service manager can be given a pane's variables and pass them to what it starts. It puts that
-/// in a control group of its own, whereas a pane's is the daemon's or one that tmux asked for.
-fn naming(proc: &impl Proc, subject: Subject, suspects: &[u32]) -> Vec<u32> {
-    let read = |pid: u32, name: &str| proc.read(pid, name).unwrap_or_default();
-    let names_pane = |&pid: &u32| {
-        let environment = read(pid, "environ");
-        subject.is_named_in(&Vec::from_iter(environment.split_str("\0")))
-    };
-    let is_under_tmux = |&pid: &u32| {
-        let groups = read(pid, "cgroup");
-        groups == read(subject.daemon, "cgroup") || groups.contains_str("/tmux-spawn-")
-    };
-    let pids = suspects.iter().copied();
-    pids.filter(names_pane).filter(is_under_tmux).collect()
-}
-
-/// The process `pid`, which leads the job in front on its terminal, without what its links tell.
-fn leader(proc: &impl Proc, pid: u32, reader: Reader) -> Option<Leader> {
+/// The process `pid`, which leads the job in front on its terminal, as `caller` sees it.
+/// `exe` is the target of its link of that name, and `architecture` the kind of processor, such as
+/// `x86_64`.
+fn leader(
+    proc: &impl Proc,
+    pid: u32,
+    exe: Option<&Path>,
+    caller: u32,
+    architecture: &str,
+) -> Option<Leader> {
     let channel = proc.read(pid, "wchan").unwrap_or_default();
-    let reading = reading(proc, pid, reader.architecture);
+    let reading = reading(proc, pid, architecture);
     // A shell that has read a line is awake until it puts another job in front. Its state and what
     // is in front are read together, or that shell could be seen asleep and still in front.
     let stat = proc.stat(pid)?;
@@ -79,12 +106,12 @@ fn leader(proc: &impl Proc, pid: u32, reader: Reader) -> Option<Leader> {
     Some(Leader {
         pid,
         args: args.map(Vec::from).collect(),
-        stranger: stranger(user(proc, pid)?, reader.user),
+        stranger: stranger(user(proc, pid)?, caller),
         forked: stat.is_forked(),
         accompanied: has_child_in_its_group(proc, pid),
         activity,
         reading,
-        program: stat.name,
+        program: exe.and_then(program_name).unwrap_or(stat.name),
         ..Leader::default()
     })
 }

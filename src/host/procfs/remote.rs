@@ -12,14 +12,14 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::{DELETED, Proc, Reader, Stat};
+use super::{DELETED, Proc, Procfs, Stat};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::random::random;
 use crate::base::text::digits;
-use crate::host::census::{Entry, Subject};
-use crate::host::far::{Far, Script};
-use crate::host::front::{Front, Leader, Terminal};
+use crate::host::remote::Remote;
+use crate::host::script::Script;
+use crate::host::{Entry, Front, Leader, Machine, Terminal};
 
 const ACTION: &str = "read the processes in /proc";
 
@@ -42,7 +42,7 @@ children=; read -r children <"./$p/task/$p/children"
 set -- $p/wchan $p/syscall $p/stat $p/cmdline $p/status $p/task/$p/children
 tk_copy "$@" $(for child in $children; do echo $child/stat; done) || :"#;
 
-/// Prints the files of each process whose name [suits a daemon](super::local::daemons).
+/// Prints the files of each process whose name [suits a daemon](Procfs::daemons).
 /// Its link to a program shows that it lives, and that the caller may act on it.
 const DAEMONS: &str = r#"set --
 for p in [0-9]*; do
@@ -77,12 +77,9 @@ impl Spelling {
         for part in printed.split_str(&format!("\n==> {}", self.0)).skip(1) {
             let (path, contents) = part.split_once_str(" <==\n")?;
             let (pid, name) = path.split_once_str("/")?;
+            let name = name.to_str().ok()?.into();
             match digits(pid) {
-                Some(pid) => drop(
-                    copied
-                        .0
-                        .insert((pid, name.to_str().ok()?.into()), contents.into()),
-                ),
+                Some(pid) => drop(copied.0.insert((pid, name), contents.into())),
                 None => ended += 1,
             }
         }
@@ -107,10 +104,10 @@ impl Proc for Copied {
 
 impl Copied {
     /// The files `names` of `processes`, which are pids or a pattern.
-    fn of(far: &Far, processes: &str, names: &[&str], deadline: Deadline) -> Result<Self> {
+    fn of(remote: &Remote, processes: &str, names: &[&str], deadline: Deadline) -> Result<Self> {
         let at = Spelling::new();
         let script = at.script(EACH).arg(names.join(" ")).arg(processes);
-        let output = far.attempt_by(ACTION, &script, deadline)?;
+        let output = remote.attempt(ACTION, &script, deadline)?;
         at.read(&output.stdout, &output.stderr, names.len())
     }
 
@@ -126,60 +123,43 @@ impl Copied {
     }
 }
 
-pub(in crate::host) fn is_zombie(far: &Far, process: u32) -> bool {
-    let copied = Copied::of(far, &process.to_string(), &["stat"], far.deadline());
-    copied.is_ok_and(|copied| super::is_zombie(&copied, process))
-}
+impl Procfs for Remote {
+    fn entries(&self, deadline: Deadline) -> Result<Vec<Entry>> {
+        Copied::of(self, "[0-9]*", &["stat", "cmdline"], deadline)?.entries()
+    }
 
-/// Every process that the caller may see.
-pub(in crate::host) fn entries(far: &Far, deadline: Deadline) -> Result<Vec<Entry>> {
-    Copied::of(far, "[0-9]*", &["stat", "cmdline"], deadline)?.entries()
-}
+    fn daemons(&self, deadline: Deadline) -> Result<Vec<Entry>> {
+        let at = Spelling::new();
+        let output = self.attempt(ACTION, &at.script(DAEMONS), deadline)?;
+        at.read(&output.stdout, &output.stderr, 1)?.entries()
+    }
 
-/// The processes that may be tmux daemons.
-pub(in crate::host) fn daemons(far: &Far, deadline: Deadline) -> Result<Vec<Entry>> {
-    let at = Spelling::new();
-    let output = far.attempt_by(ACTION, &at.script(DAEMONS), deadline)?;
-    at.read(&output.stdout, &output.stderr, 1)?.entries()
-}
+    fn files(&self, pids: &[u32], names: &[&str], deadline: Deadline) -> Result<Box<dyn Proc>> {
+        let pids = Vec::from_iter(pids.iter().map(u32::to_string)).join(" ");
+        Ok(Box::new(Copied::of(self, &pids, names, deadline)?))
+    }
 
-/// Those `suspects` whose environment names the pane.
-pub(in crate::host) fn naming(
-    far: &Far,
-    subject: Subject,
-    suspects: &[u32],
-    deadline: Deadline,
-) -> Result<Vec<u32>> {
-    let pids = Vec::from_iter(suspects.iter().chain([&subject.daemon]).map(u32::to_string));
-    let copied = Copied::of(far, &pids.join(" "), &["environ", "cgroup"], deadline)?;
-    Ok(super::naming(&copied, subject, suspects))
-}
+    fn front(&self, first: u32, tty: &Path) -> Result<Front> {
+        let at = Spelling::new();
+        let script = at.script(FRONT).arg(tty).arg(first.to_string());
+        let output = self.attempt(ACTION, &script, self.limits().step())?;
+        let mut parts = output.stdout.splitn_str(4, "\0");
+        let [settings, pid, exe, files] = [(); 4].map(|()| parts.next().unwrap_or_default());
+        let copied = at.read(files, &output.stderr, 1)?;
 
-/// As [`Host::front`](crate::host::Host::front).
-pub(in crate::host) fn front(far: &Far, first: u32, tty: &Path) -> Result<Front> {
-    let at = Spelling::new();
-    let script = at.script(FRONT).arg(tty).arg(first.to_string());
-    let output = far.attempt_by(ACTION, &script, far.deadline())?;
-    let mut parts = output.stdout.splitn_str(4, "\0");
-    let [settings, pid, target, files] = [(); 4].map(|()| parts.next().unwrap_or_default());
-    let copied = at.read(files, &output.stderr, 1)?;
-
-    let reader = Reader {
-        user: far.facts.user,
-        architecture: &far.facts.architecture,
-    };
-    let target = target.strip_suffix(b"\n").map(OsStr::from_bytes);
-    let with_program = |leader: Leader| Leader {
-        program: (target.map(Path::new).and_then(super::program_name)).unwrap_or(leader.program),
-        file: (target.filter(|file| !file.as_bytes().ends_with(DELETED))).map(Into::into),
-        ..leader
-    };
-    let leader = digits(pid).and_then(|pid| super::leader(&copied, pid, reader));
-    Ok(Front {
-        terminal: Terminal::from_stty(settings),
-        leader: leader.map(with_program),
-        first_files: Vec::new(),
-    })
+        let exe = exe.strip_suffix(b"\n");
+        let as_path = |bytes| Path::new(OsStr::from_bytes(bytes));
+        let file = exe.filter(|exe| !exe.ends_with(DELETED)).map(as_path);
+        let file = file.map(Path::to_owned);
+        let (user, processor) = (self.user(), &self.facts().architecture);
+        let leader = |pid| super::leader(&copied, pid, exe.map(as_path), user, processor);
+        let leader = digits(pid).and_then(leader);
+        Ok(Front {
+            terminal: Terminal::from_stty(settings),
+            leader: leader.map(|leader| Leader { file, ..leader }),
+            first_files: Vec::new(),
+        })
+    }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use crate::base::text::digits;
 use crate::host::census::{Entry, Identity, State};
 
-pub(super) struct Stat {
+pub(crate) struct Stat {
     pub name: Vec<u8>,
     state: u8,
     parent: u32,

@@ -84,6 +84,60 @@ fn a_call_that_is_cut_off_is_not_sent_again_and_the_next_reconnects() -> Outcome
 }
 
 #[test]
+fn a_run_whose_host_goes_midway_does_not_say_that_nothing_was_sent() -> Outcome {
+    skip_without_sshd!();
+    for transport in TRANSPORTS {
+        let (owner, made) = session()?;
+        let sshd = Sshd::start("")?;
+        let server = through(&sshd, &owner, transport).build()?;
+        let pane = server.pane(made.pane.id())?;
+        let result = thread::scope(|scope| -> Outcome<_> {
+            // By then the caller mostly sleeps, so what fails is its attempt to connect again.
+            let run = scope.spawn(|| pane.run("sleep 1.3; echo ran$((1)); read _"));
+            made.pane.wait_for_text("ran1", LONG)?;
+            drop(sshd);
+            Ok(run.join().unwrap())
+        })?;
+        let may_have_run = matches!(result, Err(Error::Unreachable { unsent: false, .. }));
+        assert!(may_have_run, "{result:?}");
+        // A new call has really sent nothing.
+        let next = pane.run("true");
+        let is_unsent = matches!(next, Err(Error::Unreachable { unsent: true, .. }));
+        assert!(is_unsent, "{next:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_temporary_folder_that_takes_no_files_is_not_blamed_on_ssh() -> Outcome {
+    skip_without_sshd!();
+    skip_unless!(
+        IS_LINUX,
+        "it needs a folder in which even root can make nothing"
+    );
+    let parent = |child: &mut process::Command| {
+        let (owner, _) = session()?;
+        let sshd = Sshd::start(r#"ForceCommand TMPDIR=/sys exec sh -c "$SSH_ORIGINAL_COMMAND""#)?;
+        child.env("CONFIG", sshd.config()).env("TMPDIR", "/sys");
+        passes(child.env("SOCKET", owner.socket_path()))
+    };
+    with_child(parent, || {
+        // The caller's own is not needed at all.
+        let server = childs_server()?;
+        let pane = server.panes()?.one()?.pane.clone();
+        for said in [
+            fails!(pane.run("true"), Io),
+            fails!(pane.watch(), Io),
+            fails!(server.run_shell("true"), Io),
+        ] {
+            assert_contains(&said, "mkdir: ");
+            assert_contains(&said, "/sys/tmuxkit-");
+        }
+        Ok(())
+    })
+}
+
+#[test]
 fn a_silent_connection_is_told_from_a_stuck_daemon_and_is_replaced() -> Outcome {
     skip_without_sshd!();
     for transport in TRANSPORTS {
@@ -109,7 +163,7 @@ fn a_silent_connection_is_told_from_a_stuck_daemon_and_is_replaced() -> Outcome 
 }
 
 #[test]
-fn a_far_tool_that_is_stuck_is_a_timeout_and_leaves_the_pane_free() -> Outcome {
+fn a_remote_tool_that_is_stuck_is_a_timeout_and_leaves_the_pane_free() -> Outcome {
     skip_if_far!("it has a launcher of its own");
     let (owner, made) = session()?;
     let (tools, trap) = (owner.dir().join("tools"), owner.dir().join("trap"));
@@ -121,8 +175,8 @@ fn a_far_tool_that_is_stuck_is_a_timeout_and_leaves_the_pane_free() -> Outcome {
     let fake = format!(r#"{hang}; exec {mkfifo} "$@""#);
     script(&tools.join("mkfifo"), &fake)?;
     let path = format!("PATH={}:{}", tools.display(), env::var("PATH")?);
-    let far = reach(&owner).launcher(Launcher::exec(["env", &path]));
-    let pane = far.timeout(PATIENT).build()?.pane(made.pane.id())?;
+    let remote = reach(&owner).launcher(Launcher::exec(["env", &path]));
+    let pane = remote.timeout(PATIENT).build()?.pane(made.pane.id())?;
 
     let stuck = pane.run("word=lost");
     assert!(stuck.as_ref().is_err_and(Error::is_timeout), "{stuck:?}");

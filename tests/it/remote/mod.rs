@@ -8,6 +8,7 @@ macro_rules! skip_without_sshd {
     };
 }
 
+mod deadlines;
 mod faults;
 
 use std::{env, fs, process};
@@ -33,7 +34,7 @@ fn one_connection_serves_all_calls_by_either_transport() -> Outcome {
         assert_eq!(server.transport()?, transport);
         let pane = server.new_session(NewSession::new())?.pane;
         let mut watch = pane.watch()?;
-        assert_eq!(pane.run("echo far")?.output, "far\n");
+        assert_eq!(pane.run("echo there")?.output, "there\n");
         assert!(watch.recv_timeout(LONG)?.is_some());
         assert_eq!(sshd.connections(), 1);
     }
@@ -115,7 +116,7 @@ fn long_input_arrives_whole_or_not_at_all() -> Outcome {
 }
 
 #[test]
-fn a_far_process_has_its_exact_arguments() -> Outcome {
+fn a_remote_process_has_its_exact_arguments() -> Outcome {
     skip_if_far!("it has a launcher of its own");
     skip_unless!(uses_procfs(), "only Linux's /proc has them");
     let owner = TestServer::new()?;

@@ -1,4 +1,5 @@
-//! Scripts for the far side's `/bin/sh`. Any text goes into one as an argument, or as input.
+//! Scripts for a [`Shell`](super::shell::Shell). Any text goes into one as an argument, or as
+//! input.
 
 use std::ffi::OsStr;
 use std::io::Write;
@@ -7,12 +8,12 @@ use std::process::Command;
 
 use bstr::ByteSlice;
 
-use crate::host::tools;
+use super::tools;
 
 /// The most bytes that one `printf` prints. Where that is a program, its arguments have a limit.
 const PRINTED_AT_ONCE: usize = 16 << 10;
 
-pub(in crate::host) struct Script {
+pub(crate) struct Script {
     arguments: Vec<u8>,
     body: Vec<u8>,
     /// The programs that the body runs. A shell that lacks one refuses the whole script.
@@ -46,8 +47,7 @@ impl Script {
             body,
             ..Self::new("")
         };
-        let program = script.arg(command.get_program());
-        command.get_args().fold(program, Self::arg)
+        script.arg(command.get_program()).args(command.get_args())
     }
 
     /// Adds an argument. A shell drops any NUL byte in it.
@@ -55,6 +55,10 @@ impl Script {
         self.arguments.push(b' ');
         self.arguments.extend(quoted(arg.as_ref()));
         self
+    }
+
+    pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        args.into_iter().fold(self, Self::arg)
     }
 
     /// Gives the body `input` as its stdin, and a process of its own.
@@ -74,8 +78,10 @@ impl Script {
         Self { body, ..self }
     }
 
-    pub fn text(&self) -> Vec<u8> {
-        [&self.arguments[..], b"\n", &self.body, b"\n"].concat()
+    /// Its text, between what comes `before` it and `after` it.
+    pub fn within(&self, before: &str, after: &str) -> Vec<u8> {
+        let (before, after) = (before.as_bytes(), after.as_bytes());
+        [before, &self.arguments, &self.body, after].join(&b'\n')
     }
 }
 

@@ -1,11 +1,11 @@
-//! One `/bin/sh` on the far side, which runs script after script.
+//! One `/bin/sh`, here or behind a launcher, which runs script after script.
 //!
 //! It reads them on its stdin, so no login shell sees them, and each takes one round trip. It
 //! parses the whole of a script before it runs any of it, and it ends when its stdin does.
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::process::Command;
@@ -13,17 +13,16 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
+use super::child::{Ran, Reaped, nameless_file};
 use super::script::Script;
+use super::stream::{self, Received, Sent};
+use super::tools::{self, TOOLS};
+use super::{Fault, Output, Overtime, step};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::operation::Limits;
-use crate::base::pace::Pace;
 use crate::base::random::random;
 use crate::base::text::digits;
-use crate::host::child::Reaped;
-use crate::host::stream::{self, Received, Sent};
-use crate::host::tools::{self, TOOLS};
-use crate::host::{Fault, Output, step};
 
 /// What each shell is given first. It tells which of its arguments name no program. A `sleep` that
 /// takes no fractions is as good as none.
@@ -42,74 +41,77 @@ const LAST_WORDS: u64 = 1000;
 const EXITING: Duration = Duration::from_millis(500);
 
 #[derive(Debug)]
-pub(super) struct Shell {
-    stdin: UnixStream,
-    stdout: UnixStream,
-    launcher: Reaped,
+pub(crate) struct Shell {
+    /// The shell or its launcher. It comes first, so that it is killed before its stdin closes.
+    pub(super) process: Reaped,
+    pub(super) stdin: UnixStream,
+    pub(super) stdout: UnixStream,
     name: String,
     /// The launcher's own stderr.
     complaints: File,
     /// It follows a script's stdout, and then its status and stderr.
     marker: String,
+    has_answered: bool,
     has_posts: bool,
-    limits: Limits,
     /// The tools that it could not find when it last looked.
     missing: Vec<&'static str>,
 }
 
 impl Shell {
-    /// Starts `command`, which messages call `name`, and waits for the shell to answer.
-    pub fn open(mut command: Command, name: String, deadline: Deadline) -> Result<Self> {
+    /// Starts `command`, which messages call `name`.
+    pub fn start(mut command: Command, name: String) -> Result<Self> {
+        let complaints = nameless_file(b"")?;
         let mut start = || -> io::Result<_> {
             // Unlike a pipe, a socket can be written to with no risk of `SIGPIPE`.
             let (stdin, their_stdin) = stream::pair()?;
             let (stdout, their_stdout) = stream::pair()?;
-            let complaints = tempfile::tempfile()?;
             command
                 .stdin(OwnedFd::from(their_stdin))
                 .stdout(OwnedFd::from(their_stdout))
                 .stderr(complaints.try_clone()?);
-            Ok((stdin, stdout, complaints, Reaped(command.spawn()?)))
+            Ok((stdin, stdout, Reaped(command.spawn()?)))
         };
-        let started = start();
-        let program = command.get_program().to_owned();
-        // It holds the shell's ends of those.
-        drop(command);
-        let (stdin, stdout, complaints, launcher) =
-            started.map_err(|error| match error.kind() {
+        let (stdin, stdout, process) = start().map_err(|error| {
+            let action = format!("run {:?}", command.get_program());
+            match error.kind() {
                 io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied => {
-                    Error::unreachable(&name, format!("could not run {program:?}: {error}"), true)
+                    Error::unreachable(&name, format!("could not {action}: {error}"), true)
                 }
-                _ => Error::unsent(format!("run {program:?}"), error),
-            })?;
-        let mut shell = Self {
+                _ => Error::unsent(action, error),
+            }
+        })?;
+        Ok(Self {
+            process,
             stdin,
             stdout,
-            launcher,
             name,
             complaints,
             marker: format!("<tmuxkit-{:012x}>", random()),
+            has_answered: false,
             has_posts: false,
-            limits: deadline.limits().detached(),
             missing: Vec::new(),
-        };
+        })
+    }
+
+    /// As [`start`](Self::start), and waits for the shell to answer.
+    pub fn open(command: Command, name: String, deadline: Deadline) -> Result<Self> {
+        let mut shell = Self::start(command, name)?;
         let reason = match shell.prepare(deadline) {
             Ok(()) => return Ok(shell),
             Err(Fault::Other(error)) => return Err(error),
             Err(Fault::Overflow) => "it printed over 1 MiB before a shell started".into(),
-            Err(Fault::Timeout) => {
+            Err(_) => {
                 let said = shell.said().map(|words| format!("; it said: {words}"));
                 let waited = deadline.elapsed();
                 format!("no answer came in {waited:.1?}{}", said.unwrap_or_default())
             }
-            Err(Fault::Lost | Fault::Absent) => shell.last_words(),
         };
         Err(deadline.unless_cancelled(Error::unreachable(&shell.name, reason, true)))
     }
 
     /// Gives it the [`PRELUDE`], and so learns which tools it lacks.
     fn prepare(&mut self, deadline: Deadline) -> Result<(), Fault> {
-        let script = TOOLS.into_iter().fold(Script::new(PRELUDE), Script::arg);
+        let script = Script::new(PRELUDE).args(TOOLS);
         let output = self.exchange(&self.in_place(&script), GREETING_LIMIT, deadline)?;
         self.missing = tools::used_in(&output.stderr.to_str_lossy());
         Ok(())
@@ -120,64 +122,44 @@ impl Shell {
     pub fn require_tools(&mut self, needed: &[&str], deadline: Deadline) -> Result<(), Fault> {
         let lacked = |shell: &Self| needed.iter().find(|tool| shell.missing.contains(tool));
         if lacked(self).is_some() {
-            self.prepare(deadline)
-                .map_err(|fault| self.explain(fault))?;
+            self.prepare(deadline)?;
         }
         lacked(self).map_or(Ok(()), |tool| Err(tools::missing(tool).into()))
     }
 
     /// Runs `script` in a subshell, and collects at most about `limit` bytes. After a fault the
     /// shell is of no more use.
-    pub fn run(
-        &mut self,
-        script: &Script,
-        limit: usize,
-        deadline: Deadline,
-    ) -> Result<Output, Fault> {
+    pub fn run(&mut self, script: &Script, limit: usize, deadline: Deadline) -> Ran {
         self.require_tools(&script.tools, deadline)?;
-        let before = "tk_script() {\n";
         // Without `exec`, bash 3.2 would pass a copy of stdout on to a daemon that this starts.
-        let after = "}\n{ tk_said=$(exec 2>&1 >&3 3>&- </dev/null; tk_script); } 3>&1";
-        let request = self.framed(&[before.as_bytes(), &script.text(), after.as_bytes()].concat());
+        let call = "{ tk_said=$(exec 2>&1 >&3 3>&- </dev/null; tk_script); } 3>&1";
+        let request = script.within("tk_script() {", &format!("}}\n{call}; {}\n", self.report()));
         if request.len() > SHORT_REQUEST {
             self.announce(&request, deadline)?;
         }
-        let output = self.exchange(&request, limit, deadline);
-        output.map_err(|fault| self.explain(fault))
+        self.exchange(&request, limit, deadline)
     }
 
     /// Has the shell leave the reading of `request` to `head`. It answers first, since a shell that
     /// reads ahead would otherwise take some of that. A request that is cut short does not parse.
-    fn announce(&mut self, request: &[u8], deadline: Deadline) -> Result<(), Fault> {
+    fn announce(&mut self, request: &[u8], deadline: Deadline) -> Ran {
         self.require_tools(&["head"], deadline)?;
-        let lines = request.lines().count();
-        let report = self.report();
+        let (report, lines) = (self.report(), request.lines().count());
         let notice = format!("tk_said=; {report}; eval \"$(head -n {lines})\"\n");
-        let answer = self.exchange(notice.as_bytes(), GREETING_LIMIT, deadline);
-        answer.map(drop).map_err(|fault| self.explain(fault))
+        self.exchange(notice.as_bytes(), GREETING_LIMIT, deadline)
     }
 
     /// Runs `script` in the shell itself, so that its descriptors and traps last.
-    pub fn change(&mut self, script: &Script, deadline: Deadline) -> Result<Output, Fault> {
+    pub fn change(&mut self, script: &Script, deadline: Deadline) -> Ran {
         self.require_tools(&script.tools, deadline)?;
-        let request = self.in_place(script);
-        let output = self.exchange(&request, GREETING_LIMIT, deadline);
-        output.map_err(|fault| self.explain(fault))
+        self.exchange(&self.in_place(script), GREETING_LIMIT, deadline)
     }
 
     /// As [`change`](Self::change), but waits for nothing, and drops what the script prints.
-    pub fn post(&mut self, script: &Script, deadline: Deadline) -> bool {
-        let request = [
-            b"{\n",
-            &script.text()[..],
-            b"} </dev/null >/dev/null 2>&1\n",
-        ]
-        .concat();
+    pub fn post(&mut self, script: &Script, deadline: Deadline) -> Result<(), Fault> {
         self.has_posts = true;
-        matches!(
-            stream::write_all(&self.stdin, &request, deadline),
-            Ok(Sent::All)
-        )
+        let request = script.within("{", "} </dev/null >/dev/null 2>&1\n");
+        self.send(&request, deadline)
     }
 
     /// Waits until what has been posted has run.
@@ -189,21 +171,7 @@ impl Shell {
 
     /// Has the shell run `script` as the last thing that it does, with its own stdin and stdout.
     pub fn finish_with(&mut self, script: &Script, deadline: Deadline) -> Result<(), Fault> {
-        self.require_tools(&script.tools, deadline)?;
-        let request = [b"{\n", &script.text()[..], b"}\n"].concat();
-        match stream::write_all(&self.stdin, &request, deadline)? {
-            Sent::All => Ok(()),
-            Sent::PeerClosed => Err(self.explain(Fault::Lost)),
-        }
-    }
-
-    /// Reads what the script of [`finish_with`](Self::finish_with) prints. That has ended only if
-    /// the launcher exits with 0.
-    pub fn read(&mut self, buffer: &mut [u8]) -> Result<Received> {
-        match stream::read_some(&self.stdout, buffer)? {
-            Received::End if self.exit_code() != Some(0) => Err(self.lost()),
-            received => Ok(received),
-        }
+        step(deadline, || self.send(&script.within("{", "}\n"), deadline))
     }
 
     /// Whether it has neither ended nor printed anything that was not asked for.
@@ -212,12 +180,8 @@ impl Shell {
     }
 
     fn in_place(&self, script: &Script) -> Vec<u8> {
-        let after = b"} </dev/null 2>/dev/null";
-        self.framed(&[b"tk_said=; {\n", &script.text()[..], after].concat())
-    }
-
-    fn framed(&self, commands: &[u8]) -> Vec<u8> {
-        [commands, b"; ", self.report().as_bytes(), b"\n"].concat()
+        let after = format!("}} </dev/null 2>/dev/null; {}\n", self.report());
+        script.within("tk_said=; {", &after)
     }
 
     /// The command that ends each answer.
@@ -226,20 +190,24 @@ impl Shell {
         format!("printf '%s%s %s%s.' '{marker}' $? \"$tk_said\" '{marker}'")
     }
 
-    fn exchange(
-        &mut self,
-        request: &[u8],
-        limit: usize,
-        deadline: Deadline,
-    ) -> Result<Output, Fault> {
-        step(deadline, || self.ask(request, limit, deadline))
+    fn exchange(&mut self, request: &[u8], limit: usize, deadline: Deadline) -> Ran {
+        match step(deadline, || self.ask(request, limit, deadline)) {
+            Err(Fault::Lost) => Err(self.lost(deadline.limits()).into()),
+            answer => answer.inspect(|_| self.has_answered = true),
+        }
     }
 
-    fn ask(&mut self, request: &[u8], limit: usize, deadline: Deadline) -> Result<Output, Fault> {
-        self.has_posts = false;
-        if stream::write_all(&self.stdin, request, deadline)? == Sent::PeerClosed {
-            return Err(Fault::Lost);
+    fn send(&mut self, request: &[u8], deadline: Deadline) -> Result<(), Fault> {
+        match stream::write_all(&self.stdin, request, deadline)? {
+            Sent::All => Ok(()),
+            Sent::PeerClosed => Err(self.lost(deadline.limits()).into()),
         }
+    }
+
+    fn ask(&mut self, request: &[u8], limit: usize, deadline: Deadline) -> Ran {
+        let mut overtime = Overtime::after(deadline);
+        self.has_posts = false;
+        self.send(request, deadline)?;
         let end = format!("{}.", self.marker);
         let mut received = Vec::new();
         let mut buffer = [0; 32 << 10];
@@ -247,7 +215,7 @@ impl Shell {
             if received.len() > limit.saturating_add(3 * end.len()) {
                 return Err(Fault::Overflow);
             }
-            stream::wait_to_read(&self.stdout, deadline)?;
+            overtime.wait(|by| stream::wait_to_read(&self.stdout, by))?;
             match stream::read_some(&self.stdout, &mut buffer)? {
                 Received::Bytes(count) => received.extend_from_slice(&buffer[..count]),
                 Received::Nothing => {}
@@ -255,7 +223,7 @@ impl Shell {
             }
         }
         received.truncate(received.len() - end.len());
-        let unreadable = || Error::protocol("the far shell's report cannot be read").into();
+        let unreadable = || Error::protocol("the remote shell's report cannot be read").into();
         self.parse(received).ok_or_else(unreadable)
     }
 
@@ -271,31 +239,24 @@ impl Shell {
         })
     }
 
-    fn explain(&mut self, fault: Fault) -> Fault {
-        match fault {
-            Fault::Lost => self.lost().into(),
-            fault => fault,
-        }
-    }
-
-    /// The error for a shell that has ended under a script.
-    pub fn lost(&mut self) -> Error {
-        let reason = format!("the connection was cut: {}", self.last_words());
-        Error::unreachable(&self.name, reason, false)
-    }
-
-    fn exit_code(&mut self) -> Option<i32> {
-        let mut status = || self.launcher.0.try_wait();
-        Pace::new(self.limits.deadline(EXITING)).until(|| !matches!(status(), Ok(None)));
-        status().ok()??.code()
-    }
-
-    fn last_words(&mut self) -> String {
-        let code = self.exit_code();
-        self.said().unwrap_or_else(|| match code {
+    /// The error for a shell that has ended. One that never answered has run nothing of the
+    /// caller's.
+    pub fn lost(&mut self, limits: &Limits) -> Error {
+        let code = self.exit_code(limits);
+        let words = self.said().unwrap_or_else(|| match code {
             Some(code) => format!("it exited with status {code}"),
             None => "it hung up".into(),
-        })
+        });
+        let cut = self
+            .has_answered
+            .then(|| format!("the connection was cut: {words}"));
+        Error::unreachable(&self.name, cut.unwrap_or(words), !self.has_answered)
+    }
+
+    /// How its launcher exits, now that it has hung up.
+    pub fn exit_code(&mut self, limits: &Limits) -> Option<i32> {
+        let deadline = limits.aftermath().at_most(EXITING);
+        self.process.exit_status(deadline).ok()??.code()
     }
 
     /// The end of what the launcher has written to its stderr.
@@ -306,11 +267,5 @@ impl Shell {
         self.complaints.read_exact_at(&mut words, start).ok()?;
         let words = words.trim_ascii().replace("\r", "");
         (!words.is_empty()).then(|| words.to_str_lossy().into())
-    }
-}
-
-impl AsFd for Shell {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.stdout.as_fd()
     }
 }

@@ -26,7 +26,7 @@ const SSH_DEFAULTS: [&str; 2] = ["ServerAliveInterval=5", "StreamLocalBindMask=0
 /// The way to tmux on another machine, in a container, or under another user.
 ///
 /// Give it to [`ServerBuilder::launcher`](crate::ServerBuilder::launcher). Nothing is installed on
-/// the far side, which needs only tmux, `/bin/sh` and the standard programs that the manual's
+/// that machine, which needs only tmux, `/bin/sh` and the standard programs that the manual's
 /// page on systems lists.
 ///
 /// ```
@@ -46,7 +46,7 @@ pub struct Launcher {
 }
 
 /// What one process of a launcher is for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) enum Purpose {
     /// It makes the connection that the others share.
     First,
@@ -149,9 +149,10 @@ impl Launcher {
             return command;
         };
         let as_option = |option| ["-o", option];
-        let master = match purpose {
-            Purpose::First => "ControlMaster=yes",
-            Purpose::Further | Purpose::Terminal => "ControlMaster=no",
+        let (master, terminal) = match purpose {
+            Purpose::First => ("ControlMaster=yes", "-T"),
+            Purpose::Further => ("ControlMaster=no", "-T"),
+            Purpose::Terminal => ("ControlMaster=no", "-t"),
         };
         let mut ssh = Command::new("ssh");
         ssh.args(as_option(master))
@@ -159,12 +160,7 @@ impl Launcher {
             .args(&self.words)
             .args(SSH_DEFAULTS.into_iter().flat_map(as_option))
             // Of these flags, the last counts.
-            .arg(if purpose == Purpose::Terminal {
-                "-t"
-            } else {
-                "-T"
-            })
-            .arg("-S")
+            .args([terminal, "-S"])
             .arg(control)
             .arg("--")
             .arg(destination)

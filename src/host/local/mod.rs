@@ -1,0 +1,65 @@
+//! The machine that this process runs on. It is examined and changed by system calls.
+
+pub(super) mod files;
+mod pipe;
+mod process;
+mod programs;
+mod socket;
+mod stage;
+
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Host, HostId, Machine, OutputPipe, procfs};
+use crate::base::error::Result;
+use crate::base::operation::Limits;
+
+#[derive(Debug, Clone)]
+pub(super) struct Local {
+    pub has_procfs: bool,
+    limits: Limits,
+}
+
+impl Local {
+    pub fn new(limits: Limits) -> Self {
+        let is_mounted = cfg!(target_os = "linux") && Path::new("/proc/self/stat").exists();
+        let has_procfs = is_mounted && procfs::may_be_used();
+        Self { has_procfs, limits }
+    }
+}
+
+impl Machine for Local {
+    fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    fn under(&self, limits: Limits) -> Host {
+        Host(Arc::new(Self { limits, ..*self }))
+    }
+
+    fn id(&self) -> HostId {
+        HostId::default()
+    }
+
+    fn is_linux(&self) -> bool {
+        cfg!(target_os = "linux")
+    }
+
+    fn is_cheap_to_ask(&self) -> bool {
+        true
+    }
+
+    fn user(&self) -> u32 {
+        rustix::process::geteuid().as_raw()
+    }
+
+    fn environment(&self) -> std::vec::IntoIter<(OsString, OsString)> {
+        Vec::from_iter(env::vars_os()).into_iter()
+    }
+
+    fn output_pipe(&self) -> Result<OutputPipe> {
+        pipe::open(self)
+    }
+}

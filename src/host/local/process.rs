@@ -1,0 +1,159 @@
+//! This machine's processes and terminals.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use bstr::ByteSlice;
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::fs::OFlags;
+use rustix::io::Errno;
+use rustix::termios::{InputModes, LocalModes};
+
+use super::Local;
+use super::files::open_at_once;
+use super::programs::on_path;
+use crate::base::error::Result;
+use crate::host::front::{LARGEST_SEARCHED, unless_too_slow};
+use crate::host::process::{PROBE_TIME, Processes, to_pid};
+use crate::host::procfs::{self, Procfs};
+use crate::host::{
+    CallerIdentity, Delivery, Identity, Output, Programs, Recipient, Signal, Terminal, portable,
+};
+
+impl Processes for Local {
+    fn procfs(&self) -> Option<&dyn Procfs> {
+        self.has_procfs.then_some(self)
+    }
+
+    fn caller_pid(&self) -> Option<u32> {
+        Some(std::process::id())
+    }
+
+    fn caller_variable(&self, name: &str) -> Option<OsString> {
+        std::env::var_os(name)
+    }
+
+    fn may_hold(&self, caller: &CallerIdentity, socket: &Path, _pid: u32) -> bool {
+        caller.may_be_on(Some(socket))
+    }
+
+    fn process_exists(&self, process: u32) -> bool {
+        to_pid(process)
+            .is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(Errno::SRCH))
+    }
+
+    fn working_dir_of(&self, process: u32) -> Option<PathBuf> {
+        std::fs::read_link(format!("/proc/{process}/cwd")).ok()
+    }
+
+    /// On Linux any process may be in the session 0, which rustix cannot return.
+    #[cfg(target_os = "linux")]
+    fn session_of(&self, process: u32) -> Option<u32> {
+        procfs::Proc::stat(&procfs::local::Mounted, process)?.session
+    }
+
+    /// OpenBSD refuses to tell. rustix cannot return the session 0, so never ask of the kernel's.
+    #[cfg(not(target_os = "linux"))]
+    fn session_of(&self, process: u32) -> Option<u32> {
+        let session = rustix::process::getsid(Some(to_pid(process)?)).ok()?;
+        session.as_raw_pid().try_into().ok()
+    }
+
+    fn signal_all(&self, batch: &[(Recipient, Signal)]) -> Vec<Delivery> {
+        let send = |&(recipient, signal): &(Recipient, Signal)| match self.send(recipient, signal) {
+            Ok(()) => Delivery::Delivered,
+            Err(Errno::SRCH) => Delivery::Gone,
+            Err(error) => Delivery::Refused(error.into()),
+        };
+        batch.iter().map(send).collect()
+    }
+
+    fn kill_parent(&self, parent: Identity) -> Vec<Identity> {
+        let recipient = Recipient::Process(parent);
+        let is_held = self.has_procfs && self.send(recipient, Signal::Stop).is_ok();
+        let children = is_held.then(|| procfs::local::children(parent.pid));
+        let _ = self.send(recipient, Signal::Kill);
+        let children = children.into_iter().flatten();
+        children.filter_map(procfs::local::identity).collect()
+    }
+
+    fn mark_in_program(&self, file: &Path, marks: &[&str]) -> Result<Option<usize>> {
+        let find = |contents: Vec<u8>| marks.iter().position(|mark| contents.contains_str(mark));
+        Ok(read_program(file).and_then(find))
+    }
+
+    fn terminal(&self, tty: &Path) -> Result<Option<Terminal>> {
+        match open_at_once(tty, OFlags::RDONLY) {
+            Ok(tty) if self.has_procfs => Ok(ask_linux(&tty)),
+            Ok(tty) => unless_too_slow(self.ask_stty(tty)),
+            Err(_) => Ok(None),
+        }
+    }
+
+    fn terminal_size(&self, tty: &Path) -> Option<(u32, u32)> {
+        let size = rustix::termios::tcgetwinsize(open_at_once(tty, OFlags::RDONLY).ok()?).ok()?;
+        Some((size.ws_col.into(), size.ws_row.into()))
+    }
+
+    fn terminal_and_ps(&self, tty: &Path, args: &[&OsStr]) -> Result<(Option<Terminal>, Output)> {
+        let terminal = self.terminal(tty)?;
+        let deadline = self.limits.step_of(PROBE_TIME);
+        Ok((terminal, self.run_tool(portable::ps(args), deadline)?))
+    }
+}
+
+impl Local {
+    fn send(&self, recipient: Recipient, signal: Signal) -> Result<(), Errno> {
+        let id = recipient.id().ok_or(Errno::PERM)?;
+        let (_, number) = signal.spellings();
+        let is_replaced = |process| self.has_procfs && procfs::local::is_replaced(process);
+        let sent = match recipient {
+            Recipient::Group(_) => rustix::process::kill_process_group(id, number),
+            Recipient::Process(process) if is_replaced(process) => Err(Errno::SRCH),
+            Recipient::Process(_) => rustix::process::kill_process(id, number),
+        };
+        sent.inspect(|()| self.limits.note_change())
+    }
+
+    fn ask_stty(&self, tty: File) -> Result<Option<Terminal>> {
+        // No standard program tells this, and `poll` does not work on a terminal on macOS.
+        let Ok(unread) = rustix::io::ioctl_fionread(&tty).map(|waiting| waiting > 0) else {
+            return Ok(None);
+        };
+        // The terminal goes on stdin, because the flag that names one differs between systems.
+        let mut stty = Command::new("stty");
+        stty.arg("-a").stdin(tty);
+        let output = self.run_tool(stty, self.limits.step_of(PROBE_TIME))?;
+        Ok(Terminal::from_stty(&output.stdout).map(|terminal| Terminal { unread, ..terminal }))
+    }
+}
+
+fn read_program(file: &Path) -> Option<Vec<u8>> {
+    let mut file = open_at_once(&on_path(file)?, OFlags::RDONLY).ok()?;
+    let about = file.metadata().ok()?;
+    if !about.is_file() || about.len() > LARGEST_SEARCHED {
+        return None;
+    }
+    let mut contents = Vec::new();
+    file.read_to_end(&mut contents).ok()?;
+    Some(contents)
+}
+
+/// On Linux, `poll` also counts input that the kernel has taken and not yet passed on.
+fn ask_linux(tty: &File) -> Option<Terminal> {
+    let mut input = [PollFd::new(tty, PollFlags::IN)];
+    rustix::event::poll(&mut input, Some(&Timespec::default())).ok()?;
+    let modes = rustix::termios::tcgetattr(tty).ok()?;
+    Some(Terminal {
+        canonical: modes.local_modes.contains(LocalModes::ICANON),
+        echoes: modes.local_modes.contains(LocalModes::ECHO),
+        signals: modes.local_modes.contains(LocalModes::ISIG),
+        maps_return: modes.input_modes.contains(InputModes::ICRNL),
+        maps_line_feed: modes.input_modes.contains(InputModes::INLCR),
+        extended: modes.local_modes.contains(LocalModes::IEXTEN),
+        unread: input[0].revents().contains(PollFlags::IN),
+    })
+}

@@ -1,0 +1,224 @@
+//! One connection to a remote machine, and the processes on this side that make it up.
+
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
+use std::time::Duration;
+
+use super::launcher::{Launcher, Purpose};
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::base::operation::Limits;
+use crate::base::pace::Pace;
+use crate::host::script::Script;
+use crate::host::shell::Shell;
+use crate::host::{Fault, Host, Scratch, Watchdog, child, watchdog};
+
+/// Ends the watchdog's process group, which every process of the launcher is in, and removes the
+/// link's folder.
+const END_LINK: &str = r#"kill -s TERM 0; kill -s CONT 0; rm -rf "$tk_1""#;
+
+/// sshd allows ten sessions on a connection, unless it is told otherwise.
+const MOST_IDLE: usize = 4;
+/// How long the machine has to show that it is there, once a step has run out of time.
+const LAST_CALL: Duration = Duration::from_secs(1);
+
+#[derive(Debug)]
+pub(super) struct Link {
+    launcher: Launcher,
+    idle: Mutex<Vec<Shell>>,
+    /// The shell of the process that holds the connection. It only shows that this is alive, and is
+    /// `None` once the link has been given up.
+    first: Mutex<Option<Shell>>,
+    /// The socket here that leads to the daemon's, or `None` if none does.
+    pub forward: OnceLock<Option<PathBuf>>,
+    watchdog: Watchdog,
+    /// It holds ssh's sockets.
+    dir: Scratch,
+}
+
+/// A shell that nobody else uses. It goes back to its link on drop, unless it has failed.
+#[derive(Debug)]
+pub(super) struct Loan {
+    link: Arc<Link>,
+    shell: Option<Shell>,
+    limits: Limits,
+}
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Locks a mutex that another thread may hold for a whole step, or gives up at the deadline.
+pub(super) fn lock_by<'m, T>(mutex: &'m Mutex<T>, deadline: Deadline) -> Option<MutexGuard<'m, T>> {
+    let mut pace = Pace::new(deadline);
+    loop {
+        match mutex.try_lock() {
+            Ok(guard) => return Some(guard),
+            Err(TryLockError::Poisoned(poisoned)) => return Some(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) if pace.pause() => {}
+            Err(TryLockError::WouldBlock) => return None,
+        }
+    }
+}
+
+impl Link {
+    pub fn connect(launcher: &Launcher, deadline: Deadline) -> Result<Self> {
+        let dir = Host::local(deadline.limits().detached()).scratch_for_socket()?;
+        let link = Self {
+            launcher: launcher.clone(),
+            idle: Mutex::default(),
+            first: Mutex::default(),
+            forward: OnceLock::new(),
+            watchdog: Watchdog::arm(watchdog::local_shell()?, END_LINK, &[dir.path()], deadline)?,
+            dir,
+        };
+        *lock(&link.first) = Some(link.open(Purpose::First, deadline)?);
+        Ok(link)
+    }
+
+    fn control(&self) -> PathBuf {
+        self.dir.path().join("control")
+    }
+
+    fn group(&self) -> i32 {
+        self.watchdog.pid().cast_signed()
+    }
+
+    fn open(&self, purpose: Purpose, deadline: Deadline) -> Result<Shell> {
+        let mut command = self.launcher.shell(purpose, &self.control());
+        command.process_group(self.group());
+        Shell::open(command, self.launcher.name(), deadline)
+    }
+
+    pub fn is_up(&self) -> bool {
+        match self.first.try_lock() {
+            Ok(first) => first.as_ref().is_some_and(Shell::is_quiet),
+            // Whoever is using it will find out.
+            Err(TryLockError::WouldBlock) => true,
+            Err(TryLockError::Poisoned(_)) => false,
+        }
+    }
+
+    /// Refuses a connection that has been cut or has gone silent, and gives it up.
+    ///
+    /// Others share the connection, and silence counts against it only after a fair time. So a call
+    /// that is cancelled or has little time left does not ask, and a later cancel is not heeded.
+    pub fn confirm(&self, limits: &Limits) -> Result<()> {
+        let tidying = limits.tidying();
+        let deadline = tidying.aftermath().at_most(LAST_CALL);
+        let first = (!limits.is_cancelled()).then(|| lock_by(&self.first, deadline));
+        let Some(mut first) = first.flatten() else {
+            return Ok(());
+        };
+        let failed = |reason| Error::unreachable(self.launcher.name(), reason, false);
+        let error = match first.as_mut() {
+            None => failed("the connection was lost"),
+            Some(_) if deadline.remaining() < LAST_CALL / 2 => return Ok(()),
+            Some(shell) => match shell.change(&Script::new(":"), deadline) {
+                Ok(_) => return Ok(()),
+                Err(Fault::Other(error)) => error,
+                Err(_) => failed("the connection has gone silent"),
+            },
+        };
+        *first = None;
+        self.watchdog.fire();
+        Err(error)
+    }
+
+    /// The `fault` of a step, unless the connection turns out to be its cause.
+    fn blame(&self, fault: Fault, deadline: Deadline) -> Fault {
+        let confirmed = self.confirm(deadline.limits());
+        confirmed.map_or_else(Fault::Other, |()| fault)
+    }
+
+    /// Takes a shell that is idle, or else opens another.
+    pub fn take(&self, deadline: Deadline) -> Result<Shell, Fault> {
+        let idle = lock(&self.idle).pop().filter(Shell::is_quiet);
+        match idle.map_or_else(|| self.open(Purpose::Further, deadline), Ok) {
+            Err(_) if deadline.passed() => Err(self.blame(Fault::Timeout, deadline)),
+            shell => shell.map_err(|error| self.blame(error.into(), deadline)),
+        }
+    }
+
+    pub fn lend(self: Arc<Self>, deadline: Deadline) -> Result<Loan, Fault> {
+        Ok(Loan {
+            shell: Some(self.take(deadline)?),
+            link: self,
+            limits: deadline.limits().clone(),
+        })
+    }
+
+    /// Has ssh listen here for the remote `socket`. It finds out only on use whether sshd allows
+    /// that.
+    pub fn listen_for(&self, socket: &Path, deadline: Deadline) -> Result<Option<PathBuf>, Fault> {
+        // ssh reads `:`, `%`, `$` and more in the path.
+        let is_plain = |letter: char| letter.is_alphanumeric() || "/._-+, @=".contains(letter);
+        let plain = socket.to_str().filter(|path| path.chars().all(is_plain));
+        let Some(socket) = plain.filter(|_| self.launcher.is_ssh()) else {
+            return Ok(None);
+        };
+        let here = self.dir.path().join("socket");
+        let ends = format!("{}:{socket}", here.display());
+        let mut ssh = Command::new("ssh");
+        // This only talks to the first `ssh`, so it needs no config and no real destination.
+        ssh.args(["-F", "/dev/null", "-O", "forward", "-S"])
+            .arg(self.control())
+            .args(["-L", &ends, "-N", "unused"])
+            .process_group(self.group())
+            .stdin(Stdio::null());
+        let output = child::run(ssh, &[], usize::MAX, deadline)?;
+        Ok((output.status == 0).then_some(here))
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        let limits = self.dir.host.limits();
+        if self.is_up() {
+            let deadline = limits.step_of(LAST_CALL);
+            for shell in &mut *lock(&self.idle) {
+                shell.flush(deadline);
+            }
+        }
+        self.watchdog.fire();
+        self.watchdog.wait(limits.step_of(LAST_CALL));
+    }
+}
+
+impl Loan {
+    /// Does `work` with the shell, which is given up if that fails.
+    pub fn with<T>(
+        &mut self,
+        deadline: Deadline,
+        work: impl FnOnce(&mut Shell) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        // A shell that has been asked nothing is still of use.
+        if deadline.passed() {
+            return Err(Fault::Timeout);
+        }
+        let done = self.shell.as_mut().ok_or(Fault::Lost).and_then(work);
+        self.shell.take_if(|_| done.is_err());
+        done.map_err(|fault| self.link.blame(fault, deadline))
+    }
+
+    /// Starts a script whose answer nobody needs. That takes no time, so none need be left.
+    pub fn post(&mut self, script: &Script) {
+        let deadline = self.limits.aftermath();
+        (self.shell).take_if(|shell| shell.post(script, deadline).is_err());
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        let mut idle = lock(&self.link.idle);
+        if idle.len() < MOST_IDLE {
+            return idle.extend(self.shell.take());
+        }
+        drop(idle);
+        if let Some(shell) = &mut self.shell {
+            shell.flush(self.limits.tidying().step_of(LAST_CALL));
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Finding and running a remote machine's programs.
+
+use std::ffi::OsStr;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use bstr::ByteSlice;
+
+use super::Remote;
+use super::launcher::Purpose;
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::host::child::{self, Ran, cannot_run};
+use crate::host::script::Script;
+use crate::host::shell::Shell;
+use crate::host::{Fault, Machine, Output, Programs, Watchdog, watchdog};
+
+impl Programs for Remote {
+    fn find_program(&self, binary: &Path, deadline: Deadline) -> Result<PathBuf> {
+        if let Some(program) = self.shared.program.get() {
+            return Ok(program.clone());
+        }
+        let script = Script::new(r#"p=$(command -v -- "$1") && [ -x "$p" ] && printf %s "$p""#);
+        let found = self.attempt("look for tmux", &script.arg(binary), deadline)?;
+        if found.stdout.is_empty() {
+            let place = format!("not found through {}", self.shared.launcher.name());
+            let missing = io::Error::new(io::ErrorKind::NotFound, place);
+            return Err(cannot_run(binary.as_os_str(), missing));
+        }
+        let program = self.facts().dir.join(OsStr::from_bytes(&found.stdout));
+        Ok(self.shared.program.get_or_init(|| program).clone())
+    }
+
+    fn require_tool(&self, tool: &str) -> Result<()> {
+        let deadline = self.limits.step();
+        let found = self.with_shell(deadline, |shell| shell.require_tools(&[tool], deadline));
+        found.map_err(|fault| fault.into_error("look for a tool", deadline))
+    }
+
+    fn run(&self, command: Command, input: &[u8], limit: usize, deadline: Deadline) -> Ran {
+        /// From here a shell's status means that the program was killed.
+        const SIGNALLED: i32 = 129;
+        let script = match input {
+            [] => Script::running(&command),
+            input => Script::running(&command).input(input),
+        };
+        let output = self.run_script(&script, limit, deadline)?;
+        if output.status >= SIGNALLED && output.stdout.is_empty() {
+            return Err(Fault::Lost);
+        }
+        Ok(output)
+    }
+
+    fn run_on_terminal(&self, command: Command) -> Ran {
+        /// The status with which `ssh` reports a failure of its own.
+        const SSH_FAILED: i32 = 255;
+        // The program takes as long as it likes, and its complaints must still be read after that.
+        let folder = self.under(self.limits.detached()).scratch_for_socket()?;
+        let at = folder.path().display();
+        let redirect = format!("exec 2>{at}/said; unset TMUX TMUX_PANE");
+        folder.write("run", Script::running(&command).within(&redirect, ""))?;
+
+        // A shared connection's first `ssh` would have to read the terminal, and is not in front on
+        // it.
+        let launcher = &self.shared.launcher;
+        let mut command = launcher.shell(Purpose::Terminal, Path::new("none"));
+        command.arg(folder.path().join("run"));
+        let output = child::run_on_terminal(command, &self.limits, |pid| {
+            let end_it = format!("kill {pid}");
+            Watchdog::arm(watchdog::local_shell()?, &end_it, &[], self.limits.step())
+        })?;
+        match folder.read("said") {
+            Ok(stderr) if output.status != SSH_FAILED => Ok(Output { stderr, ..output }),
+            _ => {
+                let reason = output.stderr.trim_ascii().to_str_lossy();
+                Err(Error::unreachable(launcher.name(), reason, false).into())
+            }
+        }
+    }
+
+    fn own_shell(&self, deadline: Deadline) -> Result<Shell, Fault> {
+        self.link(deadline)?.take(deadline)
+    }
+}

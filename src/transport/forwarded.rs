@@ -1,0 +1,66 @@
+//! Finding out about a daemon that no connection reaches directly.
+//!
+//! ssh accepts any connection to a forwarded socket, and simply closes it if nobody listens at the
+//! other end, if forwarding is forbidden, or if the network has failed. So only a client that runs
+//! beside the daemon can tell what became of it.
+
+use std::path::Path;
+use std::sync::atomic::Ordering;
+
+use super::inbox::Inbox;
+use super::wire::{Incoming, Outbox};
+use super::{Endpoint, Request, process};
+use crate::base::deadline::Deadline;
+use crate::host::{Fault, Overtime, dial, step, stream};
+
+/// A command that does nothing, and that any user may run.
+const NOTHING: &[u8] = b"list-clients";
+
+impl Endpoint {
+    /// Has a client call on the daemon. `Lost` means that the daemon is leaving.
+    pub(super) fn knock_by_client(&self, deadline: Deadline) -> Result<(), Fault> {
+        let request = Request {
+            args: vec![NOTHING.into(), b"-F".into(), Vec::new()],
+            stdin: &[],
+            deadline,
+            start_in: None,
+            path: None,
+            passive: true,
+            needs_status: false,
+            framing: usize::MAX,
+        };
+        let answer = process::send(self, &request, None).map(drop);
+        self.speaks.store(answer.is_ok(), Ordering::Relaxed);
+        answer
+    }
+
+    pub(super) fn require_daemon(&self, deadline: Deadline) -> Result<(), Fault> {
+        let answer = self.knock_by_client(deadline);
+        answer.map_err(|fault| self.explain(fault, deadline))
+    }
+
+    /// Whether the socket `here` leads to the daemon, and that speaks our version of the protocol.
+    pub(super) fn is_forwarded_by(&self, here: &Path, deadline: Deadline) -> Result<bool, Fault> {
+        let answers = || step(deadline, || self.answers_through(here, deadline));
+        if answers()? {
+            self.speaks.store(true, Ordering::Relaxed);
+            return Ok(true);
+        }
+        // The silence counts only if a daemon was there both before and after it.
+        self.require_daemon(deadline)?;
+        Ok(answers()? || self.require_daemon(deadline).map(|()| false)?)
+    }
+
+    fn answers_through(&self, here: &Path, deadline: Deadline) -> Result<bool, Fault> {
+        let connection = match dial(here, deadline) {
+            Err(Fault::Absent) => return Ok(false),
+            connection => connection?,
+        };
+        let opening = Outbox::plain_opening(0, "", &[NOTHING.into()]);
+        stream::write_all(&connection, &opening.0, deadline)?;
+        match Inbox::new().next(self, &connection, &mut Overtime::after(deadline)) {
+            Err(Fault::Lost) => Ok(false),
+            message => Ok(message? != Incoming::OtherVersion),
+        }
+    }
+}
