@@ -2,13 +2,17 @@
 //!
 //! A daemon does not exit while any connection is open. So none is kept for long, and a thread
 //! closes those that nobody comes back for. That thread lives only while calls keep coming.
+//!
+//! A [`Stock`] makes every decision, from the time that it is told. A [`Pool`] adds the clock, the
+//! lock and the thread.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{fmt, mem};
 
 use super::answer::Signature;
+use crate::base::clock::Clock;
 use crate::base::release::Since;
 use crate::host::Host;
 use crate::transport::Standing;
@@ -22,12 +26,12 @@ struct Terms {
     lifetime: Duration,
 }
 
-const NEAR: Terms = Terms {
+const SHORT: Terms = Terms {
     idle: Duration::from_millis(100),
     lifetime: Duration::from_millis(250),
 };
-/// Over a network a new connection costs a round trip.
-const FAR: Terms = Terms {
+/// For a host where a new connection costs a round trip.
+const LONG: Terms = Terms {
     idle: Duration::from_millis(750),
     lifetime: Duration::from_millis(750),
 };
@@ -35,7 +39,7 @@ const FAR: Terms = Terms {
 /// How often idle connections are examined.
 const TICK: Duration = Duration::from_millis(10);
 /// How long calls hold back, so that a daemon which wants to exit is left with no connection.
-const LULL: Duration = Duration::from_millis(50);
+const HOLDING_BACK: Duration = Duration::from_millis(50);
 
 /// Each call on a connection is sourced from the one before it. Where tmux limits that to 50, the
 /// rest is left for the user's hooks.
@@ -43,184 +47,199 @@ const CALLS_WHERE_LIMITED: usize = 40;
 const CALLS: usize = 200;
 
 /// Whether a daemon has a reason to stay.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Outlook {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Workload {
     /// It has a session that it stays up for.
     Working,
     /// It has none and stays all the same, or has not said.
-    #[default]
     Idle,
     /// Only its connections keep it from exiting.
     Leaving,
 }
 
-/// A standing connection, and the daemon that it is known to reach.
-pub(super) struct Line {
-    pub standing: Standing,
-    pub lease: Lease,
-}
-
-/// What lasts from one call on a [`Line`] to the next.
+/// What lasts from one call on a connection to the next.
 pub(super) struct Lease {
+    /// The daemon that the connection is known to reach.
     pub signature: Signature,
     opened: Instant,
-    calls: usize,
+    calls_left: usize,
 }
 
 impl Lease {
-    pub fn new(signature: Signature) -> Self {
-        Self {
-            signature,
-            opened: Instant::now(),
-            calls: 0,
-        }
-    }
-
-    fn has_run_out(&self, terms: Terms) -> bool {
-        let is_limited = self.signature.details.version.has(Since::SOURCE_DEPTH);
-        let most = if is_limited {
+    pub fn new(signature: Signature, opened: Instant) -> Self {
+        let is_limited = signature.details.version.has(Since::SOURCE_DEPTH);
+        let calls_left = if is_limited {
             CALLS_WHERE_LIMITED
         } else {
             CALLS
         };
-        self.calls >= most || self.opened.elapsed() > terms.lifetime
+        Self {
+            signature,
+            opened,
+            calls_left,
+        }
+    }
+
+    fn holds(&self, terms: Terms, now: Instant) -> bool {
+        self.calls_left > 0 && now - self.opened <= terms.lifetime
+    }
+}
+
+/// The idle connections, each of which is a `C`, and what decides whether they are kept.
+struct Stock<C> {
+    terms: Terms,
+    /// Each with the time at which it was put back. The newest is the last.
+    idle: Vec<(C, Lease, Instant)>,
+    /// When the latest call ended that could have used one.
+    last_call: Option<Instant>,
+    workload: Workload,
+    /// When the daemon last said that it was leaving.
+    left_at: Option<Instant>,
+    /// Whether a thread is looking after the connections.
+    is_tended: bool,
+}
+
+impl<C> Stock<C> {
+    fn new(terms: Terms) -> Self {
+        Self {
+            terms,
+            idle: Vec::new(),
+            last_call: None,
+            workload: Workload::Idle,
+            left_at: None,
+            is_tended: false,
+        }
+    }
+
+    fn is_busy(&self, now: Instant) -> bool {
+        (self.last_call).is_some_and(|ended| now - ended < self.terms.idle)
+    }
+
+    fn take(&mut self) -> Option<(C, Lease)> {
+        let (connection, lease, _) = self.idle.pop()?;
+        Some((connection, lease))
+    }
+
+    /// Keeps a connection that has served a call, or closes it. True if a thread must be started.
+    fn put(&mut self, connection: C, mut lease: Lease, now: Instant) -> bool {
+        lease.calls_left = lease.calls_left.saturating_sub(1);
+        if !lease.holds(self.terms, now) || self.workload != Workload::Working {
+            return false;
+        }
+        self.idle.push((connection, lease, now));
+        !mem::replace(&mut self.is_tended, true)
+    }
+
+    /// Closes the connections that have gone out of use. False once the thread is to end.
+    fn tend(&mut self, now: Instant, is_quiet: impl Fn(&C) -> bool) -> bool {
+        self.idle.retain(|(connection, lease, since)| {
+            now - *since < self.terms.idle && lease.holds(self.terms, now) && is_quiet(connection)
+        });
+        self.is_tended &= self.is_busy(now) || !self.idle.is_empty();
+        self.is_tended
+    }
+
+    /// Closes every connection, and has the thread end.
+    fn abandon(&mut self) {
+        self.idle.clear();
+        self.is_tended = false;
+    }
+
+    fn note_workload(&mut self, workload: Workload, now: Instant) {
+        self.workload = workload;
+        // Calls from several threads can overlap for ever, and so keep a daemon from exiting.
+        if workload == Workload::Leaving {
+            self.left_at = Some(now);
+            self.idle.clear();
+        }
+    }
+
+    fn holding_back(&self, now: Instant) -> Option<Duration> {
+        HOLDING_BACK.checked_sub(now - self.left_at?)
     }
 }
 
 /// Dropping it closes its connections and ends its thread.
-pub(super) struct Pool(Arc<Shared>);
-
-struct Shared {
-    terms: Terms,
-    state: Mutex<State>,
-    dropped: Condvar,
+pub(super) struct Pool {
+    clock: Clock,
+    stock: Arc<Mutex<Stock<Standing>>>,
+    thread: Mutex<Option<JoinHandle<()>>>,
 }
 
-#[derive(Default)]
-struct State {
-    /// Each with the time at which it was put back. The newest is the last.
-    idle: Vec<(Line, Instant)>,
-    /// When the latest call ended that could have used one.
-    last_call: Option<Instant>,
-    outlook: Outlook,
-    lull_ends: Option<Instant>,
-    keeper: Option<JoinHandle<()>>,
-    /// Whether that thread is to go on.
-    is_kept: bool,
-}
-
-impl State {
-    fn is_busy(&self, terms: Terms) -> bool {
-        self.last_call
-            .is_some_and(|ended| ended.elapsed() < terms.idle)
-    }
-}
-
-impl Shared {
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Closes connections as they go out of use, until none is left.
-    fn keep(&self) {
-        let is_wanted = |(line, since): &(Line, Instant)| {
-            since.elapsed() < self.terms.idle
-                && !line.lease.has_run_out(self.terms)
-                && line.standing.is_quiet()
-        };
-        let mut state = self.lock();
-        while state.is_kept {
-            let woken = self.dropped.wait_timeout(state, TICK);
-            state = woken.unwrap_or_else(PoisonError::into_inner).0;
-            state.idle.retain(is_wanted);
-            state.is_kept &= state.is_busy(self.terms) || !state.idle.is_empty();
-        }
-    }
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Pool {
     pub fn on(host: &Host) -> Self {
-        Self(Arc::new(Shared {
-            terms: if host.is_cheap_to_ask() { NEAR } else { FAR },
-            state: Mutex::default(),
-            dropped: Condvar::new(),
-        }))
+        let terms = if host.is_cheap_to_ask() { SHORT } else { LONG };
+        Self {
+            clock: host.limits().clock.clone(),
+            stock: Arc::new(Stock::new(terms).into()),
+            thread: Mutex::default(),
+        }
     }
 
     /// Whether calls are coming so closely that a connection is worth keeping.
     pub fn is_busy(&self) -> bool {
-        self.0.lock().is_busy(self.0.terms)
+        lock(&self.stock).is_busy(self.clock.now())
     }
 
-    pub fn has_line(&self) -> bool {
-        !self.0.lock().idle.is_empty()
+    pub fn has_connection(&self) -> bool {
+        !lock(&self.stock).idle.is_empty()
     }
 
     pub fn note_call(&self) {
-        self.0.lock().last_call = Some(Instant::now());
+        lock(&self.stock).last_call = Some(self.clock.now());
     }
 
     /// A connection that no other call can get until it is [`put`](Self::put) back.
-    pub fn take(&self) -> Option<Line> {
-        self.0.lock().idle.pop().map(|(line, _)| line)
+    pub fn take(&self) -> Option<(Standing, Lease)> {
+        lock(&self.stock).take()
     }
 
-    /// Keeps `line` for a later call, or closes it.
-    pub fn put(&self, mut line: Line) {
-        line.lease.calls += 1;
-        let mut state = self.0.lock();
-        if line.lease.has_run_out(self.0.terms) || state.outlook != Outlook::Working {
-            return;
-        }
-        if !state.is_kept {
+    /// Keeps `standing` for a later call, or closes it.
+    pub fn put(&self, standing: Standing, lease: Lease) {
+        let mut stock = lock(&self.stock);
+        if stock.put(standing, lease, self.clock.now()) {
+            let (shared, clock) = (self.stock.clone(), self.clock.clone());
+            let tend = move || {
+                while lock(&shared).tend(clock.now(), Standing::is_quiet) {
+                    thread::park_timeout(TICK);
+                }
+            };
+            let builder = thread::Builder::new().name("tmuxkit-pool".into());
+            let started = builder.spawn(tend).inspect_err(|_| stock.abandon());
             // An earlier thread has let go of the lock for good, so this takes no time.
-            state.keeper.take().map(JoinHandle::join);
-            let shared = self.0.clone();
-            let keeper = thread::Builder::new().name("tmuxkit-pool".into());
-            state.keeper = keeper.spawn(move || shared.keep()).ok();
-            state.is_kept = state.keeper.is_some();
-        }
-        if state.is_kept {
-            state.idle.push((line, Instant::now()));
+            mem::replace(&mut *lock(&self.thread), started.ok()).map(JoinHandle::join);
         }
     }
 
     pub fn close_idle(&self) {
-        let idle = mem::take(&mut self.0.lock().idle);
-        drop(idle);
+        lock(&self.stock).idle.clear();
     }
 
     pub fn has_seen_work(&self) -> bool {
-        self.0.lock().outlook == Outlook::Working
+        lock(&self.stock).workload == Workload::Working
     }
 
-    pub fn note_outlook(&self, outlook: Outlook) {
-        let mut state = self.0.lock();
-        state.outlook = outlook;
-        // Calls from several threads can overlap for ever, and so keep a daemon from exiting.
-        if outlook == Outlook::Leaving {
-            state.lull_ends = Some(Instant::now() + LULL);
-            state.idle.clear();
-        }
+    pub fn note_workload(&self, workload: Workload) {
+        lock(&self.stock).note_workload(workload, self.clock.now());
     }
 
     /// How long a call should still hold back.
     pub fn lull(&self) -> Option<Duration> {
-        let ends = self.0.lock().lull_ends?;
-        ends.checked_duration_since(Instant::now())
+        lock(&self.stock).holding_back(self.clock.now())
     }
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        let keeper = {
-            let mut state = self.0.lock();
-            state.idle.clear();
-            state.is_kept = false;
-            state.keeper.take()
-        };
-        self.0.dropped.notify_all();
-        keeper.map(JoinHandle::join);
+        lock(&self.stock).abandon();
+        if let Some(thread) = lock(&self.thread).take() {
+            thread.thread().unpark();
+            let _ = thread.join();
+        }
     }
 }
 
@@ -229,3 +248,7 @@ impl fmt::Debug for Pool {
         f.debug_struct("Pool").finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+#[path = "../../tests/inside/pool.rs"]
+mod tests;

@@ -9,48 +9,48 @@ use bstr::ByteSlice;
 use super::answer::{Answer, Ending};
 use super::call::{Role, Step};
 use super::format::{any_session, each_session, plain, variable};
-use super::pool::{Lease, Line, Outlook};
+use super::pool::{Lease, Workload};
 use super::{Call, Command, Tmux, escape, payload};
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
 use crate::host::{SocketFile, step};
-use crate::transport::{INPUT_LIMIT, NEXT, Request, Round};
+use crate::transport::{INPUT_LIMIT, NEXT, Request, Standing};
 
-/// How the line starts in which a daemon tells its [`Outlook`].
-const OUTLOOK: &str = "<tmuxkit-outlook>";
+/// How the line starts in which a daemon tells its [`Workload`].
+const WORKLOAD: &str = "<tmuxkit-workload>";
 
 fn source_next() -> Command {
     Command::new("source-file").arg(NEXT).unaliased()
 }
 
-/// The command that has the daemon tell its [`Outlook`].
-fn ask_outlook() -> Command {
+/// The command that has the daemon tell its [`Workload`].
+fn ask_workload() -> Command {
     // Older releases do not count their sessions.
     let has_session = variable("server_sessions").choose(1, each_session(1));
     let is_attached = any_session(variable("session_attached"));
     let has_work = variable("exit-unattached").choose(is_attached, has_session);
     let without_work = variable("exit-empty").choose("leaving", "idle");
-    Command::print(plain(OUTLOOK).followed_by(has_work.choose("working", without_work)))
+    Command::print(plain(WORKLOAD).followed_by(has_work.choose("working", without_work)))
 }
 
-/// Takes the answer to [`ask_outlook`] off the front of `output`.
-fn take_outlook(output: &mut Vec<u8>) -> Outlook {
+/// Takes the answer to [`ask_workload`] off the front of `output`.
+fn take_workload(output: &mut Vec<u8>) -> Workload {
     let Some(line) = output.lines_with_terminator().next() else {
-        return Outlook::Idle;
+        return Workload::Idle;
     };
-    let outlook = match line.strip_prefix(OUTLOOK.as_bytes()) {
-        Some(b"working\n") => Outlook::Working,
-        Some(b"leaving\n") => Outlook::Leaving,
-        _ => Outlook::Idle,
+    let workload = match line.strip_prefix(WORKLOAD.as_bytes()) {
+        Some(b"working\n") => Workload::Working,
+        Some(b"leaving\n") => Workload::Leaving,
+        _ => Workload::Idle,
     };
     output.drain(..line.len());
-    outlook
+    workload
 }
 
 impl Tmux {
     /// Whether the next call is likely to find a standing connection.
     pub(crate) fn is_standing(&self) -> bool {
-        self.pool.has_line()
+        self.pool.has_connection()
     }
 }
 
@@ -75,14 +75,12 @@ impl Call<'_> {
         let Some(socket) = socket.map_err(|fault| self.fault(fault))? else {
             return Ok(None);
         };
-        let line = pool.take().filter(|line| line.standing.leads_to(socket));
-        let is_right = |line: &Line| {
-            let signature = &line.lease.signature;
-            self.daemon.is_none_or(|daemon| daemon.signed(signature))
+        let is_right = |(standing, lease): &(Standing, Lease)| {
+            standing.leads_to(socket) && self.daemon.is_none_or(|it| it.signed(&lease.signature))
         };
-        match line.filter(is_right) {
-            Some(line) => self.send_by(line, probes, deadline),
-            None => self.open_line(socket, probes, deadline),
+        match pool.take().filter(is_right) {
+            Some((standing, lease)) => self.send_by(standing, lease, probes, deadline),
+            None => self.open_connection(socket, probes, deadline),
         }
     }
 
@@ -102,11 +100,11 @@ impl Call<'_> {
 
     fn send_by(
         &self,
-        line: Line,
+        standing: Standing,
+        lease: Lease,
         probes: &[Command],
         deadline: Deadline,
     ) -> Result<Option<Answer>> {
-        let Line { standing, lease } = line;
         let next = source_next();
         let commands = probes.iter().chain(self.commands()).chain([&next]);
         if !payload::is_short(commands.clone()) {
@@ -127,19 +125,19 @@ impl Call<'_> {
             took: deadline.elapsed(),
         };
         if let Some(standing) = round.standing {
-            self.tmux.pool.put(Line { standing, lease });
+            self.tmux.pool.put(standing, lease);
         }
         Ok(Some(answer))
     }
 
-    fn open_line(
+    fn open_connection(
         &self,
         socket: SocketFile,
         probes: &[Command],
         deadline: Deadline,
     ) -> Result<Option<Answer>> {
         let pool = &self.tmux.pool;
-        let mut commands = vec![ask_outlook()];
+        let mut commands = vec![ask_workload()];
         commands.extend(self.fenced(probes));
         commands.extend(Ending::Signed.command());
         // Sourcing a file takes the faults in the daemon's configuration, which may be kept for its
@@ -157,19 +155,13 @@ impl Call<'_> {
         let round = step(deadline, || {
             self.tmux.endpoint.send_and_stand(socket, &request)
         });
-        let Some(Round {
-            mut reply,
-            standing,
-            ..
-        }) = round.map_err(|fault| self.fault(fault))?
-        else {
+        let Some(mut round) = round.map_err(|fault| self.fault(fault))? else {
             return Ok(None);
         };
-        pool.note_outlook(take_outlook(&mut reply.stdout));
-        let answer = Answer::new(reply, deadline.elapsed(), Ending::Signed);
-        if let Some((standing, signature)) = standing.zip(answer.signature.clone()) {
-            let lease = Lease::new(signature);
-            pool.put(Line { standing, lease });
+        pool.note_workload(take_workload(&mut round.reply.stdout));
+        let answer = Answer::new(round.reply, deadline.elapsed(), Ending::Signed);
+        if let Some((standing, signature)) = round.standing.zip(answer.signature.clone()) {
+            pool.put(standing, Lease::new(signature, deadline.clock().now()));
         }
         Ok(Some(answer))
     }

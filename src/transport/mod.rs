@@ -19,7 +19,7 @@ use crate::base::error::Result;
 use crate::host::Host;
 pub(crate) use crate::host::OwnFile;
 pub(crate) use endpoint::Endpoint;
-pub(crate) use standing::{NEXT, Round, Standing};
+pub(crate) use standing::{NEXT, Standing};
 
 /// The most bytes that one call may send to tmux.
 pub(crate) const INPUT_LIMIT: usize = 64 << 20;
