@@ -4,25 +4,33 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
+use super::fingerprint::Fingerprint;
 use super::shell::Family;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::text::{self, Text};
-use crate::drive::run::ledger::Ledger;
-use crate::host::{Front, Host, Leader, Stage};
+use crate::command::format::{Format, plain, variable};
+use crate::host::{Front, Host, Leader};
 use crate::objects::pane::Pane;
+use crate::objects::pane::capture::tidy;
+use crate::objects::spawn::held::IS_HELD;
 use crate::record::declare::row;
+
+/// The pane option that lists the lines which did not look like bare prompts, and turned out to be.
+/// A look reads it too, by this name.
+const KNOWN_PROMPTS: &str = "@tmuxkit-prompts";
+const KNOWN_PROMPTS_KEPT: usize = 32;
 
 row! {
     /// What tmux says of a pane's program and cursor.
     #[derive(Debug, Clone, Default, PartialEq)]
-    pub(super) Report {
+    pub(in crate::drive) Report {
         command: Text = "pane_current_command",
         pid: Option<u32> = "pane_pid",
         tty: Option<PathBuf> = "pane_tty",
         dead: bool = "pane_dead",
         in_mode: bool = "pane_in_mode",
         held: bool = "?@tmuxkit-held,1,0",
-        ledger: Text = "@tmuxkit-jobs",
+        jobs: Text = "@tmuxkit-jobs",
         known_prompts: Text = "@tmuxkit-prompts",
         alternate: bool = "alternate_on",
         cursor_x: u32 = "cursor_x",
@@ -34,96 +42,95 @@ row! {
 
 /// A pane as tmux shows it at one instant.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(super) struct View {
+pub(in crate::drive) struct View {
     pub report: Report,
     pub screen: Vec<u8>,
 }
 
 /// All that one look finds out.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Facts {
+pub(in crate::drive) struct Facts {
     pub view: View,
     pub front: Front,
     /// The kind of shell that leads the job in front, if a shell does.
-    pub family: Option<Family>,
-    /// Whether that leader is still inside a run.
-    pub in_a_run: bool,
-    pub ledger: Ledger,
-    /// Whether some job of the pane has not been seen to end.
-    pub has_running_job: bool,
+    pub(super) family: Option<Family>,
+    pub jobs: Jobs,
 }
 
-/// Tells which shell a process is. It remembers its last answer, since that may cost reading a
-/// file.
+/// What the pane's jobs mean for its prompt. Whoever knows of jobs fills this in.
+#[derive(Debug, Clone, Default)]
+pub(in crate::drive) struct Jobs {
+    /// The process in front is still inside a job's script.
+    pub holds_the_front: bool,
+    /// Some job has not been seen to end.
+    pub is_one_running: bool,
+    /// Some job's status has not been collected.
+    pub is_one_uncollected: bool,
+    /// A job's last marker is just above the cursor.
+    pub has_one_just_ended: bool,
+}
+
+/// Gathers facts about one pane, again and again.
 #[derive(Default)]
-pub(super) struct Recognizer {
-    pid: u32,
-    program: Vec<u8>,
+pub(in crate::drive) struct Observer {
+    /// The last process in front and its program, since finding its family may cost reading a file.
+    leader: (u32, Vec<u8>),
     family: Option<Family>,
+    /// The last screen, for the error if the pane goes.
+    screen: Option<Text>,
 }
 
-impl Recognizer {
+impl Observer {
+    /// It is an error if the pane is dead, is held or is in a mode.
+    pub fn gather(&mut self, pane: &Pane) -> Result<Facts> {
+        let call = pane.daemon.call().show::<Report>(&pane.target());
+        let rows = call.then(pane.command("capture-pane").arg("-p")).rows();
+        let rows = match (rows, self.screen.take()) {
+            (Err(Error::NotFound { .. }), Some(screen)) => return Err(pane.dead(screen)),
+            (rows, _) => rows?,
+        };
+        let report: Report = rows.first()?;
+        let (_, screen) = rows.bytes.split_once_str("|\n").unwrap_or_default();
+        let host = pane.daemon.host();
+        let front = match (report.pid, &report.tty) {
+            _ if report.dead => return Err(pane.dead(tidy(screen).into())),
+            _ if report.in_mode => return Err(pane.busy_in_mode()),
+            _ if report.held => return Err(pane.busy(IS_HELD)),
+            (Some(first), Some(tty)) => host.front(first, tty)?,
+            _ => Front::default(),
+        };
+        self.screen = Some(tidy(screen).into());
+        let (leader, screen) = (front.leader.as_ref(), screen.into());
+        Ok(Facts {
+            family: leader.map_or(Ok(None), |leader| self.family(host, leader))?,
+            view: View { report, screen },
+            front,
+            jobs: Jobs::default(),
+        })
+    }
+
     fn family(&mut self, host: &Host, leader: &Leader) -> Result<Option<Family>> {
-        if self.pid != leader.pid || self.program != leader.program {
-            let named = Family::named(&leader.program);
-            self.family = match (named, &leader.file) {
-                // Any shell may be installed as `sh`.
-                (Some(Family::Sh) | None, Some(file)) => {
-                    let marks = Family::MARKS.map(|(mark, _)| mark);
-                    let found = host.mark_in_program(file, &marks)?;
-                    let found = found.and_then(|found| Family::MARKS.get(found));
-                    found.map(|(_, family)| *family).or(named)
-                }
-                _ => named,
-            };
-            self.pid = leader.pid;
-            self.program.clone_from(&leader.program);
+        let process = (leader.pid, leader.program.clone());
+        if self.leader != process {
+            self.family = Family::named(&leader.program);
+            // Any shell may be installed as `sh`.
+            if let (Some(Family::Sh) | None, Some(file)) = (self.family, &leader.file) {
+                let found = host.mark_in_program(file, &Family::MARKS.map(|(mark, _)| mark))?;
+                let found = found.and_then(|found| Family::MARKS.get(found));
+                self.family = found.map(|(_, family)| *family).or(self.family);
+            }
+            self.leader = process;
         }
         Ok(self.family)
     }
 }
 
-/// Whether `leader` has begun a run's script and not left it.
-fn is_in_a_run(host: &Host, leader: &Leader, ledger: &Ledger) -> Result<bool> {
-    match &leader.files {
-        Some(files) => Ok(files.iter().any(|file| Stage::is_held_file(file))),
-        None => ledger.has_running_job(host, Some(leader.pid)),
-    }
-}
-
-impl Facts {
-    pub fn gather(pane: &Pane, recognizer: &mut Recognizer) -> Result<Self> {
-        let capture = pane.command("capture-pane").arg("-p");
-        let rows = pane
-            .daemon
-            .call()
-            .show::<Report>(&pane.target())
-            .then(capture)
-            .rows()?;
-        let report: Report = rows.first()?;
-        let (_, screen) = rows.bytes.split_once_str("|\n").unwrap_or_default();
-        let host = pane.daemon.host();
-        let front = match (report.pid, &report.tty) {
-            (Some(first), Some(tty)) if !report.dead => host.front(first, tty)?,
-            _ => Front::default(),
-        };
-        let leader = front.leader.as_ref();
-        let ledger = Ledger::parse(&report.ledger);
-        Ok(Self {
-            family: leader.map_or(Ok(None), |leader| recognizer.family(host, leader))?,
-            in_a_run: leader.map_or(Ok(false), |leader| is_in_a_run(host, leader, &ledger))?,
-            has_running_job: ledger.has_running_job(host, None)?,
-            ledger,
-            view: View {
-                report,
-                screen: screen.into(),
-            },
-            front,
-        })
-    }
-}
-
 impl View {
+    /// The pane's first process.
+    pub fn first(&self) -> u32 {
+        self.report.pid.unwrap_or_default()
+    }
+
     /// The cursor's row, up to the cursor.
     pub fn line(&self) -> String {
         // A capture drops the spaces at the end of a row.
@@ -146,8 +153,37 @@ impl View {
     }
 
     fn row(&self, number: u32) -> &[u8] {
-        text::lines(&self.screen)
-            .nth(number as usize)
-            .unwrap_or_default()
+        let mut rows = text::lines(&self.screen);
+        rows.nth(number as usize).unwrap_or_default()
+    }
+
+    /// Holds if the cursor is no longer where it was, or has come back with text after it.
+    pub fn is_outdated(&self) -> Format {
+        let report = &self.report;
+        let (history, row, column) = (report.history, report.cursor_y, report.cursor_x);
+        let place = variable("history_size")
+            .followed_by(":")
+            .followed_by(variable("cursor_y"))
+            .followed_by(":")
+            .followed_by(variable("cursor_x"));
+        let has_moved = place.differs_from(plain(format_args!("{history}:{row}:{column}")));
+        if report.under_cursor != " " {
+            return has_moved;
+        }
+        has_moved.or(variable("cursor_character").differs_from(" "))
+    }
+
+    /// The lines that have turned out to be bare prompts, with the newest first.
+    pub fn known_prompts(&self) -> impl Iterator<Item = Fingerprint> {
+        let words = self.report.known_prompts.to_str().unwrap_or_default();
+        words.split(' ').filter_map(Fingerprint::parse)
+    }
+
+    /// Adds the cursor's line to those, so that it need not be tried again.
+    pub fn remember_as_bare(&self, pane: &Pane) -> Result<()> {
+        let known = std::iter::once(Fingerprint::of(&self.line())).chain(self.known_prompts());
+        let known = Vec::from_iter(known.take(KNOWN_PROMPTS_KEPT).map(|it| it.to_string()));
+        let set = pane.command("set-option").args(["-p", KNOWN_PROMPTS]);
+        pane.daemon.run(set.arg(known.join(" ")))
     }
 }

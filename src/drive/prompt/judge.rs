@@ -5,9 +5,10 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::facts::Facts;
-use super::shell::{Family, Source};
-use super::{Dialect, Prompt, line};
-use crate::drive::run::marker;
+use super::fingerprint::Fingerprint;
+use super::line;
+use super::shell::{Dialect, Family, Source};
+use crate::base::text::Text;
 use crate::host::{Activity, Leader, Stage, Terminal};
 
 /// How long another program may stay in front, in case it is just ending.
@@ -17,18 +18,34 @@ pub(in crate::drive) const STARTING: Duration = Duration::from_secs(15);
 /// How long a line that does not look like a prompt must stand still to count as one.
 const SETTLING: Duration = Duration::from_millis(300);
 
+/// What counts as a prompt.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(in crate::drive) enum Trust {
+    /// The shell must be seen to be in front, and waiting for a command.
+    Proof,
+    /// The caller says that there is a POSIX shell, and the screen must not say otherwise.
+    Vouched,
+}
+
+/// A shell that is waiting for input.
 #[derive(Debug, PartialEq)]
-pub(super) enum State {
-    Ready(Prompt),
-    /// A shell is in front, and has not come to its prompt yet.
-    Coming,
-    /// Something is in the way, and is worth waiting this long for.
-    Occupied(Hindrance, Duration),
+pub(in crate::drive) struct Prompt {
+    pub dialect: Dialect,
+    /// How many rows of history the pane has, and on which row of the screen the cursor is.
+    pub place: (u32, u32),
+    /// That row's text, up to the cursor.
+    pub line: String,
+    /// Whether nothing seems to have been typed at it.
+    pub bare: bool,
+    /// Whether Ctrl-C would also reach a program that the shell needs, such as a `tee`.
+    pub fragile: bool,
 }
 
 /// Why a pane cannot be taken to be at a prompt.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Hindrance {
+pub(in crate::drive) enum Reason {
+    /// A shell is in front, and has not come to its prompt yet.
+    Coming,
     /// The job in front is not an interactive shell.
     Program,
     /// The same, and it takes even Ctrl-C as a key, as one does that passes keys on.
@@ -42,14 +59,35 @@ pub(super) enum Hindrance {
     TextAfterCursor,
 }
 
-/// What is remembered from earlier looks.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Past {
-    /// How long tmux has shown the pane exactly as it does now.
-    pub unchanged: Duration,
-    /// Whether the cursor's line has turned out to be a bare prompt before.
-    pub line_is_known: bool,
+impl Reason {
+    /// The words for it, where `name` is the program in front.
+    pub fn describe(self, name: &Text) -> String {
+        match self {
+            Self::Coming => format!("{name:?} has not come to its prompt"),
+            Self::Program => format!("{name:?} is running in it, and no shell is at its prompt"),
+            Self::RawProgram => format!(
+                "{name:?} is running in it and takes every key; a shell behind a wrapper cannot \
+                 be seen, but `Run::assume_shell` and `send_line` can type at it"
+            ),
+            Self::NoLeader => {
+                "a pipeline is running in it, or its processes cannot be examined".into()
+            }
+            Self::NoTerminal => "its terminal cannot be examined".into(),
+            Self::EarlierRun => {
+                format!("{name:?} is still inside an earlier `run`, which `Pane::job` returns")
+            }
+            Self::Question => {
+                format!("{name:?} is waiting for input, and nothing shows that it is at its prompt")
+            }
+            Self::TextAfterCursor => "text follows its cursor".into(),
+        }
+    }
 }
+
+/// A prompt, or why there is none and how long that is worth waiting for.
+pub(super) type Verdict = Result<Prompt, (Reason, Duration)>;
+
+const COMING: Verdict = Err((Reason::Coming, STARTING));
 
 /// An interactive shell that is itself in front.
 struct Shell<'a> {
@@ -58,61 +96,48 @@ struct Shell<'a> {
     terminal: Terminal,
 }
 
-pub(super) fn judge(facts: &Facts, past: Past) -> State {
+/// `unchanged` is how long tmux has shown the pane exactly as it does now.
+pub(super) fn judge(facts: &Facts, unchanged: Duration) -> Verdict {
     let Some(leader) = &facts.front.leader else {
-        return State::Occupied(Hindrance::NoLeader, facts.patience_unless_starting());
+        return Err((Reason::NoLeader, facts.patience_unless_starting()));
     };
-    let Some(terminal) = facts.front.terminal else {
-        return State::Occupied(Hindrance::NoTerminal, PASSING);
-    };
+    let terminal = facts.front.terminal.ok_or((Reason::NoTerminal, PASSING))?;
     let is_interactive = |family: &Family| {
         !leader.forked && family.source(&leader.args, leader.args_are_words) == Source::Terminal
     };
-    let Some(family) = facts.family.filter(is_interactive) else {
-        let hindrance = if terminal.signals {
-            Hindrance::Program
-        } else {
-            Hindrance::RawProgram
-        };
-        return State::Occupied(hindrance, facts.patience_with_a_program(leader));
-    };
-    if facts.in_a_run {
-        return State::Occupied(Hindrance::EarlierRun, PASSING);
-    }
+    let family = match facts.family.filter(is_interactive) {
+        None if terminal.signals => Err((Reason::Program, facts.patience_with_a_program(leader))),
+        None => Err((Reason::RawProgram, facts.patience_with_a_program(leader))),
+        Some(_) if facts.jobs.holds_the_front => Err((Reason::EarlierRun, PASSING)),
+        Some(family) => Ok(family),
+    }?;
     let shell = Shell {
         family,
         leader,
         terminal,
     };
     if !shell.is_listening() {
-        return State::Coming;
+        return COMING;
     }
 
     let view = &facts.view;
     let line = view.line();
     if !shell.reads_a_command(facts, &line) {
-        let patience = if line.is_empty() {
-            facts.patience_unless_starting()
-        } else {
-            PASSING
+        let patience = match line.is_empty() {
+            true => facts.patience_unless_starting(),
+            false => PASSING,
         };
-        return State::Occupied(Hindrance::Question, patience);
+        return Err((Reason::Question, patience));
     }
-    let looks_bare = past.line_is_known || line::is_a_bare_prompt(&line);
+    let is_known = |known| known == Fingerprint::of(&line);
+    let looks_bare = line::is_a_bare_prompt(&line) || view.known_prompts().any(is_known);
     let bare = looks_bare && !view.has_text_after_cursor();
-    let must_stand_for = if bare {
-        Duration::ZERO
-    } else if view.screen.trim_ascii().is_empty() {
-        PASSING
-    } else {
-        SETTLING
-    };
-    if past.unchanged < must_stand_for {
-        return State::Coming;
+    let is_blank = view.screen.trim_ascii().is_empty();
+    if !bare && unchanged < if is_blank { PASSING } else { SETTLING } {
+        return COMING;
     }
-    State::Ready(Prompt {
+    Ok(Prompt {
         dialect: family.dialect(),
-        stranger: leader.stranger,
         // The helpers that zsh and fish keep beside them are made to outlive Ctrl-C.
         fragile: leader.accompanied && !matches!(family, Family::Zsh | Family::Fish),
         ..facts.prompt(line, bare)
@@ -120,36 +145,28 @@ pub(super) fn judge(facts: &Facts, past: Past) -> State {
 }
 
 /// As [`judge`], where the caller vouches for a shell. Only the screen can speak against that.
-pub(super) fn judge_vouched(facts: &Facts, past: Past) -> State {
+pub(super) fn judge_vouched(facts: &Facts, unchanged: Duration) -> Verdict {
     let view = &facts.view;
     let line = view.line();
-    if facts.in_a_run {
-        return State::Occupied(Hindrance::EarlierRun, PASSING);
-    }
-    if line::is_a_question(&line) || line::asks_for_a_secret(&line) {
-        return State::Occupied(Hindrance::Question, PASSING);
-    }
-    // Ctrl-U would leave what follows the cursor.
-    if view.has_text_after_cursor() {
-        return State::Occupied(Hindrance::TextAfterCursor, PASSING);
-    }
     let has_sign = line::holds_a_prompt(&line) && !line::is_a_percentage(&line);
     let bare = has_sign && line::is_a_bare_prompt(&line);
-    let must_stand_for = if bare {
-        Duration::ZERO
-    } else if view.report.alternate {
-        return State::Occupied(Hindrance::Program, PASSING);
-    } else if has_sign {
-        SETTLING
-    } else if facts.has_running_job {
-        return State::Occupied(Hindrance::EarlierRun, PASSING);
+    let reason = if facts.jobs.holds_the_front {
+        Reason::EarlierRun
+    } else if line::is_a_question(&line) || line::asks_for_a_secret(&line) {
+        Reason::Question
+    } else if view.has_text_after_cursor() {
+        // Ctrl-U would leave that.
+        Reason::TextAfterCursor
+    } else if !bare && view.report.alternate {
+        Reason::Program
+    } else if !has_sign && facts.jobs.is_one_running {
+        Reason::EarlierRun
+    } else if !bare && unchanged < if has_sign { SETTLING } else { PASSING } {
+        return COMING;
     } else {
-        PASSING
+        return Ok(facts.prompt(line, bare));
     };
-    if past.unchanged < must_stand_for {
-        return State::Coming;
-    }
-    State::Ready(facts.prompt(line, bare))
+    Err((reason, PASSING))
 }
 
 impl Shell<'_> {
@@ -180,35 +197,19 @@ impl Shell<'_> {
             return size > 1;
         }
         // Only the screen is left. Whatever directly follows a run is the prompt, even if empty.
-        let follows_a_run = marker::is_last_marker(facts.view.row_above_cursor());
-        follows_a_run || (line::holds_a_prompt(line) && !line::is_a_question(line))
+        facts.jobs.has_one_just_ended || (line::holds_a_prompt(line) && !line::is_a_question(line))
     }
 }
 
 impl Facts {
     /// The prompt that `line` is, as far as the screen tells.
     fn prompt(&self, line: String, bare: bool) -> Prompt {
-        let report = &self.view.report;
-        let first = report.pid.unwrap_or_default();
         Prompt {
             dialect: Dialect::Posix,
-            pid: self
-                .front
-                .leader
-                .as_ref()
-                .map_or(first, |leader| leader.pid),
-            first,
-            stranger: None,
-            ledger: self.ledger.clone(),
-            history: report.history,
-            row: report.cursor_y,
-            column: report.cursor_x,
-            is_on_a_space: report.under_cursor == " ",
+            place: (self.view.report.history, self.view.report.cursor_y),
             line,
             bare,
-            text_follows: self.view.has_text_after_cursor(),
             fragile: false,
-            known: report.known_prompts.clone(),
         }
     }
 
@@ -240,7 +241,7 @@ impl Facts {
             let name = self.view.report.command.as_bytes();
             let mut first_files = self.front.first_files.iter();
             let was_run =
-                first_files.any(|file| Stage::is_held_file(file)) || self.ledger.has_live_job();
+                first_files.any(|file| Stage::is_held_file(file)) || self.jobs.is_one_uncollected;
             // tmux's own child is in front until it has started the pane's program.
             leader.forked || !(is_first || was_run || self.view.screen.contains_str(name))
         };

@@ -1,299 +1,208 @@
-//! Following a job to its end, and collecting its status and output.
+//! Following a job to its end: looking at it, and doing what its [`status`](super::status) calls for.
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::mem;
+use std::time::Duration;
 
-use super::RunOutput;
-use super::cut_short::Fate;
+use super::cut_short::Lines;
+use super::handover::CHECK_UP;
 use super::job::{Job, not_found};
-use super::ledger::{Ended, Interest, Ledger, Live, State};
-use super::transcript::Transcript;
+use super::ledger::{Change, Ended, Ledger};
+use super::look::{Look, prompt_within};
+use super::script;
+use super::status::{Action, Observation};
+use super::transcript::{RunOutput, Transcript};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::pace::Pace;
 use crate::base::text::Text;
 use crate::command::Operate;
+use crate::drive::prompt::Prompt;
 use crate::host::{Attendance, Progress, Step};
 
-/// How often tmux is asked whether the pane still lives, while a stage shows that its job runs.
-const CHECK_UP: Duration = Duration::from_millis(500);
-/// How long the last marker may take to come through the terminal.
-const LAST_MARKER: Duration = Duration::from_secs(5);
-/// Where only tmux can tell of the end, a look is followed by a rest this many times as long.
-const REST_RATIO: u32 = 20;
-const LONGEST_REST: Duration = Duration::from_millis(700);
-/// A job counts as watched if no more time than this passes between two looks at it.
-const WATCHED: Duration = Duration::from_millis(1500);
+/// Long enough for a line that does not look like a prompt to be taken for one.
+const SETTLED: Duration = Duration::from_millis(1300);
 
-/// What becomes of a job's entry once its status is known.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Collect {
-    Keep,
-    /// It is taken away, unless somebody has asked for the job.
-    Finally,
-}
-
-/// What can be told of a job without asking tmux.
-#[derive(Clone, Copy, PartialEq)]
-enum Hint {
-    Running,
-    /// It may have ended.
-    Look,
-    /// Only tmux can tell, and it has just been asked.
-    Rest,
-}
-
-/// What a [`Job`] and its clones remember from look to look.
-#[derive(Default)]
-pub(super) struct Memory {
-    ran: OnceLock<RunOutput>,
-    /// What the stage said once it had a status, and when.
-    ended: OnceLock<(Progress, Instant)>,
-    looks: Mutex<Looks>,
-}
-
-#[derive(Default)]
-struct Looks {
-    /// When the job was last seen not to have ended.
-    unfinished: Option<Instant>,
-    /// When asking tmux is worth it again.
-    due: Option<Instant>,
-    /// The newest output, for the error if the pane goes.
-    shown: Text,
-}
-
-impl Memory {
-    fn looks(&self) -> MutexGuard<'_, Looks> {
-        self.looks.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Keeps `progress` if it can change no more.
-    pub fn note(&self, progress: Progress) {
-        if let Step::Ended(_) = progress.step {
-            self.ended.get_or_init(|| (progress, Instant::now()));
-        }
-    }
-
-    pub fn saw_it_unfinished(&self) {
-        self.looks().unfinished = Some(Instant::now());
-    }
-
-    /// Whether the job was seen unfinished so lately that nobody can have used its shell since.
-    pub fn is_watched(&self) -> bool {
-        let unfinished = self.looks().unfinished;
-        unfinished.is_some_and(|seen| seen.elapsed() < WATCHED)
-    }
-}
+/// Gives the change that a follower makes to the ledger once it knows how its job ended.
+type Record = fn(u64, Ended) -> Change;
 
 impl Job {
-    /// What the stage says of the job. A typed job's shell reports only on the screen.
-    pub(super) fn progress(&self) -> Result<Option<Progress>> {
-        if let Some(&(progress, read)) = self.memory.ended.get() {
-            let age = progress.age + read.elapsed();
-            return Ok(Some(Progress { age, ..progress }));
-        }
-        let staged = self.live.as_ref().filter(|live| !live.typed);
-        let progress = |live: &Live| self.pane.daemon.host().progress(&live.stage);
-        let progress = staged.map(progress).transpose()?;
-        Ok(progress.inspect(|&progress| self.memory.note(progress)))
+    /// Returns the job's status and output if it has ended. See [`Job`] for an example.
+    ///
+    /// # Errors
+    /// The [usual errors](Error). [`PaneDead`](Error::PaneDead) if the pane's program ended before
+    /// the job did, or the pane has gone. [`NotFound`](Error::NotFound) if the pane no longer
+    /// remembers the job, or if the job was cut short and later commands have replaced its status.
+    pub fn try_wait(&self) -> Result<Option<RunOutput>> {
+        self.operate_waiting(self.limits().timeout, |job, deadline| {
+            job.check(Change::End, deadline)
+                .map_err(|error| job.closed(error))
+        })
     }
 
-    /// Whether [`try_wait`](Self::try_wait) is worth calling. This asks tmux nothing.
-    pub(in crate::drive) fn may_have_ended(&self) -> bool {
-        self.hint() == Hint::Look
+    /// Waits for the job to end. Meanwhile, others who would start a job in the pane wait for their
+    /// turn. See [`Job`] for an example.
+    ///
+    /// # Errors
+    /// As [`try_wait`](Self::try_wait). [`WaitTimedOut`](Error::WaitTimedOut) holds the output so
+    /// far; the job goes on, and can be waited for again.
+    pub fn wait(&self, timeout: Duration) -> Result<RunOutput> {
+        self.operate_waiting(timeout, |job, deadline| {
+            let attend = |stage| job.pane.daemon.host().attend(stage);
+            job.follow(job.entry.stage().and_then(attend), Change::End, deadline)
+        })
     }
 
-    /// Whether only its pane's text tells of its end.
-    pub(in crate::drive) fn is_typed(&self) -> bool {
-        self.live.as_ref().is_some_and(|live| live.typed)
+    /// Returns what the job has printed so far, or all of it if it has ended.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// let job = pane.start("echo listening; sleep 100")?;
+    /// pane.wait_for_text("listening", patience)?;
+    /// assert_eq!(job.output()?, "listening\n");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`try_wait`](Self::try_wait).
+    pub fn output(&self) -> Result<Text> {
+        self.operate_waiting(self.limits().timeout, |job, _| match job.try_wait()? {
+            Some(ran) => Ok(ran.output),
+            None => job.so_far(),
+        })
     }
 
-    /// Whether its shell seems to have logged a status. This is cheap enough to ask very often.
-    pub(in crate::drive) fn seems_finished(&self) -> bool {
-        let host = self.pane.daemon.host();
-        let has_status = |live: &Live| !live.typed && host.may_have_status(&live.stage);
-        self.live.as_ref().is_some_and(has_status)
-    }
-
-    fn hint(&self) -> Hint {
-        let step = self.progress().ok().flatten().map(|progress| progress.step);
-        let due = self.memory.looks().due;
-        match step {
-            Some(step) if step.is_in_use() => {
-                self.memory.saw_it_unfinished();
-                Hint::Running
-            }
-            Some(Step::Ended(_)) => Hint::Look,
-            _ if due.is_some_and(|due| Instant::now() < due) => Hint::Rest,
-            _ => Hint::Look,
-        }
-    }
-
+    /// Waits for the job to end. While its stage shows that it runs, tmux is seldom asked.
     pub(super) fn follow(
         &self,
         attendance: Option<Attendance>,
-        collect: Collect,
+        record: Record,
         deadline: Deadline,
     ) -> Result<RunOutput> {
         let mut pace = Pace::new(deadline);
-        let mut checked = Instant::now();
+        let mut check_up = deadline.at_most(CHECK_UP);
         loop {
-            let hint = self.hint();
-            let is_last = deadline.passed();
-            if is_last || checked.elapsed() > CHECK_UP || hint == Hint::Look {
-                if let Some(ran) = self.check(collect, deadline)? {
+            let (is_last, is_running) = (deadline.passed(), !self.may_have_ended());
+            if !is_running || check_up.passed() {
+                let ran = self.check(record, deadline);
+                if let Some(ran) = ran.map_err(|error| self.closed(error))? {
                     return Ok(ran);
                 }
-                checked = Instant::now();
+                check_up = deadline.at_most(CHECK_UP);
             }
             if is_last {
                 let what = format!("the command in pane {} to end", self.pane);
                 return Err(deadline.missed(what, self.so_far()?));
             }
             pace.pause_with(|due| match &attendance {
-                Some(attendance) if hint == Hint::Running => attendance.rest(due),
+                Some(attendance) if is_running => attendance.rest(due),
                 _ => due.sleep(),
             });
         }
     }
 
-    /// Looks once, and returns how the job ended if it has.
-    pub(super) fn check(&self, collect: Collect, wait: Deadline) -> Result<Option<RunOutput>> {
-        if let Some(ran) = self.memory.ran.get() {
-            return Ok(Some(ran.clone()));
+    /// Returns how the job ended, if it has and that can be told by the deadline.
+    fn check(&self, record: Record, deadline: Deadline) -> Result<Option<RunOutput>> {
+        let (id, mut prompt) = (self.entry.id, None);
+        let mut pace = Pace::new(deadline.at_most(Duration::MAX));
+        while self.memory().ran.is_none() {
+            let observed = self.observe(prompt.take())?;
+            let action = self.memory().status.next(&observed, self.clock().now());
+            let goes_on = match action {
+                Action::Wait => false,
+                Action::Pause => pace.pause(),
+                Action::FindPrompt(trust) => {
+                    let mut wait = mem::take(&mut self.memory().prompt);
+                    prompt = prompt_within(&self.pane, &mut wait, trust, SETTLED)?;
+                    self.memory().prompt = wait;
+                    prompt.is_some()
+                }
+                Action::Ask { lines, saw_ctrl_c } => {
+                    self.ask(&observed, lines, saw_ctrl_c)?;
+                    pace.pause()
+                }
+                Action::Finish(ended, ran) => {
+                    self.settle(observed.transcript.ledger, &record(id, ended));
+                    self.memory().ran.get_or_insert(ran);
+                    true
+                }
+                Action::Lose(detail) => {
+                    self.settle(observed.transcript.ledger, &Change::Remove(id));
+                    return Err(not_found(&self.pane, id, detail));
+                }
+                Action::Died => return Err(self.pane.dead(observed.transcript.so_far())),
+            };
+            if !goes_on {
+                self.saw_it_unfinished();
+                break;
+            }
         }
-        let began = Instant::now();
-        let ran = self
-            .look(collect, wait)
-            .map_err(|error| self.closed(error))?;
-        if let Some(ran) = ran {
-            return Ok(Some(self.memory.ran.get_or_init(|| ran).clone()));
-        }
-        self.memory.saw_it_unfinished();
-        let rest = (began.elapsed() * REST_RATIO).min(LONGEST_REST);
-        self.memory.looks().due = Some(Instant::now() + rest);
-        Ok(None)
+        Ok(self.memory().ran.clone())
     }
 
-    fn look(&self, collect: Collect, wait: Deadline) -> Result<Option<RunOutput>> {
-        // The stage is read first. Whoever removes it has put the status in the ledger by then.
+    fn observe(&self, prompt: Option<(Prompt, Look)>) -> Result<Observation> {
         let progress = self.progress()?;
-        let seen = Transcript::glance(&self.pane, self.id)?;
-        let live = match seen.ledger.find(self.id).map(|entry| entry.state.clone()) {
-            Some(State::Live(live)) => live,
-            Some(State::Ended(ended)) => {
-                let seen = seen.deepen(&self.pane, ended.history)?;
-                self.record(seen.ledger.clone(), Some(ended), collect);
-                return Ok(Some(seen.output(ended)));
-            }
-            Some(State::Queued(_)) | None => return Err(not_found(&self.pane, self.id, "")),
-        };
-        let Progress { step, split, age } = progress.unwrap_or_default();
-        self.memory.looks().shown = seen.so_far();
-        let lives = seen.first == Some(live.first);
-        if step.is_in_use() && lives {
-            return Ok(None);
+        let mut transcript = Transcript::glance(&self.pane, self.entry.id)?;
+        self.memory().shown = transcript.so_far();
+        if !progress.step.is_in_use() {
+            transcript = transcript.deepen(&self.pane)?;
         }
-
-        let mut seen = seen.deepen(&self.pane, live.history)?;
-        let status = match step {
-            Step::Ended(status) => Some(status),
-            _ => seen.status(),
-        };
-        let fate = match status {
-            Some(status) => {
-                if lives && live.asked.is_none() {
-                    let left = LAST_MARKER.saturating_sub(age);
-                    seen = self.with_last_marker(seen, &live, left, wait)?;
-                }
-                let ended = Ended {
-                    status,
-                    history: live.history,
-                    lines: live.asked,
-                    split,
-                };
-                Fate::Ended(ended, seen.output(ended))
-            }
-            None if !lives => return Err(self.pane.dead(seen.so_far())),
-            None if live.typed || step == Step::Abandoned => self.fate(&live, &seen, split)?,
-            None => Fate::Lost,
-        };
-        match fate {
-            Fate::Open => Ok(None),
-            Fate::Ended(ended, ran) => {
-                self.record(seen.ledger, Some(ended), collect);
-                Ok(Some(ran))
-            }
-            Fate::Lost => {
-                self.record(seen.ledger, None, collect);
-                let detail = ", whose status was lost before anybody asked for it,";
-                Err(not_found(&self.pane, self.id, detail))
-            }
-        }
+        let may_have_left = || !transcript.has_end() && Lines::of(&transcript).end_in_a_prompt();
+        let wrapper = self
+            .entry
+            .live()
+            .filter(|_| self.is_typed() && may_have_left());
+        let host = self.pane.daemon.host();
+        Ok(Observation {
+            has_left_wrapper: wrapper.is_some_and(|live| host.process_has_ended(live.front)),
+            prompt,
+            progress,
+            transcript,
+        })
     }
 
-    /// The status is here, and the last marker may be on its way through the terminal for `left`.
-    fn with_last_marker(
-        &self,
-        mut seen: Transcript,
-        live: &Live,
-        left: Duration,
-        wait: Deadline,
-    ) -> Result<Transcript> {
-        let mut pace = Pace::new(self.pane.daemon.deadline(left));
-        while !seen.has_end() && pace.pause() {
-            seen = self.transcript(live)?;
+    /// Asks the shell for `$?`, unless the pane has moved on. The next look tells which.
+    fn ask(&self, observed: &Observation, lines: usize, saw_ctrl_c: bool) -> Result<()> {
+        if let Some((prompt, look)) = &observed.prompt {
+            let line = match self.entry.log() {
+                // The job may have replaced its shell with one of another dialect.
+                Some(stage) => script::logging_line(prompt.dialect, stage, saw_ctrl_c)?,
+                None => script::marking_line(observed.transcript.markers, saw_ctrl_c),
+            };
+            let asked = Change::Ask(self.entry.id, lines);
+            look.ledger
+                .type_at(&self.pane, &look.facts, &line, &asked)?;
         }
-        if !seen.has_end() && wait.is_cancelled() {
-            return Err(Error::Cancelled);
-        }
-        Ok(seen)
+        Ok(())
     }
 
-    pub(super) fn transcript(&self, live: &Live) -> Result<Transcript> {
-        Transcript::glance(&self.pane, self.id)?.deepen(&self.pane, live.history)
-    }
-
-    /// The output of a job that has not ended.
-    pub(super) fn so_far(&self) -> Result<Text> {
-        let Some(live) = &self.live else {
-            return Ok(Text::default());
-        };
-        let seen = self.transcript(live);
-        Ok(seen.map_err(|error| self.closed(error))?.so_far())
-    }
-
-    /// Puts how the job `ended` in the ledger, or takes its entry away, and removes its stage.
-    fn record(&self, ledger: Ledger, ended: Option<Ended>, collect: Collect) {
-        let updated = ledger.update(&self.pane, |entries| {
-            entries.retain_mut(|entry| {
-                if entry.id != self.id {
-                    return true;
-                }
-                if let (Some(ended), Some(_)) = (ended, entry.live()) {
-                    entry.state = State::Ended(ended);
-                }
-                let is_wanted = collect == Collect::Keep || entry.interest != Interest::Caller;
-                is_wanted && entry.live().is_none()
-            });
-        });
+    /// Makes the job's last `change` to the ledger, and removes its stage.
+    fn settle(&self, ledger: Ledger, change: &Change) {
         // After a failure the stage still has the status, and the next to look records it.
-        if updated.is_ok() {
+        if ledger.update(&self.pane, change).is_ok() {
             self.clear_stage();
         }
     }
 
     fn clear_stage(&self) {
-        if let Some(live) = &self.live {
-            self.pane.daemon.host().clear_stage(&live.stage);
+        if let Some(stage) = self.entry.stage() {
+            self.pane.daemon.host().clear_stage(stage);
         }
+    }
+
+    /// The output of a job that has not ended.
+    fn so_far(&self) -> Result<Text> {
+        let seen = Transcript::glance(&self.pane, self.entry.id);
+        let seen = seen.and_then(|seen| seen.deepen(&self.pane));
+        Ok(seen.map_err(|error| self.closed(error))?.so_far())
     }
 
     /// A pane that closes under a job has died, and the job's stage is of no more use.
     pub(super) fn closed(&self, error: Error) -> Error {
         let error = match error {
             Error::NotFound { kind, .. } if kind != Kind::Job => {
-                self.pane.dead(self.memory.looks().shown.clone())
+                self.pane.dead(self.memory().shown.clone())
             }
             error => error,
         };
@@ -301,5 +210,47 @@ impl Job {
             self.clear_stage();
         }
         error
+    }
+
+    /// What the stage says of the job.
+    fn progress(&self) -> Result<Progress> {
+        if let Some((progress, read)) = self.memory().ended {
+            let age = progress.age + self.clock().since(read);
+            return Ok(Progress { age, ..progress });
+        }
+        let progress = |stage| self.pane.daemon.host().progress(stage);
+        let progress = self.entry.log().map(progress).transpose()?;
+        Ok(progress.inspect(|&it| self.note(it)).unwrap_or_default())
+    }
+
+    /// Keeps `progress` if it can change no more.
+    pub(super) fn note(&self, progress: Progress) {
+        if let Step::Ended(_) = progress.step {
+            self.memory().ended = Some((progress, self.clock().now()));
+        }
+    }
+
+    pub(super) fn saw_it_unfinished(&self) {
+        self.memory().status.unfinished = Some(self.clock().now());
+    }
+
+    /// Whether [`try_wait`](Self::try_wait) is worth calling. This asks tmux nothing.
+    pub(in crate::drive) fn may_have_ended(&self) -> bool {
+        let is_running = self.progress().is_ok_and(|it| it.step.is_in_use());
+        if is_running {
+            self.saw_it_unfinished();
+        }
+        !is_running
+    }
+
+    /// Whether only its pane's text tells of its end.
+    pub(in crate::drive) fn is_typed(&self) -> bool {
+        self.entry.live().is_some() && self.entry.log().is_none()
+    }
+
+    /// Whether its shell seems to have logged a status. This is cheap enough to ask very often.
+    pub(in crate::drive) fn seems_finished(&self) -> bool {
+        let has_status = |stage| self.pane.daemon.host().may_have_status(stage);
+        self.entry.log().is_some_and(has_status)
     }
 }

@@ -1,48 +1,34 @@
 //! A pane's jobs, and the callers that are waiting to start one.
 //!
 //! They are listed in a pane option, so that any process finds them and they go with the pane. The
-//! value is a revision and then the entries, with a `;` between two. Each change makes a new
-//! revision, and tmux makes it only if the old one is still there.
+//! value is a revision and then the entries, with a `;` between two. Each [`Change`] makes a new
+//! revision. Nothing here reaches tmux.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use crate::base::error::Result;
 use crate::base::random::random;
 use crate::base::text::Text;
-use crate::command::format::{Format, plain, variable};
-use crate::command::{Call, Failure, Guard, Obstacle, Operate, refuse_if};
-use crate::drive::prompt::Fingerprint;
-use crate::host::{Host, tools};
-use crate::objects::pane::Pane;
-use crate::record::declare::row;
+use crate::drive::prompt::{Fingerprint, Trust};
 
-/// The option. Rows read it too, by this name.
-const OPTION: &str = "@tmuxkit-jobs";
 /// How many jobs a pane remembers.
 const KEPT: usize = 32;
-const REVISION_LENGTH: usize = 12;
-
-row! {
-    Stored {
-        ledger: Text = "@tmuxkit-jobs",
-    }
-}
+pub(super) const REVISION_LENGTH: usize = 12;
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(in crate::drive) struct Ledger {
+pub(super) struct Ledger {
     /// `None` if the pane has no entries.
-    revision: Option<String>,
+    pub revision: Option<String>,
     /// The oldest comes first.
-    pub(super) entries: Vec<Entry>,
+    pub entries: Vec<Entry>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Entry {
     pub id: u64,
     pub interest: Interest,
-    pub state: State,
+    pub phase: Phase,
 }
 
 /// Who may still ask about a job.
@@ -57,19 +43,36 @@ pub(super) enum Interest {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum State {
+pub(super) enum Phase {
     /// The caller that attends to this stage is waiting for its turn.
     Queued(PathBuf),
     Live(Live),
     Ended(Ended),
 }
 
+/// How a job's command gets to its shell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Route {
+    /// Through its stage, where the shell also logs its status.
+    Staged,
+    /// As keys. The shell knows nothing of the stage, which only shows who is waiting for the job.
+    Typed,
+}
+
+impl Route {
+    pub fn trust(self) -> Trust {
+        match self {
+            Self::Staged => Trust::Proof,
+            Self::Typed => Trust::Vouched,
+        }
+    }
+}
+
 /// A job whose status nobody has collected yet.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Live {
     pub stage: PathBuf,
-    /// Whether its text was typed, so that the shell knows nothing of the stage.
-    pub typed: bool,
+    pub route: Route,
     /// The pane's first process.
     pub first: u32,
     /// The process that was in front: the shell, or the wrapper that it is behind.
@@ -92,19 +95,81 @@ pub(super) struct Ended {
     pub split: bool,
 }
 
+/// What a caller can do to a ledger. Each number is the id of an entry.
+#[derive(Debug)]
+pub(super) enum Change {
+    /// Puts an entry in the place of the one with its id, or else at the end.
+    Put(Entry),
+    /// The same for a job that starts, and takes away these others, which nobody can want now.
+    Start(Entry, Vec<u64>),
+    /// Takes away the entry of a caller that has given up, or of a job whose status is lost.
+    Remove(u64),
+    /// Has a `run` leave its job's status for others.
+    Share(u64),
+    /// Notes that the shell has been asked for the status of a job that printed this many lines.
+    Ask(u64, usize),
+    /// Notes how a job ended.
+    End(u64, Ended),
+    /// The same for the job's own `run`, which takes the entry away unless it has been shared.
+    Finish(u64, Ended),
+}
+
+impl Live {
+    pub fn ended(&self, status: i32, lines: Option<usize>, split: bool) -> Ended {
+        Ended {
+            status,
+            history: self.history,
+            lines,
+            split,
+        }
+    }
+}
+
 impl Entry {
+    /// The stage in which its shell logs the status of a job that has not been collected.
+    pub fn log(&self) -> Option<&Path> {
+        let live = self.live().filter(|live| live.route == Route::Staged)?;
+        Some(&live.stage)
+    }
+
     pub fn live(&self) -> Option<&Live> {
-        match &self.state {
-            State::Live(live) => Some(live),
+        match &self.phase {
+            Phase::Live(live) => Some(live),
             _ => None,
         }
     }
 
     pub fn stage(&self) -> Option<&Path> {
-        match &self.state {
-            State::Queued(stage) | State::Live(Live { stage, .. }) => Some(stage),
-            State::Ended(_) => None,
+        match &self.phase {
+            Phase::Queued(stage) | Phase::Live(Live { stage, .. }) => Some(stage),
+            Phase::Ended(_) => None,
         }
+    }
+
+    /// What `change` leaves of it.
+    fn after(mut self, change: &Change) -> Option<Self> {
+        let is_private = self.interest == Interest::Caller;
+        match (change, &mut self.phase) {
+            (Change::Start(_, done), _) if done.contains(&self.id) => return None,
+            (Change::Start(..), Phase::Ended(_)) => self.interest = Interest::Past,
+            (&Change::Remove(id), Phase::Queued(_) | Phase::Live(_)) if id == self.id => {
+                return None;
+            }
+            (&Change::Share(id), _) if id == self.id && is_private => {
+                self.interest = Interest::Anyone
+            }
+            (&Change::Ask(id, lines), Phase::Live(live)) if id == self.id => {
+                live.asked = Some(lines)
+            }
+            (&Change::Finish(id, _), _) if id == self.id && is_private => return None,
+            (&(Change::End(id, ended) | Change::Finish(id, ended)), Phase::Live(_))
+                if id == self.id =>
+            {
+                self.phase = Phase::Ended(ended);
+            }
+            _ => {}
+        }
+        Some(self)
     }
 }
 
@@ -124,103 +189,28 @@ impl Ledger {
         }
     }
 
-    pub(super) fn read(pane: &Pane) -> Result<Self> {
-        Ok(Self::parse(&pane.read::<Stored>()?.ledger))
-    }
-
-    pub(super) fn find(&self, id: u64) -> Option<&Entry> {
+    pub fn find(&self, id: u64) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.id == id)
     }
 
-    /// Whether a job is listed whose status nobody has collected.
-    pub fn has_live_job(&self) -> bool {
-        self.entries.iter().any(|entry| entry.live().is_some())
-    }
-
-    /// Whether a job is listed that has not been seen to end. `shell` narrows that to the jobs
-    /// that were staged for one shell.
-    pub fn has_running_job(&self, host: &Host, shell: Option<u32>) -> Result<bool> {
-        for live in self.entries.iter().filter_map(Entry::live) {
-            let is_running = if live.typed || shell.is_some_and(|shell| shell != live.front) {
-                shell.is_none()
-            } else {
-                match host.progress(&live.stage) {
-                    Ok(progress) => progress.step.is_in_use(),
-                    Err(error) if tools::is_unusable(&error) => return Err(error),
-                    // A folder that cannot be read may be in use.
-                    Err(_) => true,
-                }
-            };
-            if is_running {
-                return Ok(true);
+    /// The next revision.
+    pub fn after(&self, change: &Change) -> Self {
+        let others = self.entries.iter().cloned();
+        let mut entries = Vec::from_iter(others.filter_map(|entry| entry.after(change)));
+        if let Change::Put(new) | Change::Start(new, _) = change {
+            match entries.iter_mut().find(|entry| entry.id == new.id) {
+                Some(place) => *place = new.clone(),
+                None => entries.push(new.clone()),
             }
         }
-        Ok(false)
-    }
-
-    /// The next revision, with the entries as `change` leaves them.
-    pub(super) fn changed(&self, change: impl FnOnce(&mut Vec<Entry>)) -> Self {
-        let mut entries = self.entries.clone();
-        change(&mut entries);
         let is_past = |entry: &Entry| entry.interest == Interest::Past;
         while entries.len() > KEPT
             && let Some(oldest) = entries.iter().position(is_past)
         {
             entries.remove(oldest);
         }
-        let revision = || format!("{:0REVISION_LENGTH$x}", random());
-        Self {
-            revision: (!entries.is_empty()).then(revision),
-            entries,
-        }
-    }
-
-    /// Holds if the pane's ledger is no longer this one.
-    pub(super) fn is_replaced(&self) -> Format {
-        let starts = |revision: &str| variable(OPTION).matches(plain(format_args!("{revision};*")));
-        match &self.revision {
-            Some(revision) => starts(revision).negated(),
-            None => starts(&"?".repeat(REVISION_LENGTH)),
-        }
-    }
-
-    /// Stops a call if `pane` has `changed`.
-    pub(super) fn refuse(pane: &Pane, changed: Format) -> Guard<'_> {
-        refuse_if(changed, || pane.busy("another caller is using it"))
-            .on_existing(pane.target())
-            .marked(Obstacle::Overtaken)
-    }
-
-    /// Adds to `call` what makes this the pane's ledger.
-    pub(super) fn store<'a>(&self, call: Call<'a>, pane: &Pane) -> Call<'a> {
-        let set = pane.command("set-option");
-        call.support(match self.revision {
-            Some(_) => set.args(["-p", OPTION, &self.to_string()]),
-            None => set.args(["-pu", OPTION]),
-        })
-    }
-
-    /// Changes the pane's ledger, which was this one when it was last read, and returns the new
-    /// one. If another caller has got in between, `change` is made to what that one left.
-    pub(super) fn update(mut self, pane: &Pane, change: impl Fn(&mut Vec<Entry>)) -> Result<Self> {
-        let deadline = pane.daemon.deadline(pane.daemon.limits().timeout);
-        loop {
-            let next = self.changed(&change);
-            if next.entries == self.entries {
-                return Ok(self);
-            }
-            let call = pane
-                .daemon
-                .call()
-                .guard(Self::refuse(pane, self.is_replaced()));
-            match next.store(call, pane).try_run() {
-                Ok(()) => return Ok(next),
-                Err(Failure::Blocked(Obstacle::Overtaken, _)) if !deadline.passed() => {
-                    self = Self::read(pane)?;
-                }
-                Err(failure) => return Err(failure.into_error()),
-            }
-        }
+        let revision = (!entries.is_empty()).then(|| format!("{:0REVISION_LENGTH$x}", random()));
+        Self { revision, entries }
     }
 }
 
@@ -243,15 +233,16 @@ impl fmt::Display for Entry {
             Interest::Past => "past",
         };
         write!(f, "{:x}:{interest}:", self.id)?;
-        match &self.state {
-            State::Queued(stage) => write!(f, "queued:{}", stage.display()),
-            State::Live(live) => {
-                let route = if live.typed { "typed" } else { "staged" };
+        match &self.phase {
+            Phase::Queued(stage) => write!(f, "queued:{}", stage.display()),
+            Phase::Live(live) => {
+                let is_typed = live.route == Route::Typed;
+                let route = if is_typed { "typed" } else { "staged" };
                 write!(f, "{route}:{}:{}:", live.stage.display(), live.first)?;
                 write!(f, "{}:{}:{}:", live.front, live.history, live.prompt)?;
                 f.write_str(&count(live.asked))
             }
-            State::Ended(ended) => {
+            Phase::Ended(ended) => {
                 write!(f, "ended:{}:{}:", ended.status, ended.history)?;
                 write!(f, "{}:{}", count(ended.lines), ended.split)
             }
@@ -278,10 +269,14 @@ impl Entry {
             "past" => Interest::Past,
             _ => return None,
         };
-        let state = match fields.0.next()? {
-            "queued" => State::Queued(fields.next()?),
-            route @ ("staged" | "typed") => State::Live(Live {
-                typed: route == "typed",
+        let phase = match fields.0.next()? {
+            "queued" => Phase::Queued(fields.next()?),
+            route @ ("staged" | "typed") => Phase::Live(Live {
+                route: if route == "typed" {
+                    Route::Typed
+                } else {
+                    Route::Staged
+                },
                 stage: fields.next()?,
                 first: fields.next()?,
                 front: fields.next()?,
@@ -289,7 +284,7 @@ impl Entry {
                 prompt: Fingerprint::parse(fields.0.next()?)?,
                 asked: fields.next(),
             }),
-            "ended" => State::Ended(Ended {
+            "ended" => Phase::Ended(Ended {
                 status: fields.next()?,
                 history: fields.next()?,
                 lines: fields.next(),
@@ -300,7 +295,7 @@ impl Entry {
         Some(Self {
             id,
             interest,
-            state,
+            phase,
         })
     }
 }
@@ -309,54 +304,74 @@ impl Entry {
 mod tests {
     use super::*;
 
-    fn ended(id: u64, interest: Interest) -> Entry {
-        let state = State::Ended(Ended {
-            status: 130,
-            history: 7,
-            lines: None,
-            split: true,
-        });
-        Entry {
-            id,
-            interest,
-            state,
+    impl Ledger {
+        /// From its entries as they are stored, with a space between two. `LIVE` stands for the
+        /// usual fields of a job that was started at the prompt `$`, but for the last.
+        pub fn of(entries: &str) -> Self {
+            let live = format!("/stage:100:100:0:{}", Fingerprint::of("$ "));
+            let entries = entries.replace("LIVE", &live);
+            let entries = entries.split_whitespace().map(Entry::parse);
+            Self {
+                revision: Some("0".repeat(REVISION_LENGTH)),
+                entries: entries.collect::<Option<_>>().unwrap(),
+            }
         }
     }
 
     #[test]
     fn every_sort_of_entry_reads_back() {
-        let live = |typed, asked| {
-            State::Live(Live {
-                stage: "/a dir/tmuxkit-job1-x".into(),
-                typed,
-                first: 1,
-                front: 2,
-                history: 3,
-                prompt: Fingerprint::of("é $ "),
-                asked,
-            })
+        let stored = "0123456789ab;abc:past:ended:130:7::true;1:caller:queued:/a dir/q;\
+                      2:anyone:typed:/s:1:2:3:4-f:;3:caller:staged:/s:1:2:3:4-f:0";
+        let ledger = Ledger::parse(&stored.into());
+        assert_eq!(ledger.entries.len(), 4);
+        assert_eq!(ledger.to_string(), stored);
+    }
+
+    #[test]
+    fn each_change_has_its_effect() {
+        let entry = |text| Ledger::of(text).entries.remove(0);
+        let ended = Ended {
+            status: 3,
+            history: 0,
+            lines: None,
+            split: false,
         };
-        let states = [
-            State::Queued("/tmp/q".into()),
-            live(true, None),
-            live(false, Some(0)),
-        ];
-        let ledger = Ledger::default().changed(|entries| {
-            entries.push(ended(0xabc, Interest::Past));
-            entries.extend(states.map(|state| Entry {
-                state,
-                ..ended(1, Interest::Caller)
-            }));
-        });
-        assert_eq!(Ledger::parse(&ledger.to_string().into()), ledger);
+        let (private, shared) = ("1:caller:staged:LIVE:", "1:anyone:staged:LIVE:");
+        let (known, past) = ("1:anyone:ended:3:0::false", "1:past:ended:3:0::false");
+        let otherwise = "1:anyone:ended:130:0:2:false";
+        let second = "2:caller:queued:/q";
+        let start = |done: &[u64]| Change::Start(entry(second), done.into());
+        for (before, change, after) in [
+            ("", Change::Put(entry(private)), private),
+            (
+                "1:caller:queued:/q 2:caller:queued:/q",
+                Change::Put(entry(private)),
+                &format!("{private} {second}"),
+            ),
+            (known, start(&[]), &format!("{past} {second}")),
+            (private, start(&[1]), second),
+            (private, Change::Remove(1), ""),
+            (private, Change::Remove(2), private),
+            (known, Change::Remove(1), known),
+            (private, Change::Share(1), shared),
+            (past, Change::Share(1), past),
+            (shared, Change::Ask(1, 2), "1:anyone:staged:LIVE:2"),
+            (shared, Change::End(1, ended), known),
+            (otherwise, Change::End(1, ended), otherwise),
+            (private, Change::Finish(1, ended), ""),
+            (shared, Change::Finish(1, ended), known),
+        ] {
+            let changed = Ledger::of(before).after(&change);
+            assert_eq!(changed.entries, Ledger::of(after).entries, "{change:?}");
+            assert_eq!(changed.revision.is_none(), after.is_empty(), "{change:?}");
+        }
     }
 
     #[test]
     fn only_the_oldest_past_jobs_are_forgotten() {
-        let ledger = Ledger::default().changed(|entries| {
-            entries.push(ended(0, Interest::Anyone));
-            entries.extend((1..=40).map(|id| ended(id, Interest::Past)));
-        });
+        let past = String::from_iter((1..=40).map(|id| format!(" {id:x}:past:ended:0:0::false")));
+        let ledger = Ledger::of(&format!("0:anyone:ended:0:0::false {past}"));
+        let ledger = ledger.after(&Change::Share(0));
         let ids: Vec<u64> = ledger.entries.iter().map(|entry| entry.id).collect();
         assert_eq!(ids, [0].into_iter().chain(10..=40).collect::<Vec<_>>());
     }

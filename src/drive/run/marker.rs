@@ -20,7 +20,7 @@ pub(super) struct Markers {
 }
 
 /// Whether `row` is the last marker of some job.
-pub(in crate::drive) fn is_last_marker(row: &[u8]) -> bool {
+pub(super) fn is_last_marker(row: &[u8]) -> bool {
     row.starts_with_str(format!("[/{PREFIX}")) && row.ends_with_str("]")
 }
 

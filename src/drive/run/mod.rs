@@ -1,23 +1,36 @@
 //! Running a command in a pane's own shell.
 //!
 //! A command that has started is a [`Job`]. The shell prints a [`marker`] before and after it, and
-//! its output is what the pane shows between the two. It gets to the shell in one of two ways:
+//! its output is what the pane shows between the two. Nothing about a job lives only in this
+//! process: its pane lists it in a [`ledger`], which [`store`] reads and changes.
 //!
-//! - [`staged`]: one short line has the shell source a [`script`], which is handed the command
-//!   through a private folder and logs the status there.
-//! - [`typed`]: all of it is typed, and the status is in the last marker.
+//! The command takes one of two [routes](Route). A *staged* one is handed to the shell through a
+//! private folder, its *stage*, where the shell also logs the status. A *typed* one is all typed.
 //!
-//! Nothing about a job lives only in this process. Its pane lists it in a [`ledger`], through which
-//! callers also take their [`turn`]. Whoever [`follow`]s it to its end puts the status there.
+//! [`Pane::run`] goes through three loops. Each observes, has a pure `next` decide, and acts.
+//!
+//! | loop | it observes | `next` is in | it acts in |
+//! |---|---|---|---|
+//! | 1. Wait for the turn and a prompt, and type a line. | a [`look`] at the shell and the ledger | [`turn`] | [`start`] |
+//! | 2. Hand a staged command over. | the stage | [`handover`] | [`handover`] |
+//! | 3. Follow the job, and put its status in the ledger. | the stage and a [`transcript`] | [`status`] | [`follow`] |
+//!
+//! [`Pane::start`] returns after the second, and [`Job::wait`] is the third alone. What the shell is
+//! told is in [`script`] and [`typed`]. If Ctrl-C has left a job with no status, [`cut_short`] reads
+//! the screen for `status`.
 
 mod cut_short;
 mod follow;
+mod handover;
+mod interrupt;
 mod job;
-mod keys;
-pub(super) mod ledger;
-pub(super) mod marker;
+mod ledger;
+mod look;
+mod marker;
 mod script;
-mod staged;
+mod start;
+mod status;
+mod store;
 mod transcript;
 mod turn;
 mod typed;
@@ -31,14 +44,12 @@ use bstr::ByteSlice;
 
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
-use crate::base::text::Text;
 use crate::command::Operate;
-use crate::drive::prompt::Trust;
 use crate::objects::pane::Pane;
-use follow::Collect;
 pub use job::Job;
-use ledger::Interest;
-use turn::{Started, Turn};
+use ledger::{Change, Interest, Route};
+use start::{Caller, Started};
+pub use transcript::RunOutput;
 
 /// A command for [`Pane::run`] or [`Pane::start`]. A string converts into one.
 ///
@@ -57,29 +68,7 @@ use turn::{Started, Turn};
 pub struct Run {
     command: OsString,
     timeout: Option<Duration>,
-    trust: Trust,
-}
-
-/// How a command ended, and what it printed.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct RunOutput {
-    /// The exit status as the shell gives it. For a signal that is 128 plus the signal's number,
-    /// or 256 plus it in ksh93.
-    pub status: i32,
-    /// What it wrote to stdout and stderr, together.
-    pub output: Text,
-    /// Whether some of the output may be missing: the history was too short or was cleared, or the
-    /// shell sends stdout and stderr to the terminal by different ways.
-    pub truncated: bool,
-}
-
-impl RunOutput {
-    /// Whether the status is 0.
-    #[must_use]
-    pub fn success(&self) -> bool {
-        self.status == 0
-    }
+    route: Route,
 }
 
 impl Run {
@@ -89,7 +78,7 @@ impl Run {
         Self {
             command: command.as_ref().into(),
             timeout: None,
-            trust: Trust::Proof,
+            route: Route::Staged,
         }
     }
 
@@ -122,7 +111,7 @@ impl Run {
     #[must_use]
     pub fn assume_shell(self) -> Self {
         Self {
-            trust: Trust::Vouched,
+            route: Route::Typed,
             ..self
         }
     }
@@ -138,7 +127,7 @@ impl fmt::Debug for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Run")
             .field("timeout", &self.timeout)
-            .field("assume_shell", &(self.trust == Trust::Vouched))
+            .field("assume_shell", &(self.route == Route::Typed))
             .finish_non_exhaustive()
     }
 }
@@ -166,25 +155,21 @@ impl Pane {
     /// not started and never will: no shell was seen at its prompt, the shell is another user's, or
     /// it did not start the command in time. [`WaitTimedOut`](Error::WaitTimedOut) means that it
     /// has started, and holds the output so far; the command goes on, and [`job`](Self::job)
-    /// returns it. [`Io`](Error::Io) names a program that tmux's machine lacks.
+    /// returns it. [`PaneDead`](Error::PaneDead) may come after the command has run, as it does
+    /// for one that ends in `exit`. [`Io`](Error::Io) names a program that tmux's machine lacks.
     pub fn run(&self, command: impl Into<Run>) -> Result<RunOutput> {
         let run = command.into();
         self.operate_waiting(self.timeout_of(&run), |pane, deadline| {
-            pane.run_by(run, deadline)
+            let started = pane.launch(run, Interest::Caller, deadline);
+            let ran = started.and_then(|(job, turn)| job.follow(turn, Change::Finish, deadline));
+            // Only a pane that goes leaves a stage behind, so other runs need not pay for this.
+            if let Err(error) = &ran
+                && (error.is_gone() || matches!(error, Error::PaneDead { .. }))
+            {
+                pane.daemon.host().sweep_stages();
+            }
+            ran
         })
-    }
-
-    fn run_by(&self, run: Run, deadline: Deadline) -> Result<RunOutput> {
-        self.launch(run, Interest::Caller, deadline)
-            .and_then(|Started { job, attendance }| {
-                job.follow(attendance, Collect::Finally, deadline)
-            })
-            .inspect_err(|error| {
-                // Only a pane that goes leaves a stage behind, so other runs need not pay for this.
-                if error.is_gone() || matches!(error, Error::PaneDead { .. }) {
-                    self.daemon.host().sweep_stages();
-                }
-            })
     }
 
     /// Starts a command as [`run`](Self::run) does, and returns once the shell has begun on it.
@@ -204,7 +189,7 @@ impl Pane {
         let run = command.into();
         self.operate_waiting(self.timeout_of(&run), |pane, deadline| {
             pane.daemon.host().sweep_stages();
-            Ok(pane.launch(run, Interest::Anyone, deadline)?.job)
+            Ok(pane.launch(run, Interest::Anyone, deadline)?.0)
         })
     }
 
@@ -219,10 +204,10 @@ impl Pane {
         // A protected pane is refused at once, and not only when there is a prompt to type at.
         drop(self.harmful()?);
         let command = run.command.as_bytes().replace("\r\n", "\n");
-        let turn = Turn::new(self, run.trust, interest, deadline);
-        match run.trust {
-            Trust::Proof => staged::start(turn, &command),
-            Trust::Vouched => typed::start(turn, &command),
+        if run.route == Route::Typed && command.len() > typed::LONGEST {
+            let (what, limit) = ("a command to be typed".into(), typed::LONGEST);
+            return Err(Error::TooLarge { what, limit });
         }
+        Caller::new(self, run.route, interest, deadline).start(&command)
     }
 }

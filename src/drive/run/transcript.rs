@@ -2,8 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::RunOutput;
-use super::ledger::{Ended, Ledger};
+use super::ledger::{Ended, Ledger, Phase};
 use super::marker::Markers;
 use crate::base::error::{Error, Result};
 use crate::base::text::{self, Text};
@@ -12,8 +11,31 @@ use crate::objects::pane::Pane;
 use crate::objects::pane::capture::{tidy, trim_lines};
 use crate::record::declare::row;
 
+/// How a command ended, and what it printed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RunOutput {
+    /// The exit status as the shell gives it. For a signal that is 128 plus the signal's number,
+    /// or 256 plus it in ksh93.
+    pub status: i32,
+    /// What it wrote to stdout and stderr, together.
+    pub output: Text,
+    /// Whether some of the output may be missing: the history was too short or was cleared, or the
+    /// shell sends stdout and stderr to the terminal by different ways.
+    pub truncated: bool,
+}
+
+impl RunOutput {
+    /// Whether the status is 0.
+    #[must_use]
+    pub fn success(&self) -> bool {
+        self.status == 0
+    }
+}
+
 row! {
-    Standing {
+    #[derive(Default)]
+    pub(super) Standing {
         first: Option<u32> = "pane_pid",
         dead: bool = "pane_dead",
         history: u32 = "history_size",
@@ -31,7 +53,7 @@ pub(super) struct Transcript {
     pub text: Vec<u8>,
     /// Whether the first marker was found.
     pub has_start: bool,
-    markers: Markers,
+    pub markers: Markers,
     scroll: Scroll,
 }
 
@@ -41,35 +63,39 @@ impl Transcript {
         Self::to_depth(pane, id, SHALLOW)
     }
 
-    /// Reads as far back as the job goes. The pane had `history` rows when that started.
-    pub fn deepen(self, pane: &Pane, history: u32) -> Result<Self> {
-        let id = self.markers.id;
-        let mut read = self;
-        if !read.has_start && !SHALLOW.covers(read.scroll.history) {
-            read = Self::to_depth(pane, id, Depth::All)?;
+    /// Reads as far back as the job goes.
+    pub fn deepen(mut self, pane: &Pane) -> Result<Self> {
+        let history = match self.phase() {
+            Some(Phase::Live(live)) => live.history,
+            Some(Phase::Ended(ended)) => ended.history,
+            _ => return Ok(self),
+        };
+        if !self.has_start && !SHALLOW.covers(self.scroll.history) {
+            self = Self::to_depth(pane, self.markers.id, Depth::All)?;
         }
         // If the marker was erased and not trimmed away, the older history is not this command's.
-        if !read.has_start
-            && !read.scroll.may_have_trimmed()
-            && let Some(grown) = read.scroll.history.checked_sub(history)
+        if !self.has_start
+            && !self.scroll.may_have_trimmed()
+            && let Some(grown) = self.scroll.history.checked_sub(history)
         {
-            read = Self::to_depth(pane, id, Depth::Rows(grown))?;
+            self = Self::to_depth(pane, self.markers.id, Depth::Rows(grown))?;
         }
-        Ok(read)
+        Ok(self)
     }
 
     fn to_depth(pane: &Pane, id: u64, depth: Depth) -> Result<Self> {
-        let call = pane.daemon.call();
-        let rows = call
-            .show::<Standing>(&pane.target())
-            .then(pane.capturing(depth).arg("-J"))
-            .rows()?;
-        let standing: Standing = rows.first()?;
+        let call = pane.daemon.call().show::<Standing>(&pane.target());
+        let rows = call.then(pane.capturing(depth).arg("-J")).rows()?;
+        let standing = rows.first()?;
         let no_capture = || Error::protocol("a capture is missing");
         let (_, capture) = rows.bytes.split_once_str("|\n").ok_or_else(no_capture)?;
+        Ok(Self::new(id, standing, capture))
+    }
+
+    pub fn new(id: u64, standing: Standing, capture: &[u8]) -> Self {
         let markers = Markers { id };
         let after_start = markers.after_start(capture);
-        Ok(Self {
+        Self {
             ledger: Ledger::parse(&standing.ledger),
             first: standing.first.filter(|_| !standing.dead),
             text: trim_lines(after_start.unwrap_or(capture)),
@@ -80,14 +106,19 @@ impl Transcript {
                 limit: standing.limit,
                 ..Scroll::default()
             },
-        })
+        }
+    }
+
+    /// What the ledger says of the job.
+    pub fn phase(&self) -> Option<&Phase> {
+        Some(&self.ledger.find(self.markers.id)?.phase)
     }
 
     pub fn has_end(&self) -> bool {
         self.markers.before_end(&self.text).is_some()
     }
 
-    /// The status in the last marker, which only a job that was typed has there.
+    /// The status in the last marker. A job that 0.2.0 has staged has none there.
     pub fn status(&self) -> Option<i32> {
         self.markers.status(&self.text)
     }

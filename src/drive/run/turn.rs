@@ -1,322 +1,330 @@
-//! Taking turns at a pane's shell, between threads and between processes.
+//! Deciding what a caller that wants to start a job does next. Nothing here touches a pane.
 //!
-//! A caller that finds another at work joins a queue in the [`Ledger`]. An entry holds others up
-//! only while its stage is attended, so a caller that is killed is simply passed over.
+//! Callers take turns, between threads and between processes. One that finds another at work joins
+//! a queue in the ledger. An entry holds others up only while its stage is attended, so a caller
+//! that is killed is simply passed over.
 
-use std::mem;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use super::job::Job;
-use super::ledger::{Entry, Interest, Ledger, Live, State};
-use crate::base::deadline::Deadline;
-use crate::base::error::{Error, Result};
-use crate::base::pace::Pace;
-use crate::base::random::random;
-use crate::command::Operate;
-use crate::drive::prompt::{Dialect, Fingerprint, Patience, Prompt, Sighting, Trust};
-use crate::host::{Attendance, Host, Stage, Step};
-use crate::objects::pane::Pane;
+use super::ledger::{Change, Entry, Interest, Live, Phase, Route};
+use super::look::Look;
+use crate::drive::prompt::{Dialect, Fingerprint, Next, Prompt, PromptWait};
+use crate::host::Step;
 
-/// The longest pause between two looks at the queue.
-const QUEUE_PAUSE: Duration = Duration::from_millis(25);
-
-/// How long tmux is given to take away the entry of a caller that has failed.
-const LEAVING: Duration = Duration::from_secs(2);
-
-/// A job that has started, and that its caller still attends to.
-pub(super) struct Started {
-    pub job: Job,
-    pub attendance: Option<Attendance>,
-}
-
-/// One caller's try at starting a job. Unless that starts, the drop takes its entry away.
-pub(super) struct Turn<'a> {
-    pub pane: &'a Pane,
+/// What one caller remembers from look to look.
+pub(super) struct Turn {
     pub id: u64,
-    pub deadline: Deadline<'a>,
-    trust: Trust,
-    interest: Interest,
-    /// It is made once the pane has been seen.
-    stage: Option<Stage>,
-    /// Whether the ledger may hold this caller's entry.
-    entered: bool,
-    /// The jobs of others that have been looked at, in case they had ended.
-    looked_at: Vec<u64>,
+    pub route: Route,
+    pub interest: Interest,
+    /// Whether a look costs round trips. Keys are typed under a guard that the cursor has not
+    /// moved, and at a bare prompt that then stands in for a second look.
+    is_slow: bool,
+    wait: PromptWait,
+    /// The jobs of others that it has tried to collect.
+    tried: Vec<u64>,
+    /// The prompts at which it has typed to prepare the shell, since it last tried to start.
+    prepared: Vec<Prompt>,
 }
 
-impl<'a> Turn<'a> {
-    pub fn new(pane: &'a Pane, trust: Trust, interest: Interest, deadline: Deadline<'a>) -> Self {
+#[derive(Debug, PartialEq)]
+pub(super) enum Action {
+    LookAgain,
+    /// Look again after a pause. If there is no time for that, the pane is busy for this reason.
+    Pause(String),
+    /// The pane is busy for this reason.
+    GiveUp(String),
+    /// Join the queue, and wait until nobody attends to this stage.
+    Queue(PathBuf),
+    /// Have the ledger record the status of this earlier job, if it has one.
+    Collect(Entry),
+    /// Type what the route needs before its job: Ctrl-C, or the probe.
+    Prepare(Prompt),
+    /// Type the line that starts the job. The flag tells that the prompt has turned out to be bare.
+    Start(Prompt, bool),
+}
+
+impl Turn {
+    pub fn new(id: u64, route: Route, interest: Interest, is_slow: bool) -> Self {
         Self {
-            pane,
-            id: random(),
-            deadline,
-            trust,
+            id,
+            route,
             interest,
-            stage: None,
-            entered: false,
-            looked_at: Vec::new(),
+            is_slow,
+            wait: PromptWait::default(),
+            tried: Vec::new(),
+            prepared: Vec::new(),
         }
     }
 
-    fn host(&self) -> &'a Host {
-        self.pane.daemon.host()
+    /// A job starts once no caller is ahead, the shell is at its prompt, and the status of each
+    /// earlier job is safe.
+    pub fn next(&mut self, look: &Look, now: Instant) -> Action {
+        let action = self.decide(look, now);
+        if !matches!(action, Action::LookAgain | Action::Pause(_)) {
+            self.wait = PromptWait::default();
+        }
+        action
     }
 
-    pub fn stage(&mut self, first: u32) -> Result<&Stage> {
-        let stage = match self.stage.take() {
-            Some(stage) => stage,
-            None => self.host().stage(first)?,
+    fn decide(&mut self, look: &Look, now: Instant) -> Action {
+        if let Some(stage) = self.caller_ahead(look) {
+            return Action::Queue(stage.into());
+        }
+        // Only the screen tells whether a typed job has ended.
+        let is_typed = |entry: &Entry| entry.live().is_some() && entry.log().is_none();
+        if let Some(entry) = self.try_once(look, is_typed) {
+            return Action::Collect(entry);
+        }
+        let name = &look.facts.view.report.command;
+        let prompt = match self.wait.next(&look.facts, self.route.trust(), now) {
+            Next::Ready(prompt) => prompt,
+            Next::Confirm(prompt) if self.is_slow && prompt.bare => prompt,
+            Next::Confirm(_) => return Action::LookAgain,
+            Next::Pause(reason) => return Action::Pause(reason.describe(name)),
+            Next::GiveUp(reason) => return Action::GiveUp(reason.describe(name)),
         };
-        Ok(self.stage.insert(stage))
-    }
-
-    /// Waits until no caller is ahead, the shell is at its prompt, and the status of each earlier
-    /// job is safe.
-    pub fn prompt(&mut self) -> Result<Prompt> {
-        loop {
-            let is_due = |ledger: &Ledger| self.is_behind(ledger) || self.unseen(ledger).is_some();
-            let (deadline, trust) = (self.deadline, self.trust);
-            match self.pane.sight(deadline, Patience::Short, trust, &is_due)? {
-                Sighting::Due { ledger, first } if self.is_behind(&ledger) => {
-                    self.queue(ledger, first)?;
-                }
-                Sighting::Due { ledger, .. } => {
-                    if let Some(entry) = self.unseen(&ledger) {
-                        self.look_at(entry)?;
-                    }
-                }
-                Sighting::Prompt(prompt) => match self.uncollected(&prompt.ledger) {
-                    Some(entry) => self.look_at(entry)?,
-                    None => return Ok(prompt),
-                },
-            }
+        let is_wanted = |entry: &Entry| {
+            let step = look.steps.get(&entry.id);
+            let is_over = matches!(step, Some(Step::Ended(_) | Step::Abandoned | Step::Gone));
+            is_over && entry.interest != Interest::Caller
+        };
+        match (self.try_once(look, is_wanted), self.route) {
+            (Some(entry), _) => Action::Collect(entry),
+            (None, Route::Staged) => self.clear_the_line(look, prompt),
+            (None, Route::Typed) if self.prepared.is_empty() => Action::Prepare(prompt),
+            (None, Route::Typed) => Action::Start(prompt, false),
         }
     }
 
-    /// Whether another caller is waiting for its job, or was in the queue before this one.
-    fn is_behind(&self, ledger: &Ledger) -> bool {
-        let place = ledger.entries.iter().position(|entry| entry.id == self.id);
-        ledger.entries.iter().enumerate().any(|(at, entry)| {
-            let comes_first = entry.live().is_some() || place.is_none_or(|place| at < place);
-            let is_attended = |stage| self.host().is_attended(stage);
-            entry.id != self.id && comes_first && entry.stage().is_some_and(is_attended)
-        })
+    /// The stage of the last caller that is waiting for its job, or was in the queue before this.
+    fn caller_ahead<'l>(&self, look: &'l Look) -> Option<&'l Path> {
+        let entries = &look.ledger.entries;
+        let earlier = entries.iter().take_while(|entry| entry.id != self.id);
+        let at_work = entries.iter().filter(|entry| entry.live().is_some());
+        let is_attended = |entry: &&Entry| look.attended.contains(&entry.id);
+        at_work.chain(earlier).filter(is_attended).last()?.stage()
     }
 
-    /// A typed job that has not been looked at. Only the screen tells whether it has ended.
-    fn unseen<'l>(&self, ledger: &'l Ledger) -> Option<&'l Entry> {
-        ledger.entries.iter().find(|entry| {
-            entry.live().is_some_and(|live| live.typed) && !self.looked_at.contains(&entry.id)
-        })
+    /// An entry that `is_due` to be collected, unless that has been tried.
+    fn try_once(&mut self, look: &Look, is_due: impl Fn(&Entry) -> bool) -> Option<Entry> {
+        let mut entries = look.ledger.entries.iter();
+        let entry = entries.find(|entry| is_due(entry) && !self.tried.contains(&entry.id))?;
+        self.tried.push(entry.id);
+        Some(entry.clone())
     }
 
-    /// A staged job that has ended, and whose status somebody may still ask for.
-    fn uncollected<'l>(&self, ledger: &'l Ledger) -> Option<&'l Entry> {
-        ledger.entries.iter().find(|entry| {
-            let has_ended = |step| matches!(step, Step::Ended(_) | Step::Abandoned);
-            entry.interest != Interest::Caller
-                && !self.looked_at.contains(&entry.id)
-                && self.step(entry).is_some_and(has_ended)
-        })
-    }
-
-    /// How far a staged job has got, if that can be told.
-    fn step(&self, entry: &Entry) -> Option<Step> {
-        let live = entry.live().filter(|live| !live.typed)?;
-        Some(self.host().progress(&live.stage).ok()?.step)
-    }
-
-    /// Has the ledger record the status of an earlier job, if it has one.
-    fn look_at(&mut self, entry: &Entry) -> Result<()> {
-        self.looked_at.push(entry.id);
-        match Job::of(self.pane, entry).try_wait() {
-            // If it is the pane that has gone, the next look finds that out.
-            Ok(_) | Err(Error::NotFound { .. } | Error::PaneDead { .. }) => Ok(()),
-            Err(error) => Err(error),
+    /// Drops what may have been typed at `prompt`. Ctrl-C is the one key that does so in every
+    /// shell and editing mode, and the terminal takes it before any key binding can.
+    fn clear_the_line(&mut self, look: &Look, prompt: Prompt) -> Action {
+        let leader = look.facts.front.leader.as_ref();
+        if let Some(user) = leader.and_then(|leader| leader.stranger) {
+            return Action::GiveUp(format!(
+                "its shell belongs to another user (uid {user}), who cannot read the command's \
+                 private folder; `Run::assume_shell` needs none"
+            ));
         }
-    }
-
-    /// Joins the queue, and waits until no caller is ahead.
-    fn queue(&mut self, mut ledger: Ledger, first: u32) -> Result<()> {
-        let entry = self.queued(first)?;
-        self.entered = true;
-        ledger = ledger.update(self.pane, |entries| put(entries, entry.clone()))?;
-        let mut pace = Pace::new(self.deadline).at_most(QUEUE_PAUSE);
-        while self.is_behind(&ledger) {
-            if !pace.pause() {
-                return Err(self.overtaken());
+        let refuse =
+            |why| Action::GiveUp(format!("text seems to be typed at its prompt, and {why}"));
+        let is_bare = match &self.prepared[..] {
+            [.., before] if before.line != prompt.line => false,
+            [before] if before.place != prompt.place => true,
+            // Only fish draws no new prompt for Ctrl-C on an empty line. It also misses one that
+            // comes as it is waking, so once shows nothing.
+            [_] if prompt.dialect != Dialect::Fish => return refuse("Ctrl-C left it"),
+            [_, _, ..] => true,
+            _ if prompt.bare || prompt.line.is_empty() => false,
+            _ if prompt.fragile => {
+                return refuse("Ctrl-C would also end a program that runs beside the shell");
             }
-            // A caller's stage is let go when it has finished, and also when it is killed.
-            if !self.is_behind(&ledger) {
-                ledger = Ledger::read(self.pane)?;
-            }
-        }
-        Ok(())
+            _ => return Action::Prepare(prompt),
+        };
+        self.prepared.clear();
+        Action::Start(prompt, is_bare)
     }
 
-    /// The error for a caller that others have kept waiting until its deadline.
-    fn overtaken(&self) -> Error {
-        let busy = self.pane.busy("another caller's job is using it");
-        self.deadline.unless_cancelled(busy)
+    /// Notes that the keys of [`Action::Prepare`] went in.
+    pub fn has_prepared(&mut self, prompt: Prompt) {
+        self.prepared.push(prompt);
     }
 
-    fn queued(&mut self, first: u32) -> Result<Entry> {
-        let stage = self.stage(first)?;
-        stage.show()?;
-        let stage = stage.path().into();
-        Ok(self.entry(State::Queued(stage)))
+    /// What keeps this caller's place in the queue.
+    pub fn queued(&self, stage: &Path) -> Change {
+        Change::Put(self.entry(Phase::Queued(stage.into())))
     }
 
-    fn entry(&self, state: State) -> Entry {
+    /// The entry for a job that starts at the prompt that `look` shows.
+    pub fn job(&self, look: &Look, stage: &Path) -> Entry {
+        let (view, leader) = (&look.facts.view, look.facts.front.leader.as_ref());
+        self.entry(Phase::Live(Live {
+            stage: stage.into(),
+            route: self.route,
+            first: view.first(),
+            front: leader.map_or(view.first(), |leader| leader.pid),
+            history: view.report.history,
+            prompt: Fingerprint::of(&view.line()),
+            asked: None,
+        }))
+    }
+
+    /// The entries that nobody can want once that job has started.
+    pub fn done_with<'l>(&self, look: &'l Look) -> impl Iterator<Item = &'l Entry> {
+        let others = look.ledger.entries.iter();
+        others.filter(|entry| match (&entry.phase, look.steps.get(&entry.id)) {
+            (Phase::Queued(_), _) => entry.id != self.id && !look.attended.contains(&entry.id),
+            (Phase::Live(live), _) if live.first != look.facts.view.first() => true,
+            (Phase::Ended(_), _) | (_, Some(Step::Ended(_))) => entry.interest == Interest::Caller,
+            (Phase::Live(_), step) => step.is_some_and(|step| !step.is_in_use()),
+        })
+    }
+
+    fn entry(&self, phase: Phase) -> Entry {
         Entry {
             id: self.id,
             interest: self.interest,
-            state,
-        }
-    }
-
-    /// Types `keys` at `prompt` and keeps this caller's place. False if the pane has moved on, and
-    /// nothing was typed.
-    pub fn type_at(&mut self, prompt: &Prompt, keys: &[u8]) -> Result<bool> {
-        let entry = self.queued(prompt.first)?;
-        let ledger = prompt.ledger.changed(|entries| put(entries, entry));
-        self.type_and_store(prompt, keys, ledger)
-    }
-
-    /// Types the `line` that starts the job at `prompt`, and lists the job in the same invocation.
-    /// `None` if the pane has moved on, and nothing was typed.
-    pub fn start_at(&mut self, prompt: &Prompt, line: &[u8]) -> Result<Option<Entry>> {
-        let stage = self.stage(prompt.first)?.path().into();
-        let entry = self.entry(State::Live(Live {
-            stage,
-            typed: self.trust == Trust::Vouched,
-            first: prompt.first,
-            front: prompt.pid,
-            history: prompt.history,
-            prompt: Fingerprint::of(&prompt.line),
-            asked: None,
-        }));
-        let (done, rest): (Vec<_>, Vec<_>) = (prompt.ledger.entries.iter().cloned())
-            .partition(|other| other.id != self.id && self.is_done_with(other, prompt));
-        let ledger = prompt.ledger.changed(|entries| {
-            *entries = rest;
-            for ended in entries.iter_mut().filter(|other| other.stage().is_none()) {
-                ended.interest = Interest::Past;
-            }
-            put(entries, entry.clone());
-        });
-        if !self.type_and_store(prompt, line, ledger)? {
-            return Ok(None);
-        }
-        for stage in done.iter().filter_map(Entry::stage) {
-            self.host().clear_stage(stage);
-        }
-        Ok(Some(entry))
-    }
-
-    /// Whether nobody can want an entry once another job has started.
-    fn is_done_with(&self, entry: &Entry, prompt: &Prompt) -> bool {
-        match &entry.state {
-            State::Queued(stage) => !self.host().is_attended(stage),
-            State::Ended(_) => entry.interest == Interest::Caller,
-            State::Live(live) if live.first != prompt.first => true,
-            State::Live(_) => self.step(entry).is_some_and(|step| match step {
-                Step::Ended(_) => entry.interest == Interest::Caller,
-                step => !step.is_in_use(),
-            }),
-        }
-    }
-
-    fn type_and_store(&mut self, prompt: &Prompt, keys: &[u8], ledger: Ledger) -> Result<bool> {
-        let before = mem::replace(&mut self.entered, true);
-        let typed = self.pane.type_at(prompt, keys, &ledger)?;
-        if !typed {
-            self.entered = before;
-            if self.deadline.passed() {
-                return Err(self.overtaken());
-            }
-        }
-        Ok(typed)
-    }
-
-    /// As [`prompt`](Self::prompt), and drops what may have been typed there. Ctrl-C is the one key
-    /// that does so in every shell and editing mode, and the terminal takes it before any key
-    /// binding can.
-    pub fn cleared_prompt(&mut self) -> Result<Prompt> {
-        let mut prompt = self.prompt()?;
-        let mut was_ignored = false;
-        loop {
-            if let Some(user) = prompt.stranger {
-                return Err(self.pane.busy(format!(
-                    "its shell belongs to another user (uid {user}), who cannot read the \
-                     command's private folder; `Run::assume_shell` needs none"
-                )));
-            }
-            if prompt.bare || prompt.line.is_empty() {
-                return Ok(prompt);
-            }
-            if prompt.fragile {
-                return Err(self.pane.busy(
-                    "text seems to be typed at its prompt, and Ctrl-C would also end a program \
-                     that runs beside the shell",
-                ));
-            }
-            let was_pressed = self.type_at(&prompt, b"\x03")?;
-            let before = mem::replace(&mut prompt, self.prompt()?);
-            if !was_pressed {
-                continue;
-            }
-            if prompt.line != before.line {
-                return Ok(prompt);
-            }
-            if !prompt.has_moved_from(&before) {
-                if prompt.dialect != Dialect::Fish {
-                    let reason = "text seems to be typed at its prompt, and Ctrl-C left it";
-                    return Err(self.pane.busy(reason));
-                }
-                // Only fish draws no new prompt for Ctrl-C on an empty line. It also misses one
-                // that comes as it is waking, so once shows nothing.
-                if !mem::replace(&mut was_ignored, true) {
-                    continue;
-                }
-            }
-            self.pane.remember_as_bare(&prompt)?;
-            return Ok(prompt);
-        }
-    }
-
-    /// Leaves the job's entry and stage to whoever collects its status.
-    pub fn started(mut self, entry: &Entry) -> Started {
-        self.entered = false;
-        let job = Job::of(self.pane, entry);
-        job.memory.saw_it_unfinished();
-        Started {
-            job,
-            attendance: self.stage.take().map(Stage::keep),
+            phase,
         }
     }
 }
 
-/// Puts `entry` in the place of the one with its id, or else at the end.
-fn put(entries: &mut Vec<Entry>, entry: Entry) {
-    match entries.iter_mut().find(|other| other.id == entry.id) {
-        Some(place) => *place = entry,
-        None => entries.push(entry),
-    }
-}
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
 
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        // This calls the command off.
-        self.stage = None;
-        if !self.entered {
-            return;
+    use super::*;
+
+    const OWN: u64 = 9;
+
+    /// What `turn` does about a pane that stays as `look` shows it. Preparing keys go in.
+    fn action(turn: &mut Turn, look: &Look) -> String {
+        let start = Instant::now();
+        let times = (0..).map(|tenths| start + Duration::from_millis(100) * tenths);
+        let is_final = |action: &Action| !matches!(action, Action::LookAgain | Action::Pause(_));
+        match times.map(|now| turn.next(look, now)).find(is_final) {
+            Some(Action::Prepare(prompt)) => {
+                turn.has_prepared(prompt);
+                "Prepare".into()
+            }
+            Some(Action::Start(_, is_bare)) => format!("Start({is_bare})"),
+            other => format!("{other:?}"),
         }
-        let mut limits = self.pane.limits().tidying();
-        limits.timeout = limits.timeout.min(LEAVING);
-        let pane = self.pane.under(limits);
-        let leave = |entries: &mut Vec<Entry>| entries.retain(|entry| entry.id != self.id);
-        // If this fails, the next caller finds the stage gone and drops the entry.
-        let _ = Ledger::read(&pane).and_then(|ledger| ledger.update(&pane, leave));
+    }
+
+    fn turn(route: Route) -> Turn {
+        Turn::new(OWN, route, Interest::Caller, false)
+    }
+
+    #[test]
+    fn each_ledger_has_its_actions() {
+        use Step::{Abandoned, Ended, Running, Unstarted};
+        let rows: [(&str, &[u64], Step, &[&str]); 11] = [
+            ("", &[], Running, &["Start"]),
+            ("1:caller:queued:/a", &[1], Running, &["Queue(\"/a\")"]),
+            ("1:caller:queued:/a", &[], Running, &["Start"]),
+            (
+                "1:caller:queued:/a 2:caller:queued:/b",
+                &[1, 2],
+                Running,
+                &["Queue(\"/b\")"],
+            ),
+            (
+                "9:caller:queued:/own 1:caller:queued:/a",
+                &[1],
+                Running,
+                &["Start"],
+            ),
+            (
+                "9:caller:queued:/own 1:anyone:staged:LIVE:",
+                &[1],
+                Ended(0),
+                &["Queue"],
+            ),
+            ("1:anyone:staged:LIVE:", &[], Running, &["earlier `run`"]),
+            (
+                "1:anyone:staged:LIVE:",
+                &[],
+                Abandoned,
+                &["Collect", "Start"],
+            ),
+            ("1:anyone:staged:LIVE:", &[], Unstarted, &["Start"]),
+            ("1:caller:staged:LIVE:", &[], Ended(0), &["Start"]),
+            ("1:caller:typed:LIVE:", &[], Running, &["Collect", "Start"]),
+        ];
+        for (entries, attended, step, actions) in rows {
+            let (mut turn, look) = (turn(Route::Staged), Look::of("$ ", entries, attended, step));
+            for expected in actions {
+                let action = action(&mut turn, &look);
+                assert!(action.contains(expected), "{entries} at {step:?}: {action}");
+            }
+        }
+    }
+
+    #[test]
+    fn each_series_of_prompts_has_its_actions() {
+        use Route::{Staged, Typed};
+        type Series = &'static [(&'static str, &'static str)];
+        let rows: [(Route, &str, Series); 7] = [
+            (
+                Staged,
+                "bash",
+                &[("$ ls", "Prepare"), ("$ ls^C\n$ ", "Start(false)")],
+            ),
+            (
+                Staged,
+                "bash",
+                &[("odd ", "Prepare"), ("odd ^C\nodd ", "Start(true)")],
+            ),
+            (
+                Staged,
+                "bash",
+                &[("$ ls", "Prepare"), ("$ ls", "Ctrl-C left it")],
+            ),
+            (
+                Staged,
+                "fish",
+                &[
+                    ("odd ", "Prepare"),
+                    ("odd ", "Prepare"),
+                    ("odd ", "Start(true)"),
+                ],
+            ),
+            (Staged, "vi", &[("$ ", "is running in it")]),
+            (
+                Typed,
+                "ssh",
+                &[("$ ", "Prepare"), ("[?]\n$ ", "Start(false)")],
+            ),
+            (Typed, "ssh", &[("Password: ", "waiting for input")]),
+        ];
+        for (route, program, series) in rows {
+            let mut turn = turn(route);
+            for (screen, expected) in series {
+                let mut look = Look::of("", "", &[], Step::Gone);
+                look.facts = crate::drive::prompt::Facts::of(program, screen);
+                let action = action(&mut turn, &look);
+                assert!(action.contains(expected), "{series:?}: {action}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_start_drops_only_what_nobody_can_want() {
+        for (entries, step, is_dropped) in [
+            ("1:caller:queued:/a", Step::Gone, true),
+            ("2:caller:queued:/attended", Step::Gone, false),
+            ("9:caller:queued:/own", Step::Gone, false),
+            ("1:caller:ended:0:0::false", Step::Gone, true),
+            ("1:anyone:ended:0:0::false", Step::Gone, false),
+            ("1:caller:staged:LIVE:", Step::Ended(0), true),
+            ("1:anyone:staged:LIVE:", Step::Ended(0), false),
+            ("1:anyone:staged:LIVE:", Step::Running, false),
+            ("1:anyone:staged:LIVE:", Step::Unstarted, true),
+            ("1:anyone:typed:LIVE:", Step::Gone, false),
+            ("1:anyone:typed:/respawned:7:7:0:1-0:", Step::Gone, true),
+        ] {
+            let look = Look::of("$ ", entries, &[2], step);
+            let done = turn(Route::Staged).done_with(&look).count();
+            assert_eq!(done == 1, is_dropped, "{entries} at {step:?}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Starting a job by typing all of it, at a shell that the caller vouches for.
+//! What is typed for a job at a shell that the caller vouches for, and how that shell answers.
 //!
 //! A short probe goes first, so that the command's text reaches nothing but a POSIX shell. The
 //! command then follows as one logical line of printable ASCII, which prints the markers round an
@@ -9,106 +9,69 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
-use super::ledger::Entry;
 use super::marker::{LEAD, Markers};
 use super::transcript::Transcript;
-use super::turn::{Started, Turn};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::pace::Pace;
-use crate::drive::prompt::Dialect;
+use crate::command::Operate;
+use crate::drive::prompt::{Dialect, Prompt};
+use crate::objects::pane::Pane;
 
 /// How long a shell may take to answer the probe.
 const ANSWER: Duration = Duration::from_secs(2);
 /// The most bytes of the command on one row of input. macOS cuts a line at 1,024.
 const ROW: usize = 700;
 /// The longest command that is typed. A line editor redraws what it is typed, byte by byte.
-const LONGEST: usize = 1 << 20;
+pub(super) const LONGEST: usize = 1 << 20;
 /// What goes between two rows.
 const NEXT_ROW: &str = " \\\n";
 /// Ctrl-U. Ctrl-C could end a program that only looks like a shell.
 const ERASE_LINE: &str = "\x15";
 
-/// Returns once the shell has started on `command`.
-pub(super) fn start(mut turn: Turn, command: &[u8]) -> Result<Started> {
-    if command.len() > LONGEST {
-        let what = "a command to be typed".into();
-        return Err(Error::TooLarge {
-            what,
-            limit: LONGEST,
-        });
-    }
-    let markers = Markers { id: turn.id };
-    let line = command_line(probe(&mut turn)?, markers, command);
-    let entry = loop {
-        let prompt = turn.prompt()?;
-        if let Some(entry) = turn.start_at(&prompt, line.as_bytes())? {
-            break entry;
-        }
-    };
-    // From here on the command cannot be called off, so its entry stays whatever happens.
-    let deadline = turn.deadline;
-    let started = turn.started(&entry);
-    wait_for_start(&started, &entry, Pace::new(deadline))?;
-    Ok(started)
+/// What is typed at `prompt` to have a shell show that it is one, and tell which.
+pub(super) fn probe(markers: Markers, prompt: &Prompt) -> String {
+    let erase = if prompt.bare { "" } else { ERASE_LINE };
+    let (name, which) = (markers.name(), r#""${ZSH_VERSION:+z}${BASH_VERSINFO-}""#);
+    format!("{erase}{LEAD}\\command printf '[?%s:%s]\\n' {name} {which}\r")
 }
 
-/// The shells that must be typed different things.
-#[derive(Clone, Copy, PartialEq)]
-enum Answerer {
-    Zsh,
-    Bash3,
-    Other,
-}
-
-/// Has the shell show that it is one, and tell which.
-fn probe(turn: &mut Turn) -> Result<Answerer> {
-    let name = Markers { id: turn.id }.name();
-    let which = r#""${ZSH_VERSION:+z}${BASH_VERSINFO-}""#;
-    let question = format!(r"{LEAD}\command printf '[?%s:%s]\n' {name} {which}");
+/// The dialect in which to type at the shell that answers the probe. Only bash 3.2 needs bash's.
+pub(super) fn wait_for_answer(pane: &Pane, markers: Markers) -> Result<Dialect> {
+    let mut pace = Pace::new(pane.deadline(ANSWER));
     loop {
-        let prompt = turn.prompt()?;
-        let erase = if prompt.bare { "" } else { ERASE_LINE };
-        if turn.type_at(&prompt, format!("{erase}{question}\r").as_bytes())? {
-            break;
-        }
-    }
-    let mut pace = Pace::new(turn.deadline.at_most(ANSWER));
-    loop {
-        let seen = Transcript::glance(turn.pane, turn.id)?;
-        let answer = seen.text.split_once_str(&format!("[?{name}:"));
+        let seen = Transcript::glance(pane, markers.id)?;
+        let answer = seen.text.split_once_str(&format!("[?{}:", markers.name()));
         match answer.and_then(|(_, rest)| rest.split_once_str("]")) {
-            Some((b"z", _)) => return Ok(Answerer::Zsh),
-            Some((b"3", _)) => return Ok(Answerer::Bash3),
-            Some(_) => return Ok(Answerer::Other),
-            None => {}
-        }
-        if seen.first.is_none() {
-            return Err(turn.pane.dead(seen.so_far()));
-        }
-        if !pace.pause() {
-            let reason = "no POSIX shell answered in it, so the command was not typed";
-            return Err(turn.deadline.unless_cancelled(turn.pane.busy(reason)));
+            Some((b"z", _)) => return Ok(Dialect::Zsh),
+            Some((b"3", _)) => return Ok(Dialect::Bash),
+            Some(_) => return Ok(Dialect::Posix),
+            None if seen.first.is_none() => return Err(pane.dead(seen.so_far())),
+            None if pace.pause() => {}
+            None => {
+                let reason = "no POSIX shell answered in it, so the command was not typed";
+                return Err(pace.deadline.unless_cancelled(pane.busy(reason)));
+            }
         }
     }
 }
 
-/// Whether `text`, which lacks the job's first marker, shows that the job is still to start. A job
-/// that has erased its marker has erased what came before it too.
-pub(super) fn is_pending(id: u64, text: &[u8]) -> bool {
-    text.contains_str(format!("[?{}:", Markers { id }.name()))
-        || text.contains_str(format!("'{NEXT_ROW}"))
+/// Whether `seen` shows that the job is still to start. A job that has erased its first marker has
+/// erased what came before that too.
+pub(super) fn is_pending(seen: &Transcript) -> bool {
+    let has = |text: String| seen.text.contains_str(text);
+    let is_typed = has(format!("[?{}:", seen.markers.name())) || has(format!("'{NEXT_ROW}"));
+    is_typed && !seen.has_start && !seen.has_end()
 }
 
-fn wait_for_start(started: &Started, entry: &Entry, mut pace: Pace) -> Result<()> {
-    let job = &started.job;
+pub(super) fn wait_for_start(pane: &Pane, id: u64) -> Result<()> {
+    let mut pace = Pace::new(pane.deadline(Duration::MAX));
     loop {
-        let seen = Transcript::glance(&job.pane, entry.id).map_err(|error| job.closed(error))?;
-        let has_started = seen.has_start || seen.has_end() || !is_pending(entry.id, &seen.text);
-        if has_started || seen.first.is_none() {
+        let seen = Transcript::glance(pane, id)?;
+        if !is_pending(&seen) || seen.first.is_none() {
             return Ok(());
         }
         if !pace.pause() {
-            let what = format!("the shell in pane {} to read the command", job.pane);
+            let what = format!("the shell in pane {pane} to read the command");
             return Err(pace.deadline.missed(what, seen.so_far()));
         }
     }
@@ -116,24 +79,17 @@ fn wait_for_start(started: &Started, entry: &Entry, mut pace: Pace) -> Result<()
 
 /// What is typed to run `command`. Its rows end in line feeds, because a carriage return is taken
 /// for one only if it arrives while the terminal is in line mode.
-fn command_line(shell: Answerer, markers: Markers, command: &[u8]) -> String {
-    let dialect = match shell {
-        Answerer::Zsh => Dialect::Zsh,
-        Answerer::Bash3 => Dialect::Bash,
-        Answerer::Other => Dialect::Posix,
-    };
-    let builtin = dialect.builtin();
-    let printf = dialect.printf();
+pub(super) fn command_line(dialect: Dialect, markers: Markers, command: &[u8]) -> String {
+    let (builtin, printf) = (dialect.builtin(), dialect.printf());
     let word = |text: &[u8]| format!("\"$({printf} %b {})\"", quoted_rows(text).join(NEXT_ROW));
-    let run = if shell == Answerer::Bash3 {
-        // Its `eval` goes on after a syntax error, and then reports success.
+    let run = if dialect == Dialect::Bash {
+        // The `eval` of bash 3.2 goes on after a syntax error, and then reports success.
         let text = word(&dialect.handed(command));
         format!(r"{builtin} \. /dev/fd/8 8<<<{text}")
     } else {
         format!("{builtin} eval {}", word(command))
     };
-    let start = markers.start();
-    let end = markers.end();
+    let (start, end) = (markers.start(), markers.end());
     // The braces keep a shell's trace of the last marker out of the job's output.
     format!("{LEAD}{printf} {start}; {run}; {{ {printf} {end} \"$?\"; }} 2>/dev/null\n")
 }

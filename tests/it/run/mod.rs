@@ -12,6 +12,7 @@ macro_rules! skip_without_shells {
 mod assumed;
 mod busy;
 mod jobs;
+mod limits;
 mod setups;
 mod shells;
 mod turns;
@@ -216,8 +217,12 @@ fn a_shell_can_be_replaced_by_another() -> Outcome {
 
 #[test]
 fn a_command_that_ends_the_shell_reports_a_dead_pane() -> Outcome {
-    let (_server, made) = session()?;
-    fails!(made.pane.run("exit"), PaneDead);
+    let (server, made) = session()?;
+    let done = server.dir().join("done");
+    let failed = made.pane.run(format!("touch {}; exit", quote(&done)));
+    assert!(failed.as_ref().is_err_and(|error| !error.is_retryable()));
+    fails!(failed, PaneDead);
+    assert!(done.exists());
     Ok(())
 }
 

@@ -1,6 +1,5 @@
 use super::*;
 use crate::drive::prompt::facts::{Report, View};
-use crate::drive::prompt::shell::Dialect;
 use crate::host::Front;
 
 const FIRST: u32 = 100;
@@ -67,12 +66,16 @@ fn pane(command_line: &str, screen: &str) -> Facts {
         },
         front,
         family,
-        in_a_run: false,
         ..Facts::default()
     }
 }
 
 impl Facts {
+    /// As [`pane`], for the tests of other modules.
+    pub fn of(command_line: &str, screen: &str) -> Self {
+        pane(command_line, screen)
+    }
+
     fn with_leader(mut self, change: impl FnOnce(&mut Leader)) -> Self {
         change(self.front.leader.as_mut().expect("there is a leader"));
         self
@@ -92,26 +95,17 @@ impl Facts {
     }
 }
 
-fn at_once(facts: &Facts) -> State {
-    judge(facts, Past::default())
+fn at_once(facts: &Facts) -> Verdict {
+    judge(facts, Duration::ZERO)
 }
 
-fn after(unchanged: Duration, facts: &Facts) -> State {
-    judge(
-        facts,
-        Past {
-            unchanged,
-            ..Past::default()
-        },
-    )
+fn after(unchanged: Duration, facts: &Facts) -> Verdict {
+    judge(facts, unchanged)
 }
 
 /// The dialect of the prompt and whether it is bare, if there is one.
-fn ready(state: State) -> Option<(Dialect, bool)> {
-    match state {
-        State::Ready(prompt) => Some((prompt.dialect, prompt.bare)),
-        _ => None,
-    }
+fn ready(verdict: Verdict) -> Option<(Dialect, bool)> {
+    verdict.ok().map(|prompt| (prompt.dialect, prompt.bare))
 }
 
 #[test]
@@ -137,7 +131,7 @@ fn each_shell_is_ready_at_a_bare_prompt() {
 #[test]
 fn a_line_that_is_not_bare_must_stand_still_first() {
     let facts = pane("bash", "$ ls");
-    assert_eq!(after(SETTLING / 2, &facts), State::Coming);
+    assert_eq!(after(SETTLING / 2, &facts), COMING);
     assert_eq!(ready(after(SETTLING, &facts)), Some((Dialect::Bash, false)));
 }
 
@@ -151,18 +145,15 @@ fn text_after_the_cursor_makes_a_prompt_not_bare() {
 #[test]
 fn an_empty_screen_must_stand_still_longer() {
     let facts = pane("bash", "");
-    assert_eq!(after(SETTLING, &facts), State::Coming);
+    assert_eq!(after(SETTLING, &facts), COMING);
     assert_eq!(ready(after(PASSING, &facts)), Some((Dialect::Bash, false)));
 }
 
 #[test]
 fn an_odd_prompt_that_has_been_seen_before_is_bare() {
-    let past = Past {
-        line_is_known: true,
-        ..Past::default()
-    };
-    let state = judge(&pane("zsh", "dir "), past);
-    assert_eq!(ready(state), Some((Dialect::Zsh, true)));
+    let mut facts = pane("zsh", "dir ");
+    facts.view.report.known_prompts = Fingerprint::of("dir ").to_string().into();
+    assert_eq!(ready(at_once(&facts)), Some((Dialect::Zsh, true)));
 }
 
 #[test]
@@ -178,7 +169,7 @@ fn a_shell_that_is_not_listening_is_still_coming() {
             leader.accompanied = true;
         }),
     ] {
-        assert_eq!(after(STARTING, &facts), State::Coming, "{facts:?}");
+        assert_eq!(after(STARTING, &facts), COMING, "{facts:?}");
     }
 }
 
@@ -194,13 +185,10 @@ fn only_its_own_modes_show_that_fish_is_not_waiting_for_the_process_beside_it() 
         extended: false,
         ..READLINE
     };
-    let state = at_once(&fish().with_terminal(own));
-    assert_eq!(ready(state), Some((Dialect::Fish, true)));
+    let verdict = at_once(&fish().with_terminal(own));
+    assert_eq!(ready(verdict), Some((Dialect::Fish, true)));
     for childs in [READLINE, ZLE, RAW, LINE_MODE] {
-        assert_eq!(
-            after(STARTING, &fish().with_terminal(childs)),
-            State::Coming
-        );
+        assert_eq!(after(STARTING, &fish().with_terminal(childs)), COMING);
     }
 }
 
@@ -208,10 +196,10 @@ fn only_its_own_modes_show_that_fish_is_not_waiting_for_the_process_beside_it() 
 fn a_probe_that_does_not_answer_shows_no_prompt() {
     let mut facts = pane("bash", "$ ");
     facts.front.terminal = None;
-    let no_terminal = State::Occupied(Hindrance::NoTerminal, PASSING);
+    let no_terminal = Err((Reason::NoTerminal, PASSING));
     assert_eq!(at_once(&facts), no_terminal);
     facts.front.leader = None;
-    let no_leader = State::Occupied(Hindrance::NoLeader, PASSING);
+    let no_leader = Err((Reason::NoLeader, PASSING));
     assert_eq!(at_once(&facts), no_leader);
 }
 
@@ -230,7 +218,7 @@ fn a_shell_that_asks_is_no_prompt() {
             .in_line_mode()
             .with_leader(|leader| leader.reading = Some(1)),
     ] {
-        let asking = State::Occupied(Hindrance::Question, PASSING);
+        let asking = Err((Reason::Question, PASSING));
         assert_eq!(after(STARTING, &facts), asking, "{facts:?}");
     }
 }
@@ -247,9 +235,9 @@ fn a_shell_that_runs_a_script_is_no_prompt() {
         "fish --features x install.fish",
     ] {
         let first = pane(line, "$ x").in_line_mode();
-        let starting = State::Occupied(Hindrance::Program, STARTING);
+        let starting = Err((Reason::Program, STARTING));
         assert_eq!(at_once(&first), starting, "{line}");
-        let passing = State::Occupied(Hindrance::Program, PASSING);
+        let passing = Err((Reason::Program, PASSING));
         assert_eq!(at_once(&first.started_by_the_shell()), passing, "{line}");
     }
 }
@@ -257,15 +245,15 @@ fn a_shell_that_runs_a_script_is_no_prompt() {
 #[test]
 fn a_shell_inside_an_earlier_run_is_no_prompt() {
     let mut facts = pane("sh", "$ ");
-    facts.in_a_run = true;
-    let inside = State::Occupied(Hindrance::EarlierRun, PASSING);
+    facts.jobs.holds_the_front = true;
+    let inside = Err((Reason::EarlierRun, PASSING));
     assert_eq!(at_once(&facts), inside);
 }
 
 #[test]
 fn only_a_program_that_nobody_seems_to_have_started_gets_long() {
     let from_a_startup_file = pane("sleep 1", "").started_by_the_shell().in_line_mode();
-    let starting = State::Occupied(Hindrance::Program, STARTING);
+    let starting = Err((Reason::Program, STARTING));
     assert_eq!(at_once(&from_a_startup_file), starting);
 
     for facts in [
@@ -277,7 +265,7 @@ fn only_a_program_that_nobody_seems_to_have_started_gets_long() {
         pane("busybox vi", "$ "),
         pane("bash", "$ ").with_leader(|leader| leader.forked = true),
     ] {
-        let passing = State::Occupied(Hindrance::Program, PASSING);
+        let passing = Err((Reason::Program, PASSING));
         assert_eq!(at_once(&facts), passing, "{facts:?}");
     }
 }

@@ -1,0 +1,98 @@
+//! Reading a pane's [`Ledger`] and changing it, with or without typing in the same invocation.
+//!
+//! tmux makes a change only if the revision that the caller read is still there.
+
+use super::ledger::{Change, Ledger, REVISION_LENGTH};
+use crate::base::error::Result;
+use crate::base::text::Text;
+use crate::command::format::{Format, plain, variable};
+use crate::command::{Call, Failure, Obstacle, refuse_if};
+use crate::drive::input::Way;
+use crate::drive::prompt::Facts;
+use crate::objects::pane::Pane;
+use crate::record::declare::row;
+
+/// The option. Rows read it too, by this name.
+const OPTION: &str = "@tmuxkit-jobs";
+
+row! {
+    Stored {
+        ledger: Text = "@tmuxkit-jobs",
+    }
+}
+
+impl Ledger {
+    pub fn read(pane: &Pane) -> Result<Self> {
+        Ok(Self::parse(&pane.read::<Stored>()?.ledger))
+    }
+
+    /// Changes the pane's ledger, which was this one when it was last read, and returns the new
+    /// one. If another caller has got in between, `change` is made to what that one left.
+    pub fn update(mut self, pane: &Pane, change: &Change) -> Result<Self> {
+        loop {
+            let next = self.after(change);
+            if next.entries == self.entries {
+                return Ok(self);
+            }
+            let call = unless(self.is_replaced(), pane.daemon.call(), pane);
+            if went_through(next.store(call, pane).try_run())? {
+                return Ok(next);
+            }
+            self = Self::read(pane)?;
+        }
+    }
+
+    /// Types `keys` and makes `change`. False if the cursor is no longer where `facts` have it, or
+    /// this is no longer the pane's ledger. Nothing was done then.
+    pub fn type_at(&self, pane: &Pane, facts: &Facts, keys: &str, change: &Change) -> Result<bool> {
+        let has_changed = self.is_replaced().or(facts.view.is_outdated());
+        // Only a command that is typed whole has more than one line. It may hold a secret.
+        let way = match keys.contains('\n') {
+            true => Way::Unlogged,
+            false => Way::Reserved,
+        };
+        let store = |call| {
+            self.after(change)
+                .store(unless(has_changed, call, pane), pane)
+        };
+        went_through(pane.write_after(keys.as_bytes(), way, store))
+    }
+
+    /// Presses Ctrl-C. False if this is no longer the pane's ledger, and nothing was done.
+    pub fn press_ctrl_c(&self, pane: &Pane) -> Result<bool> {
+        let guard = |call| unless(self.is_replaced(), call, pane);
+        went_through(pane.write_after(b"\x03", Way::Typed, guard))
+    }
+
+    /// Holds if the pane's ledger is no longer this one.
+    fn is_replaced(&self) -> Format {
+        let starts = |revision: &str| variable(OPTION).matches(plain(format_args!("{revision};*")));
+        match &self.revision {
+            Some(revision) => starts(revision).negated(),
+            None => starts(&"?".repeat(REVISION_LENGTH)),
+        }
+    }
+
+    /// Adds to `call` what makes this the pane's ledger.
+    fn store<'a>(&self, call: Call<'a>, pane: &Pane) -> Call<'a> {
+        let set = pane.command("set-option");
+        call.support(match self.revision {
+            Some(_) => set.args(["-p", OPTION, &self.to_string()]),
+            None => set.args(["-pu", OPTION]),
+        })
+    }
+}
+
+/// Has `call` stop if `pane` `has_changed`.
+fn unless<'a>(has_changed: Format, call: Call<'a>, pane: &'a Pane) -> Call<'a> {
+    let guard = refuse_if(has_changed, || pane.busy("another caller is using it"));
+    call.guard(guard.on_existing(pane.target()).marked(Obstacle::Overtaken))
+}
+
+fn went_through(sent: Result<(), Failure>) -> Result<bool> {
+    match sent {
+        Ok(()) => Ok(true),
+        Err(Failure::Blocked(Obstacle::Overtaken, _)) => Ok(false),
+        Err(failure) => Err(failure.into_error()),
+    }
+}
