@@ -20,7 +20,9 @@ const LINE_LIMIT: usize = 1024 * 1024;
 pub(super) const CHUNK: usize = 64 * 1024;
 
 /// The notifications that a comparison of two readings also reveals.
-const STRUCTURAL: [&str; 5] = [
+const STRUCTURAL: [&str; 7] = [
+    "%layout-change",
+    "%pane-mode-changed",
     "%session",
     "%window-",
     "%unlinked-window-",
@@ -28,8 +30,9 @@ const STRUCTURAL: [&str; 5] = [
     "%paste-buffer-",
 ];
 
+/// What one line says.
 #[derive(Debug, PartialEq)]
-pub(super) enum Line<'a> {
+pub(super) enum Notification<'a> {
     Output(PaneId, Vec<u8>),
     /// Something that has a typed event has changed.
     Changed,
@@ -39,25 +42,20 @@ pub(super) enum Line<'a> {
     Reply,
 }
 
-pub(super) fn parse(line: &[u8]) -> Line<'_> {
+pub(super) fn parse(line: &[u8]) -> Notification<'_> {
     let (name, rest) = line.split_once_str(" ").unwrap_or((line, b""));
     if name == b"%output"
         && let Some((pane, data)) = rest.split_once_str(" ")
         && let Some(pane) = PaneId::from_bytes(pane)
     {
-        return Line::Output(pane, escape::unescape(data).into());
+        return Notification::Output(pane, escape::unescape(data).into());
     }
     match name {
-        b"%begin" | b"%end" | b"%error" => Line::Reply,
-        b"%layout-change" | b"%pane-mode-changed" => Line::Changed,
-        _ if is_structural(name) => Line::Changed,
-        [b'%', ..] => Line::Other(line),
-        _ => Line::Reply,
+        b"%begin" | b"%end" | b"%error" => Notification::Reply,
+        _ if STRUCTURAL.iter().any(|start| name.starts_with_str(start)) => Notification::Changed,
+        [b'%', ..] => Notification::Other(line),
+        _ => Notification::Reply,
     }
-}
-
-fn is_structural(name: &[u8]) -> bool {
-    STRUCTURAL.iter().any(|start| name.starts_with_str(start))
 }
 
 pub(super) struct Connection {
@@ -125,7 +123,7 @@ impl Connection {
     }
 
     /// Gives each whole line that has come to `each`. False at the end.
-    pub fn read(&mut self, mut each: impl FnMut(Line<'_>)) -> Result<bool> {
+    pub fn read(&mut self, mut each: impl FnMut(Notification<'_>)) -> Result<bool> {
         let open = self.fill()?;
         if let Some(last_end) = self.pending.rfind_byte(b'\n') {
             for line in text::lines(&self.pending[..=last_end]) {
@@ -164,7 +162,7 @@ mod tests {
                     line.push(byte);
                 }
             }
-            prop_assert_eq!(parse(&line), Line::Output(format!("%{pane}").parse()?, data));
+            prop_assert_eq!(parse(&line), Notification::Output(format!("%{pane}").parse()?, data));
         }
 
         #[test]
@@ -172,11 +170,11 @@ mod tests {
             line in r"(%output|%begin|%window-|%new|[ %\\0-9a-z]){0,12}",
         ) {
             match parse(line.as_bytes()) {
-                Line::Other(raw) => prop_assert_eq!(raw, line.as_bytes()),
-                Line::Output(_, data) => {
+                Notification::Other(raw) => prop_assert_eq!(raw, line.as_bytes()),
+                Notification::Output(_, data) => {
                     prop_assert!(line.starts_with("%output %") && data.len() < line.len());
                 }
-                Line::Changed | Line::Reply => prop_assert!(!line.starts_with("%new")),
+                Notification::Changed | Notification::Reply => prop_assert!(!line.starts_with("%new")),
             }
         }
     }

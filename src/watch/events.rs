@@ -10,14 +10,14 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use super::control::{Connection, Line};
-use super::end;
+use super::control::{Connection, Notification};
+use super::end::unless_gone;
 use super::event::Event;
-use super::readings::{Readings, Subscriber, Timing};
-use super::worker::{self, Wake, Worker};
+use super::subscribers::{Subscriber, Subscribers, Timing};
+use super::worker::{self, Woken, Worker};
 use crate::base::error::Result;
 use crate::base::pace::{LIVELY, Pacing};
-use crate::command::{Daemon, Operate};
+use crate::command::Operate;
 use crate::objects::quirks;
 use crate::objects::session::Session;
 
@@ -36,14 +36,12 @@ const SHORTEST_WAIT: Duration = Duration::from_millis(5);
 /// wait.
 pub struct Events {
     subscriber: Arc<Subscriber>,
-    /// The caller's own way to the daemon, whose cancels end a wait.
-    daemon: Daemon,
     _worker: Worker,
 }
 
 /// What a stream's thread works with.
-struct Watcher {
-    readings: Arc<Readings>,
+struct Poller {
+    subscribers: Arc<Subscribers>,
     subscriber: Arc<Subscriber>,
     connection: Option<Connection>,
 }
@@ -87,30 +85,29 @@ impl Session {
     /// The [usual errors](crate::Error).
     #[doc(alias = "control mode")]
     pub fn events(&self) -> Result<Events> {
-        let is_near = !self.daemon.host().is_far();
-        let connection = if is_near && quirks::control_client_is_safe(&self.daemon)? {
-            Some(Connection::attach(self, false)?)
-        } else {
-            None
-        };
-        let readings = self.daemon.tmux().observer::<Readings>();
-        let subscriber = readings.subscribe(self)?;
-        let watcher = Watcher {
-            readings,
-            subscriber: subscriber.clone(),
-            connection,
-        };
-        let ending = subscriber.clone();
-        let worker = Worker::spawn(|stop| watcher.run(stop), move |end| ending.feed.close(end))?;
+        let poller = self.operate(Poller::new)?;
+        let (subscriber, ending) = (poller.subscriber.clone(), poller.subscriber.clone());
+        let worker = Worker::spawn(|stop| poller.run(stop), move |end| ending.feed.close(end))?;
         Ok(Events {
             subscriber,
-            daemon: self.daemon.clone(),
             _worker: worker,
         })
     }
 }
 
-impl Watcher {
+impl Poller {
+    fn new(session: &Session) -> Result<Self> {
+        let daemon = &session.daemon;
+        let attaches = daemon.host().takes_descriptors() && quirks::control_client_is_safe(daemon)?;
+        let connection = attaches.then(|| Connection::attach(session, false));
+        let subscribers = daemon.tmux().observer::<Subscribers>();
+        Ok(Self {
+            connection: connection.transpose()?,
+            subscriber: subscribers.add(session)?,
+            subscribers,
+        })
+    }
+
     /// Keeps the readings coming until the stream ends, or until `stop`.
     fn run(mut self, stop: &UnixStream) -> Result<()> {
         let daemon = self.subscriber.session.daemon.detached();
@@ -118,29 +115,26 @@ impl Watcher {
         let opened = daemon.clock().now();
         while !self.subscriber.feed.is_closed() {
             if let Some(error) = self.subscriber.failure() {
-                end::confirm(&daemon, error)?;
+                unless_gone::<()>(&daemon, Err(error))?;
                 self.subscriber.close();
                 break;
             }
-            let fds = match &self.connection {
-                Some(connection) => connection.fds().to_vec(),
-                None => Vec::new(),
-            };
-            let pause = self.until_due(self.readings.last());
-            let since = match worker::wait(stop, &fds, daemon.deadline(pause.max(SHORTEST_WAIT))) {
-                Wake::Stop => break,
-                Wake::Readable => {
+            let fds = self.connection.iter().flat_map(Connection::fds);
+            let pause = self.until_due(self.subscribers.last());
+            let since = match worker::wait(stop, fds, daemon.deadline(pause.max(SHORTEST_WAIT))) {
+                Woken::Stop => break,
+                Woken::Readable => {
                     self.hear();
                     daemon.clock().now()
                 }
                 // A reading that somebody else has taken meanwhile, or is taking, will do.
-                Wake::TimedOut => match self.readings.last() {
+                Woken::TimedOut => match self.subscribers.last() {
                     None => opened,
                     Some(last) if self.until_due(Some(last)).is_zero() => last.started,
                     Some(_) => continue,
                 },
             };
-            self.readings
+            self.subscribers
                 .refresh(since, daemon.limits().step_of(time_limit));
         }
         Ok(())
@@ -166,7 +160,7 @@ impl Watcher {
             return;
         };
         let open = connection.read(|line| {
-            if let Line::Other(line) = line {
+            if let Notification::Other(line) = line {
                 let event = Event::Other { line: line.into() };
                 self.subscriber.feed.push(&[event]);
             }
@@ -205,10 +199,8 @@ impl Events {
     /// were dropped. Any other error ends the stream, such as [`Io`](crate::Error::Io) for a daemon
     /// that lives on after its socket was removed.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Event>> {
-        let taken = self
-            .subscriber
-            .feed
-            .take(1, self.daemon.deadline(timeout))?;
+        let Subscriber { feed, session, .. } = &*self.subscriber;
+        let taken = feed.take(1, session.deadline(timeout))?;
         Ok(taken.and_then(|mut events| events.pop()))
     }
 
@@ -218,7 +210,7 @@ impl Events {
     /// # Errors
     /// As [`recv_timeout`](Self::recv_timeout), except that it cannot time out.
     pub fn try_recv(&mut self) -> Result<Poll<Option<Event>>> {
-        let now = self.daemon.deadline(Duration::ZERO);
+        let now = self.subscriber.session.deadline(Duration::ZERO);
         let taken = self.subscriber.feed.poll(1, now)?;
         Ok(taken.map(|taken| taken?.pop()))
     }

@@ -4,17 +4,13 @@ use std::collections::VecDeque;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::mem;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::task::Poll;
 
+use super::lock::lock;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
-
-/// No holder of our locks leaves anything half done, so a panic elsewhere need not spread.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A queue that never blocks its writer. When full it drops its oldest items, so the gap is always
 /// exactly where the reader is.

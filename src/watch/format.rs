@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use super::end;
+use super::end::unless_gone;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
@@ -155,18 +155,17 @@ impl FormatWatch {
 
     fn next_value(&mut self, daemon: &Daemon, deadline: Deadline) -> Result<Option<Text>> {
         while !self.unread {
-            let until_due = self
-                .interval
-                .saturating_sub(daemon.clock().since(self.asked));
+            let since = daemon.clock().since(self.asked);
+            let until_due = self.interval.saturating_sub(since);
             let is_due_in_time = until_due <= deadline.remaining();
             deadline.at_most(until_due).sleep();
             if !is_due_in_time {
                 return Err(self.timed_out(deadline));
             }
             self.asked = daemon.clock().now();
-            let value = match expand(daemon, &self.target, &self.format) {
-                Ok(value) => value,
-                Err(error) => return end::confirm(&daemon.tidying(), error).map(|()| None),
+            let value = expand(daemon, &self.target, &self.format);
+            let Some(value) = unless_gone(&daemon.tidying(), value)? else {
+                return Ok(None);
             };
             if value != self.value {
                 self.value = value;

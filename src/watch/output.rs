@@ -3,13 +3,13 @@
 use std::fmt;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use super::feed::{Feed, lock};
-use super::tap::Tap;
-use super::worker::Worker;
+use super::feed::Feed;
+use super::shared_pipe::SharedPipe;
+use super::source::{PaneStatus, Source};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::command::{Daemon, Operate};
@@ -87,87 +87,7 @@ impl WatchOptions {
 pub struct PaneWatch {
     pane: Pane,
     feed: Arc<Feed<u8>>,
-    shared: Arc<Shared>,
-}
-
-/// What all of this process's watches of one pane share, since a pane has only one pipe.
-#[derive(Default)]
-struct Shared {
-    /// Locked while a watch opens or closes.
-    worker: Mutex<Option<Worker>>,
-    /// The open feeds. The worker empties this when it ends.
-    feeds: Arc<Mutex<Vec<Arc<Feed<u8>>>>>,
-}
-
-/// A pane that this process watches, for as long as `shared` lives.
-struct Watched {
-    pane: Pane,
-    shared: Weak<Shared>,
-}
-
-static WATCHED: Mutex<Vec<Watched>> = Mutex::new(Vec::new());
-
-impl Shared {
-    fn of(pane: &Pane) -> Arc<Self> {
-        let mut watched = lock(&WATCHED);
-        watched.retain(|entry| entry.shared.strong_count() > 0);
-        let known = watched.iter().find(|entry| entry.pane == *pane);
-        if let Some(shared) = known.and_then(|entry| entry.shared.upgrade()) {
-            return shared;
-        }
-        let shared = Arc::default();
-        watched.push(Watched {
-            pane: pane.clone(),
-            shared: Arc::downgrade(&shared),
-        });
-        shared
-    }
-
-    /// Adds a watch's feed, and starts reading the pane unless another watch already does.
-    fn join(&self, feed: Arc<Feed<u8>>, pane: &Pane, risk_control: bool) -> Result<()> {
-        let mut worker = lock(&self.worker);
-        let mut open_feeds = lock(&self.feeds);
-        if !open_feeds.is_empty() {
-            open_feeds.push(feed);
-            return Ok(());
-        }
-        // An earlier worker needs this lock to finish.
-        drop(open_feeds);
-        *worker = None;
-
-        let tap = Tap::open(pane, risk_control)?;
-        lock(&self.feeds).push(feed);
-        *worker = Some(relay(tap, self.feeds.clone())?);
-        Ok(())
-    }
-
-    /// Removes a watch's feed, and stops reading the pane if that was the last.
-    fn leave(&self, feed: &Arc<Feed<u8>>) {
-        let mut worker = lock(&self.worker);
-        let mut open_feeds = lock(&self.feeds);
-        open_feeds.retain(|other| !Arc::ptr_eq(other, feed));
-        if open_feeds.is_empty() {
-            // The worker needs this lock to finish.
-            drop(open_feeds);
-            *worker = None;
-        }
-    }
-}
-
-/// Starts copying the pane's output to every feed. They are all closed when it ends.
-fn relay(tap: Tap, feeds: Arc<Mutex<Vec<Arc<Feed<u8>>>>>) -> Result<Worker> {
-    let ending = feeds.clone();
-    let deliver = move |bytes: &[u8]| {
-        for feed in lock(&feeds).iter() {
-            feed.push(bytes);
-        }
-    };
-    let finish = move |end: Result<()>| {
-        for feed in lock(&ending).drain(..) {
-            feed.close(end.clone());
-        }
-    };
-    Worker::spawn(|stop| tap.run(stop, deliver), finish)
+    shared: Arc<SharedPipe>,
 }
 
 impl Pane {
@@ -213,27 +133,19 @@ impl Pane {
     /// 0 bytes.
     pub fn watch_with(&self, options: WatchOptions) -> Result<PaneWatch> {
         if options.buffer == 0 {
-            return Err(Error::invalid(
-                "watch buffer",
-                "it must hold at least one byte",
-            ));
+            let reason = "it must hold at least one byte";
+            return Err(Error::invalid("watch buffer", reason));
         }
-        self.daemon
-            .call()
-            .require(&self.target())
-            .guard(quirks::refuse_dead(self))
-            .run()?;
-        let watch = PaneWatch {
-            pane: self.clone(),
-            feed: Arc::new(Feed::new(options.buffer, "bytes")?),
-            shared: Shared::of(self),
-        };
-        // Other watches may come to share the reading, so this one's cancel must not end it.
-        let shared = self.detached();
-        watch
-            .shared
-            .join(watch.feed.clone(), &shared, options.risk_control)?;
-        Ok(watch)
+        self.operate(|pane| {
+            let is_dead = quirks::refuse_dead(pane).on_existing(pane.target());
+            let PaneStatus { pid, .. } = pane.daemon.call().guard(is_dead).read(&pane.target())?;
+            let feed = Arc::new(Feed::new(options.buffer, "bytes")?);
+            let shared = SharedPipe::of(pane);
+            let open = || Source::open(pane, pid, options.risk_control);
+            shared.join(feed.clone(), pane, open)?;
+            let pane = self.clone();
+            Ok(PaneWatch { pane, feed, shared })
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! The thread that reads for a watch, and how it is stopped.
 
 use std::io;
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::panic::{self, AssertUnwindSafe};
 use std::thread::{self, JoinHandle};
@@ -54,7 +54,7 @@ impl Drop for Worker {
 
 /// Why a worker's wait ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Wake {
+pub(super) enum Woken {
     /// The worker should return.
     Stop,
     /// One of its sources is readable.
@@ -63,19 +63,18 @@ pub(super) enum Wake {
 }
 
 /// Waits until `stop` or one of `sources` is readable.
-pub(super) fn wait(stop: &UnixStream, sources: &[BorrowedFd<'_>], deadline: Deadline) -> Wake {
-    let mut fds = vec![PollFd::new(stop, PollFlags::IN)];
-    for source in sources {
-        fds.push(PollFd::from_borrowed_fd(*source, PollFlags::IN));
-    }
+pub(super) fn wait<'a>(
+    stop: &'a UnixStream,
+    sources: impl IntoIterator<Item = BorrowedFd<'a>>,
+    deadline: Deadline,
+) -> Woken {
+    let all = [stop.as_fd()].into_iter().chain(sources);
+    let mut fds = Vec::from_iter(all.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
     let waited = stream::wait(&mut fds, deadline);
-    let stopped = !fds[0].revents().is_empty();
-    if stopped {
-        Wake::Stop
-    } else if waited.is_ok() {
-        Wake::Readable
-    } else {
-        Wake::TimedOut
+    match waited {
+        _ if !fds[0].revents().is_empty() => Woken::Stop,
+        Ok(()) => Woken::Readable,
+        Err(_) => Woken::TimedOut,
     }
 }
 

@@ -68,6 +68,38 @@ fn every_watch_gets_the_exact_bytes_until_the_pane_ends() -> Outcome {
 }
 
 #[test]
+fn servers_that_were_built_apart_share_a_panes_pipe() -> Outcome {
+    let (server, made) = session()?;
+    let pane = on_cue(&made.session, "printf one; read go; printf two; exec cat")?;
+    let mut first = pane.watch()?;
+    let mut second = reach(&server).build()?.pane(pane.id())?.watch()?;
+    pane.send_text("\n")?;
+    assert_eq!(until(&mut first, "one")?, b"one");
+    drop(first);
+    pane.send_text("\n")?;
+    assert_eq!(until(&mut second, "two")?, b"onetwo");
+    drop(second);
+    assert!(!is_piped(&pane)?);
+    Ok(())
+}
+
+#[test]
+fn a_watch_outlives_the_cancel_of_the_call_that_opened_its_pipe() -> Outcome {
+    let (_server, made) = session()?;
+    let pane = on_cue(&made.session, "exit")?;
+    pane.options().set("remain-on-exit", true)?;
+    let cancel = Cancel::new();
+    let mut first = pane.with_cancel(&cancel).watch()?;
+    let mut second = pane.watch()?;
+    cancel.cancel();
+    fails!(first.recv_timeout(LONG), Cancelled);
+    // The pipe of a kept pane stays open, so only a question to tmux can end the watch.
+    pane.send_text("\n")?;
+    assert_eq!(second.recv_timeout(LONG)?, None);
+    Ok(())
+}
+
+#[test]
 fn a_slow_reader_is_told_exactly_what_it_lost() -> Outcome {
     let (_server, made) = session()?;
     let pane = on_cue(&made.session, "yes | head -c 99997; printf end; exec cat")?;
