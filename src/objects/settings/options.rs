@@ -10,7 +10,7 @@ use super::{FromOption, Scope, ToOption};
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::base::version::Version;
-use crate::command::{Failure, escape};
+use crate::command::{Failure, Operate, escape};
 
 /// The options at one scope, such as [`Session::options`](crate::Session::options).
 ///
@@ -153,17 +153,24 @@ impl Options {
     #[doc(alias = "set-option", alias = "set-window-option")]
     pub fn set(&self, name: &str, value: impl ToOption) -> Result<()> {
         let value = value.to_option();
-        // tmux takes an empty value for a switch as "toggle".
-        if value.is_empty()
-            && !name.starts_with('@')
-            && matches!(self.get::<bool>(name), Ok(Some(_)))
-        {
-            return Err(Error::invalid(
-                "option value",
-                format!("{name} cannot be empty"),
-            ));
+        self.operate(|options| {
+            // tmux takes an empty value for a switch as "toggle".
+            if value.is_empty() && options.is_switch(name)? {
+                let reason = format!("{name} cannot be empty");
+                return Err(Error::invalid("option value", reason));
+            }
+            options.change("set-option", None, name, Some(value))
+        })
+    }
+
+    fn is_switch(&self, name: &str) -> Result<bool> {
+        if name.starts_with('@') {
+            return Ok(false);
         }
-        self.change("set-option", None, name, Some(value))
+        match self.get::<bool>(name) {
+            Err(Error::InvalidInput { .. }) => Ok(false),
+            value => Ok(value?.is_some()),
+        }
     }
 
     /// Adds to the end of a text option that is set at this scope, or adds an entry to an array.
@@ -254,13 +261,15 @@ impl Options {
             .args(flag)
             .operand(checked(name)?)
             .args(value);
-        self.require_here(name)?;
-        match self.scope.call().then(command).try_run() {
-            Err(Failure::Other(Error::Tmux { message, .. })) => {
-                Err(Error::invalid("option value", format!("{name}: {message}")))
+        self.operate(|options| {
+            options.require_here(name)?;
+            match options.scope.call().then(command).try_run() {
+                Err(Failure::Other(Error::Tmux { message, .. })) => {
+                    Err(Error::invalid("option value", format!("{name}: {message}")))
+                }
+                result => result.map_err(Failure::into_error),
             }
-            result => result.map_err(Failure::into_error),
-        }
+        })
     }
 
     /// Refuses an option of another scope.
