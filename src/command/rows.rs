@@ -15,7 +15,7 @@ use self::quoting::{Flaw, Quoting};
 use super::answer::{Answer, Ending, Signature};
 use super::format::{Format, plain};
 use super::send::Verdict;
-use super::{Call, Command, Daemon, Failure, Obstacle, escape};
+use super::{Call, Command, Daemon, Failure, Obstacle, Operate, escape};
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 
@@ -62,13 +62,22 @@ pub(crate) struct Fields<'a> {
 impl Fields<'_> {
     /// Reads the next column, which holds `variable`.
     pub(crate) fn next<T: Column>(&mut self, variable: &str) -> Result<T> {
+        self.next_by(variable, T::parse)
+    }
+
+    /// As [`next`](Self::next), with a parser of the caller's own.
+    pub(crate) fn next_by<T: Column>(
+        &mut self,
+        variable: &str,
+        parse: impl Fn(&[u8], &Daemon) -> Option<T>,
+    ) -> Result<T> {
         let unreadable = || Error::protocol(format!("no readable value for #{{{variable}}}"));
         let (column, rest) = escape::until(self.rest, b'|').ok_or_else(unreadable)?;
         self.rest = rest;
         let value = if T::QUOTED {
-            T::parse(&escape::unescape(column), self.daemon)
+            parse(&escape::unescape(column), self.daemon)
         } else {
-            T::parse(column, self.daemon)
+            parse(column, self.daemon)
         };
         value.ok_or_else(unreadable)
     }
@@ -130,13 +139,8 @@ impl Rows {
 fn has_empty_row(output: &[u8]) -> bool {
     // Within a value a `|` has an odd number of backslashes before it.
     let ends_a_row = |at: usize| {
-        output[..at]
-            .iter()
-            .rev()
-            .take_while(|&&byte| byte == b'\\')
-            .count()
-            % 2
-            == 0
+        let before = output[..at].iter().rev();
+        before.take_while(|&&byte| byte == b'\\').count() % 2 == 0
     };
     output.starts_with(b"\n") || output.find_iter("|\n\n").any(ends_a_row)
 }
@@ -153,11 +157,13 @@ impl Call<'_> {
         let version = self.daemon.and_then(Daemon::known_version);
         let can_ask_again = self.commands().all(Command::only_reads);
         let mut quoting = Quoting::choose(version, can_ask_again);
+        let deadline = self.tmux.limits().step_of(self.timeout);
         loop {
-            match self.clone().rows_quoted(&quoting)? {
-                Some(rows) => return Ok(rows),
-                None => quoting = Quoting::AsWritten,
+            if let Some(rows) = self.clone().rows_quoted(&quoting)? {
+                return Ok(rows);
             }
+            quoting = Quoting::AsWritten;
+            self.timeout = deadline.remaining();
         }
     }
 

@@ -10,7 +10,7 @@ use super::{Query, Record};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::Text;
 use crate::command::format::{self, Format, plain};
-use crate::command::{Command, Fields, Row, Rows};
+use crate::command::{Command, Fields, Operate, Row, Rows};
 use crate::objects::server::Server;
 use crate::objects::session::Session;
 
@@ -81,7 +81,8 @@ impl Server {
                 .ok_or_else(|| Error::invalid("format", "a `#{` or a `#(` is left open"))
         };
         let columns = formats.iter().map(|text| column(text.as_ref()));
-        let rows = self.select(&query.into(), columns.collect::<Result<_>>()?)?;
+        let columns = columns.collect::<Result<_>>()?;
+        let rows = self.operate(|server| server.select(&query.into(), columns))?;
         let pair = |row: Extended<T>| {
             let mut values = row.values.into_iter();
             let values = [(); N].map(|()| values.next().unwrap_or_default());

@@ -27,6 +27,7 @@ mod walk;
 use std::ffi::OsStr;
 
 use crate::base::error::Result;
+use crate::command::Operate;
 use crate::objects::server::Server;
 use crate::objects::tag::Tag;
 pub use crate::record::filter::{Condition, Field, Filter, Operand, TreeFilter};
@@ -158,9 +159,12 @@ impl Server {
     /// # Errors
     /// The [usual errors](crate::Error), and as [`explain`](Self::explain).
     pub fn query<T: Record>(&self, query: impl Into<Query<T>>) -> Result<Selection<T>> {
-        let query = query.into();
+        self.operate(|server| server.find(&query.into()))
+    }
+
+    fn find<T: Record>(&self, query: &Query<T>) -> Result<Selection<T>> {
         if let Some(tag) = &query.tag {
-            let rows = self.select(&query, Vec::new())?.into_iter();
+            let rows = self.select(query, Vec::new())?.into_iter();
             let search = TagSearch::new(tag, T::KIND, query.pushdown)?;
             return Ok(Selection::from_iter(rows.map(|row| row.record)).described(search));
         }

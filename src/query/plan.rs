@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::pushdown::{self, Translated};
+use super::pushdown;
 use super::snapshot;
 use super::walk::Record;
 use crate::base::error::{Error, Kind, Result};
@@ -60,25 +60,25 @@ pub(super) struct Division {
     pub local: Expr,
 }
 
-/// One of the conditions that must all hold, and the format for it if tmux can be given one.
-struct Part {
-    expr: Expr,
-    format: Translated,
-}
-
 impl Division {
     pub fn of<T: Record>(filter: &Expr, pushdown: Pushdown) -> Result<Self> {
         filter.check_depth(DEPTH_LIMIT)?;
-        let parts = translate_parts(filter, T::KIND, pushdown);
-        let needs_snapshot = parts
-            .iter()
-            .any(|part| part.format.is_err() && part.expr.has_relation());
+        let mut room = pushdown::ROOM;
+        let mut translate = |expr: &Expr| match (pushdown, T::KIND) {
+            (Pushdown::Never, _) => Err("pushdown is turned off"),
+            (_, Kind::Client) => Err("`list-clients` takes no filter before tmux 3.4"),
+            (_, kind) => pushdown::translate(expr, kind, &mut room),
+        };
+        let conjuncts = filter.clone().conjuncts().into_iter();
+        let parts: Vec<_> = conjuncts.map(|expr| (translate(&expr), expr)).collect();
+        let mut untranslated = parts.iter().filter(|(format, _)| format.is_err());
+        let needs_snapshot = untranslated.any(|(_, expr)| expr.has_relation());
 
         let mut pushed = Vec::new();
         let mut kept = Vec::new();
         let mut local = Vec::new();
-        for part in parts {
-            let reason = match part.format {
+        for (format, expr) in parts {
+            let reason = match format {
                 Ok(_) if needs_snapshot => "another part needs the whole server read",
                 Ok(format) => {
                     pushed.push(format);
@@ -86,11 +86,9 @@ impl Division {
                 }
                 Err(reason) => reason,
             };
-            local.push(LocalPart {
-                filter: part.expr.to_string(),
-                reason,
-            });
-            kept.push(part.expr);
+            let filter = expr.to_string();
+            local.push(LocalPart { filter, reason });
+            kept.push(expr);
         }
         if pushdown == Pushdown::Require && !local.is_empty() {
             return Err(cannot_push_down(&local));
@@ -115,28 +113,9 @@ impl Division {
     }
 }
 
-fn translate_parts(filter: &Expr, kind: Kind, pushdown: Pushdown) -> Vec<Part> {
-    let mut room = pushdown::ROOM;
-    let mut parts = Vec::new();
-    for expr in filter.clone().conjuncts() {
-        let format = if pushdown == Pushdown::Never {
-            Err("pushdown is turned off")
-        } else if kind == Kind::Client {
-            Err("`list-clients` takes no filter before tmux 3.4")
-        } else {
-            pushdown::translate(&expr, kind, &mut room)
-        };
-        parts.push(Part { expr, format });
-    }
-    parts
-}
-
 fn cannot_push_down(parts: &[LocalPart]) -> Error {
-    let parts: Vec<_> = parts
-        .iter()
-        .map(|part| format!("{} ({})", part.filter, part.reason))
-        .collect();
-    let parts = parts.join(", ");
+    let shown = |part: &LocalPart| format!("{} ({})", part.filter, part.reason);
+    let parts = parts.iter().map(shown).collect::<Vec<_>>().join(", ");
     let reason = format!("tmux cannot evaluate {parts}; use `Pushdown::Auto`");
     Error::invalid("query", reason)
 }

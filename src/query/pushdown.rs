@@ -5,7 +5,7 @@
 use crate::base::error::Kind;
 use crate::command::escape;
 use crate::command::format::{self, Format, variable};
-use crate::record::column::stored::Stored;
+use crate::record::column::stored::Storage;
 use crate::record::column::{FieldDef, Shape, Value};
 use crate::record::filter::expr::{Expr, Related, Test};
 use crate::record::filter::op::Op;
@@ -50,7 +50,7 @@ fn each<T>(parts: &[T], translate: impl Fn(&T) -> Translated) -> Result<Vec<Form
 fn write_test(field: &FieldDef, test: &Test) -> Translated {
     let found = variable(field.variable);
     let format = match test {
-        Test::Missing if matches!(Stored::of(field.variable), Stored::AsWorkingDir) => {
+        Test::Missing if matches!(Storage::of(field.variable), Storage::AsWorkingDir) => {
             return Err("tmux has a path even for a directory that has been removed");
         }
         Test::Missing => return Ok(found.equals("")),
@@ -84,7 +84,7 @@ fn compare(field: &FieldDef, op: Op, value: &Value<'_>) -> Translated {
         (Op::Le, Value::Number(number)) => Ok(found.at_most(*number)),
         (Op::Gt, Value::Number(number)) => Ok(found.greater_than(*number)),
         (Op::Ge, Value::Number(number)) => Ok(found.at_least(*number)),
-        (_, Value::Text(text)) if !Stored::of(field.variable).compares_exactly(text) => {
+        (_, Value::Text(text)) if !Storage::of(field.variable).compares_exactly(text) => {
             Err("tmux may hold this text in another form")
         }
         (Op::Eq, Value::Text(text)) => Ok(found.equals(literal(text)?)),

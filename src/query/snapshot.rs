@@ -1,19 +1,20 @@
 //! A whole server, read in one instant.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
-use crate::base::error::{Error, Result};
+use super::Record;
+use super::columns::keep_each_once;
+use super::plan::listing;
+use crate::base::error::{Error, Kind, Result};
 use crate::base::id::{PaneId, SessionId, WindowId};
-use crate::command::{Command, Rows};
+use crate::command::{Command, Operate, Rows};
 use crate::objects::client::ClientInfo;
 use crate::objects::pane::PaneInfo;
 use crate::objects::server::Server;
 use crate::objects::session::SessionInfo;
 use crate::objects::window::{Linked, WindowInfo, Winlink};
 use crate::record::selection::Selection;
-use crate::record::table::Described;
 
 /// How often to read before giving up on a server whose hooks keep tearing the reading.
 const READINGS: usize = 5;
@@ -24,52 +25,23 @@ const READINGS: usize = 5;
 /// child is a hash lookup. Every id in a snapshot refers to something that is in it too.
 #[derive(Debug, Clone, Default)]
 pub struct Snapshot {
-    sessions: Table<SessionInfo, SessionId>,
-    windows: Table<WindowInfo, WindowId>,
-    panes: Table<PaneInfo, PaneId>,
+    sessions: Selection<SessionInfo>,
+    windows: Selection<WindowInfo>,
+    panes: Selection<PaneInfo>,
     links: Selection<Winlink>,
     clients: Selection<ClientInfo>,
+    session_places: HashMap<SessionId, usize>,
+    window_places: HashMap<WindowId, usize>,
+    pane_places: HashMap<PaneId, usize>,
     links_by_session: HashMap<SessionId, Vec<usize>>,
     links_by_window: HashMap<WindowId, Vec<usize>>,
     panes_by_window: HashMap<WindowId, Vec<usize>>,
     clients_by_session: HashMap<SessionId, Vec<usize>>,
 }
 
-/// Rows without repeats, and where each id's is.
-#[derive(Debug, Clone)]
-struct Table<T, Id> {
-    rows: Selection<T>,
-    at: HashMap<Id, usize>,
-}
-
-impl<T, Id> Default for Table<T, Id> {
-    fn default() -> Self {
-        Self {
-            rows: Selection::default(),
-            at: HashMap::new(),
-        }
-    }
-}
-
-impl<T: Described<Id = Id>, Id: Hash + Eq> Table<T, Id> {
-    fn new(rows: impl IntoIterator<Item = T>) -> Self {
-        let mut at = HashMap::new();
-        let mut distinct = Vec::new();
-        for row in rows {
-            if let Entry::Vacant(entry) = at.entry(row.row_id()) {
-                entry.insert(distinct.len());
-                distinct.push(row);
-            }
-        }
-        Self {
-            rows: Selection::new(distinct),
-            at,
-        }
-    }
-
-    fn get(&self, id: Id) -> Option<&T> {
-        self.rows.get(*self.at.get(&id)?)
-    }
+/// Where each of `rows` is, by its id.
+fn places<T: Record>(rows: &[T]) -> HashMap<T::Id, usize> {
+    rows.iter().map(T::row_id).zip(0..).collect()
 }
 
 /// For each key, where its rows are.
@@ -109,7 +81,7 @@ impl Server {
     /// through. This call detects that and reads again, and gives [`Protocol`](Error::Protocol)
     /// after five such readings.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        let read = self.snapshot_beside(None)?;
+        let read = self.operate(|server| server.snapshot_beside(None))?;
         Ok(read.map(|(snapshot, _)| snapshot).unwrap_or_default())
     }
 
@@ -138,32 +110,32 @@ impl Server {
 /// The listings that a snapshot is made from.
 pub(super) fn commands() -> [Command; 4] {
     [
-        Command::new("list-sessions").printing::<SessionInfo>(),
-        Command::new("list-windows")
-            .arg("-a")
-            .printing::<Linked<WindowInfo>>(),
-        Command::new("list-panes").arg("-a").printing::<PaneInfo>(),
-        Command::new("list-clients").printing::<ClientInfo>(),
+        listing(Kind::Session).printing::<SessionInfo>(),
+        listing(Kind::Window).printing::<Linked<WindowInfo>>(),
+        listing(Kind::Pane).printing::<PaneInfo>(),
+        listing(Kind::Client).printing::<ClientInfo>(),
     ]
 }
 
 impl Snapshot {
     fn new(rows: &Rows) -> Result<Self> {
-        let (links, windows): (Vec<_>, Vec<_>) = rows
-            .all::<Linked<WindowInfo>>()?
-            .into_iter()
-            .map(|row| (row.link, row.record))
-            .unzip();
-        let panes = Table::new(rows.all::<PaneInfo>()?);
+        let linked = rows.all::<Linked<WindowInfo>>()?.into_iter();
+        let (links, mut windows): (Vec<_>, Vec<_>) = linked.map(|it| (it.link, it.record)).unzip();
+        let (sessions, mut panes) = (rows.all::<SessionInfo>()?, rows.all::<PaneInfo>()?);
         let clients = rows.all::<ClientInfo>()?;
+        keep_each_once(&mut windows, |window| window);
+        keep_each_once(&mut panes, |pane| pane);
         Ok(Self {
+            session_places: places(&sessions),
+            window_places: places(&windows),
+            pane_places: places(&panes),
             links_by_session: positions(&links, |link| link.session.id()),
             links_by_window: positions(&links, |link| link.window.id()),
-            panes_by_window: positions(&panes.rows, |pane| pane.window.id()),
+            panes_by_window: positions(&panes, |pane| pane.window.id()),
             clients_by_session: positions(&clients, |client| client.session.id()),
-            sessions: Table::new(rows.all::<SessionInfo>()?),
-            windows: Table::new(windows),
-            panes,
+            sessions: Selection::new(sessions),
+            windows: Selection::new(windows),
+            panes: Selection::new(panes),
             links: Selection::new(links),
             clients: Selection::new(clients),
         })
@@ -171,58 +143,44 @@ impl Snapshot {
 
     /// Whether the four listings agree with each other.
     fn is_whole(&self) -> bool {
-        self.sessions()
-            .iter()
-            .all(|session| self.session_is_whole(session))
-            && self.links_by_session.len() == self.sessions().len()
-            && self
-                .windows()
-                .iter()
-                .all(|window| self.window_is_whole(window))
-            && self.panes_by_window.len() == self.windows().len()
-            && self
-                .clients
-                .iter()
-                .all(|client| self.client_is_whole(client))
-    }
-
-    /// Whether all of the session's windows were listed, with its current one among them.
-    fn session_is_whole(&self, session: &SessionInfo) -> bool {
-        let is_current = |link: &Winlink| {
-            link.index == session.active_index && link.window == session.active_window
+        let has_its_windows = |session: &SessionInfo| {
+            let is_current = |link: &Winlink| {
+                link.index == session.active_index && link.window == session.active_window
+            };
+            let mut links = self.links_in(session.session.id());
+            links.len() == session.window_count as usize && links.any(is_current)
         };
-        let mut links = self.links_in(session.session.id());
-        links.len() == session.window_count as usize && links.any(is_current)
-    }
-
-    /// Whether all of the window's panes were listed.
-    fn window_is_whole(&self, window: &WindowInfo) -> bool {
-        self.panes_in(window.window.id()).len() == window.pane_count as usize
-    }
-
-    /// Whether what the client shows was listed.
-    fn client_is_whole(&self, client: &ClientInfo) -> bool {
-        let pane = self.pane(client.pane.id());
-        self.session(client.session.id()).is_some()
-            && pane.is_some_and(|pane| pane.window == client.window)
+        let has_its_panes = |window: &WindowInfo| {
+            self.panes_in(window.window.id()).len() == window.pane_count as usize
+        };
+        let shows_what_is_listed = |client: &ClientInfo| {
+            let pane = self.pane(client.pane.id());
+            self.session(client.session.id()).is_some()
+                && pane.is_some_and(|pane| pane.window == client.window)
+        };
+        self.sessions.iter().all(has_its_windows)
+            && self.windows.iter().all(has_its_panes)
+            && self.clients.iter().all(shows_what_is_listed)
+            && self.links_by_session.len() == self.sessions.len()
+            && self.panes_by_window.len() == self.windows.len()
     }
 
     /// Returns every session.
     #[must_use]
     pub fn sessions(&self) -> &Selection<SessionInfo> {
-        &self.sessions.rows
+        &self.sessions
     }
 
     /// Returns every window once, however many sessions it is in.
     #[must_use]
     pub fn windows(&self) -> &Selection<WindowInfo> {
-        &self.windows.rows
+        &self.windows
     }
 
     /// Returns every pane once, however many sessions its window is in.
     #[must_use]
     pub fn panes(&self) -> &Selection<PaneInfo> {
-        &self.panes.rows
+        &self.panes
     }
 
     /// Returns every place that a window has in a session.
@@ -240,19 +198,19 @@ impl Snapshot {
     /// Returns the session with this id.
     #[must_use]
     pub fn session(&self, id: SessionId) -> Option<&SessionInfo> {
-        self.sessions.get(id)
+        self.sessions.get(*self.session_places.get(&id)?)
     }
 
     /// Returns the window with this id.
     #[must_use]
     pub fn window(&self, id: WindowId) -> Option<&WindowInfo> {
-        self.windows.get(id)
+        self.windows.get(*self.window_places.get(&id)?)
     }
 
     /// Returns the pane with this id.
     #[must_use]
     pub fn pane(&self, id: PaneId) -> Option<&PaneInfo> {
-        self.panes.get(id)
+        self.panes.get(*self.pane_places.get(&id)?)
     }
 
     /// Returns a session's windows, each with its place in the session, in the order of their

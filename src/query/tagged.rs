@@ -82,12 +82,7 @@ impl<'a> TagSearch<'a> {
         Ok(Plan {
             commands: [listing].into_iter().chain(self.owners()?).collect(),
             tmux_filter: self.filter().map(|filter| filter.as_bytes().into()),
-            local: self
-                .filter()
-                .is_none()
-                .then_some(here)
-                .into_iter()
-                .collect(),
+            local: Vec::from_iter(self.filter().is_none().then_some(here)),
         })
     }
 
@@ -151,10 +146,8 @@ impl<'a> TagSearch<'a> {
                 Some(row.session.to_string()),
             ];
             let mut owners = nearest_first.into_iter().flatten();
-            owners
-                .find_map(|id| own.get(id.as_bytes()))
-                .map(Vec::as_slice)
-                == Some(self.value)
+            let nearest = owners.find_map(|id| own.get(id.as_bytes()));
+            nearest.is_some_and(|value| value == self.value)
         });
         Ok(listed)
     }

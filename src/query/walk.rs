@@ -18,48 +18,62 @@ use crate::record::table::Table;
 
 /// A type that can be queried: [`SessionInfo`], [`WindowInfo`], [`PaneInfo`] or [`ClientInfo`]. It
 /// cannot be implemented outside this crate.
-pub trait Record: Table + Node + Clone {}
+pub trait Record: Table + InSnapshot + Clone {}
+
+impl Record for SessionInfo {}
+impl Record for WindowInfo {}
+impl Record for PaneInfo {}
+impl Record for ClientInfo {}
 
 /// A record's place in a snapshot.
-pub(crate) trait Node: Sized {
+pub(crate) trait InSnapshot: Sized {
     fn all(snapshot: &Snapshot) -> &Selection<Self>;
 
-    /// Whether any of its relatives of the kind that `related` names passes.
-    fn has(&self, related: &Related, walk: &Walk<'_>) -> bool;
+    fn junction(&self) -> Junction;
 }
 
-/// An object that a walk can reach by more than one path.
-#[derive(Debug, PartialEq, Eq, Hash)]
-enum Visit {
+/// The session or window from which a record's relatives are reached. It is the record's own
+/// object, or else a pane's window or a client's session.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Junction {
     Session(SessionId),
     Window(WindowId),
 }
 
-/// Whether an object passes a part of the filter. The part is known by its address.
-#[derive(Debug, PartialEq, Eq, Hash)]
-struct Question {
-    part: *const Expr,
-    about: Visit,
+macro_rules! in_snapshot {
+    ($record:ty, $all:ident, $junction:ident($field:ident)) => {
+        impl InSnapshot for $record {
+            fn all(snapshot: &Snapshot) -> &Selection<Self> {
+                snapshot.$all()
+            }
+
+            fn junction(&self) -> Junction {
+                Junction::$junction(self.$field.id())
+            }
+        }
+    };
 }
 
+in_snapshot!(SessionInfo, sessions, Session(session));
+in_snapshot!(WindowInfo, windows, Window(window));
+in_snapshot!(PaneInfo, panes, Window(window));
+in_snapshot!(ClientInfo, clients, Session(session));
+
 /// One evaluation. It remembers its answers, or going up and down again would multiply the work.
-#[derive(Debug)]
-pub(crate) struct Walk<'a> {
+struct Walk<'a> {
     snapshot: &'a Snapshot,
-    answers: RefCell<HashMap<Question, bool>>,
+    /// Whether a session or window passes a part of the filter, which is known by its address.
+    answers: RefCell<HashMap<(Junction, *const Expr), bool>>,
 }
 
 impl Walk<'_> {
     fn passes(&self, record: &impl Record, expr: &Expr) -> bool {
-        expr.holds(record, &|related| record.has(related, self))
+        expr.holds(record, &|related| self.has(record.junction(), related))
     }
 
-    /// As `passes`, but works out each answer only once.
-    fn visit(&self, about: Visit, record: &impl Record, expr: &Expr) -> bool {
-        let question = Question {
-            part: ptr::from_ref(expr),
-            about,
-        };
+    /// As `passes`, for a session or window, of which each answer is worked out only once.
+    fn visit(&self, record: &impl Record, expr: &Expr) -> bool {
+        let question = (record.junction(), ptr::from_ref(expr));
         if let Some(&known) = self.answers.borrow().get(&question) {
             return known;
         }
@@ -68,88 +82,18 @@ impl Walk<'_> {
         answer
     }
 
-    fn session_passes(&self, id: SessionId, expr: &Expr) -> bool {
-        self.snapshot
-            .session(id)
-            .is_some_and(|session| self.visit(Visit::Session(id), session, expr))
-    }
-
-    fn window_passes(&self, id: WindowId, expr: &Expr) -> bool {
-        self.snapshot
-            .window(id)
-            .is_some_and(|window| self.visit(Visit::Window(id), window, expr))
-    }
-
-    fn any_session_passes(&self, window: WindowId, expr: &Expr) -> bool {
-        self.snapshot
-            .sessions_of(window)
-            .any(|(link, _)| self.session_passes(link.session.id(), expr))
-    }
-
-    fn any_window_passes(&self, session: SessionId, expr: &Expr) -> bool {
-        self.snapshot
-            .windows_in(session)
-            .any(|(link, _)| self.window_passes(link.window.id(), expr))
-    }
-
-    fn any_pane_passes(&self, window: WindowId, expr: &Expr) -> bool {
-        self.snapshot
-            .panes_in(window)
-            .any(|pane| self.passes(pane, expr))
-    }
-}
-
-impl Record for SessionInfo {}
-
-impl Node for SessionInfo {
-    fn all(snapshot: &Snapshot) -> &Selection<Self> {
-        snapshot.sessions()
-    }
-
-    fn has(&self, related: &Related, walk: &Walk<'_>) -> bool {
-        walk.any_window_passes(self.session.id(), &related.inner)
-    }
-}
-
-impl Record for WindowInfo {}
-
-impl Node for WindowInfo {
-    fn all(snapshot: &Snapshot) -> &Selection<Self> {
-        snapshot.windows()
-    }
-
-    fn has(&self, related: &Related, walk: &Walk<'_>) -> bool {
-        match related.to {
-            Kind::Pane => walk.any_pane_passes(self.window.id(), &related.inner),
-            _ => walk.any_session_passes(self.window.id(), &related.inner),
+    /// Whether any of the relatives that are reached `from` there passes.
+    fn has(&self, from: Junction, Related { to, inner }: &Related) -> bool {
+        let all = self.snapshot;
+        let session_passes = |session: &SessionInfo| self.visit(session, inner);
+        let window_passes = |window: &WindowInfo| self.visit(window, inner);
+        match (from, to) {
+            (Junction::Session(id), Kind::Session) => all.session(id).is_some_and(session_passes),
+            (Junction::Session(id), _) => all.windows_in(id).any(|(_, it)| window_passes(it)),
+            (Junction::Window(id), Kind::Window) => all.window(id).is_some_and(window_passes),
+            (Junction::Window(id), Kind::Pane) => all.panes_in(id).any(|it| self.passes(it, inner)),
+            (Junction::Window(id), _) => all.sessions_of(id).any(|(_, it)| session_passes(it)),
         }
-    }
-}
-
-impl Record for PaneInfo {}
-
-impl Node for PaneInfo {
-    fn all(snapshot: &Snapshot) -> &Selection<Self> {
-        snapshot.panes()
-    }
-
-    fn has(&self, related: &Related, walk: &Walk<'_>) -> bool {
-        match related.to {
-            Kind::Window => walk.window_passes(self.window.id(), &related.inner),
-            _ => walk.any_session_passes(self.window.id(), &related.inner),
-        }
-    }
-}
-
-impl Record for ClientInfo {}
-
-impl Node for ClientInfo {
-    fn all(snapshot: &Snapshot) -> &Selection<Self> {
-        snapshot.clients()
-    }
-
-    fn has(&self, related: &Related, walk: &Walk<'_>) -> bool {
-        walk.session_passes(self.session.id(), &related.inner)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Turns a stored filter into an expression, refusing whatever the typed methods could not build.
 
 use super::scalar::Scalar;
-use super::stored::{Stored, op_named};
+use super::stored::StoredFilter;
 use crate::base::error::Kind;
 use crate::base::text::digits;
 use crate::objects::client::ClientInfo;
@@ -13,7 +13,7 @@ use crate::record::column::{FieldDef, Shape, Value};
 #[cfg(feature = "regex")]
 use crate::record::filter::expr::Pattern;
 use crate::record::filter::expr::{Expr, Related, Test};
-use crate::record::filter::op::Op;
+use crate::record::filter::op::{OPS, Op};
 use crate::record::table::Table;
 
 /// What was read, or the message that says why it cannot be.
@@ -23,7 +23,7 @@ const NOT_ONE_FORM: &str =
     "a filter is exactly one of: `field` with `op`; `all`; `any`; `not`; `has` with `where`";
 
 /// The expression that `node` stands for, as a filter on records of `kind`.
-pub(super) fn expression(node: Stored, kind: Kind) -> Checked<Expr> {
+pub(super) fn expression(node: StoredFilter, kind: Kind) -> Checked<Expr> {
     let forms = [
         node.field.is_some() || node.op.is_some() || node.value.is_some() || node.values.is_some(),
         node.all.is_some(),
@@ -35,12 +35,16 @@ pub(super) fn expression(node: Stored, kind: Kind) -> Checked<Expr> {
         return Err(NOT_ONE_FORM.into());
     }
 
+    let each = |nodes: Vec<StoredFilter>| {
+        let expressions = nodes.into_iter().map(|node| expression(node, kind));
+        expressions.collect::<Checked<_>>()
+    };
     if let (Some(name), Some(op)) = (node.field, node.op) {
         test(field_named(&name, kind)?, &op, node.value, node.values)
     } else if let Some(parts) = node.all {
-        expressions(parts, kind).map(Expr::All)
+        each(parts).map(Expr::All)
     } else if let Some(parts) = node.any {
-        expressions(parts, kind).map(Expr::Any)
+        each(parts).map(Expr::Any)
     } else if let Some(inner) = node.not {
         expression(*inner, kind).map(Expr::negated)
     } else if let (Some(relative), Some(inner)) = (node.has, node.inner) {
@@ -50,18 +54,9 @@ pub(super) fn expression(node: Stored, kind: Kind) -> Checked<Expr> {
     }
 }
 
-fn expressions(nodes: Vec<Stored>, kind: Kind) -> Checked<Vec<Expr>> {
-    nodes
-        .into_iter()
-        .map(|node| expression(node, kind))
-        .collect()
-}
-
-fn relation(relative: &str, inner: Stored, kind: Kind) -> Checked<Expr> {
-    let Some(&to) = relatives_of(kind)
-        .iter()
-        .find(|to| to.to_string() == relative)
-    else {
+fn relation(relative: &str, inner: StoredFilter, kind: Kind) -> Checked<Expr> {
+    let is_named = |to: &&Kind| to.to_string() == relative;
+    let Some(&to) = relatives_of(kind).iter().find(is_named) else {
         return Err(format!("a {kind} has no relation `{relative}`"));
     };
     let inner = Box::new(expression(inner, to)?);
@@ -75,13 +70,11 @@ fn field_named(name: &str, kind: Kind) -> Checked<&'static FieldDef> {
         Kind::Pane => PaneInfo::FIELDS,
         _ => ClientInfo::FIELDS,
     };
-    fields
-        .iter()
-        .find(|field| field.name == name)
-        .ok_or_else(|| {
-            let names: Vec<_> = fields.iter().map(|field| field.name).collect();
-            format!("unknown field `{name}`; a {kind} has {}", names.join(", "))
-        })
+    let found = fields.iter().find(|field| field.name == name);
+    found.ok_or_else(|| {
+        let names: Vec<_> = fields.iter().map(|field| field.name).collect();
+        format!("unknown field `{name}`; a {kind} has {}", names.join(", "))
+    })
 }
 
 fn test(
@@ -110,8 +103,8 @@ fn test(
         #[cfg(not(feature = "regex"))]
         ("regex", ..) => return Err("op `regex` needs tmuxkit's `regex` feature".into()),
         ("ne", Some(value), None) => Test::Compare(Op::Eq, operand(field, value)?),
-        (_, Some(value), None) => match op_named(op) {
-            Some(op) if applies(op, field) => Test::Compare(op, operand(field, value)?),
+        (_, Some(value), None) => match OPS.iter().find(|(_, name, _)| *name == op) {
+            Some(&(op, ..)) if applies(op, field) => Test::Compare(op, operand(field, value)?),
             _ => return Err(misfit()),
         },
         _ => return Err(misfit()),

@@ -7,7 +7,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::stored::Stored;
+use super::stored::{NAME, StoredFilter};
 use crate::record::filter::expr::DEPTH_LIMIT;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -31,34 +31,34 @@ const KEYS: [&str; 9] = [
 
 /// Reads one node.
 #[derive(Clone, Copy)]
-pub(super) struct Node {
+pub(super) struct NodeSeed {
     pub nodes_above: usize,
 }
 
-impl<'de> DeserializeSeed<'de> for Node {
-    type Value = Stored;
+impl<'de> DeserializeSeed<'de> for NodeSeed {
+    type Value = StoredFilter;
 
-    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Stored, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<StoredFilter, D::Error> {
         if self.nodes_above >= DEPTH_LIMIT {
             let reason = format!("the filter nests more than {DEPTH_LIMIT} deep");
             return Err(Error::custom(reason));
         }
-        input.deserialize_struct("Stored", &KEYS, self)
+        input.deserialize_struct(NAME, &KEYS, self)
     }
 }
 
-impl<'de> Visitor<'de> for Node {
-    type Value = Stored;
+impl<'de> Visitor<'de> for NodeSeed {
+    type Value = StoredFilter;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a filter")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Stored, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<StoredFilter, A::Error> {
         let below = Self {
             nodes_above: self.nodes_above + 1,
         };
-        let mut node = Stored::default();
+        let mut node = StoredFilter::default();
         let mut seen = Vec::new();
         while let Some(key) = map.next_key()? {
             if seen.contains(&key) {
@@ -82,10 +82,10 @@ impl<'de> Visitor<'de> for Node {
 }
 
 /// Reads a list of nodes.
-struct List(Node);
+struct List(NodeSeed);
 
 impl<'de> DeserializeSeed<'de> for List {
-    type Value = Vec<Stored>;
+    type Value = Vec<StoredFilter>;
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Self::Value, D::Error> {
         input.deserialize_seq(self)
@@ -93,7 +93,7 @@ impl<'de> DeserializeSeed<'de> for List {
 }
 
 impl<'de> Visitor<'de> for List {
-    type Value = Vec<Stored>;
+    type Value = Vec<StoredFilter>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a sequence")

@@ -16,37 +16,18 @@ use crate::record::table::Table;
 /// The version of these forms, which a snapshot states.
 const FORMAT_VERSION: i32 = 1;
 
-/// Writes a map from each field's name to its value.
-fn write_record<T: Table, S: Serializer>(record: &T, serializer: S) -> Result<S::Ok, S::Error> {
-    let entries = T::FIELDS
-        .iter()
-        .map(|field| (field.name, Scalar::from(&record.value(field.name))));
-    serializer.collect_map(entries)
+/// Each of these is a map from each field's name to its value.
+macro_rules! as_maps {
+    ($($record:ty),*) => {$(
+        impl Serialize for $record {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                let names = Self::FIELDS.iter().map(|field| field.name);
+                serializer.collect_map(names.map(|name| (name, Scalar::from(&self.value(name)))))
+            }
+        }
+    )*};
 }
-
-impl Serialize for SessionInfo {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        write_record(self, serializer)
-    }
-}
-
-impl Serialize for WindowInfo {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        write_record(self, serializer)
-    }
-}
-
-impl Serialize for PaneInfo {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        write_record(self, serializer)
-    }
-}
-
-impl Serialize for ClientInfo {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        write_record(self, serializer)
-    }
-}
+as_maps!(SessionInfo, WindowInfo, PaneInfo, ClientInfo);
 
 impl Serialize for Winlink {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -72,14 +72,14 @@ impl<'de> Deserialize<'de> for Text {
 
 /// Each of these is the string that it displays as.
 macro_rules! as_strings {
-    ($($type:ident),*) => {$(
-        impl Serialize for $type {
+    ($($type:ident $(<$parameter:ident: $bound:ident>)?),*) => {$(
+        impl<$($parameter: $bound)?> Serialize for $type<$($parameter)?> {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.collect_str(self)
             }
         }
 
-        impl<'de> Deserialize<'de> for $type {
+        impl<'de, $($parameter: $bound)?> Deserialize<'de> for $type<$($parameter)?> {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
             }
@@ -87,17 +87,4 @@ macro_rules! as_strings {
     )*};
 }
 as_strings!(SessionId, WindowId, PaneId, Key, Exit, Layout, NamedLayout);
-
-impl<T: Resumable> Serialize for Token<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl<'de, T: Resumable> Deserialize<'de> for Token<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?
-            .parse()
-            .map_err(de::Error::custom)
-    }
-}
+as_strings!(Token<T: Resumable>);

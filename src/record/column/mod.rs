@@ -94,119 +94,65 @@ impl fmt::Display for Value<'_> {
     }
 }
 
-impl Column for bool {
-    const QUOTED: bool = false;
+/// Makes a type one that a field can have. `parse` reads a column, and `value` is for filters.
+macro_rules! field_type {
+    ($type:ty, $shape:ident, $parse:expr, $value:expr) => {
+        impl Column for $type {
+            const QUOTED: bool = matches!(Shape::$shape, Shape::Text | Shape::Path);
 
-    fn parse(bytes: &[u8], _: &Daemon) -> Option<Self> {
-        Some(!matches!(bytes, b"" | b"0"))
-    }
+            fn parse(bytes: &[u8], _: &Daemon) -> Option<Self> {
+                $parse(bytes)
+            }
+        }
+
+        impl FieldType for $type {
+            const FIELD: FieldDef = FieldDef::of(Shape::$shape);
+            type Present = Self;
+
+            fn value(&self) -> Value<'_> {
+                $value(self)
+            }
+        }
+    };
 }
 
-impl FieldType for bool {
-    const FIELD: FieldDef = FieldDef::of(Shape::Flag);
-    type Present = Self;
+field_type!(bool, Flag, parse_flag, |flag: &bool| Value::Flag(*flag));
+field_type!(u32, Number, parse_number, number_value);
+field_type!(i32, Number, parse_number, number_value);
+field_type!(SystemTime, Number, parse_time, time_value);
+field_type!(Text, Text, |bytes| Some(Text::from(bytes)), text_value);
+field_type!(PathBuf, Path, parse_path, text_value);
 
-    fn value(&self) -> Value<'_> {
-        Value::Flag(*self)
-    }
+fn parse_flag(bytes: &[u8]) -> Option<bool> {
+    Some(!matches!(bytes, b"" | b"0"))
 }
 
-impl Column for u32 {
-    const QUOTED: bool = false;
-
-    fn parse(bytes: &[u8], _: &Daemon) -> Option<Self> {
-        number(bytes)
-    }
-}
-
-impl FieldType for u32 {
-    const FIELD: FieldDef = FieldDef::of(Shape::Number);
-    type Present = Self;
-
-    fn value(&self) -> Value<'_> {
-        Value::Number(i64::from(*self))
-    }
-}
-
-impl Column for i32 {
-    const QUOTED: bool = false;
-
-    fn parse(bytes: &[u8], _: &Daemon) -> Option<Self> {
-        number(bytes)
-    }
-}
-
-impl FieldType for i32 {
-    const FIELD: FieldDef = FieldDef::of(Shape::Number);
-    type Present = Self;
-
-    fn value(&self) -> Value<'_> {
-        Value::Number(i64::from(*self))
-    }
-}
-
-impl Column for SystemTime {
-    const QUOTED: bool = false;
-
-    fn parse(bytes: &[u8], _: &Daemon) -> Option<Self> {
-        let since_1970 = Duration::from_secs(number(bytes)?);
-        SystemTime::UNIX_EPOCH.checked_add(since_1970)
-    }
-}
-
-impl FieldType for SystemTime {
-    const FIELD: FieldDef = FieldDef::of(Shape::Number);
-    type Present = Self;
-
-    fn value(&self) -> Value<'_> {
-        Value::Number(seconds(*self))
-    }
-}
-
-impl Column for Text {
-    const QUOTED: bool = true;
-
-    fn parse(bytes: &[u8], _: &Daemon) -> Option<Self> {
-        Some(bytes.into())
-    }
-}
-
-impl FieldType for Text {
-    const FIELD: FieldDef = FieldDef::of(Shape::Text);
-    type Present = Self;
-
-    fn value(&self) -> Value<'_> {
-        Value::Text(self.as_bytes().into())
-    }
-}
-
-impl Column for PathBuf {
-    const QUOTED: bool = true;
-
-    fn parse(bytes: &[u8], _: &Daemon) -> Option<Self> {
-        Some(OsStr::from_bytes(bytes).into())
-    }
-}
-
-impl FieldType for PathBuf {
-    const FIELD: FieldDef = FieldDef::of(Shape::Path);
-    type Present = Self;
-
-    fn value(&self) -> Value<'_> {
-        Value::Text(self.as_os_str().as_bytes().into())
-    }
-}
-
-fn number<T: FromStr>(bytes: &[u8]) -> Option<T> {
+fn parse_number<T: FromStr>(bytes: &[u8]) -> Option<T> {
     str::from_utf8(bytes).ok()?.parse().ok()
 }
 
+fn parse_time(bytes: &[u8]) -> Option<SystemTime> {
+    SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(parse_number(bytes)?))
+}
+
+fn parse_path(bytes: &[u8]) -> Option<PathBuf> {
+    Some(OsStr::from_bytes(bytes).into())
+}
+
+fn number_value<T: Copy + Into<i64>>(number: &T) -> Value<'_> {
+    Value::Number((*number).into())
+}
+
 /// Whole seconds since 1970, which is all that tmux tells. Any earlier time is -1.
-fn seconds(time: SystemTime) -> i64 {
-    match time.duration_since(SystemTime::UNIX_EPOCH) {
+fn time_value(time: &SystemTime) -> Value<'_> {
+    Value::Number(match time.duration_since(SystemTime::UNIX_EPOCH) {
         Ok(since) => i64::try_from(since.as_secs()).unwrap_or(i64::MAX),
         Err(_) => -1,
-    }
+    })
+}
+
+pub(super) fn text_value(text: &impl AsRef<OsStr>) -> Value<'_> {
+    Value::Text(text.as_ref().as_bytes().into())
 }
 
 /// tmux prints nothing for a value that it does not have.
@@ -230,9 +176,6 @@ impl<T: FieldType> FieldType for Option<T> {
     type Present = T;
 
     fn value(&self) -> Value<'_> {
-        match self {
-            Some(present) => present.value(),
-            None => Value::Missing,
-        }
+        self.as_ref().map_or(Value::Missing, T::value)
     }
 }

@@ -10,19 +10,19 @@ use std::path::Path;
 
 use crate::base::error::Result;
 use crate::base::release::Since;
-use crate::command::{Column, Daemon, Fields, escape};
+use crate::command::{Column, Fields, escape};
 use crate::host::Host;
 
 /// How tmux holds the value of a variable.
 #[derive(Clone, Copy)]
-pub(crate) enum Stored {
+pub(crate) enum Storage {
     Exactly,
     AsName,
     AsTitle,
     AsWorkingDir,
 }
 
-impl Stored {
+impl Storage {
     pub fn of(variable: &str) -> Self {
         match variable {
             "session_name" | "session_group" | "window_name" => Self::AsName,
@@ -39,19 +39,28 @@ impl Stored {
             Self::Exactly => true,
             Self::AsName => !text.contains(&b'\\') && !text.contains(&b'$'),
             Self::AsTitle => !text.contains(&b'\\'),
-            Self::AsWorkingDir => !Host::is_marked_as_removed(Path::new(OsStr::from_bytes(text))),
+            Self::AsWorkingDir => !Host::is_marked_as_removed(as_path(text)),
         }
     }
 }
 
 /// Reads the next column of a row, which holds `variable`, as its value.
 pub(crate) fn read<T: Column>(fields: &mut Fields<'_>, variable: &str) -> Result<T> {
-    match Stored::of(variable) {
-        Stored::Exactly => fields.next(variable),
-        Stored::AsName => fields.next(variable).map(|Name(value)| value),
-        Stored::AsTitle => fields.next(variable).map(|Title(value)| value),
-        Stored::AsWorkingDir => fields.next(variable).map(|WorkingDir(value)| value),
-    }
+    let storage = Storage::of(variable);
+    fields.next_by(variable, |bytes, daemon| {
+        let is_escaped = || daemon.has(Since::ESCAPED_TITLES).ok();
+        let is_removed = || daemon.host().was_removed(as_path(bytes));
+        match storage {
+            Storage::AsName => T::parse(&as_written(bytes), daemon),
+            Storage::AsTitle if is_escaped()? => T::parse(&as_written(bytes), daemon),
+            Storage::AsWorkingDir if is_removed() => T::parse(b"", daemon),
+            _ => T::parse(bytes, daemon),
+        }
+    })
+}
+
+fn as_path(bytes: &[u8]) -> &Path {
+    OsStr::from_bytes(bytes).as_ref()
 }
 
 /// The text that tmux was given, if it made `stored` of it.
@@ -74,41 +83,5 @@ pub(crate) fn as_written(stored: &[u8]) -> Cow<'_, [u8]> {
         };
         written.push(byte);
         rest = after;
-    }
-}
-
-struct Name<T>(T);
-
-impl<T: Column> Column for Name<T> {
-    const QUOTED: bool = T::QUOTED;
-
-    fn parse(bytes: &[u8], daemon: &Daemon) -> Option<Self> {
-        T::parse(&as_written(bytes), daemon).map(Self)
-    }
-}
-
-struct Title<T>(T);
-
-impl<T: Column> Column for Title<T> {
-    const QUOTED: bool = T::QUOTED;
-
-    fn parse(bytes: &[u8], daemon: &Daemon) -> Option<Self> {
-        if bytes.contains(&b'\\') && daemon.has(Since::ESCAPED_TITLES).ok()? {
-            T::parse(&as_written(bytes), daemon).map(Self)
-        } else {
-            T::parse(bytes, daemon).map(Self)
-        }
-    }
-}
-
-struct WorkingDir<T>(T);
-
-impl<T: Column> Column for WorkingDir<T> {
-    const QUOTED: bool = T::QUOTED;
-
-    fn parse(bytes: &[u8], daemon: &Daemon) -> Option<Self> {
-        let dir = Path::new(OsStr::from_bytes(bytes));
-        let is_removed = daemon.host().was_removed(dir);
-        T::parse(if is_removed { b"" } else { bytes }, daemon).map(Self)
     }
 }

@@ -3,11 +3,10 @@
 use std::ffi::OsStr;
 use std::fmt;
 use std::marker::PhantomData;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use super::super::column::{FieldDef, FieldType, Value};
+use super::super::column::{FieldDef, FieldType, Value, text_value};
 use super::super::table::Table;
 #[cfg(feature = "regex")]
 use super::expr::Pattern;
@@ -70,19 +69,7 @@ impl IntoValue<bool> for bool {
     }
 }
 
-impl IntoValue<u32> for u32 {
-    fn into_value(self) -> Value<'static> {
-        self.value().into_owned()
-    }
-}
-
-impl IntoValue<i32> for i32 {
-    fn into_value(self) -> Value<'static> {
-        self.value().into_owned()
-    }
-}
-
-impl IntoValue<SystemTime> for SystemTime {
+impl<V: Ordered + FieldType> IntoValue<V> for V {
     fn into_value(self) -> Value<'static> {
         self.value().into_owned()
     }
@@ -90,18 +77,14 @@ impl IntoValue<SystemTime> for SystemTime {
 
 impl<S: AsRef<OsStr>> IntoValue<Text> for S {
     fn into_value(self) -> Value<'static> {
-        text_value(self.as_ref())
+        text_value(&self).into_owned()
     }
 }
 
 impl<S: AsRef<OsStr>> IntoValue<PathBuf> for S {
     fn into_value(self) -> Value<'static> {
-        text_value(self.as_ref())
+        text_value(&self).into_owned()
     }
-}
-
-fn text_value(text: &OsStr) -> Value<'static> {
-    Value::Text(text.as_bytes().to_vec().into())
 }
 
 impl<T: Table, V: FieldType> Field<T, V> {
@@ -226,8 +209,7 @@ impl<T: Table, V: FieldType<Present: Textual>> Field<T, V> {
     /// [`InvalidInput`](crate::Error::InvalidInput) if the pattern does not compile.
     #[cfg(feature = "regex")]
     pub fn regex(self, pattern: &str) -> Result<Filter<T>> {
-        let pattern = Pattern::new(pattern)?;
-        Ok(self.test(Test::Regex(pattern)))
+        Ok(self.test(Test::Regex(Pattern::new(pattern)?)))
     }
 }
 

@@ -21,58 +21,49 @@ pub enum Op {
     FoldEndsWith,
 }
 
+/// Each operator in order, with the name of its method, under which it is also stored, and with how
+/// it reads in a displayed filter.
+#[rustfmt::skip]
+pub(crate) const OPS: [(Op, &str, &str); 12] = [
+    (Op::Eq, "eq", "=="),
+    (Op::Lt, "lt", "<"),
+    (Op::Le, "le", "<="),
+    (Op::Gt, "gt", ">"),
+    (Op::Ge, "ge", ">="),
+    (Op::Contains, "contains", "contains"),
+    (Op::StartsWith, "starts_with", "starts with"),
+    (Op::EndsWith, "ends_with", "ends with"),
+    (Op::FoldEq, "eq_ignore_case", "is, in any case,"),
+    (Op::FoldContains, "contains_ignore_case", "contains, in any case,"),
+    (Op::FoldStartsWith, "starts_with_ignore_case", "starts, in any case, with"),
+    (Op::FoldEndsWith, "ends_with_ignore_case", "ends, in any case, with"),
+];
+
 impl Op {
-    /// How the operator reads in a displayed filter.
     pub(super) fn phrase(self) -> &'static str {
-        match self {
-            Self::Eq => "==",
-            Self::Lt => "<",
-            Self::Le => "<=",
-            Self::Gt => ">",
-            Self::Ge => ">=",
-            Self::Contains => "contains",
-            Self::StartsWith => "starts with",
-            Self::EndsWith => "ends with",
-            Self::FoldEq => "is, in any case,",
-            Self::FoldContains => "contains, in any case,",
-            Self::FoldStartsWith => "starts, in any case, with",
-            Self::FoldEndsWith => "ends, in any case, with",
-        }
+        OPS[self as usize].2
     }
 
     /// Whether a field whose value is `found` passes a comparison with `wanted`.
     pub(super) fn holds(self, found: &Value<'_>, wanted: &Value<'_>) -> bool {
-        match (found, wanted) {
-            (Value::Number(found), Value::Number(wanted)) => {
-                self.holds_for_numbers(*found, *wanted)
-            }
-            (Value::Text(found), Value::Text(wanted)) => self.holds_for_text(found, wanted),
-            _ => self == Self::Eq && found == wanted,
-        }
-    }
-
-    fn holds_for_numbers(self, found: i64, wanted: i64) -> bool {
+        let texts = |holds: fn(&[u8], &[u8]) -> bool| match (found, wanted) {
+            (Value::Text(found), Value::Text(wanted)) => holds(found, wanted),
+            _ => false,
+        };
         match self {
+            _ if *found == Value::Missing => false,
             Self::Eq => found == wanted,
             Self::Lt => found < wanted,
             Self::Le => found <= wanted,
             Self::Gt => found > wanted,
             Self::Ge => found >= wanted,
-            _ => false,
-        }
-    }
-
-    fn holds_for_text(self, found: &[u8], wanted: &[u8]) -> bool {
-        match self {
-            Self::Eq => found == wanted,
-            Self::Contains => found.contains_str(wanted),
-            Self::StartsWith => found.starts_with(wanted),
-            Self::EndsWith => found.ends_with(wanted),
-            Self::FoldEq => fold(found) == fold(wanted),
-            Self::FoldContains => fold(found).contains_str(fold(wanted)),
-            Self::FoldStartsWith => fold(found).starts_with(&fold(wanted)),
-            Self::FoldEndsWith => fold(found).ends_with(&fold(wanted)),
-            Self::Lt | Self::Le | Self::Gt | Self::Ge => false,
+            Self::Contains => texts(|text, part| text.contains_str(part)),
+            Self::StartsWith => texts(<[u8]>::starts_with),
+            Self::EndsWith => texts(<[u8]>::ends_with),
+            Self::FoldEq => texts(|text, other| fold(text) == fold(other)),
+            Self::FoldContains => texts(|text, part| fold(text).contains_str(fold(part))),
+            Self::FoldStartsWith => texts(|text, part| fold(text).starts_with(&fold(part))),
+            Self::FoldEndsWith => texts(|text, part| fold(text).ends_with(&fold(part))),
         }
     }
 }
@@ -87,4 +78,16 @@ fn fold(text: &[u8]) -> Vec<u8> {
         folded.extend(chunk.invalid());
     }
     folded
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_is_in_the_order_of_the_operators() {
+        for (place, (op, name, _)) in OPS.into_iter().enumerate() {
+            assert_eq!(op as usize, place, "{name}");
+        }
+    }
 }
