@@ -97,15 +97,53 @@ fn use_session(server: &Server, made: Created, name: String, dice: &mut Dice) ->
     Ok(())
 }
 
+/// Whether `error` is the refusal of a caller's own format that tmux gave up on. From 3.7 it does
+/// that if it is stopped for 100 ms in the middle of one, however short the format is.
+fn is_abandoned_format(error: &Error) -> bool {
+    matches!(error, Error::InvalidInput { what: "format", reason, .. } if reason.contains("100 ms"))
+}
+
 /// Whether the faults that [`mix`] causes can explain `error`.
-fn is_explained(error: &Error) -> bool {
+fn is_explained(error: &Error, abandons_formats: bool) -> bool {
     // `Protocol` is a call cut off by a kill, when a new daemon is already there. From 3.7 it is
-    // also a format that tmux gave up on while it was stopped.
+    // also a format of the crate's own that tmux gave up on.
     error.is_gone()
+        || (abandons_formats && is_abandoned_format(error))
         || matches!(
             error,
             Error::Timeout { .. } | Error::NoSpace { .. } | Error::Protocol { .. }
         )
+}
+
+#[test]
+fn a_stop_in_the_middle_of_a_callers_format_is_explained() -> Outcome {
+    let (owner, made) = session()?;
+    skip_unless!(is_since(&owner, "3.7")?, "tmux never gives up on a format");
+    made.window.rename("w")?;
+    let daemon = owner.info()?.pid;
+    // The soak asks for this once. Many times over, by socket, it is most of what the daemon does.
+    let format = "#{window_name}".repeat(1000);
+    let server = reach(&owner).transport(Transport::Socket).build()?;
+    let pane = server.pane(made.pane.id())?;
+    let is_abandoned = || match pane.format(&format) {
+        Ok(value) => {
+            assert_eq!(value, "w".repeat(1000));
+            false
+        }
+        Err(error) => {
+            assert!(is_explained(&error, true), "{error:?}");
+            is_abandoned_format(&error)
+        }
+    };
+    let stop = || {
+        thread::sleep(Duration::from_millis(5));
+        signal(daemon, Sig::STOP).unwrap();
+        thread::sleep(Duration::from_millis(110));
+        signal(daemon, Sig::CONT).unwrap();
+    };
+    while_churning(stop, || eventually!(is_abandoned()));
+    eventually!(pane.format(&format).is_ok());
+    Ok(())
 }
 
 /// 16 threads work while objects vanish, and the daemon is stopped, killed and restarted under
@@ -121,6 +159,7 @@ fn mix(transport: Transport, operations: usize) -> Outcome {
         .config(owner.dir().join("tmux.conf"))
         .timeout(Duration::from_millis(500))
         .build()?;
+    let abandons_formats = is_since(&owner, "3.7")?;
     let pool = Mutex::new(Vec::new());
     let done = AtomicUsize::new(0);
     // How often an operation ended in each way: `Ok`, or an error's variant.
@@ -138,7 +177,7 @@ fn mix(transport: Transport, operations: usize) -> Outcome {
             Ok(()) => "Ok".into(),
             Err(error) => {
                 let whole = format!("{error:?}");
-                if !is_explained(&error) {
+                if !is_explained(&error, abandons_formats) {
                     // It is printed at once too, in case the soak never reaches its end.
                     eprintln!("operation {serial} gave {whole}");
                     unexplained.lock().unwrap().push(error);
