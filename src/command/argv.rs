@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use super::format::Format;
-use super::{PREFIX, escape};
+use super::{escape, table};
 use crate::base::error::Result;
 
 /// One tmux command, for [`Server::cmd`](crate::Server::cmd), hooks and key bindings.
@@ -26,7 +26,10 @@ pub struct Command {
     pub(super) words: Vec<Vec<u8>>,
     /// The positions of the words that no message may show.
     pub(super) secrets: Vec<usize>,
-    unaliased: bool,
+    /// Its place in the table of commands.
+    pub(super) place: Option<usize>,
+    /// Whether this crate wrote it, and so no alias of the user's may catch it.
+    pub(super) is_ours: bool,
 }
 
 impl Command {
@@ -36,7 +39,8 @@ impl Command {
         Self {
             words: Vec::with_capacity(8),
             secrets: Vec::new(),
-            unaliased: false,
+            place: table::find(name.as_ref().as_bytes()),
+            is_ours: false,
         }
         .arg(name)
     }
@@ -83,21 +87,17 @@ impl Command {
     }
 
     /// The same command, under a name that the user's `command-alias` does not catch.
-    ///
-    /// An alias applies only to a name written exactly, and tmux also takes the start of a name. So
-    /// the last letter is marked to be left off when the command is written for tmux.
     pub(crate) fn unaliased(self) -> Self {
+        debug_assert!(self.place.is_some(), "{self} is not in the table");
         Self {
-            unaliased: true,
+            is_ours: true,
             ..self
         }
     }
 
     /// Its words as tmux is given them.
     pub(super) fn written(&self) -> impl Iterator<Item = &[u8]> {
-        let name = self.name();
-        let name = &name[..name.len().saturating_sub(self.unaliased.into())];
-        [name]
+        [self.spelling()]
             .into_iter()
             .chain(self.words[1..].iter().map(Vec::as_slice))
     }
@@ -112,7 +112,7 @@ impl Command {
         self.value_of("-t").map(OsStr::from_bytes)
     }
 
-    fn has_flag(&self, flag: &str) -> bool {
+    pub(super) fn has_flag(&self, flag: &str) -> bool {
         let mut flags = self.words.iter().take_while(|word| *word != b"--");
         flags.any(|word| word == flag.as_bytes())
     }
@@ -139,87 +139,11 @@ impl Command {
         &self.words[0]
     }
 
-    /// Whether tmux would read the name as `full`: it also takes the alias and any unique prefix.
-    pub(super) fn is(&self, full: &str, alias: &str) -> bool {
-        let name = self.name();
-        name == alias.as_bytes() || (name.len() > 3 && full.as_bytes().starts_with(name))
-    }
-
     /// The argument after `flag`.
     pub(super) fn value_of(&self, flag: &str) -> Option<&[u8]> {
         self.words
             .windows(2)
             .find(|pair| pair[0] == flag.as_bytes())
             .map(|pair| pair[1].as_slice())
-    }
-
-    pub(super) fn only_reads(&self) -> bool {
-        match self.name() {
-            b"display-message" => self.has_flag("-p"),
-            b"has-session" | b"capture-pane" => true,
-            b"set-window-option" => self.has_flag("-gu"),
-            name => name.starts_with(b"list-") || name.starts_with(b"show-"),
-        }
-    }
-
-    /// Whether it only reads or types: it starts nothing and changes no structure.
-    pub(super) fn is_passive(&self) -> bool {
-        match self.name() {
-            b"display-message" | b"has-session" | b"capture-pane" | b"paste-buffer" => true,
-            // An action in copy mode can leave the mode, or make a buffer.
-            b"send-keys" => !self.has_flag("-X"),
-            b"set-buffer" | b"load-buffer" => self
-                .value_of("-b")
-                .is_some_and(|name| name.starts_with(PREFIX.as_bytes())),
-            name => name.starts_with(b"list-") || name.starts_with(b"show-"),
-        }
-    }
-
-    /// Whether it is the same from a client that has run other commands. It does not block, start
-    /// or end anything, and reads nothing of the client's directory, environment or default target.
-    pub(super) fn suits_any_client(&self) -> bool {
-        match self.name() {
-            b"display-message" => self.target().is_some(),
-            b"load-buffer" => self.words.last().is_some_and(|path| path == b"-"),
-            b"set-buffer" | b"delete-buffer" | b"set-option" | b"set-environment" => true,
-            b"rename-session" | b"rename-window" | b"select-pane" | b"select-window" => true,
-            b"clear-history" => true,
-            _ => self.is_passive(),
-        }
-    }
-
-    /// Whether nothing can be printed before or after it in one invocation: tmux's client lends
-    /// its stdout only once, and these take it for themselves or leave no daemon to print.
-    pub(super) fn ends_output(&self) -> bool {
-        self.is("show-buffer", "showb")
-            || (self.is("save-buffer", "saveb")
-                && self.words.last().is_some_and(|path| path == b"-"))
-            || self.is("kill-server", "kill-server")
-    }
-
-    /// Whether it runs a file, a shell command or other commands. Those can fail without stopping
-    /// the commands after it, so only tmux's complaint or status tells.
-    pub(super) fn runs_others(&self) -> bool {
-        self.sources_file()
-            || self.runs_shell()
-            || (self.is("if-shell", "if") && !self.has_flag("-F"))
-            || (self.is("set-hook", "set-hook") && self.has_flag("-R"))
-    }
-
-    /// Whether its outcome is the client's exit status alone.
-    pub(super) fn answers_by_status(&self) -> bool {
-        self.runs_shell() || self.is("display-popup", "popup")
-    }
-
-    fn runs_shell(&self) -> bool {
-        self.is("run-shell", "run")
-    }
-
-    pub(super) fn sources_file(&self) -> bool {
-        self.is("source-file", "source")
-    }
-
-    pub(super) fn starts_daemon(&self) -> bool {
-        self.is("new-session", "new") || self.is("start-server", "start")
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::answer::Ending;
 use super::guard::Cause;
+use super::table::{Effect, Trait};
 use super::{Command, Daemon, Failure, Guard, Operate, Remedy, Tmux};
 use crate::host::Host;
 
@@ -147,6 +148,19 @@ impl<'a> Call<'a> {
             Some(_) => None,
             None => Some(self.daemon?.fence().failure(cause)),
         }
+    }
+
+    /// Whether it surely changes nothing. An alias can make any command of a raw one.
+    pub(super) fn only_reads(&self) -> bool {
+        self.steps.iter().all(|step| match step.role {
+            Role::Guard(_) => true,
+            Role::Asked | Role::Support => step.command.effect() == Effect::Reads,
+            Role::Raw => false,
+        })
+    }
+
+    pub(super) fn asks_for(&self, wanted: Trait) -> bool {
+        self.asked().any(|command| command.has(wanted))
     }
 
     pub(super) fn commands(&self) -> impl Iterator<Item = &Command> + Clone {

@@ -6,6 +6,7 @@ use std::fmt;
 use bstr::ByteSlice;
 
 use super::Command;
+use super::table::Trait::Private;
 
 /// How many bytes of one argument are shown.
 const LONGEST: usize = 200;
@@ -17,13 +18,6 @@ impl Command {
     pub(super) fn hides_something(&self) -> bool {
         !self.secrets.is_empty() || self.to_string().contains(HIDDEN)
     }
-
-    /// Whether its arguments are typed text, a buffer's contents or an environment value.
-    fn is_private(&self) -> bool {
-        self.is("send-keys", "send")
-            || self.is("set-buffer", "setb")
-            || self.is("set-environment", "setenv")
-    }
 }
 
 /// Whether `word` holds a private command, as the argument of a hook, a binding or `if-shell` may.
@@ -32,7 +26,7 @@ fn carries_private(word: &str) -> bool {
         .split([' ', '"', '\'', ';'])
         .filter(|word| !word.is_empty())
         .collect();
-    words.iter().any(|name| Command::new(name).is_private())
+    words.iter().any(|name| Command::new(name).has(Private))
         || words
             .windows(2)
             .any(|pair| variable_set_by(pair[0].as_bytes(), pair[1]).is_some())
@@ -84,7 +78,7 @@ impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut censor = Censor {
             target: self.value_of("-t"),
-            hiding: self.is_private(),
+            hiding: self.has(Private),
             flags_over: false,
         };
         let mut shown = vec![self.name().to_str_lossy()];

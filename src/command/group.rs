@@ -12,6 +12,7 @@ use bstr::ByteSlice;
 use super::answer::Answer;
 use super::payload::{self, BLOCK_COMMANDS};
 use super::send::Verdict;
+use super::table::Trait::{EndsOutput, Starts, Waits};
 use super::{Call, Command, Tmux, escape, refusal, unique};
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
@@ -50,25 +51,8 @@ impl Marker {
 /// invocation's status tells. tmux serves other clients during that wait, so giving it an
 /// invocation of its own takes nothing away.
 fn runs(commands: &[Command]) -> impl Iterator<Item = &[Command]> {
-    const WAITING: [(&str, &str); 4] = [
-        ("run-shell", "run"),
-        ("source-file", "source"),
-        ("load-buffer", "loadb"),
-        ("save-buffer", "saveb"),
-    ];
-    let alone = |command: &Command| {
-        command.ends_output() || WAITING.iter().any(|(full, alias)| command.is(full, alias))
-    };
+    let alone = |command: &Command| command.has(EndsOutput) || command.has(Waits);
     commands.chunk_by(move |a, b| !alone(a) && !alone(b))
-}
-
-/// Whether it can fail, and let the commands after it run all the same.
-fn may_fail_late(command: &Command) -> bool {
-    command.runs_others()
-        || command.answers_by_status()
-        || command.is("if-shell", "if")
-        || command.is("load-buffer", "loadb")
-        || command.is("save-buffer", "saveb")
 }
 
 fn source(flags: &[&str]) -> Command {
@@ -81,7 +65,7 @@ impl Tmux {
         self.call().start_in(
             commands
                 .iter()
-                .any(Command::starts_daemon)
+                .any(|command| command.has(Starts))
                 .then_some(OsStr::new(".")),
         )
     }
@@ -97,8 +81,8 @@ impl Tmux {
             if !answer.has_complaint() {
                 return Verdict::Done(mem::take(&mut answer.reply.stdout));
             }
-            let message = refusal::message(&answer.reply, command.sources_file());
-            Verdict::Failed(if answer.reached_its_end && !may_fail_late(command) {
+            let message = refusal::message(&answer.reply, command.is("source-file"));
+            Verdict::Failed(if answer.reached_its_end && !command.may_fail_late() {
                 refusal::of_a_hook(&message, refusal::failed_command(command, index))
             } else {
                 refusal::classify_raw(message, command, index)

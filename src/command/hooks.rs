@@ -6,25 +6,18 @@
 //! the call is made again as the body of a hook of our own, because commands in a hook fire no
 //! hooks.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 
 use bstr::ByteSlice;
 
 use super::format::{plain, variable};
+use super::table::Trait::Unframed;
 use super::{Command, escape, guard, unique};
 use crate::base::error::Result;
 use crate::base::release::Since;
 use crate::base::version::Version;
 use crate::transport::Reply;
-
-/// The commands whose output has no frame, and that have a hook.
-const UNFRAMED: [&str; 5] = [
-    "capture-pane",
-    "list-keys",
-    "show-environment",
-    "show-messages",
-    "show-options",
-];
 
 /// The word that tmux complains of when a hook is found.
 const HOOKED: &str = "tmuxkit-hooked";
@@ -38,18 +31,10 @@ pub(super) fn probes<'a>(
     commands: impl Iterator<Item = &'a Command> + Clone,
     version: Option<&Version>,
 ) -> Result<Vec<Command>> {
-    let named = |name: &str| {
-        commands
-            .clone()
-            .find(|command| command.name() == name.as_bytes())
-    };
     // Hooks belong to sessions, so each target may have others.
     let mut targets = Vec::new();
-    for command in commands.clone() {
-        let is_unframed = UNFRAMED
-            .iter()
-            .any(|name| command.name() == name.as_bytes());
-        if is_unframed && !targets.contains(&command.target()) {
+    for command in commands.clone().filter(|command| command.has(Unframed)) {
+        if !targets.contains(&command.target()) {
             targets.push(command.target());
         }
     }
@@ -57,11 +42,9 @@ pub(super) fn probes<'a>(
         return Ok(Vec::new());
     }
     // What the hook of a row beside such a command prints would have no frame either.
-    let fired = UNFRAMED
-        .into_iter()
-        .chain(["display-message"])
-        .filter(|name| named(name).is_some());
-    let hooks: Vec<String> = fired.map(|name| format!("after-{name}")).collect();
+    let fired = commands.filter(|command| command.has(Unframed) || command.is("display-message"));
+    let fired: BTreeSet<_> = fired.map(|command| command.name().as_bstr()).collect();
+    let hooks: Vec<String> = fired.iter().map(|name| format!("after-{name}")).collect();
 
     // Older releases show a format only one entry of a hook at a time. The first is the usual one.
     let shows_all = version.is_some_and(|version| version.has(Since::ARRAYS_IN_FORMATS));

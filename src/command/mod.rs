@@ -22,6 +22,7 @@ mod refusal;
 mod rows;
 mod send;
 mod standing;
+mod table;
 mod trace;
 mod unique;
 #[cfg(feature = "screen")]

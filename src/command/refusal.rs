@@ -6,6 +6,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
+use super::table::Trait::RunsOthers;
 use super::{Command, Failure, Obstacle};
 use crate::base::error::{Error, FailedCommand, Kind, Result};
 use crate::base::id::PaneId;
@@ -120,7 +121,10 @@ pub(super) fn classify<'a>(
     commands: impl Iterator<Item = &'a Command> + Clone,
     line: String,
 ) -> Failure {
-    let message = message(reply, commands.clone().any(Command::sources_file));
+    let message = message(
+        reply,
+        commands.clone().any(|command| command.is("source-file")),
+    );
     let target = commands
         .clone()
         .find_map(Command::target)
@@ -153,7 +157,7 @@ fn without_hooks<'c>(
     message: String,
     commands: impl Iterator<Item = &'c Command> + Clone,
 ) -> String {
-    if commands.clone().any(Command::runs_others) {
+    if commands.clone().any(|command| command.has(RunsOthers)) {
         return message;
     }
     let own: Vec<_> = own_lines(&message, commands).collect();
@@ -172,7 +176,8 @@ fn own_lines<'m, 'c>(
     message: &'m str,
     commands: impl Iterator<Item = &'c Command> + Clone,
 ) -> impl Iterator<Item = &'m str> {
-    let is_alone = !message.contains('\n') || commands.clone().any(Command::runs_others);
+    let is_alone =
+        !message.contains('\n') || commands.clone().any(|command| command.has(RunsOthers));
     message
         .lines()
         .take(if is_alone { 1 } else { usize::MAX })

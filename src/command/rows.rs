@@ -155,7 +155,7 @@ impl Call<'_> {
     pub fn try_rows(mut self) -> Result<Rows, Failure> {
         self.ending = Ending::Signed;
         let version = self.daemon.and_then(Daemon::known_version);
-        let can_ask_again = self.commands().all(Command::only_reads);
+        let can_ask_again = self.only_reads();
         let mut quoting = Quoting::choose(version, can_ask_again);
         let deadline = self.tmux.limits().step_of(self.timeout);
         loop {

@@ -5,6 +5,8 @@ use std::mem;
 use super::answer::{Answer, Ending};
 use super::call::Role;
 use super::payload::{self, Payload};
+use super::table::Effect;
+use super::table::Trait::{ByStatus, EndsOutput, RunsOthers};
 use super::{Call, Command, Daemon, Failure, Operate, guard, hooks, refusal, trace};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
@@ -39,15 +41,17 @@ impl Call<'_> {
 
     /// As [`output`](Self::output), for a caller that knows a way round some obstacle.
     pub fn try_output(self) -> Result<Vec<u8>, Failure> {
-        let runs_others = self.asked().any(Command::runs_others);
+        let runs_others = self.asks_for(RunsOthers);
         self.try_finish(
             |answer| match (answer.reached_its_end, answer.has_complaint()) {
                 (false, true) => Verdict::Refused,
                 // Some of the others may have run, so the error must not be one that says nothing
                 // did.
                 (true, true) if runs_others => {
-                    let message =
-                        refusal::message(&answer.reply, self.asked().any(Command::sources_file));
+                    let message = refusal::message(
+                        &answer.reply,
+                        self.asked().any(|command| command.is("source-file")),
+                    );
                     Verdict::Failed(refusal::after_running(message, self.describe()))
                 }
                 _ => Verdict::Done(mem::take(&mut answer.reply.stdout)),
@@ -94,7 +98,7 @@ impl Call<'_> {
             *after = deadline.timeout();
         }
         let error = result.as_ref().err().map(Failure::error);
-        if !self.commands().all(Command::only_reads) && !error.is_some_and(Error::is_unsent) {
+        if !self.only_reads() && !error.is_some_and(Error::is_unsent) {
             limits.note_change();
         }
         let timed_out = matches!(error, Some(Error::Timeout { .. } | Error::Cancelled));
@@ -159,11 +163,12 @@ impl Call<'_> {
     }
 
     fn is_passive(&self) -> bool {
-        self.asked().all(Command::is_passive)
+        self.asked()
+            .all(|command| command.effect() <= Effect::Types)
     }
 
     pub(super) fn ending(&self) -> Ending {
-        if self.commands().any(Command::ends_output) {
+        if self.commands().any(|command| command.has(EndsOutput)) {
             Ending::Nothing
         } else {
             self.ending
@@ -254,7 +259,7 @@ impl Call<'_> {
             start_in: self.start_in,
             path: self.path,
             passive: self.is_passive(),
-            needs_status: self.asked().any(Command::answers_by_status),
+            needs_status: self.asks_for(ByStatus),
             framing: FRAMING,
         }
     }

@@ -260,7 +260,10 @@ fn hooks_that_fail_change_no_result() -> Outcome {
 fn an_alias_for_every_command_changes_no_result() -> Outcome {
     changes_no_result(|server, _| {
         let names = server.cmd(command(["list-commands", "-F", "#{command_list_name}"]))?;
-        for (index, name) in (100..).zip(names.lines()) {
+        // People also give an alias to the singular, as in `list-session`.
+        let names = names.to_string();
+        let singulars = names.lines().filter_map(|name| name.strip_suffix('s'));
+        for (index, name) in (100..).zip(names.lines().chain(singulars)) {
             let alias = format!("{name}=confirm-before {name}");
             server
                 .options()

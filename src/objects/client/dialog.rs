@@ -6,6 +6,8 @@
 use std::ffi::{OsStr, OsString};
 use std::time::Duration;
 
+use bstr::ByteSlice;
+
 use super::Client;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
@@ -242,13 +244,15 @@ impl Client {
 
 /// Builds the command that records an answer, after a `=` that shows that there is one.
 fn store(variable: &str, answer: &str) -> String {
-    // The name lacks its last letter, so that no alias of the user's catches it.
-    format!("set-environmen -g -h {variable} \"={answer}\"")
+    let set = Command::new("set-environment").unaliased();
+    let set = set.spelling().as_bstr();
+    format!("{set} -g -h {variable} \"={answer}\"")
 }
 
 /// Builds a menu item's command, which records `answer` unless the variable has been removed.
 fn store_while_open(variable: &str, answer: &str) -> OsString {
-    let mut command = OsString::from("if-shel -F '");
+    let when = Command::new("if-shell").unaliased();
+    let mut command = OsString::from(format!("{} -F '", when.spelling().as_bstr()));
     // The condition is escaped, because tmux expands an item's command as it shows the menu.
     command.push(escape::literal(format::variable(variable)));
     command.push(format!("' '{}'", store(variable, answer)));
