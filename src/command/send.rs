@@ -216,14 +216,11 @@ impl Call<'_> {
     /// Runs the commands with no hook firing. They then run once more, after the mark, because the
     /// user's hooks are still due.
     fn answer_unheard(&self, deadline: Deadline) -> Result<Answer> {
-        let daemon = match self.daemon {
+        let daemon = match self.daemon.filter(|it| it.known_version().is_some()) {
             Some(daemon) => daemon.clone(),
             None => {
-                self.tmux
-                    .call()
-                    .timeout(deadline.remaining())
-                    .rows()?
-                    .daemon
+                let ask = Call::new(self.tmux, self.daemon);
+                ask.timeout(deadline.remaining()).rows()?.daemon
             }
         };
         let mut commands = hooks::unheard(&self.with_ending(&[]), daemon.version()?)?;

@@ -118,18 +118,22 @@ impl Recording {
     /// The error that stopped the recording early, such as [`Io`](Error::Io) for a full disk or
     /// [`Gap`](Error::Gap) for one that was too slow. The file has all that came before it.
     pub fn finish(mut self) -> Result<()> {
-        let asked = self.pane.clock().now();
-        let has_ended = match self.pane.info() {
-            Err(error) if error.is_gone() => true,
-            info => info?.dead,
-        };
-        // The output has the same way to come as that answer had.
-        let way = self.pane.clock().since(asked);
-        if has_ended {
-            self.stop(self.pane.limits().timeout, Duration::MAX)
-        } else {
-            self.stop(LINGER + way, SILENCE + way)
-        }
+        self.pane.clone().operate(|pane| {
+            // The recording ends even if this fails, so the call cannot be made again.
+            pane.limits().note_change();
+            let asked = pane.clock().now();
+            let has_ended = match pane.info() {
+                Err(error) if error.is_gone() => true,
+                info => info?.dead,
+            };
+            // The output has the same way to come as that answer had.
+            let way = pane.clock().since(asked);
+            if has_ended {
+                self.stop(pane.limits().step().remaining(), Duration::MAX)
+            } else {
+                self.stop(LINGER + way, SILENCE + way)
+            }
+        })
     }
 
     fn spawn(&mut self, work: impl FnOnce() -> Result<()> + Send + 'static) -> Result<()> {
