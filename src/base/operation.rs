@@ -246,3 +246,7 @@ impl Operation {
         error
     }
 }
+
+#[cfg(test)]
+#[path = "../../tests/inside/operation.rs"]
+mod tests;
