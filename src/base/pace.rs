@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::deadline::Deadline;
+use super::error::Result;
 
 /// For this long after a sign of change, more is expected.
 pub(crate) const LIVELY: Duration = Duration::from_secs(1);
@@ -111,13 +112,18 @@ impl<'a> Pace<'a> {
         true
     }
 
-    /// Whether `done` came to hold in time.
-    pub fn until(mut self, mut done: impl FnMut() -> bool) -> bool {
-        while !done() {
-            if !self.pause() {
-                return false;
+    /// What `look` finds in time, if anything.
+    pub fn find<T>(mut self, mut look: impl FnMut() -> Result<Option<T>>) -> Result<Option<T>> {
+        loop {
+            let found = look()?;
+            if found.is_some() || !self.pause() {
+                return Ok(found);
             }
         }
-        true
+    }
+
+    /// Whether `done` came to hold in time.
+    pub fn until(self, mut done: impl FnMut() -> bool) -> bool {
+        matches!(self.find(|| Ok(done().then_some(()))), Ok(Some(())))
     }
 }

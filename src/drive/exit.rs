@@ -141,12 +141,10 @@ impl ExitWait {
             .call()
             .support(Command::new("run-shell").arg("true"))
             .run()?;
+        if self.reaped {
+            return self.step(pane, None);
+        }
         Ok(None)
-    }
-
-    /// Whether the next look ends the wait, unless the pane is respawned first.
-    pub fn is_about_to_end(&self) -> bool {
-        self.reaped
     }
 }
 
@@ -170,16 +168,10 @@ impl Pane {
     /// The [usual errors](Error), and [`WaitTimedOut`](Error::WaitTimedOut).
     pub fn wait_for_exit(&self, timeout: Duration) -> Result<Exit> {
         self.operate_waiting(timeout, |pane, deadline| {
-            let mut pace = Pace::new(deadline);
             let mut wait = ExitWait::default();
-            loop {
-                if let Some(exit) = wait.step(pane, None)? {
-                    return Ok(exit);
-                }
-                if !wait.is_about_to_end() && !pace.pause() {
-                    return Err(pane.timed_out("the program to end", deadline));
-                }
-            }
+            pane.wait_to_find("the program to end", Pace::new(deadline), || {
+                wait.step(pane, None)
+            })
         })
     }
 }

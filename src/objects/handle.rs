@@ -35,6 +35,12 @@ macro_rules! handle {
                 self.id
             }
 
+            #[doc = concat!("Returns the server that the ", stringify!($field), " is on.")]
+            #[must_use]
+            pub fn server(&self) -> $crate::objects::server::Server {
+                $crate::objects::server::Server::of(&self.daemon)
+            }
+
             #[doc = concat!("Reads the ", stringify!($field), "'s record as it is now.")]
             ///
             /// ```

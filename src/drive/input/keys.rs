@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::Line;
 use super::mixed::{Input, Stroke};
+use super::text::longest_line_of;
 use crate::base::error::{Error, Result};
 use crate::base::key::{Encoding, Key};
 use crate::base::pace::Pace;
@@ -99,7 +99,7 @@ impl Pane {
                 .strokes
                 .iter()
                 .try_for_each(|stroke| names(stroke).map(drop))?;
-            pane.check_length(Line::longest_of_strokes(&input.strokes))?;
+            pane.check_length(longest_line_of(&input.strokes))?;
 
             let send = |strokes: &[Stroke]| {
                 let mut commands = Vec::new();

@@ -26,7 +26,6 @@ use crate::objects::{buffer, quirks};
 use crate::record::declare::row;
 use crate::transport::INPUT_LIMIT;
 pub use mixed::Input;
-use text::Line;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Way {
@@ -268,7 +267,7 @@ impl Pane {
         }
         // Input over its own limit gets that error when it is sent.
         if bytes.len() <= INPUT_LIMIT {
-            self.check_length(Line::longest_of_text(bytes))?;
+            self.check_length(text::longest_line(bytes))?;
         }
         let name = unique();
         let paste = self
@@ -292,9 +291,9 @@ impl Pane {
     }
 
     /// Refuses a line unless the terminal is known to keep all of it.
-    fn check_length(&self, line: Line) -> Result<()> {
+    fn check_length(&self, line: usize) -> Result<()> {
         let limit = self.daemon.host().line_limit();
-        if line.bytes <= limit {
+        if line <= limit {
             return Ok(());
         }
         let whose = match self.terminal()? {

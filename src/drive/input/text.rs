@@ -7,36 +7,26 @@ use crate::base::error::{Error, Result};
 
 const LINE_ENDS: &[u8] = b"\n\r\x04";
 
-/// A line of input, as a terminal that collects lines has to hold it.
-#[derive(Clone, Copy)]
-pub(super) struct Line {
-    /// Its length, without what ends it.
-    pub bytes: usize,
+/// The most bytes of `text` that a terminal which collects lines has to hold at once.
+pub(super) fn longest_line(text: &[u8]) -> usize {
+    let lines = text.split(|byte| LINE_ENDS.contains(byte));
+    lines.map(<[u8]>::len).max().unwrap_or(0)
 }
 
-impl Line {
-    pub fn longest_of_text(text: &[u8]) -> Self {
-        let lines = text.split(|byte| LINE_ENDS.contains(byte));
-        Self::longest(lines.map(<[u8]>::len))
-    }
-
-    pub fn longest_of_strokes(strokes: &[Stroke]) -> Self {
-        let lines = strokes.split(|stroke| match stroke {
-            Stroke::Key(key) => key.ends_line(),
-            Stroke::Byte(byte) => LINE_ENDS.contains(byte),
-        });
-        let length = |stroke: &Stroke| match stroke {
-            Stroke::Key(key) => key.length(),
-            Stroke::Byte(_) => 1,
-        };
-        Self::longest(lines.map(|line| line.iter().map(length).sum()))
-    }
-
-    fn longest(lengths: impl Iterator<Item = usize>) -> Self {
-        Self {
-            bytes: lengths.max().unwrap_or(0),
-        }
-    }
+/// The same, for keys.
+pub(super) fn longest_line_of(strokes: &[Stroke]) -> usize {
+    let lines = strokes.split(|stroke| match stroke {
+        Stroke::Key(key) => key.ends_line(),
+        Stroke::Byte(byte) => LINE_ENDS.contains(byte),
+    });
+    let length = |stroke: &Stroke| match stroke {
+        Stroke::Key(key) => key.length(),
+        Stroke::Byte(_) => 1,
+    };
+    lines
+        .map(|line| line.iter().map(length).sum())
+        .max()
+        .unwrap_or(0)
 }
 
 /// Whether `text` is a few keys that tmux sends as these very bytes, whatever the pane has asked

@@ -206,15 +206,9 @@ impl Pane {
     pub fn wait_for(&self, wait: Wait, timeout: Duration) -> Result<Found> {
         self.operate_waiting(timeout, |pane, deadline| {
             let mut search = Search::new(pane, wait)?;
-            let mut pace = Pace::new(deadline);
-            loop {
-                if let Some(found) = search.step(pane, None)? {
-                    return Ok(found);
-                }
-                if !pace.pause() {
-                    return Err(pane.timed_out(&search.describe(), deadline));
-                }
-            }
+            pane.wait_to_find(&search.describe(), Pace::new(deadline), || {
+                search.step(pane, None)
+            })
         })
     }
 
@@ -293,18 +287,23 @@ impl Pane {
     pub(crate) fn poll(
         &self,
         what: &str,
-        mut pace: Pace,
+        pace: Pace,
         mut look: impl FnMut() -> Result<Seen>,
     ) -> Result<Found> {
         let mut progress = Progress::default();
-        loop {
-            if let Some(found) = progress.judge(self, look())? {
-                return Ok(found);
-            }
-            if !pace.pause() {
-                return Err(self.timed_out(what, pace.deadline));
-            }
-        }
+        self.wait_to_find(what, pace, || progress.judge(self, look()))
+    }
+
+    /// Takes `look` at `pace` until it finds `what`.
+    pub(super) fn wait_to_find<T>(
+        &self,
+        what: &str,
+        pace: Pace,
+        look: impl FnMut() -> Result<Option<T>>,
+    ) -> Result<T> {
+        let deadline = pace.deadline;
+        pace.find(look)?
+            .ok_or_else(|| self.timed_out(what, deadline))
     }
 
     pub(super) fn timed_out(&self, what: &str, wait: Deadline) -> Error {

@@ -135,12 +135,8 @@ impl<K> Member<K> {
         let may_have_changed = self.may_have_changed();
         let done = match &mut self.awaited {
             Awaited::Exit(wait) => {
-                let pane = self.pane.under(limits);
-                let mut exit = wait.step(&pane, listed.map(|row| row.ending.clone()))?;
-                if exit.is_none() && wait.is_about_to_end() {
-                    exit = wait.step(&pane, None)?;
-                }
-                exit.map(Done::Exit)
+                let ending = listed.map(|row| row.ending.clone());
+                wait.step(&self.pane.under(limits), ending)?.map(Done::Exit)
             }
             Awaited::Job(job) => {
                 let job = job.under(limits);

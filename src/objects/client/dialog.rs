@@ -200,18 +200,11 @@ impl Client {
 
     /// Waits until an item of the open menu has stored its answer in `variable`.
     fn wait_for_choice(&self, variable: &str, deadline: Deadline) -> Result<()> {
-        let mut pace = Pace::new(deadline);
         let state = format::variable(variable);
-        loop {
-            // This also ends the wait if the client has gone.
-            let call = self.call()?;
-            if exact(call, None, state.as_ref())? != OPEN {
-                return Ok(());
-            }
-            if !pace.pause() {
-                return Err(deadline.unless_cancelled(self.no_answer(deadline.timeout())));
-            }
-        }
+        // This also ends the wait if the client has gone.
+        let is_open = || Ok(exact(self.call()?, None, state.as_ref())? == OPEN);
+        let closed = Pace::new(deadline).find(|| is_open().map(|open| (!open).then_some(())))?;
+        closed.ok_or_else(|| deadline.unless_cancelled(self.no_answer(deadline.timeout())))
     }
 
     /// Builds the command that closes the client's popup or menu.

@@ -23,7 +23,6 @@ use crate::objects::name::Named;
 use crate::objects::program::Respawn;
 use crate::objects::protect::{Reach, refuse_caller};
 use crate::objects::quirks::{self, Leaving};
-use crate::objects::server::Server;
 use crate::objects::session::Session;
 use crate::objects::spawn;
 use crate::objects::window::Window;
@@ -74,12 +73,6 @@ record! {
 }
 
 impl Pane {
-    /// Returns the server that the pane is on.
-    #[must_use]
-    pub fn server(&self) -> Server {
-        Server::of(&self.daemon)
-    }
-
     /// Returns the same pane, whose calls and waits `cancel` ends with
     /// [`Cancelled`](Error::Cancelled). See [`Cancel`] for an example.
     #[must_use]

@@ -18,7 +18,6 @@ use crate::objects::name::Named;
 use crate::objects::pane::{Pane, PaneInfo};
 use crate::objects::protect::{Reach, refuse_caller};
 use crate::objects::quirks;
-use crate::objects::server::Server;
 use crate::objects::window::{self, Linked, Window, WindowInfo, Winlink};
 use crate::record::declare::record;
 use crate::record::selection::Selection;
@@ -61,12 +60,6 @@ record! {
 }
 
 impl Session {
-    /// Returns the server that the session is on.
-    #[must_use]
-    pub fn server(&self) -> Server {
-        Server::of(&self.daemon)
-    }
-
     /// Lists the session's windows, in the order of their indexes.
     ///
     /// ```

@@ -23,7 +23,6 @@ use crate::objects::pane::{Pane, PaneInfo};
 use crate::objects::program::Respawn;
 use crate::objects::protect::{Reach, refuse_caller};
 use crate::objects::quirks::{self, Leaving};
-use crate::objects::server::Server;
 use crate::objects::session::Session;
 use crate::objects::spawn;
 use crate::record::declare::record;
@@ -67,12 +66,6 @@ record! {
 in_window!(WindowInfo, PaneInfo);
 
 impl Window {
-    /// Returns the server that the window is on.
-    #[must_use]
-    pub fn server(&self) -> Server {
-        Server::of(&self.daemon)
-    }
-
     /// Lists the window's panes, in the order of their indexes.
     ///
     /// ```
