@@ -65,9 +65,9 @@ struct Share {
 }
 
 /// Ends an operation when it is dropped, and so also after a panic in a caller's closure.
-struct Ending<'a>(&'a Operation);
+struct EndOnDrop<'a>(&'a Operation);
 
-impl Drop for Ending<'_> {
+impl Drop for EndOnDrop<'_> {
     fn drop(&mut self) {
         self.0.is_over.store(true, Ordering::Relaxed);
     }
@@ -130,7 +130,7 @@ impl Limits {
             may_have_changed: false.into(),
             is_over: false.into(),
         });
-        let _ending = Ending(&operation);
+        let _ending = EndOnDrop(&operation);
         let result = work(self.sharing(Share {
             operation: operation.clone(),
             timeout,

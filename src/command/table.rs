@@ -39,7 +39,7 @@ pub(super) enum Trait {
 }
 
 /// A command's name, tmux's short name for it, our spelling, its effect and its traits.
-type Row = (
+type TableRow = (
     &'static str,
     &'static str,
     &'static str,
@@ -53,7 +53,7 @@ type Row = (
 /// start of a name. So our spelling is a start that nobody would write, as they might the singular
 /// `list-session`.
 #[rustfmt::skip]
-const TABLE: &[Row] = &[
+const TABLE: &[TableRow] = &[
     ("attach-session",       "attach",     "attach-sessio",       Acts,  &[]),
     ("bind-key",             "bind",       "bind-ke",             Acts,  &[]),
     ("break-pane",           "breakp",     "break-pan",           Acts,  &[]),
@@ -159,7 +159,7 @@ pub(super) fn find(name: &[u8]) -> Option<usize> {
 }
 
 impl Command {
-    fn row(&self) -> Option<&'static Row> {
+    fn row(&self) -> Option<&'static TableRow> {
         TABLE.get(self.place?)
     }
 

@@ -17,7 +17,7 @@ use crate::objects::pane::Pane;
 use crate::record::declare::row;
 
 row! {
-    State {
+    ScreenRow {
         dead: bool = "pane_dead",
         width: u32 = "pane_width",
         height: u32 = "pane_height",
@@ -38,7 +38,7 @@ row! {
 
 /// What one invocation printed of a pane.
 struct Shot {
-    state: State,
+    state: ScreenRow,
     capture: String,
     /// Whether each row was captured by itself, and so starts with no style.
     is_by_rows: bool,
@@ -145,7 +145,7 @@ impl Pane {
     ) -> Result<Shot> {
         let call = self.daemon.call();
         let read = call
-            .show::<State>(&self.target())
+            .show::<ScreenRow>(&self.target())
             .then_all(captures)
             .rows()?;
         Ok(Shot {

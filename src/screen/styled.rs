@@ -62,7 +62,7 @@ impl Screen {
 
     fn styled_row(&self, row: u32) -> String {
         let cursor = self.cursor.filter(|cursor| cursor.row == row);
-        let mut line = Line::default();
+        let mut line = StyledRow::default();
         for (column, cell) in (0..).zip(self.whole_row(row)) {
             line.add(cell, cursor.is_some_and(|cursor| cursor.column == column));
         }
@@ -73,14 +73,14 @@ impl Screen {
 
 /// The parts of a cell's style that every release keeps.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Look {
+struct Appearance {
     effects: Effects,
     overlined: bool,
     foreground: Option<Color>,
     background: Option<Color>,
 }
 
-impl Look {
+impl Appearance {
     fn of(cell: &Cell) -> Self {
         Self {
             effects: cell.style.get_effects(),
@@ -137,18 +137,18 @@ fn name_of(colour: Color) -> String {
 
 /// A row that is being written.
 #[derive(Default)]
-struct Line {
+struct StyledRow {
     text: String,
     /// The style that has been opened.
-    look: Look,
+    look: Appearance,
     /// Plain blanks that are written only if something follows them.
     blanks: usize,
 }
 
-impl Line {
+impl StyledRow {
     fn add(&mut self, cell: &Cell, has_cursor: bool) {
         let is_blank = cell.text() == " ";
-        let look = match Look::of(cell) {
+        let look = match Appearance::of(cell) {
             look if !is_blank => look,
             look if look.on_a_blank() == self.look.on_a_blank()
                 && !look.on_a_blank().is_plain() =>

@@ -1,6 +1,6 @@
 //! What a wait saw, and what matched.
 
-use super::needle::{Group, Match};
+use super::needle::{Match, Submatch};
 use crate::base::text::Text;
 
 /// What a wait saw when it ended.
@@ -15,7 +15,7 @@ pub struct Found {
     /// empty after a wait for quiet or for a closure, where no one part matches.
     pub matched: Text,
     /// A regex's groups, from number 1 on.
-    groups: Vec<Group>,
+    groups: Vec<Submatch>,
 }
 
 impl Found {
@@ -82,7 +82,7 @@ impl Found {
     /// ```
     #[must_use]
     pub fn named(&self, name: &str) -> Option<&Text> {
-        let has_name = |group: &&Group| group.name.as_deref() == Some(name);
+        let has_name = |group: &&Submatch| group.name.as_deref() == Some(name);
         self.groups.iter().find(has_name)?.text.as_ref()
     }
 }

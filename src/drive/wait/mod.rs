@@ -29,12 +29,12 @@ pub(super) use search::Search;
 #[derive(Debug, Clone)]
 pub struct Wait {
     needle: Needle,
-    since: Since,
+    since: Start,
     on_screen: bool,
 }
 
 #[derive(Debug, Clone)]
-enum Since {
+enum Start {
     Ever,
     Now,
     Cursor(Box<OutputCursor>),
@@ -46,7 +46,7 @@ impl Wait {
     pub fn text(needle: impl AsRef<OsStr>) -> Self {
         Self {
             needle: Needle::Text(needle.as_ref().as_bytes().replace("\r\n", "\n").into()),
-            since: Since::Ever,
+            since: Start::Ever,
             on_screen: false,
         }
     }
@@ -72,7 +72,7 @@ impl Wait {
     pub fn regex(pattern: &str) -> Result<Self> {
         Ok(Self {
             needle: Needle::Regex(Pattern::new(&format!("(?m){pattern}"))?),
-            since: Since::Ever,
+            since: Start::Ever,
             on_screen: false,
         })
     }
@@ -106,7 +106,7 @@ impl Wait {
     #[must_use]
     pub fn only_new(self) -> Self {
         Self {
-            since: Since::Now,
+            since: Start::Now,
             ..self
         }
     }
@@ -118,7 +118,7 @@ impl Wait {
     #[must_use]
     pub fn since(self, cursor: &OutputCursor) -> Self {
         Self {
-            since: Since::Cursor(Box::new(cursor.clone())),
+            since: Start::Cursor(Box::new(cursor.clone())),
             ..self
         }
     }
@@ -134,11 +134,11 @@ pub(crate) struct Seen {
 
 /// What a wait remembers of its earlier looks.
 #[derive(Default)]
-struct Progress {
+struct LastSeen {
     last: Option<Text>,
 }
 
-impl Progress {
+impl LastSeen {
     /// What a look at `pane` means for the wait. `None` means that it goes on.
     fn judge(&mut self, pane: &Pane, look: Result<Seen>) -> Result<Option<Found>> {
         let seen = match (look, &self.last) {
@@ -290,7 +290,7 @@ impl Pane {
         pace: Pace,
         mut look: impl FnMut() -> Result<Seen>,
     ) -> Result<Found> {
-        let mut progress = Progress::default();
+        let mut progress = LastSeen::default();
         self.wait_to_find(what, pace, || progress.judge(self, look()))
     }
 

@@ -18,11 +18,11 @@ pub(super) enum Needle {
 pub(super) struct Match {
     pub text: Text,
     /// A regex's groups, from number 1 on.
-    pub groups: Vec<Group>,
+    pub groups: Vec<Submatch>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Group {
+pub(super) struct Submatch {
     pub name: Option<String>,
     /// It is `None` if the group took no part in the match.
     pub text: Option<Text>,
@@ -42,7 +42,7 @@ impl Needle {
             #[cfg(feature = "regex")]
             Self::Regex(Pattern(regex)) => {
                 let captures = regex.captures(text)?;
-                let group = |(number, name): (usize, Option<&str>)| Group {
+                let group = |(number, name): (usize, Option<&str>)| Submatch {
                     name: name.map(String::from),
                     text: captures.get(number).map(|part| part.as_bytes().into()),
                 };

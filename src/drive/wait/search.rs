@@ -3,9 +3,10 @@
 use bstr::ByteSlice;
 
 use super::needle::{Match, Needle};
-use super::{Found, Progress, Seen, Since, Wait};
+use super::{Found, LastSeen, Seen, Start, Wait};
 use crate::base::error::{Error, Result};
-use crate::base::{release, text};
+use crate::base::release::Since;
+use crate::base::text;
 use crate::drive::cursor::OutputCursor;
 use crate::drive::grid::{Captures, Depth, Form, Look, SCREEN_ONLY, SHALLOW, SHALLOW_ROWS};
 use crate::objects::pane::Pane;
@@ -22,7 +23,7 @@ pub(in crate::drive) struct Search {
     cursor: Option<Box<OutputCursor>>,
     /// The latest shallow look, if everything counts.
     last: Option<Look>,
-    progress: Progress,
+    progress: LastSeen,
 }
 
 /// The text that a wait is to search, and whether the pane's program has ended.
@@ -46,22 +47,22 @@ impl Reading {
 impl Search {
     pub fn new(pane: &Pane, wait: Wait) -> Result<Self> {
         let cursor = match wait.since {
-            Since::Ever => None,
-            Since::Now => Some(Box::new(pane.output_cursor()?)),
-            Since::Cursor(cursor) if cursor.pane() == pane => {
+            Start::Ever => None,
+            Start::Now => Some(Box::new(pane.output_cursor()?)),
+            Start::Cursor(cursor) if cursor.pane() == pane => {
                 pane.daemon.require_same(&cursor.pane().daemon)?;
                 Some(cursor)
             }
-            Since::Cursor(_) => return Err(Error::invalid("cursor", "it belongs to another pane")),
+            Start::Cursor(_) => return Err(Error::invalid("cursor", "it belongs to another pane")),
         };
-        let spaced = release::Since::EMOJI_SPACED..release::Since::EMOJI_UNSPACED;
+        let spaced = Since::EMOJI_SPACED..Since::EMOJI_UNSPACED;
         Ok(Self {
             needle: wait.needle,
             on_screen: wait.on_screen,
             adds_spaces: pane.daemon.is_between(spaced)?,
             cursor,
             last: None,
-            progress: Progress::default(),
+            progress: LastSeen::default(),
         })
     }
 

@@ -6,7 +6,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::survey::Listed;
+use super::survey::PaneRow;
 
 /// A second that a row names is surely over this long after the row was read.
 const SETTLING: Duration = Duration::from_millis(1050);
@@ -18,18 +18,18 @@ const TRUSTED_FOR: Duration = Duration::from_secs(10);
 #[derive(Default)]
 pub(super) struct Freshness {
     /// The latest row, and a time by which it had first been read.
-    row: Option<(Listed, Instant)>,
+    row: Option<(PaneRow, Instant)>,
     /// A time before the text was last read.
     read: Option<Instant>,
 }
 
 impl Freshness {
-    pub fn row(&self) -> Option<&Listed> {
+    pub fn row(&self) -> Option<&PaneRow> {
         self.row.as_ref().map(|(row, _)| row)
     }
 
     /// Takes in what the latest listing showed of the pane, if anything.
-    pub fn note_row(&mut self, listed: Option<&Listed>, now: Instant) {
+    pub fn note_row(&mut self, listed: Option<&PaneRow>, now: Instant) {
         if self.row() != listed {
             self.row = listed.map(|listed| (listed.clone(), now));
         }

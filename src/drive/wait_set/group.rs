@@ -5,7 +5,7 @@ use std::mem;
 use std::time::{Duration, Instant};
 
 use super::Ended;
-use super::member::{FIRST_TRY, Member, Share, Turn};
+use super::member::{FIRST_TRY, Member, Served, TextSource};
 use super::survey::{Questions, Survey};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
@@ -19,22 +19,22 @@ const OVERTIME: Duration = Duration::from_millis(50);
 
 pub(super) struct Group<K> {
     members: Vec<Member<K>>,
-    last: Option<Timing>,
+    last: Option<LastLook>,
     /// How long the latest look took that ran to its end.
     cost: Duration,
 }
 
 /// When a look was taken.
 #[derive(Clone, Copy)]
-struct Timing {
+struct LastLook {
     began: Instant,
     ended: Instant,
-    reach: Reach,
+    coverage: Coverage,
 }
 
 /// How far a look got.
 #[derive(Clone, Copy)]
-enum Reach {
+enum Coverage {
     Whole,
     /// The call to `next` ran out of time.
     Part,
@@ -106,37 +106,37 @@ impl<K> Group<K> {
     /// often.
     pub fn due(&self) -> Option<Instant> {
         let stirred = self.members.iter().map(|member| member.stirred).max()?;
-        let Some(Timing {
+        let Some(LastLook {
             began,
             ended,
-            reach,
+            coverage,
         }) = self.last
         else {
             return Some(stirred);
         };
-        Some(match reach {
-            Reach::Whole if began > stirred => {
+        Some(match coverage {
+            Coverage::Whole if began > stirred => {
                 ended + Pacing::MANY.pause(ended - stirred, self.cost)
             }
-            Reach::Whole => stirred,
-            Reach::Part => ended,
+            Coverage::Whole => stirred,
+            Coverage::Part => ended,
             // The other servers get their turns meanwhile.
-            Reach::Stalled => ended + (ended - began).min(FIRST_TRY),
+            Coverage::Stalled => ended + (ended - began).min(FIRST_TRY),
         })
     }
 
     /// Whether it has had no look since `time_up`, and is not being left alone after a stall.
     pub fn owes_a_look(&self, time_up: Instant) -> bool {
-        self.last.is_none_or(|last| match last.reach {
-            Reach::Whole => last.began < time_up,
-            Reach::Part | Reach::Stalled => self.due() < Some(time_up),
+        self.last.is_none_or(|last| match last.coverage {
+            Coverage::Whole => last.began < time_up,
+            Coverage::Part | Coverage::Stalled => self.due() < Some(time_up),
         })
     }
 
     /// Gives each member one turn under `limits`, and moves those that end to `ended`.
     pub fn look(&mut self, limits: &Limits, deadline: Deadline, ended: &mut Ended<K>) {
         let began = limits.clock.now();
-        let mut look = Look {
+        let mut look = LookUnderWay {
             limits,
             deadline,
             // A server that was slow last time is not taken for stuck.
@@ -147,23 +147,23 @@ impl<K> Group<K> {
         };
         let outcome = look.run();
         self.members = look.waiting.into_iter().chain(look.served).collect();
-        let reach = match outcome {
+        let coverage = match outcome {
             Ok(()) => {
                 self.cost = limits.clock.since(began);
-                Reach::Whole
+                Coverage::Whole
             }
             Err(Interruption::Cancel) => return,
-            Err(Interruption::TimeUp) => Reach::Part,
+            Err(Interruption::TimeUp) => Coverage::Part,
             Err(Interruption::Stall(command)) => {
                 self.end_timed_out(&command, ended);
-                Reach::Stalled
+                Coverage::Stalled
             }
         };
         let ended = limits.clock.now();
-        self.last = Some(Timing {
+        self.last = Some(LastLook {
             began,
             ended,
-            reach,
+            coverage,
         });
     }
 
@@ -178,7 +178,7 @@ impl<K> Group<K> {
 }
 
 /// A look that is under way.
-struct Look<'a, K> {
+struct LookUnderWay<'a, K> {
     limits: &'a Limits,
     deadline: Deadline<'a>,
     first_try: Duration,
@@ -189,7 +189,7 @@ struct Look<'a, K> {
     ended: &'a mut Ended<K>,
 }
 
-impl<K> Look<'_, K> {
+impl<K> LookUnderWay<'_, K> {
     /// It takes a second survey only if the first shows that a quiet pane has changed, or if there
     /// are too many captures for one.
     fn run(&mut self) -> Result<(), Interruption> {
@@ -211,7 +211,7 @@ impl<K> Look<'_, K> {
     ///
     /// One pane can make a survey fail or stall for all. So it is then taken without captures, and
     /// if that fails too, each member finds its own error.
-    fn survey(&mut self) -> Result<(Survey, Vec<Share>), Interruption> {
+    fn survey(&mut self) -> Result<(Survey, Vec<TextSource>), Interruption> {
         let has_stalled = |member: &Member<K>| !member.unanswered.is_zero();
         if !self.waiting.iter().any(has_stalled) {
             let mut questions = Questions::default();
@@ -223,7 +223,7 @@ impl<K> Look<'_, K> {
             }
         }
         let survey = self.ask(Questions::default())?;
-        let shares = vec![Share::Alone; self.waiting.len()];
+        let shares = vec![TextSource::Alone; self.waiting.len()];
         let blank = || Survey::blank(self.limits.clock.now());
         Ok((survey.unwrap_or_else(blank), shares))
     }
@@ -254,16 +254,16 @@ impl<K> Look<'_, K> {
     }
 
     /// Gives the first waiting member its turn. If it is put off, it goes to the back.
-    fn serve_next(&mut self, survey: &Survey, share: Share) -> Result<(), Interruption> {
+    fn serve_next(&mut self, survey: &Survey, share: TextSource) -> Result<(), Interruption> {
         let Some(mut member) = self.waiting.pop_front() else {
             return Ok(());
         };
         let began = self.limits.clock.now();
         let limits = self.limits.with_timeout(member.limit(self.first_try));
         match member.take_turn(survey, share, limits) {
-            Ok(Turn::Ended(done)) => self.ended.push_back((member.key, Ok(done))),
-            Ok(Turn::PutOff) => self.waiting.push_back(member),
-            Ok(Turn::GoesOn) => {
+            Ok(Served::Ended(done)) => self.ended.push_back((member.key, Ok(done))),
+            Ok(Served::PutOff) => self.waiting.push_back(member),
+            Ok(Served::GoesOn) => {
                 member.unanswered = Duration::ZERO;
                 self.served.push(member);
             }

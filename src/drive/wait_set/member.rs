@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Done;
 use super::freshness::Freshness;
-use super::survey::{Listed, Questions, Survey};
+use super::survey::{PaneRow, Questions, Survey};
 use crate::base::error::{Error, Result};
 use crate::base::operation::Limits;
 use crate::command::Operate;
@@ -26,7 +26,7 @@ pub(super) enum Awaited {
 
 /// How a member comes by its pane's text in one survey.
 #[derive(Clone)]
-pub(super) enum Share {
+pub(super) enum TextSource {
     /// It is in these of the survey's captures.
     Captured(Range<usize>),
     /// If it needs the text, a later survey brings it.
@@ -36,7 +36,7 @@ pub(super) enum Share {
 }
 
 /// What came of showing a survey to a member.
-pub(super) enum Turn {
+pub(super) enum Served {
     Ended(Done),
     GoesOn,
     /// It needs captures that the survey does not have.
@@ -114,22 +114,27 @@ impl<K> Member<K> {
     }
 
     /// Adds the captures that it needs to `questions`, if there is room.
-    pub fn ask_for_text(&self, questions: &mut Questions) -> Share {
+    pub fn ask_for_text(&self, questions: &mut Questions) -> TextSource {
         match &self.awaited {
             Awaited::Text(search) if self.may_have_changed() => {
                 match self.pane.captures(search.form(), search.depth()) {
                     Ok(captures) => questions
                         .capture(captures)
-                        .map_or(Share::Later, Share::Captured),
-                    Err(_) => Share::Alone,
+                        .map_or(TextSource::Later, TextSource::Captured),
+                    Err(_) => TextSource::Alone,
                 }
             }
-            _ => Share::Later,
+            _ => TextSource::Later,
         }
     }
 
     /// Takes one step by what `survey` shows. `reach` gives the pane for any call of its own.
-    pub fn take_turn(&mut self, survey: &Survey, share: Share, limits: Limits) -> Result<Turn> {
+    pub fn take_turn(
+        &mut self,
+        survey: &Survey,
+        share: TextSource,
+        limits: Limits,
+    ) -> Result<Served> {
         let listed = survey.listed(&self.pane);
         self.note(listed);
         let may_have_changed = self.may_have_changed();
@@ -142,7 +147,7 @@ impl<K> Member<K> {
                 let job = job.under(limits);
                 let is_quiet = job.is_typed() && !may_have_changed;
                 if listed.is_some() && (is_quiet || !job.may_have_ended()) {
-                    return Ok(Turn::GoesOn);
+                    return Ok(Served::GoesOn);
                 }
                 let ran = job.try_wait()?;
                 self.freshness.note_read(survey.asked);
@@ -151,8 +156,8 @@ impl<K> Member<K> {
             Awaited::Text(_) if !may_have_changed => None,
             Awaited::Text(search) => {
                 let shallow = match (listed, share) {
-                    (Some(_), Share::Later) => return Ok(Turn::PutOff),
-                    (Some(listed), Share::Captured(places)) => {
+                    (Some(_), TextSource::Later) => return Ok(Served::PutOff),
+                    (Some(listed), TextSource::Captured(places)) => {
                         survey.captures(places).map(|parts| Captures {
                             scroll: listed.scroll.clone(),
                             depth: search.depth(),
@@ -166,10 +171,10 @@ impl<K> Member<K> {
                 found.map(Done::Found)
             }
         };
-        Ok(done.map_or(Turn::GoesOn, Turn::Ended))
+        Ok(done.map_or(Served::GoesOn, Served::Ended))
     }
 
-    fn note(&mut self, listed: Option<&Listed>) {
+    fn note(&mut self, listed: Option<&PaneRow>) {
         if let (Some(before), Some(now)) = (self.freshness.row(), listed)
             && before.ending != now.ending
         {

@@ -37,14 +37,14 @@ row! {
 
 /// One pane in the listing. tmux has each of its columns at hand, so it is cheap.
 #[derive(Clone, PartialEq)]
-pub(super) struct Listed {
+pub(super) struct PaneRow {
     whereabouts: Whereabouts,
     pub scroll: Scroll,
     pub ending: Ending,
 }
 
-impl Row for Listed {
-    const TAG: &'static str = "<Listed>";
+impl Row for PaneRow {
+    const TAG: &'static str = "<PaneRow>";
 
     fn columns(template: &mut String) {
         Whereabouts::columns(template);
@@ -95,7 +95,7 @@ impl Questions {
             call = call.then(capture).support(Command::print(&divider));
         }
         // The listing comes last, so that its hook cannot come between it and the captures.
-        let mut rows = call.then(list.printing::<Listed>()).rows()?;
+        let mut rows = call.then(list.printing::<PaneRow>()).rows()?;
 
         let divider = divider + "\n";
         let mut captures: Vec<Vec<u8>> = rows.bytes.split_str(&divider).map(Vec::from).collect();
@@ -103,7 +103,7 @@ impl Questions {
         if captures.len() != count {
             return Err(missing_capture());
         }
-        let by_id = |listed: Listed| (listed.whereabouts.pane.id(), listed);
+        let by_id = |listed: PaneRow| (listed.whereabouts.pane.id(), listed);
         Ok(Survey {
             asked,
             panes: rows.all()?.into_iter().map(by_id).collect(),
@@ -124,7 +124,7 @@ fn is_one_of(panes: &[PaneId]) -> Format {
 pub(super) struct Survey {
     /// A time before that instant.
     pub asked: Instant,
-    panes: HashMap<PaneId, Listed>,
+    panes: HashMap<PaneId, PaneRow>,
     captures: Vec<Vec<u8>>,
 }
 
@@ -139,7 +139,7 @@ impl Survey {
     }
 
     /// `None` does not prove that the pane has gone: tmux drops a row whose filter it gave up on.
-    pub fn listed(&self, pane: &Pane) -> Option<&Listed> {
+    pub fn listed(&self, pane: &Pane) -> Option<&PaneRow> {
         self.panes.get(&pane.id())
     }
 

@@ -201,7 +201,7 @@ impl Environment {
 }
 
 /// One variable as `show-environment -s` lists it.
-struct Listed {
+struct Variable {
     name: Text,
     /// `None` if the variable is marked as removed.
     value: Option<Text>,
@@ -214,7 +214,7 @@ fn parse_listing(
 ) -> Result<BTreeMap<Text, EnvValue>> {
     let mut variables = BTreeMap::new();
     while !listing.is_empty() {
-        let Listed { name, value } = take_listed(&mut listing)
+        let Variable { name, value } = take_listed(&mut listing)
             .ok_or_else(|| Error::protocol("an environment variable is cut short"))?;
         let value = match value {
             Some(value) => variant(value),
@@ -226,12 +226,12 @@ fn parse_listing(
 }
 
 /// Takes one `NAME="value"; export NAME;` or `unset NAME;` off `rest`.
-fn take_listed(rest: &mut &[u8]) -> Option<Listed> {
+fn take_listed(rest: &mut &[u8]) -> Option<Variable> {
     let (line, after_line) = rest.split_once_str("\n")?;
     if !line.contains(&b'=') {
         let name = line.strip_prefix(b"unset ")?.strip_suffix(b";")?;
         *rest = after_line;
-        return Some(Listed {
+        return Some(Variable {
             name: name.into(),
             value: None,
         });
@@ -241,7 +241,7 @@ fn take_listed(rest: &mut &[u8]) -> Option<Listed> {
     let (value, export) = escape::until(quoted, b'"')?;
     let (_, after_export) = export.split_once_str("\n")?;
     *rest = after_export;
-    Some(Listed {
+    Some(Variable {
         name: name.into(),
         value: Some(escape::unescape(value).into_owned().into()),
     })
