@@ -228,7 +228,7 @@ pub enum Error {
         action: String,
         /// The system's error.
         cause: Arc<io::Error>,
-        /// Whether the failure came before tmux was sent anything.
+        /// Whether the failure came before the call had sent anything that could make a change.
         unsent: bool,
         /// `cause` again. An `Arc` of an error is an error itself, so as the source it would not
         /// downcast to `io::Error`. A `Pin` is not one, and thiserror looks through it.
@@ -244,7 +244,7 @@ pub enum Error {
         launcher: String,
         /// What went wrong, in the launcher's own words where it has any.
         reason: String,
-        /// Whether the failure came before tmux was sent anything.
+        /// Whether the failure came before the call had sent anything that could make a change.
         unsent: bool,
     },
     /// tmux's reply could not be read.
@@ -279,8 +279,8 @@ impl Error {
 
     /// Returns whether the command surely did not run and the cause can pass by itself.
     ///
-    /// That holds only when, before anything was sent, the system was short of processes,
-    /// descriptors or memory, or a signal interrupted it.
+    /// That holds only when, before the call had changed anything, the system was short of
+    /// processes, descriptors or memory, or a signal interrupted it.
     #[must_use]
     pub fn is_retryable(&self) -> bool {
         let Self::Io {
@@ -318,7 +318,7 @@ impl Error {
         }
     }
 
-    /// Returns whether time ran out: for tmux's answer, a wait, a file, or a step on a far host.
+    /// Returns whether time ran out: for tmux's answer, a wait, a file, or a step on a remote host.
     #[must_use]
     pub fn is_timeout(&self) -> bool {
         match self {
