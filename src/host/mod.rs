@@ -108,10 +108,6 @@ impl Host {
     pub fn launched(launcher: Launcher, limits: Limits) -> Result<Self> {
         Ok(Self(Arc::new(remote::Remote::connect(launcher, limits)?)))
     }
-
-    pub fn is_far(&self) -> bool {
-        !self.is_cheap_to_ask()
-    }
 }
 
 impl Deref for Host {
