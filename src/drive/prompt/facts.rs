@@ -181,7 +181,7 @@ impl View {
 
     /// Adds the cursor's line to those, so that it need not be tried again.
     pub fn remember_as_bare(&self, pane: &Pane) -> Result<()> {
-        let known = std::iter::once(Fingerprint::of(&self.line())).chain(self.known_prompts());
+        let known = std::iter::once(Fingerprint::of(self.line())).chain(self.known_prompts());
         let known = Vec::from_iter(known.take(KNOWN_PROMPTS_KEPT).map(|it| it.to_string()));
         let set = pane.command("set-option").args(["-p", KNOWN_PROMPTS]);
         pane.daemon.run(set.arg(known.join(" ")))

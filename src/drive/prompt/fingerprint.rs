@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use bstr::ByteSlice;
+
 use crate::base::siphash;
 
 /// The length and a hash of a prompt, without the spaces at its end.
@@ -12,11 +14,8 @@ pub(in crate::drive) struct Fingerprint {
 }
 
 impl Fingerprint {
-    pub fn of(prompt: &str) -> Self {
-        Self::of_bytes(prompt.trim_end().as_bytes())
-    }
-
-    fn of_bytes(text: &[u8]) -> Self {
+    pub fn of(prompt: impl AsRef<[u8]>) -> Self {
+        let text = prompt.as_ref().trim_end_with(char::is_whitespace);
         Self {
             length: text.len(),
             hash: siphash::hash(text),
@@ -33,7 +32,7 @@ impl Fingerprint {
 
     /// Whether `line` is the prompt alone. An empty prompt is never recognized.
     pub fn is(self, line: &[u8]) -> bool {
-        self.length > 0 && self == Self::of_bytes(line)
+        self.length > 0 && self == Self::of(line)
     }
 
     /// Whether `line` is the prompt, with or without more after it.

@@ -89,13 +89,6 @@ pub(super) type Verdict = Result<Prompt, (Reason, Duration)>;
 
 const COMING: Verdict = Err((Reason::Coming, STARTING));
 
-/// An interactive shell that is itself in front.
-struct Shell<'a> {
-    family: Family,
-    leader: &'a Leader,
-    terminal: Terminal,
-}
-
 /// `unchanged` is how long tmux has shown the pane exactly as it does now.
 pub(super) fn judge(facts: &Facts, unchanged: Duration) -> Verdict {
     let Some(leader) = &facts.front.leader else {
@@ -111,18 +104,19 @@ pub(super) fn judge(facts: &Facts, unchanged: Duration) -> Verdict {
         Some(_) if facts.jobs.holds_the_front => Err((Reason::EarlierRun, PASSING)),
         Some(family) => Ok(family),
     }?;
-    let shell = Shell {
-        family,
-        leader,
-        terminal,
+    let is_resting = match leader.activity {
+        Activity::Busy => false,
+        Activity::Listening => true,
+        // It may be waiting for the other process, as in `name=$(ask)`.
+        Activity::Asleep => !leader.accompanied || family.is_surely_editing(terminal),
     };
-    if !shell.is_listening() {
+    if !is_resting || terminal.unread {
         return COMING;
     }
 
     let view = &facts.view;
     let line = view.line();
-    if !shell.reads_a_command(facts, &line) {
+    if !facts.reads_a_command(family, leader, terminal) {
         let patience = match line.is_empty() {
             true => facts.patience_unless_starting(),
             false => PASSING,
@@ -169,39 +163,25 @@ pub(super) fn judge_vouched(facts: &Facts, unchanged: Duration) -> Verdict {
     Err((reason, PASSING))
 }
 
-impl Shell<'_> {
-    /// Whether it has read all its input and is waiting for more.
-    fn is_listening(&self) -> bool {
-        let resting = match self.leader.activity {
-            Activity::Busy => false,
-            Activity::Listening => true,
-            // It may be waiting for the other process, as in `name=$(ask)`.
-            Activity::Asleep => {
-                !self.leader.accompanied || self.family.is_surely_editing(self.terminal)
-            }
-        };
-        resting && !self.terminal.unread
-    }
-
-    /// Whether something shows that it waits for a command, and not for an answer.
-    fn reads_a_command(&self, facts: &Facts, line: &str) -> bool {
-        if self.family.is_editing(self.terminal) {
+impl Facts {
+    /// Whether something shows that a shell waits for a command, and not for an answer.
+    fn reads_a_command(&self, family: Family, leader: &Leader, terminal: Terminal) -> bool {
+        let line = self.view.line();
+        if family.is_editing(terminal) {
             // Every shell but zsh has a `read` that uses its line editor. Only the words differ.
-            return self.family == Family::Zsh || !line::is_a_question(line);
+            return family == Family::Zsh || !line::is_a_question(&line);
         }
-        if !self.terminal.canonical || !self.family.may_lack_an_editor(self.leader) {
+        if !terminal.canonical || !family.may_lack_an_editor(leader) {
             return false;
         }
-        if let (Family::Dash, Some(size)) = (self.family, self.leader.reading) {
+        if let (Family::Dash, Some(size)) = (family, leader.reading) {
             // Its `read` takes one byte at a time, so as to leave the rest for others.
             return size > 1;
         }
         // Only the screen is left. Whatever directly follows a run is the prompt, even if empty.
-        facts.jobs.has_one_just_ended || (line::holds_a_prompt(line) && !line::is_a_question(line))
+        self.jobs.has_one_just_ended || (line::holds_a_prompt(&line) && !line::is_a_question(&line))
     }
-}
 
-impl Facts {
     /// The prompt that `line` is, as far as the screen tells.
     fn prompt(&self, line: String, bare: bool) -> Prompt {
         Prompt {

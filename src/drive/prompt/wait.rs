@@ -6,8 +6,10 @@ use super::facts::{Facts, View};
 use super::judge::{Prompt, Reason, STARTING, Trust, judge, judge_vouched};
 
 /// What one wait for a prompt remembers. It starts afresh once it has found one.
-#[derive(Default)]
-pub(in crate::drive) struct PromptWait(Option<LastLook>);
+pub(in crate::drive) struct PromptWait {
+    trust: Trust,
+    last: Option<LastLook>,
+}
 
 struct LastLook {
     /// When the first look was taken.
@@ -30,12 +32,16 @@ pub(in crate::drive) enum Next {
 }
 
 impl PromptWait {
-    pub fn next(&mut self, facts: &Facts, trust: Trust, now: Instant) -> Next {
-        let last = self.0.take();
+    pub fn new(trust: Trust) -> Self {
+        Self { trust, last: None }
+    }
+
+    pub fn next(&mut self, facts: &Facts, now: Instant) -> Next {
+        let last = self.last.take();
         let last = last.as_ref();
         let unchanged = last.filter(|last| last.view.0 == facts.view);
         let changed = unchanged.map_or(now, |last| last.view.1);
-        let verdict = match trust {
+        let verdict = match self.trust {
             Trust::Proof => judge(facts, now - changed),
             Trust::Vouched => judge_vouched(facts, now - changed),
         };
@@ -53,7 +59,7 @@ impl PromptWait {
             Ok(_) => pause(Reason::Coming, STARTING),
             Err((reason, patience)) => pause(reason, patience),
         };
-        self.0 = Some(LastLook {
+        self.last = Some(LastLook {
             began,
             view: (facts.view.clone(), changed),
             reason: (reason, since),
@@ -108,10 +114,10 @@ mod tests {
             ],
         ];
         for looks in series {
-            let (mut wait, start) = (PromptWait::default(), Instant::now());
+            let (mut wait, start) = (PromptWait::new(Trust::Proof), Instant::now());
             for &(time, program, screen, answer) in looks {
                 let now = start + Duration::from_millis(time);
-                let next = wait.next(&Facts::of(program, screen), Trust::Proof, now);
+                let next = wait.next(&Facts::of(program, screen), now);
                 let next = format!("{next:?}");
                 assert!(next.starts_with(answer), "{looks:?} at {time}: {next}");
             }

@@ -1,5 +1,5 @@
-//! Reading the screen after a job that was *cut short*: Ctrl-C or `exec` made its shell drop the rest
-//! of the line, so it reported no status.
+//! Reading the screen after a job that was *cut short*: Ctrl-C or `exec` made its shell drop the
+//! rest of the line, so it reported no status.
 //!
 //! Once the shell is back at its prompt, it can be asked for `$?`. That is the job's status only if
 //! no other command has run since, and the screen has to show whether one has.
@@ -8,17 +8,9 @@ use bstr::ByteSlice;
 
 use super::marker::is_first_marker;
 use super::transcript::Transcript;
-use crate::base::text::{self, Text};
 use crate::drive::prompt::{Fingerprint, is_a_bare_prompt};
-use crate::objects::pane::capture::tidy;
 
-/// The lines that follow a job's first marker.
-pub(super) struct Lines {
-    text: Vec<u8>,
-    has_start: bool,
-}
-
-/// What those lines show of commands after the job.
+/// What the lines after a job's first marker show of commands after the job.
 #[derive(Debug, PartialEq)]
 pub(super) enum LaterUse {
     None,
@@ -28,47 +20,35 @@ pub(super) enum LaterUse {
     Unknown,
 }
 
-impl Lines {
-    pub fn of(seen: &Transcript) -> Self {
-        Self {
-            text: tidy(&seen.text),
-            has_start: seen.has_start,
-        }
+impl Transcript {
+    pub fn last_line(&self) -> &[u8] {
+        self.lines().last().unwrap_or_default()
     }
 
-    pub fn count(&self) -> usize {
-        text::lines(&self.text).count()
+    pub fn ends_in_a_prompt(&self) -> bool {
+        is_a_bare_prompt(&format!("{} ", self.last_line().to_str_lossy()))
     }
 
-    pub fn first(&self, count: usize) -> Text {
-        let lines = self.text.lines_with_terminator().take(count);
-        Vec::from_iter(lines).concat().into()
-    }
-
-    pub fn last(&self) -> &[u8] {
-        text::lines(&self.text).last().unwrap_or_default()
-    }
-
-    pub fn end_in_a_prompt(&self) -> bool {
-        is_a_bare_prompt(&format!("{} ", self.last().to_str_lossy()))
-    }
-
-    /// The first line on which the terminal has echoed Ctrl-C.
+    /// The first line on which the terminal has echoed Ctrl-C. Until a typed job has begun, the
+    /// lines include older ones, up to the answer to its probe.
     pub fn ctrl_c(&self) -> Option<usize> {
-        text::lines(&self.text).position(|line| line.contains_str("^C"))
+        let answer = self.markers.answer();
+        let older = self.lines().position(|line| line.contains_str(&answer));
+        let mut lines = self.lines().enumerate().skip(older.unwrap_or_default());
+        Some(lines.find(|(_, line)| line.contains_str("^C"))?.0)
     }
 
     /// Looks for a line at which one of `prompts` has been used. `watched` tells that the job was
     /// seen unfinished too lately for that.
     pub fn later_use(&self, prompts: &[Fingerprint], watched: bool) -> LaterUse {
         let ctrl_c = self.ctrl_c();
-        let last = self.count().saturating_sub(1);
+        let last = self.lines().count().saturating_sub(1);
         let is_used = |(number, line): &(usize, &[u8])| {
             let is_used =
                 |prompt: &Fingerprint| prompt.starts(line) && (*number < last || !prompt.is(line));
             is_first_marker(line) || prompts.iter().any(is_used)
         };
-        let lines = text::lines(&self.text).enumerate();
+        let lines = self.lines().enumerate();
         let used = lines.skip(ctrl_c.map_or(0, |line| line + 1)).find(is_used);
         match (ctrl_c, used) {
             (Some(_), Some((number, _))) => LaterUse::AfterCtrlC(number),
@@ -95,11 +75,9 @@ mod tests {
             ("$ ls\na\n$\n", false, LaterUse::Unknown),
             ("$ make\n$\n", true, LaterUse::None),
         ] {
-            let lines = Lines {
-                text: text.into(),
-                has_start: true,
-            };
-            let found = lines.later_use(&[Fingerprint::of("$ ")], watched);
+            let capture = format!("[tmuxkit_000000000001]\n{text}");
+            let seen = Transcript::new(1, Default::default(), capture.as_bytes());
+            let found = seen.later_use(&[Fingerprint::of("$ ")], watched);
             assert_eq!(found, later_use, "{text:?}");
         }
     }

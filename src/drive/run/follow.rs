@@ -1,22 +1,19 @@
-//! Following a job to its end: looking at it, and doing what its [`status`](super::status) calls for.
+//! Following a job to its end: looking at it, and doing what [`status`](super::status) decides.
 
-use std::mem;
 use std::time::Duration;
 
-use super::cut_short::Lines;
 use super::handover::CHECK_UP;
 use super::job::{Job, not_found};
-use super::ledger::{Change, Ended, Ledger};
-use super::look::{Look, prompt_within};
+use super::ledger::{Change, Ended, Ledger, Live};
+use super::look::{Found, prompt_within};
 use super::script;
 use super::status::{Action, Observation};
 use super::transcript::{RunOutput, Transcript};
-use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::pace::Pace;
 use crate::base::text::Text;
 use crate::command::Operate;
-use crate::drive::prompt::Prompt;
+use crate::drive::prompt::PromptWait;
 use crate::host::{Attendance, Progress, Step};
 
 /// Long enough for a line that does not look like a prompt to be taken for one.
@@ -33,10 +30,7 @@ impl Job {
     /// the job did, or the pane has gone. [`NotFound`](Error::NotFound) if the pane no longer
     /// remembers the job, or if the job was cut short and later commands have replaced its status.
     pub fn try_wait(&self) -> Result<Option<RunOutput>> {
-        self.operate_waiting(self.limits().timeout, |job, deadline| {
-            job.check(Change::End, deadline)
-                .map_err(|error| job.closed(error))
-        })
+        self.operate_waiting(self.limits().timeout, |job, _| job.check(Change::End))
     }
 
     /// Waits for the job to end. Meanwhile, others who would start a job in the pane wait for their
@@ -46,9 +40,9 @@ impl Job {
     /// As [`try_wait`](Self::try_wait). [`WaitTimedOut`](Error::WaitTimedOut) holds the output so
     /// far; the job goes on, and can be waited for again.
     pub fn wait(&self, timeout: Duration) -> Result<RunOutput> {
-        self.operate_waiting(timeout, |job, deadline| {
+        self.operate_waiting(timeout, |job, _| {
             let attend = |stage| job.pane.daemon.host().attend(stage);
-            job.follow(job.entry.stage().and_then(attend), Change::End, deadline)
+            job.follow(job.entry.stage().and_then(attend), Change::End)
         })
     }
 
@@ -74,19 +68,13 @@ impl Job {
     }
 
     /// Waits for the job to end. While its stage shows that it runs, tmux is seldom asked.
-    pub(super) fn follow(
-        &self,
-        attendance: Option<Attendance>,
-        record: Record,
-        deadline: Deadline,
-    ) -> Result<RunOutput> {
-        let mut pace = Pace::new(deadline);
-        let mut check_up = deadline.at_most(CHECK_UP);
+    pub(super) fn follow(&self, turn: Option<Attendance>, record: Record) -> Result<RunOutput> {
+        let deadline = self.deadline(Duration::MAX);
+        let (mut pace, mut check_up) = (Pace::new(deadline), deadline.at_most(CHECK_UP));
         loop {
             let (is_last, is_running) = (deadline.passed(), !self.may_have_ended());
             if !is_running || check_up.passed() {
-                let ran = self.check(record, deadline);
-                if let Some(ran) = ran.map_err(|error| self.closed(error))? {
+                if let Some(ran) = self.check(record)? {
                     return Ok(ran);
                 }
                 check_up = deadline.at_most(CHECK_UP);
@@ -95,17 +83,21 @@ impl Job {
                 let what = format!("the command in pane {} to end", self.pane);
                 return Err(deadline.missed(what, self.so_far()?));
             }
-            pace.pause_with(|due| match &attendance {
-                Some(attendance) if is_running => attendance.rest(due),
+            pace.pause_with(|due| match &turn {
+                Some(turn) if is_running => turn.rest(due),
                 _ => due.sleep(),
             });
         }
     }
 
-    /// Returns how the job ended, if it has and that can be told by the deadline.
-    fn check(&self, record: Record, deadline: Deadline) -> Result<Option<RunOutput>> {
+    /// Returns how the job ended, if it has and that can be told in the operation's time.
+    fn check(&self, record: Record) -> Result<Option<RunOutput>> {
+        self.find_status(record).map_err(|error| self.closed(error))
+    }
+
+    fn find_status(&self, record: Record) -> Result<Option<RunOutput>> {
         let (id, mut prompt) = (self.entry.id, None);
-        let mut pace = Pace::new(deadline.at_most(Duration::MAX));
+        let mut pace = Pace::new(self.deadline(Duration::MAX));
         while self.memory().ran.is_none() {
             let observed = self.observe(prompt.take())?;
             let action = self.memory().status.next(&observed, self.clock().now());
@@ -113,9 +105,10 @@ impl Job {
                 Action::Wait => false,
                 Action::Pause => pace.pause(),
                 Action::FindPrompt(trust) => {
-                    let mut wait = mem::take(&mut self.memory().prompt);
-                    prompt = prompt_within(&self.pane, &mut wait, trust, SETTLED)?;
-                    self.memory().prompt = wait;
+                    let earlier = self.memory().prompt.take();
+                    let mut wait = earlier.unwrap_or(PromptWait::new(trust));
+                    prompt = prompt_within(&self.pane, &mut wait, SETTLED)?;
+                    self.memory().prompt = Some(wait);
                     prompt.is_some()
                 }
                 Action::Ask { lines, saw_ctrl_c } => {
@@ -141,21 +134,18 @@ impl Job {
         Ok(self.memory().ran.clone())
     }
 
-    fn observe(&self, prompt: Option<(Prompt, Look)>) -> Result<Observation> {
+    fn observe(&self, prompt: Found) -> Result<Observation> {
         let progress = self.progress()?;
         let mut transcript = Transcript::glance(&self.pane, self.entry.id)?;
         self.memory().shown = transcript.so_far();
         if !progress.step.is_in_use() {
             transcript = transcript.deepen(&self.pane)?;
         }
-        let may_have_left = || !transcript.has_end() && Lines::of(&transcript).end_in_a_prompt();
-        let wrapper = self
-            .entry
-            .live()
-            .filter(|_| self.is_typed() && may_have_left());
-        let host = self.pane.daemon.host();
+        let may_have_left =
+            self.is_typed() && !transcript.has_end() && transcript.ends_in_a_prompt();
+        let has_ended = |live: &Live| self.pane.daemon.host().process_has_ended(live.front);
         Ok(Observation {
-            has_left_wrapper: wrapper.is_some_and(|live| host.process_has_ended(live.front)),
+            has_left_wrapper: may_have_left && self.entry.live().is_some_and(has_ended),
             prompt,
             progress,
             transcript,
@@ -170,9 +160,7 @@ impl Job {
                 Some(stage) => script::logging_line(prompt.dialect, stage, saw_ctrl_c)?,
                 None => script::marking_line(observed.transcript.markers, saw_ctrl_c),
             };
-            let asked = Change::Ask(self.entry.id, lines);
-            look.ledger
-                .type_at(&self.pane, &look.facts, &line, &asked)?;
+            look.type_at(&self.pane, &line, &Change::Ask(self.entry.id, lines))?;
         }
         Ok(())
     }
@@ -245,7 +233,7 @@ impl Job {
 
     /// Whether only its pane's text tells of its end.
     pub(in crate::drive) fn is_typed(&self) -> bool {
-        self.entry.live().is_some() && self.entry.log().is_none()
+        self.entry.is_typed()
     }
 
     /// Whether its shell seems to have logged a status. This is cheap enough to ask very often.

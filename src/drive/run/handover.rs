@@ -5,11 +5,11 @@ use std::time::Duration;
 use super::ledger::{Entry, Interest};
 use super::look::prompt_within;
 use super::transcript::Transcript;
-use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::pace::Pace;
 use crate::base::text::Text;
-use crate::drive::prompt::{Prompt, PromptWait, Trust};
+use crate::command::Operate;
+use crate::drive::prompt::{Prompt, PromptWait, STARTING, Trust};
 use crate::host::{Progress, Stage, Step};
 use crate::objects::pane::Pane;
 
@@ -42,93 +42,74 @@ pub(super) fn next(is_handed: bool, step: Option<Step>) -> Action {
     }
 }
 
-/// A stage whose starting line has been typed at `prompt`.
-pub(super) struct Handover<'a> {
-    pub pane: &'a Pane,
-    pub stage: &'a Stage,
-    pub prompt: &'a Prompt,
-    pub deadline: Deadline<'a>,
+/// Hands `command` to the shell at whose `prompt` the line was typed. Returns how far that had got
+/// then, or a moment after. After an error the command never starts, unless a remote host failed
+/// [midway](Stage::hand_over).
+pub(super) fn hand_over(
+    pane: &Pane,
+    stage: &Stage,
+    prompt: &Prompt,
+    entry: &Entry,
+    command: &[u8],
+) -> Result<Progress> {
+    let (deadline, text) = (pane.deadline(STARTING), prompt.dialect.handed(command));
+    let called_off = || {
+        let reason = "its shell did not start the command in time, so it was called off";
+        deadline.unless_cancelled(pane.busy(reason))
+    };
+    let (mut pace, mut check_up) = (Pace::new(deadline), deadline.at_most(CHECK_UP));
+    let is_shared = entry.interest != Interest::Caller;
+    let mut handed: Option<Progress> = None;
+    // A shell that is not ready is handed nothing, and asking first could cost a round trip.
+    let mut step = Ok(match is_shared {
+        true => Step::Unstarted,
+        false => Step::Ready,
+    });
+    loop {
+        match next(handed.is_some(), step.as_ref().ok().copied()) {
+            Action::Wait(past) if check_up.passed() && !deadline.passed() => {
+                step = refuse_a_new_prompt(pane, stage, prompt).map(|()| past);
+                check_up = deadline.at_most(CHECK_UP);
+            }
+            Action::Wait(past) => {
+                if !pace.pause_with(|due| step = stage.step_after(past, due)) {
+                    step = Err(called_off());
+                }
+            }
+            Action::HandOver => {
+                // Until tmux has read the first marker, the screen would pass for the job's output.
+                if is_shared {
+                    Transcript::until(pane, entry.id, FIRST_MARKER, |seen| seen.has_start)?;
+                }
+                handed = stage.hand_over(&text)?;
+                step = Ok(handed.map_or(Step::Unstarted, |progress| progress.step));
+            }
+            Action::TakeBack if stage.take_back() => break,
+            Action::CallOff => break,
+            Action::TakeBack | Action::Begun => return Ok(handed.unwrap_or_default()),
+        }
+    }
+    Err(unless_gone(pane, step.err().unwrap_or_else(called_off)))
 }
 
-impl Handover<'_> {
-    /// Returns how far the shell had got when it was handed `text`, or a moment after. After an
-    /// error the command never starts, unless a remote host failed [midway](Stage::hand_over).
-    pub fn make(&self, entry: &Entry, text: &[u8]) -> Result<Progress> {
-        let is_shared = entry.interest != Interest::Caller;
-        let mut handed: Option<Progress> = None;
-        // A shell that is not ready is handed nothing, and asking first could cost a round trip.
-        let mut step = Ok(if is_shared {
-            Step::Unstarted
-        } else {
-            Step::Ready
-        });
-        loop {
-            match next(handed.is_some(), step.as_ref().ok().copied()) {
-                Action::Wait(past) => step = self.wait_past(past),
-                Action::HandOver => {
-                    if is_shared {
-                        self.wait_for_first_marker(entry.id)?;
-                    }
-                    handed = self.stage.hand_over(text)?;
-                    step = Ok(handed.map_or(Step::Unstarted, |progress| progress.step));
-                }
-                Action::TakeBack if self.stage.take_back() => break,
-                Action::CallOff => break,
-                Action::TakeBack | Action::Begun => return Ok(handed.unwrap_or_default()),
-            }
-        }
-        let error = step.err().unwrap_or_else(|| self.called_off());
-        Err(unless_gone(self.pane, self.deadline, error))
+/// A shell that is back at its prompt has read our line, and could not do what it says.
+fn refuse_a_new_prompt(pane: &Pane, stage: &Stage, old: &Prompt) -> Result<()> {
+    let found = prompt_within(pane, &mut PromptWait::new(Trust::Proof), Duration::ZERO)?;
+    if found.is_some_and(|(prompt, _)| prompt.bare && prompt.place != old.place) {
+        return Err(pane.busy(format!(
+            "its shell could not start the command from {:?}; it may be restricted, or see other \
+             files than this process does, which `Run::assume_shell` allows",
+            stage.path()
+        )));
     }
-
-    fn called_off(&self) -> Error {
-        let reason = "its shell did not start the command in time, so it was called off";
-        self.deadline.unless_cancelled(self.pane.busy(reason))
-    }
-
-    fn wait_past(&self, step: Step) -> Result<Step> {
-        let mut pace = Pace::new(self.deadline);
-        let mut check_up = self.deadline.at_most(CHECK_UP);
-        let mut now = Ok(step);
-        while pace.pause_with(|due| now = self.stage.step_after(step, due)) {
-            if now.as_ref().ok() != Some(&step) {
-                return now;
-            }
-            if check_up.passed() && !self.deadline.passed() {
-                self.refuse_a_new_prompt(step)?;
-                check_up = self.deadline.at_most(CHECK_UP);
-            }
-        }
-        Err(self.called_off())
-    }
-
-    /// A shell that is back at its prompt has read our line, and could not do what it says.
-    fn refuse_a_new_prompt(&self, step: Step) -> Result<()> {
-        let mut wait = PromptWait::default();
-        let found = prompt_within(self.pane, &mut wait, Trust::Proof, Duration::ZERO)?;
-        let is_new = |(it, _): (Prompt, _)| it.bare && it.place != self.prompt.place;
-        if step == Step::Unstarted && found.is_some_and(is_new) {
-            return Err(self.pane.busy(format!(
-                "its shell could not start the command from {:?}; it may be restricted, or see \
-                 other files than this process does, which `Run::assume_shell` allows",
-                self.stage.path()
-            )));
-        }
-        Ok(())
-    }
-
-    /// Until tmux has read the first marker, what the pane shows would pass for the job's output.
-    fn wait_for_first_marker(&self, id: u64) -> Result<()> {
-        let mut pace = Pace::new(self.deadline.at_most(FIRST_MARKER));
-        while !Transcript::glance(self.pane, id)?.has_start && pace.pause() {}
-        Ok(())
-    }
+    Ok(())
 }
 
 /// `error`, unless there is time to find that the pane or its daemon has gone. That makes the shell
 /// let go of its stage, and others sweep the stage away.
-pub(super) fn unless_gone(pane: &Pane, deadline: Deadline, error: Error) -> Error {
-    match (!deadline.passed()).then(|| pane.info().map(|info| info.dead)) {
+pub(super) fn unless_gone(pane: &Pane, error: Error) -> Error {
+    let has_time = !pane.deadline(Duration::MAX).passed();
+    match has_time.then(|| pane.info().map(|info| info.dead)) {
         Some(Ok(true) | Err(Error::NotFound { .. })) => pane.dead(Text::default()),
         Some(Err(cause)) if cause.is_gone() => cause,
         _ => error,

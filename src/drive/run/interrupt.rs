@@ -29,7 +29,8 @@ impl Job {
     ///
     /// # Errors
     /// As [`try_wait`](Self::try_wait) and [`Pane::send_text`](crate::Pane::send_text).
-    /// [`PaneBusy`](crate::Error::PaneBusy) if the job is a shell, and a later job is running in that.
+    /// [`PaneBusy`](crate::Error::PaneBusy) if the job is a shell, and a later job is running in
+    /// that.
     pub fn interrupt(&self) -> Result<()> {
         drop(self.pane.harmful()?);
         self.operate(|job| job.press_ctrl_c().map_err(|error| job.closed(error)))

@@ -49,7 +49,7 @@ pub(super) struct Memory {
     /// The newest output, for the error if the pane goes.
     pub shown: Text,
     pub status: StatusWait,
-    pub prompt: PromptWait,
+    pub prompt: Option<PromptWait>,
 }
 
 impl Job {

@@ -6,7 +6,6 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use crate::base::random::random;
 use crate::base::text::Text;
@@ -15,6 +14,13 @@ use crate::drive::prompt::{Fingerprint, Trust};
 /// How many jobs a pane remembers.
 const KEPT: usize = 32;
 pub(super) const REVISION_LENGTH: usize = 12;
+/// The stored word for each route and each interest, in the order of their declarations.
+const ROUTES: [(&str, Route); 2] = [("staged", Route::Staged), ("typed", Route::Typed)];
+const INTERESTS: [(&str, Interest); 3] = [
+    ("caller", Interest::Caller),
+    ("anyone", Interest::Anyone),
+    ("past", Interest::Past),
+];
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Ledger {
@@ -91,8 +97,8 @@ pub(super) struct Ended {
     pub history: u32,
     /// How many lines it printed, if no marker shows where they end.
     pub lines: Option<usize>,
-    /// Whether stdout and stderr reached the terminal by different ways.
-    pub split: bool,
+    /// Whether output may be missing from those, as when stdout and stderr took different ways.
+    pub partial: bool,
 }
 
 /// What a caller can do to a ledger. Each number is the id of an entry.
@@ -115,12 +121,12 @@ pub(super) enum Change {
 }
 
 impl Live {
-    pub fn ended(&self, status: i32, lines: Option<usize>, split: bool) -> Ended {
+    pub fn ended(&self, status: i32, lines: Option<usize>, partial: bool) -> Ended {
         Ended {
             status,
             history: self.history,
             lines,
-            split,
+            partial,
         }
     }
 }
@@ -130,6 +136,11 @@ impl Entry {
     pub fn log(&self) -> Option<&Path> {
         let live = self.live().filter(|live| live.route == Route::Staged)?;
         Some(&live.stage)
+    }
+
+    /// Whether it is a job that has not been collected, and of whose end only the screen tells.
+    pub fn is_typed(&self) -> bool {
+        self.live().is_some_and(|live| live.route == Route::Typed)
     }
 
     pub fn live(&self) -> Option<&Live> {
@@ -148,28 +159,50 @@ impl Entry {
 
     /// What `change` leaves of it.
     fn after(mut self, change: &Change) -> Option<Self> {
-        let is_private = self.interest == Interest::Caller;
+        use Change::{Ask, End, Finish, Remove, Share, Start};
+        let (own, is_private) = (self.id, self.interest == Interest::Caller);
         match (change, &mut self.phase) {
-            (Change::Start(_, done), _) if done.contains(&self.id) => return None,
-            (Change::Start(..), Phase::Ended(_)) => self.interest = Interest::Past,
-            (&Change::Remove(id), Phase::Queued(_) | Phase::Live(_)) if id == self.id => {
-                return None;
-            }
-            (&Change::Share(id), _) if id == self.id && is_private => {
-                self.interest = Interest::Anyone
-            }
-            (&Change::Ask(id, lines), Phase::Live(live)) if id == self.id => {
-                live.asked = Some(lines)
-            }
-            (&Change::Finish(id, _), _) if id == self.id && is_private => return None,
-            (&(Change::End(id, ended) | Change::Finish(id, ended)), Phase::Live(_))
-                if id == self.id =>
-            {
+            (Start(_, done), _) if done.contains(&own) => return None,
+            (Start(..), Phase::Ended(_)) => self.interest = Interest::Past,
+            (&Remove(id), Phase::Queued(_) | Phase::Live(_)) if id == own => return None,
+            (&Share(id), _) if id == own && is_private => self.interest = Interest::Anyone,
+            (&Ask(id, lines), Phase::Live(live)) if id == own => live.asked = Some(lines),
+            (&Finish(id, _), _) if id == own && is_private => return None,
+            (&(End(id, ended) | Finish(id, ended)), Phase::Live(_)) if id == own => {
                 self.phase = Phase::Ended(ended);
             }
             _ => {}
         }
         Some(self)
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let fields = Vec::from_iter(text.split(':'));
+        let ([id, interest], fields) = fields.split_first_chunk()?;
+        let phase = match *fields {
+            ["queued", stage, ..] => Phase::Queued(stage.into()),
+            ["ended", status, history, lines, partial, ..] => Phase::Ended(Ended {
+                status: status.parse().ok()?,
+                history: history.parse().ok()?,
+                lines: lines.parse().ok(),
+                partial: partial.parse().ok()?,
+            }),
+            [route, stage, first, front, history, prompt, asked, ..] => Phase::Live(Live {
+                route: ROUTES.iter().find(|(word, _)| *word == route)?.1,
+                stage: stage.into(),
+                first: first.parse().ok()?,
+                front: front.parse().ok()?,
+                history: history.parse().ok()?,
+                prompt: Fingerprint::parse(prompt)?,
+                asked: asked.parse().ok(),
+            }),
+            _ => return None,
+        };
+        Some(Self {
+            id: u64::from_str_radix(id, 16).ok()?,
+            interest: INTERESTS.iter().find(|(word, _)| word == interest)?.1,
+            phase,
+        })
     }
 }
 
@@ -227,76 +260,20 @@ impl fmt::Display for Ledger {
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let count = |count: Option<usize>| count.map(|count| count.to_string()).unwrap_or_default();
-        let interest = match self.interest {
-            Interest::Caller => "caller",
-            Interest::Anyone => "anyone",
-            Interest::Past => "past",
-        };
-        write!(f, "{:x}:{interest}:", self.id)?;
+        write!(f, "{:x}:{}:", self.id, INTERESTS[self.interest as usize].0)?;
         match &self.phase {
             Phase::Queued(stage) => write!(f, "queued:{}", stage.display()),
             Phase::Live(live) => {
-                let is_typed = live.route == Route::Typed;
-                let route = if is_typed { "typed" } else { "staged" };
+                let (route, _) = ROUTES[live.route as usize];
                 write!(f, "{route}:{}:{}:", live.stage.display(), live.first)?;
                 write!(f, "{}:{}:{}:", live.front, live.history, live.prompt)?;
                 f.write_str(&count(live.asked))
             }
             Phase::Ended(ended) => {
                 write!(f, "ended:{}:{}:", ended.status, ended.history)?;
-                write!(f, "{}:{}", count(ended.lines), ended.split)
+                write!(f, "{}:{}", count(ended.lines), ended.partial)
             }
         }
-    }
-}
-
-/// The fields that are left of an entry.
-struct Fields<'a>(std::str::Split<'a, char>);
-
-impl Fields<'_> {
-    fn next<T: FromStr>(&mut self) -> Option<T> {
-        self.0.next()?.parse().ok()
-    }
-}
-
-impl Entry {
-    fn parse(text: &str) -> Option<Self> {
-        let mut fields = Fields(text.split(':'));
-        let id = u64::from_str_radix(fields.0.next()?, 16).ok()?;
-        let interest = match fields.0.next()? {
-            "caller" => Interest::Caller,
-            "anyone" => Interest::Anyone,
-            "past" => Interest::Past,
-            _ => return None,
-        };
-        let phase = match fields.0.next()? {
-            "queued" => Phase::Queued(fields.next()?),
-            route @ ("staged" | "typed") => Phase::Live(Live {
-                route: if route == "typed" {
-                    Route::Typed
-                } else {
-                    Route::Staged
-                },
-                stage: fields.next()?,
-                first: fields.next()?,
-                front: fields.next()?,
-                history: fields.next()?,
-                prompt: Fingerprint::parse(fields.0.next()?)?,
-                asked: fields.next(),
-            }),
-            "ended" => Phase::Ended(Ended {
-                status: fields.next()?,
-                history: fields.next()?,
-                lines: fields.next(),
-                split: fields.next()?,
-            }),
-            _ => return None,
-        };
-        Some(Self {
-            id,
-            interest,
-            phase,
-        })
     }
 }
 
@@ -334,7 +311,7 @@ mod tests {
             status: 3,
             history: 0,
             lines: None,
-            split: false,
+            partial: false,
         };
         let (private, shared) = ("1:caller:staged:LIVE:", "1:anyone:staged:LIVE:");
         let (known, past) = ("1:anyone:ended:3:0::false", "1:past:ended:3:0::false");

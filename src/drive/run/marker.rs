@@ -29,9 +29,23 @@ pub(super) fn is_first_marker(line: &[u8]) -> bool {
     line.contains_str(format!("[{PREFIX}"))
 }
 
+/// What follows all the jobs whose markers are in `text`. That is nothing if the last has no end.
+pub(super) fn after_every_job(text: &[u8]) -> &[u8] {
+    let last = text.rsplit_once_str(&format!("[/{PREFIX}"));
+    let rest = last.map_or(text, |(_, it)| {
+        it.split_once_str("\n").unwrap_or_default().1
+    });
+    if is_first_marker(rest) { &[] } else { rest }
+}
+
 impl Markers {
     pub fn name(self) -> String {
         format!("{PREFIX}{:012x}", self.id)
+    }
+
+    /// How the shell's answer to the probe of a typed job starts.
+    pub fn answer(self) -> String {
+        format!("[?{}:", self.name())
     }
 
     /// The arguments with which `printf` prints the first marker, having erased any old text below

@@ -9,15 +9,15 @@
 //!
 //! [`Pane::run`] goes through three loops. Each observes, has a pure `next` decide, and acts.
 //!
-//! | loop | it observes | `next` is in | it acts in |
-//! |---|---|---|---|
-//! | 1. Wait for the turn and a prompt, and type a line. | a [`look`] at the shell and the ledger | [`turn`] | [`start`] |
-//! | 2. Hand a staged command over. | the stage | [`handover`] | [`handover`] |
-//! | 3. Follow the job, and put its status in the ledger. | the stage and a [`transcript`] | [`status`] | [`follow`] |
+//! 1. [`start`] takes a [`look`] at the shell and the ledger, and does what [`turn`] decides. It
+//!    waits for its turn and for a prompt, and then types a line and lists the job.
+//! 2. [`handover`] watches the stage, and hands a staged command to the shell or calls it off.
+//! 3. [`follow`] reads the stage and a [`transcript`] of the pane, and does what [`status`]
+//!    decides. It puts the status in the ledger, and returns that with the output.
 //!
-//! [`Pane::start`] returns after the second, and [`Job::wait`] is the third alone. What the shell is
-//! told is in [`script`] and [`typed`]. If Ctrl-C has left a job with no status, [`cut_short`] reads
-//! the screen for `status`.
+//! [`Pane::start`] returns after the second, and [`Job::wait`] is the third alone. What the shell
+//! is told is in [`script`] and [`typed`]. If an [`interrupt`] has left a job with no status,
+//! [`cut_short`] reads the screen for what became of it.
 
 mod cut_short;
 mod follow;
@@ -42,13 +42,12 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
-use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::command::Operate;
 use crate::objects::pane::Pane;
 pub use job::Job;
 use ledger::{Change, Interest, Route};
-use start::{Caller, Started};
+use start::Started;
 pub use transcript::RunOutput;
 
 /// A command for [`Pane::run`] or [`Pane::start`]. A string converts into one.
@@ -159,9 +158,9 @@ impl Pane {
     /// for one that ends in `exit`. [`Io`](Error::Io) names a program that tmux's machine lacks.
     pub fn run(&self, command: impl Into<Run>) -> Result<RunOutput> {
         let run = command.into();
-        self.operate_waiting(self.timeout_of(&run), |pane, deadline| {
-            let started = pane.launch(run, Interest::Caller, deadline);
-            let ran = started.and_then(|(job, turn)| job.follow(turn, Change::Finish, deadline));
+        self.operate_waiting(self.timeout_of(&run), |pane, _| {
+            let started = pane.launch(run, Interest::Caller);
+            let ran = started.and_then(|(job, turn)| job.follow(turn, Change::Finish));
             // Only a pane that goes leaves a stage behind, so other runs need not pay for this.
             if let Err(error) = &ran
                 && (error.is_gone() || matches!(error, Error::PaneDead { .. }))
@@ -187,9 +186,9 @@ impl Pane {
     /// As [`run`](Self::run).
     pub fn start(&self, command: impl Into<Run>) -> Result<Job> {
         let run = command.into();
-        self.operate_waiting(self.timeout_of(&run), |pane, deadline| {
+        self.operate_waiting(self.timeout_of(&run), |pane, _| {
             pane.daemon.host().sweep_stages();
-            Ok(pane.launch(run, Interest::Anyone, deadline)?.0)
+            Ok(pane.launch(run, Interest::Anyone)?.0)
         })
     }
 
@@ -197,7 +196,7 @@ impl Pane {
         run.timeout.unwrap_or(self.limits().timeout)
     }
 
-    fn launch(&self, run: Run, interest: Interest, deadline: Deadline) -> Result<Started> {
+    fn launch(&self, run: Run, interest: Interest) -> Result<Started> {
         if run.command.as_bytes().contains(&0) {
             return Err(Error::invalid("command", "it holds a NUL byte"));
         }
@@ -208,6 +207,10 @@ impl Pane {
             let (what, limit) = ("a command to be typed".into(), typed::LONGEST);
             return Err(Error::TooLarge { what, limit });
         }
-        Caller::new(self, run.route, interest, deadline).start(&command)
+        start::start(self, run.route, interest, &command)
     }
 }
+
+#[cfg(test)]
+#[path = "../../../tests/inside/jobs/mod.rs"]
+mod model;

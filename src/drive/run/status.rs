@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::cut_short::{LaterUse, Lines};
+use super::cut_short::LaterUse;
 use super::ledger::{Ended, Live, Phase, Route};
-use super::look::Look;
+use super::look::{Found, Look};
 use super::transcript::{RunOutput, Transcript};
 use super::typed;
 use crate::drive::prompt::{Fingerprint, Prompt, Trust};
@@ -23,7 +23,7 @@ const INTERRUPTED: i32 = 130;
 /// the status in the ledger by then.
 pub(super) struct Observation {
     /// The shell's prompt, if [`Action::FindPrompt`] has just found one.
-    pub prompt: Option<(Prompt, Look)>,
+    pub prompt: Found,
     /// What the stage says. A typed job's counts as gone.
     pub progress: Progress,
     pub transcript: Transcript,
@@ -79,16 +79,22 @@ impl StatusWait {
             (Step::Unstarted, _) => return LOST,
             _ => return self.without_a_status(live, observed, now),
         };
-        if lives && live.asked.is_none() && !seen.has_end() && progress.age < LAST_MARKER {
-            return Action::Pause;
-        }
-        self.finish(live.ended(status, live.asked, progress.split), seen)
+        let ended = match seen.has_end() || live.asked.is_some() {
+            true => live.ended(status, live.asked, progress.split),
+            false if lives && progress.age < LAST_MARKER => return Action::Pause,
+            // Ctrl-C can come just before the marker. What follows from now on is not the job's.
+            false => match seen.later_use(&[live.prompt], false) {
+                LaterUse::AfterCtrlC(count) => live.ended(status, Some(count), true),
+                _ => live.ended(status, Some(seen.lines().count()), true),
+            },
+        };
+        self.finish(ended, seen)
     }
 
     fn finish(&self, ended: Ended, seen: &Transcript) -> Action {
         let status = ended.status;
         let ran = match self.asked.clone() {
-            Some((_, ran)) if ended.lines.is_some() => RunOutput { status, ..ran },
+            Some((_, ran)) if !seen.has_start => RunOutput { status, ..ran },
             _ => seen.output(ended),
         };
         Action::Finish(ended, ran)
@@ -105,7 +111,7 @@ impl StatusWait {
         let watched = self.unfinished.is_some_and(|seen| now - seen < WATCHED);
         self.unfinished = watched.then_some(now);
 
-        let (is_typed, lines) = (live.route == Route::Typed, Lines::of(seen));
+        let is_typed = live.route == Route::Typed;
         let is_removed = !is_typed && observed.progress.step == Step::Gone;
         let lost = match is_removed {
             true => Action::Lose(", whose temporary folder was removed while it ran,"),
@@ -113,37 +119,40 @@ impl StatusWait {
         };
         let output = |count| RunOutput {
             status: INTERRUPTED,
-            output: lines.first(count),
+            output: seen.first_lines(count),
             truncated: !seen.has_start || split,
         };
-        let interrupted =
-            |count| Action::Finish(live.ended(INTERRUPTED, Some(count), split), output(count));
+        let interrupted = |count| match is_typed && typed::is_pending(seen) {
+            // Ctrl-C may have come before its line, which is then still on its way.
+            true => LOST,
+            false => Action::Finish(live.ended(INTERRUPTED, Some(count), split), output(count)),
+        };
 
         let Some((prompt, look)) = &observed.prompt else {
-            return match lines.later_use(&[live.prompt], watched) {
-                _ if is_typed && !seems_back(live, observed, &lines) => Action::Wait,
+            return match seen.later_use(&[live.prompt], watched) {
+                _ if is_typed && !seems_back(live, observed) => Action::Wait,
                 _ if is_typed || live.asked.is_some() => Action::FindPrompt(live.route.trust()),
                 LaterUse::None => Action::FindPrompt(Trust::Proof),
                 LaterUse::AfterCtrlC(count) => interrupted(count),
                 LaterUse::Unknown => lost,
             };
         };
-        let count = lines
-            .count()
-            .saturating_sub((!prompt.line.is_empty()).into());
-        let saw_ctrl_c = lines.ctrl_c().is_some();
-        match lines.later_use(&[live.prompt, Fingerprint::of(&prompt.line)], watched) {
+        let prompt_lines = usize::from(!prompt.line.is_empty());
+        let lines = seen.lines().count().saturating_sub(prompt_lines);
+        let saw_ctrl_c = seen.ctrl_c().is_some();
+        match seen.later_use(&[live.prompt, Fingerprint::of(&prompt.line)], watched) {
             _ if seen.ledger != look.ledger => Action::Pause,
             // Behind a wrapper, the question may still be on its way.
             _ if live.asked.is_some() && is_typed && watched => Action::Wait,
             _ if live.asked.is_some() => lost,
             LaterUse::AfterCtrlC(count) => interrupted(count),
             LaterUse::None if !is_removed && is_untouched(prompt, look, live, watched) => {
-                self.asked = Some((now, output(count)));
-                let lines = count;
+                self.asked = Some((now, output(lines)));
+                // If the first marker is still to come, this count is of other lines than the job's.
+                let lines = if seen.has_start { lines } else { usize::MAX };
                 Action::Ask { lines, saw_ctrl_c }
             }
-            LaterUse::None if saw_ctrl_c => interrupted(count),
+            LaterUse::None if saw_ctrl_c => interrupted(lines),
             LaterUse::None | LaterUse::Unknown => lost,
         }
     }
@@ -151,11 +160,12 @@ impl StatusWait {
 
 /// Whether the shell of a typed job seems to have come back to its prompt. Some other prompt is not
 /// enough, because the job may itself be a shell.
-fn seems_back(live: &Live, observed: &Observation, lines: &Lines) -> bool {
-    let is_at_its_prompt = live.prompt.starts(lines.last()) || observed.has_left_wrapper;
-    match lines.ctrl_c() {
-        Some(_) => is_at_its_prompt || lines.end_in_a_prompt(),
-        None => is_at_its_prompt && !typed::is_pending(&observed.transcript),
+fn seems_back(live: &Live, observed: &Observation) -> bool {
+    let seen = &observed.transcript;
+    let is_at_its_prompt = live.prompt.starts(seen.last_line()) || observed.has_left_wrapper;
+    match seen.ctrl_c() {
+        Some(_) => is_at_its_prompt || seen.ends_in_a_prompt(),
+        None => is_at_its_prompt && !typed::is_pending(seen),
     }
 }
 
@@ -175,6 +185,7 @@ mod tests {
 
     const STAGED: &str = "1:anyone:staged:LIVE:";
     const ASKED: &str = "1:anyone:staged:LIVE:2";
+    const KNOWN: &str = "1:anyone:ended:3:0::false";
     const TYPED: &str = "1:anyone:typed:LIVE:";
 
     /// In `screen`, `<` is the job's first marker, and `>` the last with the status 3.
@@ -188,14 +199,8 @@ mod tests {
             ledger: look.ledger.to_string().into(),
             ..Standing::default()
         };
-        let (mut wait, start) = (PromptWait::default(), Instant::now());
-        let mut next = |seconds| {
-            wait.next(
-                &look.facts,
-                Trust::Proof,
-                start + Duration::from_secs(seconds),
-            )
-        };
+        let (mut wait, start) = (PromptWait::new(Trust::Proof), Instant::now());
+        let mut next = |seconds| wait.next(&look.facts, start + Duration::from_secs(seconds));
         let prompt = match [next(0), next(1)] {
             [_, Next::Ready(prompt) | Next::Confirm(prompt)] if at_prompt => Some((prompt, look)),
             _ => None,
@@ -227,6 +232,15 @@ mod tests {
             (STAGED, Ended(3), "old\n<a\n>$ ", false, "3 a\n"),
             (STAGED, Ended(3), "<a\n", false, "Pause"),
             (STAGED, Ended(3), "a\n>$ ", false, "3 a\n..."),
+            (STAGED, Ended(3), "[tmuxkit_2]\nolder\n>$ ", false, "3 ..."),
+            (
+                STAGED,
+                Ended(3),
+                "older\n[/tmuxkit_2 0]\na\n>$ ",
+                false,
+                "3 a\n...",
+            ),
+            (KNOWN, Gone, "<a\n[tmuxkit_2]\nlater\n", false, "3 a\n..."),
             (STAGED, Unstarted, "$ ", false, "status was lost"),
             (STAGED, Abandoned, "<a\n^C\n$ ", false, "FindPrompt(Proof)"),
             (
@@ -268,11 +282,25 @@ mod tests {
             (STAGED, Gone, "<a\n", false, "FindPrompt(Proof)"),
             (STAGED, Gone, "<a\n$ ", true, "folder was removed"),
             (TYPED, Gone, "<a\n", false, "Wait"),
+            (
+                TYPED,
+                Gone,
+                "old\n[?tmuxkit_000000000001:]\n^C\n>$ ",
+                false,
+                "3 ...",
+            ),
+            (
+                TYPED,
+                Gone,
+                "^C\n$ probe\n[?tmuxkit_000000000001:]\n$ ",
+                false,
+                "Wait",
+            ),
             (TYPED, Gone, "<a\nother% ", false, "Wait"),
             (TYPED, Gone, "[?tmuxkit_000000000001:]\n$ ", false, "Wait"),
             (TYPED, Gone, "<a\n^C\nother% ", false, "FindPrompt(Vouched)"),
             (TYPED, Gone, "<a\n>$ ", false, "3 a\n"),
-            ("1:anyone:ended:3:0::false", Gone, "<a\n>$ ", false, "3 a\n"),
+            (KNOWN, Gone, "<a\n>$ ", false, "3 a\n"),
             (
                 "1:anyone:staged:/respawned:7:7:0:1-0:",
                 Running,
@@ -292,10 +320,15 @@ mod tests {
 
     #[test]
     fn only_the_age_of_the_status_ends_the_wait_for_the_last_marker() {
-        let mut observed = observe(STAGED, Step::Ended(0), "<a\n", false);
-        observed.progress.age = LAST_MARKER;
-        let action = StatusWait::default().next(&observed, Instant::now());
-        assert_eq!(describe(action), "0 a\n...");
+        for (screen, result) in [
+            ("<a\n", "0 a\n..."),
+            ("<a\n^C\n$ ls\nb\n$ ", "0 a\n^C\n..."),
+        ] {
+            let mut observed = observe(STAGED, Step::Ended(0), screen, false);
+            observed.progress.age = LAST_MARKER;
+            let action = StatusWait::default().next(&observed, Instant::now());
+            assert_eq!(describe(action), result);
+        }
     }
 
     #[test]

@@ -3,12 +3,12 @@
 //! tmux makes a change only if the revision that the caller read is still there.
 
 use super::ledger::{Change, Ledger, REVISION_LENGTH};
+use super::look::Look;
 use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::command::format::{Format, plain, variable};
 use crate::command::{Call, Failure, Obstacle, refuse_if};
 use crate::drive::input::Way;
-use crate::drive::prompt::Facts;
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
 
@@ -42,22 +42,6 @@ impl Ledger {
         }
     }
 
-    /// Types `keys` and makes `change`. False if the cursor is no longer where `facts` have it, or
-    /// this is no longer the pane's ledger. Nothing was done then.
-    pub fn type_at(&self, pane: &Pane, facts: &Facts, keys: &str, change: &Change) -> Result<bool> {
-        let has_changed = self.is_replaced().or(facts.view.is_outdated());
-        // Only a command that is typed whole has more than one line. It may hold a secret.
-        let way = match keys.contains('\n') {
-            true => Way::Unlogged,
-            false => Way::Reserved,
-        };
-        let store = |call| {
-            self.after(change)
-                .store(unless(has_changed, call, pane), pane)
-        };
-        went_through(pane.write_after(keys.as_bytes(), way, store))
-    }
-
     /// Presses Ctrl-C. False if this is no longer the pane's ledger, and nothing was done.
     pub fn press_ctrl_c(&self, pane: &Pane) -> Result<bool> {
         let guard = |call| unless(self.is_replaced(), call, pane);
@@ -80,6 +64,22 @@ impl Ledger {
             Some(_) => set.args(["-p", OPTION, &self.to_string()]),
             None => set.args(["-pu", OPTION]),
         })
+    }
+}
+
+impl Look {
+    /// Types `keys` and makes `change`. False if the cursor or the ledger has changed since the
+    /// look, and nothing was done.
+    pub fn type_at(&self, pane: &Pane, keys: &str, change: &Change) -> Result<bool> {
+        let has_changed = self.ledger.is_replaced().or(self.facts.view.is_outdated());
+        // Only a command that is typed whole has more than one line. It may hold a secret.
+        let way = match keys.contains('\n') {
+            true => Way::Unlogged,
+            false => Way::Reserved,
+        };
+        let next = self.ledger.after(change);
+        let store = |call| next.store(unless(has_changed, call, pane), pane);
+        went_through(pane.write_after(keys.as_bytes(), way, store))
     }
 }
 

@@ -1,14 +1,18 @@
 //! What a pane shows of a job: the text between its two markers.
 
+use std::time::Duration;
+
 use bstr::ByteSlice;
 
 use super::ledger::{Ended, Ledger, Phase};
-use super::marker::Markers;
+use super::marker::{Markers, after_every_job, is_first_marker, is_last_marker};
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 use crate::base::text::{self, Text};
+use crate::command::Operate;
 use crate::drive::grid::{Depth, SHALLOW, Scroll};
 use crate::objects::pane::Pane;
-use crate::objects::pane::capture::{tidy, trim_lines};
+use crate::objects::pane::capture::trim_lines;
 use crate::record::declare::row;
 
 /// How a command ended, and what it printed.
@@ -61,6 +65,22 @@ impl Transcript {
     /// Reads the screen and the newest history.
     pub fn glance(pane: &Pane, id: u64) -> Result<Self> {
         Self::to_depth(pane, id, SHALLOW)
+    }
+
+    /// Glances until `holds`, the pane is dead or `limit` has passed, and returns the last glance.
+    pub fn until(
+        pane: &Pane,
+        id: u64,
+        limit: Duration,
+        holds: impl Fn(&Self) -> bool,
+    ) -> Result<Self> {
+        let mut pace = Pace::new(pane.deadline(limit));
+        loop {
+            let seen = Self::glance(pane, id)?;
+            if holds(&seen) || seen.first.is_none() || !pace.pause() {
+                return Ok(seen);
+            }
+        }
     }
 
     /// Reads as far back as the job goes.
@@ -123,30 +143,53 @@ impl Transcript {
         self.markers.status(&self.text)
     }
 
+    /// Its lines, without the blank ones at the end.
+    pub fn lines(&self) -> impl Iterator<Item = &[u8]> {
+        text::lines(self.text.trim_ascii_end())
+    }
+
+    /// The first `count` of those, as far as they may be the job's.
+    pub fn first_lines(&self, count: usize) -> Text {
+        let lines = self.lines().take(count).flat_map(|line| [line, b"\n"]);
+        self.without_older(&bstr::concat(lines))
+    }
+
+    /// What may be the job's of `text`. If its first marker has not come yet or was overwritten,
+    /// that can hold older jobs.
+    fn without_older(&self, text: &[u8]) -> Text {
+        match self.has_start {
+            true => text.into(),
+            // What erases the marker erases the probe before it, so this job has not begun.
+            false if self.text.contains_str(self.markers.answer()) => Text::default(),
+            false => after_every_job(text).into(),
+        }
+    }
+
     /// The output of a job that has not been seen to end.
     pub fn so_far(&self) -> Text {
         match self.markers.before_end(&self.text) {
-            Some(output) => output.into(),
-            None => tidy(&self.text).into(),
+            Some(output) => self.without_older(output),
+            None => self.first_lines(usize::MAX),
         }
     }
 
     /// The output of a job that has ended. Text counts only if a marker shows that it is the job's.
     pub fn output(&self, ended: Ended) -> RunOutput {
-        let (output, whole) = match (ended.lines, self.markers.before_end(&self.text)) {
-            (Some(count), _) if self.has_start => {
-                let lines = self.text.lines_with_terminator().take(count);
-                let kept = text::lines(&self.text).count() >= count;
-                (lines.collect::<Vec<_>>().concat(), kept)
+        let (output, whole) = match ended.lines {
+            None if self.has_end() => (self.so_far(), self.has_start),
+            count if self.has_start => {
+                // Whatever the count, it ends at the latest where the next marker is.
+                let is_output = |line: &&[u8]| !is_first_marker(line) && !is_last_marker(line);
+                let own = self.lines().take_while(is_output).count();
+                let output = self.first_lines(own.min(count.unwrap_or(own)));
+                (output, count.is_some_and(|count| count <= own))
             }
-            (None, Some(output)) => (output.into(), self.has_start),
-            (None, None) if self.has_start => (tidy(&self.text), false),
-            _ => (Vec::new(), false),
+            _ => (Text::default(), false),
         };
         RunOutput {
             status: ended.status,
-            output: output.into(),
-            truncated: !whole || ended.split,
+            output,
+            truncated: !whole || ended.partial,
         }
     }
 }

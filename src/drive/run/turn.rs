@@ -16,15 +16,15 @@ use crate::host::Step;
 pub(super) struct Turn {
     pub id: u64,
     pub route: Route,
-    pub interest: Interest,
+    interest: Interest,
     /// Whether a look costs round trips. Keys are typed under a guard that the cursor has not
     /// moved, and at a bare prompt that then stands in for a second look.
     is_slow: bool,
     wait: PromptWait,
-    /// The jobs of others that it has tried to collect.
-    tried: Vec<u64>,
-    /// The prompts at which it has typed to prepare the shell, since it last tried to start.
-    prepared: Vec<Prompt>,
+    /// The jobs of others that it has tried to collect, and whether that was at a prompt.
+    tried: Vec<(u64, bool)>,
+    /// The prompts at which the keys of [`Action::Prepare`] have gone in. The caller adds each.
+    pub prepared: Vec<Prompt>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -51,7 +51,7 @@ impl Turn {
             route,
             interest,
             is_slow,
-            wait: PromptWait::default(),
+            wait: PromptWait::new(route.trust()),
             tried: Vec::new(),
             prepared: Vec::new(),
         }
@@ -62,7 +62,7 @@ impl Turn {
     pub fn next(&mut self, look: &Look, now: Instant) -> Action {
         let action = self.decide(look, now);
         if !matches!(action, Action::LookAgain | Action::Pause(_)) {
-            self.wait = PromptWait::default();
+            self.wait = PromptWait::new(self.route.trust());
         }
         action
     }
@@ -71,25 +71,19 @@ impl Turn {
         if let Some(stage) = self.caller_ahead(look) {
             return Action::Queue(stage.into());
         }
-        // Only the screen tells whether a typed job has ended.
-        let is_typed = |entry: &Entry| entry.live().is_some() && entry.log().is_none();
-        if let Some(entry) = self.try_once(look, is_typed) {
+        // A typed job that is listed as running can keep its shell's prompt from counting.
+        if let Some(entry) = self.try_once(look, false) {
             return Action::Collect(entry);
         }
         let name = &look.facts.view.report.command;
-        let prompt = match self.wait.next(&look.facts, self.route.trust(), now) {
+        let prompt = match self.wait.next(&look.facts, now) {
             Next::Ready(prompt) => prompt,
             Next::Confirm(prompt) if self.is_slow && prompt.bare => prompt,
             Next::Confirm(_) => return Action::LookAgain,
             Next::Pause(reason) => return Action::Pause(reason.describe(name)),
             Next::GiveUp(reason) => return Action::GiveUp(reason.describe(name)),
         };
-        let is_wanted = |entry: &Entry| {
-            let step = look.steps.get(&entry.id);
-            let is_over = matches!(step, Some(Step::Ended(_) | Step::Abandoned | Step::Gone));
-            is_over && entry.interest != Interest::Caller
-        };
-        match (self.try_once(look, is_wanted), self.route) {
+        match (self.try_once(look, true), self.route) {
             (Some(entry), _) => Action::Collect(entry),
             (None, Route::Staged) => self.clear_the_line(look, prompt),
             (None, Route::Typed) if self.prepared.is_empty() => Action::Prepare(prompt),
@@ -106,11 +100,18 @@ impl Turn {
         at_work.chain(earlier).filter(is_attended).last()?.stage()
     }
 
-    /// An entry that `is_due` to be collected, unless that has been tried.
-    fn try_once(&mut self, look: &Look, is_due: impl Fn(&Entry) -> bool) -> Option<Entry> {
-        let mut entries = look.ledger.entries.iter();
-        let entry = entries.find(|entry| is_due(entry) && !self.tried.contains(&entry.id))?;
-        self.tried.push(entry.id);
+    /// A job that may have ended, and that it has not tried to collect. That is due `at_a_prompt`,
+    /// since any line that is typed there replaces the status of a job that was cut short.
+    fn try_once(&mut self, look: &Look, at_a_prompt: bool) -> Option<Entry> {
+        let is_due = |entry: &&Entry| match look.steps.get(&entry.id) {
+            _ if self.tried.contains(&(entry.id, at_a_prompt)) => false,
+            Some(Step::Ended(_) | Step::Abandoned | Step::Gone) => {
+                at_a_prompt && entry.interest != Interest::Caller
+            }
+            _ => entry.is_typed(),
+        };
+        let entry = look.ledger.entries.iter().find(is_due)?;
+        self.tried.push((entry.id, at_a_prompt));
         Some(entry.clone())
     }
 
@@ -143,11 +144,6 @@ impl Turn {
         Action::Start(prompt, is_bare)
     }
 
-    /// Notes that the keys of [`Action::Prepare`] went in.
-    pub fn has_prepared(&mut self, prompt: Prompt) {
-        self.prepared.push(prompt);
-    }
-
     /// What keeps this caller's place in the queue.
     pub fn queued(&self, stage: &Path) -> Change {
         Change::Put(self.entry(Phase::Queued(stage.into())))
@@ -162,7 +158,7 @@ impl Turn {
             first: view.first(),
             front: leader.map_or(view.first(), |leader| leader.pid),
             history: view.report.history,
-            prompt: Fingerprint::of(&view.line()),
+            prompt: Fingerprint::of(view.line()),
             asked: None,
         }))
     }
@@ -202,7 +198,7 @@ mod tests {
         let is_final = |action: &Action| !matches!(action, Action::LookAgain | Action::Pause(_));
         match times.map(|now| turn.next(look, now)).find(is_final) {
             Some(Action::Prepare(prompt)) => {
-                turn.has_prepared(prompt);
+                turn.prepared.push(prompt);
                 "Prepare".into()
             }
             Some(Action::Start(_, is_bare)) => format!("Start({is_bare})"),
@@ -248,7 +244,12 @@ mod tests {
             ),
             ("1:anyone:staged:LIVE:", &[], Unstarted, &["Start"]),
             ("1:caller:staged:LIVE:", &[], Ended(0), &["Start"]),
-            ("1:caller:typed:LIVE:", &[], Running, &["Collect", "Start"]),
+            (
+                "1:caller:typed:LIVE:",
+                &[],
+                Running,
+                &["Collect", "Collect", "Start"],
+            ),
         ];
         for (entries, attended, step, actions) in rows {
             let (mut turn, look) = (turn(Route::Staged), Look::of("$ ", entries, attended, step));

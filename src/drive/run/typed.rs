@@ -12,7 +12,6 @@ use bstr::ByteSlice;
 use super::marker::{LEAD, Markers};
 use super::transcript::Transcript;
 use crate::base::error::Result;
-use crate::base::pace::Pace;
 use crate::command::Operate;
 use crate::drive::prompt::{Dialect, Prompt};
 use crate::objects::pane::Pane;
@@ -37,44 +36,38 @@ pub(super) fn probe(markers: Markers, prompt: &Prompt) -> String {
 
 /// The dialect in which to type at the shell that answers the probe. Only bash 3.2 needs bash's.
 pub(super) fn wait_for_answer(pane: &Pane, markers: Markers) -> Result<Dialect> {
-    let mut pace = Pace::new(pane.deadline(ANSWER));
-    loop {
-        let seen = Transcript::glance(pane, markers.id)?;
-        let answer = seen.text.split_once_str(&format!("[?{}:", markers.name()));
-        match answer.and_then(|(_, rest)| rest.split_once_str("]")) {
-            Some((b"z", _)) => return Ok(Dialect::Zsh),
-            Some((b"3", _)) => return Ok(Dialect::Bash),
-            Some(_) => return Ok(Dialect::Posix),
-            None if seen.first.is_none() => return Err(pane.dead(seen.so_far())),
-            None if pace.pause() => {}
-            None => {
-                let reason = "no POSIX shell answered in it, so the command was not typed";
-                return Err(pace.deadline.unless_cancelled(pane.busy(reason)));
-            }
-        }
-    }
+    let (deadline, start) = (pane.deadline(ANSWER), markers.answer());
+    let answer = |seen: &Transcript| {
+        let (_, rest) = seen.text.split_once_str(&start)?;
+        Some(match rest.split_once_str("]")? {
+            (b"z", _) => Dialect::Zsh,
+            (b"3", _) => Dialect::Bash,
+            _ => Dialect::Posix,
+        })
+    };
+    let seen = Transcript::until(pane, markers.id, ANSWER, |seen| answer(seen).is_some())?;
+    let reason = "no POSIX shell answered in it, so the command was not typed";
+    answer(&seen).ok_or_else(|| match seen.first {
+        Some(_) => deadline.unless_cancelled(pane.busy(reason)),
+        None => pane.dead(seen.so_far()),
+    })
 }
 
 /// Whether `seen` shows that the job is still to start. A job that has erased its first marker has
 /// erased what came before that too.
 pub(super) fn is_pending(seen: &Transcript) -> bool {
     let has = |text: String| seen.text.contains_str(text);
-    let is_typed = has(format!("[?{}:", seen.markers.name())) || has(format!("'{NEXT_ROW}"));
+    let is_typed = has(seen.markers.answer()) || has(format!("'{NEXT_ROW}"));
     is_typed && !seen.has_start && !seen.has_end()
 }
 
 pub(super) fn wait_for_start(pane: &Pane, id: u64) -> Result<()> {
-    let mut pace = Pace::new(pane.deadline(Duration::MAX));
-    loop {
-        let seen = Transcript::glance(pane, id)?;
-        if !is_pending(&seen) || seen.first.is_none() {
-            return Ok(());
-        }
-        if !pace.pause() {
-            let what = format!("the shell in pane {pane} to read the command");
-            return Err(pace.deadline.missed(what, seen.so_far()));
-        }
+    let seen = Transcript::until(pane, id, Duration::MAX, |seen| !is_pending(seen))?;
+    if is_pending(&seen) && seen.first.is_some() {
+        let what = format!("the shell in pane {pane} to read the command");
+        return Err(pane.deadline(Duration::MAX).missed(what, seen.so_far()));
     }
+    Ok(())
 }
 
 /// What is typed to run `command`. Its rows end in line feeds, because a carriage return is taken

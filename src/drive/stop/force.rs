@@ -109,20 +109,15 @@ impl Force<'_, '_> {
     /// Kills the targets. It is an error if the system refuses for all of them.
     fn kill(&mut self) -> Result<()> {
         let targets: Vec<Identity> = self.targets().map(|entry| entry.id).collect();
-        let processes = Vec::from_iter(targets.iter().map(|&id| Recipient::Process(id)));
-        let groups = self.tracker.tree.whole_groups();
-        let batch = each(processes.iter().chain(&groups), Signal::Kill);
-        let deliveries = send(self.tracker.pane, &batch)
-            .into_iter()
-            .take(targets.len());
+        // Processes sort before groups, so the first deliveries are theirs.
+        let mut recipients = self.tracker.tree.whole_groups();
+        recipients.extend(targets.iter().map(|&id| Recipient::Process(id)));
+        let mut sent = send(self.tracker.pane, &each(&recipients, Signal::Kill));
+        sent.truncate(targets.len());
         self.killed.extend(&targets);
 
-        let refusal = |delivery| match delivery {
-            Delivery::Refused(error) => Some(error),
-            _ => None,
-        };
-        let refusals: Option<Vec<_>> = deliveries.map(refusal).collect();
-        if let Some(error) = refusals.and_then(|mut refusals| refusals.pop()) {
+        let is_all_refused = sent.iter().all(|it| matches!(it, Delivery::Refused(_)));
+        if is_all_refused && let Some(Delivery::Refused(error)) = sent.pop() {
             let (left, pane) = (pids(self.targets()), self.tracker.pane);
             return Err(Error::io(format!("kill {left} in pane {pane}"), error));
         }
@@ -132,12 +127,8 @@ impl Force<'_, '_> {
     }
 }
 
-fn each<'r>(
-    recipients: impl IntoIterator<Item = &'r Recipient>,
-    signal: Signal,
-) -> Vec<(Recipient, Signal)> {
-    let recipients = recipients.into_iter();
-    recipients.map(|&recipient| (recipient, signal)).collect()
+fn each(recipients: &BTreeSet<Recipient>, signal: Signal) -> Vec<(Recipient, Signal)> {
+    recipients.iter().map(|&it| (it, signal)).collect()
 }
 
 fn pids<'e>(entries: impl Iterator<Item = &'e Entry>) -> String {

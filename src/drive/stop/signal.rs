@@ -56,15 +56,12 @@ fn signal_the_front(pane: &Pane, signal: Signal) -> Result<()> {
         }
         tracker.refuse_caller(tracker.tree.in_front())?;
 
-        let mut refusal = None;
-        for delivery in send(pane, &batch(&tracker.tree, signal)) {
-            match delivery {
-                Delivery::Delivered => return Ok(()),
-                Delivery::Refused(error) => refusal = Some(error),
-                Delivery::Gone => {}
-            }
+        let mut sent = send(pane, &batch(&tracker.tree, signal));
+        sent.retain(|delivery| !matches!(delivery, Delivery::Gone));
+        if sent.iter().any(|it| matches!(it, Delivery::Delivered)) {
+            return Ok(());
         }
-        if let Some(error) = refusal {
+        if let Some(Delivery::Refused(error)) = sent.pop() {
             return Err(Error::io(format!("signal the job in pane {pane}"), error));
         }
         if !pace.pause() {

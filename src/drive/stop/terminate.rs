@@ -5,15 +5,14 @@ use std::time::Duration;
 use super::tracker::Tracker;
 use super::{ask, force, keep};
 use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
 use crate::command::Operate;
-use crate::drive::Exit;
+use crate::drive::exit::{Ending, Exit, ExitWait};
 use crate::objects::pane::Pane;
 use crate::objects::spawn::held;
 
 /// How long tmux gets to learn the status of a process that has ended.
 const REPORTING_TIME: Duration = Duration::from_secs(10);
-/// How often to check meanwhile that the pane has not been given another program.
-const RESPAWN_CHECK: Duration = Duration::from_millis(100);
 
 impl Pane {
     /// Ends all of the pane's [`processes`](Self::processes), and returns how its program ended. On
@@ -78,7 +77,7 @@ fn prepare(tracker: &Tracker<'_>) -> Result<()> {
     let pane = tracker.pane;
     let call = pane.daemon.call().require(&pane.target());
     call.then(held::abandon(pane)?).run()?;
-    if tracker.is_respawned()? {
+    if tracker.is_respawned(&pane.read()?) {
         return Err(pane.busy("it was given another program just now; call `terminate` again"));
     }
     // A pane that was dead already stays, whatever its options say by now.
@@ -93,18 +92,18 @@ fn exit(tracker: &Tracker<'_>) -> Result<Exit> {
     if tracker.subject.first == 0 && !tracker.was_dead {
         return Ok(Exit::Unknown);
     }
-    let deadline = tracker.pane.deadline(REPORTING_TIME);
+    let (pane, mut wait) = (tracker.pane, ExitWait::default());
+    let mut pace = Pace::new(pane.deadline(REPORTING_TIME));
     loop {
-        let exit = tracker.pane.wait_for_exit(RESPAWN_CHECK);
-        if tracker.is_respawned()? {
+        let ending: Ending = pane.read()?;
+        if tracker.is_respawned(&ending) {
             return Ok(Exit::Unknown);
         }
-        match exit {
-            Err(Error::WaitTimedOut { what, screen, .. }) if deadline.passed() => {
-                return Err(deadline.missed(what, screen));
-            }
-            Err(Error::WaitTimedOut { .. }) => {}
-            exit => return exit,
+        if let Some(exit) = wait.step(pane, Some(ending))? {
+            return Ok(exit);
+        }
+        if !pace.pause() {
+            return Err(pane.timed_out("the program to end", pace.deadline));
         }
     }
 }

@@ -7,6 +7,7 @@ use super::tree::Tree;
 use crate::base::error::{Error, Result};
 use crate::base::pace::Pace;
 use crate::command::{Call, Operate};
+use crate::drive::exit::Ending;
 use crate::host::{Census, Delivery, Entry, Recipient, Signal, State, Subject};
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
@@ -102,9 +103,8 @@ impl<'a> Tracker<'a> {
     }
 
     /// Whether the pane has been given another program since the first look.
-    pub fn is_respawned(&self) -> Result<bool> {
-        let life: Life = self.pane.read()?;
-        Ok(life.pid.is_some_and(|pid| pid != self.subject.first))
+    pub fn is_respawned(&self, now: &Ending) -> bool {
+        now.pid.is_some_and(|pid| pid != self.subject.first)
     }
 }
 
