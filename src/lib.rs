@@ -198,6 +198,11 @@ pub use {
 };
 
 /// The manual's examples run as tests.
+#[cfg(test)]
+#[path = "../tests/inside/sweep/mod.rs"]
+#[allow(clippy::disallowed_methods)]
+mod sweep;
+
 #[cfg(doctest)]
 mod manual {
     macro_rules! pages {

@@ -10,7 +10,6 @@ pub(crate) trait Saboteur: Debug + Send + Sync {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[allow(dead_code)]
 pub(crate) enum Sabotage {
     /// The system is short of descriptors, and the step is not taken.
     NoStart,
