@@ -17,7 +17,7 @@ pub(crate) struct Call<'a> {
     pub(super) tmux: &'a Arc<Tmux>,
     /// The one daemon that may run it, if it matters which.
     pub(super) daemon: Option<&'a Daemon>,
-    pub(super) steps: Vec<Step<'a>>,
+    pub(super) parts: Vec<Part<'a>>,
     pub(super) stdin: &'a [u8],
     pub(super) path: Option<&'a OsStr>,
     pub(super) start_in: Option<&'a OsStr>,
@@ -26,7 +26,7 @@ pub(crate) struct Call<'a> {
 }
 
 #[derive(Clone)]
-pub(super) struct Step<'a> {
+pub(super) struct Part<'a> {
     pub command: Command,
     pub role: Role<'a>,
 }
@@ -47,7 +47,7 @@ impl<'a> Call<'a> {
         Self {
             tmux,
             daemon,
-            steps: Vec::new(),
+            parts: Vec::new(),
             stdin: &[],
             path: None,
             start_in: None,
@@ -66,12 +66,12 @@ impl<'a> Call<'a> {
 
     /// Adds a command that the caller asked for.
     pub fn then(self, command: Command) -> Self {
-        self.step(command.unaliased(), Role::Asked)
+        self.part(command.unaliased(), Role::Asked)
     }
 
     /// Adds a command that the caller wrote, to which the user's aliases apply.
     pub(super) fn then_raw(self, command: Command) -> Self {
-        self.step(command, Role::Raw)
+        self.part(command, Role::Raw)
     }
 
     /// Adds commands that each run only if needed, and stops unless each has had its effect.
@@ -89,7 +89,7 @@ impl<'a> Call<'a> {
 
     /// Adds a command that errors need not mention.
     pub fn support(self, command: Command) -> Self {
-        self.step(command.unaliased(), Role::Support)
+        self.part(command.unaliased(), Role::Support)
     }
 
     /// Adds a guard for the commands after it. `None` adds nothing.
@@ -100,8 +100,8 @@ impl<'a> Call<'a> {
         if let Some(target) = guard.required_target() {
             self = self.require(target);
         }
-        let command = guard.command(self.steps.len());
-        self.step(command, Role::Guard(guard))
+        let command = guard.command(self.parts.len());
+        self.part(command, Role::Guard(guard))
     }
 
     /// Stops if `target` is missing. Several commands would go on with another target instead.
@@ -128,22 +128,22 @@ impl<'a> Call<'a> {
         Self { timeout, ..self }
     }
 
-    fn step(mut self, command: Command, role: Role<'a>) -> Self {
-        self.steps.push(Step { command, role });
+    fn part(mut self, command: Command, role: Role<'a>) -> Self {
+        self.parts.push(Part { command, role });
         self
     }
 
     /// The fence, if it has one, then `probes`, and then its commands. The fence is numbered after
-    /// the steps, since a call does not always need it.
+    /// the parts, since a call does not always need it.
     pub(super) fn fenced(&self, probes: &[Command]) -> Vec<Command> {
-        let fence = |daemon: &Daemon| daemon.fence().command(self.steps.len());
+        let fence = |daemon: &Daemon| daemon.fence().command(self.parts.len());
         let rest = probes.iter().chain(self.commands()).cloned();
         self.daemon.map(fence).into_iter().chain(rest).collect()
     }
 
     /// The failure for a call that the guard at `position` has stopped.
     pub(super) fn stopped_at(&self, position: usize, cause: Cause) -> Option<Failure> {
-        match self.steps.get(position).map(|step| &step.role) {
+        match self.parts.get(position).map(|part| &part.role) {
             Some(Role::Guard(guard)) => Some(guard.failure(cause)),
             Some(_) => None,
             None => Some(self.daemon?.fence().failure(cause)),
@@ -152,9 +152,9 @@ impl<'a> Call<'a> {
 
     /// Whether it surely changes nothing. An alias can make any command of a raw one.
     pub(super) fn only_reads(&self) -> bool {
-        self.steps.iter().all(|step| match step.role {
+        self.parts.iter().all(|part| match part.role {
             Role::Guard(_) => true,
-            Role::Asked | Role::Support => step.command.effect() == Effect::Reads,
+            Role::Asked | Role::Support => part.command.effect() == Effect::Reads,
             Role::Raw => false,
         })
     }
@@ -164,13 +164,13 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn commands(&self) -> impl Iterator<Item = &Command> + Clone {
-        self.steps.iter().map(|step| &step.command)
+        self.parts.iter().map(|part| &part.command)
     }
 
     pub(super) fn asked(&self) -> impl Iterator<Item = &Command> + Clone {
-        self.steps
+        self.parts
             .iter()
-            .filter(|step| matches!(step.role, Role::Asked | Role::Raw))
-            .map(|step| &step.command)
+            .filter(|part| matches!(part.role, Role::Asked | Role::Raw))
+            .map(|part| &part.command)
     }
 }

@@ -4,16 +4,15 @@
 //! after each.
 
 use std::ffi::OsStr;
+use std::slice;
 use std::sync::Arc;
-use std::{mem, slice};
 
 use bstr::ByteSlice;
 
 use super::answer::Answer;
 use super::payload::{self, BLOCK_COMMANDS};
-use super::send::Verdict;
 use super::table::Trait::{EndsOutput, Starts, Waits};
-use super::{Call, Command, Tmux, escape, refusal, unique};
+use super::{Call, Command, Failure, Tmux, escape, refusal, unique};
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 
@@ -77,17 +76,19 @@ impl Tmux {
         index: Option<usize>,
     ) -> Result<Vec<u8>> {
         let call = self.raw(slice::from_ref(command)).then_raw(command.clone());
-        call.finish(|answer| {
+        let output = call.send(|answer| {
             if !answer.has_complaint() {
-                return Verdict::Done(mem::take(&mut answer.reply.stdout));
+                return Ok(answer.reply.stdout);
             }
             let message = refusal::message(&answer.reply, command.is("source-file"));
-            Verdict::Failed(if answer.reached_its_end && !command.may_fail_late() {
+            let error = if answer.reached_its_end && !command.may_fail_late() {
                 refusal::of_a_hook(&message, refusal::failed_command(command, index))
             } else {
                 refusal::classify_raw(message, command, index)
-            })
-        })
+            };
+            Err(error.into())
+        });
+        output.map_err(Failure::into_error)
     }
 
     pub(crate) fn group(self: &Arc<Self>, commands: &[Command]) -> Result<Vec<u8>> {
@@ -121,18 +122,20 @@ impl Tmux {
     fn in_order(self: &Arc<Self>, commands: &[Command], first: usize) -> Result<Vec<u8>> {
         let marker = Marker::new();
         let call = self.marked(commands, &marker);
-        call.finish(|answer| {
+        let output = call.send(|answer| {
             let parts = marker.parts(&answer.reply.stdout);
             if !answer.has_complaint() {
-                return Verdict::Done(parts.concat());
+                return Ok(parts.concat());
             }
             let message = refusal::message(&answer.reply, false);
-            Verdict::Failed(match self.first_failed(commands, parts.len(), answer) {
+            let error = match self.first_failed(commands, parts.len(), &answer) {
                 Some(at) => refusal::classify_raw(message, &commands[at], Some(first + at)),
                 // They all ran, so no one command is named, and no error may say that nothing did.
                 None => refusal::after_running(message, call.describe()),
-            })
-        })
+            };
+            Err(error.into())
+        });
+        output.map_err(Failure::into_error)
     }
 
     /// A call that prints `marker` before the commands and after each of them.
@@ -178,13 +181,10 @@ impl Tmux {
             script += &escape::script([command])?;
             script.push('\n');
         }
-        let call = self
-            .call()
-            .support(source(&["-n"]))
-            .stdin(script.as_bytes());
-        let said = call.finish(|Answer { reply, .. }| {
-            Verdict::Done([&reply.stdout[..], &reply.stderr].concat())
-        })?;
+        let call = self.call().support(source(&["-n"]));
+        let reply = call.stdin(script.as_bytes()).send(|it| Ok(it.reply));
+        let reply = reply.map_err(Failure::into_error)?;
+        let said = [reply.stdout, reply.stderr].concat();
         Ok(said.to_str_lossy().lines().find_map(Unparsable::read))
     }
 
@@ -233,18 +233,8 @@ impl Tmux {
                 script += &format!("{defer} '{inner}'\n{end_line}\n");
             }
         }
-        let call = self
-            .raw(commands)
-            .support(Command::new("start-server"))
-            .then(source(&[]))
-            .stdin(script.as_bytes());
-        let reply = call.finish(|answer| {
-            if answer.reached_its_end {
-                Verdict::Done(mem::take(&mut answer.reply))
-            } else {
-                Verdict::Refused
-            }
-        })?;
+        let call = self.raw(commands).support(Command::new("start-server"));
+        let reply = call.then(source(&[])).stdin(script.as_bytes()).reply()?;
 
         let outputs: Vec<Option<&[u8]>> = ended
             .parts(&reply.stdout)

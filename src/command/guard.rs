@@ -124,7 +124,7 @@ impl Guard<'_> {
         self.target.as_deref().filter(|_| self.target_must_exist)
     }
 
-    /// The command that checks it, as the step at `position` of a call.
+    /// The command that checks it, as the part at `position` of a call.
     pub(super) fn command(&self, position: usize) -> Command {
         let target = self.target.as_deref().map(OsStr::new);
         stop_if(

@@ -228,7 +228,7 @@ impl Pool {
     }
 
     /// How long a call should still hold back.
-    pub fn lull(&self) -> Option<Duration> {
+    pub fn holding_back(&self) -> Option<Duration> {
         lock(&self.stock).holding_back(self.clock.now())
     }
 }

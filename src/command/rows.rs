@@ -14,7 +14,6 @@ use bstr::{ByteSlice, Finder};
 use self::quoting::{Flaw, Quoting};
 use super::answer::{Answer, Ending, Signature};
 use super::format::{Format, plain};
-use super::send::Verdict;
 use super::{Call, Command, Daemon, Failure, Obstacle, Operate, escape};
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
@@ -169,18 +168,19 @@ impl Call<'_> {
 
     /// `None` if the daemon turns out to be one for which `quoting` is not exact.
     fn rows_quoted(mut self, quoting: &Quoting) -> Result<Option<Rows>, Failure> {
-        for step in &mut self.steps {
-            quoting.apply_to(&mut step.command);
+        for part in &mut self.parts {
+            quoting.apply_to(&mut part.command);
         }
-        self.try_finish(|answer| {
+        self.send(|mut answer| {
             if !answer.reached_its_end {
-                return Verdict::Refused;
+                return Err(self.refusal(&answer.reply));
             }
-            match self.signed_rows(answer, quoting) {
-                Ok(rows) => Verdict::Done(rows),
+            match self.signed_rows(&mut answer, quoting) {
                 // A value that tmux has not quoted can pass for the end of a call that failed.
-                Err(Error::Protocol { .. }) if answer.has_complaint() => Verdict::Refused,
-                Err(error) => Verdict::Failed(error),
+                Err(Error::Protocol { .. }) if answer.has_complaint() => {
+                    Err(self.refusal(&answer.reply))
+                }
+                rows => Ok(rows?),
             }
         })
     }
@@ -247,17 +247,17 @@ impl Call<'_> {
         let mut command = command.args(["-F", &template]);
         Quoting::BySubstitution.apply_to(&mut command);
         let call = self.then(command);
-        let rows = call.finish(|answer| {
+        let rows = call.send(|mut answer| {
             if answer.has_complaint() {
-                return Verdict::Refused;
+                return Err(call.refusal(&answer.reply));
             }
             if answer.reply.stdout.is_empty() {
-                return Verdict::Done(None);
+                return Ok(None);
             }
             answer.signature = Signature::take(&mut answer.reply.stdout);
-            call.signed_rows(answer, &Quoting::BySubstitution)
-                .map_or_else(Verdict::Failed, Verdict::Done)
-        })?;
+            Ok(call.signed_rows(&mut answer, &Quoting::BySubstitution)?)
+        });
+        let rows = rows.map_err(Failure::into_error)?;
         rows.map_or(Ok(Vec::new()), |rows| rows.all())
     }
 

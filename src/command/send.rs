@@ -1,6 +1,12 @@
 //! Sending a [`Call`], and making a result of what came back.
-
-use std::mem;
+//!
+//! There is one way down to tmux, and each part of it has one job:
+//!
+//! 1. [`Call::send`] takes the step's deadline from the operation, and tells that what came of it.
+//! 2. [`Call::answer`] keeps the user's hooks out of the answer. It uses a
+//!    [standing connection](super::standing) if it can, and else [`Call::answer_alone`].
+//! 3. [`Endpoint::deliver`](crate::transport::Endpoint::deliver) picks the transport, and starts a
+//!    daemon if the call may.
 
 use super::answer::{Answer, Ending};
 use super::call::Role;
@@ -11,18 +17,10 @@ use super::{Call, Command, Daemon, Failure, Operate, guard, hooks, refusal, trac
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::host::Fault;
-use crate::transport::Request;
+use crate::transport::{Reply, Request};
 
 /// Room for what a call prints of its own, which does not count against the output limit.
 const FRAMING: usize = 4096;
-
-/// What an answer means to the code that asked for it.
-pub(super) enum Verdict<T> {
-    Done(T),
-    /// A guard or tmux itself refused, and the reply says why.
-    Refused,
-    Failed(Error),
-}
 
 impl Call<'_> {
     pub fn run(self) -> Result<()> {
@@ -41,58 +39,39 @@ impl Call<'_> {
 
     /// As [`output`](Self::output), for a caller that knows a way round some obstacle.
     pub fn try_output(self) -> Result<Vec<u8>, Failure> {
-        let runs_others = self.asks_for(RunsOthers);
-        self.try_finish(
-            |answer| match (answer.reached_its_end, answer.has_complaint()) {
-                (false, true) => Verdict::Refused,
-                // Some of the others may have run, so the error must not be one that says nothing
-                // did.
-                (true, true) if runs_others => {
-                    let message = refusal::message(
-                        &answer.reply,
-                        self.asked().any(|command| command.is("source-file")),
-                    );
-                    Verdict::Failed(refusal::after_running(message, self.describe()))
-                }
-                _ => Verdict::Done(mem::take(&mut answer.reply.stdout)),
-            },
-        )
+        self.send(|answer| match answer.has_complaint() {
+            true if !answer.reached_its_end => Err(self.refusal(&answer.reply)),
+            // Some of the others may have run, so the error must not be one that says nothing did.
+            true if self.asks_for(RunsOthers) => {
+                let sources = self.asked().any(|command| command.is("source-file"));
+                let message = refusal::message(&answer.reply, sources);
+                Err(refusal::after_running(message, self.describe()).into())
+            }
+            _ => Ok(answer.reply.stdout),
+        })
     }
 
-    /// Runs a dialog for the status that it gives the client. Any status is an answer.
-    pub fn status(self) -> Result<i32> {
-        self.finish(|answer| {
-            if answer.reached_its_end {
-                Verdict::Done(answer.reply.status)
-            } else {
-                Verdict::Refused
-            }
-        })
+    /// Runs the call for its reply, whatever status that has. A dialog's answer is its status.
+    pub fn reply(self) -> Result<Reply> {
+        let replied = self.send(|answer| match answer.reached_its_end {
+            true => Ok(answer.reply),
+            false => Err(self.refusal(&answer.reply)),
+        });
+        replied.map_err(Failure::into_error)
     }
 
     /// Sends the call and lets `judge` say what the answer means. It is given only an answer that
     /// reached its end or has a complaint, unless the call can print no mark.
-    pub(super) fn finish<T>(&self, judge: impl FnOnce(&mut Answer) -> Verdict<T>) -> Result<T> {
-        self.try_finish(judge).map_err(Failure::into_error)
-    }
-
-    pub(super) fn try_finish<T>(
+    pub(super) fn send<T>(
         &self,
-        judge: impl FnOnce(&mut Answer) -> Verdict<T>,
+        judge: impl FnOnce(Answer) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let limits = self.tmux.limits();
         if limits.is_cancelled() {
             return Err(Error::Cancelled.into());
         }
         let deadline = limits.step_of(self.timeout);
-        let mut result = trace::in_span(self, || {
-            let mut answer = self.answer(deadline)?;
-            match judge(&mut answer) {
-                Verdict::Done(value) => Ok(value),
-                Verdict::Refused => Err(self.refusal(&answer)),
-                Verdict::Failed(error) => Err(error.into()),
-            }
-        });
+        let mut result = trace::in_span(self, || judge(self.answer(deadline)?));
         // The operation may have left it less time than it asked for.
         if let Err(Failure::Other(Error::Timeout { after, .. })) = &mut result {
             *after = deadline.timeout();
@@ -113,17 +92,13 @@ impl Call<'_> {
         if self.tmux.limits().is_cancelled() {
             return Err(Error::Cancelled);
         }
-        let reply = self
-            .tmux
-            .endpoint
-            .interact(&self.argv())
-            .map_err(|fault| self.fault(fault))?;
-        refusal::require_access(&reply, self.tmux.endpoint.socket())?;
+        let endpoint = &self.tmux.endpoint;
+        let reply = endpoint.interact(&self.argv());
+        let reply = reply.map_err(|fault| self.fault(fault))?;
+        refusal::require_access(&reply, endpoint.socket())?;
         match reply.status {
             0 => Ok(()),
-            _ => Err(self
-                .refusal(&Answer::new(reply, self.timeout, Ending::Nothing))
-                .into_error()),
+            _ => Err(self.refusal(&reply).into_error()),
         }
     }
 
@@ -183,13 +158,15 @@ impl Call<'_> {
 
     /// Sends the call, and again with hooks turned off if one would print into what it reads.
     fn answer(&self, deadline: Deadline) -> Result<Answer> {
-        let typed = self
-            .steps
-            .iter()
-            .filter(|step| !matches!(step.role, Role::Raw));
+        let typed = self.parts.iter().filter(|it| !matches!(it.role, Role::Raw));
         let version = self.daemon.and_then(Daemon::known_version);
-        let probes = hooks::probes(typed.map(|step| &step.command), version)?;
-        let mut answer = self.first_answer(&probes, deadline)?;
+        let probes = hooks::probes(typed.map(|part| &part.command), version)?;
+        let answer = match self.answer_standing(&probes, deadline)? {
+            Some(answer) => self.accept(answer),
+            None => self.answer_alone(&self.with_ending(&probes), FRAMING, deadline),
+        };
+        self.tmux.pool.note_call();
+        let mut answer = answer?;
         if !probes.is_empty() && hooks::found(&probes, &mut answer.reply) {
             answer = self.answer_unheard(deadline)?;
         }
@@ -197,20 +174,6 @@ impl Call<'_> {
             return Err(self.fault(Fault::Overflow));
         }
         Ok(answer)
-    }
-
-    /// Sends `probes` and the call, by a standing connection if it can have one.
-    fn first_answer(&self, probes: &[Command], deadline: Deadline) -> Result<Answer> {
-        let pool = &self.tmux.pool;
-        if let Some(lull) = pool.lull().filter(|_| self.start_in.is_none()) {
-            deadline.at_most(lull.min(deadline.remaining() / 2)).sleep();
-        }
-        let answer = match self.send_standing(probes, deadline)? {
-            Some(answer) => self.accept(answer),
-            None => self.send(&self.with_ending(probes), FRAMING, deadline),
-        };
-        pool.note_call();
-        answer
     }
 
     /// Runs the commands with no hook firing. They then run once more, after the mark, because the
@@ -226,19 +189,24 @@ impl Call<'_> {
         let mut commands = hooks::unheard(&self.with_ending(&[]), daemon.version()?)?;
         commands.extend(self.fenced(&[]));
         let second_copy = self.tmux.endpoint.output_limit.saturating_add(FRAMING);
-        let mut answer = self.send(&commands, second_copy, deadline)?;
+        let mut answer = self.answer_alone(&commands, second_copy, deadline)?;
         hooks::take_preamble(&mut answer.reply);
         Ok(answer)
     }
 
     /// Sends `commands` by a client or a connection of their own.
-    fn send(&self, commands: &[Command], framing: usize, deadline: Deadline) -> Result<Answer> {
+    fn answer_alone(
+        &self,
+        commands: &[Command],
+        framing: usize,
+        deadline: Deadline,
+    ) -> Result<Answer> {
         let Payload { args, stdin } = self.payload(commands)?;
         let request = Request {
             framing,
             ..self.request(args, &stdin, deadline)
         };
-        let sent = self.tmux.endpoint.send(&request);
+        let sent = self.tmux.endpoint.deliver(&request);
         let reply = sent.map_err(|fault| self.fault(fault))?;
         self.accept(Answer::new(reply, deadline.elapsed(), self.ending()))
     }
@@ -296,8 +264,8 @@ impl Call<'_> {
         })
     }
 
-    fn refusal(&self, answer: &Answer) -> Failure {
-        let reply = &answer.reply;
+    /// Why a guard or tmux itself has refused the call.
+    pub(super) fn refusal(&self, reply: &Reply) -> Failure {
         let tripped = guard::tripped(&reply.stderr);
         if let Some(failure) = tripped.and_then(|(at, cause)| self.stopped_at(at, cause)) {
             return failure;

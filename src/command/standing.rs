@@ -7,7 +7,7 @@
 use bstr::ByteSlice;
 
 use super::answer::{Answer, Ending};
-use super::call::{Role, Step};
+use super::call::{Part, Role};
 use super::format::{any_session, each_session, plain, variable};
 use super::pool::{Lease, Workload};
 use super::{Call, Command, Tmux, escape, payload};
@@ -57,12 +57,17 @@ impl Tmux {
 impl Call<'_> {
     /// Sends `probes` and the call by a standing connection, or by one that is left standing.
     /// `None` means that nothing has been sent, and the call needs a connection of its own.
-    pub(super) fn send_standing(
+    pub(super) fn answer_standing(
         &self,
         probes: &[Command],
         deadline: Deadline,
     ) -> Result<Option<Answer>> {
         let pool = &self.tmux.pool;
+        if let Some(pause) = pool.holding_back().filter(|_| self.start_in.is_none()) {
+            deadline
+                .at_most(pause.min(deadline.remaining() / 2))
+                .sleep();
+        }
         if !self.can_share_a_connection() {
             // It may end the daemon, which must then be free to exit.
             pool.close_idle();
@@ -79,15 +84,15 @@ impl Call<'_> {
             standing.leads_to(socket) && self.daemon.is_none_or(|it| it.signed(&lease.signature))
         };
         match pool.take().filter(is_right) {
-            Some((standing, lease)) => self.send_by(standing, lease, probes, deadline),
+            Some((standing, lease)) => self.reuse_connection(standing, lease, probes, deadline),
             None => self.open_connection(socket, probes, deadline),
         }
     }
 
     fn can_share_a_connection(&self) -> bool {
-        let suits = |step: &Step| match step.role {
+        let suits = |part: &Part| match part.role {
             Role::Guard(..) => true,
-            Role::Asked | Role::Support => step.command.suits_any_client(),
+            Role::Asked | Role::Support => part.command.suits_any_client(),
             // An alias can make it any command.
             Role::Raw => false,
         };
@@ -95,10 +100,10 @@ impl Call<'_> {
             && self.path.is_none()
             && self.stdin.len() <= INPUT_LIMIT
             && self.ending() != Ending::Nothing
-            && self.steps.iter().all(suits)
+            && self.parts.iter().all(suits)
     }
 
-    fn send_by(
+    fn reuse_connection(
         &self,
         standing: Standing,
         lease: Lease,

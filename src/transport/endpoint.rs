@@ -59,25 +59,25 @@ impl Endpoint {
     }
 
     /// Sends `request`, to a new daemon if there is none and the request may start one.
-    pub fn send(&self, request: &Request<'_>) -> Result<Reply, Fault> {
+    pub fn deliver(&self, request: &Request<'_>) -> Result<Reply, Fault> {
         let deadline = request.deadline;
         let explain = |fault| self.explain(fault, deadline);
         let Some(dir) = request.start_in else {
-            return self.send_to_running(request).map_err(explain);
+            return self.deliver_to_running(request).map_err(explain);
         };
         // Only a direct connection shows that a request was not read, and so may be sent again.
         if self.host.connects_directly() && self.host.socket_exists(self.socket()) {
-            match self.send_to_running(request) {
+            match self.deliver_to_running(request) {
                 Err(Fault::Absent) => {}
                 answer => return answer.map_err(explain),
             }
         }
         if self.has_daemon(deadline)? {
-            return process::send(self, request, Some(dir)).map_err(explain);
+            return process::run_client(self, request, Some(dir)).map_err(explain);
         }
         let host = self.host.under(deadline.limits().clone());
         host.prepare_socket(&self.address)?;
-        process::send(self, request, Some(dir))
+        process::run_client(self, request, Some(dir))
     }
 
     /// The cause of a `fault`, which may be the network's. A request that is lost with its daemon
@@ -95,21 +95,21 @@ impl Endpoint {
     }
 
     /// `Absent` here means that no daemon has read the request, so it may be sent to a new one.
-    pub(super) fn send_to_running(&self, request: &Request<'_>) -> Result<Reply, Fault> {
+    pub(super) fn deliver_to_running(&self, request: &Request<'_>) -> Result<Reply, Fault> {
         if self.in_use(request.deadline)? == Transport::Socket
-            && let Some(reply) = step(request.deadline, || socket::send(self, request))?
+            && let Some(reply) = step(request.deadline, || socket::act_as_client(self, request))?
         {
             return Ok(reply);
         }
         if request.start_in.is_none() {
-            return self.send_by_client(request);
+            return self.deliver_by_client(request);
         }
         // The client says the same of a daemon that was already leaving as of one that died under
         // its command. An earlier connection finds the first kind out, and keeps an idle daemon
         // from leaving. One that is killed before it reads the request leaves this byte unread.
         let witness = self.connect_and_hold(request.deadline)?;
         let sent = stream::write_all(&witness, &[0], request.deadline)?;
-        match self.send_by_client(request) {
+        match self.deliver_by_client(request) {
             Err(Fault::Lost) if sent == Sent::PeerClosed || stream::was_reset(&witness) => {
                 Err(Fault::Absent)
             }
@@ -118,18 +118,18 @@ impl Endpoint {
     }
 
     /// Sends `request` through a client that may not start a daemon.
-    fn send_by_client(&self, request: &Request<'_>) -> Result<Reply, Fault> {
+    fn deliver_by_client(&self, request: &Request<'_>) -> Result<Reply, Fault> {
         let is_refused = |answer: &Result<Reply, Fault>| {
             matches!(answer, Err(Fault::Absent)) && self.host.socket_is_held(self.socket())
         };
-        let answer = process::send(self, request, None);
+        let answer = process::run_client(self, request, None);
         if !is_refused(&answer) {
             return answer;
         }
         // On macOS and the BSDs the client takes a full backlog for no server. It sent nothing, so
         // it can try again once the daemon takes connections.
         self.connect(request.deadline)?;
-        let answer = process::send(self, request, None);
+        let answer = process::run_client(self, request, None);
         if is_refused(&answer) {
             let action = format!("connect to {:?}", self.socket());
             return Err(Error::unsent(action, Errno::AGAIN).into());

@@ -29,7 +29,7 @@ impl Endpoint {
             needs_status: false,
             framing: usize::MAX,
         };
-        let answer = process::send(self, &request, None).map(drop);
+        let answer = process::run_client(self, &request, None).map(drop);
         self.speaks.store(answer.is_ok(), Ordering::Relaxed);
         answer
     }

@@ -17,7 +17,7 @@ use crate::base::version::Version;
 use crate::host::{Fault, step};
 
 /// Runs `request`. With `start_in` the client may start a daemon, in that directory.
-pub(super) fn send(
+pub(super) fn run_client(
     endpoint: &Endpoint,
     request: &Request<'_>,
     start_in: Option<&OsStr>,
@@ -27,7 +27,7 @@ pub(super) fn send(
     if request.needs_status && start_in.is_none() && !endpoint.host.reports_status(deadline)? {
         let unknown = "this process ignores SIGCHLD, so a client's status cannot be read, \
                        and the daemon's socket protocol is not known";
-        let reply = step(deadline, || socket::send(endpoint, request))?;
+        let reply = step(deadline, || socket::act_as_client(endpoint, request))?;
         return Ok(reply.ok_or_else(|| Error::protocol(unknown))?);
     }
     let mut client = endpoint.client(&request.args, start_in.is_some(), deadline)?;

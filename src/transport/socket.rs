@@ -42,7 +42,10 @@ pub(super) fn note_other_version(endpoint: &Endpoint) {
 }
 
 /// Runs `request`. `None` means that a daemon of another version threw it away unread.
-pub(super) fn send(endpoint: &Endpoint, request: &Request<'_>) -> Result<Option<Reply>, Fault> {
+pub(super) fn act_as_client(
+    endpoint: &Endpoint,
+    request: &Request<'_>,
+) -> Result<Option<Reply>, Fault> {
     let deadline = request.deadline;
     let time = &mut Overtime::after(deadline);
     let connection = match request.start_in {

@@ -189,7 +189,7 @@ impl Client {
                 .support(later)
                 .then(ask)
                 .guard(already_open)
-                .status();
+                .reply();
             // The variables must be removed even if the prompt failed.
             client.take_answer(&waited)?;
             let answer = client.take_answer(&variable);

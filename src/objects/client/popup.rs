@@ -168,13 +168,9 @@ impl Client {
             let command = command.opt("-d", dir.map(escape::literal));
             let command = program.finish(command)?;
             // With another popup or a menu open, tmux would do nothing and report success.
-            client
-                .call()?
-                .timeout(timeout)
-                .support(client.close_command())
-                .then(command)
-                .status()
-                .map_err(|error| client.unanswered(error))
+            let call = client.call()?.support(client.close_command());
+            let reply = call.timeout(timeout).then(command).reply();
+            Ok(reply.map_err(|error| client.unanswered(error))?.status)
         })
     }
 
