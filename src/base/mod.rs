@@ -8,6 +8,7 @@ pub(crate) mod deadline;
 pub(crate) mod error;
 pub(crate) mod id;
 pub(crate) mod key;
+pub(crate) mod lock;
 pub(crate) mod operation;
 pub(crate) mod pace;
 mod parse;

@@ -1,9 +1,11 @@
 //! What commands are sent to: a server's settings, and one life of its daemon.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::answer::Signature;
 use super::format::{plain, variable};
@@ -18,8 +20,11 @@ use crate::base::version::Version;
 use crate::host::{CallerIdentity, Host, HostId};
 use crate::transport::Endpoint;
 
+/// A release, and the flag that names a kind of scope in it.
+type ScopeKind = (Version, Option<&'static str>);
+
 /// A server's address and settings.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Tmux {
     pub(crate) endpoint: Arc<Endpoint>,
     /// The endpoint's host, under the limits of this server's handles.
@@ -30,8 +35,11 @@ pub struct Tmux {
     home: Arc<OnceLock<Arc<Home>>>,
     pub(super) observers: Arc<Observers>,
     pub(super) pool: Arc<Pool>,
+    /// The names of the options that each kind of scope can have, as far as tmux has been asked.
+    pub(crate) option_names: Arc<Mutex<BTreeMap<ScopeKind, BTreeSet<String>>>>,
+    /// The widths that its daemon has told so far.
     #[cfg(feature = "screen")]
-    pub(super) widths: Arc<super::widths::Told>,
+    pub(super) widths: Arc<Mutex<super::widths::Widths>>,
 }
 
 impl Tmux {
@@ -43,6 +51,7 @@ impl Tmux {
             protected,
             home: Arc::default(),
             observers: Arc::default(),
+            option_names: Arc::default(),
             #[cfg(feature = "screen")]
             widths: Arc::default(),
         })
@@ -81,6 +90,12 @@ impl Tmux {
     /// A call to whichever daemon is there.
     pub(crate) fn call(self: &Arc<Self>) -> Call<'_> {
         Call::new(self, None)
+    }
+}
+
+impl fmt::Debug for Tmux {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.endpoint.fmt(f)
     }
 }
 

@@ -1,10 +1,11 @@
 //! Letting watches look at a server right after a call that may have changed it.
 
 use std::any::Any;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use super::Tmux;
 use crate::base::deadline::Deadline;
+use crate::base::lock::lock;
 
 /// Something that wants to look at the server right after each call that may have changed it.
 pub(crate) trait Observer: Any + Send + Sync {
@@ -18,7 +19,7 @@ pub(super) struct Observers(Mutex<Vec<Weak<dyn Observer>>>);
 
 impl Observers {
     fn lock(&self) -> MutexGuard<'_, Vec<Weak<dyn Observer>>> {
-        let mut observers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut observers = lock(&self.0);
         observers.retain(|observer| observer.strong_count() > 0);
         observers
     }

@@ -6,13 +6,14 @@
 //! A [`Stock`] makes every decision, from the time that it is told. A [`Pool`] adds the clock, the
 //! lock and the thread.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{fmt, mem};
 
 use super::answer::Signature;
 use crate::base::clock::Clock;
+use crate::base::lock::lock;
 use crate::base::release::Since;
 use crate::host::Host;
 use crate::transport::Standing;
@@ -164,10 +165,6 @@ pub(super) struct Pool {
     clock: Clock,
     stock: Arc<Mutex<Stock<Standing>>>,
     thread: Mutex<Option<JoinHandle<()>>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Pool {

@@ -4,13 +4,14 @@
 //! kept.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 
 use super::format::{Format, plain};
 use super::{Command, Daemon, Operate};
 use crate::base::error::{Error, Result};
+use crate::base::lock::lock;
 use crate::base::text::{Text, digits};
 
 const TAG: &str = "<Width>";
@@ -24,16 +25,6 @@ pub(crate) struct Widths {
     /// The daemon's option `codepoint-widths`.
     overrides: Text,
     asked: Arc<HashMap<char, u8>>,
-}
-
-/// The widths that a server's daemon has told so far.
-#[derive(Debug, Default)]
-pub(super) struct Told(Mutex<Widths>);
-
-impl Told {
-    fn lock(&self) -> MutexGuard<'_, Widths> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Widths {
@@ -57,7 +48,7 @@ impl Widths {
 impl Daemon {
     /// The width of every character in `text`, given the option `codepoint-widths`.
     pub(crate) fn widths(&self, text: &str, overrides: &Text) -> Result<Widths> {
-        let mut widths = self.tmux().widths.lock().clone();
+        let mut widths = lock(&self.tmux().widths).clone();
         if widths.daemon != self.pid() || widths.overrides != *overrides {
             widths = Widths {
                 daemon: self.pid(),
@@ -71,7 +62,7 @@ impl Daemon {
             let told = self.ask_widths(letters)?;
             Arc::make_mut(&mut widths.asked).extend(letters.iter().copied().zip(told));
         }
-        self.tmux().widths.lock().clone_from(&widths);
+        lock(&self.tmux().widths).clone_from(&widths);
         Ok(widths)
     }
 

@@ -7,9 +7,9 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::task::Poll;
 
-use super::lock::lock;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::lock::lock;
 use crate::base::text::Text;
 
 /// A queue that never blocks its writer. When full it drops its oldest items, so the gap is always

@@ -29,7 +29,6 @@ mod feed;
 mod follower;
 mod format;
 mod lines;
-mod lock;
 mod output;
 mod plain;
 mod reading;

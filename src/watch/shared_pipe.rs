@@ -3,11 +3,10 @@
 use std::sync::{Arc, Mutex, Weak};
 
 use super::feed::Feed;
-use super::lock::{lock, try_lock};
 use super::source::Source;
 use super::worker::Worker;
 use crate::base::error::Result;
-use crate::base::pace::Pace;
+use crate::base::lock::{lock, lock_by};
 use crate::base::text::Text;
 use crate::command::Operate;
 use crate::objects::pane::Pane;
@@ -31,17 +30,16 @@ impl SharedPipe {
         let mut watched = lock(&WATCHED);
         watched.retain(|shared| shared.strong_count() > 0);
         let mut known = watched.iter().filter_map(Weak::upgrade);
-        known
-            .find(|shared| shared.pane == *pane)
-            .unwrap_or_else(|| {
-                let shared = Arc::new(Self {
-                    pane: pane.clone(),
-                    worker: Mutex::default(),
-                    feeds: Arc::default(),
-                });
-                watched.push(Arc::downgrade(&shared));
-                shared
-            })
+        if let Some(shared) = known.find(|shared| shared.pane == *pane) {
+            return shared;
+        }
+        let shared = Arc::new(Self {
+            pane: pane.clone(),
+            worker: Mutex::default(),
+            feeds: Arc::default(),
+        });
+        watched.push(Arc::downgrade(&shared));
+        shared
     }
 
     /// Adds a watch's feed. The source is opened unless another watch already reads the pane.
@@ -51,16 +49,10 @@ impl SharedPipe {
         caller: &Pane,
         open: impl FnOnce() -> Result<Source>,
     ) -> Result<()> {
-        let mut pace = Pace::new(caller.limits().step());
-        let mut worker = loop {
-            match try_lock(&self.worker) {
-                Some(worker) => break worker,
-                None if pace.pause() => {}
-                None => {
-                    let what = "another watch of the pane to open or close";
-                    return Err(pace.deadline.missed(what, Text::default()));
-                }
-            }
+        let deadline = caller.limits().step();
+        let Some(mut worker) = lock_by(&self.worker, deadline) else {
+            let what = "another watch of the pane to open or close";
+            return Err(deadline.missed(what, Text::default()));
         };
         let mut feeds = lock(&self.feeds);
         if !feeds.is_empty() {

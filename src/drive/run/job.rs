@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
 use super::ledger::{Change, Entry, Interest, Ledger, Phase};
@@ -10,6 +10,7 @@ use super::status::StatusWait;
 use super::transcript::RunOutput;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::id::PaneId;
+use crate::base::lock::lock;
 use crate::base::text::Text;
 use crate::command::{Daemon, Operate, operate_through};
 use crate::drive::prompt::PromptWait;
@@ -62,7 +63,7 @@ impl Job {
     }
 
     pub(super) fn memory(&self) -> MutexGuard<'_, Memory> {
-        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.memory)
     }
 
     /// Returns the pane that it was started in.

@@ -3,14 +3,14 @@
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::launcher::{Launcher, Purpose};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::lock::{lock, lock_by, try_lock};
 use crate::base::operation::Limits;
-use crate::base::pace::Pace;
 use crate::host::script::Script;
 use crate::host::shell::Shell;
 use crate::host::{Fault, Host, Scratch, Watchdog, child, watchdog};
@@ -46,23 +46,6 @@ pub(super) struct Loan {
     limits: Limits,
 }
 
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Locks a mutex that another thread may hold for a whole step, or gives up at the deadline.
-pub(super) fn lock_by<'m, T>(mutex: &'m Mutex<T>, deadline: Deadline) -> Option<MutexGuard<'m, T>> {
-    let mut pace = Pace::new(deadline);
-    loop {
-        match mutex.try_lock() {
-            Ok(guard) => return Some(guard),
-            Err(TryLockError::Poisoned(poisoned)) => return Some(poisoned.into_inner()),
-            Err(TryLockError::WouldBlock) if pace.pause() => {}
-            Err(TryLockError::WouldBlock) => return None,
-        }
-    }
-}
-
 impl Link {
     pub fn connect(launcher: &Launcher, deadline: Deadline) -> Result<Self> {
         let dir = Host::local(deadline.limits().detached()).scratch_for_socket()?;
@@ -93,12 +76,8 @@ impl Link {
     }
 
     pub fn is_up(&self) -> bool {
-        match self.first.try_lock() {
-            Ok(first) => first.as_ref().is_some_and(Shell::is_quiet),
-            // Whoever is using it will find out.
-            Err(TryLockError::WouldBlock) => true,
-            Err(TryLockError::Poisoned(_)) => false,
-        }
+        // Whoever is using it will find out.
+        try_lock(&self.first).is_none_or(|first| first.as_ref().is_some_and(Shell::is_quiet))
     }
 
     /// Refuses a connection that has been cut or has gone silent, and gives it up.

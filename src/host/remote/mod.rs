@@ -27,10 +27,11 @@ use super::shell::Shell;
 use super::{Fault, Host, HostId, Machine, Output, OutputPipe, procfs};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::lock::{lock, lock_by};
 use crate::base::operation::Limits;
 use crate::base::text::digits;
 pub use launcher::Launcher;
-use link::{Link, Loan, lock, lock_by};
+use link::{Link, Loan};
 
 /// Prints the [`Facts`], each followed by a NUL.
 const FACTS: &str = r#"

@@ -1,15 +1,14 @@
 //! Options.
 
 use std::any::type_name;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::entry::{entries, without_index};
 use super::{FromOption, Scope, ToOption};
 use crate::base::error::{Error, Result};
+use crate::base::lock::lock;
 use crate::base::text::Text;
-use crate::base::version::Version;
 use crate::command::{Failure, Operate, escape};
 
 /// The options at one scope, such as [`Session::options`](crate::Session::options).
@@ -24,19 +23,6 @@ use crate::command::{Failure, Operate, escape};
 #[derive(Debug, Clone)]
 pub struct Options {
     pub(super) scope: Scope,
-}
-
-/// One kind of scope in one release. All such scopes can have the same options.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct ScopeKind {
-    version: Version,
-    flag: Option<&'static str>,
-}
-
-/// Locks the cache of the option names at each kind of scope met so far.
-fn known_names() -> MutexGuard<'static, BTreeMap<ScopeKind, BTreeSet<String>>> {
-    static NAMES: Mutex<BTreeMap<ScopeKind, BTreeSet<String>>> = Mutex::new(BTreeMap::new());
-    NAMES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Options {
@@ -277,23 +263,11 @@ impl Options {
     /// tmux goes by an option's name and not by the flags, so `status` set on a window would change
     /// its session. Globally there is only one place for each option anyway.
     fn require_here(&self, name: &str) -> Result<()> {
-        let Scope::Object {
-            daemon,
-            flag,
-            target,
-        } = &self.scope
-        else {
+        let Scope::Object { target, .. } = &self.scope else {
             return Ok(());
-        };
-        if name.starts_with('@') {
-            return Ok(());
-        }
-        let kind = ScopeKind {
-            version: daemon.version()?.clone(),
-            flag: *flag,
         };
         let option = without_index(name);
-        if self.can_have(kind, option)? {
+        if name.starts_with('@') || self.can_have(option)? {
             return Ok(());
         }
         // An unknown or ambiguous name gets tmux's own error.
@@ -304,15 +278,22 @@ impl Options {
         Err(Error::invalid("option", reason))
     }
 
-    /// Whether this scope, which is of `kind`, can have `option`. tmux is asked once for each kind.
-    fn can_have(&self, kind: ScopeKind, option: &str) -> Result<bool> {
-        if let Some(names) = known_names().get(&kind) {
+    /// Whether this scope can have `option`. A server asks tmux once for each kind of scope.
+    fn can_have(&self, option: &str) -> Result<bool> {
+        let Scope::Object { daemon, flag, .. } = &self.scope else {
+            return Ok(true);
+        };
+        let (kind, known) = (
+            (daemon.version()?.clone(), *flag),
+            &self.tmux().option_names,
+        );
+        if let Some(names) = lock(known).get(&kind) {
             return Ok(names.contains(option));
         }
         let show_all = self.scope.command("show-options").args(["-A", "-H"]);
         let output = self.scope.call().support(show_all).output()?;
         let names = entries(&output).map(|entry| entry.name).collect();
-        Ok(known_names().entry(kind).or_insert(names).contains(option))
+        Ok(lock(known).entry(kind).or_insert(names).contains(option))
     }
 }
 
