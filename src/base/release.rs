@@ -29,11 +29,9 @@ impl Since {
     }
 
     /// OpenBSD ships tmux as it stands twice a year, so it gains things between tmux's releases.
-    const fn in_openbsd(self, major: u32, minor: u32) -> Self {
-        Self {
-            openbsd: Some(Number::new(major, minor)),
-            ..self
-        }
+    const fn in_openbsd(mut self, major: u32, minor: u32) -> Self {
+        self.openbsd = Some(Number::new(major, minor));
+        self
     }
 
     /// Older releases lack `-N`, pane options and most of the format language.

@@ -109,11 +109,9 @@ impl Number {
         }
     }
 
-    pub const fn lettered(self, letter: char) -> Self {
-        Self {
-            letter: Some(letter),
-            ..self
-        }
+    pub const fn lettered(mut self, letter: char) -> Self {
+        self.letter = Some(letter);
+        self
     }
 
     fn of(name: &str) -> Option<Self> {

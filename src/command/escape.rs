@@ -117,10 +117,7 @@ pub(crate) fn timeless(text: impl AsRef<OsStr>) -> Result<OsString> {
     const LIMIT: usize = 8000;
     let escaped = prefixed(literal(text).as_bytes(), b"%", b'%');
     if escaped.len() > LIMIT {
-        return Err(Error::TooLarge {
-            what: "the text".into(),
-            limit: LIMIT,
-        });
+        return Err(Error::too_large("the text", LIMIT));
     }
     Ok(OsString::from_vec(escaped))
 }

@@ -89,11 +89,9 @@ pub(crate) fn refuse_if<'a>(condition: Format, error: impl Fn() -> Error + 'a) -
 
 impl Guard<'_> {
     /// Expands the condition for `target`. If that is missing, tmux takes some other or none.
-    pub fn on(self, target: impl Into<String>) -> Self {
-        Self {
-            target: Some(target.into()),
-            ..self
-        }
+    pub fn on(mut self, target: impl Into<String>) -> Self {
+        self.target = Some(target.into());
+        self
     }
 
     /// As [`on`](Self::on), but a missing target stops the call with `NotFound`.
@@ -105,19 +103,15 @@ impl Guard<'_> {
     }
 
     /// Lets the caller tell this refusal from others.
-    pub fn marked(self, obstacle: Obstacle) -> Self {
-        Self {
-            obstacle: Some(obstacle),
-            ..self
-        }
+    pub fn marked(mut self, obstacle: Obstacle) -> Self {
+        self.obstacle = Some(obstacle);
+        self
     }
 
     /// Gives the guard's own error, too, if tmux cannot tell whether the condition holds.
-    pub fn even_in_doubt(self) -> Self {
-        Self {
-            covers_doubt: true,
-            ..self
-        }
+    pub fn even_in_doubt(mut self) -> Self {
+        self.covers_doubt = true;
+        self
     }
 
     pub(super) fn required_target(&self) -> Option<&str> {

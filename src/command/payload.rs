@@ -30,12 +30,8 @@ impl<'a> Payload<'a> {
     /// Packs `commands`, which are to run in order until one fails, and the `stdin` that they read.
     pub fn new(commands: &[Command], stdin: &'a [u8], may_start: bool) -> Result<Self> {
         commands.iter().try_for_each(escape::check)?;
-        let too_large = |what: &str, limit| Error::TooLarge {
-            what: what.into(),
-            limit,
-        };
         if stdin.len() > INPUT_LIMIT {
-            return Err(too_large("the input for tmux", INPUT_LIMIT));
+            return Err(Error::too_large("the input for tmux", INPUT_LIMIT));
         }
         // A daemon keeps the arguments of the client that started it, where `ps` shows them.
         let would_show = may_start && commands.iter().any(Command::hides_something);
@@ -46,7 +42,7 @@ impl<'a> Payload<'a> {
             });
         }
         if !stdin.is_empty() {
-            return Err(too_large("the command line", ARGV_BYTES));
+            return Err(Error::too_large("the command line", ARGV_BYTES));
         }
 
         // Escaping only lengthens a word, so what is too long as it stands need not be escaped.
@@ -57,7 +53,7 @@ impl<'a> Payload<'a> {
         };
         let script = script
             .filter(|script| script.len() <= SCRIPT_LIMIT)
-            .ok_or_else(|| too_large("the text of the commands", SCRIPT_LIMIT))?;
+            .ok_or_else(|| Error::too_large("the text of the commands", SCRIPT_LIMIT))?;
         let start = may_start.then(|| Command::new("start-server").unaliased());
         let source = Command::new("source-file").arg("-").unaliased();
         Ok(Self {

@@ -56,10 +56,7 @@ impl Server {
 
             let output = scratch.read("output")?;
             if output.len() > limit {
-                return Err(Error::TooLarge {
-                    what: "the output of the shell command".into(),
-                    limit,
-                });
+                return Err(Error::too_large("the output of the shell command", limit));
             }
             let status = scratch.read("status")?;
             if status.contains_str("missing") {

@@ -214,10 +214,7 @@ impl Buffers {
             let call = this.call_naming(name)?;
             let old_size = find(&this.list()?, name).map(|buffer| buffer.size as usize);
             if old_size.unwrap_or(0) + contents.len() > INPUT_LIMIT {
-                return Err(Error::TooLarge {
-                    what: "the buffer".into(),
-                    limit: INPUT_LIMIT,
-                });
+                return Err(Error::too_large("the buffer", INPUT_LIMIT));
             }
             if old_size.is_none() {
                 return this.set(name, contents);

@@ -249,10 +249,7 @@ impl Program {
         const PATH_LIMIT: usize = 16_000;
         let path = self.value_of("PATH");
         if path.is_some_and(|path| path.len() > PATH_LIMIT) {
-            return Err(Error::TooLarge {
-                what: "PATH".into(),
-                limit: PATH_LIMIT,
-            });
+            return Err(Error::too_large("PATH", PATH_LIMIT));
         }
         let dir = self.checked_dir(call.host())?;
         let command = command.opt("-c", dir.map(escape::literal));

@@ -137,11 +137,9 @@ impl Mouse {
         self.holding(SHIFT)
     }
 
-    fn holding(self, modifier: u32) -> Self {
-        Self {
-            modifiers: self.modifiers | modifier,
-            ..self
-        }
+    fn holding(mut self, modifier: u32) -> Self {
+        self.modifiers = self.modifiers | modifier;
+        self
     }
 
     /// What a terminal reports of it.

@@ -114,10 +114,10 @@ impl Connection {
         self.control.in_flight = None;
         self.pending.extend_from_slice(&buffer[..count]);
         if self.pending.len() > LINE_LIMIT {
-            return Err(Error::TooLarge {
-                what: "a line from tmux's control mode".into(),
-                limit: LINE_LIMIT,
-            });
+            return Err(Error::too_large(
+                "a line from tmux's control mode",
+                LINE_LIMIT,
+            ));
         }
         Ok(true)
     }

@@ -58,11 +58,9 @@ impl WatchOptions {
 
     /// Sets how many unread bytes the watch keeps before it drops the oldest.
     #[must_use]
-    pub fn buffer(self, bytes: usize) -> Self {
-        Self {
-            buffer: bytes,
-            ..self
-        }
+    pub fn buffer(mut self, bytes: usize) -> Self {
+        self.buffer = bytes;
+        self
     }
 
     /// Lets tmux 3.7 watch a pane whose pipe is already in use, by attaching a client in tmux's
@@ -71,11 +69,9 @@ impl WatchOptions {
     /// The risk is to the daemon. While any control client is attached, a 3.7 daemon dies if some
     /// session changes its current window and is destroyed in the same instant.
     #[must_use]
-    pub fn risk_control_client(self) -> Self {
-        Self {
-            risk_control: true,
-            ..self
-        }
+    pub fn risk_control_client(mut self) -> Self {
+        self.risk_control = true;
+        self
     }
 }
 

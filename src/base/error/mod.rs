@@ -368,6 +368,11 @@ impl Error {
         }
     }
 
+    pub(crate) fn too_large(what: impl Into<String>, limit: usize) -> Self {
+        let what = what.into();
+        Self::TooLarge { what, limit }
+    }
+
     pub(crate) fn protocol(detail: impl Into<String>) -> Self {
         Self::Protocol {
             detail: detail.into(),

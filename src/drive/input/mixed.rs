@@ -69,11 +69,9 @@ impl Input {
     /// An Escape that the key `[` or `O` follows is taken to spell a sequence, and gets no pause.
     /// Give that character as text if it is not meant so.
     #[must_use]
-    pub fn after_escape(self, pause: Duration) -> Self {
-        Self {
-            after_escape: pause,
-            ..self
-        }
+    pub fn after_escape(mut self, pause: Duration) -> Self {
+        self.after_escape = pause;
+        self
     }
 
     /// The runs of strokes that have no pause in them.

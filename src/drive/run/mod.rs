@@ -84,11 +84,9 @@ impl Run {
     /// Sets how long `run` waits for the command to end, and `start` for it to start. The default
     /// is the server's timeout.
     #[must_use]
-    pub fn timeout(self, timeout: Duration) -> Self {
-        Self {
-            timeout: Some(timeout),
-            ..self
-        }
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
+        self
     }
 
     /// Vouches that a POSIX shell is at its prompt where that cannot be seen: behind `ssh`, `su`, a
@@ -108,11 +106,9 @@ impl Run {
     /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     #[must_use]
-    pub fn assume_shell(self) -> Self {
-        Self {
-            route: Route::Typed,
-            ..self
-        }
+    pub fn assume_shell(mut self) -> Self {
+        self.route = Route::Typed;
+        self
     }
 }
 
@@ -204,8 +200,7 @@ impl Pane {
         drop(self.harmful()?);
         let command = run.command.as_bytes().replace("\r\n", "\n");
         if run.route == Route::Typed && command.len() > typed::LONGEST {
-            let (what, limit) = ("a command to be typed".into(), typed::LONGEST);
-            return Err(Error::TooLarge { what, limit });
+            return Err(Error::too_large("a command to be typed", typed::LONGEST));
         }
         start::start(self, run.route, interest, &command)
     }

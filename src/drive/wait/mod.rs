@@ -94,21 +94,17 @@ impl Wait {
     /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     #[must_use]
-    pub fn on_screen(self) -> Self {
-        Self {
-            on_screen: true,
-            ..self
-        }
+    pub fn on_screen(mut self) -> Self {
+        self.on_screen = true;
+        self
     }
 
     /// Counts only what is printed after the wait begins. An answer to input may come sooner than
     /// that; use [`since`](Self::since) for those.
     #[must_use]
-    pub fn only_new(self) -> Self {
-        Self {
-            since: Start::Now,
-            ..self
-        }
+    pub fn only_new(mut self) -> Self {
+        self.since = Start::Now;
+        self
     }
 
     /// Counts only what is printed after `cursor`. Take the cursor, send the input, then wait.
@@ -116,11 +112,9 @@ impl Wait {
     /// A line that the program redraws counts if its text has changed. One that has only moved
     /// does not.
     #[must_use]
-    pub fn since(self, cursor: &OutputCursor) -> Self {
-        Self {
-            since: Start::Cursor(Box::new(cursor.clone())),
-            ..self
-        }
+    pub fn since(mut self, cursor: &OutputCursor) -> Self {
+        self.since = Start::Cursor(Box::new(cursor.clone()));
+        self
     }
 }
 

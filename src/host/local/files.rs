@@ -87,8 +87,7 @@ impl Files for Local {
         loop {
             match capped.read_to_end(&mut bytes) {
                 Ok(_) if bytes.len() > limit => {
-                    let what = format!("the file {path:?}");
-                    return Err(Error::TooLarge { what, limit }.into());
+                    return Err(Error::too_large(format!("the file {path:?}"), limit).into());
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}
                 read => return Ok(read.map(|_| bytes)),

@@ -78,39 +78,31 @@ impl Popup {
 
     /// Sets the title in the popup's border.
     #[must_use]
-    pub fn title(self, title: impl AsRef<OsStr>) -> Self {
-        Self {
-            title: Some(title.as_ref().into()),
-            ..self
-        }
+    pub fn title(mut self, title: impl AsRef<OsStr>) -> Self {
+        self.title = Some(title.as_ref().into());
+        self
     }
 
     /// Sets the popup's width and height, border included.
     #[must_use]
-    pub fn size(self, width: Size, height: Size) -> Self {
-        Self {
-            size: Some((width, height)),
-            ..self
-        }
+    pub fn size(mut self, width: Size, height: Size) -> Self {
+        self.size = Some((width, height));
+        self
     }
 
     /// Puts the popup's top left corner this many cells from the screen's left and top, as far as
     /// it then fits. The default is the middle of the screen.
     #[must_use]
-    pub fn at(self, left: u32, top: u32) -> Self {
-        Self {
-            corner: Some((left, top)),
-            ..self
-        }
+    pub fn at(mut self, left: u32, top: u32) -> Self {
+        self.corner = Some((left, top));
+        self
     }
 
     /// Sets the popup's border. The default is that of the option `popup-border-lines`.
     #[must_use]
-    pub fn border(self, border: Border) -> Self {
-        Self {
-            border: Some(border),
-            ..self
-        }
+    pub fn border(mut self, border: Border) -> Self {
+        self.border = Some(border);
+        self
     }
 }
 

@@ -39,29 +39,23 @@ impl Float {
 
     /// Sets the pane's width and height.
     #[must_use]
-    pub fn size(self, width: Size, height: Size) -> Self {
-        Self {
-            size: Some((width, height)),
-            ..self
-        }
+    pub fn size(mut self, width: Size, height: Size) -> Self {
+        self.size = Some((width, height));
+        self
     }
 
     /// Sets the column and row of the pane's top left corner.
     #[must_use]
-    pub fn at(self, left: i32, top: i32) -> Self {
-        Self {
-            at: Some((left, top)),
-            ..self
-        }
+    pub fn at(mut self, left: i32, top: i32) -> Self {
+        self.at = Some((left, top));
+        self
     }
 
     /// Makes the new pane the active one.
     #[must_use]
-    pub fn select(self) -> Self {
-        Self {
-            select: true,
-            ..self
-        }
+    pub fn select(mut self) -> Self {
+        self.select = true;
+        self
     }
 }
 

@@ -56,66 +56,52 @@ pub(crate) enum Socket {
 impl ServerBuilder {
     /// Uses the socket at `path`.
     #[must_use]
-    pub fn socket_path(self, path: impl AsRef<Path>) -> Self {
-        Self {
-            socket: Some(Socket::Path(path.as_ref().into())),
-            ..self
-        }
+    pub fn socket_path(mut self, path: impl AsRef<Path>) -> Self {
+        self.socket = Some(Socket::Path(path.as_ref().into()));
+        self
     }
 
     /// Uses the socket that `tmux -L name` would use.
     #[must_use]
-    pub fn socket_name(self, name: impl AsRef<OsStr>) -> Self {
-        Self {
-            socket: Some(Socket::Name(name.as_ref().into())),
-            ..self
-        }
+    pub fn socket_name(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.socket = Some(Socket::Name(name.as_ref().into()));
+        self
     }
 
     /// Sets the tmux program to run: a path, or a name to find on `PATH`. The default is `tmux`.
     #[must_use]
-    pub fn binary(self, binary: impl AsRef<Path>) -> Self {
-        Self {
-            binary: Some(binary.as_ref().into()),
-            ..self
-        }
+    pub fn binary(mut self, binary: impl AsRef<Path>) -> Self {
+        self.binary = Some(binary.as_ref().into());
+        self
     }
 
     /// Sets the file that a new daemon reads instead of the user's configuration.
     #[must_use]
     #[doc(alias = "-f")]
-    pub fn config(self, file: impl AsRef<Path>) -> Self {
-        Self {
-            configs: vec![file.as_ref().into()],
-            ..self
-        }
+    pub fn config(mut self, file: impl AsRef<Path>) -> Self {
+        self.configs = vec![file.as_ref().into()];
+        self
     }
 
     /// Sets how long a call may take, with all its exchanges with tmux. The default is 30 seconds.
     #[must_use]
-    pub fn timeout(self, timeout: Duration) -> Self {
-        Self {
-            timeout: Some(timeout),
-            ..self
-        }
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
+        self
     }
 
     /// Sets the most bytes that a call may return. The default is 64 MiB.
     #[must_use]
-    pub fn output_limit(self, bytes: usize) -> Self {
-        Self {
-            output_limit: Some(bytes),
-            ..self
-        }
+    pub fn output_limit(mut self, bytes: usize) -> Self {
+        self.output_limit = Some(bytes);
+        self
     }
 
     /// Sets how commands reach the daemon. The default is [`Transport::Process`].
     #[must_use]
-    pub fn transport(self, transport: Transport) -> Self {
-        Self {
-            transport: Some(transport),
-            ..self
-        }
+    pub fn transport(mut self, transport: Transport) -> Self {
+        self.transport = Some(transport);
+        self
     }
 
     /// Reaches tmux on another machine, in a container, or under another user. See [`Launcher`] for
@@ -127,11 +113,9 @@ impl ServerBuilder {
     /// side's default.
     #[must_use]
     #[doc(alias = "ssh", alias = "remote")]
-    pub fn launcher(self, launcher: Launcher) -> Self {
-        Self {
-            launcher: Some(launcher),
-            ..self
-        }
+    pub fn launcher(mut self, launcher: Launcher) -> Self {
+        self.launcher = Some(launcher);
+        self
     }
 
     /// Keeps a program from ending, or typing into, the pane that it runs in.
@@ -161,11 +145,9 @@ impl ServerBuilder {
     /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     #[must_use]
-    pub fn protect_caller(self, caller: CallerIdentity) -> Self {
-        Self {
-            protected: Some(caller),
-            ..self
-        }
+    pub fn protect_caller(mut self, caller: CallerIdentity) -> Self {
+        self.protected = Some(caller);
+        self
     }
 
     /// Makes the [`Server`], without starting any process. If no socket was given, the server is

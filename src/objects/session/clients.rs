@@ -20,20 +20,16 @@ impl Attach {
 
     /// Lets the person look and detach, but not type.
     #[must_use]
-    pub fn read_only(self) -> Self {
-        Self {
-            read_only: true,
-            ..self
-        }
+    pub fn read_only(mut self) -> Self {
+        self.read_only = true;
+        self
     }
 
     /// Detaches the session's other clients.
     #[must_use]
-    pub fn alone(self) -> Self {
-        Self {
-            alone: true,
-            ..self
-        }
+    pub fn alone(mut self) -> Self {
+        self.alone = true;
+        self
     }
 }
 

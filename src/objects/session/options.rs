@@ -65,29 +65,23 @@ impl NewSession {
 
     /// Names the session's first window.
     #[must_use]
-    pub fn window_name(self, name: impl AsRef<OsStr>) -> Self {
-        Self {
-            window_name: Some(name.as_ref().into()),
-            ..self
-        }
+    pub fn window_name(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.window_name = Some(name.as_ref().into());
+        self
     }
 
     /// Gives the session's first window this index. The default is the option `base-index`.
     #[must_use]
-    pub fn window_index(self, index: u32) -> Self {
-        Self {
-            window_index: Some(index),
-            ..self
-        }
+    pub fn window_index(mut self, index: u32) -> Self {
+        self.window_index = Some(index);
+        self
     }
 
     /// Sets the size, in cells, that the session's windows have while no client is attached to it.
     #[must_use]
-    pub fn size(self, width: u32, height: u32) -> Self {
-        Self {
-            size: Some((width, height)),
-            ..self
-        }
+    pub fn size(mut self, width: u32, height: u32) -> Self {
+        self.size = Some((width, height));
+        self
     }
 
     /// Makes the new session share the windows of `session`, instead of having a window of its own.
@@ -104,11 +98,9 @@ impl NewSession {
     /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     #[must_use]
-    pub fn grouped_with(self, session: &Session) -> Self {
-        Self {
-            group: Some(Group::Of(session.clone())),
-            ..self
-        }
+    pub fn grouped_with(mut self, session: &Session) -> Self {
+        self.group = Some(Group::Of(session.clone()));
+        self
     }
 
     /// As [`grouped_with`](Self::grouped_with), for the group with this name. If there is none, the
@@ -128,11 +120,9 @@ impl NewSession {
     /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     #[must_use]
-    pub fn in_group(self, name: impl AsRef<OsStr>) -> Self {
-        Self {
-            group: Some(Group::Named(name.as_ref().into())),
-            ..self
-        }
+    pub fn in_group(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.group = Some(Group::Named(name.as_ref().into()));
+        self
     }
 }
 

@@ -70,20 +70,16 @@ impl Binding {
 
     /// Lets the key be pressed again without the prefix.
     #[must_use]
-    pub fn repeat(self) -> Self {
-        Self {
-            repeat: true,
-            ..self
-        }
+    pub fn repeat(mut self) -> Self {
+        self.repeat = true;
+        self
     }
 
     /// Sets the description that tmux's key help shows.
     #[must_use]
-    pub fn note(self, note: impl AsRef<OsStr>) -> Self {
-        Self {
-            note: Some(note.as_ref().into()),
-            ..self
-        }
+    pub fn note(mut self, note: impl AsRef<OsStr>) -> Self {
+        self.note = Some(note.as_ref().into());
+        self
     }
 }
 

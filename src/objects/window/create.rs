@@ -61,11 +61,9 @@ impl NewWindow {
 
     /// Makes the new window the session's current window.
     #[must_use]
-    pub fn select(self) -> Self {
-        Self {
-            select: true,
-            ..self
-        }
+    pub fn select(mut self) -> Self {
+        self.select = true;
+        self
     }
 }
 

@@ -61,30 +61,24 @@ impl Capture {
     /// `-100..` is the screen and a hundred rows before it. An end beyond what exists stops at the
     /// nearest row.
     #[must_use]
-    pub fn rows(self, rows: impl RangeBounds<i32>) -> Self {
-        Self {
-            rows: (rows.start_bound().cloned(), rows.end_bound().cloned()),
-            ..self
-        }
+    pub fn rows(mut self, rows: impl RangeBounds<i32>) -> Self {
+        self.rows = (rows.start_bound().cloned(), rows.end_bound().cloned());
+        self
     }
 
     /// Joins rows that wrapped back into lines.
     #[must_use]
-    pub fn joined(self) -> Self {
-        Self {
-            joined: true,
-            ..self
-        }
+    pub fn joined(mut self) -> Self {
+        self.joined = true;
+        self
     }
 
     /// Keeps colours and attributes, as escape sequences. Spaces at the end of a line are kept too
     /// if they can be seen, as in an inverse or coloured bar.
     #[must_use]
-    pub fn escapes(self) -> Self {
-        Self {
-            escapes: true,
-            ..self
-        }
+    pub fn escapes(mut self) -> Self {
+        self.escapes = true;
+        self
     }
 
     /// Captures the ordinary screen that a full-screen program, such as an editor, is covering.
@@ -93,11 +87,9 @@ impl Capture {
     /// screen: a capture without this option gives that. The result is empty when no such program
     /// is running.
     #[must_use]
-    pub fn alternate(self) -> Self {
-        Self {
-            alternate: true,
-            ..self
-        }
+    pub fn alternate(mut self) -> Self {
+        self.alternate = true;
+        self
     }
 
     /// The first row to capture, or `None` for the start of the history.
