@@ -220,10 +220,8 @@ impl Call<'_> {
 
     /// Every row that `command` lists.
     pub fn list<T: Row>(self, command: Command) -> Result<Vec<T>> {
-        match self.then(command.printing::<T>()).listing()? {
-            Some(rows) => rows.all(),
-            None => Ok(Vec::new()),
-        }
+        let rows = self.then(command.printing::<T>()).listing()?;
+        rows.map_or(Ok(Vec::new()), |rows| rows.all())
     }
 
     /// The rows that `command` lists for which `filter` holds. The call may be sent twice, so it

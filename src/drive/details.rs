@@ -86,7 +86,7 @@ impl Pane {
     pub fn details(&self) -> Result<PaneDetails> {
         self.operate(|pane| {
             let target = pane.target();
-            let call = pane.daemon.call().show::<Particulars>(&target);
+            let call = pane.call().show::<Particulars>(&target);
             let rows = call.show::<Ending>(&target).rows()?;
             let row: Particulars = rows.first()?;
             let ending: Ending = rows.first()?;

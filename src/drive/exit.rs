@@ -118,7 +118,7 @@ impl ExitWait {
     /// Looks once. `listed` saves asking tmux, and must have been read after the last step. `None`
     /// means that the wait goes on. A step that tmux did not answer can be taken again.
     pub fn step(&mut self, pane: &Pane, listed: Option<Ending>) -> Result<Option<Exit>> {
-        let ending = match listed.map_or_else(|| pane.daemon.call().read(&pane.target()), Ok) {
+        let ending = match listed.map_or_else(|| pane.call().read(&pane.target()), Ok) {
             Err(Error::NotFound { .. }) if self.seen => return Ok(Some(Exit::Unknown)),
             ending => ending?,
         };
@@ -137,8 +137,7 @@ impl ExitWait {
         // The end of another child reminds it.
         let host = pane.daemon.host();
         self.reaped = !ending.pid.is_some_and(|pid| host.process_exists(pid));
-        pane.daemon
-            .call()
+        pane.call()
             .support(Command::new("run-shell").arg("true"))
             .run()?;
         if self.reaped {

@@ -186,7 +186,6 @@ impl Pane {
             self.command("capture-pane").arg("-p").args(bounds)
         };
         let read = self
-            .daemon
             .call()
             .show::<Scroll>(&self.target())
             .then_all(runs.iter().map(capture))
@@ -200,7 +199,7 @@ impl Pane {
 
     fn captured(&self, form: Form, depth: Depth) -> Result<Captures> {
         let divider = unique();
-        let mut call = self.daemon.call().show::<Scroll>(&self.target());
+        let mut call = self.call().show::<Scroll>(&self.target());
         for (number, capture) in self.captures(form, depth)?.into_iter().enumerate() {
             if number > 0 {
                 call = call.support(Command::print(&divider));

@@ -49,7 +49,6 @@ impl Server {
             );
             let line = in_bourne_shell(line.as_ref());
             server
-                .tmux
                 .call()
                 .then(Command::new("run-shell").operand(escape::literal(line)))
                 .run()?;

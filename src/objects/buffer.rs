@@ -98,7 +98,7 @@ fn missing(name: &OsStr) -> Error {
 
 impl Buffers {
     fn call(&self) -> Call<'_> {
-        self.server.tmux.call()
+        self.server.call()
     }
 
     /// Starts a call that may give a buffer this name. A name that tmux would change is refused.

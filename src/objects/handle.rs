@@ -94,6 +94,11 @@ macro_rules! handle {
                 $crate::command::Command::new(name).arg("-t").arg(self.target())
             }
 
+            /// A call that does nothing unless its daemon is still the one there.
+            pub(crate) fn call(&self) -> $crate::command::Call<'_> {
+                self.daemon.call()
+            }
+
             pub(crate) fn read<T: $crate::command::Row>(&self) -> $crate::base::error::Result<T> {
                 self.daemon.call().read(&self.target())
             }

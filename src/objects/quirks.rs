@@ -164,7 +164,7 @@ pub(super) fn unzoom_before_resize(pane: &Pane) -> Result<Option<Remedy>> {
 /// The sessions to renumber when `session` is: all of its group. tmux would leave the others with
 /// the old indexes, and can later die of that.
 pub(super) fn renumbered_with(session: &Session) -> Result<Vec<Session>> {
-    let call = session.daemon.call().require(&session.target());
+    let call = session.call().require(&session.target());
     let sessions: Vec<SessionInfo> = call.list(Command::new("list-sessions"))?;
     let ours = sessions.iter().find(|row| row.session == *session);
     let group = ours.and_then(|row| row.group.as_ref());

@@ -102,7 +102,7 @@ impl Server {
         if let Some(tag) = &query.tag {
             let search = TagSearch::new(tag, T::KIND, query.pushdown)?;
             columns.push(search.column());
-            let call = self.tmux.call();
+            let call = self.call();
             let call = call.then(listing::<T>(&columns, search.filter()));
             if let Some(rows) = search.ask_owners(call)?.listing()? {
                 found = search.keep(read(&rows, columns.len())?, &rows)?;
@@ -116,7 +116,7 @@ impl Server {
                 found.retain(|row: &Extended<T>| ids.contains(&row.record.row_id()));
             }
         } else {
-            let call = self.tmux.call().then(listing::<T>(&columns, in_tmux));
+            let call = self.call().then(listing::<T>(&columns, in_tmux));
             if let Some(rows) = call.listing()? {
                 found = read(&rows, columns.len())?;
                 found.retain(|row| local.holds_alone(&row.record));

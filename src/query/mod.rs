@@ -174,8 +174,8 @@ impl Server {
         }
         let listing = plan::listing(T::KIND);
         let mut rows: Vec<T> = match in_tmux {
-            Some(filter) => self.tmux.call().list_where(listing, filter)?,
-            None => self.tmux.call().list(listing)?,
+            Some(filter) => self.call().list_where(listing, filter)?,
+            None => self.call().list(listing)?,
         };
         rows.retain(|row| local.holds_alone(row));
         columns::keep_each_once(&mut rows, |row| row);

@@ -92,7 +92,7 @@ impl Server {
         extra: Option<Command>,
     ) -> Result<Option<(Snapshot, Rows)>> {
         for _ in 0..READINGS {
-            let call = self.tmux.call().then_all(commands());
+            let call = self.call().then_all(commands());
             let Some(rows) = call.then_all(extra.clone()).listing()? else {
                 return Ok(None);
             };

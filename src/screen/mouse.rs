@@ -138,7 +138,7 @@ impl Mouse {
     }
 
     fn holding(mut self, modifier: u32) -> Self {
-        self.modifiers = self.modifiers | modifier;
+        self.modifiers |= modifier;
         self
     }
 

@@ -143,7 +143,7 @@ impl Pane {
         captures: impl IntoIterator<Item = Command>,
         is_by_rows: bool,
     ) -> Result<Shot> {
-        let call = self.daemon.call();
+        let call = self.call();
         let read = call
             .show::<ScreenRow>(&self.target())
             .then_all(captures)

@@ -50,7 +50,6 @@ pub(super) fn isolate(server: &Server, dir: &Scratch) -> Result<()> {
     let inherited = server.environment().all()?.into_keys();
     let unwanted = inherited.filter(|name| !KEPT.iter().any(|kept| name == kept));
     server
-        .tmux
         .call()
         .then_all(unwanted.map(|name| set().arg("-u").operand(name)))
         .then_all(

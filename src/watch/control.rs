@@ -73,7 +73,6 @@ impl Connection {
             "ignore-size,no-output"
         };
         let call = session
-            .daemon
             .call()
             .then(session.command("attach-session").args(["-E", "-f", flags]));
         let deadline = call.tmux().limits().step();

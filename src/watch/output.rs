@@ -134,7 +134,7 @@ impl Pane {
         }
         self.operate(|pane| {
             let is_dead = quirks::refuse_dead(pane).on_existing(pane.target());
-            let PaneStatus { pid, .. } = pane.daemon.call().guard(is_dead).read(&pane.target())?;
+            let PaneStatus { pid, .. } = pane.call().guard(is_dead).read(&pane.target())?;
             let feed = Arc::new(Feed::new(options.buffer, "bytes")?);
             let shared = SharedPipe::of(pane);
             let open = || Source::open(pane, pid, options.risk_control);

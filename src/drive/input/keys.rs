@@ -228,7 +228,6 @@ impl Pane {
             None => set(["-u", SYNCHRONIZED]),
         };
         let pressed = self
-            .daemon
             .call()
             .guard(self.refuse_blocked())
             .guard(guard)

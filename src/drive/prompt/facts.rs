@@ -83,7 +83,7 @@ pub(in crate::drive) struct Observer {
 impl Observer {
     /// It is an error if the pane is dead, is held or is in a mode.
     pub fn gather(&mut self, pane: &Pane) -> Result<Facts> {
-        let call = pane.daemon.call().show::<Report>(&pane.target());
+        let call = pane.call().show::<Report>(&pane.target());
         let rows = call.then(pane.command("capture-pane").arg("-p")).rows();
         let rows = match (rows, self.screen.take()) {
             (Err(Error::NotFound { .. }), Some(screen)) => return Err(pane.dead(screen)),

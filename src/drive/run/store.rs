@@ -34,7 +34,7 @@ impl Ledger {
             if next.entries == self.entries {
                 return Ok(self);
             }
-            let call = unless(self.is_replaced(), pane.daemon.call(), pane);
+            let call = unless(self.is_replaced(), pane.call(), pane);
             if went_through(next.store(call, pane).try_run())? {
                 return Ok(next);
             }

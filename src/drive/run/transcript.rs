@@ -104,7 +104,7 @@ impl Transcript {
     }
 
     fn to_depth(pane: &Pane, id: u64, depth: Depth) -> Result<Self> {
-        let call = pane.daemon.call().show::<Standing>(&pane.target());
+        let call = pane.call().show::<Standing>(&pane.target());
         let rows = call.then(pane.capturing(depth).arg("-J")).rows()?;
         let standing = rows.first()?;
         let no_capture = || Error::protocol("a capture is missing");

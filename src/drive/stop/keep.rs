@@ -34,7 +34,7 @@ pub(super) fn keep(pane: &Pane) -> Result<()> {
         .or(variable(REMAIN).matches("failed*"));
     let is_due = may_close.and(variable(SAVED).equals(""));
     let keep = Command::when(Some(&pane.target()), is_due, &commands)?;
-    pane.daemon.call().require(&pane.target()).then(keep).run()
+    pane.call().require(&pane.target()).then(keep).run()
 }
 
 /// Undoes [`keep`], and closes the pane if tmux would have.
@@ -50,7 +50,7 @@ pub(super) fn restore(pane: &Pane) -> Result<()> {
     let closes = variable(REMAIN)
         .equals("off")
         .or(variable(REMAIN).matches("failed*").and(succeeded));
-    let call = pane.daemon.call().then(put_back).then(unset(pane, SAVED));
+    let call = pane.call().then(put_back).then(unset(pane, SAVED));
     pane.kill_if(call, quirks::is_dead().and(closes))?.run()
 }
 

@@ -53,7 +53,7 @@ impl Pane {
     /// The [usual errors](crate::Error). It is [`Io`](crate::Error::Io) if processes cannot be
     /// listed, or if tmux's are hidden from the caller.
     pub fn processes(&self) -> Result<Vec<Process>> {
-        let tree = self.operate(|pane| Ok(Tracker::of(pane, &pane.daemon.call())?.tree))?;
+        let tree = self.operate(|pane| Ok(Tracker::of(pane, &pane.call())?.tree))?;
         let group_in_front = tree.in_front().next().map(|entry| entry.group);
         let describe = |entry: Entry| Process {
             pid: entry.id.pid,

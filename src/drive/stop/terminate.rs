@@ -75,7 +75,7 @@ fn end(tracker: &mut Tracker<'_>, grace: Duration) -> Result<Exit> {
 
 fn prepare(tracker: &Tracker<'_>) -> Result<()> {
     let pane = tracker.pane;
-    let call = pane.daemon.call().require(&pane.target());
+    let call = pane.call().require(&pane.target());
     call.then(held::abandon(pane)?).run()?;
     if tracker.is_respawned(&pane.read()?) {
         return Err(pane.busy("it was given another program just now; call `terminate` again"));

@@ -112,7 +112,6 @@ impl Channel {
         let pay = when(owed.is_set(), &[owed.clear(), self.command(Action::Signal)])?;
         let call = self
             .server
-            .tmux
             .call()
             .support(self.command(Action::Lock))
             .support(owed.set())
@@ -156,7 +155,7 @@ impl Channel {
     }
 
     fn wait_by(&self, deadline: Deadline) -> Result<()> {
-        let daemon = self.server.tmux.call().rows()?.daemon;
+        let daemon = self.server.call().rows()?.daemon;
         loop {
             let ticket = Ticket::new(&self.name);
             match self.sleep(&daemon, &ticket, deadline)? {

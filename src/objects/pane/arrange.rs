@@ -63,7 +63,6 @@ impl Pane {
             .command("list-panes")
             .printing_where::<Self>(variable("pane_active"));
         let mut active: Vec<Self> = self
-            .daemon
             .call()
             .then(select)
             .support(list_active)
@@ -196,7 +195,6 @@ impl Pane {
             let placement = placement.into();
             let start = || {
                 Ok(pane
-                    .daemon
                     .call()
                     .require(&pane.target())
                     .require(&other.target())
@@ -257,7 +255,6 @@ impl Pane {
             let list = session.command("list-windows");
             let within_group = quirks::refuse_within_group(&pane.target(), is_alone, session);
             let call = pane
-                .daemon
                 .call()
                 .guard(within_group)
                 .guard(quirks::refuse_emptying_a_group(Leaving::Pane(pane))?);
@@ -285,11 +282,7 @@ impl Pane {
     pub fn mark(&self) -> Result<()> {
         let toggle = self.command("select-pane").arg("-m");
         let mark = self.when(variable("pane_marked").negated(), toggle)?;
-        self.daemon
-            .call()
-            .require(&self.target())
-            .remedy([mark])
-            .run()
+        self.call().require(&self.target()).remedy([mark]).run()
     }
 
     /// Takes the mark off this pane. If another pane is marked, that one stays marked.
@@ -308,17 +301,13 @@ impl Pane {
     pub fn unmark(&self) -> Result<()> {
         let clear = self.command("select-pane").arg("-M");
         let unmark = self.when(variable("pane_marked"), clear)?;
-        self.daemon
-            .call()
-            .require(&self.target())
-            .remedy([unmark])
-            .run()
+        self.call().require(&self.target()).remedy([unmark]).run()
     }
 
     /// Starts a call that will move the panes of this pane's window.
     pub(super) fn rearranging(&self) -> Result<Call<'_>> {
         let guard = quirks::refuse_rearranging_floats(&self.daemon, &self.target())?;
-        Ok(self.daemon.call().guard(guard))
+        Ok(self.call().guard(guard))
     }
 
     /// Runs `command` only if `condition` holds for this pane.

@@ -100,7 +100,6 @@ impl Pane {
             }
             let (width, height) = options.size.unwrap_or(DEFAULT_SIZE);
             let call = pane
-                .daemon
                 .call()
                 .require(&target)
                 .guard(quirks::refuse_empty_float(&target, "width", width))

@@ -128,7 +128,7 @@ impl Pane {
     pub fn set_title(&self, title: impl AsRef<OsStr>) -> Result<()> {
         let title = Named::Title.check(title.as_ref())?;
         title
-            .check(self.daemon.call())
+            .check(self.call())
             .then(self.command("select-pane").arg("-T").arg(title.literal()))
             .run()
     }
@@ -175,8 +175,7 @@ impl Pane {
     /// # Errors
     /// As [`kill`](Self::kill).
     pub fn kill_others(&self) -> Result<()> {
-        self.daemon
-            .call()
+        self.call()
             .guard(refuse_caller(&self.daemon, Reach::OtherPanes(self.id))?)
             .then(self.command("kill-pane").arg("-a"))
             .run()
@@ -237,7 +236,7 @@ impl Pane {
     /// Starts a call that may end this pane's program or type into it. A protected pane is refused.
     pub(crate) fn harmful(&self) -> Result<Call<'_>> {
         let guard = refuse_caller(&self.daemon, Reach::Pane(self.id))?;
-        Ok(self.daemon.call().guard(guard))
+        Ok(self.call().guard(guard))
     }
 
     /// Adds to `call` what removes this pane if `condition` holds for it.

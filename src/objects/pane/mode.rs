@@ -327,7 +327,7 @@ impl Pane {
         let action = self.send_keys_command()?.arg("-X");
         let left = variable("pane_mode").differs_from("view-mode");
         let left = refuse_if(left, || self.busy("its mode changed"));
-        let mut call = self.daemon.call().guard(left.on(self.target()));
+        let mut call = self.call().guard(left.on(self.target()));
         for _ in 1..end {
             call = call
                 .then(action.clone().arg("cursor-down"))

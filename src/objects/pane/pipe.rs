@@ -80,8 +80,7 @@ impl Pane {
             .command("pipe-pane")
             .arg(ways)
             .operand(escape::timeless(command)?);
-        self.daemon
-            .call()
+        self.call()
             .guard(quirks::refuse_dead(self))
             .guard(taken.on(self.target()).marked(Obstacle::Piped))
             .then(open)
@@ -102,8 +101,7 @@ impl Pane {
     /// # Errors
     /// The [usual errors](Error), and [`PaneDead`](Error::PaneDead).
     pub fn stop_pipe(&self) -> Result<()> {
-        self.daemon
-            .call()
+        self.call()
             .guard(quirks::refuse_dead(self))
             .then(self.command("pipe-pane"))
             .run()

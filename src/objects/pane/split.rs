@@ -301,12 +301,7 @@ impl Pane {
             // tmux's own flag also zooms a window that was not zoomed.
             let zooms = keep_zoom && pane.read::<WindowInfo>()?.zoomed;
             spawn::dir::require_usable(&pane.daemon)?;
-            let start = || {
-                Ok(pane
-                    .daemon
-                    .call()
-                    .guard(quirks::refuse_splitting_floats(pane)?))
-            };
+            let start = || Ok(pane.call().guard(quirks::refuse_splitting_floats(pane)?));
             pane.allowing_for(placement.margin(), start, |call, margin| {
                 let command =
                     placement.apply(pane.command("split-window").flag("-Z", zooms), margin)?;

@@ -141,6 +141,6 @@ impl Server {
     /// The [usual errors](crate::Error).
     #[doc(alias = "lock-server")]
     pub fn lock(&self) -> Result<()> {
-        self.tmux.call().then(Command::new("lock-server")).run()
+        self.call().then(Command::new("lock-server")).run()
     }
 }

@@ -108,7 +108,7 @@ impl Server {
     /// # Errors
     /// As [`status`](Self::status).
     pub fn is_alive(&self) -> Result<bool> {
-        match self.tmux.call().try_rows() {
+        match self.call().try_rows() {
             // A daemon that refuses a user with read-only access is there to refuse.
             Ok(_) | Err(Failure::Blocked(Obstacle::ReadOnly, _)) => Ok(true),
             Err(failure) if failure.error().is_daemon_not_up() => Ok(false),
@@ -137,8 +137,7 @@ impl Server {
     #[doc(alias = "start-server")]
     pub fn start(&self) -> Result<()> {
         let stay_up = Command::new("set-option").args(["-s", "exit-empty", "off"]);
-        self.tmux
-            .call()
+        self.call()
             .start_in(Some(OsStr::new("/")))
             .then(Command::new("start-server"))
             .support(stay_up)

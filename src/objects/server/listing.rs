@@ -39,10 +39,8 @@ impl Server {
     /// The [usual errors](Error).
     #[doc(alias = "list-sessions")]
     pub fn sessions(&self) -> Result<Selection<SessionInfo>> {
-        self.tmux
-            .call()
-            .list(Command::new("list-sessions"))
-            .map(Selection::new)
+        let list = Command::new("list-sessions");
+        self.call().list(list).map(Selection::new)
     }
 
     /// Lists every window. A window that has several [links](crate::Winlink) is listed once for
@@ -63,10 +61,8 @@ impl Server {
     /// The [usual errors](Error).
     #[doc(alias = "list-windows")]
     pub fn windows(&self) -> Result<Selection<Linked<WindowInfo>>> {
-        self.tmux
-            .call()
-            .list(Command::new("list-windows").arg("-a"))
-            .map(Selection::new)
+        let list = Command::new("list-windows").arg("-a");
+        self.call().list(list).map(Selection::new)
     }
 
     /// Lists every pane. A pane whose window has several [links](crate::Winlink) is listed once for
@@ -84,10 +80,8 @@ impl Server {
     /// The [usual errors](Error).
     #[doc(alias = "list-panes")]
     pub fn panes(&self) -> Result<Selection<Linked<PaneInfo>>> {
-        self.tmux
-            .call()
-            .list(Command::new("list-panes").arg("-a"))
-            .map(Selection::new)
+        let list = Command::new("list-panes").arg("-a");
+        self.call().list(list).map(Selection::new)
     }
 
     /// Lists every attached client.
@@ -117,14 +111,13 @@ impl Server {
         self.operate(|server| {
             let list = Command::new("list-clients");
             let rows = server
-                .tmux
                 .call()
                 .then(list.clone().printing::<ClientInfo>())
                 .try_rows();
             let clients = match rows {
                 Ok(rows) => rows.all(),
                 Err(Failure::Blocked(Obstacle::NoSession, _)) => Ok(Vec::new()),
-                Err(Failure::Blocked(Obstacle::ReadOnly, _)) => server.tmux.call().list_bare(list),
+                Err(Failure::Blocked(Obstacle::ReadOnly, _)) => server.call().list_bare(list),
                 Err(failure) => Err(failure.into_error()),
             };
             clients.map(Selection::new)
@@ -145,7 +138,7 @@ impl Server {
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound).
     #[doc(alias = "has-session")]
     pub fn session(&self, id: SessionId) -> Result<Session> {
-        self.tmux.call().read(&format!("{id}:"))
+        self.call().read(&format!("{id}:"))
     }
 
     /// Returns the window with this id, however many sessions share it.
@@ -161,7 +154,7 @@ impl Server {
     /// # Errors
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound).
     pub fn window(&self, id: WindowId) -> Result<Window> {
-        self.tmux.call().read(&id.to_string())
+        self.call().read(&id.to_string())
     }
 
     /// Returns the pane with this id, however many sessions share its window.
@@ -176,7 +169,7 @@ impl Server {
     /// # Errors
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound).
     pub fn pane(&self, id: PaneId) -> Result<Pane> {
-        self.tmux.call().read(&id.to_string())
+        self.call().read(&id.to_string())
     }
 
     /// Returns the session with exactly this name. The name is never read as a prefix, a pattern or
@@ -194,7 +187,7 @@ impl Server {
     /// The [usual errors](Error), and [`NotFound`](Error::NotFound).
     pub fn session_named(&self, name: impl AsRef<OsStr>) -> Result<Session> {
         let name = name.as_ref();
-        let sessions: Vec<SessionName> = self.tmux.call().list(Command::new("list-sessions"))?;
+        let sessions: Vec<SessionName> = self.call().list(Command::new("list-sessions"))?;
         for row in sessions {
             if row.name.as_bytes() == name.as_bytes() {
                 return Ok(row.session);
@@ -218,7 +211,7 @@ impl Server {
     /// [`Ambiguous`](Error::Ambiguous) if two different windows have the name.
     pub fn window_named(&self, name: impl AsRef<OsStr>) -> Result<Window> {
         let command = Command::new("list-windows").arg("-a");
-        let rows = self.tmux.call().list(command)?;
+        let rows = self.call().list(command)?;
         window::named(rows, name.as_ref())
     }
 }

@@ -35,7 +35,7 @@ impl Server {
     #[doc(alias = "show-messages")]
     pub fn messages(&self) -> Result<Vec<Text>> {
         self.operate(|server| {
-            let call = server.tmux.call().then(Command::new("show-messages"));
+            let call = server.call().then(Command::new("show-messages"));
             match call.try_output() {
                 Ok(output) => Ok(text::lines(&output).map(Text::from).collect()),
                 Err(Failure::Blocked(Obstacle::NoClient, _)) => {

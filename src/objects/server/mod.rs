@@ -19,7 +19,7 @@ use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
-use crate::command::{Command, Daemon, Operate, Tmux, operate_through};
+use crate::command::{Call, Command, Daemon, Operate, Tmux, operate_through};
 use crate::host::Fault;
 use crate::objects::expand;
 use crate::objects::pane::Pane;
@@ -201,7 +201,7 @@ impl Server {
         match endpoint.in_use(self.tmux.limits().step()) {
             Ok(transport) => Ok(transport),
             Err(Fault::Absent) => Ok(endpoint.transport),
-            Err(fault) => Err(self.tmux.call().fault(fault)),
+            Err(fault) => Err(self.call().fault(fault)),
         }
     }
 
@@ -218,7 +218,7 @@ impl Server {
     /// The [usual errors](Error).
     #[doc(alias = "display-message")]
     pub fn format(&self, format: impl AsRef<OsStr>) -> Result<Text> {
-        expand::exact(self.tmux.call(), None, format.as_ref())
+        expand::exact(self.call(), None, format.as_ref())
     }
 
     /// The server at whose address `daemon` runs, or ran.
@@ -228,9 +228,14 @@ impl Server {
         }
     }
 
+    /// A call to whichever daemon is there.
+    pub(crate) fn call(&self) -> Call<'_> {
+        self.tmux.call()
+    }
+
     /// The daemon that is there now.
     pub(crate) fn daemon(&self) -> Result<Daemon> {
-        Ok(self.tmux.call().rows()?.daemon)
+        Ok(self.call().rows()?.daemon)
     }
 
     /// Runs a command that tmux has only from the release `since`, and returns what it printed.

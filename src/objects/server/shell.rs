@@ -33,7 +33,6 @@ impl Server {
             host.require_file("read", &path)?;
             let pattern = escape::pattern(path.as_os_str().as_bytes());
             server
-                .tmux
                 .call()
                 .then(Command::new("source-file").operand(OsStr::from_bytes(&pattern)))
                 .run()
@@ -69,6 +68,6 @@ impl Server {
         if let Some(otherwise) = otherwise {
             command = command.arg(escape::script([&otherwise])?);
         }
-        self.tmux.call().then(command).output().map(Text::from)
+        self.call().then(command).output().map(Text::from)
     }
 }

@@ -78,7 +78,7 @@ impl Session {
                     .command("attach-session")
                     .flag("-r", options.read_only)
                     .flag("-d", options.alone);
-                return session.daemon.call().then(attach).interact();
+                return session.call().then(attach).interact();
             }
             if options != Attach::new() {
                 let reason =
@@ -116,7 +116,7 @@ impl Session {
     pub fn detach_clients(&self) -> Result<()> {
         let target = self.target();
         let detach = Command::new("detach-client").args(["-s", &target]);
-        match self.daemon.call().require(&target).then(detach).try_run() {
+        match self.call().require(&target).then(detach).try_run() {
             Err(Failure::Blocked(Obstacle::NoClient, _)) => Ok(()),
             done => done.map_err(Failure::into_error),
         }

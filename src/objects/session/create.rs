@@ -59,7 +59,7 @@ impl NewSession {
         let created: Created = quirks::unless_size_is_manual(server, |size_guard| {
             Survival::ensure(server, Company::Grouped, |survival| {
                 // tmux would take a missing session for the name of a new group.
-                let call = other.daemon.call().require(&other.target());
+                let call = other.call().require(&other.target());
                 let call = survival.check(checked.guard_names(call).guard(size_guard.clone()));
                 let rows = self.program.start(call, command.clone())?.try_rows()?;
                 Ok(rows.first()?)
@@ -88,7 +88,7 @@ impl NewSession {
             )
         };
         if !sessions.is_empty() {
-            match server.tmux.call().require(group.as_str()).run() {
+            match server.call().require(group.as_str()).run() {
                 Ok(()) => return Err(misread()),
                 Err(error) if error.is_gone() => {}
                 Err(error) => return Err(error),
@@ -134,7 +134,7 @@ impl NewSession {
         let mut created = quirks::unless_size_is_manual(server, |size_guard| {
             Survival::ensure(server, Company::Alone, |survival| {
                 let new_call = || {
-                    let call = server.tmux.call().start_in(Some(OsStr::new("/")));
+                    let call = server.call().start_in(Some(OsStr::new("/")));
                     survival.check(checked.guard_names(call).guard(size_guard.clone()))
                 };
                 match self.size {

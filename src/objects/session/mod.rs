@@ -76,10 +76,8 @@ impl Session {
     /// The [usual errors](Error).
     #[doc(alias = "list-windows")]
     pub fn windows(&self) -> Result<Selection<Linked<WindowInfo>>> {
-        self.daemon
-            .call()
-            .list(self.command("list-windows"))
-            .map(Selection::new)
+        let list = self.command("list-windows");
+        self.call().list(list).map(Selection::new)
     }
 
     /// Lists the panes of all the session's windows.
@@ -97,10 +95,8 @@ impl Session {
     /// The [usual errors](Error).
     #[doc(alias = "list-panes")]
     pub fn panes(&self) -> Result<Selection<Linked<PaneInfo>>> {
-        self.daemon
-            .call()
-            .list(self.command("list-panes").arg("-s"))
-            .map(Selection::new)
+        let list = self.command("list-panes").arg("-s");
+        self.call().list(list).map(Selection::new)
     }
 
     /// Returns the session's window with exactly this name.
@@ -117,7 +113,7 @@ impl Session {
     /// The [usual errors](Error), and [`Ambiguous`](Error::Ambiguous) if two different windows have
     /// it.
     pub fn window_named(&self, name: impl AsRef<OsStr>) -> Result<Window> {
-        let rows = self.daemon.call().list(self.command("list-windows"))?;
+        let rows = self.call().list(self.command("list-windows"))?;
         window::named(rows, name.as_ref())
     }
 
@@ -134,7 +130,7 @@ impl Session {
     /// # Errors
     /// The [usual errors](Error).
     pub fn link_at(&self, index: u32) -> Result<Winlink> {
-        let links: Vec<Winlink> = self.daemon.call().list(self.command("list-windows"))?;
+        let links: Vec<Winlink> = self.call().list(self.command("list-windows"))?;
         let found = links.into_iter().find(|link| link.index == index);
         found.ok_or_else(|| Error::not_found(Kind::Winlink, format_args!("{self}:{index}")))
     }
@@ -189,7 +185,7 @@ impl Session {
     #[doc(alias = "rename-session")]
     pub fn rename(&self, name: impl AsRef<OsStr>) -> Result<()> {
         let name = Named::Session.check(name.as_ref())?;
-        name.check(self.daemon.call())
+        name.check(self.call())
             .then(self.command("rename-session").operand(name.literal()))
             .run()
     }
@@ -214,8 +210,7 @@ impl Session {
         self.operate(|this| {
             let protection = refuse_caller(&this.daemon, Reach::Session(this.id))?;
             let unzoom = quirks::unzoom_before_kill(&this.daemon, |link| link.session == *this)?;
-            this.daemon
-                .call()
+            this.call()
                 .guard(protection)
                 .remedy(unzoom)
                 .then(this.command("kill-session"))
@@ -241,8 +236,7 @@ impl Session {
         self.operate(|this| {
             let protection = refuse_caller(&this.daemon, Reach::OtherSessions(this.id))?;
             let unzoom = quirks::unzoom_before_kill(&this.daemon, |link| link.session != *this)?;
-            this.daemon
-                .call()
+            this.call()
                 .guard(protection)
                 .remedy(unzoom)
                 .then(this.command("kill-session").arg("-a"))
@@ -325,10 +319,7 @@ impl Session {
 
     /// Runs a command that changes the current window, and returns the new one.
     fn select_with(&self, command: &str) -> Result<Winlink> {
-        self.daemon
-            .call()
-            .then(self.command(command))
-            .read(&self.target())
+        self.call().then(self.command(command)).read(&self.target())
     }
 
     /// Closes the gaps between the indexes of the session's windows. The other sessions of its
@@ -349,7 +340,7 @@ impl Session {
     /// The [usual errors](Error).
     pub fn renumber(&self) -> Result<()> {
         self.operate(|this| {
-            let mut call = this.daemon.call();
+            let mut call = this.call();
             for session in quirks::renumbered_with(this)? {
                 call = call
                     .require(&session.target())

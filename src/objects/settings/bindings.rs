@@ -169,7 +169,7 @@ impl Bindings {
             // tmux lists some keys under another name, such as `C-i` as `Tab`, so compare the counts.
             let before = this.list()?.len();
             if before > 0 {
-                this.server.tmux.call().then(command).run()?;
+                this.server.call().then(command).run()?;
             }
             if this.list()?.len() < before {
                 Ok(())
@@ -197,7 +197,7 @@ impl Bindings {
     pub fn list(&self) -> Result<Vec<BindingInfo>> {
         // All tables are read: 3.7 shows a list of one in the status line instead of printing it.
         let list = Command::new("list-keys");
-        let output = self.server.tmux.call().then(list).output()?;
+        let output = self.server.call().then(list).output()?;
         let bindings = text::lines(&output).filter_map(|line| parse_binding(line, &self.table));
         Ok(bindings.collect())
     }

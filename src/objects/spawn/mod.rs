@@ -91,7 +91,7 @@ pub(super) fn create<'a>(
         .first()?;
     if program.keep_on_exit {
         let pane = &created.pane;
-        or_remove(pane, keep_on_exit(pane.daemon.call(), &pane.target()).run())?;
+        or_remove(pane, keep_on_exit(pane.call(), &pane.target()).run())?;
         or_remove(pane, dir::note_origin(pane, program))?;
     }
     Ok(created)
@@ -158,7 +158,7 @@ fn follow(new: &Created, program: &Program) -> Result<()> {
 pub(super) fn tagging<'a>(new: &'a Created, program: &Program) -> Result<Call<'a>> {
     let commands = program.tags.iter().map(|(on, tag)| tag.command(*on, new));
     let commands: Vec<_> = commands.collect::<Result<_>>()?;
-    Ok(new.pane.daemon.call().then_all(commands))
+    Ok(new.pane.call().then_all(commands))
 }
 
 /// How a login shell is started in a pane that has had another program.

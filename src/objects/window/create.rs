@@ -112,7 +112,7 @@ impl Session {
             spawn::dir::require_usable(&session.daemon)?;
             let created = quirks::unless_size_is_manual(&session.server(), |guard| {
                 let new_call = || {
-                    let call = Name::check_all([name], session.daemon.call());
+                    let call = Name::check_all([name], session.call());
                     position.check(call.guard(guard.clone()), session)
                 };
                 let borrows_size = variable("session_attached").choose(0, may_follow_a_client());

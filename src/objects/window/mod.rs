@@ -82,10 +82,8 @@ impl Window {
     /// The [usual errors](crate::Error).
     #[doc(alias = "list-panes")]
     pub fn panes(&self) -> Result<Selection<PaneInfo>> {
-        self.daemon
-            .call()
-            .list(self.command("list-panes"))
-            .map(Selection::new)
+        let list = self.command("list-panes");
+        self.call().list(list).map(Selection::new)
     }
 
     /// Lists every place that the window has in any session.
@@ -106,7 +104,6 @@ impl Window {
             let list = Command::new("list-windows").arg("-a");
             let is_this = variable("window_id").equals(window.id);
             window
-                .daemon
                 .call()
                 .require(&window.target())
                 .list_where(list, is_this)
@@ -161,8 +158,7 @@ impl Window {
     /// The [usual errors](crate::Error); [`Tmux`](crate::Error::Tmux) if there is none.
     #[doc(alias = "last-pane")]
     pub fn select_last_pane(&self) -> Result<Pane> {
-        self.daemon
-            .call()
+        self.call()
             .then(self.command("last-pane"))
             .read(&self.target())
     }
@@ -183,7 +179,7 @@ impl Window {
     #[doc(alias = "rename-window")]
     pub fn rename(&self, name: impl AsRef<OsStr>) -> Result<()> {
         let name = Named::Window.check(name.as_ref())?;
-        name.check(self.daemon.call())
+        name.check(self.call())
             .then(self.command("rename-window").operand(name.literal()))
             .run()
     }
@@ -210,7 +206,6 @@ impl Window {
             let protection = refuse_caller(&window.daemon, Reach::Window(window.id))?;
             let unzoom = quirks::unzoom_before_kill(&window.daemon, |link| link.window == *window)?;
             window
-                .daemon
                 .call()
                 .guard(protection)
                 .guard(quirks::refuse_emptying_a_group(Leaving::Window(window))?)
@@ -242,7 +237,7 @@ impl Window {
         self.operate(|window| {
             let guard = refuse_caller(&window.daemon, Reach::Window(window.id))?;
             let steps = quirks::RespawnWindow::of(window)?;
-            let call = window.daemon.call().guard(guard);
+            let call = window.call().guard(guard);
             let call = call
                 .guard(spawn::held::refuse(&steps.first))
                 .then(steps.kill_others);
@@ -343,8 +338,7 @@ impl Window {
     /// # Errors
     /// The [usual errors](crate::Error).
     pub fn unzoom(&self) -> Result<()> {
-        self.daemon
-            .call()
+        self.call()
             .require(&self.target())
             .remedy([Self::unzooming(&self.target())?])
             .run()
@@ -359,7 +353,7 @@ impl Window {
     /// Starts a call that will move the window's panes.
     fn rearranging(&self) -> Result<Call<'_>> {
         let guard = quirks::refuse_rearranging_floats(&self.daemon, &self.target())?;
-        Ok(self.daemon.call().guard(guard))
+        Ok(self.call().guard(guard))
     }
 
     fn rearrange(&self, command: Command) -> Result<()> {

@@ -174,7 +174,7 @@ impl Pane {
             .flag("-J", capture.joined)
             .flag("-eN", capture.escapes)
             .flag("-aq", capture.alternate);
-        let output = self.daemon.call().then(command).output()?;
+        let output = self.call().then(command).output()?;
         let tidy = if capture.escapes { styled::tidy } else { tidy };
         Ok(tidy(&output).into())
     }
