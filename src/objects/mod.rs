@@ -3,6 +3,7 @@
 pub(crate) mod buffer;
 pub(crate) mod channel;
 pub(crate) mod client;
+mod example;
 pub(crate) mod expand;
 pub(crate) mod handle;
 pub(crate) mod name;

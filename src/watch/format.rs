@@ -32,96 +32,41 @@ pub struct FormatWatch {
     unread: bool,
 }
 
-impl Session {
-    /// Follows the value of a tmux format for this session.
-    ///
-    /// The watch yields the present value first. After that it asks tmux every `interval`, and
-    /// yields the value whenever it has changed.
-    ///
-    /// ```
-    /// # let server = tmuxkit::testing::TestServer::new()?;
-    /// # let work = server.new_session("work")?;
-    /// # let patience = std::time::Duration::from_secs(30);
-    /// let interval = std::time::Duration::from_millis(20);
-    /// let mut count = work.session.watch_format("#{session_windows}", interval)?;
-    /// assert_eq!(count.recv_timeout(patience)?, Some("1".into()));
-    /// work.session.new_window("logs")?;
-    /// assert_eq!(count.recv_timeout(patience)?, Some("2".into()));
-    /// # Ok::<(), tmuxkit::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// As [`format`](Self::format), and [`InvalidInput`](Error::InvalidInput) for an interval of
-    /// zero.
-    pub fn watch_format(
-        &self,
-        format: impl AsRef<OsStr>,
-        interval: Duration,
-    ) -> Result<FormatWatch> {
-        FormatWatch::new(&self.daemon, self.target(), format.as_ref(), interval)
-    }
+/// Gives a handle its `watch_format`.
+macro_rules! watch_format {
+    ($($handle:ident = $field:literal),*) => {$(
+        impl $handle {
+            #[doc = concat!("Follows the value of a tmux format for this ", $field, ".")]
+            ///
+            /// The watch yields the present value first. After that it asks tmux every `interval`,
+            /// and yields the value whenever it has changed.
+            ///
+            /// ```
+            /// # let server = tmuxkit::testing::TestServer::new()?;
+            /// # let work = server.new_session("work")?;
+            /// # let patience = std::time::Duration::from_secs(30);
+            /// let interval = std::time::Duration::from_millis(20);
+            #[doc = concat!("let mut name = work.", $field, r##".watch_format("#W", interval)?;"##)]
+            /// assert!(name.recv_timeout(patience)?.is_some());
+            /// work.window.rename("editor")?;
+            /// assert_eq!(name.recv_timeout(patience)?, Some("editor".into()));
+            /// # Ok::<(), tmuxkit::Error>(())
+            /// ```
+            ///
+            /// # Errors
+            /// As [`format`](Self::format), and [`InvalidInput`](Error::InvalidInput) for an
+            /// interval of zero.
+            pub fn watch_format(
+                &self,
+                format: impl AsRef<OsStr>,
+                interval: Duration,
+            ) -> Result<FormatWatch> {
+                FormatWatch::new(&self.daemon, self.target(), format.as_ref(), interval)
+            }
+        }
+    )*};
 }
-
-impl Window {
-    /// Follows the value of a tmux format for this window.
-    ///
-    /// The watch yields the present value first. After that it asks tmux every `interval`, and
-    /// yields the value whenever it has changed.
-    ///
-    /// ```
-    /// # let server = tmuxkit::testing::TestServer::new()?;
-    /// # let work = server.new_session("work")?;
-    /// # let patience = std::time::Duration::from_secs(30);
-    /// let interval = std::time::Duration::from_millis(20);
-    /// let mut count = work.window.watch_format("#{window_panes}", interval)?;
-    /// assert_eq!(count.recv_timeout(patience)?, Some("1".into()));
-    /// work.pane.split(tmuxkit::Direction::Right)?;
-    /// assert_eq!(count.recv_timeout(patience)?, Some("2".into()));
-    /// # Ok::<(), tmuxkit::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// As [`format`](Self::format), and [`InvalidInput`](Error::InvalidInput) for an interval of
-    /// zero.
-    pub fn watch_format(
-        &self,
-        format: impl AsRef<OsStr>,
-        interval: Duration,
-    ) -> Result<FormatWatch> {
-        FormatWatch::new(&self.daemon, self.target(), format.as_ref(), interval)
-    }
-}
-
-impl Pane {
-    /// Follows the value of a tmux format for this pane.
-    ///
-    /// The watch yields the present value first. After that it asks tmux every `interval`, and
-    /// yields the value whenever it has changed.
-    ///
-    /// ```
-    /// # let server = tmuxkit::testing::TestServer::new()?;
-    /// # let work = server.new_session("work")?;
-    /// # let patience = std::time::Duration::from_secs(30);
-    /// let interval = std::time::Duration::from_millis(20);
-    /// work.pane.set_title("building")?;
-    /// let mut title = work.pane.watch_format("#{pane_title}", interval)?;
-    /// assert_eq!(title.recv_timeout(patience)?, Some("building".into()));
-    /// work.pane.set_title("done")?;
-    /// assert_eq!(title.recv_timeout(patience)?, Some("done".into()));
-    /// # Ok::<(), tmuxkit::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// As [`format`](Self::format), and [`InvalidInput`](Error::InvalidInput) for an interval of
-    /// zero.
-    pub fn watch_format(
-        &self,
-        format: impl AsRef<OsStr>,
-        interval: Duration,
-    ) -> Result<FormatWatch> {
-        FormatWatch::new(&self.daemon, self.target(), format.as_ref(), interval)
-    }
-}
+watch_format!(Session = "session", Window = "window", Pane = "pane");
 
 impl FormatWatch {
     fn new(daemon: &Daemon, target: String, format: &OsStr, interval: Duration) -> Result<Self> {

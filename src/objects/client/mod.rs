@@ -33,15 +33,7 @@ pub use popup::{Border, Popup};
 /// checks that the name still belongs to the same process.
 ///
 /// ```
-/// # let server = tmuxkit::testing::TestServer::new()?;
-/// # let work = server.new_session("work")?;
-/// # let timeout = std::time::Duration::from_secs(30);
-/// # let tmux = std::env::var("TMUXKIT_TEST_TMUX").unwrap_or("tmux".into());
-/// # let socket = server.socket_path().display().to_string();
-/// # let attach = tmuxkit::NewSession::new().argv([tmux.as_str(), "-S", &socket, "attach"]);
-/// # let outer = tmuxkit::testing::TestServer::new()?;
-/// # let terminal = outer.new_session(attach.env("TERM", "screen"))?.pane;
-/// # terminal.wait_for_text("[work]", timeout)?;
+#[doc = crate::objects::example::with_a_client!()]
 /// // Somebody has run `tmux attach`.
 /// let client = server.clients()?.into_one()?.client;
 /// assert_eq!(client.info()?.session, work.session);
@@ -148,15 +140,7 @@ impl Client {
     /// Attaches the client to another session.
     ///
     /// ```
-    /// # let server = tmuxkit::testing::TestServer::new()?;
-    /// # let work = server.new_session("work")?;
-    /// # let timeout = std::time::Duration::from_secs(30);
-    /// # let tmux = std::env::var("TMUXKIT_TEST_TMUX").unwrap_or("tmux".into());
-    /// # let socket = server.socket_path().display().to_string();
-    /// # let attach = tmuxkit::NewSession::new().argv([tmux.as_str(), "-S", &socket, "attach"]);
-    /// # let outer = tmuxkit::testing::TestServer::new()?;
-    /// # let terminal = outer.new_session(attach.env("TERM", "screen"))?.pane;
-    /// # terminal.wait_for_text("[work]", timeout)?;
+    #[doc = crate::objects::example::with_a_client!()]
     /// # let client = server.clients()?.into_one()?.client;
     /// let play = server.new_session("play")?.session;
     /// client.switch_to(&play)?;
@@ -291,20 +275,12 @@ impl Client {
     /// Shows `text` in the client's status line. tmux formats in it are not expanded.
     ///
     /// ```
-    /// # let server = tmuxkit::testing::TestServer::new()?;
-    /// # let work = server.new_session("work")?;
-    /// # let timeout = std::time::Duration::from_secs(30);
-    /// # let tmux = std::env::var("TMUXKIT_TEST_TMUX").unwrap_or("tmux".into());
-    /// # let socket = server.socket_path().display().to_string();
-    /// # let attach = tmuxkit::NewSession::new().argv([tmux.as_str(), "-S", &socket, "attach"]);
-    /// # let outer = tmuxkit::testing::TestServer::new()?;
-    /// # let terminal = outer.new_session(attach.env("TERM", "screen"))?.pane;
-    /// # terminal.wait_for_text("[work]", timeout)?;
+    #[doc = crate::objects::example::with_a_client!()]
     /// # let client = server.clients()?.into_one()?.client;
     /// # work.session.options().set("display-time", 60_000)?;
     /// client.message("build finished")?;
     /// // `terminal` is the pane, on another server, in which the client runs.
-    /// terminal.wait_for_text("build finished", timeout)?;
+    /// terminal.wait_for_text("build finished", patience)?;
     /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     ///

@@ -119,17 +119,7 @@ impl Server {
     /// Locks every client, by running the `lock-command` option on its terminal.
     ///
     /// ```
-    /// # let server = tmuxkit::testing::TestServer::new()?;
-    /// # let work = server.new_session("work")?;
-    /// # let patience = std::time::Duration::from_secs(30);
-    /// # let tmux = std::env::var_os("TMUXKIT_TEST_TMUX").filter(|path| !path.is_empty());
-    /// # let attach = tmuxkit::NewSession::new()
-    /// #     .shell(r#"TERM=screen "$BINARY" -S "$SOCKET" attach; read line"#)
-    /// #     .env("BINARY", tmux.unwrap_or("tmux".into()))
-    /// #     .env("SOCKET", server.socket_path());
-    /// # let outer = tmuxkit::testing::TestServer::new()?;
-    /// # let terminal = outer.new_session(attach)?.pane;
-    /// # terminal.wait_for_text("[work]", patience)?;
+    #[doc = crate::objects::example::with_a_client!()]
     /// // `terminal` shows what an attached client shows.
     /// server.session_options().set("lock-command", "echo locked; read key")?;
     /// server.lock()?;

@@ -87,17 +87,7 @@ impl Server {
     /// Lists every attached client.
     ///
     /// ```
-    /// # let server = tmuxkit::testing::TestServer::new()?;
-    /// # let work = server.new_session("work")?;
-    /// # let patience = std::time::Duration::from_secs(30);
-    /// # let tmux = std::env::var_os("TMUXKIT_TEST_TMUX").filter(|path| !path.is_empty());
-    /// # let attach = tmuxkit::NewSession::new()
-    /// #     .shell(r#"TERM=screen "$BINARY" -S "$SOCKET" attach; read line"#)
-    /// #     .env("BINARY", tmux.unwrap_or("tmux".into()))
-    /// #     .env("SOCKET", server.socket_path());
-    /// # let outer = tmuxkit::testing::TestServer::new()?;
-    /// # let terminal = outer.new_session(attach)?.pane;
-    /// # terminal.wait_for_text("[work]", patience)?;
+    #[doc = crate::objects::example::with_a_client!()]
     /// // Somebody has attached a terminal to the session "work".
     /// let clients = server.clients()?;
     /// assert_eq!(clients.one()?.session, work.session);

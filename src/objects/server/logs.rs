@@ -12,17 +12,7 @@ impl Server {
     /// Returns the daemon's message log, newest first.
     ///
     /// ```
-    /// # let server = tmuxkit::testing::TestServer::new()?;
-    /// # let work = server.new_session("work")?;
-    /// # let patience = std::time::Duration::from_secs(30);
-    /// # let tmux = std::env::var_os("TMUXKIT_TEST_TMUX").filter(|path| !path.is_empty());
-    /// # let attach = tmuxkit::NewSession::new()
-    /// #     .shell(r#"TERM=screen "$BINARY" -S "$SOCKET" attach; read line"#)
-    /// #     .env("BINARY", tmux.unwrap_or("tmux".into()))
-    /// #     .env("SOCKET", server.socket_path());
-    /// # let outer = tmuxkit::testing::TestServer::new()?;
-    /// # let terminal = outer.new_session(attach)?.pane;
-    /// # terminal.wait_for_text("[work]", patience)?;
+    #[doc = crate::objects::example::with_a_client!()]
     /// work.session.rename("play")?;
     /// let log = server.messages()?;
     /// assert!(log.iter().any(|message| message.contains("rename-session")));
@@ -49,18 +39,8 @@ impl Server {
     /// Returns what has been entered at tmux's command prompt, oldest first.
     ///
     /// ```
-    /// # let server = tmuxkit::testing::TestServer::new()?;
-    /// # let work = server.new_session("work")?;
+    #[doc = crate::objects::example::with_a_client!()]
     /// # if server.info()?.version < "3.3".parse()? { return Ok(()); }
-    /// # let patience = std::time::Duration::from_secs(30);
-    /// # let tmux = std::env::var_os("TMUXKIT_TEST_TMUX").filter(|path| !path.is_empty());
-    /// # let attach = tmuxkit::NewSession::new()
-    /// #     .shell(r#"TERM=screen "$BINARY" -S "$SOCKET" attach; read line"#)
-    /// #     .env("BINARY", tmux.unwrap_or("tmux".into()))
-    /// #     .env("SOCKET", server.socket_path());
-    /// # let outer = tmuxkit::testing::TestServer::new()?;
-    /// # let terminal = outer.new_session(attach)?.pane;
-    /// # terminal.wait_for_text("[work]", patience)?;
     /// # work.session.options().set("assume-paste-time", 0)?;
     /// # terminal.send_text("\x02:")?;
     /// # terminal.wait_until(|screen| !screen.contains("[work]"), patience)?;

@@ -92,17 +92,7 @@ impl Session {
     /// Detaches every client that is attached to the session. It does nothing if there is none.
     ///
     /// ```
-    /// # let server = tmuxkit::testing::TestServer::new()?;
-    /// # let work = server.new_session("work")?;
-    /// # let patience = std::time::Duration::from_secs(30);
-    /// # let tmux = std::env::var_os("TMUXKIT_TEST_TMUX").filter(|path| !path.is_empty());
-    /// # let attach = tmuxkit::NewSession::new()
-    /// #     .shell(r#"TERM=screen "$BINARY" -S "$SOCKET" attach; read line"#)
-    /// #     .env("BINARY", tmux.unwrap_or("tmux".into()))
-    /// #     .env("SOCKET", server.socket_path());
-    /// # let outer = tmuxkit::testing::TestServer::new()?;
-    /// # let terminal = outer.new_session(attach)?.pane;
-    /// # terminal.wait_for_text("[work]", patience)?;
+    #[doc = crate::objects::example::with_a_client!()]
     /// // `terminal` shows what an attached client shows.
     /// work.session.detach_clients()?;
     /// terminal.wait_for_text("detached", patience)?;
@@ -126,17 +116,7 @@ impl Session {
     /// its terminal.
     ///
     /// ```
-    /// # let server = tmuxkit::testing::TestServer::new()?;
-    /// # let work = server.new_session("work")?;
-    /// # let patience = std::time::Duration::from_secs(30);
-    /// # let tmux = std::env::var_os("TMUXKIT_TEST_TMUX").filter(|path| !path.is_empty());
-    /// # let attach = tmuxkit::NewSession::new()
-    /// #     .shell(r#"TERM=screen "$BINARY" -S "$SOCKET" attach; read line"#)
-    /// #     .env("BINARY", tmux.unwrap_or("tmux".into()))
-    /// #     .env("SOCKET", server.socket_path());
-    /// # let outer = tmuxkit::testing::TestServer::new()?;
-    /// # let terminal = outer.new_session(attach)?.pane;
-    /// # terminal.wait_for_text("[work]", patience)?;
+    #[doc = crate::objects::example::with_a_client!()]
     /// // `terminal` shows what an attached client shows.
     /// work.session.options().set("lock-command", "echo locked; read key")?;
     /// work.session.lock()?;
