@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::id::PaneId;
 use crate::command::Daemon;
 use crate::objects::pane::Pane;
-use crate::objects::token::{Numbers, Part, Resumable, Saved, Token};
+use crate::objects::token::{Numbers, Part, Resumable, Saved, Token, part_of_fields};
 
 impl OutputCursor {
     /// Returns a token from which any process can get a cursor at the same place.
@@ -88,48 +88,7 @@ impl Part for Place {
     }
 }
 
-impl Part for Landmark {
-    fn write(&self, numbers: &mut Vec<u64>) {
-        self.first.write(numbers);
-        self.rows.write(numbers);
-        self.next.write(numbers);
-    }
-
-    fn read(numbers: &mut Numbers<'_>) -> Option<Self> {
-        Some(Self {
-            first: Part::read(numbers)?,
-            rows: Part::read(numbers)?,
-            next: Part::read(numbers)?,
-        })
-    }
-}
-
-impl Part for Line {
-    fn write(&self, numbers: &mut Vec<u64>) {
-        (self.row, self.digest).write(numbers);
-    }
-
-    fn read(numbers: &mut Numbers<'_>) -> Option<Self> {
-        Part::read(numbers).map(|(row, digest)| Self { row, digest })
-    }
-}
-
-impl Part for Start {
-    fn write(&self, numbers: &mut Vec<u64>) {
-        (self.length, self.digest).write(numbers);
-    }
-
-    fn read(numbers: &mut Numbers<'_>) -> Option<Self> {
-        Part::read(numbers).map(|(length, digest)| Self { length, digest })
-    }
-}
-
-impl Part for Digest {
-    fn write(&self, numbers: &mut Vec<u64>) {
-        self.0.write(numbers);
-    }
-
-    fn read(numbers: &mut Numbers<'_>) -> Option<Self> {
-        Part::read(numbers).map(Self)
-    }
-}
+part_of_fields! { Landmark { first, rows, next } }
+part_of_fields! { Line { row, digest } }
+part_of_fields! { Start { length, digest } }
+part_of_fields! { Digest { 0 } }

@@ -15,7 +15,7 @@ use crate::base::error::{Error, Result};
 use crate::base::id::{PaneId, SessionId, WindowId};
 use crate::base::siphash;
 use crate::command::{Daemon, Operate, Tmux};
-pub(crate) use part::{Numbers, Part};
+pub(crate) use part::{Numbers, Part, part_of_fields};
 
 /// A session, window, pane, [`Job`](crate::Job) or [`OutputCursor`](crate::OutputCursor), written
 /// down so that any process can [`resume`](Server::resume) it.
@@ -59,6 +59,8 @@ struct Origin {
     pid: u32,
     started: u64,
 }
+
+part_of_fields! { Origin { server, pid, started } }
 
 /// The types that have a [`Token`]. No other type can implement this.
 pub trait Resumable: Saved {}
@@ -117,17 +119,12 @@ impl Server {
     pub fn resume<T: Resumable>(&self, token: &Token<T>) -> Result<T> {
         self.operate(|this| {
             let daemon = this.daemon()?;
-            let Origin {
-                server,
-                pid,
-                started,
-            } = token.origin;
-            let socket = this.socket_path();
-            if server != server_hash(&this.tmux) {
+            let (Origin { pid, .. }, socket) = (token.origin, this.socket_path());
+            if token.origin.server != server_hash(&this.tmux) {
                 let reason = format!("it is from another server than the one on {socket:?}");
                 return Err(Error::invalid("token", reason));
             }
-            if pid != daemon.pid() || started != daemon.details()?.started {
+            if pid != daemon.pid() || token.origin.started != daemon.details()?.started {
                 return Err(Error::Stale {
                     socket: socket.into(),
                     pid,
@@ -162,15 +159,7 @@ macro_rules! handle_tokens {
             }
         }
 
-        impl Part for $id {
-            fn write(&self, numbers: &mut Vec<u64>) {
-                self.0.write(numbers);
-            }
-
-            fn read(numbers: &mut Numbers<'_>) -> Option<Self> {
-                Part::read(numbers).map(Self)
-            }
-        }
+        part_of_fields!($id { 0 });
     )*};
 }
 handle_tokens!(

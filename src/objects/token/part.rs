@@ -64,6 +64,22 @@ impl<A: Part, B: Part> Part for (A, B) {
     }
 }
 
+/// Makes a struct a [`Part`] that is its fields, in the order given.
+macro_rules! part_of_fields {
+    ($name:ident { $($field:tt),* }) => {
+        impl $crate::objects::token::Part for $name {
+            fn write(&self, numbers: &mut Vec<u64>) {
+                $($crate::objects::token::Part::write(&self.$field, numbers);)*
+            }
+
+            fn read(numbers: &mut $crate::objects::token::Numbers<'_>) -> Option<Self> {
+                Some(Self { $($field: $crate::objects::token::Part::read(numbers)?,)* })
+            }
+        }
+    };
+}
+pub(crate) use part_of_fields;
+
 /// Its length, and then its items.
 impl<T: Part> Part for Vec<T> {
     fn write(&self, numbers: &mut Vec<u64>) {

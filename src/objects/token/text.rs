@@ -28,13 +28,15 @@ fn invalid(reason: impl Into<String>) -> Error {
 
 impl<T: Resumable> fmt::Display for Token<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Origin {
-            server,
-            pid,
-            started,
-        } = self.origin;
-        let mut text = format!("{NAME}{VERSION}.{}.{server:x}.{pid:x}.{started:x}", T::KIND);
-        text.extend(self.body.iter().map(|number| format!(".{number:x}")));
+        let mut numbers = Vec::new();
+        self.origin.write(&mut numbers);
+        let mut text = format!("{NAME}{VERSION}.{}", T::KIND);
+        text.extend(
+            numbers
+                .iter()
+                .chain(&self.body)
+                .map(|it| format!(".{it:x}")),
+        );
         write!(f, "{text}.{}", check_of(&text))
     }
 }
@@ -74,13 +76,8 @@ impl<T: Resumable> FromStr for Token<T> {
             .collect::<Result<_, _>>()
             .map_err(|_| mangled())?;
         let mut numbers = numbers.iter();
-        let (server, (pid, started)) = Part::read(&mut numbers).ok_or_else(mangled)?;
         let token = Self {
-            origin: Origin {
-                server,
-                pid,
-                started,
-            },
+            origin: Origin::read(&mut numbers).ok_or_else(mangled)?,
             body: numbers.copied().collect(),
             kind: PhantomData,
         };
