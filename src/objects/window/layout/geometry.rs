@@ -9,22 +9,15 @@ pub(super) enum Axis {
     Vertical,
 }
 
-/// The size of a rectangle, in cells.
+/// A number of cells in each direction: a rectangle's size, or the place of its top left corner.
 #[derive(Clone, Copy)]
-pub(super) struct Extent {
-    pub width: u64,
-    pub height: u64,
-}
-
-/// The top left corner of a rectangle, in cells from that of the window.
-#[derive(Clone, Copy)]
-pub(super) struct Corner {
+pub(super) struct Cells {
     pub x: u64,
     pub y: u64,
 }
 
 /// The thickness of the line between two panes, in cells.
-const BORDER: u64 = 1;
+pub(super) const BORDER: u64 = 1;
 
 /// The cells that the borders take up between this many neighbours.
 pub(super) fn borders_between(neighbours: usize) -> u64 {
@@ -32,75 +25,34 @@ pub(super) fn borders_between(neighbours: usize) -> u64 {
 }
 
 impl Axis {
-    /// The character before the parts in a layout's text.
-    pub fn opening_bracket(self) -> char {
+    /// The characters before and after the parts in a layout's text.
+    pub fn brackets(self) -> (char, char) {
         match self {
-            Self::Horizontal => '{',
-            Self::Vertical => '[',
+            Self::Horizontal => ('{', '}'),
+            Self::Vertical => ('[', ']'),
         }
     }
 
-    /// The character after the parts in a layout's text.
-    pub fn closing_bracket(self) -> char {
-        match self {
-            Self::Horizontal => '}',
-            Self::Vertical => ']',
-        }
-    }
-
-    /// The rectangle that has `length` along this axis and `breadth` across it.
-    pub fn extent(self, length: u64, breadth: u64) -> Extent {
-        match self {
-            Self::Horizontal => Extent {
-                width: length,
-                height: breadth,
-            },
-            Self::Vertical => Extent {
-                width: breadth,
-                height: length,
-            },
-        }
+    /// So many cells `along` this axis, and so many `across` it.
+    pub fn cells(self, along: u64, across: u64) -> Cells {
+        let (x, y) = match self {
+            Self::Horizontal => (along, across),
+            Self::Vertical => (across, along),
+        };
+        Cells { x, y }
     }
 }
 
-impl Extent {
-    pub fn new(width: u32, height: u32) -> Self {
-        Self {
-            width: width.into(),
-            height: height.into(),
-        }
+impl Cells {
+    pub fn new(x: u32, y: u32) -> Self {
+        Axis::Horizontal.cells(x.into(), y.into())
     }
 
     pub fn along(self, axis: Axis) -> u64 {
-        match axis {
-            Axis::Horizontal => self.width,
-            Axis::Vertical => self.height,
-        }
+        axis.cells(self.x, self.y).x
     }
 
     pub fn across(self, axis: Axis) -> u64 {
-        match axis {
-            Axis::Horizontal => self.height,
-            Axis::Vertical => self.width,
-        }
-    }
-}
-
-impl Corner {
-    pub const ORIGIN: Self = Self { x: 0, y: 0 };
-
-    /// The corner of the next part along `axis`, past this part's `length` and one border.
-    pub fn next(self, axis: Axis, length: u64) -> Self {
-        let step = length + BORDER;
-        match axis {
-            Axis::Horizontal => Self {
-                x: self.x + step,
-                ..self
-            },
-            Axis::Vertical => Self {
-                y: self.y + step,
-                ..self
-            },
-        }
+        axis.cells(self.x, self.y).y
     }
 }

@@ -1,6 +1,6 @@
 //! Reading tmux's text for a layout into a tree.
 
-use super::geometry::{Axis, Extent, borders_between};
+use super::geometry::{Axis, Cells, borders_between};
 use super::tree::{DEPTH_LIMIT, LayoutTree};
 use crate::base::error::{Error, Result};
 use crate::objects::window::size::is_valid_side;
@@ -20,7 +20,7 @@ pub(super) fn tree(body: &str) -> Result<LayoutTree> {
 
 /// A pane, a row or a column, with the size that the text gives it.
 struct Part {
-    size: Extent,
+    size: Cells,
     tree: LayoutTree,
 }
 
@@ -42,10 +42,10 @@ impl Reader<'_> {
             return None;
         }
 
-        let size = Extent::new(width, height);
-        let tree = if self.skip(Axis::Horizontal.opening_bracket()) {
+        let size = Cells::new(width, height);
+        let tree = if self.skip(Axis::Horizontal.brackets().0) {
             LayoutTree::Row(self.parts(Axis::Horizontal, size, depth)?)
-        } else if self.skip(Axis::Vertical.opening_bracket()) {
+        } else if self.skip(Axis::Vertical.brackets().0) {
             LayoutTree::Column(self.parts(Axis::Vertical, size, depth)?)
         } else {
             self.skip_pane_number();
@@ -56,7 +56,7 @@ impl Reader<'_> {
 
     /// Reads the parts of a row or column, and its closing bracket. There must be two or more, and
     /// they must fill `size` exactly. The weight of each is its length.
-    fn parts(&mut self, axis: Axis, size: Extent, depth: usize) -> Option<Vec<(u32, LayoutTree)>> {
+    fn parts(&mut self, axis: Axis, size: Cells, depth: usize) -> Option<Vec<(u32, LayoutTree)>> {
         let mut parts = Vec::new();
         let mut total_length = 0;
         loop {
@@ -71,7 +71,7 @@ impl Reader<'_> {
                 break;
             }
         }
-        if !self.skip(axis.closing_bracket()) {
+        if !self.skip(axis.brackets().1) {
             return None;
         }
         let is_filled = total_length + borders_between(parts.len()) == size.along(axis);

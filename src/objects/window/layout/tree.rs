@@ -29,12 +29,8 @@ pub enum LayoutTree {
     Column(Vec<(u32, LayoutTree)>),
 }
 
-/// A row or a column, for code that treats the two alike.
-#[derive(Clone, Copy)]
-pub(super) struct Branch<'a> {
-    pub axis: Axis,
-    pub parts: &'a [(u32, LayoutTree)],
-}
+/// A row or a column, for code that treats the two alike: its direction, and its parts.
+pub(super) type Branch<'a> = (Axis, &'a [(u32, LayoutTree)]);
 
 impl LayoutTree {
     /// Makes a row from `(weight, part)` pairs, from left to right.
@@ -64,14 +60,8 @@ impl LayoutTree {
     pub(super) fn branch(&self) -> Option<Branch<'_>> {
         match self {
             Self::Pane => None,
-            Self::Row(parts) => Some(Branch {
-                axis: Axis::Horizontal,
-                parts,
-            }),
-            Self::Column(parts) => Some(Branch {
-                axis: Axis::Vertical,
-                parts,
-            }),
+            Self::Row(parts) => Some((Axis::Horizontal, parts)),
+            Self::Column(parts) => Some((Axis::Vertical, parts)),
         }
     }
 }

@@ -1,29 +1,27 @@
 //! Sharing out a window's cells among the parts of a tree, and writing the result as tmux's text.
 
-use super::geometry::{Corner, Extent, borders_between};
+use super::geometry::{BORDER, Cells, borders_between};
 use super::tree::{Branch, DEPTH_LIMIT, LayoutTree};
 use crate::base::error::{Error, Result};
 
 /// The text of `tree` in a window of this size, without the checksum.
 pub(super) fn body(tree: &LayoutTree, width: u32, height: u32) -> Result<String> {
-    let size = Extent::new(width, height);
+    let size = Cells::new(width, height);
     let least = least_extent(tree, 0)?;
-    if least.width > size.width || least.height > size.height {
-        let reason = format!(
-            "it needs {}x{} cells and has {width}x{height}",
-            least.width, least.height
-        );
+    if least.x > size.x || least.y > size.y {
+        let Cells { x, y } = least;
+        let reason = format!("it needs {x}x{y} cells and has {width}x{height}");
         return Err(Error::invalid("layout", reason));
     }
     let mut writer = Writer::default();
-    writer.part(tree, size, Corner::ORIGIN)?;
+    writer.part(tree, size, Cells::new(0, 0))?;
     Ok(writer.text)
 }
 
 /// The smallest rectangle that holds `tree`, which is nested `depth` deep.
-fn least_extent(tree: &LayoutTree, depth: usize) -> Result<Extent> {
-    let Some(Branch { axis, parts }) = tree.branch() else {
-        return Ok(Extent::new(1, 1));
+fn least_extent(tree: &LayoutTree, depth: usize) -> Result<Cells> {
+    let Some((axis, parts)) = tree.branch() else {
+        return Ok(Cells::new(1, 1));
     };
     let has_weightless_part = parts.iter().any(|(weight, _)| *weight == 0);
     if depth >= DEPTH_LIMIT || parts.is_empty() || has_weightless_part {
@@ -39,11 +37,11 @@ fn least_extent(tree: &LayoutTree, depth: usize) -> Result<Extent> {
         length += least.along(axis);
         breadth = breadth.max(least.across(axis));
     }
-    Ok(axis.extent(length, breadth))
+    Ok(axis.cells(length, breadth))
 }
 
 /// Divides `length` among the parts of `branch` by weight, giving each at least what it needs.
-fn share_out(Branch { axis, parts }: Branch<'_>, length: u64) -> Result<Vec<u64>> {
+fn share_out((axis, parts): Branch<'_>, length: u64) -> Result<Vec<u64>> {
     let mut needs = Vec::new();
     for (_, part) in parts {
         needs.push(least_extent(part, 0)?.along(axis));
@@ -76,7 +74,7 @@ struct Writer {
 }
 
 impl Writer {
-    fn part(&mut self, tree: &LayoutTree, size: Extent, corner: Corner) -> Result<()> {
+    fn part(&mut self, tree: &LayoutTree, size: Cells, corner: Cells) -> Result<()> {
         match tree.branch() {
             None => {
                 self.rectangle(size, corner);
@@ -85,29 +83,27 @@ impl Writer {
                 Ok(())
             }
             // A row or column of one part is written as that part.
-            Some(Branch {
-                parts: [(_, only)], ..
-            }) => self.part(only, size, corner),
+            Some((_, [(_, only)])) => self.part(only, size, corner),
             Some(branch) => self.branch(branch, size, corner),
         }
     }
 
-    fn branch(&mut self, branch: Branch<'_>, size: Extent, mut corner: Corner) -> Result<()> {
-        let Branch { axis, parts } = branch;
+    fn branch(&mut self, branch: Branch<'_>, size: Cells, mut corner: Cells) -> Result<()> {
+        let (axis, parts) = branch;
         let lengths = share_out(branch, size.along(axis))?;
         self.rectangle(size, corner);
-        let mut separator = axis.opening_bracket();
+        let (mut separator, closing) = axis.brackets();
         for ((_, part), length) in parts.iter().zip(lengths) {
             self.text.push(separator);
-            self.part(part, axis.extent(length, size.across(axis)), corner)?;
-            corner = corner.next(axis, length);
+            self.part(part, axis.cells(length, size.across(axis)), corner)?;
+            corner = axis.cells(corner.along(axis) + length + BORDER, corner.across(axis));
             separator = ',';
         }
-        self.text.push(axis.closing_bracket());
+        self.text.push(closing);
         Ok(())
     }
 
-    fn rectangle(&mut self, Extent { width, height }: Extent, Corner { x, y }: Corner) {
-        self.text += &format!("{width}x{height},{x},{y}");
+    fn rectangle(&mut self, size: Cells, corner: Cells) {
+        self.text += &format!("{}x{},{},{}", size.x, size.y, corner.x, corner.y);
     }
 }
