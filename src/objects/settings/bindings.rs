@@ -133,17 +133,10 @@ impl Bindings {
     #[doc(alias = "bind-key")]
     pub fn bind(&self, key: Key, binding: impl Into<Binding>) -> Result<()> {
         self.operate(|this| {
-            let Binding {
-                commands,
-                repeat,
-                note,
-            } = binding.into();
-            let command = this
-                .command("bind-key")?
-                .flag("-r", repeat)
-                .opt("-N", note)
-                .operand(key.name()?);
-            let tmux = &this.server.tmux;
+            let binding = binding.into();
+            let command = this.command("bind-key")?.flag("-r", binding.repeat);
+            let command = command.opt("-N", binding.note).operand(key.name()?);
+            let (tmux, commands) = (&this.server.tmux, binding.commands);
             tmux.require_parses(&commands)?;
             let script = escape::script(&commands)?;
             tmux.call().then(command.arg(script)).run()
@@ -172,13 +165,10 @@ impl Bindings {
                 this.server.call().then(command).run()?;
             }
             if this.list()?.len() < before {
-                Ok(())
-            } else {
-                Err(Error::not_found(
-                    Kind::Binding,
-                    format_args!("{key} in table {}", this.table),
-                ))
+                return Ok(());
             }
+            let binding = format!("{key} in table {}", this.table);
+            Err(Error::not_found(Kind::Binding, binding))
         })
     }
 

@@ -21,20 +21,11 @@ impl<'a> Entry<'a> {
         };
         let name = String::from_utf8_lossy(name);
         let name = name.trim_end_matches('*');
-        let indexed = name
-            .strip_suffix(']')
-            .and_then(|name| name.rsplit_once('['));
-        match indexed {
-            Some((name, index)) => Self {
-                name: name.into(),
-                index: index.parse().ok(),
-                value,
-            },
-            None => Self {
-                name: name.into(),
-                index: None,
-                value,
-            },
+        let indexed = name.strip_suffix(']').and_then(|it| it.rsplit_once('['));
+        Self {
+            name: indexed.map_or(name, |(name, _)| name).into(),
+            index: indexed.and_then(|(_, index)| index.parse().ok()),
+            value,
         }
     }
 

@@ -98,14 +98,9 @@ impl Environment {
         // A quote in a value gets a backslash, so no value can hold this.
         const DIVIDER: &str = "<\"\"\"hidden>";
         let show = || self.scope.command("show-environment").arg("-s");
-        let divider = Command::print(DIVIDER);
-        let output = self
-            .scope
-            .call()
-            .then(show())
-            .support(divider)
-            .then(show().arg("-h"))
-            .output()?;
+        let call = self.scope.call().then(show());
+        let call = call.support(Command::print(DIVIDER));
+        let output = call.then(show().arg("-h")).output()?;
         let (shown, hidden) = output
             .split_once_str(format!("{DIVIDER}\n").as_bytes())
             .unwrap_or((&output, &[]));
@@ -188,23 +183,10 @@ impl Environment {
 
     fn change(&self, flag: Option<&str>, name: &OsStr, value: Option<&OsStr>) -> Result<()> {
         check_variable(name)?;
-        let mut change = self
-            .scope
-            .command("set-environment")
-            .args(flag)
-            .operand(name);
-        if let Some(value) = value {
-            change = change.secret(value);
-        }
+        let change = self.scope.command("set-environment").args(flag);
+        let change = value.iter().fold(change.operand(name), Command::secret);
         self.scope.call().then(change).run()
     }
-}
-
-/// One variable as `show-environment -s` lists it.
-struct Variable {
-    name: Text,
-    /// `None` if the variable is marked as removed.
-    value: Option<Text>,
 }
 
 /// Reads the output of `show-environment -s`. `variant` says whether its values are hidden.
@@ -214,35 +196,24 @@ fn parse_listing(
 ) -> Result<BTreeMap<Text, EnvValue>> {
     let mut variables = BTreeMap::new();
     while !listing.is_empty() {
-        let Variable { name, value } = take_listed(&mut listing)
+        let (name, value) = take_listed(&mut listing)
             .ok_or_else(|| Error::protocol("an environment variable is cut short"))?;
-        let value = match value {
-            Some(value) => variant(value),
-            None => EnvValue::Removed,
-        };
-        variables.insert(name, value);
+        variables.insert(name, value.map_or(EnvValue::Removed, variant));
     }
     Ok(variables)
 }
 
-/// Takes one `NAME="value"; export NAME;` or `unset NAME;` off `rest`.
-fn take_listed(rest: &mut &[u8]) -> Option<Variable> {
+/// Takes one `NAME="value"; export NAME;` or `unset NAME;` off `rest`, as a name and any value.
+fn take_listed(rest: &mut &[u8]) -> Option<(Text, Option<Text>)> {
     let (line, after_line) = rest.split_once_str("\n")?;
     if !line.contains(&b'=') {
         let name = line.strip_prefix(b"unset ")?.strip_suffix(b";")?;
         *rest = after_line;
-        return Some(Variable {
-            name: name.into(),
-            value: None,
-        });
+        return Some((name.into(), None));
     }
     // A value can span several lines.
     let (name, quoted) = rest.split_once_str(b"=\"")?;
     let (value, export) = escape::until(quoted, b'"')?;
-    let (_, after_export) = export.split_once_str("\n")?;
-    *rest = after_export;
-    Some(Variable {
-        name: name.into(),
-        value: Some(escape::unescape(value).into_owned().into()),
-    })
+    (_, *rest) = export.split_once_str("\n")?;
+    Some((name.into(), Some(escape::unescape(value)[..].into())))
 }

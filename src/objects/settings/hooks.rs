@@ -187,12 +187,11 @@ impl Hooks {
         let output = call.then(list("-g")).then(list("-gw")).output()?;
         let hook = without_index(name);
         if entries(&output).any(|entry| entry.name == hook) {
-            Ok(())
-        } else {
-            Err(Error::not_found(
-                Kind::Option,
-                format_args!("{name} (as a hook)"),
-            ))
+            return Ok(());
         }
+        Err(Error::not_found(
+            Kind::Option,
+            format!("{name} (as a hook)"),
+        ))
     }
 }

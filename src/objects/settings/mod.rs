@@ -38,27 +38,11 @@ impl Scope {
         Self::Global(server.tmux.clone(), flags)
     }
 
-    fn session(session: &Session) -> Self {
+    fn object(daemon: &Daemon, flag: Option<&'static str>, target: String) -> Self {
         Self::Object {
-            daemon: session.daemon.clone(),
-            flag: None,
-            target: session.target(),
-        }
-    }
-
-    fn window(window: &Window) -> Self {
-        Self::Object {
-            daemon: window.daemon.clone(),
-            flag: Some("-w"),
-            target: window.target(),
-        }
-    }
-
-    fn pane(pane: &Pane) -> Self {
-        Self::Object {
-            daemon: pane.daemon.clone(),
-            flag: Some("-p"),
-            target: pane.target(),
+            daemon: daemon.clone(),
+            flag,
+            target,
         }
     }
 
@@ -142,19 +126,19 @@ impl Session {
     /// Returns the session's options.
     #[must_use]
     pub fn options(&self) -> Options {
-        Options::new(Scope::session(self))
+        Options::new(Scope::object(&self.daemon, None, self.target()))
     }
 
     /// Returns the session's hooks.
     #[must_use]
     pub fn hooks(&self) -> Hooks {
-        Hooks::new(Scope::session(self))
+        Hooks::new(Scope::object(&self.daemon, None, self.target()))
     }
 
     /// Returns the environment that the session's new panes get, on top of the global one.
     #[must_use]
     pub fn environment(&self) -> Environment {
-        Environment::new(Scope::session(self))
+        Environment::new(Scope::object(&self.daemon, None, self.target()))
     }
 }
 
@@ -162,13 +146,13 @@ impl Window {
     /// Returns the window's options.
     #[must_use]
     pub fn options(&self) -> Options {
-        Options::new(Scope::window(self))
+        Options::new(Scope::object(&self.daemon, Some("-w"), self.target()))
     }
 
     /// Returns the window's hooks.
     #[must_use]
     pub fn hooks(&self) -> Hooks {
-        Hooks::new(Scope::window(self))
+        Hooks::new(Scope::object(&self.daemon, Some("-w"), self.target()))
     }
 }
 
@@ -176,12 +160,12 @@ impl Pane {
     /// Returns the pane's options.
     #[must_use]
     pub fn options(&self) -> Options {
-        Options::new(Scope::pane(self))
+        Options::new(Scope::object(&self.daemon, Some("-p"), self.target()))
     }
 
     /// Returns the pane's hooks.
     #[must_use]
     pub fn hooks(&self) -> Hooks {
-        Hooks::new(Scope::pane(self))
+        Hooks::new(Scope::object(&self.daemon, Some("-p"), self.target()))
     }
 }
