@@ -6,11 +6,11 @@ use bstr::ByteSlice;
 
 use super::ledger::{Ended, Ledger, Phase};
 use super::marker::{Markers, after_every_job, is_first_marker, is_last_marker};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::pace::Pace;
 use crate::base::text::{self, Text};
 use crate::command::Operate;
-use crate::drive::grid::{Depth, SHALLOW, Scroll};
+use crate::drive::grid::{Depth, SHALLOW, Scroll, after_the_row};
 use crate::objects::pane::Pane;
 use crate::objects::pane::capture::trim_lines;
 use crate::record::declare::row;
@@ -107,9 +107,7 @@ impl Transcript {
         let call = pane.call().show::<Standing>(&pane.target());
         let rows = call.then(pane.capturing(depth).arg("-J")).rows()?;
         let standing = rows.first()?;
-        let no_capture = || Error::protocol("a capture is missing");
-        let (_, capture) = rows.bytes.split_once_str("|\n").ok_or_else(no_capture)?;
-        Ok(Self::new(id, standing, capture))
+        Ok(Self::new(id, standing, after_the_row(&rows.bytes)?))
     }
 
     pub fn new(id: u64, standing: Standing, capture: &[u8]) -> Self {

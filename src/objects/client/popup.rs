@@ -131,29 +131,23 @@ impl Client {
     #[doc(alias = "display-popup")]
     pub fn popup(&self, popup: Popup, timeout: Duration) -> Result<i32> {
         self.operate_waiting(timeout, |client, _| {
-            let Popup {
-                title,
-                size,
-                corner,
-                border,
-                program,
-            } = popup;
-            if title.is_some() || border.is_some() || !program.env.is_empty() {
+            let Popup { title, program, .. } = popup;
+            if title.is_some() || popup.border.is_some() || !program.env.is_empty() {
                 client.daemon.require(Since::POPUP_DETAILS)?;
             }
             let mut command = client
                 .command("display-popup", "-c")
                 .arg("-E")
                 .opt("-T", title.as_deref().map(label))
-                .opt("-b", border.map(Border::name));
-            if let Some((left, top)) = corner {
+                .opt("-b", popup.border.map(Border::name));
+            if let Some((left, top)) = popup.corner {
                 // tmux is given the row below the popup.
                 let below = variable("popup_height").plus(top.min(FARTHEST));
                 command = command
                     .args(["-x", &left.min(FARTHEST).to_string(), "-y"])
                     .arg(below);
             }
-            if let Some((width, height)) = size {
+            if let Some((width, height)) = popup.size {
                 command = command.args(["-w", &width.argument()?, "-h", &height.argument()?]);
             }
             let dir = program.checked_dir(client.daemon.host())?;

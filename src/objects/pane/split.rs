@@ -293,19 +293,15 @@ impl Pane {
     #[doc(alias = "split-window")]
     pub fn split(&self, options: impl Into<Split>) -> Result<Self> {
         self.operate(|pane| {
-            let Split {
-                placement,
-                keep_zoom,
-                program,
-            } = options.into();
+            let split = options.into();
             // tmux's own flag also zooms a window that was not zoomed.
-            let zooms = keep_zoom && pane.read::<WindowInfo>()?.zoomed;
+            let zooms = split.keep_zoom && pane.read::<WindowInfo>()?.zoomed;
             spawn::dir::require_usable(&pane.daemon)?;
             let start = || Ok(pane.call().guard(quirks::refuse_splitting_floats(pane)?));
-            pane.allowing_for(placement.margin(), start, |call, margin| {
-                let command =
-                    placement.apply(pane.command("split-window").flag("-Z", zooms), margin)?;
-                Ok(spawn::create(call, command, &program)?.pane)
+            pane.allowing_for(split.placement.margin(), start, |call, margin| {
+                let command = pane.command("split-window").flag("-Z", zooms);
+                let command = split.placement.apply(command, margin)?;
+                Ok(spawn::create(call, command, &split.program)?.pane)
             })
         })
     }

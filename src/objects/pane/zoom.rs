@@ -63,16 +63,10 @@ impl Pane {
     pub fn swap_keeping_zoom(&self, other: &Self) -> Result<()> {
         self.operate(|pane| {
             pane.daemon.require_same(&other.daemon)?;
-            let swap = other
-                .command("swap-pane")
-                .args(["-dZ", "-s", &pane.target()]);
-            pane.rearranging()?
-                .guard(quirks::refuse_rearranging_floats(
-                    &pane.daemon,
-                    &other.target(),
-                )?)
-                .then(swap)
-                .run()
+            let floats = quirks::refuse_rearranging_floats(&pane.daemon, &other.target())?;
+            let swap = other.command("swap-pane").args(["-dZ", "-s"]);
+            let call = pane.rearranging()?.guard(floats);
+            call.then(swap.arg(pane.target())).run()
         })
     }
 }

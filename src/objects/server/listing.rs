@@ -178,12 +178,9 @@ impl Server {
     pub fn session_named(&self, name: impl AsRef<OsStr>) -> Result<Session> {
         let name = name.as_ref();
         let sessions: Vec<SessionName> = self.call().list(Command::new("list-sessions"))?;
-        for row in sessions {
-            if row.name.as_bytes() == name.as_bytes() {
-                return Ok(row.session);
-            }
-        }
-        Err(Error::not_found(Kind::Session, format_args!("{name:?}")))
+        let is_it = |row: &SessionName| row.name.as_bytes() == name.as_bytes();
+        let found = sessions.into_iter().find(is_it).map(|row| row.session);
+        found.ok_or_else(|| Error::not_found(Kind::Session, format_args!("{name:?}")))
     }
 
     /// Returns the window with exactly this name, in any session.

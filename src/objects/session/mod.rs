@@ -207,15 +207,7 @@ impl Session {
     /// The [usual errors](Error), and [`Protected`](Error::Protected).
     #[doc(alias = "kill-session")]
     pub fn kill(&self) -> Result<()> {
-        self.operate(|this| {
-            let protection = refuse_caller(&this.daemon, Reach::Session(this.id))?;
-            let unzoom = quirks::unzoom_before_kill(&this.daemon, |link| link.session == *this)?;
-            this.call()
-                .guard(protection)
-                .remedy(unzoom)
-                .then(this.command("kill-session"))
-                .run()
-        })
+        self.kill_sessions(false)
     }
 
     /// Ends every other session on the server. As with [`kill`](Self::kill), processes can outlive
@@ -233,13 +225,20 @@ impl Session {
     /// # Errors
     /// As [`kill`](Self::kill).
     pub fn kill_others(&self) -> Result<()> {
+        self.kill_sessions(true)
+    }
+
+    /// Ends this session, or else all the `others`.
+    fn kill_sessions(&self, others: bool) -> Result<()> {
+        let reach = match others {
+            true => Reach::OtherSessions(self.id),
+            false => Reach::Session(self.id),
+        };
         self.operate(|this| {
-            let protection = refuse_caller(&this.daemon, Reach::OtherSessions(this.id))?;
-            let unzoom = quirks::unzoom_before_kill(&this.daemon, |link| link.session != *this)?;
-            this.call()
-                .guard(protection)
-                .remedy(unzoom)
-                .then(this.command("kill-session").arg("-a"))
+            let call = this.call().guard(refuse_caller(&this.daemon, reach)?);
+            let is_reached = |link: &Winlink| (link.session != *this) == others;
+            call.remedy(quirks::unzoom_before_kill(&this.daemon, is_reached)?)
+                .then(this.command("kill-session").flag("-a", others))
                 .run()
         })
     }

@@ -98,15 +98,11 @@ impl Session {
     #[doc(alias = "new-window")]
     pub fn new_window(&self, options: impl Into<NewWindow>) -> Result<Created> {
         self.operate(|session| {
-            let NewWindow {
-                name,
-                position,
-                select,
-                program,
-            } = options.into();
-            let name = Named::Window.check_optional(name.as_deref())?;
+            let options = options.into();
+            let (position, program) = (options.position, options.program);
+            let name = Named::Window.check_optional(options.name.as_deref())?;
             let command = Command::new("new-window")
-                .flag("-d", !select)
+                .flag("-d", !options.select)
                 .opt("-n", name.map(Name::literal))
                 .args(position.arguments(session)?);
             spawn::dir::require_usable(&session.daemon)?;

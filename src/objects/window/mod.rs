@@ -7,7 +7,7 @@ mod linked;
 mod lookup;
 mod position;
 mod size;
-pub(super) mod told;
+pub(crate) mod told;
 
 use std::ffi::OsStr;
 use std::time::SystemTime;

@@ -12,15 +12,17 @@ use crate::record::declare::row;
 const PUT_OFF: Duration = Duration::from_millis(270);
 
 row! {
-    Extent {
+    /// A pane's terminal, its size as tmux has it, and its process.
+    pub(crate) PaneTerminal {
         dead: bool = "pane_dead",
+        pid: Option<u32> = "pane_pid",
         width: u32 = "pane_width",
         height: u32 = "pane_height",
         tty: Option<PathBuf> = "pane_tty",
     }
 }
 
-impl Extent {
+impl PaneTerminal {
     fn is_told(&self, daemon: &Daemon) -> bool {
         let has_size =
             |tty: &PathBuf| daemon.host().terminal_size(tty) == Some((self.width, self.height));
@@ -35,7 +37,7 @@ impl Extent {
 pub(crate) fn wait_until_told(daemon: &Daemon, target: &str) -> Result<()> {
     let all_are_told = || {
         let list = Command::new("list-panes").args(["-t", target]);
-        match daemon.call().list::<Extent>(list) {
+        match daemon.call().list::<PaneTerminal>(list) {
             Err(error) if error.is_gone() => Ok(true),
             panes => panes.map(|panes| panes.iter().all(|pane| pane.is_told(daemon))),
         }

@@ -1,12 +1,11 @@
 //! Following the size of a pane's terminal.
 
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crate::base::error::{Error, Result};
 use crate::command::Operate;
 use crate::objects::pane::Pane;
-use crate::record::declare::row;
+use crate::objects::window::told::PaneTerminal;
 
 /// A width and a height.
 pub(super) type Size = (u32, u32);
@@ -14,31 +13,21 @@ pub(super) type Size = (u32, u32);
 /// How often tmux is asked while nothing is printed, if the terminal cannot be examined.
 const WHILE_QUIET: Duration = Duration::from_millis(250);
 
-row! {
-    Seat {
-        dead: bool = "pane_dead",
-        width: u32 = "pane_width",
-        height: u32 = "pane_height",
-        pid: Option<u32> = "pane_pid",
-        tty: Option<PathBuf> = "pane_tty",
-    }
-}
-
 /// Examines the terminal itself where that is cheap, and otherwise asks tmux.
 pub(super) struct Gauge {
     pane: Pane,
-    seat: Seat,
+    terminal: PaneTerminal,
     asked: Instant,
     pub size: Size,
 }
 
 impl Gauge {
     pub fn new(pane: &Pane) -> Result<Self> {
-        let seat: Seat = pane.read()?;
+        let terminal: PaneTerminal = pane.read()?;
         let mut gauge = Self {
             pane: pane.clone(),
-            size: (seat.width, seat.height),
-            seat,
+            size: (terminal.width, terminal.height),
+            terminal,
             asked: pane.clock().now(),
         };
         gauge.size = gauge.examine().unwrap_or(gauge.size);
@@ -60,12 +49,12 @@ impl Gauge {
     }
 
     fn ask(&mut self) -> Result<()> {
-        match self.pane.read::<Seat>() {
-            Ok(seat) => {
-                self.seat = seat;
+        match self.pane.read::<PaneTerminal>() {
+            Ok(terminal) => {
+                self.terminal = terminal;
                 self.size = self
                     .examine()
-                    .unwrap_or((self.seat.width, self.seat.height));
+                    .unwrap_or((self.terminal.width, self.terminal.height));
             }
             // Neither a pane that has gone nor a daemon that is stopped changes a size.
             Err(error) if error.is_gone() || matches!(error, Error::Timeout { .. }) => {}
@@ -78,7 +67,7 @@ impl Gauge {
     /// Once its first process has gone, the terminal may be another pane's.
     fn examine(&self) -> Option<Size> {
         let host = Some(self.pane.daemon.host()).filter(|host| host.is_cheap_to_ask())?;
-        let size = host.terminal_size(self.seat.tty.as_ref()?)?;
-        (!self.seat.dead && host.process_exists(self.seat.pid?)).then_some(size)
+        let size = host.terminal_size(self.terminal.tty.as_ref()?)?;
+        (!self.terminal.dead && host.process_exists(self.terminal.pid?)).then_some(size)
     }
 }
