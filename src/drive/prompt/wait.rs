@@ -73,6 +73,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::base::clock::Clock;
 
     #[test]
     fn each_series_of_looks_has_its_answers() {
@@ -114,7 +115,7 @@ mod tests {
             ],
         ];
         for looks in series {
-            let (mut wait, start) = (PromptWait::new(Trust::Proof), Instant::now());
+            let (mut wait, start) = (PromptWait::new(Trust::Proof), Clock::default().now());
             for &(time, program, screen, answer) in looks {
                 let now = start + Duration::from_millis(time);
                 let next = wait.next(&Facts::of(program, screen), now);

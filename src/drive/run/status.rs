@@ -181,6 +181,7 @@ fn is_untouched(prompt: &Prompt, look: &Look, live: &Live, watched: bool) -> boo
 mod tests {
     use super::super::transcript::Standing;
     use super::*;
+    use crate::base::clock::Clock;
     use crate::drive::prompt::{Next, PromptWait};
 
     const STAGED: &str = "1:anyone:staged:LIVE:";
@@ -199,7 +200,7 @@ mod tests {
             ledger: look.ledger.to_string().into(),
             ..Standing::default()
         };
-        let (mut wait, start) = (PromptWait::new(Trust::Proof), Instant::now());
+        let (mut wait, start) = (PromptWait::new(Trust::Proof), Clock::default().now());
         let mut next = |seconds| wait.next(&look.facts, start + Duration::from_secs(seconds));
         let prompt = match [next(0), next(1)] {
             [_, Next::Ready(prompt) | Next::Confirm(prompt)] if at_prompt => Some((prompt, look)),
@@ -311,7 +312,7 @@ mod tests {
             ("", Gone, "<a\n>$ ", false, "Lose(\"\")"),
         ] {
             let observed = observe(entry, step, screen, at_prompt);
-            let action = describe(StatusWait::default().next(&observed, Instant::now()));
+            let action = describe(StatusWait::default().next(&observed, Clock::default().now()));
             let is_whole = |text: &str| !text.ends_with("...");
             let fits = action.contains(expected) && is_whole(&action) == is_whole(expected);
             assert!(fits, "{entry} at {step:?} with {screen:?}: {action}");
@@ -326,14 +327,14 @@ mod tests {
         ] {
             let mut observed = observe(STAGED, Step::Ended(0), screen, false);
             observed.progress.age = LAST_MARKER;
-            let action = StatusWait::default().next(&observed, Instant::now());
+            let action = StatusWait::default().next(&observed, Clock::default().now());
             assert_eq!(describe(action), result);
         }
     }
 
     #[test]
     fn a_shell_that_has_been_asked_gets_time_to_answer() {
-        let (mut wait, start) = (StatusWait::default(), Instant::now());
+        let (mut wait, start) = (StatusWait::default(), Clock::default().now());
         let mut next = |entry, step, screen, time| {
             describe(wait.next(&observe(entry, step, screen, true), start + time))
         };

@@ -188,12 +188,13 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::base::clock::Clock;
 
     const OWN: u64 = 9;
 
     /// What `turn` does about a pane that stays as `look` shows it. Preparing keys go in.
     fn action(turn: &mut Turn, look: &Look) -> String {
-        let start = Instant::now();
+        let start = Clock::default().now();
         let times = (0..).map(|tenths| start + Duration::from_millis(100) * tenths);
         let is_final = |action: &Action| !matches!(action, Action::LookAgain | Action::Pause(_));
         match times.map(|now| turn.next(look, now)).find(is_final) {
