@@ -2,6 +2,7 @@
 //! a deadline.
 
 pub(crate) mod control;
+mod deliver;
 mod endpoint;
 mod exchange;
 mod forwarded;
