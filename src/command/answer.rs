@@ -9,7 +9,6 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::Command;
-use super::daemon::Details;
 use crate::base::text::digits;
 use crate::base::version::Version;
 use crate::transport::Reply;
@@ -71,6 +70,14 @@ impl Answer {
     pub fn has_complaint(&self) -> bool {
         self.reply.status != 0
     }
+}
+
+/// What a daemon says of itself beside its pid.
+#[derive(Debug, Clone)]
+pub(crate) struct Details {
+    /// When it started, in seconds since 1970.
+    pub started: u64,
+    pub version: Version,
 }
 
 /// A row that names the daemon that printed it.

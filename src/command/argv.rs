@@ -3,9 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::format::Format;
-use super::{escape, table};
-use crate::base::error::Result;
+use super::table;
 
 /// One tmux command, for [`Server::cmd`](crate::Server::cmd), hooks and key bindings.
 ///
@@ -66,18 +64,6 @@ impl Command {
             .arg(format)
             .arg("has")
             .unaliased()
-    }
-
-    /// A command that runs `commands` only if `condition` surely holds, for `target`, when its turn
-    /// comes.
-    pub(crate) fn when(target: Option<&str>, condition: Format, commands: &[Self]) -> Result<Self> {
-        let commands: Vec<_> = commands.iter().cloned().map(Self::unaliased).collect();
-        Ok(Self::new("if-shell")
-            .arg("-F")
-            .opt("-t", target)
-            .arg(condition.surely())
-            .arg(escape::script(&commands)?)
-            .unaliased())
     }
 
     /// Adds an argument that no message may show.

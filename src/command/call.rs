@@ -8,6 +8,7 @@ use super::answer::Ending;
 use super::guard::Cause;
 use super::table::{Effect, Trait};
 use super::{Command, Daemon, Failure, Guard, Operate, Remedy, Tmux};
+use crate::base::error::Result;
 use crate::host::Host;
 
 /// Commands that run in order, with nothing in between, until one fails.
@@ -172,5 +173,23 @@ impl<'a> Call<'a> {
             .iter()
             .filter(|part| matches!(part.role, Role::Asked | Role::Raw))
             .map(|part| &part.command)
+    }
+}
+
+impl Tmux {
+    /// A call to whichever daemon is there.
+    pub(crate) fn call(self: &Arc<Self>) -> Call<'_> {
+        Call::new(self, None)
+    }
+}
+
+impl Daemon {
+    /// A call that does nothing unless this daemon is still the one there.
+    pub(crate) fn call(&self) -> Call<'_> {
+        Call::new(self.tmux(), Some(self))
+    }
+
+    pub(crate) fn run(&self, command: Command) -> Result<()> {
+        self.call().then(command).run()
     }
 }

@@ -1,103 +1,18 @@
-//! What commands are sent to: a server's settings, and one life of its daemon.
+//! One life of a server's daemon, and the fence that keeps its calls from any other.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
-use super::answer::Signature;
+use super::answer::{Details, Signature};
 use super::format::{plain, variable};
-use super::observers::Observers;
-use super::pool::Pool;
-use super::{Call, Command, Guard, Operate, refuse_if};
-use crate::base::cancel::Cancel;
+use super::tmux::{Home, Tmux};
+use super::{Guard, Operate, refuse_if};
 use crate::base::error::{Error, Result};
-use crate::base::operation::Limits;
 use crate::base::release::Since;
 use crate::base::version::Version;
-use crate::host::{CallerIdentity, Host, HostId};
-use crate::transport::Endpoint;
-
-/// A release, and the flag that names a kind of scope in it.
-type ScopeKind = (Version, Option<&'static str>);
-
-/// A server's address and settings.
-#[derive(Clone)]
-pub struct Tmux {
-    pub(crate) endpoint: Arc<Endpoint>,
-    /// The endpoint's host, under the limits of this server's handles.
-    host: Host,
-    /// The caller whose pane no call may harm.
-    pub(crate) protected: Option<CallerIdentity>,
-    /// It is found when the first daemon is met, because the socket may not exist before.
-    home: Arc<OnceLock<Arc<Home>>>,
-    pub(super) observers: Arc<Observers>,
-    pub(super) pool: Arc<Pool>,
-    /// The names of the options that each kind of scope can have, as far as tmux has been asked.
-    pub(crate) option_names: Arc<Mutex<BTreeMap<ScopeKind, BTreeSet<String>>>>,
-    /// The widths that its daemon has told so far.
-    #[cfg(feature = "screen")]
-    pub(super) widths: Arc<Mutex<super::widths::Widths>>,
-}
-
-impl Tmux {
-    pub(crate) fn new(endpoint: Endpoint, protected: Option<CallerIdentity>) -> Arc<Self> {
-        Arc::new(Self {
-            host: endpoint.host.clone(),
-            pool: Arc::new(Pool::on(&endpoint.host)),
-            endpoint: Arc::new(endpoint),
-            protected,
-            home: Arc::default(),
-            observers: Arc::default(),
-            option_names: Arc::default(),
-            #[cfg(feature = "screen")]
-            widths: Arc::default(),
-        })
-    }
-
-    pub(crate) fn host(&self) -> &Host {
-        &self.host
-    }
-
-    /// The same server, held to other limits.
-    pub(crate) fn with_limits(&self, limits: Limits) -> Arc<Self> {
-        Arc::new(Self {
-            host: self.host.under(limits),
-            ..self.clone()
-        })
-    }
-
-    /// The same server, whose calls `cancel` ends too.
-    pub(crate) fn with_cancel(&self, cancel: &Cancel) -> Arc<Self> {
-        let mut limits = self.host.limits().clone();
-        if !limits.cancels.iter().any(|known| known.is_same(cancel)) {
-            limits.cancels.push(cancel.clone());
-        }
-        self.with_limits(limits)
-    }
-
-    fn home(&self) -> &Arc<Home> {
-        self.home.get_or_init(|| {
-            Arc::new(Home {
-                host: self.host().id(),
-                socket: self.host().resolve(self.endpoint.socket()),
-            })
-        })
-    }
-
-    /// A call to whichever daemon is there.
-    pub(crate) fn call(self: &Arc<Self>) -> Call<'_> {
-        Call::new(self, None)
-    }
-}
-
-impl fmt::Debug for Tmux {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.endpoint.fmt(f)
-    }
-}
+use crate::host::Host;
 
 /// One life of a server's daemon, which is the tmux process that holds the sessions. Ids mean
 /// something only within one.
@@ -111,22 +26,6 @@ struct Life {
     pid: u32,
     /// Unset until the daemon first answers, because `$TMUX` tells only the pid.
     details: Arc<OnceLock<Details>>,
-}
-
-/// Where a daemon listens, however the way to it was written.
-#[derive(Debug, PartialEq, Eq)]
-struct Home {
-    host: HostId,
-    /// The socket, with symbolic links followed.
-    socket: PathBuf,
-}
-
-/// What a daemon says of itself beside its pid.
-#[derive(Debug, Clone)]
-pub(crate) struct Details {
-    /// When it started, in seconds since 1970.
-    pub started: u64,
-    pub version: Version,
 }
 
 impl Daemon {
@@ -149,15 +48,6 @@ impl Daemon {
 
     pub(crate) fn pid(&self) -> u32 {
         self.0.pid
-    }
-
-    /// A call that does nothing unless this daemon is still the one there.
-    pub(crate) fn call(&self) -> Call<'_> {
-        Call::new(self.tmux(), Some(self))
-    }
-
-    pub(crate) fn run(&self, command: Command) -> Result<()> {
-        self.call().then(command).run()
     }
 
     /// Its details. It is asked for them if no call has brought them yet.

@@ -13,8 +13,8 @@ use std::rc::Rc;
 
 use bstr::ByteSlice;
 
-use super::Command;
 use super::format::{Format, plain};
+use super::{Command, escape};
 use crate::base::error::{Error, FailedCommand, Result};
 use crate::base::text::digits;
 
@@ -218,5 +218,19 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::Other(error)
+    }
+}
+
+impl Command {
+    /// A command that runs `commands` only if `condition` surely holds, for `target`, when its turn
+    /// comes.
+    pub(crate) fn when(target: Option<&str>, condition: Format, commands: &[Self]) -> Result<Self> {
+        let commands: Vec<_> = commands.iter().cloned().map(Self::unaliased).collect();
+        Ok(Self::new("if-shell")
+            .arg("-F")
+            .opt("-t", target)
+            .arg(condition.surely())
+            .arg(escape::script(&commands)?)
+            .unaliased())
     }
 }

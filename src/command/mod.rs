@@ -14,6 +14,9 @@ pub(crate) mod format;
 mod group;
 mod guard;
 mod hooks;
+#[cfg(feature = "screen")]
+mod measure;
+mod nature;
 mod observers;
 mod operate;
 mod payload;
@@ -23,6 +26,7 @@ mod rows;
 mod send;
 mod standing;
 mod table;
+mod tmux;
 mod trace;
 mod unique;
 #[cfg(feature = "screen")]
@@ -30,9 +34,10 @@ pub(crate) mod widths;
 
 pub use argv::Command;
 pub(crate) use call::Call;
-pub(crate) use daemon::{Daemon, Tmux};
+pub(crate) use daemon::Daemon;
 pub(crate) use guard::{Failure, Guard, Obstacle, Remedy, refuse_if};
 pub(crate) use observers::Observer;
 pub(crate) use operate::{Operate, operate_through};
 pub(crate) use rows::{Column, Fields, Row, Rows, column_format};
+pub(crate) use tmux::Tmux;
 pub(crate) use unique::{PREFIX, unique};

@@ -3,7 +3,6 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
-use super::Tmux;
 use crate::base::deadline::Deadline;
 use crate::base::lock::lock;
 
@@ -15,7 +14,7 @@ pub(crate) trait Observer: Any + Send + Sync {
 
 /// The observers of one server. There is at most one of each type, however many watches share it.
 #[derive(Debug, Default)]
-pub(super) struct Observers(Mutex<Vec<Weak<dyn Observer>>>);
+pub(crate) struct Observers(Mutex<Vec<Weak<dyn Observer>>>);
 
 impl Observers {
     fn lock(&self) -> MutexGuard<'_, Vec<Weak<dyn Observer>>> {
@@ -23,13 +22,11 @@ impl Observers {
         observers.retain(|observer| observer.strong_count() > 0);
         observers
     }
-}
 
-impl Tmux {
-    /// This server's observer of type `T`, which is made if there is none. It observes for as long
+    /// The observer of type `T`, which is made if there is none. It observes for as long
     /// as somebody holds it.
-    pub(crate) fn observer<T: Observer + Default>(&self) -> Arc<T> {
-        let mut observers = self.observers.lock();
+    pub fn of_type<T: Observer + Default>(&self) -> Arc<T> {
+        let mut observers = self.lock();
         let known = observers.iter().find_map(|observer| {
             let observer: Arc<dyn Any + Send + Sync> = observer.upgrade()?;
             observer.downcast().ok()
@@ -44,8 +41,8 @@ impl Tmux {
     /// Tells the observers that a call, which must end by `deadline`, may have changed the server.
     pub(super) fn changed(&self, deadline: Deadline) {
         // A call that waits on purpose has a deadline far beyond the server's timeout.
-        let deadline = deadline.at_most(self.host().limits().timeout);
-        let observers = self.observers.lock().clone();
+        let deadline = deadline.at_most(deadline.limits().timeout);
+        let observers = self.lock().clone();
         for observer in observers.iter().filter_map(Weak::upgrade) {
             observer.look(deadline);
         }

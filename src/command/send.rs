@@ -82,7 +82,7 @@ impl Call<'_> {
         }
         let timed_out = matches!(error, Some(Error::Timeout { .. } | Error::Cancelled));
         if !self.is_passive() && !timed_out {
-            self.tmux.changed(deadline);
+            self.tmux.observers.changed(deadline);
         }
         result
     }

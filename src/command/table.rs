@@ -3,8 +3,6 @@
 use Effect::{Acts, Reads, Sets, Types};
 use Trait::{ByStatus, EndsOutput, Private, RunsOthers, Starts, Unframed, Waits};
 
-use super::{Command, PREFIX};
-
 /// How much a command does. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Effect {
@@ -39,7 +37,7 @@ pub(super) enum Trait {
 }
 
 /// A command's name, tmux's short name for it, our spelling, its effect and its traits.
-type TableRow = (
+pub(super) type TableRow = (
     &'static str,
     &'static str,
     &'static str,
@@ -53,7 +51,7 @@ type TableRow = (
 /// start of a name. So our spelling is a start that nobody would write, as they might the singular
 /// `list-session`.
 #[rustfmt::skip]
-const TABLE: &[TableRow] = &[
+pub(super) const TABLE: &[TableRow] = &[
     ("attach-session",       "attach",     "attach-sessio",       Acts,  &[]),
     ("bind-key",             "bind",       "bind-ke",             Acts,  &[]),
     ("break-pane",           "breakp",     "break-pan",           Acts,  &[]),
@@ -158,62 +156,10 @@ pub(super) fn find(name: &[u8]) -> Option<usize> {
         .filter(|_| !name.is_empty())
 }
 
-impl Command {
-    fn row(&self) -> Option<&'static TableRow> {
-        TABLE.get(self.place?)
-    }
-
-    /// Its name as tmux is given it.
-    pub(crate) fn spelling(&self) -> &[u8] {
-        let row = self.row().filter(|_| self.is_ours);
-        row.map_or(self.name(), |row| row.2.as_bytes())
-    }
-
-    /// Whether tmux would read its name as `name`.
-    pub(super) fn is(&self, name: &str) -> bool {
-        self.row().is_some_and(|row| row.0 == name)
-    }
-
-    pub(super) fn effect(&self) -> Effect {
-        let is_our_buffer = |name: &[u8]| name.starts_with(PREFIX.as_bytes());
-        match self.row() {
-            Some(("display-message", ..)) if !self.has_flag("-p") => Types,
-            // An action in copy mode can leave the mode, or make a buffer.
-            Some(("send-keys", ..)) if self.has_flag("-X") => Acts,
-            Some(("set-buffer" | "load-buffer", ..))
-                if self.value_of("-b").is_some_and(is_our_buffer) =>
-            {
-                Types
-            }
-            row => row.map_or(Acts, |row| row.3),
-        }
-    }
-
-    pub(super) fn has(&self, wanted: Trait) -> bool {
-        match (self.row(), wanted) {
-            (Some(("save-buffer", ..)), EndsOutput) => {
-                self.words.last().is_some_and(|path| path == b"-")
-            }
-            (Some(("if-shell", ..)), RunsOthers) => !self.has_flag("-F"),
-            (Some(("set-hook", ..)), RunsOthers) => self.has_flag("-R"),
-            (row, _) => row.is_some_and(|row| row.4.contains(&wanted)),
-        }
-    }
-
-    /// Whether it is the same from a client that has run other commands.
-    pub(super) fn suits_any_client(&self) -> bool {
-        self.effect() <= Sets && !(self.is("display-message") && self.target().is_none())
-    }
-
-    /// Whether it can fail, and let the commands after it run all the same.
-    pub(super) fn may_fail_late(&self) -> bool {
-        self.has(Waits) || self.has(RunsOthers) || self.has(ByStatus) || self.is("if-shell")
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::command::Command;
     use crate::testing::TestServer;
 
     #[test]

@@ -3,28 +3,18 @@
 //! That depends on its release, its C library and its options, so it is asked. Its answers are
 //! kept.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use bstr::ByteSlice;
-
-use super::format::{Format, plain};
-use super::{Command, Daemon, Operate};
-use crate::base::error::{Error, Result};
-use crate::base::lock::lock;
-use crate::base::text::{Text, digits};
-
-const TAG: &str = "<Width>";
-/// So many take the daemon a few milliseconds.
-const PER_INVOCATION: usize = 1000;
+use crate::base::text::Text;
 
 /// The widths of some characters on one daemon.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Widths {
-    daemon: u32,
+    pub(super) daemon: u32,
     /// The daemon's option `codepoint-widths`.
-    overrides: Text,
-    asked: Arc<HashMap<char, u8>>,
+    pub(super) overrides: Text,
+    pub(super) asked: Arc<HashMap<char, u8>>,
 }
 
 impl Widths {
@@ -33,7 +23,7 @@ impl Widths {
         self.known(letter).unwrap_or(1)
     }
 
-    fn known(&self, letter: char) -> Option<u8> {
+    pub(super) fn known(&self, letter: char) -> Option<u8> {
         // All systems agree on these: the common alphabets, box drawing, and East Asian scripts.
         match letter {
             ..'\u{80}' => Some(1),
@@ -43,59 +33,4 @@ impl Widths {
             _ => self.asked.get(&letter).copied(),
         }
     }
-}
-
-impl Daemon {
-    /// The width of every character in `text`, given the option `codepoint-widths`.
-    pub(crate) fn widths(&self, text: &str, overrides: &Text) -> Result<Widths> {
-        let mut widths = lock(&self.tmux().widths).clone();
-        if widths.daemon != self.pid() || widths.overrides != *overrides {
-            widths = Widths {
-                daemon: self.pid(),
-                overrides: overrides.clone(),
-                asked: Arc::default(),
-            };
-        }
-        let unknown = beyond_ascii(text).filter(|&letter| widths.known(letter).is_none());
-        let unknown = Vec::from_iter(unknown.collect::<BTreeSet<_>>());
-        for letters in unknown.chunks(PER_INVOCATION) {
-            let told = self.ask_widths(letters)?;
-            Arc::make_mut(&mut widths.asked).extend(letters.iter().copied().zip(told));
-        }
-        lock(&self.tmux().widths).clone_from(&widths);
-        Ok(widths)
-    }
-
-    fn ask_widths(&self, letters: &[char]) -> Result<Vec<u8>> {
-        let column = |letter: &char| {
-            plain(TAG)
-                .followed_by(plain(letter).width())
-                .followed_by("|")
-        };
-        let format = letters
-            .iter()
-            .map(column)
-            .fold(plain(""), Format::followed_by);
-        let printed = self.call().then(Command::print(format)).rows()?;
-        let columns = printed.bytes.split_str(TAG).skip(1);
-        let told: Vec<u8> = columns
-            .map_while(|column| digits(column.split_once_str("|")?.0))
-            .collect();
-        if told.len() != letters.len() {
-            return Err(Error::protocol(
-                "the daemon did not tell a character's width",
-            ));
-        }
-        Ok(told)
-    }
-}
-
-/// The characters of `text` that are not ASCII. Most of a capture is, and that is passed over fast.
-fn beyond_ascii(mut text: &str) -> impl Iterator<Item = char> {
-    std::iter::from_fn(move || {
-        let mut letters = text.get(text.as_bytes().find_non_ascii_byte()?..)?.chars();
-        let letter = letters.next();
-        text = letters.as_str();
-        letter
-    })
 }

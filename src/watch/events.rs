@@ -100,7 +100,7 @@ impl Poller {
         let daemon = &session.daemon;
         let attaches = daemon.host().takes_descriptors() && quirks::control_client_is_safe(daemon)?;
         let connection = attaches.then(|| Connection::attach(session, false));
-        let subscribers = daemon.tmux().observer::<Subscribers>();
+        let subscribers = daemon.tmux().observers.of_type::<Subscribers>();
         Ok(Self {
             connection: connection.transpose()?,
             subscriber: subscribers.add(session)?,

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use proptest::prelude::*;
 
 use super::*;
-use crate::command::daemon::Details;
+use crate::command::answer::Details;
 
 const MS: Duration = Duration::from_millis(1);
 
