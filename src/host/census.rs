@@ -5,9 +5,6 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bstr::ByteSlice;
 
-use super::{Host, portable};
-use crate::base::deadline::Deadline;
-use crate::base::error::Result;
 use crate::base::id::PaneId;
 use crate::base::text::digits;
 
@@ -81,44 +78,12 @@ impl Subject {
 /// Every process that the caller may see, by pid.
 pub(crate) type Census = BTreeMap<u32, Entry>;
 
-impl Host {
-    /// Lists every process. A probe that fails is an error, and never a shorter list.
-    pub fn census(&self, subject: Subject, deadline: Deadline) -> Result<Census> {
-        let entries = match self.procfs() {
-            Some(procfs) => procfs.entries(deadline)?,
-            None => portable::entries(self, b"", deadline)?,
-        };
-        let by_pid = entries.into_iter().map(|entry| (entry.id.pid, entry));
-        let mut census: Census = by_pid.collect();
-
-        let suspects = suspects(&census, subject);
-        let pids = Vec::from_iter(suspects.iter().map(|entry| entry.id.pid));
-        let from_pane = match self.procfs() {
-            Some(procfs) => procfs.naming(subject, &pids, deadline)?,
-            None => {
-                let naming = portable::naming(self, subject, &suspects, deadline)?;
-                let orphans = census.values_mut().filter(|it| pids.contains(&it.id.pid));
-                for entry in orphans.filter(|entry| entry.group != 0) {
-                    entry.session = entry.session.or_else(|| self.session_of(entry.id.pid));
-                }
-                [naming, left_behind(&census, subject)].concat()
-            }
-        };
-        let caller = self.caller_pid();
-        for (pid, entry) in &mut census {
-            entry.is_from_pane = from_pane.contains(pid);
-            entry.is_caller = caller == Some(*pid);
-        }
-        Ok(census)
-    }
-}
-
 /// What is left in the session or the process group of a dead pane's first process, in a census by
 /// `ps`. macOS hides the environment of its own programs, so this may be their only link to it.
 ///
 /// Those two have that process's pid for their id, which may have passed to a stranger since. It
 /// cannot while they have a member, so one from before the pane's death shows that it has not.
-fn left_behind(census: &Census, subject: Subject) -> Vec<u32> {
+pub(super) fn left_behind(census: &Census, subject: Subject) -> Vec<u32> {
     let Some(died) = subject.died.filter(|_| subject.first != 0) else {
         return Vec::new();
     };
@@ -139,7 +104,7 @@ fn left_behind(census: &Census, subject: Subject) -> Vec<u32> {
 ///
 /// An orphan is adopted by process 1, or by an ancestor that has asked for that. An ancestor of a
 /// pane's process is either in the pane or above the daemon.
-fn suspects(census: &Census, subject: Subject) -> Vec<&Entry> {
+pub(super) fn suspects(census: &Census, subject: Subject) -> Vec<&Entry> {
     let Some(daemon) = census.get(&subject.daemon) else {
         return Vec::new();
     };

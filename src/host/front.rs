@@ -1,10 +1,10 @@
 //! What is in front on a terminal: the job that gets the keys, and the state of the terminal.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
-use super::{Host, portable};
+use super::Host;
 use crate::base::error::Result;
 
 /// The largest program whose file is searched. Shells are small, and most large programs are not
@@ -124,15 +124,6 @@ impl Host {
     /// The longest line that a terminal keeps for a program that reads by lines.
     pub fn line_limit(&self) -> usize {
         if self.is_linux() { 4095 } else { 1023 }
-    }
-
-    /// Examines the terminal `tty`, whose first process is `first`. What has gone, may not be
-    /// examined or is too slow to answer is left out. A tool that cannot be run is an error.
-    pub fn front(&self, first: u32, tty: &Path) -> Result<Front> {
-        unless_too_slow(match self.procfs() {
-            Some(procfs) => procfs.front(first, tty),
-            None => portable::front(self, first, tty),
-        })
     }
 }
 

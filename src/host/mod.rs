@@ -15,8 +15,10 @@ mod front;
 mod local;
 mod pipe;
 mod portable;
+mod probe;
 mod process;
 mod procfs;
+mod programs;
 mod remote;
 mod scratch;
 mod script;
@@ -53,7 +55,7 @@ pub(crate) use stage::{Attendance, Progress, Stage, Step};
 pub(crate) use step::{Overtime, step};
 pub(crate) use stream::Fault;
 pub(crate) use watchdog::Watchdog;
-use {process::Processes, socket::Sockets, stage::Stages, tools::Programs};
+use {process::Processes, programs::Programs, socket::Sockets, stage::Stages};
 
 /// The machine that a server's daemon runs on, and the limits that each step on it is held to.
 #[derive(Debug, Clone)]

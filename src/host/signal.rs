@@ -5,7 +5,6 @@ use std::io;
 use rustix::process::{Pid, Signal as Raw};
 
 use super::census::Identity;
-use super::process::to_pid;
 
 /// A signal for [`Pane::signal`](crate::Pane::signal). It has no number, because those differ
 /// between systems.
@@ -74,4 +73,8 @@ pub(crate) enum Delivery {
     Gone,
     /// The system refused, as it does for another user's process.
     Refused(io::Error),
+}
+
+pub(super) fn to_pid(process: u32) -> Option<Pid> {
+    Pid::from_raw(process.try_into().ok()?)
 }

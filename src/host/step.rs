@@ -5,6 +5,9 @@ use std::time::Duration;
 use super::Fault;
 use crate::base::deadline::Deadline;
 
+/// How long one run of `ps` or `stty`, or one search for a daemon, may take.
+pub(super) const PROBE_TIME: Duration = Duration::from_secs(5);
+
 /// Takes a step, unless its time is up. Nothing is sent whose answer could not be waited for.
 pub(crate) fn step<T>(
     deadline: Deadline,

@@ -3,6 +3,7 @@
 pub(super) mod files;
 mod pipe;
 mod process;
+mod procfs;
 mod programs;
 mod socket;
 mod stage;
@@ -12,7 +13,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Host, HostId, Machine, OutputPipe, procfs};
+use super::{Host, HostId, Machine, OutputPipe};
 use crate::base::error::Result;
 use crate::base::operation::Limits;
 
@@ -25,7 +26,7 @@ pub(super) struct Local {
 impl Local {
     pub fn new(limits: Limits) -> Self {
         let is_mounted = cfg!(target_os = "linux") && Path::new("/proc/self/stat").exists();
-        let has_procfs = is_mounted && procfs::may_be_used();
+        let has_procfs = is_mounted && super::procfs::may_be_used();
         Self { has_procfs, limits }
     }
 }

@@ -14,11 +14,14 @@ use rustix::termios::{InputModes, LocalModes};
 
 use super::Local;
 use super::files::open_at_once;
+use super::procfs;
 use super::programs::on_path;
 use crate::base::error::Result;
 use crate::host::front::{LARGEST_SEARCHED, unless_too_slow};
-use crate::host::process::{PROBE_TIME, Processes, to_pid};
-use crate::host::procfs::{self, Procfs};
+use crate::host::process::Processes;
+use crate::host::procfs::{Proc, Procfs};
+use crate::host::signal::to_pid;
+use crate::host::step::PROBE_TIME;
 use crate::host::{
     CallerIdentity, Delivery, Identity, Output, Programs, Recipient, Signal, Terminal, portable,
 };
@@ -52,7 +55,7 @@ impl Processes for Local {
     /// On Linux any process may be in the session 0, which rustix cannot return.
     #[cfg(target_os = "linux")]
     fn session_of(&self, process: u32) -> Option<u32> {
-        procfs::Proc::stat(&procfs::local::Mounted, process)?.session
+        procfs::Mounted.stat(process)?.session
     }
 
     /// OpenBSD refuses to tell. rustix cannot return the session 0, so never ask of the kernel's.
@@ -74,10 +77,10 @@ impl Processes for Local {
     fn kill_parent(&self, parent: Identity) -> Vec<Identity> {
         let recipient = Recipient::Process(parent);
         let is_held = self.has_procfs && self.send(recipient, Signal::Stop).is_ok();
-        let children = is_held.then(|| procfs::local::children(parent.pid));
+        let children = is_held.then(|| procfs::children(parent.pid));
         let _ = self.send(recipient, Signal::Kill);
         let children = children.into_iter().flatten();
-        children.filter_map(procfs::local::identity).collect()
+        children.filter_map(procfs::identity).collect()
     }
 
     fn mark_in_program(&self, file: &Path, marks: &[&str]) -> Result<Option<usize>> {
@@ -109,7 +112,7 @@ impl Local {
     fn send(&self, recipient: Recipient, signal: Signal) -> Result<(), Errno> {
         let id = recipient.id().ok_or(Errno::PERM)?;
         let (_, number) = signal.spellings();
-        let is_replaced = |process| self.has_procfs && procfs::local::is_replaced(process);
+        let is_replaced = |process| self.has_procfs && procfs::is_replaced(process);
         let sent = match recipient {
             Recipient::Group(_) => rustix::process::kill_process_group(id, number),
             Recipient::Process(process) if is_replaced(process) => Err(Errno::SRCH),

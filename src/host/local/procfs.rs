@@ -8,15 +8,15 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use rustix::io::Errno;
 
-use super::{Proc, Procfs, Stat};
+use super::Local;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::digits;
-use crate::host::local::Local;
+use crate::host::procfs::{self, Proc, Procfs, Stat};
 use crate::host::{Entry, Front, Identity, Leader, Machine, Processes};
 
 /// The files, read where they are.
-pub(in crate::host) struct Mounted;
+pub(super) struct Mounted;
 
 impl Proc for Mounted {
     fn read(&self, pid: u32, name: &str) -> Option<Vec<u8>> {
@@ -92,17 +92,17 @@ fn is_out_of_sight(error: &io::Error) -> bool {
 }
 
 /// Whether another process is known to have this one's pid now.
-pub(in crate::host) fn is_replaced(process: Identity) -> bool {
+pub(super) fn is_replaced(process: Identity) -> bool {
     process.started != 0 && identity(process.pid).is_some_and(|holder| holder != process)
 }
 
-pub(in crate::host) fn identity(pid: u32) -> Option<Identity> {
+pub(super) fn identity(pid: u32) -> Option<Identity> {
     let started = Mounted.stat(pid)?.started;
     Some(Identity { started, pid })
 }
 
 /// The children of all of a process's threads, as far as they can be read.
-pub(in crate::host) fn children(process: u32) -> Vec<u32> {
+pub(super) fn children(process: u32) -> Vec<u32> {
     let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter();
     let lists = threads
         .flatten()
@@ -116,7 +116,7 @@ fn leader(process: u32, caller: u32) -> Option<Leader> {
     let pid = Mounted.stat(process)?.group_in_front?;
     let file = PathBuf::from(format!("/proc/{pid}/exe"));
     let exe = fs::read_link(&file).ok();
-    let leader = super::leader(
+    let leader = procfs::leader(
         &Mounted,
         pid,
         exe.as_deref(),

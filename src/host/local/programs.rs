@@ -9,9 +9,10 @@ use rustix::fs::Access;
 use super::Local;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::host::Programs;
 use crate::host::child::{self, Ran, Reaped, cannot_run};
 use crate::host::shell::Shell;
-use crate::host::tools::{self, Programs, SYSTEM_PATH};
+use crate::host::tools::{self, SYSTEM_PATH};
 use crate::host::{Fault, watchdog};
 
 impl Programs for Local {

@@ -14,7 +14,7 @@ use std::process::{Command, Stdio};
 use bstr::ByteSlice;
 
 use super::front::stranger;
-use super::process::PROBE_TIME;
+use super::step::PROBE_TIME;
 use super::{Activity, Entry, Front, Host, Leader, Output, State, Subject};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};

@@ -1,10 +1,8 @@
 //! Examining processes through Linux's `/proc`.
 //!
-//! The files are read [where they are](local), or [copied](remote) from another machine. What they
+//! The files are read where they are, or copied from another machine. What they
 //! mean is decided here, in the same way for both.
 
-pub(super) mod local;
-mod remote;
 mod stat;
 
 use std::os::unix::ffi::OsStrExt;
@@ -17,10 +15,10 @@ use super::front::{Activity, Front, Leader, stranger};
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
 use crate::base::text::digits;
-use stat::Stat;
+pub(super) use stat::Stat;
 
 /// What Linux puts after the name of a file that has been removed or replaced.
-const DELETED: &[u8] = b" (deleted)";
+pub(super) const DELETED: &[u8] = b" (deleted)";
 
 /// With `TMUXKIT_PROBES=portable` every machine is examined as if it had no `/proc`, so that Linux
 /// can test what macOS and the BSDs use.
@@ -83,7 +81,7 @@ pub(crate) trait Proc {
 /// The process `pid`, which leads the job in front on its terminal, as `caller` sees it.
 /// `exe` is the target of its link of that name, and `architecture` the kind of processor, such as
 /// `x86_64`.
-fn leader(
+pub(super) fn leader(
     proc: &impl Proc,
     pid: u32,
     exe: Option<&Path>,

@@ -8,6 +8,7 @@ mod launcher;
 mod link;
 mod pipe;
 mod process;
+mod procfs;
 mod programs;
 mod socket;
 mod stage;
@@ -24,7 +25,7 @@ use bstr::ByteSlice;
 use super::child::Ran;
 use super::script::Script;
 use super::shell::Shell;
-use super::{Fault, Host, HostId, Machine, Output, OutputPipe, procfs};
+use super::{Fault, Host, HostId, Machine, Output, OutputPipe};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::lock::{lock, lock_by};
@@ -98,7 +99,7 @@ impl Facts {
         Some(Self {
             user: digits(user)?,
             is_linux: system == b"Linux",
-            has_procfs: system == b"Linux" && !procfs.is_empty() && procfs::may_be_used(),
+            has_procfs: system == b"Linux" && !procfs.is_empty() && super::procfs::may_be_used(),
             architecture: architecture.to_str_lossy().into(),
             is_namesake: name == rustix::system::uname().nodename().to_bytes(),
             identity: HostId(identity.into()),

@@ -5,12 +5,13 @@ use std::os::fd::{AsFd, BorrowedFd};
 use super::{Remote, succeeded};
 use crate::base::error::{Error, Result};
 use crate::base::operation::Limits;
+use crate::host::Programs;
 use crate::host::pipe::{OutputPipe, Source};
 use crate::host::scratch::{PREFIX, fresh_path};
 use crate::host::script::Script;
 use crate::host::shell::Shell;
 use crate::host::stream::{self, Received};
-use crate::host::tools::{COPY, Programs};
+use crate::host::tools::COPY;
 
 const ACTION: &str = "make a FIFO for a pane's output";
 

@@ -12,12 +12,12 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::{DELETED, Proc, Procfs, Stat};
+use super::Remote;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::random::random;
 use crate::base::text::digits;
-use crate::host::remote::Remote;
+use crate::host::procfs::{self, DELETED, Proc, Procfs, Stat};
 use crate::host::script::Script;
 use crate::host::{Entry, Front, Leader, Machine, Terminal};
 
@@ -152,7 +152,7 @@ impl Procfs for Remote {
         let file = exe.filter(|exe| !exe.ends_with(DELETED)).map(as_path);
         let file = file.map(Path::to_owned);
         let (user, processor) = (self.user(), &self.facts().architecture);
-        let leader = |pid| super::leader(&copied, pid, exe.map(as_path), user, processor);
+        let leader = |pid| procfs::leader(&copied, pid, exe.map(as_path), user, processor);
         let leader = digits(pid).and_then(leader);
         Ok(Front {
             terminal: Terminal::from_stty(settings),

@@ -1,0 +1,132 @@
+//! Questions about the host's processes. `/proc` answers where there is one, and `ps` elsewhere.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::census::{left_behind, suspects};
+use super::front::unless_too_slow;
+use super::step::PROBE_TIME;
+use super::{Census, Entry, Front, Host, Identity, Recipient, Signal, Subject, portable};
+use crate::base::deadline::Deadline;
+use crate::base::error::Result;
+
+impl Host {
+    /// Lists every process. A probe that fails is an error, and never a shorter list.
+    pub fn census(&self, subject: Subject, deadline: Deadline) -> Result<Census> {
+        let entries = match self.procfs() {
+            Some(procfs) => procfs.entries(deadline)?,
+            None => portable::entries(self, b"", deadline)?,
+        };
+        let by_pid = entries.into_iter().map(|entry| (entry.id.pid, entry));
+        let mut census: Census = by_pid.collect();
+
+        let suspects = suspects(&census, subject);
+        let pids = Vec::from_iter(suspects.iter().map(|entry| entry.id.pid));
+        let from_pane = match self.procfs() {
+            Some(procfs) => procfs.naming(subject, &pids, deadline)?,
+            None => {
+                let naming = portable::naming(self, subject, &suspects, deadline)?;
+                let orphans = census.values_mut().filter(|it| pids.contains(&it.id.pid));
+                for entry in orphans.filter(|entry| entry.group != 0) {
+                    entry.session = entry.session.or_else(|| self.session_of(entry.id.pid));
+                }
+                [naming, left_behind(&census, subject)].concat()
+            }
+        };
+        let caller = self.caller_pid();
+        for (pid, entry) in &mut census {
+            entry.is_from_pane = from_pane.contains(pid);
+            entry.is_caller = caller == Some(*pid);
+        }
+        Ok(census)
+    }
+
+    /// Examines the terminal `tty`, whose first process is `first`. What has gone, may not be
+    /// examined or is too slow to answer is left out. A tool that cannot be run is an error.
+    pub fn front(&self, first: u32, tty: &Path) -> Result<Front> {
+        unless_too_slow(match self.procfs() {
+            Some(procfs) => procfs.front(first, tty),
+            None => portable::front(self, first, tty),
+        })
+    }
+
+    /// Whether the process is known to have ended. A zombie has, because in a container nobody may
+    /// ever reap it.
+    pub fn process_has_ended(&self, process: u32) -> bool {
+        !self.process_exists(process)
+            || match self.procfs() {
+                Some(procfs) => procfs.is_zombie(process, self.limits().step()),
+                None => portable::is_zombie(self, process),
+            }
+    }
+
+    /// Sends a signal if it can. The caller finds out what came of it by watching the process.
+    pub fn signal(&self, pid: u32, signal: Signal) {
+        self.signal_all(&[(Recipient::Process(Identity { started: 0, pid }), signal)]);
+    }
+
+    /// The daemon that was started on `socket`, even if it is stopped.
+    pub fn listener(&self, socket: &Path) -> Option<u32> {
+        self.peer_at(socket).or_else(|| self.find_daemon(socket))
+    }
+
+    /// The tmux daemon whose command line names `socket`, if there is exactly one.
+    fn find_daemon(&self, socket: &Path) -> Option<u32> {
+        let deadline = self.limits().step_of(PROBE_TIME);
+        let entries = match self.procfs() {
+            Some(procfs) => procfs.daemons(deadline).ok()?,
+            None => portable::entries(self, socket.as_os_str().as_bytes(), deadline).ok()?,
+        };
+        let mut daemons = entries.iter().filter(|entry| is_daemon_on(socket, entry));
+        let daemon = daemons.next().filter(|_| daemons.next().is_none())?;
+        Some(daemon.id.pid)
+    }
+}
+
+/// A daemon keeps the arguments of the client that started it, except on the BSDs, where it takes a
+/// title. Unlike a client, it leads a session that has no terminal.
+fn is_daemon_on(socket: &Path, entry: &Entry) -> bool {
+    let line = entry.args.join(&b' ');
+    let has_word = |before: &str, after: &str| {
+        let path = socket.as_os_str().as_bytes();
+        line.contains_str([before.as_bytes(), path, after.as_bytes()].concat())
+    };
+    let names_socket = has_word(" -u -S ", " ") || has_word(": server (", ")");
+    entry.session == Some(entry.id.pid) && entry.terminal.is_none() && names_socket
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_daemon_is_told_from_its_clients_and_from_other_daemons() {
+        let is_daemon = |session, terminal: Option<&str>, line: &str| {
+            let entry = Entry {
+                id: Identity {
+                    started: 0,
+                    pid: 71,
+                },
+                session: Some(session),
+                terminal: terminal.map(Vec::from),
+                args: line.split(' ').map(Vec::from).collect(),
+                ..Entry::default()
+            };
+            is_daemon_on(Path::new("/tmp/a/s"), &entry)
+        };
+        for (session, terminal, line, expected) in [
+            (71, None, "/bin/tmux -u -S /tmp/a/s -f x start-server", true),
+            (71, None, "tmux: server (/tmp/a/s)", true),
+            (60, None, "tmux -u -S /tmp/a/s -N list-sessions", false),
+            (71, Some("ttys003"), "tmux -u -S /tmp/a/s attach", false),
+            (71, None, "tmux -u -S /tmp/a/s2 start-server", false),
+            (71, None, "tmux: client (/tmp/a/s)", false),
+            (71, None, "tail -f /tmp/a/s ", false),
+            (71, None, "", false),
+        ] {
+            assert_eq!(is_daemon(session, terminal, line), expected, "{line}");
+        }
+    }
+}
