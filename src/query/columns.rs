@@ -4,52 +4,15 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::plan::{self, Division};
+use super::listing::{self, Extended, keep_each_once, read};
+use super::plan::Division;
 use super::tagged::TagSearch;
 use super::{Query, Record};
-use crate::base::error::{Error, Kind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::text::Text;
-use crate::command::format::{self, Format, plain};
-use crate::command::{Command, Fields, Operate, Row, Rows};
+use crate::command::Operate;
+use crate::command::format::{self, Format};
 use crate::objects::server::Server;
-use crate::objects::session::Session;
-
-/// A record, with the session that it was listed in and the values of some more columns.
-pub(super) struct Extended<T> {
-    pub record: T,
-    pub session: Session,
-    pub values: Vec<Text>,
-}
-
-const TAG: &str = "<Extended>";
-
-/// The command that lists every `T` for which `filter` holds, with `columns` after its own.
-pub(super) fn listing<T: Record>(columns: &[Format], filter: Option<Format>) -> Command {
-    let mut start = String::from(TAG);
-    T::columns(&mut start);
-    Session::columns(&mut start);
-    let template = columns.iter().fold(plain(start), |template, column| {
-        template.followed_by(column.clone()).followed_by("|")
-    });
-    let template = match filter {
-        // An object that is left out gets a line too, so that an empty one shows a lost row.
-        Some(filter) => filter.choose(template, "|"),
-        None => template,
-    };
-    plan::listing(T::KIND).arg("-F").arg(template)
-}
-
-fn read<T: Record>(rows: &Rows, columns: usize) -> Result<Vec<Extended<T>>> {
-    rows.each(TAG, |fields: &mut Fields<'_>| {
-        Ok(Extended {
-            record: T::read(fields)?,
-            session: Row::read(fields)?,
-            values: (0..columns)
-                .map(|_| fields.next("a column"))
-                .collect::<Result<_>>()?,
-        })
-    })
-}
 
 impl Server {
     /// As [`query`](Self::query), and each record comes with the values of some tmux formats.
@@ -103,12 +66,12 @@ impl Server {
             let search = TagSearch::new(tag, T::KIND, query.pushdown)?;
             columns.push(search.column());
             let call = self.call();
-            let call = call.then(listing::<T>(&columns, search.filter()));
+            let call = call.then(listing::extended::<T>(&columns, search.filter()));
             if let Some(rows) = search.ask_owners(call)?.listing()? {
                 found = search.keep(read(&rows, columns.len())?, &rows)?;
             }
         } else if local.has_relation() {
-            let extra = listing::<T>(&columns, None);
+            let extra = listing::extended::<T>(&columns, None);
             if let Some((snapshot, rows)) = self.snapshot_beside(Some(extra))? {
                 let matching = snapshot.matching(&query.filter);
                 let ids: HashSet<_> = matching.iter().map(T::row_id).collect();
@@ -116,7 +79,7 @@ impl Server {
                 found.retain(|row: &Extended<T>| ids.contains(&row.record.row_id()));
             }
         } else {
-            let call = self.call().then(listing::<T>(&columns, in_tmux));
+            let call = self.call().then(listing::extended::<T>(&columns, in_tmux));
             if let Some(rows) = call.listing()? {
                 found = read(&rows, columns.len())?;
                 found.retain(|row| local.holds_alone(&row.record));
@@ -124,13 +87,5 @@ impl Server {
         }
         keep_each_once(&mut found, |row| &row.record);
         Ok(found)
-    }
-}
-
-/// tmux lists a window, and its panes, once for each place that the window has.
-pub(super) fn keep_each_once<R, T: Record>(rows: &mut Vec<R>, record: impl Fn(&R) -> &T) {
-    if T::KIND != Kind::Client {
-        let mut seen = HashSet::new();
-        rows.retain(|row| seen.insert(record(row).row_id()));
     }
 }

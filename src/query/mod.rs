@@ -1,8 +1,9 @@
 //! Reading many objects at once, and filtering them.
 //!
 //! Each field of a record, such as [`PaneInfo::width()`](crate::PaneInfo::width()), makes a
-//! [`Filter`]. [`Server::query`] lists the objects that pass one, as a [`Selection`]. A [`Snapshot`]
-//! holds the whole server as it was at one instant, and is filtered with no further call.
+//! [`Filter`]. [`Server::query`] lists the objects that pass one, as a [`Selection`]. A
+//! [`Snapshot`] holds the whole server as it was at one instant, and is filtered with no further
+//! call.
 //!
 //! ```
 //! # let server = tmuxkit::testing::TestServer::new()?;
@@ -17,6 +18,7 @@
 //! ```
 
 mod columns;
+mod listing;
 mod plan;
 mod pushdown;
 pub(crate) mod relation;
@@ -172,13 +174,13 @@ impl Server {
         if local.has_relation() {
             return Ok(self.snapshot()?.matching(&query.filter));
         }
-        let listing = plan::listing(T::KIND);
+        let listing = listing::of(T::KIND);
         let mut rows: Vec<T> = match in_tmux {
             Some(filter) => self.call().list_where(listing, filter)?,
             None => self.call().list(listing)?,
         };
         rows.retain(|row| local.holds_alone(row));
-        columns::keep_each_once(&mut rows, |row| row);
+        listing::keep_each_once(&mut rows, |row| row);
         Ok(Selection::new(rows).described(&query.filter))
     }
 

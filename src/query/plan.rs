@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use super::listing;
 use super::pushdown;
-use super::snapshot;
 use super::walk::Record;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::Text;
@@ -97,9 +97,13 @@ impl Division {
         let in_tmux = (!pushed.is_empty()).then(|| format::all(&pushed));
         let tmux_filter = in_tmux.as_ref().map(|filter| Text::from(filter.as_bytes()));
         let commands = if needs_snapshot {
-            snapshot::commands().into()
+            listing::whole_server().into()
         } else {
-            vec![listing(T::KIND).opt("-f", in_tmux.as_ref()).printing::<T>()]
+            vec![
+                listing::of(T::KIND)
+                    .opt("-f", in_tmux.as_ref())
+                    .printing::<T>(),
+            ]
         };
         Ok(Self {
             plan: Plan {
@@ -118,11 +122,6 @@ fn cannot_push_down(parts: &[LocalPart]) -> Error {
     let parts = parts.iter().map(shown).collect::<Vec<_>>().join(", ");
     let reason = format!("tmux cannot evaluate {parts}; use `Pushdown::Auto`");
     Error::invalid("query", reason)
-}
-
-/// The command that lists every object of `kind`.
-pub(super) fn listing(kind: Kind) -> Command {
-    Command::new(format!("list-{kind}s")).flag("-a", matches!(kind, Kind::Window | Kind::Pane))
 }
 
 impl fmt::Display for Plan {

@@ -3,10 +3,8 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use super::Record;
-use super::columns::keep_each_once;
-use super::plan::listing;
-use crate::base::error::{Error, Kind, Result};
+use super::listing::{self, keep_each_once};
+use crate::base::error::{Error, Result};
 use crate::base::id::{PaneId, SessionId, WindowId};
 use crate::command::{Command, Operate, Rows};
 use crate::objects::client::ClientInfo;
@@ -15,6 +13,7 @@ use crate::objects::server::Server;
 use crate::objects::session::SessionInfo;
 use crate::objects::window::{Linked, WindowInfo, Winlink};
 use crate::record::selection::Selection;
+use crate::record::table::Table;
 
 /// How often to read before giving up on a server whose hooks keep tearing the reading.
 const READINGS: usize = 5;
@@ -40,7 +39,7 @@ pub struct Snapshot {
 }
 
 /// Where each of `rows` is, by its id.
-fn places<T: Record>(rows: &[T]) -> HashMap<T::Id, usize> {
+fn places<T: Table>(rows: &[T]) -> HashMap<T::Id, usize> {
     rows.iter().map(T::row_id).zip(0..).collect()
 }
 
@@ -92,7 +91,7 @@ impl Server {
         extra: Option<Command>,
     ) -> Result<Option<(Snapshot, Rows)>> {
         for _ in 0..READINGS {
-            let call = self.call().then_all(commands());
+            let call = self.call().then_all(listing::whole_server());
             let Some(rows) = call.then_all(extra.clone()).listing()? else {
                 return Ok(None);
             };
@@ -105,16 +104,6 @@ impl Server {
             "the server changed during each of five readings; does an `after-list-*` hook block?",
         ))
     }
-}
-
-/// The listings that a snapshot is made from.
-pub(super) fn commands() -> [Command; 4] {
-    [
-        listing(Kind::Session).printing::<SessionInfo>(),
-        listing(Kind::Window).printing::<Linked<WindowInfo>>(),
-        listing(Kind::Pane).printing::<PaneInfo>(),
-        listing(Kind::Client).printing::<ClientInfo>(),
-    ]
 }
 
 impl Snapshot {

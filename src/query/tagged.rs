@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use bstr::ByteSlice;
 
-use super::columns::{self, Extended};
+use super::listing::{self, Extended};
 use super::{LocalPart, Plan, Pushdown, Record};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::{self, Text};
@@ -74,7 +74,7 @@ impl<'a> TagSearch<'a> {
     }
 
     pub fn plan<T: Record>(&self) -> Result<Plan> {
-        let listing = columns::listing::<T>(&[self.column()], self.filter());
+        let listing = listing::extended::<T>(&[self.column()], self.filter());
         let here = LocalPart {
             filter: self.to_string(),
             reason: "tmux is not asked to compare it, or cannot do so exactly",
