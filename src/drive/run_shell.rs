@@ -32,8 +32,8 @@ impl Server {
     #[doc(alias = "run-shell")]
     pub fn run_shell(&self, command: impl AsRef<OsStr>) -> Result<RunOutput> {
         self.operate(|server| {
-            // Some releases show the output, and any failure, in somebody's pane. So the command, its
-            // output and its status all go through files, and tmux sees none of them.
+            // Some releases show the output, and any failure, in somebody's pane. So the command,
+            // its output and its status all go through files, and tmux sees none of them.
             let scratch = server.tmux.host().scratch()?;
             let at = escape::shell(scratch.path())?;
             scratch.write("command", command.as_ref().as_bytes())?;

@@ -3,8 +3,6 @@
 use std::ffi::{OsStr, OsString};
 
 use crate::base::error::{Error, Result};
-use crate::command::Command;
-use crate::objects::spawn::Created;
 
 /// The name and the value of a user option, as the caller gave them.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -54,15 +52,5 @@ impl Tag {
             return Err(Error::invalid("tag value", "it holds a NUL byte"));
         }
         self.option().map(drop)
-    }
-
-    /// The command that sets it on one part of `new`.
-    pub fn command(&self, on: Tagged, new: &Created) -> Result<Command> {
-        let set = match on {
-            Tagged::Session => new.session.command("set-option"),
-            Tagged::Window => new.window.command("set-option").arg("-w"),
-            Tagged::Pane => new.pane.command("set-option").arg("-p"),
-        };
-        Ok(set.operand(self.option()?).arg(&self.value))
     }
 }

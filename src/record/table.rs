@@ -16,7 +16,8 @@ pub(crate) trait Table: Row + Described {
     fn value(&self, field: &str) -> Value<'_>;
 }
 
-/// The one part of these traits that other crates can use, since `Selection::by_id` takes a `T::Id`.
+/// The one part of these traits that other crates can use, since `Selection::by_id` takes a
+/// `T::Id`.
 pub trait HasId {
     /// The id of the object that the row is about.
     type Id: Eq + Hash + fmt::Display;

@@ -14,7 +14,8 @@ use crate::objects::pane::Pane;
 /// The panes that this process watches.
 ///
 /// Two `Server`s that were built apart have nothing else in common, and their watches must share a
-/// pane's pipe too. tmux could tell the second one that the pipe is ours, but not give it the bytes.
+/// pane's pipe too. tmux could tell the second one that the pipe is ours, but not give it the
+/// bytes.
 static WATCHED: Mutex<Vec<Weak<SharedPipe>>> = Mutex::new(Vec::new());
 
 pub(super) struct SharedPipe {

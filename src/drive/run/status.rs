@@ -148,7 +148,8 @@ impl StatusWait {
             LaterUse::AfterCtrlC(count) => interrupted(count),
             LaterUse::None if !is_removed && is_untouched(prompt, look, live, watched) => {
                 self.asked = Some((now, output(lines)));
-                // If the first marker is still to come, this count is of other lines than the job's.
+                // If the first marker is still to come, this count is of other lines than the
+                // job's.
                 let lines = if seen.has_start { lines } else { usize::MAX };
                 Action::Ask { lines, saw_ctrl_c }
             }

@@ -1,7 +1,7 @@
 //! Selecting, sizing and moving panes.
 
 use super::margin::Margin;
-use super::{Direction, Pane, Placement, Size};
+use super::{Direction, Pane, Placement, Resize, Size};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::release::Since;
 use crate::command::format::{Format, any_pane, variable};
@@ -10,18 +10,6 @@ use crate::objects::quirks::{self, Leaving};
 use crate::objects::session::Session;
 use crate::objects::window::told::wait_until_told;
 use crate::objects::window::{Position, Winlink};
-
-/// A change to a pane's size; see [`Pane::resize`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Resize {
-    /// Gives the pane this width. A percentage is of the window's width.
-    Width(Size),
-    /// Gives the pane this height. A percentage is of the window's height.
-    Height(Size),
-    /// Moves the pane's border this many cells in a direction.
-    By(Direction, u32),
-}
 
 impl Pane {
     /// Makes the pane its window's active pane. The session's current window stays as it is.

@@ -6,6 +6,7 @@ mod float;
 mod margin;
 mod mode;
 mod pipe;
+mod size;
 mod split;
 mod zoom;
 
@@ -27,11 +28,11 @@ use crate::objects::session::Session;
 use crate::objects::spawn;
 use crate::objects::window::Window;
 use crate::record::declare::record;
-pub use arrange::Resize;
 pub use capture::Capture;
 pub use float::Float;
 pub use mode::{Chooser, CopyAction};
-pub use split::{Direction, Placement, Size, Split};
+pub use size::{Direction, Resize, Size};
+pub use split::{Placement, Split};
 
 handle! {
     /// A pane: one terminal with one program in it.

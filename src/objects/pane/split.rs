@@ -1,82 +1,12 @@
 //! Splitting panes.
 
-use std::fmt;
-
 use super::margin::Margin;
-use super::{Pane, Resize};
-use crate::base::error::{Error, Result};
+use super::{Direction, Pane, Resize, Size};
+use crate::base::error::Result;
 use crate::command::{Command, Operate};
 use crate::objects::program::{Program, program_options, supervision_options};
 use crate::objects::window::WindowInfo;
 use crate::objects::{quirks, spawn};
-
-/// A side of a pane.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Direction {
-    /// To the left of the pane.
-    Left,
-    /// To the right of the pane.
-    Right,
-    /// Above the pane.
-    Up,
-    /// Below the pane.
-    Down,
-}
-
-impl Direction {
-    pub(super) fn flag(self) -> &'static str {
-        match self {
-            Self::Left => "-L",
-            Self::Right => "-R",
-            Self::Up => "-U",
-            Self::Down => "-D",
-        }
-    }
-}
-
-/// The most cells that a [`Size`] can have.
-const MAX_CELLS: u32 = 10_000;
-
-/// A width or a height.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Size {
-    /// This many cells, from 1 to 10,000.
-    Cells(u32),
-    /// This percentage of the available room, from 1 to 100.
-    Percent(u32),
-}
-
-impl Size {
-    pub(crate) fn argument(self) -> Result<String> {
-        match self {
-            Self::Cells(1..=MAX_CELLS) | Self::Percent(1..=100) => Ok(self.to_string()),
-            _ => Err(Error::invalid(
-                "size",
-                format!("{self} is not from 1 to {MAX_CELLS} cells, or from 1% to 100%"),
-            )),
-        }
-    }
-
-    /// As [`argument`](Self::argument), with `margin` more cells if it is a number of cells.
-    pub(super) fn argument_with(self, margin: u32) -> Result<String> {
-        let argument = self.argument()?;
-        Ok(match self {
-            Self::Cells(cells) => cells.saturating_add(margin).to_string(),
-            Self::Percent(_) => argument,
-        })
-    }
-}
-
-impl fmt::Display for Size {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Cells(cells) => write!(f, "{cells}"),
-            Self::Percent(percent) => write!(f, "{percent}%"),
-        }
-    }
-}
 
 /// Where a pane goes beside another; see [`Pane::join`]. A [`Direction`] converts into one.
 ///
@@ -287,9 +217,10 @@ impl Pane {
     /// ```
     ///
     /// # Errors
-    /// The [usual errors](Error), [`NoSpace`](Error::NoSpace), and
-    /// [`InvalidInput`](Error::InvalidInput) for a missing directory or an impossible size.
-    /// From 3.8, [`Unsupported`](Error::Unsupported) if the window has a floating pane.
+    /// The [usual errors](crate::Error), [`NoSpace`](crate::Error::NoSpace), and
+    /// [`InvalidInput`](crate::Error::InvalidInput) for a missing directory or an impossible
+    /// size. From 3.8, [`Unsupported`](crate::Error::Unsupported) if the window has a floating
+    /// pane.
     #[doc(alias = "split-window")]
     pub fn split(&self, options: impl Into<Split>) -> Result<Self> {
         self.operate(|pane| {

@@ -172,7 +172,8 @@ impl Server {
                 Err(error) => return Err(error),
             }
             wait_until_gone(&daemon, deadline)?;
-            // Somebody may have started a new daemon already, and then the socket is theirs and stays.
+            // Somebody may have started a new daemon already, and then the socket is theirs and
+            // stays.
             server.tmux.endpoint.remove_stale_socket(deadline)
         })
     }

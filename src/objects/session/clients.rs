@@ -67,7 +67,8 @@ impl Session {
     #[doc(alias = "attach-session")]
     pub fn attach_with(&self, options: Attach) -> Result<()> {
         self.operate(|session| {
-            // The client says nothing useful of a missing daemon or session once it has the terminal.
+            // The client says nothing useful of a missing daemon or session once it has the
+            // terminal.
             session.read::<Self>()?;
             let inside = session
                 .daemon

@@ -159,7 +159,8 @@ impl Bindings {
     pub fn unbind(&self, key: Key) -> Result<()> {
         self.operate(|this| {
             let command = this.command("unbind-key")?.operand(key.name()?);
-            // tmux lists some keys under another name, such as `C-i` as `Tab`, so compare the counts.
+            // tmux lists some keys under another name, such as `C-i` as `Tab`, so compare the
+            // counts.
             let before = this.list()?.len();
             if before > 0 {
                 this.server.call().then(command).run()?;

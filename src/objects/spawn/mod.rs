@@ -16,6 +16,7 @@ use super::window::{Window, Winlink};
 use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::command::{Call, Command, Failure, Fields, Operate, Row};
+use crate::objects::tag::{Tag, Tagged};
 
 /// What a pane runs until its real program may start.
 const IDLE: [&str; 3] = ["/bin/sh", "-c", "while read -r _; do :; done"];
@@ -224,4 +225,16 @@ fn keep_on_exit<'a>(call: Call<'a>, pane: &str) -> Call<'a> {
     // From 3.3 tmux can be told not to scroll the last output up to write "Pane is dead".
     call.support(set().args(["remain-on-exit", "on"]))
         .support(set().args(["-q", "remain-on-exit-format", ""]))
+}
+
+impl Tag {
+    /// The command that sets it on one part of `new`.
+    fn command(&self, on: Tagged, new: &Created) -> Result<Command> {
+        let set = match on {
+            Tagged::Session => new.session.command("set-option"),
+            Tagged::Window => new.window.command("set-option").arg("-w"),
+            Tagged::Pane => new.pane.command("set-option").arg("-p"),
+        };
+        Ok(set.operand(self.option()?).arg(&self.value))
+    }
 }

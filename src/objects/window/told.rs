@@ -15,6 +15,7 @@ row! {
     /// A pane's terminal, its size as tmux has it, and its process.
     pub(crate) PaneTerminal {
         dead: bool = "pane_dead",
+        #[cfg_attr(not(feature = "screen"), expect(dead_code, reason = "a recording reads it"))]
         pid: Option<u32> = "pane_pid",
         width: u32 = "pane_width",
         height: u32 = "pane_height",
