@@ -276,4 +276,5 @@ pub(crate) fn unquote(word: &[u8]) -> Cow<'_, [u8]> {
 }
 
 #[cfg(test)]
+#[path = "../../tests/inside/escape.rs"]
 mod tests;

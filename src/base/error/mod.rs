@@ -2,6 +2,7 @@
 
 mod message;
 #[cfg(test)]
+#[path = "../../../tests/inside/error.rs"]
 mod tests;
 
 use std::fmt;

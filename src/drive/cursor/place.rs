@@ -289,4 +289,5 @@ fn index(grid: &Grid, row: usize, dropped: usize) -> usize {
 }
 
 #[cfg(test)]
+#[path = "../../../tests/inside/place.rs"]
 mod tests;

@@ -234,4 +234,5 @@ impl Facts {
 }
 
 #[cfg(test)]
+#[path = "../../../tests/inside/judge.rs"]
 mod tests;

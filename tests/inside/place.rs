@@ -1,3 +1,5 @@
+//! Finding a cursor's place again after the pane has changed.
+
 use std::ops::Range;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! Escaping, for any bytes.
+
 use proptest::prelude::*;
 
 use super::*;

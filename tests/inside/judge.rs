@@ -1,3 +1,5 @@
+//! Whether each set of facts shows a shell at its prompt.
+
 use super::*;
 use crate::drive::prompt::facts::{Report, View};
 use crate::host::Front;

@@ -1,3 +1,5 @@
+//! What each error prints, and what it gives as its source.
+
 use std::error::Error as _;
 
 use super::*;
@@ -45,7 +47,7 @@ fn samples() -> Result<Vec<Error>> {
 fn each_error_reads_as_it_did_when_it_was_released() -> Result<()> {
     let print = |error: Error| format!("{error}\n{error:?}\n");
     let printed: String = samples()?.into_iter().map(print).collect();
-    assert_eq!(printed, include_str!("../../../tests/errors.txt"));
+    assert_eq!(printed, include_str!("../errors.txt"));
     Ok(())
 }
 

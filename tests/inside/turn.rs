@@ -1,0 +1,146 @@
+//! What a caller decides for each thing that it can find in a pane.
+
+use std::time::Duration;
+
+use super::*;
+use crate::base::clock::Clock;
+
+const OWN: u64 = 9;
+
+/// What `turn` does about a pane that stays as `look` shows it. Preparing keys go in.
+fn action(turn: &mut Turn, look: &Look) -> String {
+    let start = Clock::default().now();
+    let times = (0..).map(|tenths| start + Duration::from_millis(100) * tenths);
+    let is_final = |action: &Action| !matches!(action, Action::LookAgain | Action::Pause(_));
+    match times.map(|now| turn.next(look, now)).find(is_final) {
+        Some(Action::Prepare(prompt)) => {
+            turn.prepared.push(prompt);
+            "Prepare".into()
+        }
+        Some(Action::Start(_, is_bare)) => format!("Start({is_bare})"),
+        other => format!("{other:?}"),
+    }
+}
+
+fn turn(route: Route) -> Turn {
+    Turn::new(OWN, route, Interest::Caller, false)
+}
+
+#[test]
+fn each_ledger_has_its_actions() {
+    use Step::{Abandoned, Ended, Running, Unstarted};
+    let rows: [(&str, &[u64], Step, &[&str]); 11] = [
+        ("", &[], Running, &["Start"]),
+        ("1:caller:queued:/a", &[1], Running, &["Queue(\"/a\")"]),
+        ("1:caller:queued:/a", &[], Running, &["Start"]),
+        (
+            "1:caller:queued:/a 2:caller:queued:/b",
+            &[1, 2],
+            Running,
+            &["Queue(\"/b\")"],
+        ),
+        (
+            "9:caller:queued:/own 1:caller:queued:/a",
+            &[1],
+            Running,
+            &["Start"],
+        ),
+        (
+            "9:caller:queued:/own 1:anyone:staged:LIVE:",
+            &[1],
+            Ended(0),
+            &["Queue"],
+        ),
+        ("1:anyone:staged:LIVE:", &[], Running, &["earlier `run`"]),
+        (
+            "1:anyone:staged:LIVE:",
+            &[],
+            Abandoned,
+            &["Collect", "Start"],
+        ),
+        ("1:anyone:staged:LIVE:", &[], Unstarted, &["Start"]),
+        ("1:caller:staged:LIVE:", &[], Ended(0), &["Start"]),
+        (
+            "1:caller:typed:LIVE:",
+            &[],
+            Running,
+            &["Collect", "Collect", "Start"],
+        ),
+    ];
+    for (entries, attended, step, actions) in rows {
+        let (mut turn, look) = (turn(Route::Staged), Look::of("$ ", entries, attended, step));
+        for expected in actions {
+            let action = action(&mut turn, &look);
+            assert!(action.contains(expected), "{entries} at {step:?}: {action}");
+        }
+    }
+}
+
+#[test]
+fn each_series_of_prompts_has_its_actions() {
+    use Route::{Staged, Typed};
+    type Series = &'static [(&'static str, &'static str)];
+    let rows: [(Route, &str, Series); 7] = [
+        (
+            Staged,
+            "bash",
+            &[("$ ls", "Prepare"), ("$ ls^C\n$ ", "Start(false)")],
+        ),
+        (
+            Staged,
+            "bash",
+            &[("odd ", "Prepare"), ("odd ^C\nodd ", "Start(true)")],
+        ),
+        (
+            Staged,
+            "bash",
+            &[("$ ls", "Prepare"), ("$ ls", "Ctrl-C left it")],
+        ),
+        (
+            Staged,
+            "fish",
+            &[
+                ("odd ", "Prepare"),
+                ("odd ", "Prepare"),
+                ("odd ", "Start(true)"),
+            ],
+        ),
+        (Staged, "vi", &[("$ ", "is running in it")]),
+        (
+            Typed,
+            "ssh",
+            &[("$ ", "Prepare"), ("[?]\n$ ", "Start(false)")],
+        ),
+        (Typed, "ssh", &[("Password: ", "waiting for input")]),
+    ];
+    for (route, program, series) in rows {
+        let mut turn = turn(route);
+        for (screen, expected) in series {
+            let mut look = Look::of("", "", &[], Step::Gone);
+            look.facts = crate::drive::prompt::Facts::of(program, screen);
+            let action = action(&mut turn, &look);
+            assert!(action.contains(expected), "{series:?}: {action}");
+        }
+    }
+}
+
+#[test]
+fn a_start_drops_only_what_nobody_can_want() {
+    for (entries, step, is_dropped) in [
+        ("1:caller:queued:/a", Step::Gone, true),
+        ("2:caller:queued:/attended", Step::Gone, false),
+        ("9:caller:queued:/own", Step::Gone, false),
+        ("1:caller:ended:0:0::false", Step::Gone, true),
+        ("1:anyone:ended:0:0::false", Step::Gone, false),
+        ("1:caller:staged:LIVE:", Step::Ended(0), true),
+        ("1:anyone:staged:LIVE:", Step::Ended(0), false),
+        ("1:anyone:staged:LIVE:", Step::Running, false),
+        ("1:anyone:staged:LIVE:", Step::Unstarted, true),
+        ("1:anyone:typed:LIVE:", Step::Gone, false),
+        ("1:anyone:typed:/respawned:7:7:0:1-0:", Step::Gone, true),
+    ] {
+        let look = Look::of("$ ", entries, &[2], step);
+        let done = turn(Route::Staged).done_with(&look).count();
+        assert_eq!(done == 1, is_dropped, "{entries} at {step:?}");
+    }
+}
