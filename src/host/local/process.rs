@@ -19,7 +19,7 @@ use super::programs::on_path;
 use crate::base::error::Result;
 use crate::host::front::{LARGEST_SEARCHED, unless_too_slow};
 use crate::host::process::Processes;
-use crate::host::procfs::{Proc, Procfs};
+use crate::host::procfs::Procfs;
 use crate::host::signal::to_pid;
 use crate::host::step::PROBE_TIME;
 use crate::host::{
@@ -55,7 +55,7 @@ impl Processes for Local {
     /// On Linux any process may be in the session 0, which rustix cannot return.
     #[cfg(target_os = "linux")]
     fn session_of(&self, process: u32) -> Option<u32> {
-        procfs::Mounted.stat(process)?.session
+        crate::host::procfs::Proc::stat(&procfs::Mounted, process)?.session
     }
 
     /// OpenBSD refuses to tell. rustix cannot return the session 0, so never ask of the kernel's.
