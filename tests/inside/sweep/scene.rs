@@ -212,11 +212,9 @@ impl Stage {
             echo = read()?;
             Ok(echo.matches(SENTINEL).count() > earlier)
         })?;
-        Ok(echo
-            .replace(SENTINEL, "")
-            .replace('\n', "|")
-            .trim_end_matches('|')
-            .into())
+        // Blank rows before the sentinel count: they are all that Enter leaves.
+        echo.truncate(echo.rfind(SENTINEL).unwrap_or_default());
+        Ok(echo.replace(SENTINEL, "").replace('\n', "|"))
     }
 
     /// A command that fails, as one about a missing object does, shows as an empty line.
