@@ -168,3 +168,12 @@ fn a_shell_that_has_been_asked_gets_time_to_answer() {
         "130 tail\n^C\n..."
     );
 }
+
+#[test]
+fn where_ctrl_c_has_taken_the_last_marker_the_output_ends_with_it() {
+    let screen = "<a\n^C\nnew% ls\nb\nnew% ";
+    let mut observed = observe(STAGED, Step::Ended(3), screen, false);
+    observed.progress.age = LAST_MARKER;
+    let action = StatusWait::default().next(&observed, Clock::default().now());
+    assert_eq!(describe(action), "3 a\n^C\n...");
+}

@@ -83,10 +83,14 @@ impl StatusWait {
             true => live.ended(status, live.asked, progress.split),
             false if lives && progress.age < LAST_MARKER => return Action::Pause,
             // Ctrl-C can come just before the marker. What follows from now on is not the job's.
-            false => match seen.later_use(&[live.prompt], false) {
-                LaterUse::AfterCtrlC(count) => live.ended(status, Some(count), true),
-                _ => live.ended(status, Some(seen.lines().count()), true),
-            },
+            false => {
+                let count = match (seen.later_use(&[live.prompt], false), seen.ctrl_c()) {
+                    (LaterUse::AfterCtrlC(count), _) => count,
+                    (_, Some(line)) => line + 1,
+                    (_, None) => seen.lines().count(),
+                };
+                live.ended(status, Some(count), true)
+            }
         };
         self.finish(ended, seen)
     }
