@@ -38,7 +38,8 @@ fn each_change_has_its_effect() {
     let (known, past) = ("1:anyone:ended:3:0::false", "1:past:ended:3:0::false");
     let otherwise = "1:anyone:ended:130:0:2:false";
     let second = "2:caller:queued:/q";
-    let start = |done: &[u64]| Change::Start(entry(second), done.into());
+    let started = "2:caller:staged:LIVE:";
+    let replace = |new, done: &[u64]| Change::Replace(entry(new), done.into());
     for (before, change, after) in [
         ("", Change::Put(entry(private)), private),
         (
@@ -46,8 +47,9 @@ fn each_change_has_its_effect() {
             Change::Put(entry(private)),
             &format!("{private} {second}"),
         ),
-        (known, start(&[]), &format!("{past} {second}")),
-        (private, start(&[1]), second),
+        (known, replace(started, &[]), &format!("{past} {started}")),
+        (known, replace(second, &[]), &format!("{known} {second}")),
+        (private, replace(second, &[1]), second),
         (private, Change::Remove(1), ""),
         (private, Change::Remove(2), private),
         (known, Change::Remove(1), known),

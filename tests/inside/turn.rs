@@ -144,3 +144,17 @@ fn a_start_drops_only_what_nobody_can_want() {
         assert_eq!(done == 1, is_dropped, "{entries} at {step:?}");
     }
 }
+
+#[test]
+fn preparing_the_shell_drops_only_a_job_whose_status_is_still_in_it() {
+    for (entries, step, is_dropped) in [
+        ("1:anyone:staged:LIVE:", Step::Abandoned, true),
+        ("1:anyone:staged:LIVE:", Step::Running, false),
+        ("1:caller:staged:LIVE:", Step::Ended(0), false),
+        ("1:caller:ended:0:0::false", Step::Gone, false),
+    ] {
+        let look = Look::of("$ ", entries, &[], step);
+        let spoiled = turn(Route::Typed).spoiled(&look).count();
+        assert_eq!(spoiled == 1, is_dropped, "{entries} at {step:?}");
+    }
+}

@@ -106,8 +106,8 @@ pub(super) struct Ended {
 pub(super) enum Change {
     /// Puts an entry in the place of the one with its id, or else at the end.
     Put(Entry),
-    /// The same for a job that starts, and takes away these others, which nobody can want now.
-    Start(Entry, Vec<u64>),
+    /// The same, and takes away these others, which nobody can want now.
+    Replace(Entry, Vec<u64>),
     /// Takes away the entry of a caller that has given up, or of a job whose status is lost.
     Remove(u64),
     /// Has a `run` leave its job's status for others.
@@ -159,11 +159,13 @@ impl Entry {
 
     /// What `change` leaves of it.
     fn after(mut self, change: &Change) -> Option<Self> {
-        use Change::{Ask, End, Finish, Remove, Share, Start};
+        use Change::{Ask, End, Finish, Remove, Replace, Share};
         let (own, is_private) = (self.id, self.interest == Interest::Caller);
         match (change, &mut self.phase) {
-            (Start(_, done), _) if done.contains(&own) => return None,
-            (Start(..), Phase::Ended(_)) => self.interest = Interest::Past,
+            (Replace(_, done), _) if done.contains(&own) => return None,
+            (Replace(new, _), Phase::Ended(_)) if new.live().is_some() => {
+                self.interest = Interest::Past;
+            }
             (&Remove(id), Phase::Queued(_) | Phase::Live(_)) if id == own => return None,
             (&Share(id), _) if id == own && is_private => self.interest = Interest::Anyone,
             (&Ask(id, lines), Phase::Live(live)) if id == own => live.asked = Some(lines),
@@ -230,7 +232,7 @@ impl Ledger {
     pub fn after(&self, change: &Change) -> Self {
         let others = self.entries.iter().cloned();
         let mut entries = Vec::from_iter(others.filter_map(|entry| entry.after(change)));
-        if let Change::Put(new) | Change::Start(new, _) = change {
+        if let Change::Put(new) | Change::Replace(new, _) = change {
             match entries.iter_mut().find(|entry| entry.id == new.id) {
                 Some(place) => *place = new.clone(),
                 None => entries.push(new.clone()),

@@ -78,7 +78,8 @@ impl Caller<'_> {
                 Action::Pause(_) if pace.pause() => continue,
                 Action::Pause(reason) | Action::GiveUp(reason) => return busy(&reason),
                 Action::Queue(ahead) => {
-                    look.ledger.clone().update(pane, &self.queued(&look)?)?;
+                    let queue = Change::Put(self.queued(&look)?);
+                    look.ledger.clone().update(pane, &queue)?;
                     // A caller's stage is let go when it has finished, and also when it is killed.
                     let has_left = || !pane.daemon.host().is_attended(&ahead);
                     if !Pace::new(deadline).at_most(QUEUE_PAUSE).until(has_left) {
@@ -114,7 +115,7 @@ impl Caller<'_> {
             Route::Staged => "\x03".into(),
             Route::Typed => typed::probe(markers, &prompt),
         };
-        if look.type_at(self.pane, &keys, &self.queued(look)?)? {
+        if self.type_and_list(look, &keys, self.queued(look)?, self.turn.spoiled(look))? {
             self.turn.prepared.push(prompt);
             if self.turn.route == Route::Typed {
                 self.probed = typed::wait_for_answer(self.pane, markers)?;
@@ -123,7 +124,7 @@ impl Caller<'_> {
         Ok(())
     }
 
-    /// Lists the job in the same invocation. `None` if the pane has moved on, and nothing was done.
+    /// `None` if the pane has moved on, and nothing was done.
     fn type_the_line(&self, look: &Look, dialect: Dialect) -> Result<Option<Entry>> {
         let (host, markers) = (self.pane.daemon.host(), Markers { id: self.turn.id });
         let stage = self.stage(look)?;
@@ -138,13 +139,26 @@ impl Caller<'_> {
             Route::Typed => typed::command_line(self.probed, markers, self.command),
         };
         let entry = self.turn.job(look, stage.path());
-        let done = self.turn.done_with(look).map(|entry| entry.id).collect();
-        if !look.type_at(self.pane, &line, &Change::Start(entry.clone(), done))? {
-            return Ok(None);
+        let is_typed = self.type_and_list(look, &line, entry.clone(), self.turn.done_with(look))?;
+        Ok(is_typed.then_some(entry))
+    }
+
+    /// Types `keys`, lists `entry` and takes away the entries that are `done`, all or none.
+    fn type_and_list<'l>(
+        &self,
+        look: &Look,
+        keys: &str,
+        entry: Entry,
+        done: impl Iterator<Item = &'l Entry>,
+    ) -> Result<bool> {
+        let done = Vec::from_iter(done);
+        let change = Change::Replace(entry, done.iter().map(|entry| entry.id).collect());
+        let went_through = look.type_at(self.pane, keys, &change)?;
+        if went_through {
+            let stages = done.into_iter().filter_map(Entry::stage);
+            stages.for_each(|stage| self.pane.daemon.host().clear_stage(stage));
         }
-        let done = self.turn.done_with(look).filter_map(Entry::stage);
-        done.for_each(|stage| host.clear_stage(stage));
-        Ok(Some(entry))
+        Ok(went_through)
     }
 
     fn see_it_begin(&mut self, look: &Look, prompt: &Prompt, entry: &Entry) -> Result<Started> {
@@ -163,7 +177,7 @@ impl Caller<'_> {
         Ok((job, attendance))
     }
 
-    fn queued(&self, look: &Look) -> Result<Change> {
+    fn queued(&self, look: &Look) -> Result<Entry> {
         let stage = self.stage(look)?;
         stage.show()?;
         Ok(self.turn.queued(stage.path()))

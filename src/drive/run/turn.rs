@@ -7,7 +7,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::ledger::{Change, Entry, Interest, Live, Phase, Route};
+use super::ledger::{Entry, Interest, Live, Phase, Route};
 use super::look::Look;
 use crate::drive::prompt::{Dialect, Fingerprint, Next, Prompt, PromptWait};
 use crate::host::Step;
@@ -145,8 +145,8 @@ impl Turn {
     }
 
     /// What keeps this caller's place in the queue.
-    pub fn queued(&self, stage: &Path) -> Change {
-        Change::Put(self.entry(Phase::Queued(stage.into())))
+    pub fn queued(&self, stage: &Path) -> Entry {
+        self.entry(Phase::Queued(stage.into()))
     }
 
     /// The entry for a job that starts at the prompt that `look` shows.
@@ -172,6 +172,14 @@ impl Turn {
             (Phase::Ended(_), _) | (_, Some(Step::Ended(_))) => entry.interest == Interest::Caller,
             (Phase::Live(_), step) => step.is_some_and(|step| !step.is_in_use()),
         })
+    }
+
+    /// Those of them that have logged no status. Preparing the shell replaces `$?`, so it must not
+    /// be asked for theirs afterwards, and the screen may be slow to show that.
+    pub fn spoiled<'l>(&self, look: &'l Look) -> impl Iterator<Item = &'l Entry> {
+        let has_status = |entry: &Entry| matches!(look.steps.get(&entry.id), Some(Step::Ended(_)));
+        self.done_with(look)
+            .filter(move |entry| entry.live().is_some() && !has_status(entry))
     }
 
     fn entry(&self, phase: Phase) -> Entry {

@@ -3,7 +3,8 @@
 //! The decisions are the real ones: the `next` of a turn, of a wait for a prompt, of a hand-over
 //! and of a job's status, and the ledger with its stored form. The pane, its shell and the steps
 //! that reach them are simulated. Processes crash and are paused, steps and their answers are lost,
-//! the shell stalls, output comes late, and a person uses the keyboard. Whatever happens:
+//! the shell stalls, output comes late, and a person uses the keyboard or clears the history.
+//! Whatever happens:
 //!
 //! - no command runs twice, though each caller tries again when it is told that nothing started;
 //! - no caller gets another's output or status;
@@ -27,7 +28,7 @@ const CALLERS: u64 = 3;
 const FOR_EVER: Millis = 600_000;
 
 /// Each of these must have happened, or the model has tested less than it says.
-const EVENTS: [&str; 18] = [
+const EVENTS: [&str; 19] = [
     "crash",
     "pause",
     "unsent step",
@@ -36,6 +37,7 @@ const EVENTS: [&str; 18] = [
     "late output",
     "Ctrl-C",
     "typed by hand",
+    "cleared history",
     "queued",
     "overtaken",
     "line cleared",
@@ -155,6 +157,16 @@ async fn person(world: &World) {
     }
 }
 
+/// Somebody who clears the history, and with it the markers of jobs.
+async fn tidier(world: &World) {
+    for _ in 0..8 {
+        world.sleep(0..1000).await;
+        if world.fires("cleared history", 2) {
+            world.pane.borrow_mut().clear_history();
+        }
+    }
+}
+
 /// One more caller, once the faults are over and the last job has had time to end.
 async fn last_caller(world: &World) {
     world.sleep(20_000..20_001).await;
@@ -195,7 +207,11 @@ fn history(seed: u64) -> Tally {
     let half_typed = if world.one_in(4) { "half typed" } else { "" };
     let mut shell: Task = Box::pin(Shell(world).run(half_typed));
     let mut tasks = Vec::from_iter((1..=CALLERS).map(|id| Box::pin(caller(world, id)) as Task));
-    tasks.push(Box::pin(person(world)));
+    // Both at once can give a wrong status, which is a limit that `docs/running.md` states.
+    tasks.push(match world.one_in(4) {
+        true => Box::pin(tidier(world)),
+        false => Box::pin(person(world)),
+    });
     let have_ended = world.run(tasks, &mut shell, FOR_EVER);
     require(world, have_ended, || "a call never ended".into());
 

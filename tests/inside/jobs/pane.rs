@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::super::ledger::{Change, Ledger};
+use super::super::ledger::{Change, Entry, Ledger};
 use super::super::look::Look;
 use super::super::marker::{LEAD, Markers};
 use super::super::transcript::{Standing, Transcript};
@@ -69,6 +69,8 @@ pub struct Pane {
     /// The number of each whose status it has reported.
     pub reported: Vec<i32>,
     pub screen: String,
+    /// How many bytes of that have been cleared from the history.
+    cleared: usize,
     /// Output that is on its way through the terminal, and when each piece arrives.
     coming: VecDeque<(Millis, String)>,
     input: VecDeque<Keys>,
@@ -136,13 +138,23 @@ impl Pane {
         self.is_listening && self.input.is_empty() && !self.is_signalled
     }
 
-    /// What tmux shows, on a screen of three rows.
+    /// Where the history ends, and a screen of three rows begins.
+    fn top(&self) -> usize {
+        let mut row_ends = self.screen.rmatch_indices('\n');
+        row_ends.nth(2).map_or(0, |(at, _)| at + 1)
+    }
+
+    /// Clears it, unless it may hold the only record of a status, as a typed job's last marker is.
+    pub fn clear_history(&mut self) {
+        let is_uncollected = |job: &Entry| job.is_typed() && self.transcript(job.id).has_end();
+        if !self.ledger().entries.iter().any(is_uncollected) {
+            self.cleared = self.top();
+        }
+    }
+
+    /// What tmux shows.
     pub fn facts(&self) -> Facts {
-        let top = self
-            .screen
-            .rmatch_indices('\n')
-            .nth(2)
-            .map_or(0, |(at, _)| at + 1);
+        let top = self.top();
         let mut facts = Facts::of(
             if self.has_child { "make" } else { "bash" },
             &self.screen[top..],
@@ -173,7 +185,7 @@ impl Pane {
             ledger: self.ledger.as_str().into(),
             ..Standing::default()
         };
-        Transcript::new(id, standing, self.screen.as_bytes())
+        Transcript::new(id, standing, &self.screen.as_bytes()[self.cleared..])
     }
 
     pub fn stage(&mut self, path: &Path) -> &mut Stage {

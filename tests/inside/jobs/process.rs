@@ -220,7 +220,7 @@ impl<'w> Process<'w> {
                 Action::Pause(_) | Action::GiveUp(_) => return Err(Failure::Busy),
                 Action::Queue(ahead) => {
                     self.world.count("queued");
-                    self.update(look.ledger, &queued).await?;
+                    self.update(look.ledger, &Change::Put(queued)).await?;
                     while self.is_attended(&ahead).await && self.pause().await {}
                 }
                 Action::Collect(entry) => match self.check(&mut Job::of(&entry), Change::End).await
@@ -235,7 +235,8 @@ impl<'w> Process<'w> {
                     } else {
                         Keys::CtrlC
                     };
-                    if self.tmux(|pane| pane.type_at(&look, keys, &queued)).await? {
+                    let spoiled = turn.spoiled(&look).collect();
+                    if self.type_and_list(&look, keys, queued, spoiled).await? {
                         turn.prepared.push(prompt);
                         match is_typed {
                             true => self.wait_for_answer(id).await?,
@@ -275,25 +276,36 @@ impl<'w> Process<'w> {
         command: Command,
     ) -> Result<Option<Entry>> {
         let entry = turn.job(look, stage);
-        let start = Change::Start(
-            entry.clone(),
-            turn.done_with(look).map(|it| it.id).collect(),
-        );
         let keys = match turn.route {
             Route::Staged => Keys::Source(turn.id, stage.into()),
             Route::Typed => Keys::Evaluate(turn.id, command),
         };
-        if !self.tmux(|pane| pane.type_at(look, keys, &start)).await? {
+        let done = turn.done_with(look).collect();
+        if !self.type_and_list(look, keys, entry.clone(), done).await? {
             self.world.count("overtaken");
             return Ok(None);
-        }
-        for stage in turn.done_with(look).filter_map(Entry::stage) {
-            self.clear_stage(stage).await;
         }
         if turn.route == Route::Staged {
             self.hand_over(stage, command).await?;
         }
         Ok(Some(entry))
+    }
+
+    async fn type_and_list(
+        &self,
+        look: &Look,
+        keys: Keys,
+        entry: Entry,
+        done: Vec<&Entry>,
+    ) -> Result<bool> {
+        let change = Change::Replace(entry, done.iter().map(|it| it.id).collect());
+        if !self.tmux(|pane| pane.type_at(look, keys, &change)).await? {
+            return Ok(false);
+        }
+        for stage in done.into_iter().filter_map(Entry::stage) {
+            self.clear_stage(stage).await;
+        }
+        Ok(true)
     }
 
     async fn hand_over(&self, stage: &Path, command: Command) -> Result<()> {
