@@ -17,6 +17,7 @@ macro_rules! calls {
         $(#[$only:meta])? $evidence:ident $name:ident $({ $($prepare:tt)* })? => $call:expr;
     )* })*) => {$(
         mod $type {
+            #[allow(unused_imports, reason = "a module may have tests only with some feature")]
             use super::*;
             $(
                 #[test]
