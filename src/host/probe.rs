@@ -64,7 +64,7 @@ impl Host {
 
     /// Sends a signal if it can. The caller finds out what came of it by watching the process.
     pub fn signal(&self, pid: u32, signal: Signal) {
-        self.signal_all(&[(Recipient::Process(Identity { started: 0, pid }), signal)]);
+        let _ = self.signal_all(&[(Recipient::Process(Identity { started: 0, pid }), signal)]);
     }
 
     /// The daemon that was started on `socket`, even if it is stopped.

@@ -35,17 +35,17 @@ pub(crate) trait Processes {
         None
     }
 
-    /// Sends signals in order, and tells what came of each.
+    /// Sends signals in order, and tells what came of each. After an error that is not known.
     ///
     /// The recipients must come from a census that was just taken. Only a local `/proc` is quick
     /// enough to check a process's start time again.
-    fn signal_all(&self, batch: &[(Recipient, Signal)]) -> Vec<Delivery>;
+    fn signal_all(&self, batch: &[(Recipient, Signal)]) -> Result<Vec<Delivery>>;
 
     /// Kills a process that cannot be kept stopped, and returns the children that it had at the
     /// last instant. Only a local `/proc` is quick enough to tell them. If the signal fails, the
     /// next census still has the process.
     fn kill_parent(&self, parent: Identity) -> Vec<Identity> {
-        self.signal_all(&[(Recipient::Process(parent), Signal::Kill)]);
+        let _ = self.signal_all(&[(Recipient::Process(parent), Signal::Kill)]);
         Vec::new()
     }
 

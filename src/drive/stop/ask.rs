@@ -20,7 +20,7 @@ pub(super) fn ask_and_wait(tracker: &mut Tracker<'_>, grace: Duration) -> Result
     let mut asking = Asking::default();
     tracker.refresh()?;
     while !tracker.tree.living.is_empty() {
-        send(tracker.pane, &asking.next(&tracker.tree));
+        send(tracker.pane, &asking.next(&tracker.tree))?;
         let has_time = pace.pause();
         tracker.refresh()?;
         if !has_time {

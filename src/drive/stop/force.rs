@@ -33,8 +33,8 @@ pub(super) fn kill_all(tracker: &mut Tracker<'_>) -> Result<()> {
     let result = force.run();
     // A process that could not be killed must not be left stopped.
     let resume = each(&force.stopped, Signal::Continue);
-    send(&force.tracker.pane.tidying(), &resume);
-    result
+    let resumed = send(&force.tracker.pane.tidying(), &resume);
+    result.and(resumed.map(drop))
 }
 
 struct Force<'s, 'a> {
@@ -95,8 +95,9 @@ impl Force<'_, '_> {
             }
             let mut recipients = self.tracker.tree.whole_groups();
             recipients.extend(loose.iter().map(|&id| Recipient::Process(id)));
-            send(self.tracker.pane, &each(&recipients, Signal::Stop));
-            self.stopped.extend(recipients);
+            // They are noted first, because a step that fails may still have stopped them.
+            self.stopped.extend(&recipients);
+            send(self.tracker.pane, &each(&recipients, Signal::Stop))?;
 
             let has_time = pace.pause();
             self.tracker.refresh()?;
@@ -112,7 +113,7 @@ impl Force<'_, '_> {
         // Processes sort before groups, so the first deliveries are theirs.
         let mut recipients = self.tracker.tree.whole_groups();
         recipients.extend(targets.iter().map(|&id| Recipient::Process(id)));
-        let mut sent = send(self.tracker.pane, &each(&recipients, Signal::Kill));
+        let mut sent = send(self.tracker.pane, &each(&recipients, Signal::Kill))?;
         sent.truncate(targets.len());
         self.killed.extend(&targets);
 

@@ -56,7 +56,7 @@ fn signal_the_front(pane: &Pane, signal: Signal) -> Result<()> {
         }
         tracker.refuse_caller(tracker.tree.in_front())?;
 
-        let mut sent = send(pane, &batch(&tracker.tree, signal));
+        let mut sent = send(pane, &batch(&tracker.tree, signal))?;
         sent.retain(|delivery| !matches!(delivery, Delivery::Gone));
         if sent.iter().any(|it| matches!(it, Delivery::Delivered)) {
             return Ok(());

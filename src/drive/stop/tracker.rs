@@ -77,15 +77,10 @@ impl<'a> Tracker<'a> {
         let unseen = self.tree.update(&take_census(self.pane, self.subject)?);
         // A census can miss a process that forks and exits, but a signal to its group cannot.
         let probe = |&id: &u32| (Recipient::Group(id), Signal::Continue);
-        let deliveries = send(self.pane, &Vec::from_iter(unseen.iter().map(probe)));
+        let deliveries = send(self.pane, &Vec::from_iter(unseen.iter().map(probe)))?;
         for (id, delivery) in unseen.into_iter().zip(deliveries) {
-            match delivery {
-                Delivery::Delivered => self.tree.keep_group(id),
-                // The host was not reached, which does not show that the group has gone.
-                Delivery::Refused(error) if error.kind() != io::ErrorKind::PermissionDenied => {
-                    return Err(Error::io(format!("signal the group {id}"), error));
-                }
-                Delivery::Refused(_) | Delivery::Gone => {}
+            if matches!(delivery, Delivery::Delivered) {
+                self.tree.keep_group(id);
             }
         }
         Ok(())
@@ -108,9 +103,9 @@ impl<'a> Tracker<'a> {
     }
 }
 
-pub(super) fn send(pane: &Pane, batch: &[(Recipient, Signal)]) -> Vec<Delivery> {
+pub(super) fn send(pane: &Pane, batch: &[(Recipient, Signal)]) -> Result<Vec<Delivery>> {
     if batch.is_empty() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     pane.limits().note_change();
     pane.daemon.host().signal_all(batch)

@@ -65,13 +65,13 @@ impl Processes for Local {
         session.as_raw_pid().try_into().ok()
     }
 
-    fn signal_all(&self, batch: &[(Recipient, Signal)]) -> Vec<Delivery> {
+    fn signal_all(&self, batch: &[(Recipient, Signal)]) -> Result<Vec<Delivery>> {
         let send = |&(recipient, signal): &(Recipient, Signal)| match self.send(recipient, signal) {
             Ok(()) => Delivery::Delivered,
             Err(Errno::SRCH) => Delivery::Gone,
             Err(error) => Delivery::Refused(error.into()),
         };
-        batch.iter().map(send).collect()
+        Ok(batch.iter().map(send).collect())
     }
 
     fn kill_parent(&self, parent: Identity) -> Vec<Identity> {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::{Remote, lock};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::operation::Limits;
 use crate::base::text::digits;
 use crate::host::front::LARGEST_SEARCHED;
@@ -50,7 +50,7 @@ impl Processes for Remote {
     fn process_exists(&self, process: u32) -> bool {
         // Signal 0 only tests.
         let sent = self.kill(&[("0", process.to_string())], &self.limits);
-        !matches!(sent[..], [Delivery::Gone])
+        !matches!(sent.as_deref(), Ok([Delivery::Gone]))
     }
 
     fn working_dir_of(&self, process: u32) -> Option<PathBuf> {
@@ -59,7 +59,7 @@ impl Processes for Remote {
         Some(OsString::from_vec(dir.ok()?).into())
     }
 
-    fn signal_all(&self, batch: &[(Recipient, Signal)]) -> Vec<Delivery> {
+    fn signal_all(&self, batch: &[(Recipient, Signal)]) -> Result<Vec<Delivery>> {
         let word = |recipient: Recipient| match (recipient, recipient.id()) {
             (Recipient::Process(_), Some(id)) => id.as_raw_pid().to_string(),
             (Recipient::Group(_), Some(id)) => format!("-{}", id.as_raw_pid()),
@@ -123,22 +123,25 @@ impl Remote {
     }
 
     /// Sends signals in order. Each is a name such as `TERM`, and a pid or a group with a minus.
-    fn kill(&self, batch: &[(&str, String)], limits: &Limits) -> Vec<Delivery> {
+    fn kill(&self, batch: &[(&str, String)], limits: &Limits) -> Result<Vec<Delivery>> {
+        const ACTION: &str = "send signals";
         let script = Script::new(SIGNAL).args(batch.iter().flat_map(|(name, to)| [name, &to[..]]));
-        let output = self.attempt("send signals", &script, limits.step());
-        let printed = output.as_ref().map(|it| it.stdout.to_str_lossy());
-        let mut answers = printed
-            .as_deref()
-            .unwrap_or_default()
-            .split_terminator("=\n");
-        let refused = |kind, said: &str| Delivery::Refused(io::Error::new(kind, said.trim()));
-        let delivery = |_| match (answers.next(), &output) {
-            (Some(""), _) => Delivery::Delivered,
-            (Some(said), _) if said.to_lowercase().contains("no such process") => Delivery::Gone,
-            (Some(said), _) => refused(io::ErrorKind::PermissionDenied, said),
-            (None, Ok(_)) => refused(io::ErrorKind::UnexpectedEof, "no answer came"),
-            (None, Err(error)) => Delivery::Refused(io::Error::other(error.clone())),
-        };
-        batch.iter().map(delivery).collect()
+        let output = self.attempt(ACTION, &script, limits.step())?;
+        let printed = output.stdout.to_str_lossy();
+        let deliveries = Vec::from_iter(printed.split_terminator("=\n").map(delivery));
+        if deliveries.len() != batch.len() {
+            let cut_short = io::Error::new(io::ErrorKind::UnexpectedEof, "no answer came");
+            return Err(Error::io(ACTION, cut_short));
+        }
+        Ok(deliveries)
+    }
+}
+
+/// What came of a signal, by what [`SIGNAL`] `said` of it.
+fn delivery(said: &str) -> Delivery {
+    match said {
+        "" => Delivery::Delivered,
+        _ if said.to_lowercase().contains("no such process") => Delivery::Gone,
+        _ => Delivery::Refused(io::Error::new(io::ErrorKind::PermissionDenied, said.trim())),
     }
 }
