@@ -150,11 +150,6 @@ impl Host {
         self.checked(address.clone()).map(drop)
     }
 
-    /// Whether there may be a file at `socket`, with or without a daemon behind it.
-    pub fn socket_exists(&self, socket: &Path) -> bool {
-        self.exists(socket).unwrap_or(true)
-    }
-
     /// The file that leads to `socket`, if there is one and it is this user's.
     pub fn own_socket(&self, socket: &Path) -> Option<SocketFile> {
         let meta = self.way_to(socket).ok()?.metadata().ok()?;

@@ -25,7 +25,7 @@ impl Endpoint {
             return self.deliver_to_running(request).map_err(explain);
         };
         // Only a direct connection shows that a request was not read, and so may be sent again.
-        if self.host.connects_directly() && self.host.socket_exists(self.socket()) {
+        if self.host.connects_directly() && self.host.exists(self.socket())? {
             match self.deliver_to_running(request) {
                 Err(Fault::Absent) => {}
                 answer => return answer.map_err(explain),

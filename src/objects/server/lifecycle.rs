@@ -85,7 +85,7 @@ impl Server {
         self.operate(|server| match server.info() {
             Ok(info) => Ok(ServerStatus::Running(info)),
             Err(Error::DaemonNotUp { .. }) => {
-                if server.tmux.host().socket_exists(server.socket_path()) {
+                if server.tmux.host().exists(server.socket_path())? {
                     Ok(ServerStatus::StaleSocket)
                 } else {
                     Ok(ServerStatus::NotRunning)
