@@ -53,14 +53,11 @@ fn join<'a>(
 /// Adds `word` with no more quoting than the parser needs.
 fn push_compact(line: &mut String, word: &[u8]) {
     let is_bare = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_./:@".contains(byte);
-    let is_quotable = |byte: &u8| (b' '..=b'~').contains(byte) && !b"'\\".contains(byte);
-    let letters = word.iter().copied().map(char::from);
+    let is_quotable = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'\'' | b'\\');
     if !word.is_empty() && word.iter().all(is_bare) {
-        line.extend(letters);
+        line.push_str(&word.to_str_lossy());
     } else if word.iter().all(is_quotable) {
-        line.push('\'');
-        line.extend(letters);
-        line.push('\'');
+        line.extend(["'", &word.to_str_lossy(), "'"]);
     } else {
         push_quoted(line, word);
     }
