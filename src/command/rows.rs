@@ -7,6 +7,7 @@
 mod quoting;
 
 use std::mem;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bstr::{ByteSlice, Finder};
@@ -154,8 +155,11 @@ impl Call<'_> {
     pub fn try_rows(mut self) -> Result<Rows, Failure> {
         self.ending = Ending::Signed;
         let version = self.daemon.and_then(Daemon::known_version);
-        let can_ask_again = self.only_reads();
-        let mut quoting = Quoting::choose(version, can_ask_again);
+        let mut quoting = if self.tmux.frees_quoted_text.load(Ordering::Relaxed) {
+            Quoting::AsWritten
+        } else {
+            Quoting::choose(version, self.only_reads())
+        };
         let deadline = self.tmux.limits().step_of(self.timeout);
         loop {
             if let Some(rows) = self.clone().rows_quoted(&quoting)? {
@@ -189,6 +193,8 @@ impl Call<'_> {
         let unsigned = || Error::protocol("the daemon did not tell its pid and version");
         let Signature { pid, details } = answer.signature.take().ok_or_else(unsigned)?;
         details.version.require(Since::BASE)?;
+        let frees = Quoting::is_freed_by(&details.version);
+        self.tmux.frees_quoted_text.store(frees, Ordering::Relaxed);
         let bytes = match quoting.finish(mem::take(&mut answer.reply.stdout), &details.version) {
             Ok(bytes) => bytes,
             Err(Flaw::MayBeEscaped) => return Ok(None),

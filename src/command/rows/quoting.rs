@@ -26,15 +26,22 @@ impl Quoting {
     /// The way for a call to a daemon of this `version`, if that is known.
     pub fn choose(version: Option<&Version>, can_ask_again: bool) -> Self {
         match version {
-            // The release that began to escape its output also stopped leaking.
-            Some(version) if version.has(Since::ESCAPED_OUTPUT) => Self::AsWritten,
+            Some(version) if Self::is_freed_by(version) => Self::AsWritten,
             None if !can_ask_again => Self::BySubstitution,
             _ => Self::Between(random_word()),
         }
     }
 
+    /// Whether a daemon frees what `#{q:name}` makes. That came with the escapes in its output.
+    pub fn is_freed_by(version: &Version) -> bool {
+        version.has(Since::ESCAPED_OUTPUT)
+    }
+
     /// Respells the template that `command` is given with `-F`.
     pub fn apply_to(&self, command: &mut Command) {
+        if matches!(self, Self::AsWritten) {
+            return;
+        }
         let mut words = command.words.iter_mut().take_while(|word| *word != b"--");
         if let Some(template) = words.find(|word| *word == b"-F").and(words.next()) {
             *template = self.respelled(template);
