@@ -9,8 +9,6 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{env, fs, process, thread};
 
-use rustix::process::{getpid, set_child_subreaper};
-
 use crate::fixture::*;
 
 /// How many rounds come first, to fill what is only made once.
@@ -113,9 +111,11 @@ type Round = fn(&Server, &Pane) -> Outcome;
 
 fn check(transport: Transport, bytes_a_round: usize, round: Round) -> Outcome {
     // Linux may let a process read only the memory of its descendants.
-    set_child_subreaper(Some(getpid()))?;
+    #[cfg(target_os = "linux")]
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
     let owner = TestServer::with(builder().transport(Transport::Process))?;
-    set_child_subreaper(None)?;
+    #[cfg(target_os = "linux")]
+    rustix::process::set_child_subreaper(None)?;
     // These would fill up only after many more rounds.
     owner.options().set("message-limit", 0)?;
     owner.session_options().set("history-limit", 0)?;
