@@ -89,7 +89,10 @@ calls! {
             s.server.new_session(NewSession::named("new").grouped_with(&s.session).tag("tag", "x"))
         };
         Change new_session_in_a_group => s.server.new_session(NewSession::named("new").in_group("g"));
-        Change new_session_with_no_daemon { s.witness.kill()?; } => s.server.new_session("new");
+        Change new_session_with_no_daemon { s.witness.kill()?; } => {
+            // A new daemon would name the window after whatever it finds running there.
+            s.server.new_session(NewSession::named("new").window_name("first"))
+        };
         Result pane => s.server.pane(s.pane.id());
         Result panes => s.server.panes();
         Result prompt_history => s.server.prompt_history();

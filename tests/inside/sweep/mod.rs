@@ -53,10 +53,10 @@ struct Case {
 
 impl Case {
     fn sweep(&self) -> Result<()> {
-        let mut stage = Stage::new()?;
-        let sound = (self.play)(&stage.scene(None)?)?;
-        let effect = self.effect_of(&sound, &stage)?;
-        let mut is_fresh = self.can_go_on_after(&sound);
+        let reference = Stage::new()?;
+        let sound = (self.play)(&reference.scene(None)?)?;
+        let mut effect = self.effect_of(&sound, &reference)?;
+        let (mut stage, mut is_fresh) = (Stage::new()?, true);
         let mut broken = 0;
         for fault in FAULTS {
             for step in 0.. {
@@ -67,7 +67,13 @@ impl Case {
                 let trial = (self.play)(&stage.scene(Some(plan))?)?;
                 self.check(plan, &trial, &sound);
                 if trial.result.is_ok() {
-                    let shown = stage.shown_once(|shown| shown == effect)?;
+                    let shown = stage.shown_once(|shown| {
+                        // The reference may have been read when its effect was only partly there.
+                        if shown != effect {
+                            effect = self.effect_of(&sound, &reference)?;
+                        }
+                        Ok(shown == effect)
+                    })?;
                     assert_eq!(shown, effect, "{plan:?}: `Ok`, without the effect");
                 }
                 is_fresh = self.can_go_on_after(&trial);
@@ -86,7 +92,7 @@ impl Case {
     fn effect_of(&self, sound: &Trial, stage: &Stage) -> Result<String> {
         let changes = self.evidence == Evidence::Change && !sound.is_unsupported();
         let is_changed = |shown: &str| shown != sound.before.shown;
-        let effect = stage.shown_once(|shown| is_changed(shown) == changes)?;
+        let effect = stage.shown_once(|shown| Ok(is_changed(shown) == changes))?;
         let result = &sound.result;
         assert_eq!(is_changed(&effect), changes, "it gave {result:?}\n{effect}");
         if let Err(error) = result {

@@ -167,11 +167,11 @@ impl Stage {
     }
 
     /// What it shows once `holds` is true of that, or after a long while if it never is.
-    pub fn shown_once(&self, holds: impl Fn(&str) -> bool) -> Result<String> {
+    pub fn shown_once(&self, mut holds: impl FnMut(&str) -> Result<bool>) -> Result<String> {
         let mut pace = Pace::new(self.witness.deadline(TIMEOUT));
         loop {
             let shown = self.shown()?;
-            if holds(&shown) || !pace.pause() {
+            if holds(&shown)? || !pace.pause() {
                 return Ok(shown);
             }
         }
