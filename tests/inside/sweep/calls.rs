@@ -157,7 +157,7 @@ calls! {
         Result links => s.window.links();
         Change next_layout => s.window.next_layout();
         Result panes => s.window.panes();
-        Change previous_layout => s.window.previous_layout();
+        Change previous_layout { s.tmux("resize-pane -t %0 -y 5")?; } => s.window.previous_layout();
         Change rename => s.window.rename("new");
         Change resize => s.window.resize(60, 20);
         Change respawn => s.window.respawn(Respawn::new().argv(["cat", "-"]));
