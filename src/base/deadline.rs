@@ -86,6 +86,11 @@ impl<'a> Deadline<'a> {
         time.saturating_sub(self.elapsed())
     }
 
+    /// How long ago its time ran out.
+    pub fn overdue(&self) -> Duration {
+        self.elapsed().saturating_sub(self.allowed.time)
+    }
+
     pub fn passed(&self) -> bool {
         self.remaining().is_zero()
     }

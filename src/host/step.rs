@@ -41,8 +41,7 @@ pub(crate) fn step<T>(
 /// or be waiting for a word from it. So it then gets a short while more, and only once.
 pub(crate) struct Overtime<'a> {
     pub deadline: Deadline<'a>,
-    /// When the deadline falls, and when the extra time ends. Both are counted from its start.
-    due: Duration,
+    /// When the extra time ends, counted from the deadline's start.
     end: Option<Duration>,
 }
 
@@ -52,10 +51,8 @@ impl<'a> Overtime<'a> {
     const EXTRA: Duration = Duration::from_millis(500);
 
     pub fn after(deadline: Deadline<'a>) -> Self {
-        let due = deadline.elapsed().saturating_add(deadline.remaining());
         Self {
             deadline,
-            due,
             end: None,
         }
     }
@@ -67,11 +64,31 @@ impl<'a> Overtime<'a> {
     ) -> Result<T, Fault> {
         let waited = wait(self.deadline);
         let now = self.deadline.elapsed();
-        let was_stopped = now.saturating_sub(self.due) > Self::LATE;
+        let was_stopped = self.deadline.overdue() > Self::LATE;
         if !was_stopped || !matches!(waited, Err(Fault::Timeout)) || self.deadline.is_cancelled() {
             return waited;
         }
         let end = self.end.get_or_insert(now + Self::EXTRA);
         wait((self.deadline.limits().detached()).step_of(end.saturating_sub(now)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::operation::Limits;
+
+    #[test]
+    fn a_process_that_was_stopped_before_it_began_to_wait_still_listens() {
+        let limits = Limits::new(Duration::ZERO);
+        let deadline = limits.step();
+        limits.step_of(2 * Overtime::LATE).sleep();
+        let mut waits = 0;
+        let waited = Overtime::after(deadline).wait(|_| {
+            waits += 1;
+            Err::<(), _>(Fault::Timeout)
+        });
+        assert!(matches!(waited, Err(Fault::Timeout)));
+        assert_eq!(waits, 2);
     }
 }
