@@ -171,7 +171,8 @@ fn listings() -> Outcome {
 
 #[test]
 fn tags() -> Outcome {
-    nothing_grows(|server, _| {
+    // 3.6 never frees the body of a loop over sessions, which the search for windows needs.
+    only_the_daemon_grows(300, |server, _| {
         server.query(Query::<PaneInfo>::tagged("role", "editor"))?;
         server.query(Query::<WindowInfo>::tagged("role", "editor"))?;
         Ok(())
