@@ -40,7 +40,7 @@ enum Evidence {
     Result,
     /// Its result, and a change that tmux or the pane shows.
     Change,
-    /// Nothing does, so it may not give `Ok` unless each of its steps was taken.
+    /// Nothing does on every release, so it may not give `Ok` unless each of its steps was taken.
     None,
 }
 
@@ -92,9 +92,10 @@ impl Case {
     fn effect_of(&self, sound: &Trial, stage: &Stage) -> Result<String> {
         let changes = self.evidence == Evidence::Change && !sound.is_unsupported();
         let is_changed = |shown: &str| shown != sound.before.shown;
-        let effect = stage.shown_once(|shown| Ok(is_changed(shown) == changes))?;
+        let is_due = |shown: &str| self.evidence == Evidence::None || is_changed(shown) == changes;
+        let effect = stage.shown_once(|shown| Ok(is_due(shown)))?;
         let result = &sound.result;
-        assert_eq!(is_changed(&effect), changes, "it gave {result:?}\n{effect}");
+        assert!(is_due(&effect), "it gave {result:?}\n{effect}");
         if let Err(error) = result {
             let is_expected = error.is_timeout() || sound.is_unsupported();
             assert!(is_expected, "with no fault it gave {error}");
