@@ -200,9 +200,14 @@ fn common_calls_take_one_process() -> Outcome {
     through.session_named("main")?;
     through.panes()?;
     through.snapshot()?;
-    through.query(PaneInfo::active().eq(true))?;
     // That is one for each call through `through`, `pane` and `session`.
-    assert_eq!(count(), 14);
+    assert_eq!(count(), 13);
+
+    // From 3.7 a query is sent again if it took so long that tmux may have given up on its filter.
+    let began = std::time::Instant::now();
+    through.query(PaneInfo::active().eq(true))?;
+    let most = 14 + usize::from(began.elapsed().as_millis() >= 95);
+    assert!((14..=most).contains(&count()), "{}", count());
     Ok(())
 }
 
