@@ -56,6 +56,11 @@ pub(crate) fn each_session(value: impl Into<Format>) -> Format {
     Format::apply("S", [value.into()])
 }
 
+/// The value of the variable `name`, which is itself expanded as a format.
+pub(crate) fn expanded(name: &str) -> Format {
+    Format::apply("E", [plain(name)])
+}
+
 /// The value of the variable `name`, with each match of the regular expression `pattern` left out.
 pub(crate) fn variable_without(name: &str, pattern: &str) -> Format {
     Format::apply(&format!("s/{pattern}//"), [plain(name)])

@@ -69,7 +69,7 @@ pub(super) fn probes<'a>(
                 );
             }
             for hook in &hooks {
-                probes.push(list_entries(hook, target)?);
+                probes.push(list_entries(hook, target, may_fail_mutely)?);
             }
         }
         probes.push(Command::print(BEGIN));
@@ -78,16 +78,17 @@ pub(super) fn probes<'a>(
 }
 
 /// The command that prints each entry of `hook` that applies to `target`.
-fn list_entries(hook: &str, target: Option<&OsStr>) -> Result<Command> {
+fn list_entries(hook: &str, target: Option<&OsStr>, may_fail: bool) -> Result<Command> {
     let list = Command::new("show-options")
         .arg("-Aq")
         .opt("-t", target)
         .arg(hook)
         .unaliased();
-    if target.is_some() {
+    if target.is_some() || !may_fail {
         return Ok(list);
     }
-    // On 3.2a this fails if there is no session, so it gets a line of its own.
+    // On 3.2a this fails if there is no session, so it gets a line of its own. Later releases would
+    // never free that.
     let apart = escape::script([&list])?;
     Ok(Command::new("if-shell")
         .args(["-F", "1", &apart])

@@ -7,7 +7,6 @@
 mod quoting;
 
 use std::mem;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bstr::{ByteSlice, Finder};
@@ -17,6 +16,7 @@ use super::answer::{Answer, Ending, Signature};
 use super::format::{Format, plain};
 use super::{Call, Command, Daemon, Failure, Obstacle, Operate, escape};
 use crate::base::error::{Error, Result};
+use crate::base::lock::lock;
 use crate::base::release::Since;
 
 /// A type that one row of tmux's output can be read as.
@@ -155,11 +155,8 @@ impl Call<'_> {
     pub fn try_rows(mut self) -> Result<Rows, Failure> {
         self.ending = Ending::Signed;
         let version = self.daemon.and_then(Daemon::known_version);
-        let mut quoting = if self.tmux.frees_quoted_text.load(Ordering::Relaxed) {
-            Quoting::AsWritten
-        } else {
-            Quoting::choose(version, self.only_reads())
-        };
+        let last_seen = lock(&self.tmux.last_version).clone();
+        let mut quoting = Quoting::choose(version, last_seen.as_ref(), self.only_reads());
         let deadline = self.tmux.limits().step_of(self.timeout);
         loop {
             if let Some(rows) = self.clone().rows_quoted(&quoting)? {
@@ -193,8 +190,6 @@ impl Call<'_> {
         let unsigned = || Error::protocol("the daemon did not tell its pid and version");
         let Signature { pid, details } = answer.signature.take().ok_or_else(unsigned)?;
         details.version.require(Since::BASE)?;
-        let frees = Quoting::is_freed_by(&details.version);
-        self.tmux.frees_quoted_text.store(frees, Ordering::Relaxed);
         let bytes = match quoting.finish(mem::take(&mut answer.reply.stdout), &details.version) {
             Ok(bytes) => bytes,
             Err(Flaw::MayBeEscaped) => return Ok(None),

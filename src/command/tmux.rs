@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::observers::Observers;
@@ -29,9 +28,9 @@ pub struct Tmux {
     home: Arc<OnceLock<Arc<Home>>>,
     pub(crate) observers: Arc<Observers>,
     pub(super) pool: Arc<Pool>,
-    /// Whether the daemon that answered last frees what `#{q:name}` makes. If an older one has
-    /// taken its place, that leaks for one call, whose result is still right.
-    pub(super) frees_quoted_text: Arc<AtomicBool>,
+    /// The release of the daemon that answered last. It lets a call that has no handle keep clear of
+    /// that release's leaks. Another may have taken its place, so no result may rest on it.
+    pub(super) last_version: Arc<Mutex<Option<Version>>>,
     /// The names of the options that each kind of scope can have, as far as tmux has been asked.
     pub(crate) option_names: Arc<Mutex<BTreeMap<ScopeKind, BTreeSet<String>>>>,
     /// The widths that its daemon has told so far.
@@ -56,7 +55,7 @@ impl Tmux {
             protected,
             home: Arc::default(),
             observers: Arc::default(),
-            frees_quoted_text: Arc::default(),
+            last_version: Arc::default(),
             option_names: Arc::default(),
             #[cfg(feature = "screen")]
             widths: Arc::default(),

@@ -25,6 +25,8 @@ const LAST: &str = "last";
 /// The one hook that tmux itself never fires, and the entry of it that is ours.
 const HOOK: &str = "after-queue";
 const HOOK_ENTRY: &str = "after-queue[999998]";
+/// The option that holds the body of the loop over sessions, which 3.6 would never free.
+const BODY: &str = "@tmuxkit-loop";
 
 pub(super) struct TagSearch<'a> {
     option: String,
@@ -114,16 +116,18 @@ impl<'a> TagSearch<'a> {
         }
         // tmux leaves this out if it has given up on the loops.
         let last = escape::script([&Command::print(format!("{OWNER}{LAST}"))])?;
-        let script =
-            format::each_session(sessions).followed_by(variable("pid").choose(plain(last), ""));
+        let script = format::each_session(format::expanded(BODY))
+            .followed_by(variable("pid").choose(plain(last), ""));
         // tmux never frees a script of `run-shell -C`, so it is the body of a hook for a moment.
-        let set = |flags| Command::new("set-window-option").args([flags, HOOK_ENTRY]);
+        let set = |flags, option| Command::new("set-window-option").args([flags, option]);
         Ok(vec![
             // 3.2a dies of firing a hook when it has no session.
             Command::new("has-session"),
-            set("-gF").arg(script),
+            set("-g", BODY).arg(sessions),
+            set("-gF", HOOK_ENTRY).arg(script),
+            set("-gu", BODY),
             Command::new("set-hook").args(["-R", HOOK]),
-            set("-gu"),
+            set("-gu", HOOK_ENTRY),
         ])
     }
 

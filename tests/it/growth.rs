@@ -171,8 +171,7 @@ fn listings() -> Outcome {
 
 #[test]
 fn tags() -> Outcome {
-    // 3.6 never frees the body of a loop over sessions, which the search for windows needs.
-    only_the_daemon_grows(300, |server, _| {
+    nothing_grows(|server, _| {
         server.query(Query::<PaneInfo>::tagged("role", "editor"))?;
         server.query(Query::<WindowInfo>::tagged("role", "editor"))?;
         Ok(())
@@ -220,9 +219,29 @@ fn options() -> Outcome {
 
 #[test]
 fn global_options() -> Outcome {
-    // The look for the user's hooks takes a branch of `if-shell`, which tmux never frees.
-    only_the_daemon_grows(300, |server, _| {
+    nothing_grows(|server, _| {
         assert_eq!(server.options().get("exit-empty")?, Some(false));
+        assert!(server.environment().get("PS1")?.is_some());
+        Ok(())
+    })
+}
+
+#[test]
+fn a_tool_that_makes_a_few_calls_and_exits() -> Outcome {
+    skip_if_far!("it counts what this machine's processes hold");
+    if let Some(socket) = env::var_os("TOOLS_SOCKET") {
+        let server = builder()
+            .socket_path(socket)
+            .transport(Transport::Socket)
+            .build()?;
+        let pane = server.panes()?.one()?.pane.clone();
+        (0..10).try_for_each(|_| pane.info().map(drop))?;
+        process::exit(7);
+    }
+    nothing_grows(|server, _| {
+        let mut tool = child_of("growth::a_tool_that_makes_a_few_calls_and_exits");
+        let output = tool.env("TOOLS_SOCKET", server.socket_path()).output()?;
+        assert_eq!(output.status.code(), Some(7), "{output:?}");
         Ok(())
     })
 }

@@ -23,17 +23,22 @@ pub(super) enum Quoting {
 }
 
 impl Quoting {
-    /// The way for a call to a daemon of this `version`, if that is known.
-    pub fn choose(version: Option<&Version>, can_ask_again: bool) -> Self {
+    /// The way for a call to a daemon of this `version`, if that is known. `AsWritten` is exact
+    /// on every release, so the one that was `last_seen` is enough to choose that.
+    pub fn choose(
+        version: Option<&Version>,
+        last_seen: Option<&Version>,
+        can_ask_again: bool,
+    ) -> Self {
         match version {
-            Some(version) if Self::is_freed_by(version) => Self::AsWritten,
+            _ if version.or(last_seen).is_some_and(Self::is_freed_by) => Self::AsWritten,
             None if !can_ask_again => Self::BySubstitution,
             _ => Self::Between(random_word()),
         }
     }
 
     /// Whether a daemon frees what `#{q:name}` makes. That came with the escapes in its output.
-    pub fn is_freed_by(version: &Version) -> bool {
+    fn is_freed_by(version: &Version) -> bool {
         version.has(Since::ESCAPED_OUTPUT)
     }
 
@@ -134,6 +139,15 @@ fn expression_length(format: &[u8]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_last_release_that_was_seen_chooses_only_a_way_that_suits_all() {
+        let (old, new) = (&"3.3a".parse().unwrap(), &"3.4".parse().unwrap());
+        let choose = |version, last_seen| Quoting::choose(version, last_seen, false);
+        assert!(matches!(choose(None, Some(new)), Quoting::AsWritten));
+        assert!(matches!(choose(None, Some(old)), Quoting::BySubstitution));
+        assert!(matches!(choose(Some(old), Some(new)), Quoting::Between(_)));
+    }
 
     fn between() -> Quoting {
         Quoting::Between("WORD".into())
