@@ -7,6 +7,7 @@ pub(crate) mod clock;
 pub(crate) mod deadline;
 pub(crate) mod error;
 pub(crate) mod id;
+pub(crate) mod joining;
 pub(crate) mod key;
 pub(crate) mod lock;
 pub(crate) mod operation;

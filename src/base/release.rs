@@ -57,13 +57,10 @@ impl Since {
     pub const EMOJI_SPACED: Self = Self::new("a space after emoji", Number::new(3, 4));
     pub const EMOJI_UNSPACED: Self = Self::new("no space after emoji", Number::new(3, 5));
     /// From here the character after a zero-width joiner shares the joiner's cell.
-    #[cfg(feature = "screen")]
     pub const JOINED_EMOJI: Self = Self::new("joined emoji", Number::new(3, 3));
     /// From here a skin tone or a flag's letter shares a cell only with what it belongs to.
-    #[cfg(feature = "screen")]
     pub const FITTING_MODIFIERS: Self = Self::new("fitting modifiers", Number::new(3, 6));
     /// From here two flags in a row do not share a cell.
-    #[cfg(feature = "screen")]
     pub const FLAGS_IN_PAIRS: Self = Self::new("flags in pairs", Number::new(3, 7));
     /// With a newer ncurses, 3.2a dies of writing to a terminal's clipboard.
     pub const CLIPBOARD: Self = Self::new("setting the clipboard", Number::new(3, 3));

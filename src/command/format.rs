@@ -205,7 +205,6 @@ impl Format {
     }
 
     /// How many columns tmux gives this [`plain`] text.
-    #[cfg(feature = "screen")]
     pub fn width(self) -> Self {
         Self::apply("w", [Self::apply("l", [self])])
     }

@@ -14,7 +14,6 @@ pub(crate) mod format;
 mod group;
 mod guard;
 mod hooks;
-#[cfg(feature = "screen")]
 mod measure;
 mod nature;
 mod observers;
@@ -29,7 +28,6 @@ mod table;
 mod tmux;
 mod trace;
 mod unique;
-#[cfg(feature = "screen")]
 pub(crate) mod widths;
 
 pub use argv::Command;

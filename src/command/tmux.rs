@@ -34,7 +34,6 @@ pub struct Tmux {
     /// The names of the options that each kind of scope can have, as far as tmux has been asked.
     pub(crate) option_names: Arc<Mutex<BTreeMap<ScopeKind, BTreeSet<String>>>>,
     /// The widths that its daemon has told so far.
-    #[cfg(feature = "screen")]
     pub(super) widths: Arc<Mutex<super::widths::Widths>>,
 }
 
@@ -57,7 +56,6 @@ impl Tmux {
             observers: Arc::default(),
             last_version: Arc::default(),
             option_names: Arc::default(),
-            #[cfg(feature = "screen")]
             widths: Arc::default(),
         })
     }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::cell::{BLANK, Cell};
-use super::joining::{Join, Joining};
 use super::pen::Pen;
+use crate::base::joining::{Join, Joining};
 use crate::command::widths::Widths;
 
 /// All that decides where a pane's characters are.

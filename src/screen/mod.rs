@@ -18,7 +18,6 @@
 
 mod cell;
 mod cells;
-mod joining;
 mod mouse;
 mod pen;
 mod read;

@@ -5,10 +5,10 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::cells::Ruler;
-use super::joining::Joining;
 use super::pen::{LINK_END, Pen};
 use super::{Modes, Point, Screen};
 use crate::base::error::{Error, Result};
+use crate::base::joining::Joining;
 use crate::base::pace::Pace;
 use crate::base::text::Text;
 use crate::command::{Command, Operate};

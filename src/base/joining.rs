@@ -4,8 +4,8 @@
 
 use std::ops::RangeInclusive;
 
-use crate::base::release::Since;
-use crate::base::version::Version;
+use super::release::Since;
+use super::version::Version;
 
 const JOINER: char = '\u{200d}';
 /// It asks for the character before it to be drawn as an emoji.
@@ -15,7 +15,7 @@ const SKIN_TONES: RangeInclusive<char> = '\u{1f3fb}'..='\u{1f3ff}';
 
 /// What becomes of a character that follows a cell.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Join {
+pub(crate) enum Join {
     Apart,
     Joins,
     /// It joins, and makes a narrow cell wide.
@@ -24,7 +24,7 @@ pub(super) enum Join {
 
 /// The rules of one daemon.
 #[derive(Clone, Copy)]
-pub(super) struct Joining {
+pub(crate) struct Joining {
     era: Era,
     /// The most bytes that a cell holds.
     capacity: usize,
@@ -69,7 +69,7 @@ impl Joining {
 
     /// What became of `next`, whose own width is `width`, after a cell with the text `cell`.
     pub fn decide(self, cell: &str, next: char, width: u8) -> Join {
-        if next.is_ascii() || cell.len() + next.len_utf8() > self.capacity {
+        if next.is_ascii() || cell.is_empty() || cell.len() + next.len_utf8() > self.capacity {
             return Join::Apart;
         }
         match next {
