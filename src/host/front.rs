@@ -36,6 +36,8 @@ pub(crate) struct Terminal {
     pub maps_line_feed: bool,
     /// It acts on Ctrl-V and the system's other extra keys (`iexten`).
     pub extended: bool,
+    /// It does not print a line feed as a new line, or it changes other bytes that are printed.
+    pub garbles_output: bool,
     /// It has input that nobody has read yet.
     pub unread: bool,
 }
@@ -56,6 +58,7 @@ impl Terminal {
             maps_return: mode("icrnl")?,
             maps_line_feed: mode("inlcr")?,
             extended: mode("iexten")?,
+            garbles_output: ["-opost", "-onlcr", "ocrnl", "olcuc"].into_iter().any(has),
             unread: false,
         })
     }

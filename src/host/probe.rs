@@ -1,7 +1,7 @@
 //! Questions about the host's processes. `/proc` answers where there is one, and `ps` elsewhere.
 
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
@@ -50,6 +50,14 @@ impl Host {
             Some(procfs) => procfs.front(first, tty),
             None => portable::front(self, first, tty),
         })
+    }
+
+    /// Where the program of a process can be read, or a name for it that is looked up on `PATH`.
+    pub fn file_of(&self, process: &Entry) -> Option<PathBuf> {
+        match self.procfs() {
+            Some(_) => Some(format!("/proc/{}/exe", process.id.pid).into()),
+            None => portable::file_of(process.args.first()?, b""),
+        }
     }
 
     /// Whether the process is known to have ended. A zombie has, because in a container nobody may

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::drive::prompt::facts::{Report, View};
+use crate::drive::prompt::row::CursorRow;
 use crate::host::Front;
 
 const FIRST: u32 = 100;
@@ -14,6 +15,7 @@ const LINE_MODE: Terminal = Terminal {
     maps_return: true,
     maps_line_feed: false,
     extended: true,
+    garbles_output: false,
     unread: false,
 };
 const SILENT_KEY: Terminal = Terminal {
@@ -35,8 +37,9 @@ const RAW: Terminal = Terminal {
 };
 
 /// A pane whose first process is `command_line`, asleep in a terminal that has the modes of a line
-/// editor, with the cursor at the end of `screen`.
+/// editor. The cursor is at the `|` in `screen`, or else at its end.
 fn pane(command_line: &str, screen: &str) -> Facts {
+    let (screen, rest) = screen.split_once('|').unwrap_or((screen, ""));
     let args: Vec<Vec<u8>> = command_line.split(' ').map(Vec::from).collect();
     let line = screen.rsplit('\n').next().unwrap_or_default();
     let report = Report {
@@ -44,8 +47,11 @@ fn pane(command_line: &str, screen: &str) -> Facts {
         pid: Some(FIRST),
         cursor_x: line.chars().count() as u32,
         cursor_y: screen.matches('\n').count() as u32,
+        width: 20,
+        height: 10,
         ..Report::default()
     };
+    let after = rest.lines().next().unwrap_or_default();
     let family = Family::named(&args[0]);
     let front = Front {
         terminal: Some(if family == Some(Family::Zsh) {
@@ -63,8 +69,13 @@ fn pane(command_line: &str, screen: &str) -> Facts {
     };
     Facts {
         view: View {
+            cursor_row: CursorRow {
+                before: line.into(),
+                after: after.into(),
+                end: report.cursor_x + after.len() as u32,
+            },
             report,
-            screen: screen.trim_end().into(),
+            screen: [screen, rest].concat().trim_end().into(),
         },
         front,
         family,
@@ -139,9 +150,45 @@ fn a_line_that_is_not_bare_must_stand_still_first() {
 
 #[test]
 fn text_after_the_cursor_makes_a_prompt_not_bare() {
-    let mut facts = pane("bash", "$  ls");
-    facts.view.report.cursor_x = 2;
+    let facts = pane("bash", "$ | ls");
     assert_eq!(ready(after(SETTLING, &facts)), Some((Dialect::Bash, false)));
+}
+
+#[test]
+fn a_buffer_counts_as_empty_only_where_it_must_start_in_the_cursors_row() {
+    let tall = Fingerprint::of_tall(2, "❯ ").to_string();
+    for (screen, rows_since_a_job, is_empty) in [
+        ("$ ", None, true),
+        ("Welcome\n$ ", None, true),
+        ("$ |           12:00:00", None, true),
+        ("$ ls\na\n$ ", None, false),
+        ("$ touch A\n", None, false),
+        ("$ touch A\n# ", None, false),
+        ("$\ntouch A\n# ", None, false),
+        ("1\n2\n3\n4\n5\n6\n7\n8\n9\n$ ", None, false),
+        ("$ |    ; ls", None, false),
+        ("$ |\ntouch A", None, false),
+        ("$ ls\nmarker\n$ ", Some(1), true),
+        ("marker\n", Some(1), true),
+        ("marker\n$ ls", Some(1), false),
+        ("marker\n$ touch A\n$ ", Some(2), false),
+        ("marker\ndir\n❯ ", Some(2), true),
+        ("marker\ndir\n❯ touch A\n❯ ", Some(3), false),
+    ] {
+        let mut facts = pane("zsh", screen);
+        facts.view.report.known_prompts = tall.as_str().into();
+        facts.jobs.rows_since_one_ended = rows_since_a_job;
+        let prompt = after(STARTING, &facts).unwrap();
+        assert_eq!(prompt.is_empty, is_empty, "{screen:?}");
+    }
+}
+
+#[test]
+fn a_shell_of_another_language_is_named_as_such() {
+    for line in ["nu", "-tcsh", "python3 /usr/bin/xonsh"] {
+        let facts = pane(line, "> ").with_terminal(RAW);
+        assert_eq!(at_once(&facts), Err((Reason::ForeignShell, PASSING)));
+    }
 }
 
 #[test]

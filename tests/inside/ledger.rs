@@ -18,11 +18,21 @@ impl Ledger {
 
 #[test]
 fn every_sort_of_entry_reads_back() {
-    let stored = "0123456789ab;abc:past:ended:130:7::true;1:caller:queued:/a dir/q;\
-                  2:anyone:typed:/s:1:2:3:4-f:;3:caller:staged:/s:1:2:3:4-f:0";
+    let stored = "0123456789ab;abc:past:ended:130:7::true:5:2-f;1:caller:queued:/a dir/q;\
+                  2:anyone:typed:/s:1:2:3:4-f::5;3:caller:staged:/s:1:2:3:4-f:0:5";
     let ledger = Ledger::parse(&stored.into());
     assert_eq!(ledger.entries.len(), 4);
     assert_eq!(ledger.to_string(), stored);
+}
+
+#[test]
+fn an_entry_without_the_newer_fields_opens() {
+    for entry in ["abc:past:ended:130:7::true", "2:anyone:typed:/s:1:2:3:4-f:"] {
+        assert_eq!(
+            Ledger::of(entry).entries[0].to_string(),
+            format!("{entry}:0")
+        );
+    }
 }
 
 #[test]
@@ -30,9 +40,10 @@ fn each_change_has_its_effect() {
     let entry = |text| Ledger::of(text).entries.remove(0);
     let ended = Ended {
         status: 3,
-        history: 0,
+        origin: Origin::default(),
         lines: None,
         partial: false,
+        output: None,
     };
     let (private, shared) = ("1:caller:staged:LIVE:", "1:anyone:staged:LIVE:");
     let (known, past) = ("1:anyone:ended:3:0::false", "1:past:ended:3:0::false");
@@ -53,6 +64,8 @@ fn each_change_has_its_effect() {
         (private, Change::Remove(1), ""),
         (private, Change::Remove(2), private),
         (known, Change::Remove(1), known),
+        (private, Change::Leave(1), private),
+        (second, Change::Leave(2), ""),
         (private, Change::Share(1), shared),
         (past, Change::Share(1), past),
         (shared, Change::Ask(1, 2), "1:anyone:staged:LIVE:2"),

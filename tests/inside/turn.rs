@@ -11,19 +11,25 @@ const OWN: u64 = 9;
 fn action(turn: &mut Turn, look: &Look) -> String {
     let start = Clock::default().now();
     let times = (0..).map(|tenths| start + Duration::from_millis(100) * tenths);
-    let is_final = |action: &Action| !matches!(action, Action::LookAgain | Action::Pause(_));
+    let is_final = |action: &Action| {
+        !matches!(
+            action,
+            Action::LookAgain | Action::Pause(_) | Action::Queue(None)
+        )
+    };
     match times.map(|now| turn.next(look, now)).find(is_final) {
-        Some(Action::Prepare(prompt)) => {
-            turn.prepared.push(prompt);
-            "Prepare".into()
+        Some(Action::Prepare(keys, prompt)) => {
+            let action = format!("Prepare({keys:?})");
+            turn.note(keys, prompt);
+            action
         }
-        Some(Action::Start(_, is_bare)) => format!("Start({is_bare})"),
+        Some(Action::Start(_, lessons)) => format!("Start({})", lessons.len()),
         other => format!("{other:?}"),
     }
 }
 
 fn turn(route: Route) -> Turn {
-    Turn::new(OWN, route, Interest::Caller, false)
+    Turn::new(OWN, route, Interest::Caller)
 }
 
 #[test]
@@ -31,13 +37,18 @@ fn each_ledger_has_its_actions() {
     use Step::{Abandoned, Ended, Running, Unstarted};
     let rows: [(&str, &[u64], Step, &[&str]); 11] = [
         ("", &[], Running, &["Start"]),
-        ("1:caller:queued:/a", &[1], Running, &["Queue(\"/a\")"]),
+        (
+            "1:caller:queued:/a",
+            &[1],
+            Running,
+            &["Queue(Some(\"/a\"))"],
+        ),
         ("1:caller:queued:/a", &[], Running, &["Start"]),
         (
             "1:caller:queued:/a 2:caller:queued:/b",
             &[1, 2],
             Running,
-            &["Queue(\"/b\")"],
+            &["Queue(Some(\"/b\"))"],
         ),
         (
             "9:caller:queued:/own 1:caller:queued:/a",
@@ -80,36 +91,76 @@ fn each_ledger_has_its_actions() {
 fn each_series_of_prompts_has_its_actions() {
     use Route::{Staged, Typed};
     type Series = &'static [(&'static str, &'static str)];
-    let rows: [(Route, &str, Series); 7] = [
+    const PRESS: &str = r#"Prepare("\u{3}")"#;
+    const FILL: &str = r#"Prepare(" ")"#;
+    let rows: [(Route, &str, Series); 13] = [
         (
             Staged,
             "bash",
-            &[("$ ls", "Prepare"), ("$ ls^C\n$ ", "Start(false)")],
+            &[("$ ls", PRESS), ("$ ls^C\n$ ", "Start(0)")],
         ),
         (
             Staged,
             "bash",
-            &[("odd ", "Prepare"), ("odd ^C\nodd ", "Start(true)")],
+            &[("$ ls\n", PRESS), ("$ ls\n^C\n$ ", "Start(0)")],
         ),
         (
             Staged,
             "bash",
-            &[("$ ls", "Prepare"), ("$ ls", "Ctrl-C left it")],
+            &[("odd ", PRESS), ("odd ^C\nodd ", "Start(1)")],
+        ),
+        (
+            Staged,
+            "bash",
+            &[("$ ls", PRESS), ("$ ls^C", "Ctrl-C left it")],
+        ),
+        (
+            Staged,
+            "bash",
+            &[("$ ls", PRESS), ("$ ls^Ctrap\n", "Ctrl-C left it")],
+        ),
+        (
+            Staged,
+            "bash",
+            &[("$ ls\n$ ", PRESS), ("$ ls\n$ ", "Start(0)")],
         ),
         (
             Staged,
             "fish",
             &[
-                ("odd ", "Prepare"),
-                ("odd ", "Prepare"),
-                ("odd ", "Start(true)"),
+                ("odd ", FILL),
+                ("odd  ", PRESS),
+                ("odd  ", PRESS),
+                ("odd  ^C\nodd ", "Start(1)"),
+            ],
+        ),
+        (
+            Staged,
+            "fish",
+            &[
+                ("odd ", FILL),
+                ("odd ", r#""i ""#),
+                ("odd  ", PRESS),
+                ("odd ", "Start(1)"),
+            ],
+        ),
+        (
+            Staged,
+            "fish",
+            &[
+                ("$ a", FILL),
+                ("$ a ", PRESS),
+                ("$ a ", PRESS),
+                ("$ a ", PRESS),
+                ("$ a ", "left it"),
             ],
         ),
         (Staged, "vi", &[("$ ", "is running in it")]),
+        (Typed, "ssh", &[("$ ", "printf"), ("[?]\n$ ", "Start(0)")]),
         (
             Typed,
-            "ssh",
-            &[("$ ", "Prepare"), ("[?]\n$ ", "Start(false)")],
+            "sh",
+            &[("$ a &&\n> ", PRESS), ("$ a &&\n> ^C\n$ ", "printf")],
         ),
         (Typed, "ssh", &[("Password: ", "waiting for input")]),
     ];
@@ -121,6 +172,29 @@ fn each_series_of_prompts_has_its_actions() {
             let action = action(&mut turn, &look);
             assert!(action.contains(expected), "{series:?}: {action}");
         }
+    }
+}
+
+#[test]
+fn only_a_caller_that_leaves_the_pane_idle_loses_its_turn() {
+    let (queued, staged) = ("1:caller:queued:/a", "1:caller:staged:LIVE:");
+    for (entry, step, seconds, expected) in [
+        (queued, Step::Gone, 1, "Queue"),
+        (queued, Step::Gone, 2, "PassOver"),
+        (staged, Step::Ended(0), 2, "PassOver"),
+        (staged, Step::Abandoned, 2, "PassOver"),
+        (staged, Step::Ready, 2, "Queue"),
+        (staged, Step::Ready, 5, "CallOff"),
+        (staged, Step::Running, 1000, "Queue"),
+    ] {
+        let (mut turn, look) = (turn(Route::Staged), Look::of("$ ", entry, &[1], step));
+        let start = Clock::default().now();
+        turn.next(&look, start);
+        let action = turn.next(&look, start + Duration::from_secs(seconds));
+        assert!(
+            format!("{action:?}").starts_with(expected),
+            "{entry} at {step:?}: {action:?}"
+        );
     }
 }
 

@@ -264,9 +264,11 @@ fn a_shell_is_hung_up_on_however_it_was_named_or_started() -> Outcome {
     skip_unless_installed!("bash");
     skip_unless!(is_busybox("busybox"), "BusyBox is not installed");
     let server = TestServer::new()?;
-    let copy = server.dir().join("bash-5.2");
+    let [copy, renamed] = ["bash-5.2", "mine"].map(|name| server.dir().join(name));
     copy_program("bash", &copy)?;
-    let lines: [&[&str]; 3] = [
+    copy_program("bash", &renamed)?;
+    let lines: [&[&str]; 4] = [
+        &[renamed.to_str().ok_or("not UTF-8")?, "--norc"],
         &[copy.to_str().ok_or("not UTF-8")?, "--norc"],
         &["bash", "--norc", "-s", "x"],
         &["busybox", "ash"],

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 
 use super::fingerprint::Fingerprint;
+use super::row::CursorRow;
 use super::shell::Family;
 use crate::base::error::{Error, Result};
+use crate::base::joining::Joining;
 use crate::base::text::{self, Text};
 use crate::command::format::{Format, plain, variable};
 use crate::host::{Front, Host, Leader};
@@ -15,7 +17,7 @@ use crate::objects::pane::capture::tidy;
 use crate::objects::spawn::held::IS_HELD;
 use crate::record::declare::row;
 
-/// The pane option that lists the lines which did not look like bare prompts, and turned out to be.
+/// The pane option that lists the prompts which did not look bare, and turned out to be.
 /// A look reads it too, by this name.
 const KNOWN_PROMPTS: &str = "@tmuxkit-prompts";
 const KNOWN_PROMPTS_KEPT: usize = 32;
@@ -37,6 +39,10 @@ row! {
         cursor_y: u32 = "cursor_y",
         under_cursor: Text = "cursor_character",
         history: u32 = "history_size",
+        width: u32 = "pane_width",
+        height: u32 = "pane_height",
+        own_widths: Text = "codepoint-widths",
+        selector_widens: Option<bool> = "variation-selector-always-wide",
     }
 }
 
@@ -45,6 +51,7 @@ row! {
 pub(in crate::drive) struct View {
     pub report: Report,
     pub screen: Vec<u8>,
+    pub(super) cursor_row: CursorRow,
 }
 
 /// All that one look finds out.
@@ -66,8 +73,8 @@ pub(in crate::drive) struct Jobs {
     pub is_one_running: bool,
     /// Some job's status has not been collected.
     pub is_one_uncollected: bool,
-    /// A job's last marker is just above the cursor.
-    pub has_one_just_ended: bool,
+    /// How many rows above the cursor the screen shows a job's last marker.
+    pub rows_since_one_ended: Option<u32>,
 }
 
 /// Gathers facts about one pane, again and again.
@@ -100,10 +107,10 @@ impl Observer {
             _ => Front::default(),
         };
         self.screen = Some(tidy(screen).into());
-        let (leader, screen) = (front.leader.as_ref(), screen.into());
+        let leader = front.leader.as_ref();
         Ok(Facts {
             family: leader.map_or(Ok(None), |leader| self.family(host, leader))?,
-            view: View { report, screen },
+            view: View::measured(pane, report, screen)?,
             front,
             jobs: Jobs::default(),
         })
@@ -112,13 +119,7 @@ impl Observer {
     fn family(&mut self, host: &Host, leader: &Leader) -> Result<Option<Family>> {
         let process = (leader.pid, leader.program.clone());
         if self.leader != process {
-            self.family = Family::named(&leader.program);
-            // Any shell may be installed as `sh`.
-            if let (Some(Family::Sh) | None, Some(file)) = (self.family, &leader.file) {
-                let found = host.mark_in_program(file, &Family::MARKS.map(|(mark, _)| mark))?;
-                let found = found.and_then(|found| Family::MARKS.get(found));
-                self.family = found.map(|(_, family)| *family).or(self.family);
-            }
+            self.family = Family::of(host, &leader.program, leader.file.as_deref())?;
             self.leader = process;
         }
         Ok(self.family)
@@ -126,35 +127,34 @@ impl Observer {
 }
 
 impl View {
+    fn measured(pane: &Pane, report: Report, screen: &[u8]) -> Result<Self> {
+        let row = text::lines(screen).nth(report.cursor_y as usize);
+        let row = row.unwrap_or_default().to_str_lossy();
+        let widths = pane.daemon.widths(&row, &report.own_widths)?;
+        let joining = Joining::of(pane.daemon.version()?, report.selector_widens);
+        Ok(Self {
+            cursor_row: CursorRow::cut(&row, report.cursor_x, joining, |letter| widths.of(letter)),
+            screen: screen.into(),
+            report,
+        })
+    }
+
     /// The pane's first process.
     pub fn first(&self) -> u32 {
         self.report.pid.unwrap_or_default()
     }
 
     /// The cursor's row, up to the cursor.
-    pub fn line(&self) -> String {
-        // A capture drops the spaces at the end of a row.
-        let row = self.row(self.report.cursor_y).chars();
-        let padded = row.chain(std::iter::repeat(' '));
-        padded.take(self.report.cursor_x as usize).collect()
+    pub fn line(&self) -> &str {
+        &self.cursor_row.before
     }
 
-    /// Whether text stands at the cursor or just after it. A prompt on the right is further off.
-    pub fn has_text_after_cursor(&self) -> bool {
-        const NEAR: usize = 3;
-        let row = self.row(self.report.cursor_y).chars();
-        let mut near = row.skip(self.report.cursor_x as usize).take(NEAR);
-        !self.report.under_cursor.trim().is_empty() || near.any(|letter| letter != ' ')
+    pub fn rows_above_cursor(&self) -> impl Iterator<Item = &[u8]> {
+        text::lines(&self.screen).take(self.report.cursor_y as usize)
     }
 
-    pub fn row_above_cursor(&self) -> &[u8] {
-        let above = self.report.cursor_y.checked_sub(1);
-        above.map_or(&[], |above| self.row(above))
-    }
-
-    fn row(&self, number: u32) -> &[u8] {
-        let mut rows = text::lines(&self.screen);
-        rows.nth(number as usize).unwrap_or_default()
+    pub(super) fn rows_below_cursor(&self) -> impl Iterator<Item = &[u8]> {
+        text::lines(&self.screen).skip(self.report.cursor_y as usize + 1)
     }
 
     /// Holds if the cursor is no longer where it was, or has come back with text after it.
@@ -173,15 +173,22 @@ impl View {
         has_moved.or(variable("cursor_character").differs_from(" "))
     }
 
-    /// The lines that have turned out to be bare prompts, with the newest first.
-    pub fn known_prompts(&self) -> impl Iterator<Item = Fingerprint> {
+    /// The prompts that have turned out to be bare, with the newest first.
+    fn known_prompts(&self) -> impl Iterator<Item = Fingerprint> {
         let words = self.report.known_prompts.to_str().unwrap_or_default();
         words.split(' ').filter_map(Fingerprint::parse)
     }
 
-    /// Adds the cursor's line to those, so that it need not be tried again.
-    pub fn remember_as_bare(&self, pane: &Pane) -> Result<()> {
-        let known = std::iter::once(Fingerprint::of(self.line())).chain(self.known_prompts());
+    pub(super) fn knows(&self, prompt: Fingerprint) -> bool {
+        self.known_prompts().any(|known| known == prompt)
+    }
+
+    /// Adds `prompts` to those, so that they need not be tried again.
+    pub fn remember_as_bare(&self, pane: &Pane, prompts: Vec<Fingerprint>) -> Result<()> {
+        if prompts.iter().all(|&prompt| self.knows(prompt)) {
+            return Ok(());
+        }
+        let known = prompts.into_iter().chain(self.known_prompts());
         let known = Vec::from_iter(known.take(KNOWN_PROMPTS_KEPT).map(|it| it.to_string()));
         let set = pane.command("set-option").args(["-p", KNOWN_PROMPTS]);
         pane.daemon.run(set.arg(known.join(" ")))

@@ -1,4 +1,4 @@
-//! Knowing a prompt again, without keeping its text.
+//! Knowing a prompt or an output again, without keeping its text.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use crate::base::siphash;
 
-/// The length and a hash of a prompt, without the spaces at its end.
+/// The length and a hash of some text, without the spaces at its end.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(in crate::drive) struct Fingerprint {
     length: usize,
@@ -20,6 +20,17 @@ impl Fingerprint {
             length: text.len(),
             hash: siphash::hash(text),
         }
+    }
+
+    /// Of a prompt that has so many `rows`, of which `line` is the last.
+    pub fn of_tall(rows: u32, line: &str) -> Self {
+        Self::of(format!("{rows}\n{line}"))
+    }
+
+    /// Of `text` without its spaces and line ends, which a change of the pane's width can move.
+    pub fn of_letters(text: &[u8]) -> Self {
+        let letters = text.iter().filter(|byte| !byte.is_ascii_whitespace());
+        Self::of(Vec::from_iter(letters.copied()))
     }
 
     pub fn parse(text: &str) -> Option<Self> {

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::facts::Facts;
 use super::fingerprint::Fingerprint;
 use super::line;
-use super::shell::{Dialect, Family, Source};
+use super::shell::{Dialect, Family, Source, is_foreign_shell};
 use crate::base::text::Text;
 use crate::host::{Activity, Leader, Stage, Terminal};
 
@@ -28,17 +28,29 @@ pub(in crate::drive) enum Trust {
 }
 
 /// A shell that is waiting for input.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(in crate::drive) struct Prompt {
     pub dialect: Dialect,
-    /// How many rows of history the pane has, and on which row of the screen the cursor is.
-    pub place: (u32, u32),
-    /// That row's text, up to the cursor.
+    pub place: Place,
+    /// The cursor's row, up to the cursor.
     pub line: String,
-    /// Whether nothing seems to have been typed at it.
+    /// Whether that row looks like a prompt with nothing typed at it.
     pub bare: bool,
-    /// Whether Ctrl-C would also reach a program that the shell needs, such as a `tee`.
+    /// Whether the screen shows that nothing is typed at it, in any row.
+    pub is_empty: bool,
+    /// How many rows above the cursor the screen shows the end of a job.
+    pub rows_since_a_job: Option<u32>,
+    /// Whether Ctrl-C could end a program, such as a `tee` that the shell needs.
     pub fragile: bool,
+}
+
+/// Which of a pane's rows the cursor is on.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(in crate::drive) struct Place {
+    /// It counts from the oldest row of history.
+    pub row: u32,
+    /// The screen above it. Only this shows a new row where the history has stopped growing.
+    above: Fingerprint,
 }
 
 /// Why a pane cannot be taken to be at a prompt.
@@ -50,6 +62,8 @@ pub(in crate::drive) enum Reason {
     Program,
     /// The same, and it takes even Ctrl-C as a key, as one does that passes keys on.
     RawProgram,
+    /// It is a shell whose language no job is written in.
+    ForeignShell,
     /// The first process of the job in front has ended, or no probe answered.
     NoLeader,
     NoTerminal,
@@ -69,6 +83,9 @@ impl Reason {
                 "{name:?} is running in it and takes every key; a shell behind a wrapper cannot \
                  be seen, but `Run::assume_shell` and `send_line` can type at it"
             ),
+            Self::ForeignShell => {
+                "its shell is neither a POSIX shell nor fish; use `send_line` to type at it".into()
+            }
             Self::NoLeader => {
                 "a pipeline is running in it, or its processes cannot be examined".into()
             }
@@ -87,10 +104,24 @@ impl Reason {
 /// A prompt, or why there is none and how long that is worth waiting for.
 pub(super) type Verdict = Result<Prompt, (Reason, Duration)>;
 
+impl Trust {
+    /// `unchanged` is how long tmux has shown the pane exactly as it does now.
+    pub(super) fn judge(self, facts: &Facts, unchanged: Duration) -> Verdict {
+        match self {
+            Self::Proof => judge(facts, unchanged),
+            Self::Vouched => judge_vouched(facts, unchanged),
+        }
+    }
+
+    /// Whether `facts` show a prompt, if the pane stays as it is.
+    pub fn finds_a_prompt(self, facts: &Facts) -> bool {
+        self.judge(facts, Duration::MAX).is_ok()
+    }
+}
+
 const COMING: Verdict = Err((Reason::Coming, STARTING));
 
-/// `unchanged` is how long tmux has shown the pane exactly as it does now.
-pub(super) fn judge(facts: &Facts, unchanged: Duration) -> Verdict {
+fn judge(facts: &Facts, unchanged: Duration) -> Verdict {
     let Some(leader) = &facts.front.leader else {
         return Err((Reason::NoLeader, facts.patience_unless_starting()));
     };
@@ -99,6 +130,7 @@ pub(super) fn judge(facts: &Facts, unchanged: Duration) -> Verdict {
         !leader.forked && family.source(&leader.args, leader.args_are_words) == Source::Terminal
     };
     let family = match facts.family.filter(is_interactive) {
+        None if is_foreign_shell(&leader.args) => Err((Reason::ForeignShell, PASSING)),
         None if terminal.signals => Err((Reason::Program, facts.patience_with_a_program(leader))),
         None => Err((Reason::RawProgram, facts.patience_with_a_program(leader))),
         Some(_) if facts.jobs.holds_the_front => Err((Reason::EarlierRun, PASSING)),
@@ -123,8 +155,7 @@ pub(super) fn judge(facts: &Facts, unchanged: Duration) -> Verdict {
         };
         return Err((Reason::Question, patience));
     }
-    let is_known = |known| known == Fingerprint::of(&line);
-    let looks_bare = line::is_a_bare_prompt(&line) || view.known_prompts().any(is_known);
+    let looks_bare = line::is_a_bare_prompt(line) || view.knows(Fingerprint::of(line));
     let bare = looks_bare && !view.has_text_after_cursor();
     let is_blank = view.screen.trim_ascii().is_empty();
     if !bare && unchanged < if is_blank { PASSING } else { SETTLING } {
@@ -134,21 +165,26 @@ pub(super) fn judge(facts: &Facts, unchanged: Duration) -> Verdict {
         dialect: family.dialect(),
         // The helpers that zsh and fish keep beside them are made to outlive Ctrl-C.
         fragile: leader.accompanied && !matches!(family, Family::Zsh | Family::Fish),
-        ..facts.prompt(line, bare)
+        ..facts.prompt(bare)
     })
 }
 
 /// As [`judge`], where the caller vouches for a shell. Only the screen can speak against that.
-pub(super) fn judge_vouched(facts: &Facts, unchanged: Duration) -> Verdict {
+fn judge_vouched(facts: &Facts, unchanged: Duration) -> Verdict {
     let view = &facts.view;
     let line = view.line();
-    let has_sign = line::holds_a_prompt(&line) && !line::is_a_percentage(&line);
-    let bare = has_sign && line::is_a_bare_prompt(&line);
+    let has_sign = line::holds_a_prompt(line) && !line::is_a_percentage(line);
+    let bare = has_sign && line::is_a_bare_prompt(line);
+    // A multiplexer behind the wrapper keeps a status line below, and a job can leave text there.
+    let is_explained =
+        view.report.alternate || (bare && facts.jobs.rows_since_one_ended == Some(1));
+    let row_below = view.rows_below_cursor().next().unwrap_or_default();
+    let may_go_on_below = !row_below.is_empty() && !is_explained;
     let reason = if facts.jobs.holds_the_front {
         Reason::EarlierRun
-    } else if line::is_a_question(&line) || line::asks_for_a_secret(&line) {
+    } else if line::is_a_question(line) || line::asks_for_a_secret(line) {
         Reason::Question
-    } else if view.has_text_after_cursor() {
+    } else if view.has_text_after_cursor() || may_go_on_below {
         // Ctrl-U would leave that.
         Reason::TextAfterCursor
     } else if !bare && view.report.alternate {
@@ -158,7 +194,12 @@ pub(super) fn judge_vouched(facts: &Facts, unchanged: Duration) -> Verdict {
     } else if !bare && unchanged < if has_sign { SETTLING } else { PASSING } {
         return COMING;
     } else {
-        return Ok(facts.prompt(line, bare));
+        // A wrapper that takes every key passes Ctrl-C on.
+        let takes_every_key = facts.front.terminal.is_some_and(|it| !it.signals);
+        return Ok(Prompt {
+            fragile: !takes_every_key && facts.family.is_none(),
+            ..facts.prompt(bare)
+        });
     };
     Err((reason, PASSING))
 }
@@ -169,7 +210,7 @@ impl Facts {
         let line = self.view.line();
         if family.is_editing(terminal) {
             // Every shell but zsh has a `read` that uses its line editor. Only the words differ.
-            return family == Family::Zsh || !line::is_a_question(&line);
+            return family == Family::Zsh || !line::is_a_question(line);
         }
         if !terminal.canonical || !family.may_lack_an_editor(leader) {
             return false;
@@ -179,16 +220,23 @@ impl Facts {
             return size > 1;
         }
         // Only the screen is left. Whatever directly follows a run is the prompt, even if empty.
-        self.jobs.has_one_just_ended || (line::holds_a_prompt(&line) && !line::is_a_question(&line))
+        self.jobs.rows_since_one_ended == Some(1)
+            || (line::holds_a_prompt(line) && !line::is_a_question(line))
     }
 
-    /// The prompt that `line` is, as far as the screen tells.
-    fn prompt(&self, line: String, bare: bool) -> Prompt {
+    /// The prompt at the cursor, as far as the screen tells.
+    fn prompt(&self, bare: bool) -> Prompt {
+        let view = &self.view;
         Prompt {
             dialect: Dialect::Posix,
-            place: (self.view.report.history, self.view.report.cursor_y),
-            line,
+            place: Place {
+                row: view.report.history + view.report.cursor_y,
+                above: Fingerprint::of(bstr::join("\n", view.rows_above_cursor())),
+            },
+            line: view.line().into(),
             bare,
+            is_empty: self.shows_an_empty_buffer(bare),
+            rows_since_a_job: self.jobs.rows_since_one_ended,
             fragile: false,
         }
     }

@@ -2,7 +2,20 @@
 
 /// Whether prompts end in this: a usual sign, or a symbol such as an arrow.
 fn is_sign(letter: char) -> bool {
-    is_usual_sign(letter) || !(letter.is_ascii() || letter.is_alphanumeric())
+    // These are the blocks of symbols, and the private ones in which fonts keep their icons. The
+    // marks that combine with letters are elsewhere.
+    let is_symbol = matches!(
+        letter,
+        '\u{a0}'..='\u{f7}'
+            | '\u{2010}'..='\u{2bff}'
+            | '\u{3000}'..='\u{3020}'
+            | '\u{e000}'..='\u{f8ff}'
+            | '\u{fe0f}'
+            | '\u{ff01}'..='\u{ffee}'
+            | '\u{1f000}'..='\u{1faff}'
+            | '\u{f0000}'..
+    );
+    is_usual_sign(letter) || (is_symbol && !letter.is_alphanumeric())
 }
 
 fn is_usual_sign(letter: char) -> bool {
@@ -16,7 +29,7 @@ fn has_spaced(text: &str, sign: fn(char) -> bool) -> bool {
 }
 
 /// Whether `text` holds what may be a prompt, with or without something typed at it.
-pub(super) fn holds_a_prompt(text: &str) -> bool {
+pub(in crate::drive) fn holds_a_prompt(text: &str) -> bool {
     has_spaced(text, is_sign)
 }
 
@@ -37,11 +50,11 @@ pub(in crate::drive) fn is_a_bare_prompt(line: &str) -> bool {
     !follows_a_prompt && !may_redirect && !asks_for_more(line)
 }
 
-/// Words and a `>` alone ask for the rest of a command.
-fn asks_for_more(line: &str) -> bool {
+/// Whether `line` starts with words and a `>` alone, which ask for the rest of a command.
+pub(in crate::drive) fn asks_for_more(line: &str) -> bool {
     let is_in_words = |letter: char| letter.is_ascii_lowercase() || letter == ' ';
-    line.strip_suffix("> ")
-        .is_some_and(|words| words.chars().all(is_in_words))
+    line.split_once("> ")
+        .is_some_and(|(words, _)| words.chars().all(is_in_words))
 }
 
 /// Whether `line` reads as a question, and not as a prompt with a `?` in it or typed at it.
@@ -106,6 +119,8 @@ mod tests {
             "❯ ",
             "~/café → ",
             "➜  dir git:(main) ✗ ",
+            "~/cafe\u{301} $ ",
+            "ที่นี่ $ ",
         ] {
             assert!(is_a_bare_prompt(line), "{line:?}");
         }
@@ -118,6 +133,7 @@ mod tests {
             "for then> ",
             "Name? ",
             "café ",
+            "cafe\u{301} ",
             "$ sort > ",
             "❯ echo 5% ",
             "$echo 5% ",

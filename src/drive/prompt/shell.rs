@@ -1,8 +1,11 @@
 //! What is known of each shell: how to recognize it, its options, and its line editor.
 
+use std::path::Path;
+
 use bstr::ByteSlice;
 
-use crate::host::{Leader, Terminal};
+use crate::base::error::Result;
+use crate::host::{Entry, Host, Leader, Terminal};
 
 /// The language that a shell speaks.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -30,7 +33,7 @@ pub(super) enum Family {
 
 impl Family {
     /// Text in each shell's file that other programs have no reason to hold.
-    pub const MARKS: [(&str, Self); 7] = [
+    const MARKS: [(&str, Self); 7] = [
         ("GNU bash, version %s", Self::Bash),
         ("TRY_BLOCK_INTERRUPT\0", Self::Zsh),
         ("FISH_DEBUG_OUTPUT\0", Self::Fish),
@@ -39,6 +42,18 @@ impl Family {
         ("BusyBox is a multi-call binary", Self::Busybox),
         ("Maximum function recursion depth", Self::Dash),
     ];
+
+    /// By the name of a program, or else by what its `file` holds.
+    pub fn of(host: &Host, program: &[u8], file: Option<&Path>) -> Result<Option<Self>> {
+        let named = Self::named(program);
+        // Any shell may be installed as `sh`.
+        let (Some(Self::Sh) | None, Some(file)) = (named, file) else {
+            return Ok(named);
+        };
+        let found = host.mark_in_program(file, &Self::MARKS.map(|(mark, _)| mark))?;
+        let found = found.and_then(|found| Self::MARKS.get(found));
+        Ok(found.map(|(_, family)| *family).or(named))
+    }
 
     /// By the name of a program.
     pub fn named(program: &[u8]) -> Option<Self> {
@@ -119,14 +134,31 @@ pub(super) enum Source {
     InteractiveScript,
 }
 
+/// Whether a process with these arguments is an interactive shell that is given no job. The options
+/// of each are enough like those of `sh`.
+pub(super) fn is_foreign_shell(args: &[Vec<u8>]) -> bool {
+    const NAMES: [&[u8]; 8] = [
+        b"csh", b"tcsh", b"nu", b"xonsh", b"elvish", b"pwsh", b"ion", b"murex",
+    ];
+    // xonsh is a script.
+    let is_interpreted = unversioned(called_name(args)).eq_ignore_ascii_case(b"python");
+    let args = args.get(is_interpreted.into()..).unwrap_or_default();
+    let source = || Family::Sh.source(args, false);
+    NAMES.contains(&unversioned(called_name(args))) && source() != Source::Script
+}
+
 /// Whether a process with these arguments is an interactive shell of any kind.
 pub(in crate::drive) fn is_interactive_shell(args: &[Vec<u8>]) -> bool {
-    /// These are given no job, and their options are like those of `sh`.
-    const OTHERS: [&[u8]; 3] = [b"yash", b"csh", b"tcsh"];
     let name = called_name(args);
-    let other = OTHERS.contains(&unversioned(name)).then_some(Family::Sh);
-    let family = Family::named(name).or(other);
-    family.is_some_and(|family| family.source(args, false) != Source::Script)
+    let family = Family::named(name).or((unversioned(name) == b"yash").then_some(Family::Sh));
+    is_foreign_shell(args) || family.is_some_and(|it| it.source(args, false) != Source::Script)
+}
+
+/// Whether a process is an interactive shell under some other name. This reads its file.
+pub(in crate::drive) fn is_renamed_shell(host: &Host, process: &Entry) -> Result<bool> {
+    let file = host.file_of(process);
+    let family = Family::of(host, called_name(&process.args), file.as_deref())?;
+    Ok(family.is_some_and(|family| family.source(&process.args, false) != Source::Script))
 }
 
 /// The name that a process was called by, without its folder, the dash that marks a login shell, or
@@ -221,6 +253,9 @@ mod tests {
             ("bash -s x", true),
             ("busybox ash", true),
             ("-tcsh", true),
+            ("nu --login", true),
+            ("/usr/bin/python3.11 /usr/bin/xonsh -l", true),
+            ("python3 /usr/bin/xonsh build.xsh", false),
             ("fish -C ls", true),
             ("sh -ec make", false),
             ("sh build.sh -i", false),

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::facts::{Facts, View};
-use super::judge::{Prompt, Reason, STARTING, Trust, judge, judge_vouched};
+use super::judge::{Prompt, Reason, STARTING, Trust};
 
 /// What one wait for a prompt remembers. It starts afresh once it has found one.
 pub(in crate::drive) struct PromptWait {
@@ -41,10 +41,7 @@ impl PromptWait {
         let last = last.as_ref();
         let unchanged = last.filter(|last| last.view.0 == facts.view);
         let changed = unchanged.map_or(now, |last| last.view.1);
-        let verdict = match self.trust {
-            Trust::Proof => judge(facts, now - changed),
-            Trust::Vouched => judge_vouched(facts, now - changed),
-        };
+        let verdict = self.trust.judge(facts, now - changed);
         let reason = verdict.as_ref().err().map(|&(reason, _)| reason);
         let alike = last.filter(|last| last.reason.0 == reason);
         let since = alike.map_or(now, |last| last.reason.1);

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use super::ledger::{Entry, Interest};
 use super::look::prompt_within;
 use super::transcript::Transcript;
 use crate::base::error::{Error, Result};
 use crate::base::pace::Pace;
 use crate::base::text::Text;
 use crate::command::Operate;
-use crate::drive::prompt::{Prompt, PromptWait, STARTING, Trust};
+use crate::drive::prompt::{Fingerprint, Prompt, PromptWait, STARTING, Trust};
 use crate::host::{Progress, Stage, Step};
 use crate::objects::pane::Pane;
 
@@ -43,25 +42,24 @@ pub(super) fn next(is_handed: bool, step: Option<Step>) -> Action {
 }
 
 /// Hands `command` to the shell at whose `prompt` the line was typed. Returns how far that had got
-/// then, or a moment after. After an error the command never starts, unless a remote host failed
-/// [midway](Stage::hand_over).
+/// then, or a moment after, and what stood above the first marker before. After an error the command
+/// never starts, unless a remote host failed [midway](Stage::hand_over).
 pub(super) fn hand_over(
     pane: &Pane,
     stage: &Stage,
     prompt: &Prompt,
-    entry: &Entry,
+    id: u64,
     command: &[u8],
-) -> Result<Progress> {
+) -> Result<(Progress, Vec<Fingerprint>)> {
     let (deadline, text) = (pane.deadline(STARTING), prompt.dialect.handed(command));
     let called_off = || {
         let reason = "its shell did not start the command in time, so it was called off";
         deadline.unless_cancelled(pane.busy(reason))
     };
     let (mut pace, mut check_up) = (Pace::new(deadline), deadline.at_most(CHECK_UP));
-    let is_shared = entry.interest != Interest::Caller;
-    let mut handed: Option<Progress> = None;
+    let (mut handed, mut above) = (None::<Progress>, Vec::new());
     // A shell that is not ready is handed nothing, and asking first could cost a round trip.
-    let mut step = Ok(match is_shared {
+    let mut step = Ok(match pane.daemon.host().is_cheap_to_ask() {
         true => Step::Unstarted,
         false => Step::Ready,
     });
@@ -78,15 +76,13 @@ pub(super) fn hand_over(
             }
             Action::HandOver => {
                 // Until tmux has read the first marker, the screen would pass for the job's output.
-                if is_shared {
-                    Transcript::until(pane, entry.id, FIRST_MARKER, |seen| seen.has_start)?;
-                }
+                above = Transcript::until(pane, id, FIRST_MARKER, |seen| seen.has_start)?.above();
                 handed = stage.hand_over(&text)?;
                 step = Ok(handed.map_or(Step::Unstarted, |progress| progress.step));
             }
             Action::TakeBack if stage.take_back() => break,
             Action::CallOff => break,
-            Action::TakeBack | Action::Begun => return Ok(handed.unwrap_or_default()),
+            Action::TakeBack | Action::Begun => return Ok((handed.unwrap_or_default(), above)),
         }
     }
     Err(unless_gone(pane, step.err().unwrap_or_else(called_off)))

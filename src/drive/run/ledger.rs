@@ -83,8 +83,7 @@ pub(super) struct Live {
     pub first: u32,
     /// The process that was in front: the shell, or the wrapper that it is behind.
     pub front: u32,
-    /// How many rows of history the pane had.
-    pub history: u32,
+    pub origin: Origin,
     /// The prompt at which it was started.
     pub prompt: Fingerprint,
     /// How many lines it had printed, if it was cut short and its shell has been asked for `$?`.
@@ -94,11 +93,22 @@ pub(super) struct Live {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Ended {
     pub status: i32,
-    pub history: u32,
+    pub origin: Origin,
     /// How many lines it printed, if no marker shows where they end.
     pub lines: Option<usize>,
     /// Whether output may be missing from those, as when stdout and stderr took different ways.
     pub partial: bool,
+    /// What stood between its markers. A later program can write there too.
+    pub output: Option<Fingerprint>,
+}
+
+/// Where in its pane a job's output starts.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Origin {
+    /// How many rows of history the pane had.
+    pub history: u32,
+    /// How many more rows come before the output, at least. It is 0 in an entry of 0.2.0.
+    pub row: u32,
 }
 
 /// What a caller can do to a ledger. Each number is the id of an entry.
@@ -110,6 +120,8 @@ pub(super) enum Change {
     Replace(Entry, Vec<u64>),
     /// Takes away the entry of a caller that has given up, or of a job whose status is lost.
     Remove(u64),
+    /// Takes a caller out of the queue, unless it has started its job by now.
+    Leave(u64),
     /// Has a `run` leave its job's status for others.
     Share(u64),
     /// Notes that the shell has been asked for the status of a job that printed this many lines.
@@ -124,9 +136,10 @@ impl Live {
     pub fn ended(&self, status: i32, lines: Option<usize>, partial: bool) -> Ended {
         Ended {
             status,
-            history: self.history,
+            origin: self.origin,
             lines,
             partial,
+            output: None,
         }
     }
 }
@@ -159,7 +172,7 @@ impl Entry {
 
     /// What `change` leaves of it.
     fn after(mut self, change: &Change) -> Option<Self> {
-        use Change::{Ask, End, Finish, Remove, Replace, Share};
+        use Change::{Ask, End, Finish, Leave, Remove, Replace, Share};
         let (own, is_private) = (self.id, self.interest == Interest::Caller);
         match (change, &mut self.phase) {
             (Replace(_, done), _) if done.contains(&own) => return None,
@@ -167,6 +180,7 @@ impl Entry {
                 self.interest = Interest::Past;
             }
             (&Remove(id), Phase::Queued(_) | Phase::Live(_)) if id == own => return None,
+            (&Leave(id), Phase::Queued(_)) if id == own => return None,
             (&Share(id), _) if id == own && is_private => self.interest = Interest::Anyone,
             (&Ask(id, lines), Phase::Live(live)) if id == own => live.asked = Some(lines),
             (&Finish(id, _), _) if id == own && is_private => return None,
@@ -181,20 +195,36 @@ impl Entry {
     fn parse(text: &str) -> Option<Self> {
         let fields = Vec::from_iter(text.split(':'));
         let ([id, interest], fields) = fields.split_first_chunk()?;
+        let origin = |history: &str, newer: &[&str]| {
+            Some(Origin {
+                history: history.parse().ok()?,
+                row: newer.first().map_or(Some(0), |row| row.parse().ok())?,
+            })
+        };
         let phase = match *fields {
             ["queued", stage, ..] => Phase::Queued(stage.into()),
-            ["ended", status, history, lines, partial, ..] => Phase::Ended(Ended {
+            ["ended", status, history, lines, partial, ref newer @ ..] => Phase::Ended(Ended {
                 status: status.parse().ok()?,
-                history: history.parse().ok()?,
+                origin: origin(history, newer)?,
                 lines: lines.parse().ok(),
                 partial: partial.parse().ok()?,
+                output: newer.get(1).and_then(|text| Fingerprint::parse(text)),
             }),
-            [route, stage, first, front, history, prompt, asked, ..] => Phase::Live(Live {
+            [
+                route,
+                stage,
+                first,
+                front,
+                history,
+                prompt,
+                asked,
+                ref newer @ ..,
+            ] => Phase::Live(Live {
                 route: ROUTES.iter().find(|(word, _)| *word == route)?.1,
                 stage: stage.into(),
                 first: first.parse().ok()?,
                 front: front.parse().ok()?,
-                history: history.parse().ok()?,
+                origin: origin(history, newer)?,
                 prompt: Fingerprint::parse(prompt)?,
                 asked: asked.parse().ok(),
             }),
@@ -259,6 +289,7 @@ impl fmt::Display for Ledger {
 }
 
 /// An entry is its fields, with a `:` between two. A stage's path holds neither that nor a `;`.
+/// New fields go at the end, where 0.2.0 passes over them.
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let count = |count: Option<usize>| count.map(|count| count.to_string()).unwrap_or_default();
@@ -268,12 +299,14 @@ impl fmt::Display for Entry {
             Phase::Live(live) => {
                 let (route, _) = ROUTES[live.route as usize];
                 write!(f, "{route}:{}:{}:", live.stage.display(), live.first)?;
-                write!(f, "{}:{}:{}:", live.front, live.history, live.prompt)?;
-                f.write_str(&count(live.asked))
+                write!(f, "{}:{}:{}:", live.front, live.origin.history, live.prompt)?;
+                write!(f, "{}:{}", count(live.asked), live.origin.row)
             }
             Phase::Ended(ended) => {
-                write!(f, "ended:{}:{}:", ended.status, ended.history)?;
-                write!(f, "{}:{}", count(ended.lines), ended.partial)
+                write!(f, "ended:{}:{}:", ended.status, ended.origin.history)?;
+                write!(f, "{}:{}:", count(ended.lines), ended.partial)?;
+                write!(f, "{}", ended.origin.row)?;
+                ended.output.map_or(Ok(()), |output| write!(f, ":{output}"))
             }
         }
     }

@@ -63,7 +63,9 @@ impl Look {
         });
         facts.jobs.is_one_running = running().next().is_some();
         facts.jobs.is_one_uncollected = entries.iter().any(|entry| entry.live().is_some());
-        facts.jobs.has_one_just_ended = is_last_marker(facts.view.row_above_cursor());
+        let above = facts.view.rows_above_cursor().zip(0..);
+        let marker = above.filter(|(row, _)| is_last_marker(row)).last();
+        facts.jobs.rows_since_one_ended = marker.map(|(_, row)| facts.view.report.cursor_y - row);
         self
     }
 }
@@ -99,6 +101,13 @@ fn look_on(
 }
 
 impl Pane {
+    /// Whether a shell is in front, and is at its prompt or comes to it in a moment.
+    #[cfg(feature = "screen")]
+    pub(crate) fn is_at_a_prompt(&self) -> Result<bool> {
+        const MOMENT: Duration = Duration::from_secs(1);
+        Ok(prompt_within(self, &mut PromptWait::new(Trust::Proof), MOMENT)?.is_some())
+    }
+
     /// Waits until an interactive shell is itself in front, has read all its input, and is at its
     /// prompt. The shells that it knows are sh, dash, ash, ksh, mksh, bash, zsh and fish.
     ///

@@ -19,6 +19,24 @@ pub(super) struct Markers {
     pub id: u64,
 }
 
+/// The last marker of a job, as a pane shows it.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct LastMarker {
+    /// A job that 0.2.0 has staged has none there.
+    pub status: Option<i32>,
+    /// Whether it has a row to itself, below the output.
+    pub is_in_place: bool,
+}
+
+impl LastMarker {
+    pub fn misplaced(self) -> Self {
+        Self {
+            is_in_place: false,
+            ..self
+        }
+    }
+}
+
 /// Whether `row` is the last marker of some job.
 pub(super) fn is_last_marker(row: &[u8]) -> bool {
     row.starts_with_str(format!("[/{PREFIX}")) && row.ends_with_str("]")
@@ -27,15 +45,6 @@ pub(super) fn is_last_marker(row: &[u8]) -> bool {
 /// Whether `line` holds the first marker of some job.
 pub(super) fn is_first_marker(line: &[u8]) -> bool {
     line.contains_str(format!("[{PREFIX}"))
-}
-
-/// What follows all the jobs whose markers are in `text`. That is nothing if the last has no end.
-pub(super) fn after_every_job(text: &[u8]) -> &[u8] {
-    let last = text.rsplit_once_str(&format!("[/{PREFIX}"));
-    let rest = last.map_or(text, |(_, it)| {
-        it.split_once_str("\n").unwrap_or_default().1
-    });
-    if is_first_marker(rest) { &[] } else { rest }
 }
 
 impl Markers {
@@ -48,41 +57,81 @@ impl Markers {
         format!("[?{}:", self.name())
     }
 
-    /// The arguments with which `printf` prints the first marker, having erased any old text below
-    /// the cursor.
-    pub fn start(self) -> String {
-        format!(r"'\r\033[J[%s]\n' {}", self.name())
+    /// The arguments with which `printf` prints the first marker.
+    ///
+    /// It first undoes the modes that would lose output: a scrolling region, no wrapping, inserting
+    /// and, if it `leaves_alternate`, that screen. It erases any old text below the cursor. It then
+    /// saves the cursor, so that a job which restores that does not go back past the marker.
+    pub fn start(self, leaves_alternate: bool) -> String {
+        // Behind a wrapper the alternate screen may be another terminal's. Leaving one that is not
+        // on would move the cursor, so it is entered first.
+        let screen = if leaves_alternate {
+            r"\033[?1049h\033[?1049l"
+        } else {
+            ""
+        };
+        let modes = r"\0337\033[r\0338\033[?7h\033[4l";
+        format!(r"'{screen}{modes}\r\033[J[%s]\r\n\0337' {}", self.name())
     }
 
-    /// Those for the last marker, which first ends any escape sequence that was left open. The
-    /// status must follow as one more.
+    /// Those for the last marker. The status must follow as one more.
+    ///
+    /// It ends any escape sequence that was left open, and then shows whether it is
+    /// [in place](LastMarker::is_in_place). It steps right before its line feed, so it is indented
+    /// if line feeds no longer go back to the margin. It pushes aside any text in its row, and the
+    /// rows below make room for the prompt.
     pub fn end(self) -> String {
-        format!(r"'\033\134\n[/%s %s]\n' {}", self.name())
+        format!(
+            r"'\033\134\033[C\n\033[28\100[/%s %s]\r\n\033[L' {}",
+            self.name()
+        )
     }
 
-    /// What follows the line of the first marker.
-    pub fn after_start(self, text: &[u8]) -> Option<&[u8]> {
-        let (_, rest) = text.split_once_str(&format!("[{}]", self.name()))?;
+    /// What may be this job's of `text`, which lacks its first marker. That is what follows all
+    /// other jobs, the line that started this one, and what is left of the marker. It is nothing if
+    /// another job has no end.
+    pub fn after_all_older(self, text: &[u8]) -> &[u8] {
+        let name = self.name();
+        let end_of_name = format!("{}]", &name[name.len() - 4..]);
+        let traces = [&format!("[/{PREFIX}"), "_tmuxkit= ", &end_of_name];
+        let rest = match traces.iter().filter_map(|trace| text.rfind(trace)).max() {
+            Some(at) => text[at..].split_once_str("\n").unwrap_or_default().1,
+            None => text,
+        };
+        let last_start = text.rfind(format!("[{PREFIX}"));
+        let is_open = last_start.is_some_and(|at| !text[at..].contains_str(traces[0]));
+        if is_open { &[] } else { rest }
+    }
+
+    /// What comes before the first marker, and what follows its line.
+    pub fn split_at_start(self, text: &[u8]) -> Option<(&[u8], &[u8])> {
+        let (above, rest) = text.split_once_str(&format!("[{}]", self.name()))?;
         let rest = rest.trim_start_with(|letter| letter == ' ');
-        Some(rest.strip_prefix(b"\n").unwrap_or(rest))
+        Some((above, rest.strip_prefix(b"\n").unwrap_or(rest)))
     }
 
     /// What comes before the last marker.
     pub fn before_end(self, text: &[u8]) -> Option<&[u8]> {
-        let (output, _) = self.split_at_end(text)?;
+        let (output, ..) = self.split_at_end(text)?;
         // The marker starts with a line feed of its own.
+        let output = output.trim_end_with(|letter| letter == ' ');
         Some(output.strip_suffix(b"\n").unwrap_or(output))
     }
 
-    pub fn status(self, text: &[u8]) -> Option<i32> {
-        let (_, status) = self.split_at_end(text)?;
-        digits(status.strip_prefix(b" ")?)
+    pub fn last(self, text: &[u8]) -> Option<LastMarker> {
+        let (before, inside, after) = self.split_at_end(text)?;
+        let is_alone = before.last().is_none_or(|&byte| byte == b'\n')
+            && after.first().is_none_or(|&byte| byte == b'\n');
+        Some(LastMarker {
+            status: inside.strip_prefix(b" ").and_then(digits),
+            is_in_place: is_alone,
+        })
     }
 
-    /// What comes before a whole last marker, and what that holds after the name.
-    fn split_at_end(self, text: &[u8]) -> Option<(&[u8], &[u8])> {
+    /// What comes before a whole last marker, what that holds after the name, and what follows.
+    fn split_at_end(self, text: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
         let (before, rest) = text.split_once_str(&format!("[/{}", self.name()))?;
-        let (inside, _) = rest.split_once_str("]")?;
-        Some((before, inside))
+        let (inside, after) = rest.split_once_str("]")?;
+        Some((before, inside, after))
     }
 }

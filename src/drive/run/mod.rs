@@ -10,15 +10,18 @@
 //! [`Pane::run`] goes through three loops. Each observes, has a pure `next` decide, and acts.
 //!
 //! 1. [`start`] takes a [`look`] at the shell and the ledger, and does what [`turn`] decides. It
-//!    waits for its turn and for a prompt, and then types a line and lists the job.
+//!    waits for its turn and for a prompt, is [`clearing`] that if need be, and then types a line
+//!    and lists the job.
 //! 2. [`handover`] watches the stage, and hands a staged command to the shell or calls it off.
 //! 3. [`follow`] reads the stage and a [`transcript`] of the pane, and does what [`status`]
 //!    decides. It puts the status in the ledger, and returns that with the output.
 //!
 //! [`Pane::start`] returns after the second, and [`Job::wait`] is the third alone. What the shell
-//! is told is in [`script`] and [`typed`]. If an [`interrupt`] has left a job with no status,
-//! [`cut_short`] reads the screen for what became of it.
+//! is told is in [`script`], [`typed`] and [`command`]. If an [`interrupt`] has left a job with no
+//! status, [`cut_short`] reads the screen for what became of it.
 
+mod clearing;
+mod command;
 mod cut_short;
 mod follow;
 mod handover;

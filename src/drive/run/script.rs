@@ -9,14 +9,45 @@
 
 use std::path::Path;
 
+use super::command;
 use super::marker::{LEAD, Markers};
 use crate::base::error::Result;
 use crate::command::escape;
-use crate::drive::prompt::Dialect;
+use crate::drive::prompt::{Dialect, Facts};
+
+/// What an earlier program has left behind, and would spoil a job's output.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Repairs {
+    /// The alternate screen is on, and that has no history.
+    pub screen: bool,
+    /// The terminal changes what is printed.
+    terminal: bool,
+}
+
+impl Repairs {
+    pub fn of(facts: &Facts, dialect: Dialect) -> Self {
+        // zsh's line editor hides some of those modes, so there only the last marker shows them.
+        let may_be_hidden = dialect == Dialect::Zsh && facts.jobs.rows_since_one_ended != Some(1);
+        Self {
+            screen: facts.view.report.alternate,
+            terminal: may_be_hidden || facts.front.terminal.is_some_and(|it| it.garbles_output),
+        }
+    }
+}
 
 /// The script of a staged job.
-pub(super) fn text(dialect: Dialect, stage: &Path, markers: Markers) -> Result<String> {
+pub(super) fn text(
+    dialect: Dialect,
+    stage: &Path,
+    markers: Markers,
+    repairs: Repairs,
+) -> Result<String> {
     let stage = escape::shell(stage)?;
+    let repair = if repairs.terminal {
+        include_str!("scripts/repair.sh")
+    } else {
+        ""
+    };
     let fill = |template: &str, dialect: Dialect| {
         let command = match dialect {
             Dialect::Bash => include_str!("scripts/command-bash.sh"),
@@ -26,13 +57,14 @@ pub(super) fn text(dialect: Dialect, stage: &Path, markers: Markers) -> Result<S
         // What fills a blank may have the blanks that are listed after it.
         let blanks = [
             ("@command@", command),
+            ("@repair.sh@", repair),
             ("@handshake.sh@", include_str!("scripts/handshake.sh")),
             ("@report.sh@", include_str!("scripts/report.sh")),
             ("@source.sh@", include_str!("scripts/source.sh")),
             ("@builtin@", dialect.builtin()),
             ("@printf@", dialect.printf()),
             ("@close7@", &dialect.close(7)),
-            ("@start@", &markers.start()),
+            ("@start@", &markers.start(repairs.screen)),
             ("@end@", &markers.end()),
             ("@stage@", &stage),
         ];
@@ -127,11 +159,11 @@ impl Dialect {
     /// What the shell is handed for `command`. It starts by closing the descriptor that it came by,
     /// on the command's own first line, so that messages give the right line numbers.
     pub(super) fn handed(self, command: &[u8]) -> Vec<u8> {
-        let close = match self {
-            Self::Fish => String::new(),
-            _ => format!("{{ {}; }} 2>/dev/null; ", self.close(8)),
-        };
-        [close.as_bytes(), command, b"\n"].concat()
+        if self == Self::Fish {
+            return [command, b"\n"].concat();
+        }
+        let close = format!("{{ {}; }} 2>/dev/null; ", self.close(8));
+        [close.as_bytes(), &command::keeping_status(command), b"\n"].concat()
     }
 }
 
@@ -142,7 +174,11 @@ mod tests {
     #[test]
     fn a_script_has_no_blank_and_no_comment_left() {
         for dialect in [Dialect::Posix, Dialect::Bash, Dialect::Zsh, Dialect::Fish] {
-            let script = text(dialect, Path::new("/a dir/x"), Markers { id: 1 }).unwrap();
+            let repairs = Repairs {
+                screen: true,
+                terminal: true,
+            };
+            let script = text(dialect, Path::new("/a dir/x"), Markers { id: 1 }, repairs).unwrap();
             assert!(!script.contains(['@', '#']), "{script}");
             assert!(script.contains(">>'/a dir/x'/log"), "{script}");
         }

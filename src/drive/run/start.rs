@@ -4,18 +4,19 @@
 //!
 //! | step | staged | typed |
 //! |---|---|---|
-//! | prepare it | Ctrl-C, if text seems to be typed | a probe, which only a POSIX shell answers |
+//! | prepare it | Ctrl-C, unless its buffer is seen to be empty | a probe, which only a POSIX shell answers |
 //! | type a line, and list the job | the line sources a script | the line is the command |
 //! | see the job begin | hand the command over | wait for the first marker |
 
 use std::cell::OnceCell;
 use std::time::Duration;
 
-use super::handover::{hand_over, unless_gone};
+use super::handover::{CHECK_UP, hand_over, unless_gone};
 use super::job::Job;
 use super::ledger::{Change, Entry, Interest, Ledger, Route};
 use super::look::Look;
 use super::marker::Markers;
+use super::script::Repairs;
 use super::turn::{Action, Turn};
 use super::{script, typed};
 use crate::base::error::{Error, Result};
@@ -41,11 +42,10 @@ pub(super) fn start(
     interest: Interest,
     command: &[u8],
 ) -> Result<Started> {
-    let is_slow = !pane.daemon.host().is_cheap_to_ask();
     let mut caller = Caller {
         pane,
         command,
-        turn: Turn::new(random(), route, interest, is_slow),
+        turn: Turn::new(random(), route, interest),
         stage: OnceCell::new(),
         probed: Dialect::Posix,
     };
@@ -78,24 +78,31 @@ impl Caller<'_> {
                 Action::Pause(_) if pace.pause() => continue,
                 Action::Pause(reason) | Action::GiveUp(reason) => return busy(&reason),
                 Action::Queue(ahead) => {
-                    let queue = Change::Put(self.queued(&look)?);
-                    look.ledger.clone().update(pane, &queue)?;
+                    if !self.turn.is_listed(&look) {
+                        let queue = Change::Put(self.queued(&look)?);
+                        look.ledger.clone().update(pane, &queue)?;
+                    }
+                    let Some(ahead) = ahead else { continue };
                     // A caller's stage is let go when it has finished, and also when it is killed.
                     let has_left = || !pane.daemon.host().is_attended(&ahead);
-                    if !Pace::new(deadline).at_most(QUEUE_PAUSE).until(has_left) {
+                    let wait = Pace::new(deadline.at_most(CHECK_UP)).at_most(QUEUE_PAUSE);
+                    if !wait.until(has_left) && deadline.passed() {
                         return busy("another caller's job is using it");
                     }
                 }
-                Action::Collect(entry) => match Job::of(pane, &entry).try_wait() {
-                    // If it is the pane that has gone, the next look finds that out.
-                    Ok(_) | Err(Error::NotFound { .. } | Error::PaneDead { .. }) => {}
-                    Err(error) => return Err(error),
-                },
-                Action::Prepare(prompt) => self.prepare(&look, prompt)?,
-                Action::Start(prompt, is_bare) => {
-                    if is_bare {
-                        look.facts.view.remember_as_bare(pane)?;
-                    }
+                Action::PassOver(entry) if entry.live().is_some() => {
+                    // Its caller will find the result there, if it ever comes back.
+                    look.ledger.update(pane, &Change::Share(entry.id))?;
+                    self.collect(&entry)?;
+                }
+                Action::PassOver(entry) => {
+                    look.ledger.update(pane, &Change::Leave(entry.id))?;
+                }
+                Action::CallOff => drop(look.ledger.press_ctrl_c(pane)?),
+                Action::Collect(entry) => self.collect(&entry)?,
+                Action::Prepare(keys, prompt) => self.prepare(&look, keys, prompt)?,
+                Action::Start(prompt, lessons) => {
+                    look.facts.view.remember_as_bare(pane, lessons)?;
                     if let Some(entry) = self.type_the_line(&look, prompt.dialect)? {
                         return self.see_it_begin(&look, &prompt, &entry);
                     }
@@ -109,17 +116,19 @@ impl Caller<'_> {
         }
     }
 
-    fn prepare(&mut self, look: &Look, prompt: Prompt) -> Result<()> {
-        let markers = Markers { id: self.turn.id };
-        let keys = match self.turn.route {
-            Route::Staged => "\x03".into(),
-            Route::Typed => typed::probe(markers, &prompt),
-        };
-        if self.type_and_list(look, &keys, self.queued(look)?, self.turn.spoiled(look))? {
-            self.turn.prepared.push(prompt);
-            if self.turn.route == Route::Typed {
-                self.probed = typed::wait_for_answer(self.pane, markers)?;
-            }
+    fn collect(&self, entry: &Entry) -> Result<()> {
+        match Job::of(self.pane, entry).try_wait() {
+            // If it is the pane that has gone, the next look finds that out.
+            Ok(_) | Err(Error::NotFound { .. } | Error::PaneDead { .. }) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn prepare(&mut self, look: &Look, keys: String, prompt: Prompt) -> Result<()> {
+        if self.type_and_list(look, &keys, self.queued(look)?, self.turn.spoiled(look))?
+            && self.turn.note(keys, prompt)
+        {
+            self.probed = typed::wait_for_answer(self.pane, Markers { id: self.turn.id })?;
         }
         Ok(())
     }
@@ -127,18 +136,18 @@ impl Caller<'_> {
     /// `None` if the pane has moved on, and nothing was done.
     fn type_the_line(&self, look: &Look, dialect: Dialect) -> Result<Option<Entry>> {
         let (host, markers) = (self.pane.daemon.host(), Markers { id: self.turn.id });
-        let stage = self.stage(look)?;
+        let (stage, repairs) = (self.stage(look)?, Repairs::of(&look.facts, dialect));
         let line = match self.turn.route {
             Route::Staged => {
                 if dialect == Dialect::Fish {
                     host.require_tool("cat")?;
                 }
-                stage.fill(&script::text(dialect, stage.path(), markers)?)?;
+                stage.fill(&script::text(dialect, stage.path(), markers, repairs)?)?;
                 script::starting_line(dialect, stage.path())?
             }
-            Route::Typed => typed::command_line(self.probed, markers, self.command),
+            Route::Typed => typed::command_line(self.probed, markers, repairs, self.command),
         };
-        let entry = self.turn.job(look, stage.path());
+        let entry = self.turn.job(look, stage.path(), &line);
         let is_typed = self.type_and_list(look, &line, entry.clone(), self.turn.done_with(look))?;
         Ok(is_typed.then_some(entry))
     }
@@ -165,7 +174,9 @@ impl Caller<'_> {
         let (pane, job) = (self.pane, Job::of(self.pane, entry));
         if self.turn.route == Route::Staged {
             let stage = self.stage(look)?;
-            job.note(hand_over(pane, stage, prompt, entry, self.command)?);
+            let (progress, above) = hand_over(pane, stage, prompt, entry.id, self.command)?;
+            job.note(progress);
+            job.memory().status.above = above;
         }
         // From here on the command cannot be called off. Its entry and its stage stay for whoever
         // collects its status.

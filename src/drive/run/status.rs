@@ -56,6 +56,8 @@ pub(super) enum Action {
 pub(super) struct StatusWait {
     /// When the job was last seen not to have ended.
     pub unfinished: Option<Instant>,
+    /// The lines that stood above the first marker. Only the caller that staged the job knows them.
+    pub above: Vec<Fingerprint>,
     /// When this follower asked the shell, and the output then. Without the first marker, no later
     /// look can tell that from what follows it.
     asked: Option<(Instant, RunOutput)>,
@@ -80,7 +82,18 @@ impl StatusWait {
             _ => return self.without_a_status(live, observed, now),
         };
         let ended = match seen.has_end() || live.asked.is_some() {
-            true => live.ended(status, live.asked, progress.split),
+            true if live.asked.is_some() => live.ended(status, live.asked, progress.split),
+            true => {
+                let output = || Fingerprint::of_letters(seen.so_far().as_bytes());
+                Ended {
+                    output: seen.has_start.then(output),
+                    ..live.ended(
+                        status,
+                        None,
+                        progress.split || seen.has_strayed(&self.above),
+                    )
+                }
+            }
             false if lives && progress.age < LAST_MARKER => return Action::Pause,
             // Ctrl-C can come just before the marker. What follows from now on is not the job's.
             false => {
@@ -150,7 +163,9 @@ impl StatusWait {
             _ if live.asked.is_some() && is_typed && watched => Action::Wait,
             _ if live.asked.is_some() => lost,
             LaterUse::AfterCtrlC(count) => interrupted(count),
-            LaterUse::None if !is_removed && is_untouched(prompt, look, live, watched) => {
+            LaterUse::None
+                if !is_removed && is_untouched(prompt, look, live, watched, saw_ctrl_c) =>
+            {
                 self.asked = Some((now, output(lines)));
                 // If the first marker is still to come, this count is of other lines than the
                 // job's.
@@ -175,11 +190,24 @@ fn seems_back(live: &Live, observed: &Observation) -> bool {
 }
 
 /// Whether nothing has been typed at `prompt`. Ctrl-C would drop that, but change the status too.
-fn is_untouched(prompt: &Prompt, look: &Look, live: &Live, watched: bool) -> bool {
-    let line = prompt.line.trim_end().as_bytes();
+fn is_untouched(
+    prompt: &Prompt,
+    look: &Look,
+    live: &Live,
+    watched: bool,
+    saw_ctrl_c: bool,
+) -> bool {
+    let (line, view) = (prompt.line.trim_end().as_bytes(), &look.facts.view);
+    if view.has_text_after_cursor() || view.has_text_below_cursor() {
+        return false;
+    }
+    // An empty row may be the last of a paste, unless the job's own prompt was empty too.
+    if line.is_empty() {
+        return live.prompt == Fingerprint::of("") && !saw_ctrl_c;
+    }
     // A prompt that shows the status or the time differs from the one at which the job started.
     let is_whole = live.prompt.is(line) || (watched && !live.prompt.starts(line));
-    prompt.bare || line.is_empty() || (is_whole && !look.facts.view.has_text_after_cursor())
+    prompt.bare || is_whole
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 //!
 //! tmux makes a change only if the revision that the caller read is still there.
 
+use super::clearing::CTRL_C;
 use super::ledger::{Change, Ledger, REVISION_LENGTH};
 use super::look::Look;
 use crate::base::error::Result;
@@ -45,7 +46,7 @@ impl Ledger {
     /// Presses Ctrl-C. False if this is no longer the pane's ledger, and nothing was done.
     pub fn press_ctrl_c(&self, pane: &Pane) -> Result<bool> {
         let guard = |call| unless(self.is_replaced(), call, pane);
-        went_through(pane.write_after(b"\x03", Way::Typed, guard))
+        went_through(pane.write_after(CTRL_C.as_bytes(), Way::Typed, guard))
     }
 
     /// Holds if the pane's ledger is no longer this one.

@@ -1,16 +1,18 @@
 //! What a pane shows of a job: the text between its two markers.
 
+use std::cmp::Ordering;
 use std::time::Duration;
 
 use bstr::ByteSlice;
 
 use super::ledger::{Ended, Ledger, Phase};
-use super::marker::{Markers, after_every_job, is_first_marker, is_last_marker};
+use super::marker::{LastMarker, Markers, is_first_marker, is_last_marker};
 use crate::base::error::Result;
 use crate::base::pace::Pace;
 use crate::base::text::{self, Text};
-use crate::command::Operate;
+use crate::command::{Command, Operate, PREFIX};
 use crate::drive::grid::{Depth, SHALLOW, Scroll, after_the_row};
+use crate::drive::prompt::Fingerprint;
 use crate::objects::pane::Pane;
 use crate::objects::pane::capture::trim_lines;
 use crate::record::declare::row;
@@ -24,8 +26,9 @@ pub struct RunOutput {
     pub status: i32,
     /// What it wrote to stdout and stderr, together.
     pub output: Text,
-    /// Whether some of the output may be missing: the history was too short or was cleared, or the
-    /// shell sends stdout and stderr to the terminal by different ways.
+    /// Whether some of the output may be missing or out of place: the history was too short or was
+    /// cleared, the command moved the cursor out of its own lines, or the shell sends stdout and
+    /// stderr to the terminal by different ways.
     pub truncated: bool,
 }
 
@@ -44,6 +47,9 @@ row! {
         dead: bool = "pane_dead",
         history: u32 = "history_size",
         limit: u32 = "history_limit",
+        height: u32 = "pane_height",
+        cursor_y: u32 = "cursor_y",
+        alternate: bool = "alternate_on",
         ledger: Text = "@tmuxkit-jobs",
     }
 }
@@ -58,13 +64,18 @@ pub(super) struct Transcript {
     /// Whether the first marker was found.
     pub has_start: bool,
     pub markers: Markers,
+    /// The lines before the first marker.
+    older: Vec<u8>,
+    end: Option<LastMarker>,
+    /// How the cursor's row lies to the last row that has text.
+    cursor: Ordering,
     scroll: Scroll,
 }
 
 impl Transcript {
     /// Reads the screen and the newest history.
     pub fn glance(pane: &Pane, id: u64) -> Result<Self> {
-        Self::to_depth(pane, id, SHALLOW)
+        Self::read(pane, id, pane.capturing(SHALLOW))
     }
 
     /// Glances until `holds`, the pane is dead or `limit` has passed, and returns the last glance.
@@ -85,46 +96,95 @@ impl Transcript {
 
     /// Reads as far back as the job goes.
     pub fn deepen(mut self, pane: &Pane) -> Result<Self> {
-        let history = match self.phase() {
-            Some(Phase::Live(live)) => live.history,
-            Some(Phase::Ended(ended)) => ended.history,
+        let origin = match self.phase() {
+            Some(Phase::Live(live)) => live.origin,
+            Some(Phase::Ended(ended)) => ended.origin,
             _ => return Ok(self),
         };
+        let id = self.markers.id;
         if !self.has_start && !SHALLOW.covers(self.scroll.history) {
-            self = Self::to_depth(pane, self.markers.id, Depth::All)?;
+            self = Self::read(pane, id, pane.capturing(Depth::All))?;
         }
-        // If the marker was erased and not trimmed away, the older history is not this command's.
-        if !self.has_start
-            && !self.scroll.may_have_trimmed()
-            && let Some(grown) = self.scroll.history.checked_sub(history)
+        if self.has_start || self.scroll.may_have_trimmed() || self.scroll.history < origin.history
         {
-            self = Self::to_depth(pane, self.markers.id, Depth::Rows(grown))?;
+            return Ok(self);
         }
-        Ok(self)
+        // The marker was erased, and not trimmed away. The rows before its place are not the job's,
+        // unless they too may have been erased, as `clear` does. A typed job may not have begun.
+        let before_end = self.markers.before_end(&self.text).unwrap_or(&self.text);
+        let has_older = origin.history > 0 || before_end.contains_str(PREFIX.trim_end_matches('_'));
+        let is_pending = self.text.contains_str(self.markers.answer());
+        let older = origin.history
+            + if has_older && !is_pending {
+                origin.row
+            } else {
+                0
+            };
+        let start = i64::from(older) - i64::from(self.scroll.history);
+        let capture = pane.command("capture-pane");
+        let mut own = Self::read(pane, id, capture.args(["-p", "-S", &start.to_string()]))?;
+        own.end = own.end.or(self.end.map(LastMarker::misplaced));
+        Ok(own)
     }
 
-    fn to_depth(pane: &Pane, id: u64, depth: Depth) -> Result<Self> {
+    fn read(pane: &Pane, id: u64, capture: Command) -> Result<Self> {
         let call = pane.call().show::<Standing>(&pane.target());
-        let rows = call.then(pane.capturing(depth).arg("-J")).rows()?;
+        let rows = call.then(capture.arg("-J")).rows()?;
         let standing = rows.first()?;
         Ok(Self::new(id, standing, after_the_row(&rows.bytes)?))
     }
 
     pub fn new(id: u64, standing: Standing, capture: &[u8]) -> Self {
-        let markers = Markers { id };
-        let after_start = markers.after_start(capture);
+        let (markers, capture) = (Markers { id }, trim_lines(capture));
+        let split = markers.split_at_start(&capture);
+        let (older, text) = split.unwrap_or((b"", &capture));
+        let misplaced = || markers.last(older).map(LastMarker::misplaced);
+        // Each row ends in a line feed, and those below the cursor are rows of the screen.
+        let line_feeds = capture.iter().rev().take_while(|&&byte| byte == b'\n');
+        let rows_from_cursor = standing.height.saturating_sub(standing.cursor_y);
         Self {
             ledger: Ledger::parse(&standing.ledger),
             first: standing.first.filter(|_| !standing.dead),
-            text: trim_lines(after_start.unwrap_or(capture)),
-            has_start: after_start.is_some(),
+            text: text.into(),
+            has_start: split.is_some(),
             markers,
+            older: older.into(),
+            end: markers.last(text).or_else(misplaced),
+            cursor: line_feeds.count().cmp(&(rows_from_cursor as usize)),
             scroll: Scroll {
                 history: standing.history,
                 limit: standing.limit,
+                cursor_y: standing.cursor_y,
+                alternate: standing.alternate,
                 ..Scroll::default()
             },
         }
+    }
+
+    /// The lines above the first marker, from the nearest to the first that is off the screen.
+    pub fn above(&self) -> Vec<Fingerprint> {
+        self.older_lines()
+            .take(self.scroll.cursor_y as usize)
+            .collect()
+    }
+
+    fn older_lines(&self) -> impl Iterator<Item = Fingerprint> {
+        // A glance can start in the middle of a line.
+        let is_cut = !SHALLOW.covers(self.scroll.history);
+        let lines = Vec::from_iter(text::lines(&self.older).skip(is_cut.into()));
+        lines.into_iter().rev().map(Fingerprint::of_letters)
+    }
+
+    /// Whether a job that has just ended has left text outside its markers. `above` is what stood
+    /// above them when it began.
+    pub fn has_strayed(&self, above: &[Fingerprint]) -> bool {
+        // A multiplexer behind a wrapper keeps its status line below the cursor.
+        let has_text_below = self.cursor == Ordering::Less && !self.scroll.alternate;
+        has_text_below
+            || above
+                .iter()
+                .zip(self.older_lines())
+                .any(|(then, now)| *then != now)
     }
 
     /// What the ledger says of the job.
@@ -133,12 +193,12 @@ impl Transcript {
     }
 
     pub fn has_end(&self) -> bool {
-        self.markers.before_end(&self.text).is_some()
+        self.end.is_some()
     }
 
-    /// The status in the last marker. A job that 0.2.0 has staged has none there.
+    /// The status in the last marker.
     pub fn status(&self) -> Option<i32> {
-        self.markers.status(&self.text)
+        self.end?.status
     }
 
     /// Its lines, without the blank ones at the end.
@@ -159,23 +219,30 @@ impl Transcript {
             true => text.into(),
             // What erases the marker erases the probe before it, so this job has not begun.
             false if self.text.contains_str(self.markers.answer()) => Text::default(),
-            false => after_every_job(text).into(),
+            false => self.markers.after_all_older(text).into(),
         }
     }
 
     /// The output of a job that has not been seen to end.
     pub fn so_far(&self) -> Text {
-        match self.markers.before_end(&self.text) {
-            Some(output) => self.without_older(output),
-            None => self.first_lines(usize::MAX),
+        let mut lines = match self.markers.before_end(&self.text) {
+            Some(output) => return self.without_older(output),
+            // The job has gone back above its first marker, and what follows is not its own.
+            None if self.has_end() => return Text::default(),
+            None => self.first_lines(usize::MAX).into_bytes(),
+        };
+        // The last line is not finished until the cursor has left it.
+        if self.cursor != Ordering::Greater {
+            lines.pop();
         }
+        lines.into()
     }
 
     /// The output of a job that has ended. Text counts only if a marker shows that it is the job's.
     pub fn output(&self, ended: Ended) -> RunOutput {
-        let (output, whole) = match ended.lines {
-            None if self.has_end() => (self.so_far(), self.has_start),
-            count if self.has_start => {
+        let (output, whole) = match (ended.lines, self.end) {
+            (None, Some(end)) => (self.so_far(), self.has_start && end.is_in_place),
+            (count, _) if self.has_start => {
                 // Whatever the count, it ends at the latest where the next marker is.
                 let is_output = |line: &&[u8]| !is_first_marker(line) && !is_last_marker(line);
                 let own = self.lines().take_while(is_output).count();
@@ -184,10 +251,16 @@ impl Transcript {
             }
             _ => (Text::default(), false),
         };
+        let is_unchanged = |known| known == Fingerprint::of_letters(output.as_bytes());
+        let is_overwritten = self.has_start && !ended.output.is_none_or(is_unchanged);
         RunOutput {
             status: ended.status,
-            output,
-            truncated: !whole || ended.partial,
+            output: if is_overwritten {
+                Text::default()
+            } else {
+                output
+            },
+            truncated: !whole || ended.partial || is_overwritten,
         }
     }
 }

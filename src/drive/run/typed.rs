@@ -9,7 +9,9 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
+use super::command;
 use super::marker::{LEAD, Markers};
+use super::script::Repairs;
 use super::transcript::Transcript;
 use crate::base::error::Result;
 use crate::command::Operate;
@@ -19,17 +21,21 @@ use crate::objects::pane::Pane;
 /// How long a shell may take to answer the probe.
 const ANSWER: Duration = Duration::from_secs(2);
 /// The most bytes of the command on one row of input. macOS cuts a line at 1,024.
-const ROW: usize = 700;
+const ROW: usize = 600;
 /// The longest command that is typed. A line editor redraws what it is typed, byte by byte.
 pub(super) const LONGEST: usize = 1 << 20;
 /// What goes between two rows.
 const NEXT_ROW: &str = " \\\n";
-/// Ctrl-U. Ctrl-C could end a program that only looks like a shell.
-const ERASE_LINE: &str = "\x15";
+/// Erases the last row of what has been typed. Ctrl-C could end a program that only looks like a
+/// shell. In zsh Ctrl-U stops at the start of a row, and Ctrl-W goes on from there. Each space
+/// keeps bash from ringing the bell.
+const ERASE_ROW: &str = " \x17 \x15";
+/// How many rows are erased. bash needs only one.
+const ERASED_ROWS: usize = 100;
 
 /// What is typed at `prompt` to have a shell show that it is one, and tell which.
 pub(super) fn probe(markers: Markers, prompt: &Prompt) -> String {
-    let erase = if prompt.bare { "" } else { ERASE_LINE };
+    let erase = ERASE_ROW.repeat(if prompt.is_empty { 0 } else { ERASED_ROWS });
     let (name, which) = (markers.name(), r#""${ZSH_VERSION:+z}${BASH_VERSINFO-}""#);
     format!("{erase}{LEAD}\\command printf '[?%s:%s]\\n' {name} {which}\r")
 }
@@ -46,7 +52,8 @@ pub(super) fn wait_for_answer(pane: &Pane, markers: Markers) -> Result<Dialect> 
         })
     };
     let seen = Transcript::until(pane, markers.id, ANSWER, |seen| answer(seen).is_some())?;
-    let reason = "no POSIX shell answered in it, so the command was not typed";
+    let reason = "no POSIX shell answered in it, so the command was not typed; use `send_line` \
+                  to type at any other";
     answer(&seen).ok_or_else(|| match seen.first {
         Some(_) => deadline.unless_cancelled(pane.busy(reason)),
         None => pane.dead(seen.so_far()),
@@ -72,7 +79,12 @@ pub(super) fn wait_for_start(pane: &Pane, id: u64) -> Result<()> {
 
 /// What is typed to run `command`. Its rows end in line feeds, because a carriage return is taken
 /// for one only if it arrives while the terminal is in line mode.
-pub(super) fn command_line(dialect: Dialect, markers: Markers, command: &[u8]) -> String {
+pub(super) fn command_line(
+    dialect: Dialect,
+    markers: Markers,
+    repairs: Repairs,
+    command: &[u8],
+) -> String {
     let (builtin, printf) = (dialect.builtin(), dialect.printf());
     let word = |text: &[u8]| format!("\"$({printf} %b {})\"", quoted_rows(text).join(NEXT_ROW));
     let run = if dialect == Dialect::Bash {
@@ -80,11 +92,12 @@ pub(super) fn command_line(dialect: Dialect, markers: Markers, command: &[u8]) -
         let text = word(&dialect.handed(command));
         format!(r"{builtin} \. /dev/fd/8 8<<<{text}")
     } else {
-        format!("{builtin} eval {}", word(command))
+        format!("{builtin} eval {}", word(&command::keeping_status(command)))
     };
-    let (start, end) = (markers.start(), markers.end());
+    let (start, end) = (markers.start(repairs.screen), markers.end());
+    let report = format!(r#"{printf} {end} "${{_tmuxkit-$?}}"; {builtin} unset _tmuxkit"#);
     // The braces keep a shell's trace of the last marker out of the job's output.
-    format!("{LEAD}{printf} {start}; {run}; {{ {printf} {end} \"$?\"; }} 2>/dev/null\n")
+    format!("{LEAD}{printf} {start}; {run}; {{ {report}; }} 2>/dev/null\n")
 }
 
 /// `command` as arguments for `printf %b`, each short enough for a row. They hold nothing that a

@@ -1,6 +1,6 @@
 //! Asking a pane's processes to end, and giving them time.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::tracker::{Tracker, send};
@@ -8,7 +8,7 @@ use super::tree::{Tree, is_wrapper};
 use crate::base::error::Result;
 use crate::base::pace::Pace;
 use crate::command::Operate;
-use crate::drive::prompt::is_interactive_shell;
+use crate::drive::prompt::{is_interactive_shell, is_renamed_shell};
 use crate::host::{Entry, Identity, Recipient, Signal};
 
 /// The longest time between two looks. A process is followed only once a look has found it.
@@ -26,6 +26,11 @@ pub(super) fn ask_and_wait(tracker: &mut Tracker<'_>, grace: Duration) -> Result
         if !has_time {
             break;
         }
+        // Most programs have gone by now, and so need not have their files read.
+        if let Some(suspect) = asking.suspect(&tracker.tree) {
+            let is_shell = is_renamed_shell(tracker.pane.daemon.host(), suspect)?;
+            asking.examined.insert(suspect.id, is_shell);
+        }
     }
     Ok(())
 }
@@ -35,6 +40,8 @@ pub(super) fn ask_and_wait(tracker: &mut Tracker<'_>, grace: Duration) -> Result
 struct Asking {
     terminated: BTreeSet<Identity>,
     hung_up: BTreeSet<Identity>,
+    /// Whether each process whose file has been read is an interactive shell.
+    examined: BTreeMap<Identity, bool>,
 }
 
 impl Asking {
@@ -47,7 +54,7 @@ impl Asking {
             .living
             .iter()
             .filter(|entry| !is_wrapper(entry))
-            .partition(|entry| ignores_terminate(entry));
+            .partition(|entry| self.is_shell(entry));
         let is_first_time = self.terminated.is_empty() && self.hung_up.is_empty();
         let was_asked = |entry: &&Entry| self.terminated.contains(&entry.id);
         if is_first_time && !programs.is_empty() {
@@ -57,6 +64,18 @@ impl Asking {
         } else {
             ask(&shells, Signal::Hangup, &mut self.hung_up)
         }
+    }
+
+    /// Whether this is an interactive shell on a terminal. Such a shell ignores `SIGTERM`.
+    fn is_shell(&self, entry: &Entry) -> bool {
+        leads_a_job(entry)
+            && (is_interactive_shell(&entry.args) || self.examined.get(&entry.id) == Some(&true))
+    }
+
+    /// A process that has outlived `SIGTERM`, and may be a shell under another name.
+    fn suspect<'t>(&self, tree: &'t Tree) -> Option<&'t Entry> {
+        let is_open = |id| self.terminated.contains(id) && !self.examined.contains_key(id);
+        (tree.living.iter()).find(|entry| leads_a_job(entry) && is_open(&entry.id))
     }
 }
 
@@ -73,7 +92,6 @@ fn ask(
     to_all(signal).chain(to_all(Signal::Continue)).collect()
 }
 
-/// Whether this is an interactive shell on a terminal. Such a shell ignores `SIGTERM`.
-fn ignores_terminate(entry: &Entry) -> bool {
-    entry.terminal.is_some() && entry.group == entry.id.pid && is_interactive_shell(&entry.args)
+fn leads_a_job(entry: &Entry) -> bool {
+    entry.terminal.is_some() && entry.group == entry.id.pid
 }

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::OFlags;
 use rustix::io::Errno;
-use rustix::termios::{InputModes, LocalModes};
+use rustix::termios::{InputModes, LocalModes, OutputModes};
 
 use super::Local;
 use super::files::open_at_once;
@@ -150,6 +150,10 @@ fn ask_linux(tty: &File) -> Option<Terminal> {
     let mut input = [PollFd::new(tty, PollFlags::IN)];
     rustix::event::poll(&mut input, Some(&Timespec::default())).ok()?;
     let modes = rustix::termios::tcgetattr(tty).ok()?;
+    // Linux's `OLCUC`, which other systems do not define.
+    let capitals = OutputModes::from_bits_retain(2);
+    let new_lines = OutputModes::OPOST | OutputModes::ONLCR;
+    let watched = new_lines | OutputModes::OCRNL | capitals;
     Some(Terminal {
         canonical: modes.local_modes.contains(LocalModes::ICANON),
         echoes: modes.local_modes.contains(LocalModes::ECHO),
@@ -157,6 +161,7 @@ fn ask_linux(tty: &File) -> Option<Terminal> {
         maps_return: modes.input_modes.contains(InputModes::ICRNL),
         maps_line_feed: modes.input_modes.contains(InputModes::INLCR),
         extended: modes.local_modes.contains(LocalModes::IEXTEN),
+        garbles_output: modes.output_modes & watched != new_lines,
         unread: input[0].revents().contains(PollFlags::IN),
     })
 }

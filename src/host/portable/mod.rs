@@ -146,7 +146,7 @@ fn leader_among(host: &Host, first: u32, mut listed: Vec<Listed>) -> Option<Lead
 }
 
 /// The name that a process was `called` by, if that can lead to the file of its `program`.
-fn file_of(called: &[u8], program: &[u8]) -> Option<PathBuf> {
+pub(super) fn file_of(called: &[u8], program: &[u8]) -> Option<PathBuf> {
     let called = called.strip_prefix(b"-").unwrap_or(called);
     let called = Path::new(OsStr::from_bytes(called));
     // `ps` cuts a long name short.

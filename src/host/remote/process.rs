@@ -93,7 +93,9 @@ impl Processes for Remote {
         let lines = self.attempt("read a program", &script, self.limits.step())?;
         let is_there = |mark: &&str| lines.stdout.contains_str(mark.replace('\0', "\n"));
         let found = marks.iter().position(is_there);
-        lock(&self.shared.marks).extend(found.map(|found| (name.into(), found)));
+        // A pid in `/proc` may come to mean another program.
+        let lasting = found.filter(|_| !name.starts_with("/proc"));
+        lock(&self.shared.marks).extend(lasting.map(|found| (name.into(), found)));
         Ok(found)
     }
 

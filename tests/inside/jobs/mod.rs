@@ -28,7 +28,7 @@ const CALLERS: u64 = 3;
 const FOR_EVER: Millis = 600_000;
 
 /// Each of these must have happened, or the model has tested less than it says.
-const EVENTS: [&str; 19] = [
+const EVENTS: [&str; 22] = [
     "crash",
     "pause",
     "unsent step",
@@ -40,6 +40,9 @@ const EVENTS: [&str; 19] = [
     "cleared history",
     "queued",
     "overtaken",
+    "passed over",
+    "put out of the queue",
+    "called off for another",
     "line cleared",
     "taken back",
     "tried again",

@@ -115,6 +115,13 @@ impl Pane {
         goes_in
     }
 
+    /// Presses Ctrl-C, unless the ledger has been replaced since it was `read`.
+    pub fn press_unless_replaced(&mut self, read: &Ledger) {
+        if self.ledger().revision == read.revision {
+            self.press(Keys::CtrlC);
+        }
+    }
+
     pub fn press(&mut self, keys: Keys) {
         if let Keys::CtrlC = keys {
             self.input.clear();
@@ -161,6 +168,7 @@ impl Pane {
         );
         // Any number that grows with the history will do.
         facts.view.report.history = top as u32;
+        facts.view.report.height = 3;
         facts.view.report.jobs = self.ledger.as_str().into();
         facts
     }

@@ -4,6 +4,7 @@
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
+use super::super::clearing::CTRL_C;
 use super::super::handover;
 use super::super::ledger::{Change, Ended, Entry, Interest, Ledger, Route};
 use super::super::look::{Found, Look};
@@ -85,7 +86,7 @@ impl<'w> Process<'w> {
         }
         world
             .sleep(if world.fires("pause", 80) {
-                100..4000
+                100..12_000
             } else {
                 1..6
             })
@@ -190,7 +191,7 @@ impl<'w> Process<'w> {
         let stage = PathBuf::from(format!("/tmp/tmuxkit-job100-{id}"));
         self.host(|pane| pane.stage(&stage).maker = Some(self.id))
             .await?;
-        let mut turn = Turn::new(id, route, interest, self.is_remote);
+        let mut turn = Turn::new(id, route, interest);
         let mut job = match self.take_turn(&mut turn, &stage, command).await {
             Ok(entry) => Job::of(&entry),
             Err(failure) => {
@@ -221,24 +222,35 @@ impl<'w> Process<'w> {
                 Action::Queue(ahead) => {
                     self.world.count("queued");
                     self.update(look.ledger, &Change::Put(queued)).await?;
-                    while self.is_attended(&ahead).await && self.pause().await {}
+                    let end = self.world.now() + 500;
+                    while let Some(ahead) = &ahead
+                        && self.is_attended(ahead).await
+                        && self.pause_before(end).await
+                    {}
                 }
-                Action::Collect(entry) => match self.check(&mut Job::of(&entry), Change::End).await
-                {
-                    Ok(_) | Err(Failure::Lost) => self.world.count("collected for another"),
-                    Err(failure) => return Err(failure),
-                },
-                Action::Prepare(prompt) => {
-                    let is_typed = turn.route == Route::Typed;
-                    let keys = if is_typed {
-                        Keys::Probe(id)
-                    } else {
-                        Keys::CtrlC
+                Action::PassOver(entry) if entry.live().is_some() => {
+                    self.world.count("passed over");
+                    self.update(look.ledger, &Change::Share(entry.id)).await?;
+                    self.collect(&entry).await?;
+                }
+                Action::PassOver(entry) => {
+                    self.world.count("put out of the queue");
+                    self.update(look.ledger, &Change::Leave(entry.id)).await?;
+                }
+                Action::CallOff => {
+                    self.world.count("called off for another");
+                    self.tmux(|pane| pane.press_unless_replaced(&look.ledger))
+                        .await?;
+                }
+                Action::Collect(entry) => self.collect(&entry).await?,
+                Action::Prepare(text, prompt) => {
+                    let keys = match text.as_str() {
+                        CTRL_C => Keys::CtrlC,
+                        _ => Keys::Probe(id),
                     };
                     let spoiled = turn.spoiled(&look).collect();
                     if self.type_and_list(&look, keys, queued, spoiled).await? {
-                        turn.prepared.push(prompt);
-                        match is_typed {
+                        match turn.note(text, prompt) {
                             true => self.wait_for_answer(id).await?,
                             false => self.world.count("line cleared"),
                         }
@@ -254,6 +266,14 @@ impl<'w> Process<'w> {
                 return Err(Failure::Busy);
             }
         }
+    }
+
+    async fn collect(&self, entry: &Entry) -> Result<()> {
+        match self.check(&mut Job::of(entry), Change::End).await {
+            Ok(_) | Err(Failure::Lost) => self.world.count("collected for another"),
+            Err(failure) => return Err(failure),
+        }
+        Ok(())
     }
 
     async fn wait_for_answer(&self, id: u64) -> Result<()> {
@@ -275,7 +295,7 @@ impl<'w> Process<'w> {
         stage: &Path,
         command: Command,
     ) -> Result<Option<Entry>> {
-        let entry = turn.job(look, stage);
+        let entry = turn.job(look, stage, "");
         let keys = match turn.route {
             Route::Staged => Keys::Source(turn.id, stage.into()),
             Route::Typed => Keys::Evaluate(turn.id, command),

@@ -109,6 +109,35 @@ fn a_run_whose_host_goes_midway_does_not_say_that_nothing_was_sent() -> Outcome 
 }
 
 #[test]
+fn a_run_whose_link_goes_silent_loses_its_turn_and_keeps_its_result() -> Outcome {
+    skip_without_sshd!();
+    let (owner, Created { pane, .. }) = session()?;
+    let sshd = Sshd::start("")?;
+    let far = through(&sshd, &owner, Transport::Process)
+        .build()?
+        .pane(pane.id())?;
+    thread::scope(|scope| {
+        let cut_off = scope.spawn(|| far.run("echo mine$((1)); read x; (exit 4)"));
+        pane.wait_for_text("mine1", LONG)?;
+        let job = pane.job()?.ok_or("no job")?;
+        // The shell on the other side stays, and so still attends to the job.
+        sshd.silence();
+        pane.send_line("")?;
+        let next = pane.run(Run::new("echo next").timeout(LONG / 3));
+        sshd.cut();
+        assert_eq!(next?.output, "next\n");
+        assert_eq!(job.wait(LONG)?.status, 4);
+        // It connects again if it was between two steps.
+        let ran = cut_off.join().unwrap().map(|ran| ran.status);
+        assert!(
+            matches!(ran, Ok(4) | Err(Error::Unreachable { unsent: false, .. })),
+            "{ran:?}"
+        );
+        Ok(())
+    })
+}
+
+#[test]
 fn a_temporary_folder_that_takes_no_files_is_not_blamed_on_ssh() -> Outcome {
     skip_without_sshd!();
     skip_unless!(

@@ -122,6 +122,35 @@ fn half_typed_text_is_dropped() -> Outcome {
 }
 
 #[test]
+fn rows_that_were_never_entered_are_dropped() -> Outcome {
+    skip_without_a_wrapper!();
+    skip_without_shells!();
+    skip_unless!(!is_like_macos(), "its bash runs a paste at once");
+    let server = TestServer::new()?;
+    at_once(&["bash", "zsh"], |name| {
+        let pane = wrapped(&server, name)?;
+        for text in ["touch fired\ntrue\n", "touch fired\n# "] {
+            pane.paste(text)?;
+            eventually!(pane.capture()?.ends_with(format!("{}\n", text.trim_end())));
+            check(&pane, "test -e fired", 1, "")?;
+            eventually!(pane.capture()?.ends_with("far$\n"));
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn a_command_that_the_shell_has_half_read_is_dropped() -> Outcome {
+    skip_without_a_wrapper!();
+    skip_without_shells!();
+    in_each_shell(|pane| {
+        pane.send_line("touch fired &&")?;
+        eventually!(pane.capture()?.ends_with(">\n"));
+        check(pane, "test -e fired", 1, "")
+    })
+}
+
+#[test]
 fn a_command_that_ends_the_far_shell_gives_the_wrappers_status() -> Outcome {
     skip_without_a_wrapper!();
     let server = TestServer::new()?;

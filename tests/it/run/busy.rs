@@ -162,6 +162,19 @@ fn a_program_that_takes_every_key_is_refused_with_a_way_round() -> Outcome {
 }
 
 #[test]
+fn a_shell_of_another_language_is_refused_with_the_way_that_works() -> Outcome {
+    skip_unless_installed!("tcsh");
+    let server = TestServer::new()?;
+    let pane = shell(&server, "tcsh", "")?;
+    let said = fails!(pane.run("true"), PaneBusy);
+    assert!(
+        said.contains("`send_line`") && !said.contains("assume_shell"),
+        "{said}"
+    );
+    Ok(())
+}
+
+#[test]
 fn a_pane_in_a_mode_gets_the_error_that_input_would() -> Outcome {
     let (_server, Created { pane, .. }) = session()?;
     pane.wait_for_shell(LONG)?;

@@ -9,10 +9,25 @@ macro_rules! skip_without_shells {
     };
 }
 
+/// As [`skip_without_shells`], for a test that goes through [`SHELLS`].
+macro_rules! skip_without_every_shell {
+    () => {
+        skip_without_shells!();
+        skip_unless!(IS_LINUX, "BusyBox is for Linux");
+        if find_program("busybox").is_none() {
+            report_missing("busybox");
+            return Ok(());
+        }
+    };
+}
+
 mod assumed;
+mod buffer;
 mod busy;
 mod jobs;
 mod limits;
+mod options;
+mod output;
 mod setups;
 mod shells;
 mod turns;
@@ -25,6 +40,15 @@ use crate::fixture::*;
 
 /// For a command that must have started by the time that it is given up on.
 const STARTED: Duration = Duration::from_secs(2);
+
+/// The command line of each shell that `run` is tested with.
+const SHELLS: [&[&str]; 5] = [
+    &["dash", "-i"],
+    &["busybox", "ash", "-i"],
+    &["bash", "-i"],
+    &["zsh", "-i"],
+    &["fish", "-i"],
+];
 
 /// A pane that runs an interactive shell with a home folder of its own, and this start-up file.
 fn shell(server: &TestServer, name: &str, startup: &str) -> Outcome<Pane> {

@@ -193,3 +193,123 @@ fn a_caller_that_is_killed_in_the_queue_is_passed_over() -> Outcome {
         ready("")
     })
 }
+
+/// How many callers are in the pane's queue.
+fn queued(pane: &Pane) -> Outcome<usize> {
+    let ledger: Option<String> = pane.options().get("@tmuxkit-jobs")?;
+    Ok(ledger.unwrap_or_default().matches("queued").count())
+}
+
+/// Has six callers come one after another, calls `free`, and asserts that they ran in that order.
+fn are_served_in_order(pane: &Pane, free: impl FnOnce() -> Outcome) -> Outcome {
+    thread::scope(|scope| -> Outcome {
+        for n in 0..6 {
+            scope.spawn(move || pane.run(patiently(format!("order=${{order}}{n}"))).unwrap());
+            eventually!(queued(pane)? == n + 1);
+        }
+        free()
+    })?;
+    assert_eq!(pane.run("echo $order")?.output, "012345\n");
+    Ok(())
+}
+
+#[test]
+fn callers_behind_a_job_are_served_in_the_order_that_they_came() -> Outcome {
+    let (_server, Created { pane, .. }) = session()?;
+    thread::scope(|scope| {
+        scope.spawn(|| pane.run(patiently("read x")).unwrap());
+        eventually!(pane.job()?.is_some());
+        are_served_in_order(&pane, || Ok(pane.send_line("")?))
+    })
+}
+
+#[test]
+fn callers_of_a_shell_that_is_starting_are_served_in_the_order_that_they_came() -> Outcome {
+    let server = TestServer::new()?;
+    let gate = server.dir().join("gate");
+    let hold = format!(
+        "until [ -e {} ]; do sleep 0.05; done; exec sh",
+        quote(&gate)
+    );
+    let pane = server.new_session(NewSession::new().shell(hold))?.pane;
+    are_served_in_order(&pane, || Ok(fs::write(gate, "")?))
+}
+
+/// Has a child call `run`, stops it once `is_due`, and has another caller use the pane. Returns what
+/// the child then gets, which `stopped_caller` prints.
+fn after_losing_its_turn(
+    child: &mut process::Command,
+    pane: &Pane,
+    is_due: impl Fn() -> Outcome<bool>,
+    free: impl FnOnce() -> Outcome,
+) -> Outcome<String> {
+    let child = aim(child, pane)?.stdout(process::Stdio::piped()).spawn()?;
+    eventually!(is_due()?);
+    rustix::process::kill_process(rustix::process::Pid::from_child(&child), Sig::STOP)?;
+    let next = free().and_then(|()| Ok(pane.run(patiently("echo next"))?));
+    rustix::process::kill_process(rustix::process::Pid::from_child(&child), Sig::CONT)?;
+    let said = String::from_utf8(child.wait_with_output()?.stdout)?;
+    assert_eq!(next?.output, "next\n");
+    Ok(said)
+}
+
+fn stopped_caller(command: &str) -> Outcome {
+    let ran = aimed_at()?.run(Run::new(command).timeout(2 * LONG));
+    println!(
+        "{:?}",
+        ran.map(|ran| (ran.status, ran.output, ran.truncated))
+    );
+    Ok(())
+}
+
+#[test]
+fn a_stopped_caller_loses_its_turn_and_keeps_its_result() -> Outcome {
+    skip_if_far!("stopping a caller does not stop its launcher");
+    let parent = |child: &mut process::Command| {
+        let (_server, Created { pane, .. }) = session()?;
+        let is_due = || Ok(pane.capture()?.contains("mine"));
+        let said = after_losing_its_turn(child, &pane, is_due, || Ok(pane.send_line("")?))?;
+        assert_contains(said, r#"Ok((4, "mine\n\n", false))"#);
+        Ok(())
+    };
+    with_child(parent, || stopped_caller("echo mine; read x; (exit 4)"))
+}
+
+#[test]
+fn a_caller_that_is_stopped_in_the_queue_goes_to_its_back() -> Outcome {
+    skip_if_far!("stopping a caller does not stop its launcher");
+    let parent = |child: &mut process::Command| {
+        let (_server, Created { pane, .. }) = session()?;
+        thread::scope(|scope| {
+            scope.spawn(|| pane.run(patiently("read x")).unwrap());
+            eventually!(pane.job()?.is_some());
+            let is_due = || Ok(queued(&pane)? == 1);
+            let said = after_losing_its_turn(child, &pane, is_due, || Ok(pane.send_line("")?))?;
+            assert_contains(said, r#"Ok((0, "mine\n", false))"#);
+            Ok(())
+        })
+    };
+    with_child(parent, || stopped_caller("echo mine"))
+}
+
+#[test]
+fn a_caller_that_is_stopped_before_it_hands_over_has_its_command_called_off() -> Outcome {
+    skip_if_far!("stopping a caller does not stop its launcher");
+    skip_unless_installed!("zsh");
+    let parent = |child: &mut process::Command| {
+        let server = TestServer::new()?;
+        let gate = server.dir().join("gate");
+        let hold = format!("until [ -e {} ]; do sleep 0.02; done", quote(&gate));
+        let pane = shell(
+            &server,
+            "zsh",
+            &format!("preexec() {{ echo held; {hold} }}"),
+        )?;
+        let is_due = || Ok(pane.capture()?.contains("held"));
+        let said = after_losing_its_turn(child, &pane, is_due, || Ok(fs::write(&gate, "")?))?;
+        assert_contains(said, "PaneBusy");
+        assert_eq!(pane.run("echo ${ran-never}")?.output, "never\n");
+        Ok(())
+    };
+    with_child(parent, || stopped_caller("ran=yes"))
+}

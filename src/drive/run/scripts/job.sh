@@ -3,6 +3,7 @@
 # read all of it before the stage can go. Each `2>/dev/null` keeps a shell's trace out of the
 # job's output.
 {
+    @repair.sh@
     # ksh makes its pipes from sockets.
     if {
         @builtin@ test -p /dev/fd/1 -o -S /dev/fd/1 || @builtin@ test -p /dev/fd/2 -o -S /dev/fd/2
@@ -18,7 +19,8 @@
     # A POSIX shell keeps what the typed line assigns in front of `.`, under one of these names.
     if { @handshake.sh@ && @builtin@ unset i_tmuxkit _tmuxkit; } 2>/dev/null; then
         @command@
-        { _tmuxkit=$?; @report.sh@; } 2>/dev/null
+        # The command has kept its own status there, if it came to its end.
+        { _tmuxkit=${_tmuxkit-$?}; @report.sh@; } 2>/dev/null
     else
         @builtin@ unset i_tmuxkit _tmuxkit
     fi
