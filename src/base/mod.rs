@@ -6,6 +6,7 @@ pub(crate) mod cancel;
 pub(crate) mod clock;
 pub(crate) mod deadline;
 pub(crate) mod error;
+pub(crate) mod fork;
 pub(crate) mod id;
 pub(crate) mod joining;
 pub(crate) mod key;

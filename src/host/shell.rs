@@ -9,6 +9,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -55,6 +56,8 @@ pub(crate) struct Shell {
     has_posts: bool,
     /// The tools that it could not find when it last looked.
     missing: Vec<&'static str>,
+    /// Its share of a connection, whose sessions are counted by these.
+    pub(super) seat: Option<Arc<()>>,
 }
 
 impl Shell {
@@ -90,6 +93,7 @@ impl Shell {
             has_answered: false,
             has_posts: false,
             missing: Vec::new(),
+            seat: None,
         })
     }
 

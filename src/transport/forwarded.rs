@@ -13,8 +13,9 @@ use super::{Endpoint, Request, process};
 use crate::base::deadline::Deadline;
 use crate::host::{Fault, Overtime, dial, step, stream};
 
-/// A command that does nothing, and that any user may run.
-const NOTHING: &[u8] = b"list-clients";
+/// A command that does nothing, and that any user may run. It is `list-clients`, spelled so that no
+/// alias catches it.
+const NOTHING: &[u8] = b"list-clien";
 
 impl Endpoint {
     /// Has a client call on the daemon. `Lost` means that the daemon is leaving.

@@ -6,19 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
+use super::ssh::{SshSetup, as_options};
 use crate::base::error::{Error, Result};
-
-/// What every `ssh` is told first, so that neither the caller's options nor a config file can
-/// change it. None of it touches how a host or a user is verified.
-const SSH_OPTIONS: [&str; 6] = [
-    "BatchMode=yes",
-    "ControlPersist=no",
-    // The user's own connections may be listening on those ports.
-    "ClearAllForwardings=yes",
-    "RemoteCommand=none",
-    "PermitLocalCommand=no",
-    "EscapeChar=none",
-];
 
 /// These come after the caller's options, which so may change them.
 const SSH_DEFAULTS: [&str; 2] = ["ServerAliveInterval=5", "StreamLocalBindMask=0177"];
@@ -48,7 +37,7 @@ pub struct Launcher {
 /// What one process of a launcher is for.
 #[derive(Clone, Copy)]
 pub(super) enum Purpose {
-    /// It makes the connection that the others share.
+    /// It makes a connection that others share.
     First,
     Further,
     /// It has the caller's terminal.
@@ -81,6 +70,14 @@ impl Launcher {
     /// Goes through a command that runs the rest of its arguments as a program, and passes stdin
     /// and stdout on. `docker exec -i box`, `kubectl exec -i pod --` and `sudo -n -u user` are such
     /// commands. See [`Launcher`] for an example.
+    ///
+    /// Only for [`Session::attach`](crate::Session::attach) is its stdin a terminal, and it must
+    /// then give the program one. A command that needs a flag for that can test its stdin:
+    ///
+    /// ```
+    /// let docker = r#"t=; [ -t 0 ] && t=-t; exec docker exec -i $t box "$@""#;
+    /// let launcher = tmuxkit::Launcher::exec(["sh", "-c", docker, "sh"]);
+    /// ```
     #[must_use]
     pub fn exec(command: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         let empty = Self {
@@ -141,33 +138,28 @@ impl Launcher {
     ///
     /// ssh hands its command to the login shell, whatever language that speaks. So anything that is
     /// added to this must mean the same in all of them.
-    pub(super) fn shell(&self, purpose: Purpose, control: &Path) -> Command {
+    pub(super) fn shell(&self, purpose: Purpose, control: &Path, setup: &SshSetup) -> Command {
         let Some(destination) = &self.destination else {
             let mut words = self.words.iter();
             let mut command = Command::new(words.next().cloned().unwrap_or_default());
             command.args(words).arg("/bin/sh");
             return command;
         };
-        let as_option = |option| ["-o", option];
         let (master, terminal) = match purpose {
             Purpose::First => ("ControlMaster=yes", "-T"),
             Purpose::Further => ("ControlMaster=no", "-T"),
             Purpose::Terminal => ("ControlMaster=no", "-t"),
         };
-        let mut ssh = Command::new("ssh");
-        ssh.args(as_option(master))
-            .args(SSH_OPTIONS.into_iter().flat_map(as_option))
+        let mut ssh = setup.command();
+        ssh.args(as_options([master]))
             .args(&self.words)
-            .args(SSH_DEFAULTS.into_iter().flat_map(as_option))
+            .args(as_options(SSH_DEFAULTS))
             // Of these flags, the last counts.
             .args([terminal, "-S"])
             .arg(control)
             .arg("--")
             .arg(destination)
             .args(["exec", "/bin/sh"]);
-        // The `ssh` for a jump host is not given our options, and must not ask either.
-        ssh.env("SSH_ASKPASS", "false")
-            .env("SSH_ASKPASS_REQUIRE", "force");
         ssh
     }
 }

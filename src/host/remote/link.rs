@@ -1,16 +1,19 @@
-//! One connection to a remote machine, and the processes on this side that make it up.
+//! The way to a remote machine, and the processes on this side that make it up.
 
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 use super::launcher::{Launcher, Purpose};
+use super::ssh::SshSetup;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::fork::Owner;
 use crate::base::lock::{lock, lock_by, try_lock};
 use crate::base::operation::Limits;
+use crate::host::scratch::fresh_path;
 use crate::host::script::Script;
 use crate::host::shell::Shell;
 use crate::host::{Fault, Host, Scratch, Watchdog, child, watchdog};
@@ -19,8 +22,11 @@ use crate::host::{Fault, Host, Scratch, Watchdog, child, watchdog};
 /// link's folder.
 const END_LINK: &str = r#"kill -s TERM 0; kill -s CONT 0; rm -rf "$tk_1""#;
 
-/// sshd allows ten sessions on a connection, unless it is told otherwise.
-const MOST_IDLE: usize = 4;
+/// How many shells share one of ssh's connections, beside the one that holds it. sshd allows ten
+/// sessions unless it is told otherwise, and is a moment late in counting one that has ended.
+const SEATS: usize = 8;
+/// How many shells are kept for later calls. A thread that is in `run` uses two.
+const MOST_IDLE: usize = 64;
 /// How long the machine has to show that it is there, once a step has run out of time.
 const LAST_CALL: Duration = Duration::from_secs(1);
 
@@ -31,11 +37,25 @@ pub(super) struct Link {
     /// The shell of the process that holds the connection. It only shows that this is alive, and is
     /// `None` once the link has been given up.
     first: Mutex<Option<Shell>>,
+    /// ssh's connections, of which `first` holds the first.
+    connections: Mutex<Vec<Connection>>,
+    setup: SshSetup,
     /// The socket here that leads to the daemon's, or `None` if none does.
     pub forward: OnceLock<Option<PathBuf>>,
     watchdog: Watchdog,
     /// It holds ssh's sockets.
     dir: Scratch,
+    /// A child that has inherited the link finds it down, and makes its own.
+    owner: Owner,
+}
+
+/// One login, which several `ssh` share.
+#[derive(Debug)]
+struct Connection {
+    control: PathBuf,
+    /// Each shell on it has a copy.
+    seat: Arc<()>,
+    holder: Option<Shell>,
 }
 
 /// A shell that nobody else uses. It goes back to its link on drop, unless it has failed.
@@ -49,15 +69,27 @@ pub(super) struct Loan {
 impl Link {
     pub fn connect(launcher: &Launcher, deadline: Deadline) -> Result<Self> {
         let dir = Host::local(deadline.limits().detached()).scratch_for_socket()?;
+        let watchdog = Watchdog::arm(watchdog::local_shell()?, END_LINK, &[dir.path()], deadline)?;
         let link = Self {
             launcher: launcher.clone(),
             idle: Mutex::default(),
             first: Mutex::default(),
+            connections: Mutex::default(),
+            setup: match launcher.is_ssh() {
+                true => SshSetup::prepare(dir.path(), deadline),
+                false => SshSetup::default(),
+            },
             forward: OnceLock::new(),
-            watchdog: Watchdog::arm(watchdog::local_shell()?, END_LINK, &[dir.path()], deadline)?,
+            watchdog,
             dir,
+            owner: Owner::default(),
         };
-        *lock(&link.first) = Some(link.open(Purpose::First, deadline)?);
+        *lock(&link.first) = Some(link.open(Purpose::First, &link.control(), deadline)?);
+        lock(&link.connections).push(Connection {
+            control: link.control(),
+            seat: Arc::default(),
+            holder: None,
+        });
         Ok(link)
     }
 
@@ -69,15 +101,47 @@ impl Link {
         self.watchdog.pid().cast_signed()
     }
 
-    fn open(&self, purpose: Purpose, deadline: Deadline) -> Result<Shell> {
-        let mut command = self.launcher.shell(purpose, &self.control());
+    fn open(&self, purpose: Purpose, control: &Path, deadline: Deadline) -> Result<Shell> {
+        let mut command = self.launcher.shell(purpose, control, &self.setup);
         command.process_group(self.group());
         Shell::open(command, self.launcher.name(), deadline)
     }
 
+    /// Opens a shell on a connection that has room, or else on a new one.
+    fn open_further(&self, deadline: Deadline) -> Result<Shell, Fault> {
+        let mut connections = lock_by(&self.connections, deadline).ok_or(Fault::Timeout)?;
+        connections.retain(|it| it.holder.as_ref().is_none_or(Shell::is_quiet));
+        let has_room = |it: &&Connection| Arc::strong_count(&it.seat) <= SEATS;
+        let found = (connections.iter()).find(|it| has_room(it) || !self.launcher.is_ssh());
+        let (control, seat) = match found {
+            Some(found) => (found.control.clone(), found.seat.clone()),
+            None => {
+                let (control, seat) = (fresh_path(self.dir.path(), "control"), Arc::default());
+                connections.push(Connection {
+                    holder: Some(self.open(Purpose::First, &control, deadline)?),
+                    control: control.clone(),
+                    seat: Arc::clone(&seat),
+                });
+                (control, seat)
+            }
+        };
+        drop(connections);
+        let mut shell = self.open(Purpose::Further, &control, deadline)?;
+        shell.seat = Some(seat);
+        Ok(shell)
+    }
+
+    /// The command that starts a shell on the caller's terminal. It shares no connection, since the
+    /// `ssh` that holds one would have to read the terminal, and is not in front on it.
+    pub fn on_terminal(&self) -> Command {
+        (self.launcher).shell(Purpose::Terminal, Path::new("none"), &self.setup)
+    }
+
     pub fn is_up(&self) -> bool {
+        let is_quiet =
+            |first: MutexGuard<Option<Shell>>| first.as_ref().is_some_and(Shell::is_quiet);
         // Whoever is using it will find out.
-        try_lock(&self.first).is_none_or(|first| first.as_ref().is_some_and(Shell::is_quiet))
+        self.owner.is_this_process() && try_lock(&self.first).is_none_or(is_quiet)
     }
 
     /// Refuses a connection that has been cut or has gone silent, and gives it up.
@@ -87,7 +151,8 @@ impl Link {
     pub fn confirm(&self, limits: &Limits) -> Result<()> {
         let tidying = limits.tidying();
         let deadline = tidying.aftermath().at_most(LAST_CALL);
-        let first = (!limits.is_cancelled()).then(|| lock_by(&self.first, deadline));
+        let first = (!limits.is_cancelled() && self.owner.is_this_process())
+            .then(|| lock_by(&self.first, deadline));
         let Some(mut first) = first.flatten() else {
             return Ok(());
         };
@@ -115,9 +180,9 @@ impl Link {
     /// Takes a shell that is idle, or else opens another.
     pub fn take(&self, deadline: Deadline) -> Result<Shell, Fault> {
         let idle = lock(&self.idle).pop().filter(Shell::is_quiet);
-        match idle.map_or_else(|| self.open(Purpose::Further, deadline), Ok) {
+        match idle.map_or_else(|| self.open_further(deadline), Ok) {
             Err(_) if deadline.passed() => Err(self.blame(Fault::Timeout, deadline)),
-            shell => shell.map_err(|error| self.blame(error.into(), deadline)),
+            shell => shell.map_err(|fault| self.blame(fault, deadline)),
         }
     }
 
@@ -154,6 +219,9 @@ impl Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
+        if !self.owner.is_this_process() {
+            return;
+        }
         let limits = self.dir.host.limits();
         if self.is_up() {
             let deadline = limits.step_of(LAST_CALL);

@@ -11,6 +11,7 @@ mod process;
 mod procfs;
 mod programs;
 mod socket;
+mod ssh;
 mod stage;
 
 use std::collections::BTreeMap;
@@ -38,9 +39,10 @@ use link::{Link, Loan};
 const FACTS: &str = r#"
 base=$(cd -P "${TMUX_TMPDIR:-/tmp}" 2>/dev/null || cd -P /tmp; pwd)
 machine=; read -r machine </etc/machine-id
+dir=$(cd "$(pwd)" || cd "${HOME:-/}" || cd /; pwd)
 procfs=; [ ! -r /proc/self/stat ] || procfs=yes
 for fact in "$(id -u)" "$(uname -s -m)" "$(uname -n)" "$machine" "$procfs" \
-    "$(pwd)" "$PATH" "${TMPDIR:-/tmp}" "$base"
+    "$dir" "$PATH" "${TMPDIR:-/tmp}" "$base"
 do printf '%s\000' "$fact"; done"#;
 
 #[derive(Debug, Clone)]
@@ -79,7 +81,7 @@ pub(super) struct Facts {
     pub is_namesake: bool,
     /// Tells it from any other machine, or other way to one.
     pub identity: HostId,
-    /// Where the launcher starts a program.
+    /// Where the launcher starts a program, or the home folder if its user cannot enter that.
     pub dir: PathBuf,
     pub path: OsString,
     pub temp: PathBuf,

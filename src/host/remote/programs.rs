@@ -9,7 +9,6 @@ use std::process::Command;
 use bstr::ByteSlice;
 
 use super::Remote;
-use super::launcher::Purpose;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::host::child::{self, Ran, cannot_run};
@@ -62,10 +61,8 @@ impl Programs for Remote {
         let redirect = format!("exec 2>{at}/said; unset TMUX TMUX_PANE");
         folder.write("run", Script::running(&command).within(&redirect, ""))?;
 
-        // A shared connection's first `ssh` would have to read the terminal, and is not in front on
-        // it.
-        let launcher = &self.shared.launcher;
-        let mut command = launcher.shell(Purpose::Terminal, Path::new("none"));
+        let (launcher, link) = (&self.shared.launcher, self.link(self.limits.step())?);
+        let mut command = link.on_terminal();
         command.arg(folder.path().join("run"));
         let output = child::run_on_terminal(command, &self.limits, |pid| {
             let end_it = format!("kill {pid}");

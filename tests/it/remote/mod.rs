@@ -10,7 +10,9 @@ macro_rules! skip_without_sshd {
 
 mod deadlines;
 mod faults;
+mod settings;
 
+use std::path::PathBuf;
 use std::{env, fs, process};
 
 use proptest::prelude::*;
@@ -218,27 +220,37 @@ fn paths_name_files_on_tmuxs_machine() -> Outcome {
     Ok(())
 }
 
+/// Runs `child` on a terminal, and asserts that it attaches to the session `main` at `SOCKET`. `way`
+/// gives one more variable for it.
+fn attaches(
+    child: &mut process::Command,
+    way: impl FnOnce(&TestServer) -> Outcome<(&'static str, PathBuf)>,
+) -> Outcome {
+    let (owner, made) = session()?;
+    let (outer, _) = session()?;
+    let (name, value) = way(&owner)?;
+    let argv = [child.get_program()].into_iter().chain(child.get_args());
+    let program = NewSession::new()
+        .argv(argv)
+        .env(CHILD_VARIABLE, "1")
+        .env("TERM", "screen")
+        .env(name, value)
+        .env("SOCKET", owner.socket_path());
+    let terminal = outer.new_session(program.drain_on_exit())?.pane;
+    terminal.wait_for_text("[main]", LONG)?;
+    terminal.send_line("echo typed$((1))")?;
+    made.pane.wait_for_text("typed1", LONG)?;
+    made.session.detach_clients()?;
+    assert_eq!(terminal.wait_for_exit(LONG)?, Exit::Code(0));
+    Ok(())
+}
+
 #[test]
 fn attach_takes_the_terminal() -> Outcome {
     skip_without_sshd!();
     let parent = |child: &mut process::Command| {
-        let (owner, made) = session()?;
-        let (outer, _) = session()?;
         let sshd = Sshd::start("")?;
-        let argv = [child.get_program()].into_iter().chain(child.get_args());
-        let program = NewSession::new()
-            .argv(argv)
-            .env(CHILD_VARIABLE, "1")
-            .env("TERM", "screen")
-            .env("CONFIG", sshd.config())
-            .env("SOCKET", owner.socket_path());
-        let terminal = outer.new_session(program.drain_on_exit())?.pane;
-        terminal.wait_for_text("[main]", LONG)?;
-        terminal.send_line("echo typed$((1))")?;
-        made.pane.wait_for_text("typed1", LONG)?;
-        made.session.detach_clients()?;
-        assert_eq!(terminal.wait_for_exit(LONG)?, Exit::Code(0));
-        Ok(())
+        attaches(child, |_| Ok(("CONFIG", sshd.config())))
     };
     with_child(parent, || {
         Ok(childs_server()?.session_named("main")?.attach()?)
