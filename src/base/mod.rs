@@ -20,4 +20,5 @@ pub(crate) mod release;
 pub(crate) mod sabotage;
 pub(crate) mod siphash;
 pub(crate) mod text;
+pub(crate) mod thread;
 pub(crate) mod version;

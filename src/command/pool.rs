@@ -6,15 +6,16 @@
 //! A [`Stock`] makes every decision, from the time that it is told. A [`Pool`] adds the clock, the
 //! lock and the thread.
 
-use std::sync::{Arc, Mutex};
-use std::thread::{self, JoinHandle};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
-use std::{fmt, mem};
+use std::{fmt, mem, thread};
 
 use super::answer::Signature;
 use crate::base::clock::Clock;
-use crate::base::lock::lock;
+use crate::base::fork::Owner;
+use crate::base::lock::{lock, try_lock};
 use crate::base::release::Since;
+use crate::base::thread::Thread;
 use crate::host::Host;
 use crate::transport::Standing;
 
@@ -46,6 +47,10 @@ const HOLDING_BACK: Duration = Duration::from_millis(50);
 /// rest is left for the user's hooks.
 const CALLS_WHERE_LIMITED: usize = 40;
 const CALLS: usize = 200;
+
+/// How many calls a server makes before any connection stands. A process that exits while one does
+/// leaves some kilobytes in the daemon, and a tool that makes a few calls may be run very often.
+const FIRST_CALLS: usize = 32;
 
 /// Whether a daemon has a reason to stay.
 #[derive(Clone, Copy, PartialEq)]
@@ -93,6 +98,8 @@ struct Stock<C> {
     idle: Vec<(C, Lease, Instant)>,
     /// When the latest call ended that could have used one.
     last_call: Option<Instant>,
+    /// How many calls have ended.
+    calls: usize,
     workload: Workload,
     /// When the daemon last said that it was leaving.
     left_at: Option<Instant>,
@@ -106,6 +113,7 @@ impl<C> Stock<C> {
             terms,
             idle: Vec::new(),
             last_call: None,
+            calls: 0,
             workload: Workload::Idle,
             left_at: None,
             is_tended: false,
@@ -164,7 +172,8 @@ impl<C> Stock<C> {
 pub(super) struct Pool {
     clock: Clock,
     stock: Arc<Mutex<Stock<Standing>>>,
-    thread: Mutex<Option<JoinHandle<()>>>,
+    thread: Mutex<Option<Thread<()>>>,
+    owner: Owner,
 }
 
 impl Pool {
@@ -174,69 +183,89 @@ impl Pool {
             clock: host.limits().clock.clone(),
             stock: Arc::new(Stock::new(terms).into()),
             thread: Mutex::default(),
+            owner: Owner::default(),
         }
+    }
+
+    /// A child that has inherited the pool has no stock, and only closes its copies of the
+    /// connections. The parent's thread may have held the lock, and then holds it for ever.
+    fn stock(&self) -> Option<MutexGuard<'_, Stock<Standing>>> {
+        if self.owner.is_this_process() {
+            return Some(lock(&self.stock));
+        }
+        try_lock(&self.stock)?.abandon();
+        None
     }
 
     /// Whether calls are coming so closely that a connection is worth keeping.
     pub fn is_busy(&self) -> bool {
-        lock(&self.stock).is_busy(self.clock.now())
+        let is_busy =
+            |stock: &Stock<_>| stock.calls >= FIRST_CALLS && stock.is_busy(self.clock.now());
+        self.stock().is_some_and(|stock| is_busy(&stock))
     }
 
     pub fn has_connection(&self) -> bool {
-        !lock(&self.stock).idle.is_empty()
+        self.stock().is_some_and(|stock| !stock.idle.is_empty())
     }
 
     pub fn note_call(&self) {
-        lock(&self.stock).last_call = Some(self.clock.now());
+        if let Some(mut stock) = self.stock() {
+            stock.last_call = Some(self.clock.now());
+            stock.calls = stock.calls.saturating_add(1);
+        }
     }
 
     /// A connection that no other call can get until it is [`put`](Self::put) back.
     pub fn take(&self) -> Option<(Standing, Lease)> {
-        lock(&self.stock).take()
+        self.stock()?.take()
     }
 
     /// Keeps `standing` for a later call, or closes it.
     pub fn put(&self, standing: Standing, lease: Lease) {
-        let mut stock = lock(&self.stock);
-        if stock.put(standing, lease, self.clock.now()) {
+        if let Some(mut stock) = self.stock()
+            && stock.put(standing, lease, self.clock.now())
+        {
             let (shared, clock) = (self.stock.clone(), self.clock.clone());
             let tend = move || {
                 while lock(&shared).tend(clock.now(), Standing::is_quiet) {
                     thread::park_timeout(TICK);
                 }
             };
-            let builder = thread::Builder::new().name("tmuxkit-pool".into());
-            let started = builder.spawn(tend).inspect_err(|_| stock.abandon());
+            let started = Thread::spawn("tmuxkit-pool", tend).inspect_err(|_| stock.abandon());
             // An earlier thread has let go of the lock for good, so this takes no time.
-            mem::replace(&mut *lock(&self.thread), started.ok()).map(JoinHandle::join);
+            mem::replace(&mut *lock(&self.thread), started.ok()).map(Thread::join);
         }
     }
 
     pub fn close_idle(&self) {
-        lock(&self.stock).idle.clear();
+        if let Some(mut stock) = self.stock() {
+            stock.idle.clear();
+        }
     }
 
     pub fn has_seen_work(&self) -> bool {
-        lock(&self.stock).workload == Workload::Working
+        (self.stock()).is_some_and(|stock| stock.workload == Workload::Working)
     }
 
     pub fn note_workload(&self, workload: Workload) {
-        lock(&self.stock).note_workload(workload, self.clock.now());
+        if let Some(mut stock) = self.stock() {
+            stock.note_workload(workload, self.clock.now());
+        }
     }
 
     /// How long a call should still hold back.
     pub fn holding_back(&self) -> Option<Duration> {
-        lock(&self.stock).holding_back(self.clock.now())
+        self.stock()?.holding_back(self.clock.now())
     }
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        lock(&self.stock).abandon();
-        if let Some(thread) = lock(&self.thread).take() {
-            thread.thread().unpark();
-            let _ = thread.join();
+        if let Some(mut stock) = self.stock() {
+            stock.abandon();
         }
+        let thread = try_lock(&self.thread).and_then(|mut thread| thread.take());
+        thread.map(Thread::join);
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Host, Machine};
 use crate::base::error::Result;
+use crate::base::fork::Owner;
 use crate::base::random::random;
 
 pub(super) const PREFIX: &str = "tmuxkit-";
@@ -14,6 +15,7 @@ pub(crate) struct Scratch {
     pub(super) host: Host,
     path: PathBuf,
     pub(super) is_kept: bool,
+    owner: Owner,
 }
 
 /// A path in `parent` that nothing has, and that any shell reads as it stands if it does `parent`.
@@ -45,6 +47,7 @@ impl Scratch {
             host: machine.under(machine.limits().clone()),
             path,
             is_kept: false,
+            owner: Owner::default(),
         }
     }
 
@@ -70,7 +73,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        if !self.is_kept {
+        if !self.is_kept && self.owner.is_this_process() {
             self.host.remove_dir(&self.path);
         }
     }

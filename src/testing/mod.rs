@@ -18,6 +18,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::base::error::{Error, Result};
+use crate::base::fork::Owner;
 use crate::base::pace::Pace;
 use crate::command::Operate;
 use crate::host::{Launcher, Scratch, Signal, Watchdog};
@@ -58,6 +59,7 @@ pub struct TestServer {
     cleaner: Server,
     watchdog: Watchdog,
     dir: Scratch,
+    owner: Owner,
 }
 
 impl TestServer {
@@ -133,6 +135,7 @@ impl TestServer {
             cleaner,
             watchdog,
             dir,
+            owner: Owner::default(),
         };
         test.cleaner.start()?;
         test.watchdog.brief(test.cleaner.info()?.pid)?;
@@ -227,6 +230,9 @@ impl Deref for TestServer {
 impl Drop for TestServer {
     /// Uses signals, because they work on a daemon that is stopped or stuck.
     fn drop(&mut self) {
+        if !self.owner.is_this_process() {
+            return;
+        }
         let host = self.cleaner.tmux.host();
         let asked = || self.cleaner.info().ok().map(|info| info.pid);
         let Some(pid) = host.listener(self.socket_path()).or_else(asked) else {

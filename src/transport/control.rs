@@ -2,6 +2,7 @@
 
 use std::io::IoSlice;
 use std::mem::MaybeUninit;
+use std::net::Shutdown;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 
@@ -11,6 +12,7 @@ use super::wire::{self, Incoming, Outbox, Outgoing};
 use super::{Endpoint, socket};
 use crate::base::deadline::Deadline;
 use crate::base::error::Error;
+use crate::base::fork::Owner;
 use crate::host::stream::{self, Received};
 use crate::host::{Fault, step};
 
@@ -27,6 +29,16 @@ pub(crate) struct Control {
     /// The daemon's end of that, until it has printed something. macOS shuts down a socket that is
     /// on its way to a process, if no other process has it open.
     pub in_flight: Option<UnixStream>,
+    owner: Owner,
+}
+
+impl Drop for Control {
+    /// Closing the connection would not end it while a child has a copy.
+    fn drop(&mut self) {
+        if self.owner.is_this_process() {
+            let _ = self.connection.shutdown(Shutdown::Both);
+        }
+    }
 }
 
 impl Control {
@@ -84,6 +96,7 @@ impl Endpoint {
             output,
             connection,
             in_flight: Some(theirs),
+            owner: Owner::default(),
         })
     }
 }

@@ -5,6 +5,7 @@
 //! command before it has run. A command that fails drops it, and the connection then ends as any
 //! other does, with tmux's own words and status.
 
+use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 
 use super::exchange::Exchange;
@@ -12,6 +13,7 @@ use super::inbox::Inbox;
 use super::wire::{Incoming, Outbox};
 use super::{Endpoint, Reply, Request, Transport, socket};
 use crate::base::deadline::Deadline;
+use crate::base::fork::Owner;
 use crate::host::stream::{self, Received, Sent};
 use crate::host::{Fault, Overtime, SocketFile};
 
@@ -26,6 +28,7 @@ pub(crate) struct Standing {
     socket: SocketFile,
     /// The stream on which the daemon has asked for [`NEXT`], until that is answered.
     question: Option<i32>,
+    owner: Owner,
 }
 
 /// How an invocation ended that was to leave its connection standing.
@@ -63,6 +66,7 @@ impl Endpoint {
             inbox: Inbox::new(),
             socket,
             question: None,
+            owner: Owner::default(),
         };
         standing.converse(self, request, true).map_err(explain)
     }
@@ -164,8 +168,14 @@ fn decline(connection: &UnixStream, stream: i32) {
 impl Drop for Standing {
     /// tmux never frees a client that hangs up while it is being asked for a file.
     fn drop(&mut self) {
+        // A second answer to one question kills the daemon.
+        if !self.owner.is_this_process() {
+            return;
+        }
         if let Some(stream) = self.question {
             decline(&self.connection, stream);
         }
+        // Closing it would not end it while a child has a copy.
+        let _ = self.connection.shutdown(Shutdown::Both);
     }
 }

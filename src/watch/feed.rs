@@ -9,6 +9,7 @@ use std::task::Poll;
 
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::fork::Owner;
 use crate::base::lock::lock;
 use crate::base::text::Text;
 
@@ -21,6 +22,7 @@ pub(super) struct Feed<T> {
     flag: (PipeReader, PipeWriter),
     capacity: usize,
     unit: &'static str,
+    owner: Owner,
 }
 
 struct Queue<T> {
@@ -52,6 +54,7 @@ impl<T: Clone> Feed<T> {
             flag: io::pipe().map_err(|error| Error::unsent("make a watch's pipe", error))?,
             capacity,
             unit,
+            owner: Owner::default(),
         })
     }
 
@@ -94,6 +97,10 @@ impl<T: Clone> Feed<T> {
 
     /// As [`take`](Self::take), but running out of time is no error.
     pub fn poll(&self, most: usize, deadline: Deadline) -> Result<Poll<Option<Vec<T>>>> {
+        if !self.owner.is_this_process() {
+            let reason = "it was opened before a `fork`, and only the parent can read it";
+            return Err(Error::invalid("watch", reason));
+        }
         let mut queue = lock(&self.queue);
         while queue.is_idle() && !deadline.passed() {
             let woken = self.arrived.wait_timeout(queue, deadline.slice());

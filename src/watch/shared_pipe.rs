@@ -6,6 +6,7 @@ use super::feed::Feed;
 use super::source::Source;
 use super::worker::Worker;
 use crate::base::error::Result;
+use crate::base::fork::Owner;
 use crate::base::lock::{lock, lock_by};
 use crate::base::text::Text;
 use crate::command::Operate;
@@ -20,6 +21,7 @@ static WATCHED: Mutex<Vec<Weak<SharedPipe>>> = Mutex::new(Vec::new());
 
 pub(super) struct SharedPipe {
     pane: Pane,
+    owner: Owner,
     /// Locked while a watch opens or closes.
     worker: Mutex<Option<Worker>>,
     /// The open feeds. The worker needs this lock to finish, and then empties it.
@@ -31,11 +33,14 @@ impl SharedPipe {
         let mut watched = lock(&WATCHED);
         watched.retain(|shared| shared.strong_count() > 0);
         let mut known = watched.iter().filter_map(Weak::upgrade);
-        if let Some(shared) = known.find(|shared| shared.pane == *pane) {
+        if let Some(shared) =
+            known.find(|shared| shared.pane == *pane && shared.owner.is_this_process())
+        {
             return shared;
         }
         let shared = Arc::new(Self {
             pane: pane.clone(),
+            owner: Owner::default(),
             worker: Mutex::default(),
             feeds: Arc::default(),
         });
@@ -74,6 +79,9 @@ impl SharedPipe {
 
     /// Removes a watch's feed, and stops reading the pane if that was the last.
     pub fn leave(&self, feed: &Arc<Feed<u8>>) {
+        if !self.owner.is_this_process() {
+            return;
+        }
         let mut worker = lock(&self.worker);
         lock(&self.feeds).retain(|other| !Arc::ptr_eq(other, feed));
         if lock(&self.feeds).is_empty() {

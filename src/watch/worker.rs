@@ -1,21 +1,24 @@
 //! The thread that reads for a watch, and how it is stopped.
 
 use std::io;
+use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::panic::{self, AssertUnwindSafe};
-use std::thread::{self, JoinHandle};
 
 use rustix::event::{PollFd, PollFlags};
 
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::fork::Owner;
+use crate::base::thread::Thread;
 use crate::host::stream;
 
 /// A thread that is told to stop, and waited for, on drop.
 pub(super) struct Worker {
-    stop: Option<UnixStream>,
-    thread: Option<JoinHandle<()>>,
+    stop: UnixStream,
+    thread: Option<Thread<()>>,
+    owner: Owner,
 }
 
 impl Worker {
@@ -32,22 +35,20 @@ impl Worker {
             let panicked = || Error::io("go on watching", io::Error::other("the thread panicked"));
             finish(end.unwrap_or_else(|_| Err(panicked())));
         };
-        let thread = thread::Builder::new()
-            .name("tmuxkit-watch".into())
-            .spawn(run)
-            .map_err(failed)?;
         Ok(Self {
-            stop: Some(stop),
-            thread: Some(thread),
+            stop,
+            thread: Some(Thread::spawn("tmuxkit-watch", run).map_err(failed)?),
+            owner: Owner::default(),
         })
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        self.stop.take();
-        if let Some(thread) = self.thread.take() {
-            let _ = thread.join();
+        if self.owner.is_this_process() {
+            // Closing it would not end it while a child has a copy.
+            let _ = self.stop.shutdown(Shutdown::Both);
+            self.thread.take().map(Thread::join);
         }
     }
 }

@@ -18,6 +18,7 @@ mod details;
 mod differential;
 mod events;
 mod examples;
+mod forks;
 mod groups;
 mod growth;
 mod handles;

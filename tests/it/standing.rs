@@ -17,7 +17,7 @@ fn by_socket() -> Outcome<(TestServer, Pane)> {
 
 /// Makes enough calls in a row for a connection to be left standing.
 fn warm_up(pane: &Pane) -> Outcome {
-    for _ in 0..4 {
+    for _ in 0..36 {
         pane.info()?;
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! FIFOs, and the [`OutputPipe`] that is made of two.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::Path;
 
@@ -19,7 +19,15 @@ struct Fifos {
     /// The command removes it, once it has opened both FIFOs.
     _dir: Scratch,
     data: File,
-    _life: File,
+    life: File,
+}
+
+impl Drop for Fifos {
+    /// A line ends the command as closing `life` does, and also while a child has a copy of that.
+    /// Only a watch's thread holds this, so no child drops it.
+    fn drop(&mut self) {
+        let _ = self.life.write(b"\n");
+    }
 }
 
 pub(super) fn open(machine: &Local) -> Result<OutputPipe> {
@@ -27,7 +35,7 @@ pub(super) fn open(machine: &Local) -> Result<OutputPipe> {
     let fifos = Fifos {
         _dir: Scratch::make(machine, dir.clone())?,
         data: fifo(&dir.join("data"), OFlags::RDONLY)?,
-        _life: fifo(&dir.join("life"), OFlags::RDWR)?,
+        life: fifo(&dir.join("life"), OFlags::RDWR)?,
     };
     let source = Box::new(fifos);
     Ok(OutputPipe { dir, source })

@@ -11,11 +11,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
-use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use crate::base::clock::Clock;
 use crate::base::error::{Error, Result};
+use crate::base::thread::Thread;
 use crate::command::Operate;
 use crate::objects::pane::Pane;
 use crate::transport::OwnFile;
@@ -44,7 +44,7 @@ type Piece = (Instant, Vec<u8>);
 pub struct Recording {
     pane: Pane,
     stop: Arc<OnceLock<Stop>>,
-    threads: Vec<JoinHandle<Result<()>>>,
+    threads: Vec<Thread<Result<()>>>,
 }
 
 /// When to stop listening, unless the output ends first.
@@ -137,9 +137,7 @@ impl Recording {
     }
 
     fn spawn(&mut self, work: impl FnOnce() -> Result<()> + Send + 'static) -> Result<()> {
-        let thread = thread::Builder::new()
-            .name("tmuxkit-record".into())
-            .spawn(work);
+        let thread = Thread::spawn("tmuxkit-record", work);
         let thread = thread.map_err(|error| Error::io("start a recording's thread", error))?;
         self.threads.push(thread);
         Ok(())
@@ -151,11 +149,11 @@ impl Recording {
             at_the_latest,
             after_silence,
         });
-        let panicked = |_| Error::io("go on recording", io::Error::other("the thread panicked"));
+        let lost = || Error::io("go on recording", io::Error::other("its thread has gone"));
         let ends = self
             .threads
             .drain(..)
-            .map(|thread| thread.join().map_err(panicked)?);
+            .map(|thread| thread.join().ok_or_else(lost)?);
         ends.collect::<Vec<_>>().into_iter().collect()
     }
 }
