@@ -44,6 +44,6 @@ pub use wait_set::{Done, WaitSet};
 #[cfg(feature = "screen")]
 pub(crate) use {
     grid::{after_the_row, missing_capture},
-    input::Way,
+    input::{Way, after_some_input},
     wait::Seen,
 };

@@ -48,10 +48,17 @@ impl Server {
              | (trap '' XFSZ; ulimit -f {blocks}; exec {COPY}) || echo cut >>{at}/status; :"
             );
             let line = in_bourne_shell(line.as_ref());
-            server
-                .call()
-                .then(Command::new("run-shell").operand(escape::literal(line)))
-                .run()?;
+            let run = Command::new("run-shell").operand(escape::literal(line));
+            let mut ran = server.call().then(run).run();
+            if let Err(Error::Timeout { command, .. }) = &mut ran {
+                // The line is ours, and would tell the caller nothing.
+                let host = server.tmux.host().under(server.limits().tidying());
+                *command = match host.exists(&scratch.path().join("output")) {
+                    Ok(true) => "run-shell".into(),
+                    _ => "run-shell <hidden>".into(),
+                };
+            }
+            ran?;
 
             let output = scratch.read("output")?;
             if output.len() > limit {
@@ -65,8 +72,9 @@ impl Server {
                 let cause = io::Error::other("`dd` could not write all of it, as on a full disk");
                 return Err(Error::io("keep the output of the shell command", cause));
             }
+            let killed = || io::Error::other("the shell that waited for it was killed");
             let status = digits(status.trim_ascii())
-                .ok_or_else(|| Error::protocol("the shell command left no status"))?;
+                .ok_or_else(|| Error::io("learn the status of the shell command", killed()))?;
             Ok(RunOutput {
                 status,
                 output: output.into(),

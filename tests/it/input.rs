@@ -538,3 +538,29 @@ fn an_escape_is_read_apart_from_the_next_key() -> Outcome {
     pane.wait_for_text("<1b5b41>", LONG)?;
     Ok(())
 }
+
+#[test]
+fn input_that_arrives_in_part_says_so() -> Outcome {
+    let (server, made) = session()?;
+    let recorder = Recorder::new(&server, &made.pane)?;
+    let pane = &recorder.pane;
+    let turn_off = command(["select-pane", "-d", "-t", &pane.id().to_string()]);
+    pane.session()?
+        .hooks()
+        .set("after-send-keys", turn_off.clone())?;
+    let said = fails!(pane.send_keys([Key::Escape, Key::Char('a')]), Io);
+    assert_contains(&said, "only some of it has arrived");
+    assert_contains(&said, "input is off");
+
+    pane.set_input(true)?;
+    pane.session()?
+        .hooks()
+        .set("after-paste-buffer", turn_off)?;
+    assert_contains(
+        fails!(pane.send_line_with_pause("b", SHORT), Io),
+        "only some",
+    );
+    pane.set_input(true)?;
+    assert_eq!(recorder.received()?, b"\x1bb");
+    Ok(())
+}

@@ -403,3 +403,21 @@ fn a_buffer_that_is_cut_off_on_its_way_is_an_error() -> Outcome {
     fails!(through.buffers().get("b"), Protocol);
     Ok(())
 }
+
+#[test]
+fn a_shell_command_that_takes_too_long_is_told_from_a_stuck_daemon() -> Outcome {
+    let server = TestServer::new()?;
+    let hasty = server.with_timeout(std::time::Duration::from_secs(2));
+    let slow = fails!(hasty.run_shell("exec sleep 5"), Timeout);
+    assert_contains(slow, "the shell command did not end within");
+
+    let daemon = server.info()?.pid;
+    signal(daemon, Sig::STOP)?;
+    let stuck = hasty.run_shell("true");
+    signal(daemon, Sig::CONT)?;
+    assert_contains(
+        fails!(stuck, Timeout),
+        "tmux did not answer `run-shell <hidden>`",
+    );
+    Ok(())
+}

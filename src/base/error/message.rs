@@ -1,6 +1,7 @@
 //! The parts of an error's message that depend on its fields, and how it prints for debugging.
 
 use std::fmt;
+use std::time::Duration;
 
 use super::{Error, FailedCommand};
 use crate::base::text::Text;
@@ -54,6 +55,14 @@ pub(super) fn doubt(unsent: bool) -> &'static str {
         ""
     } else {
         "; a command may have run"
+    }
+}
+
+/// The message of a `Timeout`.
+pub(super) fn silence(command: &str, after: Duration) -> String {
+    match command {
+        "run-shell" => format!("the shell command did not end within {after:?}; it may still run"),
+        _ => format!("tmux did not answer `{command}` within {after:?}; it may still run"),
     }
 }
 

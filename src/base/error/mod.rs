@@ -172,9 +172,9 @@ pub enum Error {
     },
     /// tmux did not answer in time. The command may still run.
     #[non_exhaustive]
-    #[error("tmux did not answer `{command}` within {after:?}; it may still run")]
+    #[error("{}", message::silence(command, *after))]
     Timeout {
-        /// The command line.
+        /// The command line, or `run-shell` alone for a shell command that has begun.
         command: String,
         /// The time allowed.
         after: Duration,

@@ -1,5 +1,6 @@
 //! Pressing keys.
 
+use std::io;
 use std::time::Duration;
 
 use super::mixed::{Input, Stroke};
@@ -22,7 +23,7 @@ const NAMES_PER_COMMAND: usize = 250;
 /// The daemon answers nobody else during an invocation, so one presses no more keys than this.
 const KEYS_PER_INVOCATION: usize = 10_000;
 
-/// How long a busy program is given to read an Escape.
+/// How long a busy program is given to read input that must come alone.
 const TIME_TO_READ: Duration = Duration::from_secs(1);
 
 row! {
@@ -44,6 +45,7 @@ impl Pane {
     /// A [pause](Input::after_escape) follows each Escape, so that the program does not take it and
     /// the next key for one key with Alt. Over 10,000 keys are sent 10,000 at a time. Only at those
     /// points can another sender's input get in between, or an error come after some have arrived.
+    /// What would be [`PaneBusy`](Error::PaneBusy) is then an [`Io`](Error::Io) that says so.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -109,7 +111,7 @@ impl Pane {
                 }
                 pane.press(commands, encoding)?;
                 match strokes.last() {
-                    Some(Stroke::Key(Key::Escape)) => pane.let_escape_settle(input.after_escape),
+                    Some(Stroke::Key(Key::Escape)) => pane.let_input_settle(input.after_escape),
                     _ => Ok(()),
                 }
             };
@@ -117,13 +119,13 @@ impl Pane {
                 .bursts()
                 .flat_map(|burst| burst.chunks(KEYS_PER_INVOCATION));
             parts.next().map_or(Ok(()), send)?;
-            parts.try_for_each(send).map_err(after_some_keys)
+            parts.try_for_each(send).map_err(after_some_input)
         })
     }
 
-    /// Waits until the program has read an Escape, and for `pause` more, so that it can tell that
+    /// Waits until the program has read its input, and for `pause` more, so that it can tell that
     /// nothing came with it.
-    fn let_escape_settle(&self, pause: Duration) -> Result<()> {
+    pub(crate) fn let_input_settle(&self, pause: Duration) -> Result<()> {
         if pause.is_zero() {
             return Ok(());
         }
@@ -252,11 +254,13 @@ fn mode_name(encoding: Encoding) -> Option<&'static str> {
     }
 }
 
-/// `PaneBusy` invites another try, which would press the earlier keys twice.
-fn after_some_keys(error: Error) -> Error {
+/// The error of input that has arrived in part. `PaneBusy` would invite another try, which would
+/// send that part twice.
+pub(crate) fn after_some_input(error: Error) -> Error {
     match error {
         Error::PaneBusy { .. } => {
-            Error::protocol(format!("only some of the keys were pressed, since {error}"))
+            let cause = format!("only some of it has arrived, since {error}");
+            Error::io("send all of the input", io::Error::other(cause))
         }
         error => error,
     }

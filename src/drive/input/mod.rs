@@ -25,6 +25,7 @@ use crate::objects::spawn::held::IS_HELD;
 use crate::objects::{buffer, quirks};
 use crate::record::declare::row;
 use crate::transport::INPUT_LIMIT;
+pub(crate) use keys::after_some_input;
 pub use mixed::Input;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -111,12 +112,13 @@ impl Pane {
     /// ```
     ///
     /// # Errors
-    /// As [`send_text`](Self::send_text).
+    /// As [`send_text`](Self::send_text). If the pane takes the text and is then too busy for the
+    /// Enter, the error is an [`Io`](Error::Io) that says so.
     pub fn send_line_with_pause(&self, text: impl AsRef<OsStr>, pause: Duration) -> Result<()> {
         self.operate_longer(pause, |pane| {
             pane.send_text(text)?;
             pane.daemon.deadline(pause).sleep();
-            pane.send_line("")
+            pane.send_line("").map_err(after_some_input)
         })
     }
 

@@ -50,7 +50,7 @@ impl Files for Local {
     }
 
     fn exists(&self, path: &Path) -> Result<bool> {
-        Ok(path.exists())
+        path.try_exists().map_err(failed_to("look for", path))
     }
 
     fn require_file(&self, verb: &str, path: &Path) -> Result<()> {

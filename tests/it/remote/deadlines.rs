@@ -119,6 +119,32 @@ fn a_start_sweeps_away_any_number_of_stages_without_a_round_trip_for_each() -> O
 }
 
 #[test]
+fn a_wait_set_that_is_out_of_time_asks_about_no_more_jobs() -> Outcome {
+    skip_if_far!("it has a launcher of its own");
+    let (owner, made) = session()?;
+    let (dir, log) = (owner.dir(), owner.dir().join("questions"));
+    let cat = quote(find_program("cat").ok_or("cat is not installed")?);
+    // Each question about a job then takes as long as a slow round trip.
+    let slow = format!("echo >>{}; sleep 0.1", quote(&log));
+    script(
+        &dir.join("cat"),
+        &format!(r#"case $* in */log) {slow}; esac; exec {cat} "$@""#),
+    )?;
+    let server = behind(&owner, r#"PATH=$at:$PATH exec "$@""#)?;
+    let mut waits = WaitSet::new();
+    for _ in 0..20 {
+        let pane = made.session.new_window(NewWindow::new())?.pane;
+        pane.start("read _")?;
+        waits.job((), &server.pane(pane.id())?.job()?.ok_or("no job")?);
+    }
+    fs::write(&log, "")?;
+    fails!(waits.next(Duration::from_millis(100)), WaitTimedOut);
+    let questions = fs::read(log)?.len();
+    assert!(questions <= 2, "{questions}");
+    Ok(())
+}
+
+#[test]
 fn a_caller_that_was_stopped_for_longer_than_its_timeout_gets_its_answer() -> Outcome {
     skip_if_far!("tmux's shell has to signal this process");
     in_own_process(|| {
