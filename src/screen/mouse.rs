@@ -1,11 +1,13 @@
 //! Telling a program of the mouse and of focus, as its terminal would.
 
+use std::time::Duration;
+
 use super::Point;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::command::format::{plain, variable};
 use crate::command::{Failure, Operate, refuse_if};
-use crate::drive::Way;
+use crate::drive::{Way, after_some_input};
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
 
@@ -20,6 +22,10 @@ const WHEEL: u32 = 64;
 /// The older encodings add this to each number, and write the sum as one byte or one character.
 const PRINTABLE: u32 = 32;
 const LAST_IN_TWO_BYTES: u32 = 0x7ff;
+
+/// How long a program is given to act on each part of a drag. Neovim takes all the reports that are
+/// waiting to be at the place of the last.
+const DRAG_PAUSE: Duration = Duration::from_millis(100);
 
 /// A button of the mouse.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -89,7 +95,8 @@ impl Mouse {
     }
 
     /// Presses the left button, moves in one step, and lets it go. A program that has asked only
-    /// for buttons is not told of the step.
+    /// for buttons is not told of the step. Each part is sent 100 ms after the program has read the
+    /// one before.
     #[must_use]
     pub fn drag(from: Point, to: Point) -> Self {
         Self::new(Action::Drag(to), from)
@@ -281,8 +288,8 @@ impl Pane {
     ///
     /// # Errors
     /// As [`send_text`](Self::send_text), and [`PaneBusy`](Error::PaneBusy) if the program has not
-    /// asked for such events. [`InvalidInput`](Error::InvalidInput) for a point outside the pane,
-    /// or past the 223 cells of the oldest encoding.
+    /// asked for such events, or is a shell at its prompt. [`InvalidInput`](Error::InvalidInput)
+    /// for a point outside the pane, or past the 223 cells of the oldest encoding.
     pub fn send_mouse(&self, mouse: Mouse) -> Result<()> {
         self.operate(|pane| {
             let tracking: Tracking = pane.read()?;
@@ -295,24 +302,40 @@ impl Pane {
             if mouse.action == Action::Move && !tracking.moves {
                 return Err(pane.busy("its program has not asked for the mouse's movements"));
             }
-            let mut bytes = Vec::new();
-            for report in mouse.reports(tracking.drags || tracking.moves) {
-                bytes.extend(tracking.encode(&report)?);
+            let reports = mouse.reports(tracking.drags || tracking.moves);
+            let reports = reports.iter().map(|report| tracking.encode(report));
+            let mut parts = reports.collect::<Result<Vec<_>>>()?;
+            if !matches!(mouse.action, Action::Drag(_)) {
+                parts = vec![parts.concat()];
             }
-
-            let mut now = plain("");
-            let mut before = plain("");
-            for (name, is_on) in tracking.flags() {
-                now = now.followed_by(variable(name));
-                before = before.followed_by(u32::from(is_on));
+            if pane.is_at_a_prompt()? {
+                let reason =
+                    "its shell is at its prompt, and an earlier program has left the mouse on";
+                return Err(pane.busy(reason));
             }
-            let changed = refuse_if(now.differs_from(before), || {
-                pane.busy("its program has just changed how it takes the mouse")
-            });
-            let changed = changed.on_existing(pane.target());
-            pane.write_after(&bytes, Way::Unlogged, |call| call.guard(changed))
-                .map_err(Failure::into_error)
+            let mut parts = parts.iter();
+            (parts.next()).map_or(Ok(()), |part| pane.report(part, &tracking))?;
+            parts.try_for_each(|part| {
+                pane.let_input_settle(DRAG_PAUSE)?;
+                pane.report(part, &tracking).map_err(after_some_input)
+            })
         })
+    }
+
+    /// Writes `bytes`, unless the program has changed its `tracking`.
+    fn report(&self, bytes: &[u8], tracking: &Tracking) -> Result<()> {
+        let mut now = plain("");
+        let mut before = plain("");
+        for (name, is_on) in tracking.flags() {
+            now = now.followed_by(variable(name));
+            before = before.followed_by(u32::from(is_on));
+        }
+        let changed = refuse_if(now.differs_from(before), || {
+            self.busy("its program has just changed how it takes the mouse")
+        });
+        let changed = changed.on_existing(self.target());
+        self.write_after(bytes, Way::Unlogged, |call| call.guard(changed))
+            .map_err(Failure::into_error)
     }
 
     /// Tells the program that its terminal has gained or lost the focus. Needs the `screen`

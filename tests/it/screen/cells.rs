@@ -266,3 +266,20 @@ fn blanks_keep_their_colour() -> Outcome {
     );
     Ok(())
 }
+
+#[test]
+fn a_cell_that_is_full_is_missing_from_a_capture() -> Outcome {
+    let server = TestServer::new()?;
+    skip_unless!(
+        is_since(&server, "3.6")?,
+        "older releases have smaller cells"
+    );
+    let kiss = "\u{1f9d1}\u{1f3fb}\u{200d}\u{2764}\u{200d}\u{1f48b}\u{200d}\u{1f9d1}\u{1f3fc}";
+    let program = NewSession::new().shell(format!("printf '{kiss}X'; read _"));
+    let pane = server.new_session(program)?.pane;
+    let screen = pane.wait_for_screen(|screen| screen.find("X").is_some(), LONG)?;
+    // This is a limit that the manual states. The cursor shows where the `X` really is.
+    assert_eq!(screen.find("X"), Some(Point::new(0, 0)));
+    assert_eq!(screen.cursor(), Some(Point::new(0, 3)));
+    Ok(())
+}

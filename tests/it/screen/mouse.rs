@@ -85,6 +85,19 @@ fn a_program_gets_nothing_that_it_has_not_asked_for() -> Outcome {
 }
 
 #[test]
+fn a_shell_gets_no_click_when_an_earlier_program_has_left_the_mouse_on() -> Outcome {
+    let (_server, Created { pane, .. }) = session()?;
+    pane.run(r"printf '\033[?1000h\033[?1006h'")?;
+    assert_contains(fails!(pane.click(HERE), PaneBusy), "at its prompt");
+
+    let job = pane.start("echo asking; read x")?;
+    eventually!(job.output()? == "asking\n");
+    pane.click(HERE)?;
+    pane.wait_for_text("0;5;2m", LONG)?;
+    Ok(())
+}
+
+#[test]
 fn focus_comes_and_goes() -> Outcome {
     let (_server, recorder) = asking_for(&[1004])?;
     recorder.pane.send_focus(true)?;

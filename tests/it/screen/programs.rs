@@ -27,6 +27,19 @@ fn has(screen: &Screen, text: &str, effect: Effects) -> bool {
 }
 
 #[test]
+fn a_drag_selects_in_neovim() -> Outcome {
+    skip_unless_installed!("nvim");
+    let settings = "set mouse=a | call setline(1, \"one two three\")";
+    let (_server, pane, screen) = start(&format!("nvim --clean -n -c '{settings}'"), "three")?;
+    let two = screen.find("two").unwrap();
+    pane.send_mouse(Mouse::drag(two, Point::new(0, two.column + 2)))?;
+    pane.wait_for_text("VISUAL", LONG)?;
+    pane.send_text("U")?;
+    pane.wait_for_text("one TWO three", LONG)?;
+    Ok(())
+}
+
+#[test]
 fn vim_edits_selects_and_follows_a_resize() -> Outcome {
     skip_unless_installed!("vim");
     let settings = "set mouse=a ttymouse=sgr | hi Visual cterm=NONE ctermbg=4";
