@@ -136,3 +136,68 @@ fn a_restored_server_is_like_the_saved_one() -> Outcome {
     assert_eq!(describe(&new)?, describe(&old)?);
     Ok(())
 }
+
+#[test]
+fn each_thing_that_is_not_restored_is_reported() -> Outcome {
+    skip_if_far!("the example takes no launcher");
+    skip_unless!(
+        uses_procfs(),
+        "only Linux's /proc has a program's variables"
+    );
+    skip_unless_installed!("perl");
+    let old = TestServer::new()?;
+    let (tools, gone) = (old.dir().join("tools"), old.dir().join("gone"));
+    fs::create_dir(&tools)?;
+    fs::create_dir(&gone)?;
+    copy_program("perl", &tools.join("served"))?;
+    let activate = format!("export VIRTUAL_ENV=on PATH={}:$PATH", quote(&tools));
+    let typed: [(&str, &[&str], &str); 4] = [
+        (
+            "title",
+            &["perl -e '$0 = q(npm start); sleep 1000'"],
+            "npm start",
+        ),
+        ("inner", &["sh -i", "sleep 1001"], "1001"),
+        ("venv", &[&activate, "served -e sleep"], "served"),
+        ("behind", &["sleep 1002 &"], "1002"),
+    ];
+    for (name, lines, sign) in typed {
+        let pane = old.new_session(name)?.pane;
+        for line in lines {
+            pane.wait_for_shell(LONG)?;
+            pane.send_line(line)?;
+        }
+        let shows = |it: &Process| format!("{:?}", it.argv).contains(sign) && it.argv[0] != "perl";
+        eventually!(pane.processes()?.iter().any(shows));
+    }
+    old.new_session(NewSession::named("dir").dir(&gone))?
+        .pane
+        .wait_for_shell(LONG)?;
+    let saved = output(program("save_restore").arg("save").arg(old.socket_path()));
+    fs::remove_dir(gone)?;
+
+    let new = TestServer::new()?;
+    let mut restore = program("save_restore");
+    restore
+        .arg("restore")
+        .arg(new.socket_path())
+        .write_stdin(saved);
+    let said = String::from_utf8(restore.assert().code(2).get_output().stderr.clone())?;
+    for what in [
+        r#"title:0.0: ["npm start""#,
+        r#"inner:0.0: ["sh", "-i"], which was not in front"#,
+        "venv:0.0: the variable VIRTUAL_ENV",
+        r#"behind:0.0: ["sleep", "1002"]"#,
+        "dir:0.0: the directory",
+    ] {
+        assert_contains(&said, &format!("not restored in {what}"));
+    }
+    assert_eq!(said.lines().count(), 5, "{said}");
+    let running = programs(&new)?.concat();
+    assert!(
+        running.contains("1001") && running.contains("tools/served"),
+        "{running}"
+    );
+    assert!(!running.contains("npm"), "{running}");
+    Ok(())
+}

@@ -8,24 +8,36 @@
 //! It keeps groups, linked windows, layouts, zoom, names, directories and scrollback. Restoring
 //! **runs each saved command again**. Without Linux's `/proc`, an argument that has spaces is saved
 //! as several, so read the file before you restore it there.
+//!
+//! `restore` prints a line for each thing that it could not bring back, and then has the status 2.
+//! Those are background jobs, inner shells, programs that have changed their titles or do not start,
+//! missing directories and, on Linux, a job's variables. What only a shell knows is never saved.
+
+mod programs;
 
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, slice};
 
 use serde::{Deserialize, Serialize};
 use tmuxkit::{
     Capture, Direction, Layout, NamedLayout, NewPane, NewSession, NewWindow, Pane, PaneInfo,
-    Position, Process, Server, Session, Split, Text, Window, WindowId,
+    Position, Server, Session, Split, Text, Window, WindowId,
 };
+
+use programs::Programs;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+/// How long the programs have to start.
+const STARTING: Duration = Duration::from_secs(10);
+/// The status when something is missing.
+const INCOMPLETE: u8 = 2;
 
 /// Prints the file `$0`, removes it, and becomes the program.
 const REPLAY: &str = r#"cat "$0"; rm "$0"; exec "$@""#;
@@ -60,10 +72,8 @@ struct SavedPane {
     title: Text,
     dir: Option<Text>,
     active: bool,
-    /// The pane's own program, which is often a shell.
-    argv: Vec<Text>,
-    /// The pipeline that this shell has in front.
-    job: Vec<Vec<Text>>,
+    #[serde(flatten)]
+    programs: Programs,
     scrollback: Text,
 }
 
@@ -104,21 +114,6 @@ fn save(server: &Server) -> Outcome<Saved> {
 }
 
 fn save_pane(info: &PaneInfo) -> Outcome<SavedPane> {
-    let argv_of = |process: &Process| {
-        process
-            .argv
-            .iter()
-            .map(|arg| arg.as_bytes().into())
-            .collect()
-    };
-    let processes = info.pane.processes()?;
-    let own = processes
-        .iter()
-        .find(|process| Some(process.pid) == info.pid);
-    let shell = own.filter(|own| !own.foreground).map(|own| own.pid);
-    let job = processes
-        .iter()
-        .filter(|process| process.foreground && Some(process.parent) == shell);
     Ok(SavedPane {
         title: info.title.clone(),
         dir: info
@@ -126,8 +121,7 @@ fn save_pane(info: &PaneInfo) -> Outcome<SavedPane> {
             .as_ref()
             .map(|path| path.as_os_str().as_bytes().into()),
         active: info.active,
-        argv: own.map(argv_of).unwrap_or_default(),
-        job: job.map(argv_of).collect(),
+        programs: Programs::of(info)?,
         scrollback: scrollback(&info.pane)?,
     })
 }
@@ -156,7 +150,8 @@ struct Restorer<'a> {
     panes: Vec<(Pane, &'a SavedPane)>,
 }
 
-fn restore(server: &Server, saved: &Saved) -> Outcome {
+/// Returns a line for each thing that is missing.
+fn restore(server: &Server, saved: &Saved) -> Outcome<Vec<String>> {
     if server.is_alive()? && !server.sessions()?.is_empty() {
         return Err("the server to restore to has sessions already".into());
     }
@@ -172,23 +167,39 @@ fn restore(server: &Server, saved: &Saved) -> Outcome {
     for sharing in sessions.chunk_by(|one, other| one.group.is_some() && one.group == other.group) {
         restorer.sessions(sharing)?;
     }
+    let mut places = Vec::new();
+    for (pane, _) in &restorer.panes {
+        places.push(pane.format("#{session_name}:#{window_index}.#{pane_index}")?);
+    }
     for (pane, _) in &restorer.panes {
         pane.release()?;
     }
-    for (pane, saved) in restorer
-        .panes
-        .iter()
-        .filter(|(_, saved)| !saved.job.is_empty())
-    {
-        let commands: Vec<_> = saved
-            .job
-            .iter()
-            .map(|argv| shell_line(argv))
-            .collect::<Outcome<_>>()?;
-        pane.wait_for_shell(PATIENCE)?;
-        pane.send_line(commands.join(" | "))?;
+    let start = |(pane, saved): &(Pane, &SavedPane)| saved.programs.start_job(pane);
+    let started = Vec::from_iter(restorer.panes.iter().map(start));
+
+    let (mut lines, deadline) = (Vec::new(), Instant::now() + STARTING);
+    for (((pane, saved), started), place) in restorer.panes.iter().zip(started).zip(places) {
+        let mut missing = saved.programs.losses.clone();
+        if let (Some(dir), None) = (&saved.dir, saved.existing_dir()) {
+            missing.push(format!("the directory {dir:?}, which is not there"));
+        }
+        match started.and_then(|()| saved.programs.missing_from(pane, deadline)) {
+            Ok(programs) => missing.extend(programs),
+            Err(error) => missing.push(format!("its programs, since {error}")),
+        }
+        lines.extend(
+            missing
+                .iter()
+                .map(|what| format!("not restored in {place}: {what}")),
+        );
     }
-    Ok(())
+    Ok(lines)
+}
+
+impl SavedPane {
+    fn existing_dir(&self) -> Option<&Text> {
+        self.dir.as_ref().filter(|dir| Path::new(dir).is_dir())
+    }
 }
 
 impl<'a> Restorer<'a> {
@@ -271,35 +282,22 @@ fn replaying<T: NewPane>(mut options: T, saved: &SavedPane) -> Outcome<T> {
 
     let mut argv = Vec::from(["/bin/sh", "-c", REPLAY].map(Text::from));
     argv.push(path.as_os_str().as_bytes().into());
-    match saved.argv.split_first() {
-        // A login shell has a dash before its name.
-        Some((name, args)) if name.starts_with("-") => {
-            argv.extend([name.as_bytes()[1..].into(), "-l".into()]);
-            argv.extend_from_slice(args);
-        }
-        Some(_) => argv.extend_from_slice(&saved.argv),
-        // The program had ended.
-        None => argv.push("/bin/sh".into()),
-    }
-    if let Some(dir) = &saved.dir {
+    argv.extend(saved.programs.own_command());
+    if let Some(dir) = saved.existing_dir() {
         options = options.dir(dir);
     }
     Ok(options.argv(argv).held())
 }
 
-fn shell_line(argv: &[Text]) -> Outcome<String> {
-    let words: Option<Vec<&str>> = argv.iter().map(Text::to_str).collect();
-    Ok(shell_words::join(words.ok_or("a command is not UTF-8")?))
-}
-
-fn run() -> Outcome {
+/// Returns a line for each thing that is missing.
+fn run() -> Outcome<Vec<String>> {
     match &env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [verb, socket] if verb == "save" => {
             let saved = save(&Server::from_socket(socket)?)?;
-            Ok(serde_json::to_writer(
-                io::BufWriter::new(io::stdout()),
-                &saved,
-            )?)
+            let mut stdout = io::BufWriter::new(io::stdout());
+            serde_json::to_writer(&mut stdout, &saved)?;
+            stdout.flush()?;
+            Ok(Vec::new())
         }
         [verb, socket] if verb == "restore" => {
             let saved = serde_json::from_reader(io::stdin().lock())?;
@@ -310,9 +308,13 @@ fn run() -> Outcome {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run() else {
-        return ExitCode::SUCCESS;
+    let (lines, status) = match run() {
+        Ok(missing) if missing.is_empty() => return ExitCode::SUCCESS,
+        Ok(missing) => (missing, INCOMPLETE.into()),
+        Err(error) => (vec![error.to_string()], ExitCode::FAILURE),
     };
-    eprintln!("save_restore: {error}");
-    ExitCode::FAILURE
+    for line in lines {
+        eprintln!("save_restore: {line}");
+    }
+    status
 }
