@@ -206,7 +206,8 @@ fn common_calls_take_one_process() -> Outcome {
     // From 3.7 a query is sent again if it took so long that tmux may have given up on its filter.
     let began = std::time::Instant::now();
     through.query(PaneInfo::active().eq(true))?;
-    let most = 14 + usize::from(began.elapsed().as_millis() >= 95);
+    let may_repeat = began.elapsed().as_millis() >= 95 && is_since(&server, "3.7")?;
+    let most = 14 + usize::from(may_repeat);
     assert!((14..=most).contains(&count()), "{}", count());
     Ok(())
 }

@@ -338,7 +338,7 @@ calls! {
         Result prompt { let client = s.client()?; } => client.prompt("name?", s.moment());
         None refresh { let client = s.client()?; } => client.refresh();
         None show_pane_numbers { let client = s.client()?; } => client.show_pane_numbers();
-        None suspend { let client = s.client()?; } => client.suspend();
+        Unsure suspend { let client = s.client()?; } => client.suspend();
         Change switch_to { let (client, session) = (s.client()?, s.keyboard.session()?); } => {
             client.switch_to(&session)
         };

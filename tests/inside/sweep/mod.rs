@@ -40,8 +40,10 @@ enum Evidence {
     Result,
     /// Its result, and a change that tmux or the pane shows.
     Change,
-    /// Nothing does on every release, so it may not give `Ok` unless each of its steps was taken.
+    /// Nothing does, so it may not give `Ok` unless each of its steps was taken.
     None,
+    /// The same, though some releases show a change.
+    Unsure,
 }
 
 struct Case {
@@ -92,7 +94,8 @@ impl Case {
     fn effect_of(&self, sound: &Trial, stage: &Stage) -> Result<String> {
         let changes = self.evidence == Evidence::Change && !sound.is_unsupported();
         let is_changed = |shown: &str| shown != sound.before.shown;
-        let is_due = |shown: &str| self.evidence == Evidence::None || is_changed(shown) == changes;
+        let is_due =
+            |shown: &str| self.evidence == Evidence::Unsure || is_changed(shown) == changes;
         let effect = stage.shown_once(|shown| Ok(is_due(shown)))?;
         let result = &sound.result;
         assert!(is_due(&effect), "it gave {result:?}\n{effect}");
@@ -113,7 +116,8 @@ impl Case {
             Ok(value) => {
                 assert_eq!(Some(value), sound.result.as_ref().ok(), "{plan:?}");
                 let left_out = trial.was_broken && !plan.takes_effect();
-                let is_unproven = self.evidence == Evidence::None && left_out;
+                let is_unproven =
+                    matches!(self.evidence, Evidence::None | Evidence::Unsure) && left_out;
                 assert!(!is_unproven, "{plan:?}: `Ok`, with a step left out");
             }
             Err(error) if error.is_unsent() || error.is_retryable() => {
