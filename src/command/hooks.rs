@@ -25,11 +25,19 @@ const HOOKED: &str = "tmuxkit-hooked";
 /// The line that comes just before the output of the call's own commands.
 const BEGIN: &str = "<tmuxkit-begin>";
 
+/// The line before a probe that may fail. A client that printed nothing would seem to have lost its
+/// daemon.
+const TRYING: &str = "<tmuxkit-trying>";
+
 /// The commands that go before `commands`, and find out whether a hook would print into their
 /// output. There are none if that output has a frame.
+///
+/// Unless they are `careful`, they can [fail](have_failed_mutely) on 3.2a. If they are, they leak on
+/// later releases.
 pub(super) fn probes<'a>(
     commands: impl Iterator<Item = &'a Command> + Clone,
     version: Option<&Version>,
+    careful: bool,
 ) -> Result<Vec<Command>> {
     // Hooks belong to sessions, so each target may have others.
     let mut targets = Vec::new();
@@ -68,8 +76,13 @@ pub(super) fn probes<'a>(
                         .unaliased(),
                 );
             }
+            // 3.2a fails to list them for no target if there is no session.
+            let may_fail = may_fail_mutely && target.is_none();
+            if may_fail && !careful {
+                probes.push(Command::print(TRYING));
+            }
             for hook in &hooks {
-                probes.push(list_entries(hook, target, may_fail_mutely)?);
+                probes.push(list_entries(hook, target, may_fail && careful)?);
             }
         }
         probes.push(Command::print(BEGIN));
@@ -77,22 +90,27 @@ pub(super) fn probes<'a>(
     Ok(probes)
 }
 
-/// The command that prints each entry of `hook` that applies to `target`.
-fn list_entries(hook: &str, target: Option<&OsStr>, may_fail: bool) -> Result<Command> {
+/// The command that prints each entry of `hook` that applies to `target`. If it is set `apart`, its
+/// failure does not stop the call.
+fn list_entries(hook: &str, target: Option<&OsStr>, apart: bool) -> Result<Command> {
     let list = Command::new("show-options")
         .arg("-Aq")
         .opt("-t", target)
         .arg(hook)
         .unaliased();
-    if target.is_some() || !may_fail {
+    if !apart {
         return Ok(list);
     }
-    // On 3.2a this fails if there is no session, so it gets a line of its own. Later releases would
-    // never free that.
-    let apart = escape::script([&list])?;
+    let branch = escape::script([&list])?;
     Ok(Command::new("if-shell")
-        .args(["-F", "1", &apart])
+        .args(["-F", "1", &branch])
         .unaliased())
+}
+
+/// Whether `probes` have stopped the call without a word, so that none of it has run.
+pub(super) fn have_failed_mutely(probes: &[Command], reply: &Reply) -> bool {
+    let has_stopped = || reply.stderr.is_empty() && !reply.stdout.contains_str(BEGIN);
+    !probes.is_empty() && probes.contains(&Command::print(TRYING)) && has_stopped()
 }
 
 /// Tells whether `probes` found a hook, and takes what they printed out of `reply`.

@@ -190,6 +190,7 @@ impl Call<'_> {
         let unsigned = || Error::protocol("the daemon did not tell its pid and version");
         let Signature { pid, details } = answer.signature.take().ok_or_else(unsigned)?;
         details.version.require(Since::BASE)?;
+        *lock(&self.tmux.last_version) = Some(details.version.clone());
         let bytes = match quoting.finish(mem::take(&mut answer.reply.stdout), &details.version) {
             Ok(bytes) => bytes,
             Err(Flaw::MayBeEscaped) => return Ok(None),

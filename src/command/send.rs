@@ -12,11 +12,10 @@ use super::answer::{Answer, Ending};
 use super::call::Role;
 use super::payload::{self, Payload};
 use super::table::Effect;
-use super::table::Trait::{ByStatus, EndsOutput, RunsOthers, Unframed};
+use super::table::Trait::{ByStatus, EndsOutput, RunsOthers};
 use super::{Call, Command, Daemon, Failure, Operate, guard, hooks, refusal, trace};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
-use crate::base::lock::lock;
 use crate::host::Fault;
 use crate::transport::{Reply, Request};
 
@@ -146,17 +145,9 @@ impl Call<'_> {
     pub(super) fn ending(&self) -> Ending {
         if self.commands().any(|command| command.has(EndsOutput)) {
             Ending::Nothing
-        } else if self.daemon.is_none() && self.typed().any(|command| command.has(Unframed)) {
-            // The look for hooks leaks until the release is known.
-            Ending::Signed
         } else {
             self.ending
         }
-    }
-
-    fn typed(&self) -> impl Iterator<Item = &Command> + Clone {
-        let typed = self.parts.iter().filter(|it| !matches!(it.role, Role::Raw));
-        typed.map(|part| &part.command)
     }
 
     fn with_ending(&self, probes: &[Command]) -> Vec<Command> {
@@ -167,33 +158,32 @@ impl Call<'_> {
 
     /// Sends the call, and again with hooks turned off if one would print into what it reads.
     fn answer(&self, deadline: Deadline) -> Result<Answer> {
-        let known = self.daemon.and_then(Daemon::known_version);
-        let may_guess = known.is_none() && self.only_reads();
-        let guess = may_guess
-            .then(|| lock(&self.tmux.last_version).clone())
-            .flatten();
-        let probes = hooks::probes(self.typed(), known.or(guess.as_ref()))?;
-        let answer = match self.answer_standing(&probes, deadline)? {
-            Some(answer) => self.accept(answer),
-            None => self.answer_alone(&self.with_ending(&probes), FRAMING, deadline),
-        };
-        self.tmux.pool.note_call();
-        let mut answer = answer?;
-        let told = answer.signature.as_ref().map(|it| &it.details.version);
-        // 3.2a fails without a word at the probes of a later release.
-        if told.is_some() || answer.reply.stderr.is_empty() && !answer.reached_its_end {
-            *lock(&self.tmux.last_version) = told.cloned();
-            if guess.is_some_and(|guess| Some(&guess) != told) && !probes.is_empty() {
-                return self.answer(deadline);
-            }
+        let typed = self.parts.iter().filter(|it| !matches!(it.role, Role::Raw));
+        let version = self.daemon.and_then(Daemon::known_version);
+        let probes =
+            |is_careful| hooks::probes(typed.clone().map(|it| &it.command), version, is_careful);
+        let mut sent = probes(!self.only_reads())?;
+        let mut answer = self.answer_after(&sent, deadline)?;
+        if hooks::have_failed_mutely(&sent, &answer.reply) {
+            sent = probes(true)?;
+            answer = self.answer_after(&sent, deadline)?;
         }
-        if !probes.is_empty() && hooks::found(&probes, &mut answer.reply) {
+        if !sent.is_empty() && hooks::found(&sent, &mut answer.reply) {
             answer = self.answer_unheard(deadline)?;
         }
         if answer.reply.printed() > self.tmux.endpoint.output_limit {
             return Err(self.fault(Fault::Overflow));
         }
         Ok(answer)
+    }
+
+    fn answer_after(&self, probes: &[Command], deadline: Deadline) -> Result<Answer> {
+        let answer = match self.answer_standing(probes, deadline)? {
+            Some(answer) => self.accept(answer),
+            None => self.answer_alone(&self.with_ending(probes), FRAMING, deadline),
+        };
+        self.tmux.pool.note_call();
+        answer
     }
 
     /// Runs the commands with no hook firing. They then run once more, after the mark, because the

@@ -235,6 +235,7 @@ fn a_tool_that_makes_a_few_calls_and_exits() -> Outcome {
             .transport(Transport::Socket)
             .build()?;
         let pane = server.panes()?.one()?.pane.clone();
+        server.options().get::<String>("@flag")?;
         (0..10).try_for_each(|_| pane.info().map(drop))?;
         process::exit(7);
     }
