@@ -13,6 +13,9 @@ use crate::command::PREFIX;
 /// space keeps the line out of most shells' history.
 pub(super) const LEAD: &str = " i_tmuxkit= ";
 
+/// Has the whole screen scroll again, and leaves the cursor where it is. It is for `printf`.
+const NO_REGION: &str = r"\0337\033[r\0338";
+
 /// The markers of one job.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Markers {
@@ -70,8 +73,11 @@ impl Markers {
         } else {
             ""
         };
-        let modes = r"\0337\033[r\0338\033[?7h\033[4l";
-        format!(r"'{screen}{modes}\r\033[J[%s]\r\n\0337' {}", self.name())
+        let modes = r"\033[?7h\033[4l";
+        format!(
+            r"'{screen}{NO_REGION}{modes}\r\033[J[%s]\r\n\0337' {}",
+            self.name()
+        )
     }
 
     /// Those for the last marker. The status must follow as one more.
@@ -79,10 +85,10 @@ impl Markers {
     /// It ends any escape sequence that was left open, and then shows whether it is
     /// [in place](LastMarker::is_in_place). It steps right before its line feed, so it is indented
     /// if line feeds no longer go back to the margin. It pushes aside any text in its row, and the
-    /// rows below make room for the prompt.
+    /// rows below make room for the prompt, which a scrolling region could keep in the same row.
     pub fn end(self) -> String {
         format!(
-            r"'\033\134\033[C\n\033[28\100[/%s %s]\r\n\033[L' {}",
+            r"'\033\134\033[C\n\033[28\100[/%s %s]{NO_REGION}\r\n\033[L' {}",
             self.name()
         )
     }
@@ -100,7 +106,11 @@ impl Markers {
         };
         let last_start = text.rfind(format!("[{PREFIX}"));
         let is_open = last_start.is_some_and(|at| !text[at..].contains_str(traces[0]));
-        if is_open { &[] } else { rest }
+        if is_open {
+            &[]
+        } else {
+            rest.trim_start_with(|letter| letter == '\n')
+        }
     }
 
     /// What comes before the first marker, and what follows its line.

@@ -88,6 +88,19 @@ fn a_trap_on_failure_runs_as_often_as_if_typed() -> Outcome {
 }
 
 #[test]
+fn a_trace_shows_nothing_of_what_keeps_the_status() -> Outcome {
+    skip_without_every_shell!();
+    in_each_shell(|pane, run| {
+        let traced = pane.run(run("set -x; true"))?.output;
+        assert!(
+            traced.contains("true") && traced.lines().count() == 1,
+            "{traced:?}"
+        );
+        Ok(())
+    })
+}
+
+#[test]
 fn a_document_that_is_left_open_gets_no_text_of_ours() -> Outcome {
     skip_without_every_shell!();
     in_each_shell(|pane, run| {

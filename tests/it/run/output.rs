@@ -49,6 +49,7 @@ fn a_job_that_leaves_its_own_lines_is_marked() -> Outcome {
             r"printf '\0337\033[Hhi\0338'",
             r"printf '\033[3;1H\033[J'; echo hi",
             r"printf '\033[A\033[2K'; echo hi",
+            r"printf '\033[1;5r\033[10;1H'; echo hi; echo hi",
         ] {
             is_whole(pane, "seq 30", &numbers(1..31))?;
             let job = pane.start(command)?;
