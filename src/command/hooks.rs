@@ -109,8 +109,9 @@ fn list_entries(hook: &str, target: Option<&OsStr>, apart: bool) -> Result<Comma
 
 /// Whether `probes` have stopped the call without a word, so that none of it has run.
 pub(super) fn have_failed_mutely(probes: &[Command], reply: &Reply) -> bool {
-    let has_stopped = || reply.stderr.is_empty() && !reply.stdout.contains_str(BEGIN);
-    !probes.is_empty() && probes.contains(&Command::print(TRYING)) && has_stopped()
+    let has_stopped =
+        reply.stderr.is_empty() && reply.stdout.trim_ascii_end().ends_with_str(TRYING);
+    has_stopped && probes.contains(&Command::print(TRYING))
 }
 
 /// Tells whether `probes` found a hook, and takes what they printed out of `reply`.

@@ -168,6 +168,7 @@ impl Call<'_> {
             sent = probes(true)?;
             answer = self.answer_after(&sent, deadline)?;
         }
+        let mut answer = self.accept(answer)?;
         if !sent.is_empty() && hooks::found(&sent, &mut answer.reply) {
             answer = self.answer_unheard(deadline)?;
         }
@@ -179,7 +180,7 @@ impl Call<'_> {
 
     fn answer_after(&self, probes: &[Command], deadline: Deadline) -> Result<Answer> {
         let answer = match self.answer_standing(probes, deadline)? {
-            Some(answer) => self.accept(answer),
+            Some(answer) => Ok(answer),
             None => self.answer_alone(&self.with_ending(probes), FRAMING, deadline),
         };
         self.tmux.pool.note_call();
@@ -199,7 +200,7 @@ impl Call<'_> {
         let mut commands = hooks::unheard(&self.with_ending(&[]), daemon.version()?)?;
         commands.extend(self.fenced(&[]));
         let second_copy = self.tmux.endpoint.output_limit.saturating_add(FRAMING);
-        let mut answer = self.answer_alone(&commands, second_copy, deadline)?;
+        let mut answer = self.accept(self.answer_alone(&commands, second_copy, deadline)?)?;
         hooks::take_preamble(&mut answer.reply);
         Ok(answer)
     }
@@ -218,7 +219,7 @@ impl Call<'_> {
         };
         let sent = self.tmux.endpoint.deliver(&request);
         let reply = sent.map_err(|fault| self.fault(fault))?;
-        self.accept(Answer::new(reply, deadline.elapsed(), self.ending()))
+        Ok(Answer::new(reply, deadline.elapsed(), self.ending()))
     }
 
     pub(super) fn request<'r>(

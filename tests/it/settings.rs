@@ -37,6 +37,14 @@ fn unset_empty_and_inherited_are_kept_apart_at_every_scope() -> Outcome {
 }
 
 #[test]
+fn global_settings_are_read_from_a_server_with_no_session() -> Outcome {
+    let server = TestServer::new()?;
+    assert_eq!(server.options().get("exit-empty")?, Some(false));
+    assert!(server.environment().get("PS1")?.is_some());
+    Ok(())
+}
+
+#[test]
 fn options_are_typed() -> Outcome {
     let (server, made) = session()?;
     let options = made.session.options();

@@ -54,7 +54,9 @@ fn a_paste_that_was_never_entered_does_not_run() -> Outcome {
 fn text_that_ends_at_the_margin_or_wraps_does_not_run() -> Outcome {
     skip_without_every_shell!();
     let server = TestServer::new()?;
-    at_once(&SHELLS, |argv| {
+    // Without `/proc` only the cursor's row shows that dash is at its prompt, so it is refused.
+    let shells = &SHELLS[usize::from(!uses_procfs())..];
+    at_once(shells, |argv| {
         let pane = shell_as(&server, argv, "")?;
         for beyond in ["", "$ ", "x"] {
             pane.wait_for_shell(LONG)?;

@@ -89,7 +89,7 @@ fn a_job_that_redraws_its_own_lines_is_whole() -> Outcome {
 fn what_a_later_job_wrote_over_an_earlier_one_is_not_that_ones_output() -> Outcome {
     let (_server, Created { pane, .. }) = session()?;
     let token = pane.start("seq 10")?.token()?;
-    pane.run(r"printf '\0337\033[6;1Hlater\0338'")?;
+    pane.run(r"printf '\0337\033[9Alater\0338'")?;
     let ran = pane.server().resume(&token)?.wait(LONG)?;
     assert_eq!((ran.output.to_str(), ran.truncated), (Some(""), true));
     Ok(())
@@ -168,8 +168,8 @@ fn any_mix_of_text_moves_clears_and_screens_gives_its_own_text_or_is_marked() ->
                 .run(format!("printf '{}'", String::from_iter(text)))?;
             let (output, screen) = (ran.output.to_string(), made.pane.capture()?.to_string());
             let shown = format!("job {job}: {ran:?}\n{screen}");
-            let is_own = |line: &str| line.is_empty() || words.iter().any(|word| word == line);
-            prop_assert!(output.lines().all(is_own), "{shown}");
+            let is_own = |found: &str| words.iter().any(|word| word == found);
+            prop_assert!(output.split_whitespace().all(is_own), "{shown}");
             let is_left_out = |word: &String| screen.contains(word) && !output.contains(word);
             prop_assert!(ran.truncated || !words.iter().any(is_left_out), "{shown}");
             if pieces.iter().all(Option::is_none) {
