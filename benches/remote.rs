@@ -93,9 +93,10 @@ fn main() -> Outcome {
         median(21, || shell.run("true"))?
     );
 
-    servers
-        .iter()
-        .try_for_each(|server| server.snapshot().map(drop))?;
+    // No connection stands in a server's first calls.
+    for server in &servers {
+        (0..40).try_for_each(|_| server.snapshot().map(drop))?;
+    }
     sshd.set_round_trip(ROUND_TRIP);
     let all_at_once = || {
         thread::scope(|scope| {

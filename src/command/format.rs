@@ -56,6 +56,16 @@ pub(crate) fn each_session(value: impl Into<Format>) -> Format {
     Format::apply("S", [value.into()])
 }
 
+/// The number of the pane's first row that holds `word`, counting from 1. `word` has no pattern.
+pub(crate) fn row_holding(word: &str) -> Format {
+    Format::apply("C", [plain(word)])
+}
+
+/// How many bytes the variable `name` has.
+pub(crate) fn length_of(name: &str) -> Format {
+    Format::apply("n", [plain(name)])
+}
+
 /// The value of the variable `name`, which is itself expanded as a format.
 pub(crate) fn expanded(name: &str) -> Format {
     Format::apply("E", [plain(name)])

@@ -38,11 +38,20 @@ pub(crate) struct Terminal {
     pub extended: bool,
     /// It does not print a line feed as a new line, or it changes other bytes that are printed.
     pub garbles_output: bool,
+    /// Its key for `SIGINT` is Ctrl-C.
+    pub interrupts_on_ctrl_c: bool,
+    /// Its key for erasing a line is Ctrl-U.
+    pub erases_on_ctrl_u: bool,
     /// It has input that nobody has read yet.
     pub unread: bool,
 }
 
 impl Terminal {
+    /// Whether it holds what is typed until Enter, and Ctrl-U drops that.
+    pub fn has_an_erasable_line(self) -> bool {
+        self.canonical && self.erases_on_ctrl_u
+    }
+
     /// Reads what `stty -a` prints. That does not tell of unread input, but a shell that has some
     /// is awake.
     pub(super) fn from_stty(settings: &[u8]) -> Option<Self> {
@@ -59,6 +68,8 @@ impl Terminal {
             maps_line_feed: mode("inlcr")?,
             extended: mode("iexten")?,
             garbles_output: ["-opost", "-onlcr", "ocrnl", "olcuc"].into_iter().any(has),
+            interrupts_on_ctrl_c: settings.contains_str("intr = ^C"),
+            erases_on_ctrl_u: settings.contains_str("kill = ^U"),
             unread: false,
         })
     }

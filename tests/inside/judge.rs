@@ -16,6 +16,8 @@ const LINE_MODE: Terminal = Terminal {
     maps_line_feed: false,
     extended: true,
     garbles_output: false,
+    interrupts_on_ctrl_c: true,
+    erases_on_ctrl_u: true,
     unread: false,
 };
 const SILENT_KEY: Terminal = Terminal {
@@ -156,30 +158,33 @@ fn text_after_the_cursor_makes_a_prompt_not_bare() {
 
 #[test]
 fn a_buffer_counts_as_empty_only_where_it_must_start_in_the_cursors_row() {
-    let tall = Fingerprint::of_tall(2, "❯ ").to_string();
-    for (screen, rows_since_a_job, is_empty) in [
-        ("$ ", None, true),
-        ("Welcome\n$ ", None, true),
-        ("$ |           12:00:00", None, true),
-        ("$ ls\na\n$ ", None, false),
-        ("$ touch A\n", None, false),
-        ("$ touch A\n# ", None, false),
-        ("$\ntouch A\n# ", None, false),
-        ("1\n2\n3\n4\n5\n6\n7\n8\n9\n$ ", None, false),
-        ("$ |    ; ls", None, false),
-        ("$ |\ntouch A", None, false),
-        ("$ ls\nmarker\n$ ", Some(1), true),
-        ("marker\n", Some(1), true),
-        ("marker\n$ ls", Some(1), false),
-        ("marker\n$ touch A\n$ ", Some(2), false),
-        ("marker\ndir\n❯ ", Some(2), true),
-        ("marker\ndir\n❯ touch A\n❯ ", Some(3), false),
+    use Buffer::{Empty, InUse, Unsure};
+    for (screen, buffer) in [
+        ("$ ", Empty),
+        ("Welcome\n$ ", Empty),
+        ("$ |           12:00:00", Empty),
+        ("$ ls\na\n$ ", Unsure),
+        ("$ touch A\n", Unsure),
+        ("$ touch A\n# ", Unsure),
+        ("$\ntouch A\n# ", Unsure),
+        ("1\n2\n3\n4\n5\n6\n7\n8\n9\n$ ", Unsure),
+        ("$ |    ; ls", InUse),
+        ("$ |   ; ls      12:00", InUse),
+        ("$ |\ntouch A", InUse),
+        ("$ touch A && # then\n∙\n∙ ", InUse),
+        ("$ ls\nmarker\n$ ", Empty),
+        ("marker\n", Empty),
+        ("marker\n$ ls", InUse),
+        ("marker\n❯ echo ✓ ", Unsure),
+        ("marker\n$ touch A\n$ ", Unsure),
     ] {
         let mut facts = pane("zsh", screen);
-        facts.view.report.known_prompts = tall.as_str().into();
-        facts.jobs.rows_since_one_ended = rows_since_a_job;
-        let prompt = after(STARTING, &facts).unwrap();
-        assert_eq!(prompt.is_empty, is_empty, "{screen:?}");
+        facts.jobs.has_one_just_ended = screen.rsplit('\n').nth(1) == Some("marker");
+        assert_eq!(
+            after(STARTING, &facts).unwrap().buffer,
+            buffer,
+            "{screen:?}"
+        );
     }
 }
 

@@ -9,16 +9,18 @@ impl Ledger {
         let live = format!("/stage:100:100:0:{}", Fingerprint::of("$ "));
         let entries = entries.replace("LIVE", &live);
         let entries = entries.split_whitespace().map(Entry::parse);
-        Self {
+        let ledger = Self {
             revision: Some("0".repeat(REVISION_LENGTH)),
+            length: 0,
             entries: entries.collect::<Option<_>>().unwrap(),
-        }
+        };
+        Self::parse(&ledger.to_string().into())
     }
 }
 
 #[test]
 fn every_sort_of_entry_reads_back() {
-    let stored = "0123456789ab;abc:past:ended:130:7::true:5:2-f;1:caller:queued:/a dir/q;\
+    let stored = "0123456789ab;abc:past:ended:130:7::true:5:2-f;1:caller:queued:/a dir/q:9;\
                   2:anyone:typed:/s:1:2:3:4-f::5;3:caller:staged:/s:1:2:3:4-f:0:5";
     let ledger = Ledger::parse(&stored.into());
     assert_eq!(ledger.entries.len(), 4);
@@ -27,11 +29,24 @@ fn every_sort_of_entry_reads_back() {
 
 #[test]
 fn an_entry_without_the_newer_fields_opens() {
-    for entry in ["abc:past:ended:130:7::true", "2:anyone:typed:/s:1:2:3:4-f:"] {
+    for entry in [
+        "1:caller:queued:/q",
+        "abc:past:ended:130:7::true",
+        "2:anyone:typed:/s:1:2:3:4-f:",
+    ] {
         assert_eq!(
             Ledger::of(entry).entries[0].to_string(),
             format!("{entry}:0")
         );
+    }
+}
+
+#[test]
+fn a_caller_can_join_any_value() {
+    for value in ["", "junk", "0123456789ab"] {
+        let joined = format!("{value};1:caller:queued:/q:0");
+        let ledger = Ledger::parse(&joined.as_str().into());
+        assert_eq!((ledger.entries.len(), ledger.length), (1, joined.len()));
     }
 }
 
@@ -52,10 +67,10 @@ fn each_change_has_its_effect() {
     let started = "2:caller:staged:LIVE:";
     let replace = |new, done: &[u64]| Change::Replace(entry(new), done.into());
     for (before, change, after) in [
-        ("", Change::Put(entry(private)), private),
+        ("", replace(private, &[]), private),
         (
             "1:caller:queued:/q 2:caller:queued:/q",
-            Change::Put(entry(private)),
+            replace(private, &[]),
             &format!("{private} {second}"),
         ),
         (known, replace(started, &[]), &format!("{past} {started}")),

@@ -23,7 +23,7 @@ fn action(turn: &mut Turn, look: &Look) -> String {
             turn.note(keys, prompt);
             action
         }
-        Some(Action::Start(_, lessons)) => format!("Start({})", lessons.len()),
+        Some(Action::Start(_, is_bare)) => format!("Start({is_bare})"),
         other => format!("{other:?}"),
     }
 }
@@ -92,22 +92,29 @@ fn each_series_of_prompts_has_its_actions() {
     use Route::{Staged, Typed};
     type Series = &'static [(&'static str, &'static str)];
     const PRESS: &str = r#"Prepare("\u{3}")"#;
-    const FILL: &str = r#"Prepare(" ")"#;
-    let rows: [(Route, &str, Series); 13] = [
+    const TEST: &str = r#"Prepare(" \u{17}   ")"#;
+    const START: &str = "Start(false)";
+    let rows: [(Route, &str, Series); 14] = [
+        (Staged, "bash", &[("$ ls", PRESS), ("$ ls^C\n$ ", START)]),
         (
             Staged,
             "bash",
-            &[("$ ls", PRESS), ("$ ls^C\n$ ", "Start(0)")],
+            &[("$ ls\n$ ", TEST), ("$ ls\n$    ", START)],
         ),
         (
             Staged,
             "bash",
-            &[("$ ls\n", PRESS), ("$ ls\n^C\n$ ", "Start(0)")],
+            &[
+                ("$ ls\n$ ", TEST),
+                ("$ ls\n   ", PRESS),
+                ("$ ls\n   ^C\n$ ", START),
+            ],
         ),
+        (Staged, "bash", &[("$ ls\n$ ", TEST), ("$ ls\n$ ", PRESS)]),
         (
             Staged,
             "bash",
-            &[("odd ", PRESS), ("odd ^C\nodd ", "Start(1)")],
+            &[("odd ", PRESS), ("odd ^C\nodd ", "Start(true)")],
         ),
         (
             Staged,
@@ -121,42 +128,37 @@ fn each_series_of_prompts_has_its_actions() {
         ),
         (
             Staged,
-            "bash",
-            &[("$ ls\n$ ", PRESS), ("$ ls\n$ ", "Start(0)")],
-        ),
-        (
-            Staged,
             "fish",
             &[
-                ("odd ", FILL),
-                ("odd  ", PRESS),
-                ("odd  ", PRESS),
-                ("odd  ^C\nodd ", "Start(1)"),
+                ("odd ", TEST),
+                ("odd    ", PRESS),
+                ("odd    ", PRESS),
+                ("odd    ^C\nodd ", "Start(true)"),
             ],
         ),
         (
             Staged,
             "fish",
             &[
-                ("odd ", FILL),
+                ("odd ", TEST),
                 ("odd ", r#""i ""#),
                 ("odd  ", PRESS),
-                ("odd ", "Start(1)"),
+                ("odd ", "Start(true)"),
             ],
         ),
         (
             Staged,
             "fish",
             &[
-                ("$ a", FILL),
-                ("$ a ", PRESS),
-                ("$ a ", PRESS),
-                ("$ a ", PRESS),
-                ("$ a ", "left it"),
+                ("$ a b", TEST),
+                ("$ a", PRESS),
+                ("$ a", PRESS),
+                ("$ a", PRESS),
+                ("$ a", "left it"),
             ],
         ),
         (Staged, "vi", &[("$ ", "is running in it")]),
-        (Typed, "ssh", &[("$ ", "printf"), ("[?]\n$ ", "Start(0)")]),
+        (Typed, "ssh", &[("$ ", "printf"), ("[?]\n$ ", START)]),
         (
             Typed,
             "sh",
@@ -181,6 +183,8 @@ fn only_a_caller_that_leaves_the_pane_idle_loses_its_turn() {
     for (entry, step, seconds, expected) in [
         (queued, Step::Gone, 1, "Queue"),
         (queued, Step::Gone, 2, "PassOver"),
+        ("1:caller:queued:/slow:600", Step::Gone, 7, "Queue"),
+        ("1:caller:queued:/slow:600", Step::Gone, 8, "PassOver"),
         (staged, Step::Ended(0), 2, "PassOver"),
         (staged, Step::Abandoned, 2, "PassOver"),
         (staged, Step::Ready, 2, "Queue"),
@@ -196,6 +200,16 @@ fn only_a_caller_that_leaves_the_pane_idle_loses_its_turn() {
             "{entry} at {step:?}: {action:?}"
         );
     }
+}
+
+#[test]
+fn a_caller_that_is_overtaken_joins_the_queue() {
+    let (mut turn, look) = (turn(Route::Staged), Look::of("$ ", "", &[], Step::Gone));
+    assert_eq!(action(&mut turn, &look), "Start(false)");
+    assert_eq!(
+        turn.next(&look, Clock::default().now()),
+        Action::Queue(None)
+    );
 }
 
 #[test]

@@ -73,8 +73,8 @@ pub(in crate::drive) struct Jobs {
     pub is_one_running: bool,
     /// Some job's status has not been collected.
     pub is_one_uncollected: bool,
-    /// How many rows above the cursor the screen shows a job's last marker.
-    pub rows_since_one_ended: Option<u32>,
+    /// A job's last marker is just above the cursor.
+    pub has_one_just_ended: bool,
 }
 
 /// Gathers facts about one pane, again and again.
@@ -123,6 +123,14 @@ impl Observer {
             self.leader = process;
         }
         Ok(self.family)
+    }
+}
+
+impl Facts {
+    /// Whether the job in front is a shell, and has no other process.
+    #[cfg(feature = "screen")]
+    pub fn has_a_shell_alone_in_front(&self) -> bool {
+        self.family.is_some() && self.front.leader.as_ref().is_some_and(|it| !it.accompanied)
     }
 }
 
@@ -183,12 +191,9 @@ impl View {
         self.known_prompts().any(|known| known == prompt)
     }
 
-    /// Adds `prompts` to those, so that they need not be tried again.
-    pub fn remember_as_bare(&self, pane: &Pane, prompts: Vec<Fingerprint>) -> Result<()> {
-        if prompts.iter().all(|&prompt| self.knows(prompt)) {
-            return Ok(());
-        }
-        let known = prompts.into_iter().chain(self.known_prompts());
+    /// Adds the cursor's line to those, so that it need not be tried again.
+    pub fn remember_as_bare(&self, pane: &Pane) -> Result<()> {
+        let known = std::iter::once(Fingerprint::of(self.line())).chain(self.known_prompts());
         let known = Vec::from_iter(known.take(KNOWN_PROMPTS_KEPT).map(|it| it.to_string()));
         let set = pane.command("set-option").args(["-p", KNOWN_PROMPTS]);
         pane.daemon.run(set.arg(known.join(" ")))

@@ -22,11 +22,6 @@ impl Fingerprint {
         }
     }
 
-    /// Of a prompt that has so many `rows`, of which `line` is the last.
-    pub fn of_tall(rows: u32, line: &str) -> Self {
-        Self::of(format!("{rows}\n{line}"))
-    }
-
     /// Of `text` without its spaces and line ends, which a change of the pane's width can move.
     pub fn of_letters(text: &[u8]) -> Self {
         let letters = text.iter().filter(|byte| !byte.is_ascii_whitespace());

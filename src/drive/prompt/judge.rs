@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
+use super::buffer::Buffer;
 use super::facts::Facts;
 use super::fingerprint::Fingerprint;
 use super::line;
@@ -36,12 +37,9 @@ pub(in crate::drive) struct Prompt {
     pub line: String,
     /// Whether that row looks like a prompt with nothing typed at it.
     pub bare: bool,
-    /// Whether the screen shows that nothing is typed at it, in any row.
-    pub is_empty: bool,
-    /// How many rows above the cursor the screen shows the end of a job.
-    pub rows_since_a_job: Option<u32>,
-    /// Whether Ctrl-C could end a program, such as a `tee` that the shell needs.
-    pub fragile: bool,
+    pub buffer: Buffer,
+    /// Why Ctrl-C may not be pressed at it.
+    pub bars_ctrl_c: Option<&'static str>,
 }
 
 /// Which of a pane's rows the cursor is on.
@@ -161,10 +159,16 @@ fn judge(facts: &Facts, unchanged: Duration) -> Verdict {
     if !bare && unchanged < if is_blank { PASSING } else { SETTLING } {
         return COMING;
     }
+    // The helpers that zsh and fish keep beside them are made to outlive Ctrl-C.
+    let bars_ctrl_c = if leader.accompanied && !matches!(family, Family::Zsh | Family::Fish) {
+        Some("Ctrl-C would also end a program that runs beside the shell")
+    } else {
+        (terminal.signals && !terminal.interrupts_on_ctrl_c)
+            .then_some("its terminal has another key for Ctrl-C")
+    };
     Ok(Prompt {
         dialect: family.dialect(),
-        // The helpers that zsh and fish keep beside them are made to outlive Ctrl-C.
-        fragile: leader.accompanied && !matches!(family, Family::Zsh | Family::Fish),
+        bars_ctrl_c,
         ..facts.prompt(bare)
     })
 }
@@ -176,8 +180,7 @@ fn judge_vouched(facts: &Facts, unchanged: Duration) -> Verdict {
     let has_sign = line::holds_a_prompt(line) && !line::is_a_percentage(line);
     let bare = has_sign && line::is_a_bare_prompt(line);
     // A multiplexer behind the wrapper keeps a status line below, and a job can leave text there.
-    let is_explained =
-        view.report.alternate || (bare && facts.jobs.rows_since_one_ended == Some(1));
+    let is_explained = view.report.alternate || (bare && facts.jobs.has_one_just_ended);
     let row_below = view.rows_below_cursor().next().unwrap_or_default();
     let may_go_on_below = !row_below.is_empty() && !is_explained;
     let reason = if facts.jobs.holds_the_front {
@@ -196,9 +199,15 @@ fn judge_vouched(facts: &Facts, unchanged: Duration) -> Verdict {
     } else {
         // A wrapper that takes every key passes Ctrl-C on.
         let takes_every_key = facts.front.terminal.is_some_and(|it| !it.signals);
+        let (prompt, is_wrapped) = (facts.prompt(bare), facts.family.is_none());
         return Ok(Prompt {
-            fragile: !takes_every_key && facts.family.is_none(),
-            ..facts.prompt(bare)
+            bars_ctrl_c: (is_wrapped && !takes_every_key).then_some("Ctrl-C could end its wrapper"),
+            buffer: match prompt.buffer {
+                // The terminal behind the wrapper may hold a line that does not show.
+                Buffer::Empty if is_wrapped => Buffer::Unsure,
+                buffer => buffer,
+            },
+            ..prompt
         });
     };
     Err((reason, PASSING))
@@ -220,8 +229,7 @@ impl Facts {
             return size > 1;
         }
         // Only the screen is left. Whatever directly follows a run is the prompt, even if empty.
-        self.jobs.rows_since_one_ended == Some(1)
-            || (line::holds_a_prompt(line) && !line::is_a_question(line))
+        self.jobs.has_one_just_ended || (line::holds_a_prompt(line) && !line::is_a_question(line))
     }
 
     /// The prompt at the cursor, as far as the screen tells.
@@ -235,9 +243,8 @@ impl Facts {
             },
             line: view.line().into(),
             bare,
-            is_empty: self.shows_an_empty_buffer(bare),
-            rows_since_a_job: self.jobs.rows_since_one_ended,
-            fragile: false,
+            buffer: self.buffer(bare),
+            bars_ctrl_c: None,
         }
     }
 

@@ -50,6 +50,19 @@ pub(in crate::drive) fn is_a_bare_prompt(line: &str) -> bool {
     !follows_a_prompt && !may_redirect && !asks_for_more(line)
 }
 
+/// Whether a sign comes before the one at the end of `line`. A prompt can have many symbols, but the
+/// last may also have been typed.
+pub(super) fn may_end_in_a_typed_sign(line: &str) -> bool {
+    holds_a_prompt(line.trim_end().trim_end_matches(is_sign))
+}
+
+/// Whether `line` ends as a command does that goes on in the next, with or without a comment.
+pub(super) fn is_unfinished(line: &str) -> bool {
+    let ends_so = |text: &str| text.ends_with("&&") || text.ends_with(['|', '\\']);
+    let before_comment = line.rsplit_once(" #").map(|(code, _)| code.trim_end());
+    ends_so(line) || before_comment.is_some_and(ends_so)
+}
+
 /// Whether `line` starts with words and a `>` alone, which ask for the rest of a command.
 pub(in crate::drive) fn asks_for_more(line: &str) -> bool {
     let is_in_words = |letter: char| letter.is_ascii_lowercase() || letter == ' ';

@@ -13,6 +13,7 @@ mod row;
 mod shell;
 mod wait;
 
+pub(super) use buffer::Buffer;
 pub(super) use facts::{Facts, Observer};
 pub(super) use fingerprint::Fingerprint;
 pub(super) use judge::{Prompt, Reason, STARTING, Trust};

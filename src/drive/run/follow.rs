@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use super::clearing::{SHOWING, TEST, test_result};
 use super::handover::CHECK_UP;
 use super::job::{Job, not_found};
 use super::ledger::{Change, Ended, Ledger, Live};
-use super::look::{Found, prompt_within};
+use super::look::{Found, Look, prompt_within};
 use super::script;
 use super::status::{Action, Observation};
 use super::transcript::{RunOutput, Transcript};
@@ -13,7 +14,7 @@ use crate::base::error::{Error, Kind, Result};
 use crate::base::pace::Pace;
 use crate::base::text::Text;
 use crate::command::Operate;
-use crate::drive::prompt::PromptWait;
+use crate::drive::prompt::{Buffer, Prompt, PromptWait, Trust};
 use crate::host::{Attendance, Progress, Step};
 
 /// Long enough for a line that does not look like a prompt to be taken for one.
@@ -154,15 +155,37 @@ impl Job {
 
     /// Asks the shell for `$?`, unless the pane has moved on. The next look tells which.
     fn ask(&self, observed: &Observation, lines: usize, saw_ctrl_c: bool) -> Result<()> {
-        if let Some((prompt, look)) = &observed.prompt {
-            let line = match self.entry.log() {
-                // The job may have replaced its shell with one of another dialect.
-                Some(stage) => script::logging_line(prompt.dialect, stage, saw_ctrl_c)?,
-                None => script::marking_line(observed.transcript.markers, saw_ctrl_c),
-            };
-            look.type_at(&self.pane, &line, &Change::Ask(self.entry.id, lines))?;
+        let Some((prompt, look)) = &observed.prompt else {
+            return Ok(());
+        };
+        let line = match self.entry.log() {
+            // The job may have replaced its shell with one of another dialect.
+            Some(stage) => script::logging_line(prompt.dialect, stage, saw_ctrl_c)?,
+            None => script::marking_line(observed.transcript.markers, saw_ctrl_c),
+        };
+        let ask = |look: &Look| look.type_at(&self.pane, &line, &Change::Ask(self.entry.id, lines));
+        // After Ctrl-C the job's own prompt has come back, and its lines show any use of that.
+        if saw_ctrl_c || self.is_typed() || prompt.buffer != Buffer::Unsure {
+            return ask(look).map(drop);
         }
-        Ok(())
+        let tested = self.test_the_buffer(prompt, look)?;
+        tested.as_ref().map(ask).transpose().map(drop)
+    }
+
+    /// A look at the same `prompt`, if a test shows that nothing was typed at it.
+    fn test_the_buffer(&self, prompt: &Prompt, look: &Look) -> Result<Option<Look>> {
+        if !look.type_at(&self.pane, TEST, &Change::None)? {
+            return Ok(None);
+        }
+        let tested = Pace::new(self.deadline(SHOWING)).find(|| {
+            let found = prompt_within(&self.pane, &mut PromptWait::new(Trust::Proof), SETTLED)?;
+            Ok(found.and_then(|(now, look)| Some((test_result(prompt, &now)?, look))))
+        })?;
+        self.memory().status.has_found_text = matches!(tested, Some((false, _)));
+        let is_untouched = |(was_empty, now): &(bool, Look)| {
+            *was_empty && now.ledger.entries == look.ledger.entries
+        };
+        Ok(tested.filter(is_untouched).map(|(_, look)| look))
     }
 
     /// Makes the job's last `change` to the ledger, and removes its stage.

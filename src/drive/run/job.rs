@@ -132,7 +132,7 @@ fn latest_job<'l>(pane: &Pane, ledger: &'l Ledger) -> Result<Option<&'l Entry>> 
     for entry in ledger.entries.iter().rev() {
         let progress = entry.log().map(|stage| pane.daemon.host().progress(stage));
         let counts = match (&entry.phase, progress.transpose()?.map(|it| it.step)) {
-            (Phase::Queued(_), _) | (_, Some(Step::Unstarted | Step::Ready)) => false,
+            (Phase::Queued(..), _) | (_, Some(Step::Unstarted | Step::Ready)) => false,
             (Phase::Ended(_), _) => entry.interest != Interest::Past,
             // Somebody may have collected it since the ledger was read.
             (_, Some(Step::Gone)) => entry.interest != Interest::Caller,

@@ -6,6 +6,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::base::random::random;
 use crate::base::text::Text;
@@ -24,8 +25,10 @@ const INTERESTS: [(&str, Interest); 3] = [
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Ledger {
-    /// `None` if the pane has no entries.
+    /// `None` if the pane has no entries, or only those of callers that have joined the queue.
     pub revision: Option<String>,
+    /// How many bytes the value has. A caller that joins the queue changes only this.
+    pub length: usize,
     /// The oldest comes first.
     pub entries: Vec<Entry>,
 }
@@ -50,8 +53,9 @@ pub(super) enum Interest {
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Phase {
-    /// The caller that attends to this stage is waiting for its turn.
-    Queued(PathBuf),
+    /// The caller that attends to this stage is waiting for its turn. One look at the pane takes it
+    /// this long.
+    Queued(PathBuf, Duration),
     Live(Live),
     Ended(Ended),
 }
@@ -114,9 +118,10 @@ pub(super) struct Origin {
 /// What a caller can do to a ledger. Each number is the id of an entry.
 #[derive(Debug)]
 pub(super) enum Change {
-    /// Puts an entry in the place of the one with its id, or else at the end.
-    Put(Entry),
-    /// The same, and takes away these others, which nobody can want now.
+    /// Leaves the entries as they are.
+    None,
+    /// Puts an entry in the place of the one with its id, or else at the end. It also takes away
+    /// these others, which nobody can want now.
     Replace(Entry, Vec<u64>),
     /// Takes away the entry of a caller that has given up, or of a job whose status is lost.
     Remove(u64),
@@ -165,7 +170,7 @@ impl Entry {
 
     pub fn stage(&self) -> Option<&Path> {
         match &self.phase {
-            Phase::Queued(stage) | Phase::Live(Live { stage, .. }) => Some(stage),
+            Phase::Queued(stage, _) | Phase::Live(Live { stage, .. }) => Some(stage),
             Phase::Ended(_) => None,
         }
     }
@@ -179,8 +184,8 @@ impl Entry {
             (Replace(new, _), Phase::Ended(_)) if new.live().is_some() => {
                 self.interest = Interest::Past;
             }
-            (&Remove(id), Phase::Queued(_) | Phase::Live(_)) if id == own => return None,
-            (&Leave(id), Phase::Queued(_)) if id == own => return None,
+            (&Remove(id), Phase::Queued(..) | Phase::Live(_)) if id == own => return None,
+            (&Leave(id), Phase::Queued(..)) if id == own => return None,
             (&Share(id), _) if id == own && is_private => self.interest = Interest::Anyone,
             (&Ask(id, lines), Phase::Live(live)) if id == own => live.asked = Some(lines),
             (&Finish(id, _), _) if id == own && is_private => return None,
@@ -202,7 +207,13 @@ impl Entry {
             })
         };
         let phase = match *fields {
-            ["queued", stage, ..] => Phase::Queued(stage.into()),
+            ["queued", stage, ref newer @ ..] => {
+                let cost = newer.first().and_then(|cost| cost.parse::<u16>().ok());
+                Phase::Queued(
+                    stage.into(),
+                    Duration::from_millis(cost.unwrap_or_default().into()),
+                )
+            }
             ["ended", status, history, lines, partial, ref newer @ ..] => Phase::Ended(Ended {
                 status: status.parse().ok()?,
                 origin: origin(history, newer)?,
@@ -241,16 +252,15 @@ impl Entry {
 impl Ledger {
     /// Reads the option's value. What cannot be read is left out.
     pub fn parse(option: &Text) -> Self {
-        let option = option.to_str().unwrap_or_default();
+        let (length, option) = (option.len(), option.to_string());
         let is_revision = |text: &str| {
             text.len() == REVISION_LENGTH && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
         };
-        match option.split_once(';') {
-            Some((revision, entries)) if is_revision(revision) => Self {
-                revision: Some(revision.into()),
-                entries: entries.split(';').filter_map(Entry::parse).collect(),
-            },
-            _ => Self::default(),
+        let (revision, entries) = option.split_once(';').unwrap_or_default();
+        Self {
+            revision: is_revision(revision).then(|| revision.into()),
+            length,
+            entries: entries.split(';').filter_map(Entry::parse).collect(),
         }
     }
 
@@ -262,7 +272,7 @@ impl Ledger {
     pub fn after(&self, change: &Change) -> Self {
         let others = self.entries.iter().cloned();
         let mut entries = Vec::from_iter(others.filter_map(|entry| entry.after(change)));
-        if let Change::Put(new) | Change::Replace(new, _) = change {
+        if let Change::Replace(new, _) = change {
             match entries.iter_mut().find(|entry| entry.id == new.id) {
                 Some(place) => *place = new.clone(),
                 None => entries.push(new.clone()),
@@ -275,7 +285,13 @@ impl Ledger {
             entries.remove(oldest);
         }
         let revision = (!entries.is_empty()).then(|| format!("{:0REVISION_LENGTH$x}", random()));
-        Self { revision, entries }
+        let mut next = Self {
+            revision,
+            length: 0,
+            entries,
+        };
+        next.length = next.to_string().len();
+        next
     }
 }
 
@@ -295,7 +311,9 @@ impl fmt::Display for Entry {
         let count = |count: Option<usize>| count.map(|count| count.to_string()).unwrap_or_default();
         write!(f, "{:x}:{}:", self.id, INTERESTS[self.interest as usize].0)?;
         match &self.phase {
-            Phase::Queued(stage) => write!(f, "queued:{}", stage.display()),
+            Phase::Queued(stage, cost) => {
+                write!(f, "queued:{}:{}", stage.display(), cost.as_millis())
+            }
             Phase::Live(live) => {
                 let (route, _) = ROUTES[live.route as usize];
                 write!(f, "{route}:{}:{}:", live.stage.display(), live.first)?;

@@ -19,12 +19,16 @@ pub(super) struct Look {
     pub attended: Vec<u64>,
     /// How far each staged job has got, if that can be told.
     pub steps: BTreeMap<u64, Step>,
+    /// How long it took to gather the facts.
+    pub cost: Duration,
 }
 
 impl Look {
     /// Only for a `caller` that wants a turn does this find out who else is waiting.
     pub fn take(pane: &Pane, observer: &mut Observer, caller: Option<u64>) -> Result<Self> {
+        let began = pane.clock().now();
         let (mut look, host) = (Self::new(observer.gather(pane)?), pane.daemon.host());
+        look.cost = pane.clock().since(began);
         for entry in &look.ledger.entries {
             // This comes first, since a job that has not begun once its caller has left never will.
             let is_another = caller.is_some_and(|id| id != entry.id);
@@ -47,6 +51,7 @@ impl Look {
             facts,
             attended: Vec::new(),
             steps: BTreeMap::new(),
+            cost: Duration::ZERO,
         }
     }
 
@@ -63,9 +68,8 @@ impl Look {
         });
         facts.jobs.is_one_running = running().next().is_some();
         facts.jobs.is_one_uncollected = entries.iter().any(|entry| entry.live().is_some());
-        let above = facts.view.rows_above_cursor().zip(0..);
-        let marker = above.filter(|(row, _)| is_last_marker(row)).last();
-        facts.jobs.rows_since_one_ended = marker.map(|(_, row)| facts.view.report.cursor_y - row);
+        facts.jobs.has_one_just_ended =
+            (facts.view.rows_above_cursor().last()).is_some_and(is_last_marker);
         self
     }
 }
@@ -105,7 +109,10 @@ impl Pane {
     #[cfg(feature = "screen")]
     pub(crate) fn is_at_a_prompt(&self) -> Result<bool> {
         const MOMENT: Duration = Duration::from_secs(1);
-        Ok(prompt_within(self, &mut PromptWait::new(Trust::Proof), MOMENT)?.is_some())
+        let Look { facts, .. } = Look::take(self, &mut Observer::default(), None)?;
+        let comes = || prompt_within(self, &mut PromptWait::new(Trust::Proof), MOMENT);
+        Ok(Trust::Proof.finds_a_prompt(&facts)
+            || facts.has_a_shell_alone_in_front() && comes()?.is_some())
     }
 
     /// Waits until an interactive shell is itself in front, has read all its input, and is at its

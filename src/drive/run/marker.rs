@@ -45,6 +45,15 @@ pub(super) fn is_last_marker(row: &[u8]) -> bool {
     row.starts_with_str(format!("[/{PREFIX}")) && row.ends_with_str("]")
 }
 
+/// The job's name, if `row` is a last marker.
+pub(super) fn name_in_last_marker(row: &[u8]) -> Option<&str> {
+    let rest = row.strip_prefix(b"[/").filter(|_| is_last_marker(row))?;
+    let length = rest
+        .iter()
+        .take_while(|&&it| it.is_ascii_alphanumeric() || it == b'_');
+    rest[..length.count()].to_str().ok()
+}
+
 /// Whether `line` holds the first marker of some job.
 pub(super) fn is_first_marker(line: &[u8]) -> bool {
     line.contains_str(format!("[{PREFIX}"))

@@ -135,8 +135,8 @@ impl Pane {
     ///
     /// The output is what the terminal showed of that command alone, with wrapped rows joined and
     /// spaces at the ends of lines dropped. A syntax error or Ctrl-C gives a status. The shell must
-    /// be able to read this process's temporary folder, and anything half typed at it is cancelled
-    /// with Ctrl-C.
+    /// be able to read this process's temporary folder, and anything that has been typed or pasted
+    /// at it and not entered is dropped.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

@@ -3,8 +3,8 @@
 //! A staged job's script is put together from the templates in `scripts/`, where a word between
 //! two `@` is a blank. [`Stage`](crate::host::Stage) describes the files that they use.
 //!
-//! Nothing here may depend on how the user has set the shell up. What is typed is printable text,
-//! which no key binding takes. Each command's name is quoted against aliases, and called in a way
+//! Nothing here may depend on how the user has set the shell up. The line that is typed is printable
+//! text, which no key binding takes. Each command's name is quoted against aliases, and called in a way
 //! that passes over functions.
 
 use std::path::Path;
@@ -27,7 +27,7 @@ pub(super) struct Repairs {
 impl Repairs {
     pub fn of(facts: &Facts, dialect: Dialect) -> Self {
         // zsh's line editor hides some of those modes, so there only the last marker shows them.
-        let may_be_hidden = dialect == Dialect::Zsh && facts.jobs.rows_since_one_ended != Some(1);
+        let may_be_hidden = dialect == Dialect::Zsh && !facts.jobs.has_one_just_ended;
         Self {
             screen: facts.view.report.alternate,
             terminal: may_be_hidden || facts.front.terminal.is_some_and(|it| it.garbles_output),

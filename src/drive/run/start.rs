@@ -4,7 +4,7 @@
 //!
 //! | step | staged | typed |
 //! |---|---|---|
-//! | prepare it | Ctrl-C, unless its buffer is seen to be empty | a probe, which only a POSIX shell answers |
+//! | prepare it | a test or Ctrl-C, unless its buffer is seen to be empty | a probe, which only a POSIX shell answers |
 //! | type a line, and list the job | the line sources a script | the line is the command |
 //! | see the job begin | hand the command over | wait for the first marker |
 
@@ -79,8 +79,7 @@ impl Caller<'_> {
                 Action::Pause(reason) | Action::GiveUp(reason) => return busy(&reason),
                 Action::Queue(ahead) => {
                     if !self.turn.is_listed(&look) {
-                        let queue = Change::Put(self.queued(&look)?);
-                        look.ledger.clone().update(pane, &queue)?;
+                        Ledger::join(pane, &self.queued(&look)?)?;
                     }
                     let Some(ahead) = ahead else { continue };
                     // A caller's stage is let go when it has finished, and also when it is killed.
@@ -101,8 +100,10 @@ impl Caller<'_> {
                 Action::CallOff => drop(look.ledger.press_ctrl_c(pane)?),
                 Action::Collect(entry) => self.collect(&entry)?,
                 Action::Prepare(keys, prompt) => self.prepare(&look, keys, prompt)?,
-                Action::Start(prompt, lessons) => {
-                    look.facts.view.remember_as_bare(pane, lessons)?;
+                Action::Start(prompt, is_bare) => {
+                    if is_bare {
+                        look.facts.view.remember_as_bare(pane)?;
+                    }
                     if let Some(entry) = self.type_the_line(&look, prompt.dialect)? {
                         return self.see_it_begin(&look, &prompt, &entry);
                     }
@@ -191,7 +192,7 @@ impl Caller<'_> {
     fn queued(&self, look: &Look) -> Result<Entry> {
         let stage = self.stage(look)?;
         stage.show()?;
-        Ok(self.turn.queued(stage.path()))
+        Ok(self.turn.queued(look, stage.path()))
     }
 
     fn stage(&self, look: &Look) -> Result<&Stage> {

@@ -58,6 +58,8 @@ pub(super) struct StatusWait {
     pub unfinished: Option<Instant>,
     /// The lines that stood above the first marker. Only the caller that staged the job knows them.
     pub above: Vec<Fingerprint>,
+    /// Whether it has found text at a prompt that looked bare.
+    pub has_found_text: bool,
     /// When this follower asked the shell, and the output then. Without the first marker, no later
     /// look can tell that from what follows it.
     asked: Option<(Instant, RunOutput)>,
@@ -71,7 +73,7 @@ impl StatusWait {
         let live = match seen.phase() {
             Some(Phase::Live(live)) => live,
             Some(&Phase::Ended(ended)) => return self.finish(ended, seen),
-            Some(Phase::Queued(_)) | None => return Action::Lose(""),
+            Some(Phase::Queued(..)) | None => return Action::Lose(""),
         };
         let lives = seen.first == Some(live.first);
         let status = match (progress.step, seen.status()) {
@@ -162,6 +164,8 @@ impl StatusWait {
             // Behind a wrapper, the question may still be on its way.
             _ if live.asked.is_some() && is_typed && watched => Action::Wait,
             _ if live.asked.is_some() => lost,
+            // A test of the buffer has shown text. It would erase more, and could leave a bare row.
+            _ if self.has_found_text => lost,
             LaterUse::AfterCtrlC(count) => interrupted(count),
             LaterUse::None
                 if !is_removed && is_untouched(prompt, look, live, watched, saw_ctrl_c) =>

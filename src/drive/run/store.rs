@@ -1,20 +1,26 @@
 //! Reading a pane's [`Ledger`] and changing it, with or without typing in the same invocation.
 //!
-//! tmux makes a change only if the revision that the caller read is still there.
+//! tmux makes a change only if the value that the caller read is still there. A slow caller could
+//! lose that race for ever, so one that joins the queue only adds to the end of the value.
+
+use bstr::ByteSlice;
 
 use super::clearing::CTRL_C;
-use super::ledger::{Change, Ledger, REVISION_LENGTH};
+use super::ledger::{Change, Entry, Ledger, REVISION_LENGTH};
 use super::look::Look;
+use super::marker::name_in_last_marker;
 use crate::base::error::Result;
 use crate::base::text::Text;
-use crate::command::format::{Format, plain, variable};
+use crate::command::format::{Format, length_of, plain, row_holding, variable};
 use crate::command::{Call, Failure, Obstacle, refuse_if};
 use crate::drive::input::Way;
+use crate::host::Terminal;
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
 
 /// The option. Rows read it too, by this name.
 const OPTION: &str = "@tmuxkit-jobs";
+const CTRL_U: &str = "\x15";
 
 row! {
     Stored {
@@ -43,6 +49,12 @@ impl Ledger {
         }
     }
 
+    /// Adds `entry` to the pane's ledger, whatever that is by now.
+    pub fn join(pane: &Pane, entry: &Entry) -> Result<()> {
+        let add = pane.command("set-option").args(["-pa", OPTION]);
+        pane.daemon.run(add.arg(format!(";{entry}")))
+    }
+
     /// Presses Ctrl-C. False if this is no longer the pane's ledger, and nothing was done.
     pub fn press_ctrl_c(&self, pane: &Pane) -> Result<bool> {
         let guard = |call| unless(self.is_replaced(), call, pane);
@@ -52,10 +64,11 @@ impl Ledger {
     /// Holds if the pane's ledger is no longer this one.
     fn is_replaced(&self) -> Format {
         let starts = |revision: &str| variable(OPTION).matches(plain(format_args!("{revision};*")));
-        match &self.revision {
+        let is_revised = match &self.revision {
             Some(revision) => starts(revision).negated(),
             None => starts(&"?".repeat(REVISION_LENGTH)),
-        }
+        };
+        is_revised.or(length_of(OPTION).differs_from(plain(self.length)))
     }
 
     /// Adds to `call` what makes this the pane's ledger.
@@ -69,15 +82,40 @@ impl Ledger {
 }
 
 impl Look {
+    /// Holds if the cursor has moved, or the last marker above it. A line editor can scroll its
+    /// buffer so that the cursor ends where it was.
+    fn is_outdated(&self) -> Format {
+        let view = &self.facts.view;
+        let Some(name) = view
+            .rows_above_cursor()
+            .last()
+            .and_then(name_in_last_marker)
+        else {
+            return view.is_outdated();
+        };
+        let above = view
+            .rows_above_cursor()
+            .take_while(|row| !row.contains_str(name));
+        let has_moved = row_holding(name).differs_from(plain(above.count() + 1));
+        view.is_outdated().or(has_moved)
+    }
+
     /// Types `keys` and makes `change`. False if the cursor or the ledger has changed since the
     /// look, and nothing was done.
     pub fn type_at(&self, pane: &Pane, keys: &str, change: &Change) -> Result<bool> {
-        let has_changed = self.ledger.is_replaced().or(self.facts.view.is_outdated());
+        let has_changed = self.ledger.is_replaced().or(self.is_outdated());
         // Only a command that is typed whole has more than one line. It may hold a secret.
         let way = match keys.contains('\n') {
             true => Way::Unlogged,
             false => Way::Reserved,
         };
+        // What was typed during a job can be in the terminal's line, though the prompt is bare.
+        let is_erasable = self
+            .facts
+            .front
+            .terminal
+            .is_some_and(Terminal::has_an_erasable_line);
+        let keys = [if is_erasable { CTRL_U } else { "" }, keys].concat();
         let next = self.ledger.after(change);
         let store = |call| next.store(unless(has_changed, call, pane), pane);
         went_through(pane.write_after(keys.as_bytes(), way, store))

@@ -12,7 +12,7 @@ use crate::base::pace::Pace;
 use crate::base::text::{self, Text};
 use crate::command::{Command, Operate, PREFIX};
 use crate::drive::grid::{Depth, SHALLOW, Scroll, after_the_row};
-use crate::drive::prompt::Fingerprint;
+use crate::drive::prompt::{Fingerprint, holds_a_prompt, is_a_bare_prompt};
 use crate::objects::pane::Pane;
 use crate::objects::pane::capture::trim_lines;
 use crate::record::declare::row;
@@ -169,8 +169,9 @@ impl Transcript {
     }
 
     fn older_lines(&self) -> impl Iterator<Item = Fingerprint> {
-        // A glance can start in the middle of a line.
-        let is_cut = !SHALLOW.covers(self.scroll.history);
+        // A glance, or a history that is full, can start in the middle of a line.
+        let Scroll { history, limit, .. } = self.scroll;
+        let is_cut = !SHALLOW.covers(history) || history + self.scroll.trim() >= limit;
         let lines = Vec::from_iter(text::lines(&self.older).skip(is_cut.into()));
         lines.into_iter().rev().map(Fingerprint::of_letters)
     }
@@ -178,13 +179,25 @@ impl Transcript {
     /// Whether a job that has just ended has left text outside its markers. `above` is what stood
     /// above them when it began.
     pub fn has_strayed(&self, above: &[Fingerprint]) -> bool {
-        // A multiplexer behind a wrapper keeps its status line below the cursor.
-        let has_text_below = self.cursor == Ordering::Less && !self.scroll.alternate;
+        // A multiplexer behind a wrapper keeps its status line below the cursor, and a shell that
+        // is being typed at may list completions there.
+        let has_text_below =
+            self.cursor == Ordering::Less && !self.scroll.alternate && !self.is_being_typed_at();
         has_text_below
             || above
                 .iter()
                 .zip(self.older_lines())
                 .any(|(then, now)| *then != now)
+    }
+
+    /// Whether the first prompt after the last marker has text after it.
+    fn is_being_typed_at(&self) -> bool {
+        let output = self.markers.before_end(&self.text).unwrap_or_default();
+        let mut later =
+            text::lines(&self.text[output.len()..]).map(|it| format!("{} ", it.as_bstr()));
+        later
+            .find(|line| holds_a_prompt(line))
+            .is_some_and(|line| !is_a_bare_prompt(&line))
     }
 
     /// What the ledger says of the job.

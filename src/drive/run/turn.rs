@@ -5,6 +5,7 @@
 //! killed is passed over at once. One that is stopped or cut off is passed over once it has left
 //! the pane idle for a while. That takes away its place, and never its job's result.
 
+use std::mem;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -21,6 +22,8 @@ use crate::host::Step;
 const BEFORE_QUEUEING: Duration = Duration::from_millis(20);
 /// How long the caller whose turn it is may leave the pane idle.
 const IDLE_TURN: Duration = Duration::from_secs(2);
+/// One that is in the queue also gets the time of this many of its own looks, which may be slow.
+const LOOKS_TO_START: u32 = 10;
 /// How long it may leave the shell waiting for its command, which is then called off.
 const IDLE_HANDOVER: Duration = Duration::from_secs(5);
 
@@ -40,6 +43,8 @@ pub(super) struct Turn {
     tried: Vec<(u64, bool)>,
     clearing: Clearing,
     is_probed: bool,
+    /// Whether it has tried to type. If it is still not listed, another has got in first.
+    has_tried: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -59,8 +64,8 @@ pub(super) enum Action {
     Collect(Entry),
     /// Type these keys at the prompt, and [note](Turn::note) that they have gone in.
     Prepare(String, Prompt),
-    /// Type the line that starts the job. These kinds of prompt have turned out to be bare.
-    Start(Prompt, Vec<Fingerprint>),
+    /// Type the line that starts the job. The flag tells that the prompt has turned out to be bare.
+    Start(Prompt, bool),
 }
 
 impl Turn {
@@ -76,6 +81,7 @@ impl Turn {
             tried: Vec::new(),
             clearing: Clearing::default(),
             is_probed: false,
+            has_tried: false,
         }
     }
 
@@ -84,8 +90,11 @@ impl Turn {
     pub fn next(&mut self, look: &Look, now: Instant) -> Action {
         let newest = look.ledger.entries.iter().rfind(|it| it.live().is_some());
         let newest = newest.map(|entry| entry.id);
-        if std::mem::replace(&mut self.newest, newest) != newest {
+        if mem::replace(&mut self.newest, newest) != newest {
             self.wait = PromptWait::new(self.route.trust());
+        }
+        if mem::take(&mut self.has_tried) && !self.is_listed(look) {
+            return Action::Queue(None);
         }
         let waited = now - *self.came.get_or_insert(now);
         match self.decide(look, now) {
@@ -94,6 +103,7 @@ impl Turn {
             }
             action @ (Action::LookAgain | Action::Pause(_) | Action::Queue(_)) => action,
             action => {
+                self.has_tried = matches!(action, Action::Prepare(..) | Action::Start(..));
                 self.wait = PromptWait::new(self.route.trust());
                 action
             }
@@ -159,9 +169,11 @@ impl Turn {
         };
         let state = (first.id, step);
         let since = idler.filter(|it| it.0 == state).map_or(now, |it| it.1);
-        let (patience, remedy) = match step {
-            Some(Step::Ready) => (IDLE_HANDOVER, Action::CallOff),
-            _ => (IDLE_TURN, Action::PassOver(first.clone())),
+        let pass_over = Action::PassOver(first.clone());
+        let (patience, remedy) = match (step, &first.phase) {
+            (Some(Step::Ready), _) => (IDLE_HANDOVER, Action::CallOff),
+            (_, Phase::Queued(_, cost)) => (IDLE_TURN + *cost * LOOKS_TO_START, pass_over),
+            _ => (IDLE_TURN, pass_over),
         };
         if is_idle && now - since >= patience {
             return Some(remedy);
@@ -197,9 +209,9 @@ impl Turn {
         match self.clearing.next(&prompt, now) {
             clearing::Next::Press(keys) => Action::Prepare(keys.into(), prompt),
             clearing::Next::Pause => Action::Pause("its shell has not drawn a new prompt".into()),
-            clearing::Next::Done(lessons) => {
+            clearing::Next::Done(is_bare) => {
                 self.clearing = Clearing::default();
-                Action::Start(prompt, lessons)
+                Action::Start(prompt, is_bare)
             }
             clearing::Next::Refuse(why) => {
                 Action::GiveUp(format!("text seems to be typed at its prompt, and {why}"))
@@ -210,10 +222,12 @@ impl Turn {
     /// Has a shell that cannot be seen show that it is one. The probe erases what may be typed.
     fn probe(&mut self, prompt: Prompt, now: Instant) -> Action {
         if self.is_probed {
-            return Action::Start(prompt, Vec::new());
+            return Action::Start(prompt, false);
         }
         // Only Ctrl-C drops the lines that a shell has already read.
-        if self.clearing.has_begun() || (asks_for_more(&prompt.line) && !prompt.fragile) {
+        if self.clearing.has_begun()
+            || (asks_for_more(&prompt.line) && prompt.bars_ctrl_c.is_none())
+        {
             match self.clear_the_buffer(prompt.clone(), now) {
                 Action::Start(..) => {}
                 action => return action,
@@ -223,8 +237,8 @@ impl Turn {
     }
 
     /// What keeps this caller's place in the queue.
-    pub fn queued(&self, stage: &Path) -> Entry {
-        self.entry(Phase::Queued(stage.into()))
+    pub fn queued(&self, look: &Look, stage: &Path) -> Entry {
+        self.entry(Phase::Queued(stage.into(), look.cost))
     }
 
     /// The entry for a job that starts when `line` is typed at the prompt that `look` shows.
@@ -256,7 +270,7 @@ impl Turn {
     pub fn done_with<'l>(&self, look: &'l Look) -> impl Iterator<Item = &'l Entry> {
         let others = look.ledger.entries.iter();
         others.filter(|entry| match (&entry.phase, look.steps.get(&entry.id)) {
-            (Phase::Queued(_), _) => entry.id != self.id && !look.attended.contains(&entry.id),
+            (Phase::Queued(..), _) => entry.id != self.id && !look.attended.contains(&entry.id),
             (Phase::Live(live), _) if live.first != look.facts.view.first() => true,
             (Phase::Ended(_), _) | (_, Some(Step::Ended(_))) => entry.interest == Interest::Caller,
             (Phase::Live(_), step) => step.is_some_and(|step| !step.is_in_use()),

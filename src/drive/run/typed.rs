@@ -15,7 +15,7 @@ use super::script::Repairs;
 use super::transcript::Transcript;
 use crate::base::error::Result;
 use crate::command::Operate;
-use crate::drive::prompt::{Dialect, Prompt};
+use crate::drive::prompt::{Buffer, Dialect, Prompt};
 use crate::objects::pane::Pane;
 
 /// How long a shell may take to answer the probe.
@@ -35,7 +35,11 @@ const ERASED_ROWS: usize = 100;
 
 /// What is typed at `prompt` to have a shell show that it is one, and tell which.
 pub(super) fn probe(markers: Markers, prompt: &Prompt) -> String {
-    let erase = ERASE_ROW.repeat(if prompt.is_empty { 0 } else { ERASED_ROWS });
+    let erase = ERASE_ROW.repeat(if prompt.buffer == Buffer::Empty {
+        0
+    } else {
+        ERASED_ROWS
+    });
     let (name, which) = (markers.name(), r#""${ZSH_VERSION:+z}${BASH_VERSINFO-}""#);
     format!("{erase}{LEAD}\\command printf '[?%s:%s]\\n' {name} {which}\r")
 }

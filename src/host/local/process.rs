@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::OFlags;
 use rustix::io::Errno;
-use rustix::termios::{InputModes, LocalModes, OutputModes};
+use rustix::termios::{InputModes, LocalModes, OutputModes, SpecialCodeIndex};
 
 use super::Local;
 use super::files::open_at_once;
@@ -162,6 +162,8 @@ fn ask_linux(tty: &File) -> Option<Terminal> {
         maps_line_feed: modes.input_modes.contains(InputModes::INLCR),
         extended: modes.local_modes.contains(LocalModes::IEXTEN),
         garbles_output: modes.output_modes & watched != new_lines,
+        interrupts_on_ctrl_c: modes.special_codes[SpecialCodeIndex::VINTR] == 0x03,
+        erases_on_ctrl_u: modes.special_codes[SpecialCodeIndex::VKILL] == 0x15,
         unread: input[0].revents().contains(PollFlags::IN),
     })
 }

@@ -34,6 +34,8 @@ impl Command {
 #[derive(Debug)]
 pub enum Keys {
     CtrlC,
+    /// The test of an empty buffer, which leaves spaces in it.
+    Test,
     Probe(u64),
     Source(u64, PathBuf),
     Evaluate(u64, Command),
@@ -94,7 +96,7 @@ impl Pane {
 
     /// Makes `change`, unless the ledger has been replaced since it was `read`.
     pub fn store(&mut self, read: &Ledger, change: &Change) -> bool {
-        let is_current = self.ledger().revision == read.revision;
+        let is_current = self.ledger() == *read;
         if is_current {
             self.ledger = read.after(change).to_string();
         }
@@ -117,7 +119,7 @@ impl Pane {
 
     /// Presses Ctrl-C, unless the ledger has been replaced since it was `read`.
     pub fn press_unless_replaced(&mut self, read: &Ledger) {
-        if self.ledger().revision == read.revision {
+        if self.ledger() == *read {
             self.press(Keys::CtrlC);
         }
     }
@@ -126,6 +128,8 @@ impl Pane {
         if let Keys::CtrlC = keys {
             self.input.clear();
             self.is_signalled = true;
+        } else if let Keys::Test = keys {
+            self.coming.push_back((0, "   ".into()));
         } else {
             self.input.push_back(keys);
         }
@@ -272,7 +276,7 @@ impl Shell<'_> {
         self.print(format!("{LEAD}...\n"));
         self.work().await?;
         match keys.unwrap() {
-            Keys::CtrlC => unreachable!("the terminal takes it"),
+            Keys::CtrlC | Keys::Test => unreachable!("it is not a line"),
             Keys::Probe(id) => self.print(format!("[?{}:5]\n", Markers { id }.name())),
             Keys::Source(id, stage) => self.source(id, &stage).await?,
             Keys::Evaluate(id, command) => {

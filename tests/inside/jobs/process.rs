@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
-use super::super::clearing::CTRL_C;
+use super::super::clearing::{CTRL_C, TEST};
 use super::super::handover;
 use super::super::ledger::{Change, Ended, Entry, Interest, Ledger, Route};
 use super::super::look::{Found, Look};
@@ -214,14 +214,17 @@ impl<'w> Process<'w> {
     async fn take_turn(&self, turn: &mut Turn, stage: &Path, command: Command) -> Result<Entry> {
         loop {
             let (id, look) = (turn.id, self.look(Some(turn.id)).await?);
-            let queued = turn.queued(stage);
+            let queued = turn.queued(&look, stage);
             match turn.next(&look, self.world.instant()) {
                 Action::LookAgain => continue,
                 Action::Pause(_) if self.pause().await => continue,
                 Action::Pause(_) | Action::GiveUp(_) => return Err(Failure::Busy),
                 Action::Queue(ahead) => {
                     self.world.count("queued");
-                    self.update(look.ledger, &Change::Put(queued)).await?;
+                    if !turn.is_listed(&look) {
+                        self.tmux(|pane| pane.ledger += &format!(";{queued}"))
+                            .await?;
+                    }
                     let end = self.world.now() + 500;
                     while let Some(ahead) = &ahead
                         && self.is_attended(ahead).await
@@ -246,6 +249,7 @@ impl<'w> Process<'w> {
                 Action::Prepare(text, prompt) => {
                     let keys = match text.as_str() {
                         CTRL_C => Keys::CtrlC,
+                        TEST => Keys::Test,
                         _ => Keys::Probe(id),
                     };
                     let spoiled = turn.spoiled(&look).collect();

@@ -113,7 +113,7 @@ fn a_launcher_can_ask_for_a_terminal_only_when_it_has_one() -> Outcome {
     let parent = |child: &mut process::Command| {
         // As `docker exec` does, it refuses `-t` without a terminal, and otherwise gives only pipes.
         let docker = r#"if [ "$1" = -t ]; then shift; [ -t 0 ] && exec script -qec "$*" /dev/null
-            exit 1; fi; cat | "$@""#;
+            exit 1; fi; dd bs=65536 2>/dev/null | "$@""#;
         attaches(child, |owner| {
             Ok(("DOCKER", script(&owner.dir().join("docker"), docker)?))
         })

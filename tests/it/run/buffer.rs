@@ -9,6 +9,10 @@ fn runs_alone(pane: &Pane, left: &str) -> Outcome {
     let ran = pane.run("echo mine; ls")?;
     let screen = pane.capture()?;
     assert_eq!(ran.output, "mine\n", "after {left:?}:\n{screen}");
+    // Text after the cursor would run after the command.
+    pane.wait_for_shell(LONG)?;
+    let made = pane.info()?.path.ok_or("no path")?.join("A");
+    assert!(!made.exists(), "after {left:?}:\n{screen}");
     Ok(())
 }
 
@@ -139,15 +143,90 @@ fn a_prompt_in_any_script_needs_no_ctrl_c() -> Outcome {
 }
 
 #[test]
-fn a_tall_or_odd_prompt_needs_ctrl_c_only_until_it_is_known() -> Outcome {
+fn an_odd_prompt_needs_ctrl_c_only_until_it_is_known() -> Outcome {
     skip_unless_installed!("dash");
     let server = TestServer::new()?;
-    at_once(&["job $((n += 1))\n$ ", "\n$ ", "$ dir "], |prompt| {
-        let pane = shell(&server, "dash", &format!("PS1='{prompt}'"))?;
-        for _ in 0..4 {
-            runs_alone(&pane, "nothing")?;
+    let pane = shell(&server, "dash", "PS1='$ dir '")?;
+    for _ in 0..3 {
+        runs_alone(&pane, "nothing")?;
+    }
+    assert_eq!(interruptions(&pane)?, 1, "{}", pane.capture()?);
+    Ok(())
+}
+
+#[test]
+fn an_empty_buffer_gets_no_ctrl_c_wherever_its_prompt_is() -> Outcome {
+    skip_without_every_shell!();
+    let server = TestServer::new()?;
+    at_once(&SHELLS, |argv| {
+        let startup = match argv[0] {
+            "fish" => "function fish_prompt; echo 'in $ dir'; echo '❯ '; end",
+            _ => "PS1='in $ dir\n❯ '; trap 'touch A; exit' INT",
+        };
+        let pane = shell_as(&server, argv, startup)?;
+        for typed in ["", "", "true\r", "seq 30\r"] {
+            pane.wait_for_shell(LONG)?;
+            pane.send_text(typed)?;
+            runs_alone(&pane, typed)?;
         }
-        assert_eq!(interruptions(&pane)?, 1, "{}", pane.capture()?);
+        assert_eq!(interruptions(&pane)?, 0);
+        assert!(pane.options().all()?.is_empty());
         Ok(())
     })
+}
+
+#[test]
+fn text_that_was_typed_during_a_job_does_not_run() -> Outcome {
+    skip_without_every_shell!();
+    let server = TestServer::new()?;
+    at_once(&SHELLS, |argv| {
+        let pane = shell_as(&server, argv, "")?;
+        let gate = pane.run("pwd")?.output.to_string().replace('\n', "/.gate");
+        let job = pane.start("sh -c 'echo waiting; until [ -e .gate ]; do sleep 0.02; done'")?;
+        eventually!(job.output()? == "waiting\n");
+        pane.send_text("touch A; ")?;
+        pane.wait_for_text("touch A;", LONG)?;
+        std::fs::write(gate, "")?;
+        job.wait(LONG)?;
+        runs_alone(&pane, "text during a job")
+    })
+}
+
+#[test]
+fn text_that_ends_in_a_symbol_does_not_run() -> Outcome {
+    skip_without_shells!();
+    let server = TestServer::new()?;
+    at_once(&["dash", "bash", "zsh"], |name| {
+        let pane = shell(&server, name, "PS1='❯ '")?;
+        runs_alone(&pane, "nothing")?;
+        pane.wait_for_shell(LONG)?;
+        pane.send_text("touch A; echo done ✓ ")?;
+        runs_alone(&pane, "a symbol")
+    })
+}
+
+#[test]
+fn asking_for_a_status_enters_no_paste() -> Outcome {
+    skip_unless_installed!("bash");
+    skip_unless!(!is_like_macos(), "its bash runs a paste at once");
+    let server = TestServer::new()?;
+    let pane = shell(&server, "bash", "")?;
+    let job = pane.start("PS1='new$ ' exec bash --norc")?;
+    pane.wait_for_shell(LONG)?;
+    pane.paste("touch A\necho 100% ")?;
+    pane.wait_for_text("100%", LONG)?;
+    fails!(job.wait(LONG), NotFound);
+    runs_alone(&pane, "a paste")
+}
+
+#[test]
+fn ctrl_c_is_not_typed_as_text() -> Outcome {
+    skip_unless_installed!("dash");
+    let server = TestServer::new()?;
+    let pane = shell(&server, "dash", "stty intr ^X")?;
+    runs_alone(&pane, "nothing")?;
+    pane.wait_for_shell(LONG)?;
+    pane.send_text("touch A;")?;
+    assert_contains(fails!(pane.run("true"), PaneBusy), "another key");
+    Ok(())
 }

@@ -86,6 +86,25 @@ fn a_job_that_redraws_its_own_lines_is_whole() -> Outcome {
 }
 
 #[test]
+fn what_happens_round_a_job_does_not_mark_it() -> Outcome {
+    skip_unless_installed!("zsh");
+    let server = TestServer::new()?;
+    let pane = shell_as(&server, &["zsh", "-i"], "touch one1 one2")?;
+    let job = pane.start("echo a")?;
+    pane.wait_for_shell(LONG)?;
+    pane.send_text("cat one\t")?;
+    pane.wait_for_text("one2", LONG)?;
+    assert!(!job.wait(LONG)?.truncated);
+
+    server.session_options().set("history-limit", 0)?;
+    let pane = shell_as(&server, &["sh", "-i"], "")?;
+    for last in 2..7 {
+        is_whole(&pane, &format!("seq {last}"), &numbers(1..last + 1))?;
+    }
+    Ok(())
+}
+
+#[test]
 fn what_a_later_job_wrote_over_an_earlier_one_is_not_that_ones_output() -> Outcome {
     let (_server, Created { pane, .. }) = session()?;
     let token = pane.start("seq 10")?.token()?;

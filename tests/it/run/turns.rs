@@ -235,6 +235,31 @@ fn callers_of_a_shell_that_is_starting_are_served_in_the_order_that_they_came() 
     are_served_in_order(&pane, || Ok(fs::write(gate, "")?))
 }
 
+#[test]
+fn a_slow_caller_gets_its_turn_beside_a_quick_one() -> Outcome {
+    skip_if_far!("it has a launcher of its own");
+    skip_unless_installed!(SSHD);
+    let (server, Created { pane, .. }) = session()?;
+    let (sshd, cancel) = (Sshd::start("")?, Cancel::new());
+    let far = reach(&server).launcher(sshd.launcher()).build()?;
+    let slow = far.pane(pane.id())?;
+    slow.run("true")?;
+    sshd.set_round_trip(std::time::Duration::from_millis(150));
+    thread::scope(|scope| {
+        let quick = pane.with_cancel(&cancel);
+        scope.spawn(move || {
+            while quick.run(patiently("true")).is_ok() {
+                // Both a pane that looks free and one that looks busy are then lost races.
+                thread::sleep(SHORT);
+            }
+        });
+        let ran = slow.run(patiently("echo mine"));
+        cancel.cancel();
+        assert_eq!(ran?.output, "mine\n");
+        Ok(())
+    })
+}
+
 /// Has a child call `run`, stops it once `is_due`, and has another caller use the pane. Returns what
 /// the child then gets, which `stopped_caller` prints.
 fn after_losing_its_turn(
