@@ -22,7 +22,8 @@ fn a_failure_that_would_end_no_shell_if_typed_ends_none() -> Outcome {
         for (command, status, output) in [
             ("set -eu; test -f nope && echo yes", 1, ""),
             ("test -f nope && echo yes", 1, ""),
-            ("! true # a comment", 1, ""),
+            ("! true # see main()", 1, ""),
+            ("echo 'a << b' $((1<<1)); false && true", 1, "a << b 2\n"),
             ("cat <<E\ntext\nE\n(exit 3) && echo yes", 3, "text\n"),
             ("set -aCf; echo on \\", 0, "on\n"),
             ("case $- in *e*) echo still; esac", 0, "still\n"),
@@ -96,6 +97,19 @@ fn a_trace_shows_nothing_of_what_keeps_the_status() -> Outcome {
             traced.contains("true") && traced.lines().count() == 1,
             "{traced:?}"
         );
+        Ok(())
+    })
+}
+
+#[test]
+fn a_command_that_lacks_its_end_is_an_error() -> Outcome {
+    skip_without_shells!();
+    let server = TestServer::new()?;
+    at_once(&[SHELLS[0], SHELLS[2]], |argv| {
+        let pane = shell_as(&server, argv, "")?;
+        for command in ["true | # and", "true && # then", "for i in 1 2", "f()"] {
+            assert!(!pane.run(command)?.success(), "{command}");
+        }
         Ok(())
     })
 }
