@@ -109,17 +109,26 @@ impl Look {
             true => Way::Unlogged,
             false => Way::Reserved,
         };
-        // What was typed during a job can be in the terminal's line, though the prompt is bare.
-        let is_erasable = self
-            .facts
-            .front
-            .terminal
-            .is_some_and(Terminal::has_an_erasable_line);
-        let keys = [if is_erasable { CTRL_U } else { "" }, keys].concat();
+        let keys = for_terminal(keys, self.facts.front.terminal);
         let next = self.ledger.after(change);
         let store = |call| next.store(unless(has_changed, call, pane), pane);
         went_through(pane.write_after(keys.as_bytes(), way, store))
     }
+}
+
+/// What types `keys` at a terminal that collects lines itself, and has no line editor to do it.
+fn for_terminal(keys: &str, terminal: Option<Terminal>) -> String {
+    let Some(terminal) = terminal.filter(|it| it.canonical) else {
+        return keys.into();
+    };
+    // What was typed during a job can be in its line, though the prompt is bare.
+    let erase = if terminal.erases_on_ctrl_u {
+        CTRL_U
+    } else {
+        ""
+    };
+    let enter = if terminal.maps_return { "\r" } else { "\n" };
+    format!("{erase}{}", keys.replace('\r', enter))
 }
 
 /// Has `call` stop if `pane` `has_changed`.

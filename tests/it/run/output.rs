@@ -118,7 +118,7 @@ fn what_a_later_job_wrote_over_an_earlier_one_is_not_that_ones_output() -> Outco
 fn a_terminal_that_a_killed_editor_left_raw_prints_lines_again() -> Outcome {
     skip_without_every_shell!();
     in_each_shell(|pane| {
-        for mode in ["-opost", "-onlcr"] {
+        for mode in ["-opost", "-onlcr", "-icrnl"] {
             pane.wait_for_shell(LONG)?;
             pane.send_line(format!("stty {mode}"))?;
             is_whole(pane, "echo hi; echo ho", "hi\nho\n")?;
