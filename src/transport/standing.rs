@@ -7,6 +7,7 @@
 
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
 use super::exchange::Exchange;
 use super::inbox::Inbox;
@@ -14,11 +15,15 @@ use super::wire::{Incoming, Outbox};
 use super::{Endpoint, Reply, Request, Transport, socket};
 use crate::base::deadline::Deadline;
 use crate::base::fork::Owner;
+use crate::base::operation::Limits;
 use crate::host::stream::{self, Received, Sent};
 use crate::host::{Fault, Overtime, SocketFile};
 
 /// The daemon asks only for a path that exists. This one always does, and nobody else sources it.
 pub(crate) const NEXT: &str = "/.";
+
+/// How long a daemon gets to read the last answer on a connection.
+const PARTING: Duration = Duration::from_millis(20);
 
 /// A connection on which the daemon is waiting for a script.
 pub(crate) struct Standing {
@@ -26,8 +31,10 @@ pub(crate) struct Standing {
     inbox: Inbox,
     /// The file through which it was made.
     socket: SocketFile,
-    /// The stream on which the daemon has asked for [`NEXT`], until that is answered.
+    /// The stream on which the daemon has asked for [`NEXT`], while it has nothing else to say.
     question: Option<i32>,
+    /// How long dropping it waits for the daemon.
+    parting: Duration,
     owner: Owner,
 }
 
@@ -66,6 +73,11 @@ impl Endpoint {
             inbox: Inbox::new(),
             socket,
             question: None,
+            // A forwarder stays connected until the daemon has read everything.
+            parting: match self.host.connects_directly() {
+                true => PARTING,
+                false => Duration::ZERO,
+            },
             owner: Owner::default(),
         };
         standing.converse(self, request, true).map_err(explain)
@@ -118,6 +130,7 @@ impl Standing {
         }
         let mut time = Overtime::after(request.deadline);
         let mut went_on = false;
+        let mut question = None;
         let mut may_be_refused = is_new;
         let stands = loop {
             match self.inbox.next(endpoint, connection, &mut time)? {
@@ -127,7 +140,7 @@ impl Standing {
                 }
                 Incoming::ReadOpen { stream, path, .. } if path == NEXT.as_bytes() => {
                     went_on = true;
-                    self.question = Some(stream);
+                    question = Some(stream);
                 }
                 message => {
                     if exchange.handle(message)? {
@@ -138,10 +151,10 @@ impl Standing {
             may_be_refused = false;
             // The first thing that is printed on a stream can come after the question.
             let has_all_output = !is_new || exchange.has_printed();
-            match self.question {
+            match question {
                 // A hook has complained. Ending the connection brings its words and the status.
                 Some(stream) if has_all_output && exchange.has_stderr() => {
-                    self.question = None;
+                    question = None;
                     exchange.ignore_further_output();
                     decline(connection, stream);
                 }
@@ -149,6 +162,7 @@ impl Standing {
                 _ => {}
             }
         };
+        self.question = question.filter(|_| stands);
         Ok(Some(Round {
             reply: exchange.into_reply(),
             went_on,
@@ -174,6 +188,9 @@ impl Drop for Standing {
         }
         if let Some(stream) = self.question {
             decline(&self.connection, stream);
+            // It also dies if a write fails just as it reads an answer, and one that is ending
+            // writes unasked.
+            let _ = stream::wait_to_read(&self.connection, Limits::new(self.parting).step());
         }
         // Closing it would not end it while a child has a copy.
         let _ = self.connection.shutdown(Shutdown::Both);
