@@ -7,8 +7,9 @@ use std::time::Duration;
 use crate::base::error::{Error, Result};
 use crate::base::pace::Pace;
 use crate::base::text::{Text, digits};
-use crate::command::{Command, Operate};
+use crate::command::Operate;
 use crate::objects::pane::Pane;
+use crate::objects::quirks;
 use crate::record::declare::row;
 
 /// How a pane's program ended. It displays as `exit status 3`, `signal 9` or `unknown status`, and
@@ -137,9 +138,7 @@ impl ExitWait {
         // The end of another child reminds it.
         let host = pane.daemon.host();
         self.reaped = !ending.pid.is_some_and(|pid| host.process_exists(pid));
-        pane.call()
-            .support(Command::new("run-shell").arg("true"))
-            .run()?;
+        pane.call().support(quirks::run_unreported(":")).run()?;
         if self.reaped {
             return self.step(pane, None);
         }

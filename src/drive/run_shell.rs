@@ -9,9 +9,9 @@ use bstr::ByteSlice;
 use super::run::RunOutput;
 use crate::base::error::{Error, Result};
 use crate::base::text::digits;
-use crate::command::{Command, Operate, escape};
+use crate::command::{Operate, escape};
 use crate::host::tools::{self, COPY};
-use crate::objects::program::in_bourne_shell;
+use crate::objects::quirks;
 use crate::objects::server::Server;
 
 impl Server {
@@ -32,8 +32,8 @@ impl Server {
     #[doc(alias = "run-shell")]
     pub fn run_shell(&self, command: impl AsRef<OsStr>) -> Result<RunOutput> {
         self.operate(|server| {
-            // Some releases show the output, and any failure, in somebody's pane. So the command,
-            // its output and its status all go through files, and tmux sees none of them.
+            // Some releases would show the output, and any failure, in somebody's pane. So the
+            // command, its output and its status all go through files.
             let scratch = server.tmux.host().scratch()?;
             let at = escape::shell(scratch.path())?;
             scratch.write("command", command.as_ref().as_bytes())?;
@@ -45,11 +45,9 @@ impl Server {
                 "exec 2>/dev/null >{at}/output; \
              command -v dd >/dev/null || {{ echo missing >{at}/status; exit; }}; \
              {{ /bin/sh {at}/command 2>&1 </dev/null; echo $? >>{at}/status; }} \
-             | (trap '' XFSZ; ulimit -f {blocks}; exec {COPY}) || echo cut >>{at}/status; :"
+             | (trap '' XFSZ; ulimit -f {blocks}; exec {COPY}) || echo cut >>{at}/status"
             );
-            let line = in_bourne_shell(line.as_ref());
-            let run = Command::new("run-shell").operand(escape::literal(line));
-            let mut ran = server.call().then(run).run();
+            let mut ran = server.call().then(quirks::run_unreported(&line)).run();
             if let Err(Error::Timeout { command, .. }) = &mut ran {
                 // The line is ours, and would tell the caller nothing.
                 let host = server.tmux.host().under(server.limits().tidying());

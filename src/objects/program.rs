@@ -167,7 +167,7 @@ pub(crate) fn check_variable(name: &OsStr) -> Result<()> {
 
 /// A command line that has `/bin/sh` run `script`, whichever shell reads the line. Exactly 3.5
 /// gives the lines of `run-shell` and `if-shell` to the user's `default-shell`.
-pub(crate) fn in_bourne_shell(script: &OsStr) -> OsString {
+pub(super) fn in_bourne_shell(script: &OsStr) -> OsString {
     let mut line = b"exec /bin/sh -c '".to_vec();
     for &byte in script.as_bytes() {
         match byte {

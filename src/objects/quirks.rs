@@ -3,9 +3,11 @@
 //! Each function gives a guard that refuses the fatal case, or commands that reach the same end
 //! safely. The releases that each concerns are rows of [`Since`].
 
+use std::ffi::OsStr;
 use std::ops::Range;
 
 use super::pane::{Pane, Size};
+use super::program::in_bourne_shell;
 use super::server::Server;
 use super::session::{Session, SessionInfo};
 use super::window::{Window, Winlink};
@@ -15,7 +17,7 @@ use crate::base::text::Text;
 use crate::command::format::{
     Format, any, any_pane, any_session, any_window, each_session, plain, variable,
 };
-use crate::command::{Command, Daemon, Failure, Guard, Obstacle, Remedy, refuse_if};
+use crate::command::{Command, Daemon, Failure, Guard, Obstacle, Remedy, escape, refuse_if};
 
 /// On `releases` alone, refuses `fatal`, and names the release after them as the one needed.
 fn refuse_on<'a>(
@@ -328,6 +330,31 @@ pub(super) fn refuse_empty_float(
 /// Ends any zoom in the window of `target`. 3.7 dies of a floating pane over one.
 pub(super) fn unzoom_before_float(target: &str) -> Result<Remedy> {
     Window::unzooming(target)
+}
+
+// Shell commands.
+//
+// One can outlast its client, after a timeout or a cancel. Every release dies of printing to a
+// client that has gone, so tmux must have nothing to say when such a command ends.
+
+/// Has the daemon run `script` with `/bin/sh`, and wait for it. `run-shell` would report its output
+/// and how it ended.
+pub(crate) fn run_unreported(script: &str) -> Command {
+    // tmux never frees a branch that it has taken.
+    if_shell(format!("{script}; false").as_ref()).arg("")
+}
+
+/// An `if-shell` that still lacks its branches.
+pub(super) fn if_shell(condition: &OsStr) -> Command {
+    Command::new("if-shell").operand(escape::literal(in_bourne_shell(condition)))
+}
+
+/// A branch of [`if_shell`] that always parses. `command` is parsed only in its turn, which never
+/// comes for a client that has gone.
+pub(super) fn branch(command: &Command) -> Result<String> {
+    let script = escape::script([command])?;
+    let in_its_turn = Command::new("if-shell").args(["-F", "1", &script]);
+    escape::script([&in_its_turn.unaliased()])
 }
 
 // Control clients.

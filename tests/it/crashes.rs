@@ -1,6 +1,8 @@
 //! Sequences that kill or hang some release when sent as tmux's manual would have them.
 
 use std::ops::Range;
+use std::path::Path;
+use std::{fs, thread};
 
 use crate::fixture::*;
 use crate::layouts::signed;
@@ -16,6 +18,57 @@ fn a_window_is_respawned_with_a_chooser_a_zoom_and_a_last_pane() -> Outcome {
     made.pane.kill()?;
     assert!(server.is_alive()?);
     Ok(())
+}
+
+/// Has `call` give the daemon a shell line that lasts until the file `go` is there, and cancels it.
+/// Then `end` gets that file and the process that the daemon started, and must end the latter.
+fn survives_a_forsaken_line(
+    call: impl Fn(&Server, &str) -> Result<()> + Sync,
+    end: impl Fn(&Path, u32) -> Outcome,
+) -> Outcome {
+    let (server, made) = session()?;
+    let (dir, cancel) = (server.dir(), Cancel::new());
+    let line = format!(
+        "cd {}; echo $$ >new; mv new pid; until [ -e go -o ! -e pid ]; do sleep 0.05; done",
+        quote(dir)
+    );
+    thread::scope(|scope| {
+        scope.spawn(|| fails!(call(&server.with_cancel(&cancel), &line), Cancelled));
+        eventually!(dir.join("pid").exists());
+        cancel.cancel();
+    });
+    // By the time that this is answered, the daemon has seen the other client go.
+    let daemon = server.info()?.pid;
+    let shell = fs::read_to_string(dir.join("pid"))?.trim().parse()?;
+    let mut started = shell;
+    while parent_of(started)? != daemon {
+        started = parent_of(started)?;
+    }
+    end(&dir.join("go"), started)?;
+    eventually!(!is_running(started) && !is_running(shell));
+    assert!(server.run_shell("sleep 0.2")?.success());
+    assert_eq!(server.info()?.pid, daemon);
+    assert_eq!(made.pane.info()?.mode, None);
+    Ok(())
+}
+
+#[test]
+fn a_shell_command_is_killed_after_its_caller_has_gone() -> Outcome {
+    survives_a_forsaken_line(
+        |server, line| server.run_shell(line).map(drop),
+        |go, started| {
+            signal(started, Sig::KILL)?;
+            Ok(fs::write(go, "")?)
+        },
+    )
+}
+
+#[test]
+fn a_branch_does_not_parse_after_its_caller_has_gone() -> Outcome {
+    survives_a_forsaken_line(
+        |server, line| server.if_shell(line, command(["nonsense"]), None).map(drop),
+        |go, _| Ok(fs::write(go, "")?),
+    )
 }
 
 #[test]

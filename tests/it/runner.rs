@@ -419,5 +419,8 @@ fn a_shell_command_that_takes_too_long_is_told_from_a_stuck_daemon() -> Outcome 
         fails!(stuck, Timeout),
         "tmux did not answer `run-shell <hidden>`",
     );
+    // The daemon starts that command now, with its caller and its folder gone.
+    assert!(server.run_shell("sleep 0.2")?.success());
+    assert_eq!(server.info()?.pid, daemon);
     Ok(())
 }

@@ -8,7 +8,7 @@ use super::Server;
 use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::command::{Command, Operate, escape};
-use crate::objects::program::in_bourne_shell;
+use crate::objects::quirks;
 
 impl Server {
     /// Runs the tmux commands in a file. The path is never read as a pattern.
@@ -62,11 +62,9 @@ impl Server {
         then: Command,
         otherwise: Option<Command>,
     ) -> Result<Text> {
-        let mut command = Command::new("if-shell")
-            .operand(escape::literal(in_bourne_shell(condition.as_ref())))
-            .arg(escape::script([&then])?);
+        let mut command = quirks::if_shell(condition.as_ref()).arg(quirks::branch(&then)?);
         if let Some(otherwise) = otherwise {
-            command = command.arg(escape::script([&otherwise])?);
+            command = command.arg(quirks::branch(&otherwise)?);
         }
         self.call().then(command).output().map(Text::from)
     }
