@@ -105,7 +105,13 @@ fn refuse_a_new_prompt(pane: &Pane, stage: &Stage, old: &Prompt) -> Result<()> {
 /// let go of its stage, and others sweep the stage away.
 pub(super) fn unless_gone(pane: &Pane, error: Error) -> Error {
     let has_time = !pane.deadline(Duration::MAX).passed();
-    match has_time.then(|| pane.info().map(|info| info.dead)) {
+    let is_dead = || pane.info().map(|info| info.dead);
+    let ask = || match is_dead() {
+        // The daemon may have ended under the question, with another in its place by now.
+        Err(Error::Protocol { .. }) => is_dead(),
+        answer => answer,
+    };
+    match has_time.then(ask) {
         Some(Ok(true) | Err(Error::NotFound { .. })) => pane.dead(Text::default()),
         Some(Err(cause)) if cause.is_gone() => cause,
         _ => error,
