@@ -73,6 +73,7 @@ fn pane(command_line: &str, screen: &str) -> Facts {
         view: View {
             cursor_row: CursorRow {
                 before: line.into(),
+                printed: line.into(),
                 after: after.into(),
                 end: report.cursor_x + after.len() as u32,
             },

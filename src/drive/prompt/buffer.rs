@@ -31,7 +31,7 @@ impl Facts {
             // What was typed during a job is in that line, and does not show after the prompt.
             Some(terminal) if terminal.canonical => Buffer::InUse,
             _ if view.has_text_below_cursor() => Buffer::InUse,
-            _ if line::may_end_in_a_typed_sign(view.line()) => Buffer::Unsure,
+            _ if line::may_end_in_a_typed_sign(view.printed_line()) => Buffer::Unsure,
             _ if follows_a_job || (bare && view.shows_no_earlier_prompt()) => Buffer::Empty,
             _ => Buffer::Unsure,
         }

@@ -157,6 +157,11 @@ impl View {
         &self.cursor_row.before
     }
 
+    /// The same as it was printed. A space that a capture adds would pass for the end of a prompt.
+    pub(super) fn printed_line(&self) -> &str {
+        &self.cursor_row.printed
+    }
+
     pub fn rows_above_cursor(&self) -> impl Iterator<Item = &[u8]> {
         text::lines(&self.screen).take(self.report.cursor_y as usize)
     }

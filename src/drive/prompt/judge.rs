@@ -153,7 +153,8 @@ fn judge(facts: &Facts, unchanged: Duration) -> Verdict {
         };
         return Err((Reason::Question, patience));
     }
-    let looks_bare = line::is_a_bare_prompt(line) || view.knows(Fingerprint::of(line));
+    let looks_bare =
+        line::is_a_bare_prompt(view.printed_line()) || view.knows(Fingerprint::of(line));
     let bare = looks_bare && !view.has_text_after_cursor();
     let is_blank = view.screen.trim_ascii().is_empty();
     if !bare && unchanged < if is_blank { PASSING } else { SETTLING } {
@@ -176,7 +177,7 @@ fn judge(facts: &Facts, unchanged: Duration) -> Verdict {
 /// As [`judge`], where the caller vouches for a shell. Only the screen can speak against that.
 fn judge_vouched(facts: &Facts, unchanged: Duration) -> Verdict {
     let view = &facts.view;
-    let line = view.line();
+    let line = view.printed_line();
     let has_sign = line::holds_a_prompt(line) && !line::is_a_percentage(line);
     let bare = has_sign && line::is_a_bare_prompt(line);
     // A multiplexer behind the wrapper keeps a status line below, and a job can leave text there.

@@ -1,5 +1,7 @@
 //! Cutting the cursor's row in two at the cursor, which tmux gives as a column.
 
+use std::mem;
+
 use crate::base::joining::{Join, Joining};
 
 /// The usual distance between two tab stops.
@@ -10,6 +12,8 @@ const TAB: u32 = 8;
 pub(super) struct CursorRow {
     /// Its text up to the cursor.
     pub before: String,
+    /// The same as it was printed, without the spaces that a capture adds after some emoji.
+    pub printed: String,
     /// The rest, without the spaces at its end.
     pub after: String,
     /// The column in which that ends.
@@ -22,7 +26,9 @@ impl CursorRow {
         let mut cut = Self::default();
         // The last cell, its width, and whether it is in front of the cursor.
         let (mut cell, mut width, mut is_before) = (String::new(), 0, true);
+        let mut has_widened = false;
         for letter in row.chars() {
+            let is_added = mem::take(&mut has_widened) && letter == ' ';
             match joining.decide(&cell, letter, width_of(letter)) {
                 Join::Apart => {
                     is_before = cut.end < cursor;
@@ -33,7 +39,8 @@ impl CursorRow {
                     cut.end += width;
                     cell.clear();
                 }
-                Join::Widens if width == 1 && !joining.leaves_a_space => {
+                Join::Widens if width == 1 && joining.leaves_a_space => has_widened = true,
+                Join::Widens if width == 1 => {
                     width = 2;
                     cut.end += 1;
                 }
@@ -44,9 +51,14 @@ impl CursorRow {
                 true => cut.before.push(letter),
                 false => cut.after.push(letter),
             }
+            if is_before && !is_added {
+                cut.printed.push(letter);
+            }
         }
         // A capture drops the spaces at the end of a row.
-        cut.before.extend((cut.end..cursor).map(|_| ' '));
+        let dropped = || (cut.end..cursor).map(|_| ' ');
+        cut.before.extend(dropped());
+        cut.printed.extend(dropped().skip(has_widened.into()));
         cut
     }
 }
@@ -75,6 +87,25 @@ mod tests {
         ] {
             let cut = CursorRow::cut(row, cursor, joining, width_of);
             assert_eq!((&*cut.before, &*cut.after), (before, after), "{row:?}");
+        }
+    }
+
+    #[test]
+    fn the_space_that_3_4_adds_after_an_emoji_was_not_printed() {
+        let joining = Joining::of(&"3.4".parse().unwrap(), None);
+        let width_of = |letter| match letter {
+            '\u{fe0f}' => 0,
+            '⚡' => 2,
+            _ => 1,
+        };
+        for (row, cursor, printed) in [
+            ("❤\u{fe0f} :$", 5, "❤\u{fe0f}:$ "),
+            ("❤\u{fe0f}  ls", 5, "❤\u{fe0f} ls"),
+            ("❤\u{fe0f}", 3, "❤\u{fe0f} "),
+            ("⚡\u{fe0f} ls", 5, "⚡\u{fe0f} ls"),
+        ] {
+            let cut = CursorRow::cut(row, cursor, joining, width_of);
+            assert_eq!(cut.printed, printed, "{row:?}");
         }
     }
 }
