@@ -16,14 +16,17 @@ use super::{Endpoint, Reply, Request, Transport, socket};
 use crate::base::deadline::Deadline;
 use crate::base::fork::Owner;
 use crate::base::operation::Limits;
+use crate::base::thread::Thread;
 use crate::host::stream::{self, Received, Sent};
 use crate::host::{Fault, Overtime, SocketFile};
 
 /// The daemon asks only for a path that exists. This one always does, and nobody else sources it.
 pub(crate) const NEXT: &str = "/.";
 
-/// How long a daemon gets to read the last answer on a connection.
+/// How long a caller waits for the daemon to read the last answer on a connection.
 const PARTING: Duration = Duration::from_millis(20);
+/// How long a thread then waits for it.
+const LINGERING: Duration = Duration::from_secs(10);
 
 /// A connection on which the daemon is waiting for a script.
 pub(crate) struct Standing {
@@ -33,8 +36,8 @@ pub(crate) struct Standing {
     socket: SocketFile,
     /// The stream on which the daemon has asked for [`NEXT`], while it has nothing else to say.
     question: Option<i32>,
-    /// How long dropping it waits for the daemon.
-    parting: Duration,
+    /// Whether a forwarder is in between, which stays connected until the daemon has read everything.
+    is_forwarded: bool,
     owner: Owner,
 }
 
@@ -73,11 +76,7 @@ impl Endpoint {
             inbox: Inbox::new(),
             socket,
             question: None,
-            // A forwarder stays connected until the daemon has read everything.
-            parting: match self.host.connects_directly() {
-                true => PARTING,
-                false => Duration::ZERO,
-            },
+            is_forwarded: !self.host.connects_directly(),
             owner: Owner::default(),
         };
         standing.converse(self, request, true).map_err(explain)
@@ -179,6 +178,27 @@ fn decline(connection: &UnixStream, stream: i32) {
     let _ = stream::write_some(connection, &outbox.0);
 }
 
+/// Hangs up once the daemon has read the last answer. It dies if a write fails just as it reads an
+/// answer, and one that is ending writes unasked.
+fn part(connection: &UnixStream) {
+    let wait = |connection: &UnixStream, time| {
+        stream::wait_to_read(connection, Limits::new(time).step()).is_ok()
+    };
+    if wait(connection, PARTING) {
+        hang_up(connection);
+        return;
+    }
+    // The daemon now sees the end whenever it gets to it, and its writes still succeed.
+    let _ = connection.shutdown(Shutdown::Write);
+    let _ = (connection.try_clone())
+        .and_then(|copy| Thread::spawn("tmuxkit-parting", move || wait(&copy, LINGERING)));
+}
+
+/// Closing a connection would not end it while a child has a copy.
+fn hang_up(connection: &UnixStream) {
+    let _ = connection.shutdown(Shutdown::Both);
+}
+
 impl Drop for Standing {
     /// tmux never frees a client that hangs up while it is being asked for a file.
     fn drop(&mut self) {
@@ -188,11 +208,10 @@ impl Drop for Standing {
         }
         if let Some(stream) = self.question {
             decline(&self.connection, stream);
-            // It also dies if a write fails just as it reads an answer, and one that is ending
-            // writes unasked.
-            let _ = stream::wait_to_read(&self.connection, Limits::new(self.parting).step());
         }
-        // Closing it would not end it while a child has a copy.
-        let _ = self.connection.shutdown(Shutdown::Both);
+        match self.question.is_some() && !self.is_forwarded {
+            true => part(&self.connection),
+            false => hang_up(&self.connection),
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! The socket transport keeps a connection between calls, and nothing but their speed shows it.
 
-use std::{fs, thread};
+use std::{fs, process, thread};
 
 use proptest::prelude::*;
+use rustix::fs::{Mode, OFlags};
 
 use crate::fixture::*;
 
@@ -78,6 +79,53 @@ fn the_daemon_exits_however_it_is_ended_and_whatever_is_being_called() -> Outcom
             fails!(pane.info(), DaemonNotUp);
         }
     }
+    Ok(())
+}
+
+/// A daemon that is our child, since only its parent learns how it has ended.
+struct OwnDaemon(process::Child);
+
+impl Drop for OwnDaemon {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[test]
+fn a_daemon_that_is_slow_to_end_exits_cleanly() -> Outcome {
+    skip_if_far!("it is the daemon's parent");
+    let dir = tempfile::tempdir()?;
+    let (socket, fifo) = (dir.path().join("s"), dir.path().join("fifo"));
+    let made = process::Command::new("mkfifo").arg(&fifo).status()?;
+    assert!(made.success());
+    let mut start = process::Command::new(tmux());
+    start.args(["-D", "-f", "/dev/null", "-S"]).arg(&socket);
+    start.env_remove("TMUX").stdin(process::Stdio::null());
+    let OwnDaemon(daemon) = &mut OwnDaemon(start.spawn()?);
+    let builder = builder().socket_path(&socket);
+    let server = builder.transport(Transport::Socket).build()?;
+    eventually!(server.info().is_ok());
+    let idle = NewSession::new().argv(["cat", "-"]);
+    let pane = server.new_session(idle)?.pane;
+
+    // The whole daemon waits for a file that a hook reads.
+    let stall = format!("load-buffer {}", quote(&fifo));
+    server.cmd(command(["set-hook", "-g", "session-closed", &stall]))?;
+    warm_up(&pane)?;
+    signal(daemon.id(), Sig::TERM)?;
+    let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let open = || rustix::fs::open(&fifo, flags, Mode::empty()).ok();
+    let mut writer = None;
+    eventually!({
+        writer = writer.or_else(open);
+        writer.is_some()
+    });
+    drop((server, pane));
+    drop(writer);
+
+    eventually!(daemon.try_wait()?.is_some());
+    assert_eq!(daemon.wait()?.code(), Some(0));
     Ok(())
 }
 
