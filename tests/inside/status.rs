@@ -23,10 +23,11 @@ fn observe(entry: &str, step: Step, screen: &str, at_prompt: bool) -> Observatio
     };
     let (mut wait, start) = (PromptWait::new(Trust::Proof), Clock::default().now());
     let mut next = |seconds| wait.next(&look.facts, start + Duration::from_secs(seconds));
-    let prompt = match [next(0), next(1)] {
-        [_, Next::Ready(prompt) | Next::Confirm(prompt)] if at_prompt => Some((prompt, look)),
+    let prompt = (0..3).find_map(|seconds| match next(seconds) {
+        Next::Ready(prompt) if at_prompt => Some(prompt),
         _ => None,
-    };
+    });
+    let prompt = prompt.map(|prompt| (prompt, look));
     Observation {
         prompt,
         progress: Progress {

@@ -88,6 +88,17 @@ fn each_ledger_has_its_actions() {
 }
 
 #[test]
+fn text_that_is_drawn_just_after_a_look_is_not_typed_into() {
+    for drawn in ["$ |   ; touch A", "$ |\ntouch A"] {
+        let look = |screen| Look::of(screen, "", &[], Step::Running);
+        let mut turn = turn(Route::Staged);
+        let first = turn.next(&look("$ "), Clock::default().now());
+        assert_eq!(first, Action::LookAgain);
+        assert_eq!(action(&mut turn, &look(drawn)), r#"Prepare("\u{3}")"#);
+    }
+}
+
+#[test]
 fn each_series_of_prompts_has_its_actions() {
     use Route::{Staged, Typed};
     type Series = &'static [(&'static str, &'static str)];

@@ -24,8 +24,9 @@ struct LastLook {
 pub(in crate::drive) enum Next {
     /// Two looks in a row have shown this prompt.
     Ready(Prompt),
-    /// One has, and the next should follow at once.
-    Confirm(Prompt),
+    /// One has, and the next should follow at once. A look reads the screen before it sees the shell
+    /// at rest, so it may lack what the shell was drawing.
+    Confirm,
     Pause(Reason),
     /// The reason has lasted so long that it may not pass soon.
     GiveUp(Reason),
@@ -51,7 +52,7 @@ impl PromptWait {
             false => Next::Pause(reason),
         };
         let next = match verdict {
-            Ok(prompt) if alike.is_none() => Next::Confirm(prompt),
+            Ok(_) if alike.is_none() => Next::Confirm,
             Ok(prompt) if unchanged.is_some() => return Next::Ready(prompt),
             Ok(_) => pause(Reason::Coming, STARTING),
             Err((reason, patience)) => pause(reason, patience),

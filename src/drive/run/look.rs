@@ -97,7 +97,7 @@ fn look_on(
         let look = Look::take(pane, &mut observer, None)?;
         match wait.next(&look.facts, pane.clock().now()) {
             Next::Ready(prompt) => return Ok(Some((prompt, look))),
-            Next::Confirm(_) => {}
+            Next::Confirm => {}
             Next::Pause(why) | Next::GiveUp(why) if may_pass(why) && pace.pause() => {}
             _ => return Ok(None),
         }

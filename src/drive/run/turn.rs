@@ -132,10 +132,9 @@ impl Turn {
         let name = &look.facts.view.report.command;
         let prompt = match self.wait.next(&look.facts, now) {
             Next::Ready(prompt) => prompt,
-            // Keys are typed under a guard that the cursor has not moved, and at a bare prompt
-            // that stands in for a second look.
-            Next::Confirm(prompt) if prompt.bare => prompt,
-            Next::Confirm(_) => return Action::LookAgain,
+            // The guard on our keys cannot stand in for a second look. It misses new text after a
+            // cursor that has come back to its place.
+            Next::Confirm => return Action::LookAgain,
             Next::Pause(reason) => return Action::Pause(reason.describe(name)),
             Next::GiveUp(reason) => return Action::GiveUp(reason.describe(name)),
         };

@@ -22,7 +22,7 @@ use pane::{Command, INTERRUPTED, Keys, Shell};
 use process::{Failure, Job, Process, Result};
 use world::{Millis, Tally, Task, World};
 
-const SEEDS: u64 = 500;
+const SEEDS: u64 = 2000;
 const CALLERS: u64 = 3;
 /// Longer than anything can take that is not stuck.
 const FOR_EVER: Millis = 600_000;

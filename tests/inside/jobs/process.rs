@@ -445,7 +445,7 @@ impl<'w> Process<'w> {
             let look = self.look(None).await?;
             match wait.next(&look.facts, self.world.instant()) {
                 Next::Ready(prompt) => return Ok(Some((prompt, look))),
-                Next::Confirm(_) => {}
+                Next::Confirm => {}
                 Next::Pause(Reason::Coming) if self.pause_before(end).await => {}
                 _ => return Ok(None),
             }
