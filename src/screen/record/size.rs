@@ -64,10 +64,40 @@ impl Gauge {
         Ok(())
     }
 
-    /// Once its first process has gone, the terminal may be another pane's.
+    /// tmux can close a terminal before its first process has gone, and the name may then be another
+    /// pane's. So a new size counts only if that process is found in a terminal afterwards.
     fn examine(&self) -> Option<Size> {
         let host = Some(self.pane.daemon.host()).filter(|host| host.is_cheap_to_ask())?;
-        let size = host.terminal_size(self.terminal.tty.as_ref()?)?;
-        (!self.terminal.dead && host.process_exists(self.terminal.pid?)).then_some(size)
+        let (tty, first) = (self.terminal.tty.as_ref()?, self.terminal.pid?);
+        let size = host.terminal_size(tty)?;
+        let is_in_it = || host.front(first, tty).is_ok_and(|it| it.leader.is_some());
+        let may_be_ours = !self.terminal.dead && host.process_exists(first);
+        (may_be_ours && (size == self.size || is_in_it())).then_some(size)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::NewSession;
+    use crate::base::text::digits;
+    use crate::testing::TestServer;
+
+    #[test]
+    fn a_terminal_that_has_passed_to_another_pane_changes_no_size() -> Result<()> {
+        let server = TestServer::new()?;
+        let gauge_of = |width, height| {
+            let options = NewSession::new().size(width, height).argv(["cat"]);
+            Gauge::new(&server.new_session(options)?.pane)
+        };
+        let (mut ours, theirs) = (gauge_of(40, 10)?, gauge_of(60, 12)?);
+        // The system decides who gets a name that is free. The daemon stands for a first process
+        // that is still there, and has no terminal.
+        ours.terminal.tty = theirs.terminal.tty;
+        ours.terminal.pid = digits(ours.pane.format("#{pid}")?.as_bytes());
+
+        assert_eq!(ours.change(true)?, None);
+        assert_eq!(ours.size, (40, 10));
+        Ok(())
     }
 }
