@@ -23,7 +23,6 @@
 
 mod control;
 mod end;
-mod event;
 mod events;
 mod feed;
 mod follower;
@@ -31,14 +30,11 @@ mod format;
 mod lines;
 mod output;
 mod plain;
-mod reading;
 mod shared_pipe;
 mod source;
-mod subscribers;
 mod worker;
 
-pub use event::Event;
-pub use events::Events;
+pub use events::{Event, Events};
 pub use format::FormatWatch;
 pub use lines::PlainLines;
 pub use output::{PaneWatch, WatchOptions};

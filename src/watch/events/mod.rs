@@ -3,6 +3,10 @@
 //! They come from comparing readings, on every release. From 3.8 a control client says when to
 //! read. Before that no control client is safe, and a timer does.
 
+mod event;
+mod reading;
+mod subscribers;
+
 use std::fmt;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
@@ -10,16 +14,16 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use super::control::{Connection, Notification};
-use super::end::unless_gone;
-use super::event::Event;
-use super::subscribers::{Subscriber, Subscribers, Timing};
-use super::worker::{self, Woken, Worker};
 use crate::base::error::Result;
 use crate::base::pace::{LIVELY, Pacing};
 use crate::command::Operate;
 use crate::objects::quirks;
 use crate::objects::session::Session;
+use crate::watch::control::{Connection, Notification};
+use crate::watch::end::unless_gone;
+use crate::watch::worker::{self, Woken, Worker};
+pub use event::Event;
+use subscribers::{Subscriber, Subscribers, Timing};
 
 /// The longest that a stream's thread gives a reading. Dropping the stream waits for that.
 const LONGEST_READING: Duration = Duration::from_secs(2);

@@ -7,8 +7,6 @@ use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::{Duration, Instant};
 
 use super::event::Event;
-use super::feed::Feed;
-use super::follower::may_pass;
 use super::reading::Reading;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
@@ -16,6 +14,8 @@ use crate::base::lock::{lock, try_lock};
 use crate::base::pace::Pace;
 use crate::command::{Daemon, Observer, Operate};
 use crate::objects::session::Session;
+use crate::watch::feed::Feed;
+use crate::watch::follower::may_pass;
 
 /// How many unread events are kept.
 const CAPACITY: usize = 10_000;
