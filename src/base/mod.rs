@@ -6,6 +6,7 @@ pub(crate) mod cancel;
 pub(crate) mod clock;
 pub(crate) mod deadline;
 pub(crate) mod error;
+pub(crate) mod escapes;
 pub(crate) mod fork;
 pub(crate) mod id;
 pub(crate) mod joining;
@@ -14,6 +15,7 @@ pub(crate) mod lock;
 pub(crate) mod operation;
 pub(crate) mod pace;
 mod parse;
+pub(crate) mod plain;
 pub(crate) mod random;
 pub(crate) mod release;
 #[cfg(test)]

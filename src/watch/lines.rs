@@ -6,9 +6,9 @@ use std::task::Poll;
 use std::time::Duration;
 
 use super::output::PaneWatch;
-use super::plain::Plain;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::plain::Plain;
 use crate::base::text::Text;
 use crate::command::Operate;
 
