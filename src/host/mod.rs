@@ -6,6 +6,7 @@
 //! A host is a [`Machine`], which has a [`local`] and a [`remote`] form. Each file beside this one
 //! declares a part of that interface, with the logic that the two forms share.
 
+mod bell;
 mod caller;
 mod census;
 mod child;
@@ -13,7 +14,6 @@ mod dial;
 mod files;
 mod front;
 mod local;
-mod pipe;
 mod portable;
 mod probe;
 mod process;
@@ -27,6 +27,7 @@ mod signal;
 mod socket;
 mod stage;
 mod step;
+pub(crate) mod store;
 pub(crate) mod stream;
 pub(crate) mod tools;
 mod watchdog;
@@ -38,6 +39,7 @@ use std::sync::Arc;
 
 use crate::base::error::Result;
 use crate::base::operation::Limits;
+pub(crate) use bell::{Bell, Cord};
 pub use caller::{CallerIdentity, Relation};
 pub(crate) use census::{Census, Entry, Identity, State, Subject};
 pub(crate) use child::Output;
@@ -45,7 +47,6 @@ pub(crate) use dial::dial;
 pub(crate) use files::{Files, Sink};
 pub(crate) use front::{Activity, Front, Leader, Terminal};
 pub(crate) use local::files::OwnFile;
-pub(crate) use pipe::OutputPipe;
 pub use remote::Launcher;
 pub(crate) use scratch::Scratch;
 pub use signal::Signal;
@@ -55,7 +56,7 @@ pub(crate) use stage::{Attendance, Progress, Stage, Step};
 pub(crate) use step::{Overtime, step};
 pub(crate) use stream::Fault;
 pub(crate) use watchdog::Watchdog;
-use {process::Processes, programs::Programs, socket::Sockets, stage::Stages};
+use {process::Processes, programs::Programs, socket::Sockets, stage::Stages, store::Stores};
 
 /// The machine that a server's daemon runs on, and the limits that each step on it is held to.
 #[derive(Debug, Clone)]
@@ -64,7 +65,7 @@ pub(crate) struct Host(Arc<dyn Machine>);
 /// What a [`Host`] can do. A method that is given a deadline keeps to that. Any other keeps to the
 /// machine's own [`limits`](Self::limits).
 pub(crate) trait Machine:
-    Files + Processes + Programs + Sockets + Stages + Debug + Send + Sync
+    Files + Processes + Programs + Sockets + Stages + Stores + Debug + Send + Sync
 {
     fn limits(&self) -> &Limits;
 
@@ -85,8 +86,6 @@ pub(crate) trait Machine:
 
     /// The environment that tmux's own client would report.
     fn environment(&self) -> std::vec::IntoIter<(OsString, OsString)>;
-
-    fn output_pipe(&self) -> Result<OutputPipe>;
 }
 
 /// Tells one machine from another. A pid or a socket path means something only together with it.

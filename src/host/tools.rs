@@ -7,9 +7,9 @@ use std::io;
 use crate::base::error::Error;
 
 /// Every program that some script needs. `docs/systems.md` says what each is for.
-pub(super) const TOOLS: [&str; 16] = [
+pub(super) const TOOLS: [&str; 17] = [
     "cat", "dd", "grep", "head", "id", "ls", "mkdir", "mkfifo", "ps", "readlink", "rm", "sleep",
-    "stty", "tr", "uname", "wc",
+    "stty", "tail", "tr", "uname", "wc",
 ];
 
 /// A shell command that copies stdin to stdout, each piece as it comes.

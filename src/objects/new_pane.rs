@@ -40,6 +40,9 @@ pub trait NewPane: Sealed + Sized {
     /// Starts nothing until the pane is released.
     #[must_use]
     fn held(self) -> Self;
+    /// Logs the pane's output from the first byte.
+    #[must_use]
+    fn logged(self) -> Self;
     /// Keeps the pane when the program ends.
     #[must_use]
     fn keep_on_exit(self) -> Self;
@@ -77,6 +80,9 @@ macro_rules! implement {
                 }
                 fn held(self) -> Self {
                     self.held()
+                }
+                fn logged(self) -> Self {
+                    self.logged()
                 }
                 fn keep_on_exit(self) -> Self {
                     self.keep_on_exit()

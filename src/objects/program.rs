@@ -20,6 +20,7 @@ pub(crate) struct Program {
     pub keep_on_exit: bool,
     pub drain_on_exit: bool,
     pub held: bool,
+    pub logged: bool,
     /// The tags to set before it starts.
     pub tags: Vec<(Tagged, Tag)>,
 }
@@ -132,6 +133,17 @@ macro_rules! supervision_options {
             #[must_use]
             pub fn held(mut self) -> Self {
                 self.program.held = true;
+                self
+            }
+
+            /// Starts the pane's [`log`](crate::Pane::log) before its program, so that the log has
+            /// the first byte.
+            ///
+            /// A log goes with its pane. Add [`drain_on_exit`](Self::drain_on_exit) to read it
+            /// after the program has ended.
+            #[must_use]
+            pub fn logged(mut self) -> Self {
+                self.program.logged = true;
                 self
             }
 
@@ -259,7 +271,7 @@ impl Program {
 
     /// Whether even tmux's default program must wait for something, or be wrapped.
     pub fn is_supervised(&self) -> bool {
-        self.held || self.drain_on_exit || !self.tags.is_empty()
+        self.held || self.logged || self.drain_on_exit || !self.tags.is_empty()
     }
 
     /// Whether the environment has a variable that tmux overwrites when given to `new-session`.
@@ -286,6 +298,7 @@ impl fmt::Debug for Program {
             .field("keep_on_exit", &self.keep_on_exit)
             .field("drain_on_exit", &self.drain_on_exit)
             .field("held", &self.held)
+            .field("logged", &self.logged)
             .field("tags", &self.tags)
             .finish()
     }

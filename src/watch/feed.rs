@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::mem;
+use std::ops::Range;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::task::Poll;
@@ -18,6 +19,7 @@ use crate::base::text::Text;
 pub(super) struct Feed<T> {
     queue: Mutex<Queue<T>>,
     arrived: Condvar,
+    taken: Condvar,
     /// A pipe that holds one byte for as long as the reader has something to take.
     flag: (PipeReader, PipeWriter),
     capacity: usize,
@@ -29,6 +31,8 @@ struct Queue<T> {
     items: VecDeque<T>,
     /// How many items were dropped since the reader was last told.
     lost: u64,
+    /// How many items come before those that are lost or queued.
+    position: u64,
     /// How the feed ended, once it has.
     end: Option<Result<()>>,
     /// Whether the byte is in the pipe.
@@ -37,7 +41,7 @@ struct Queue<T> {
 
 impl<T> Queue<T> {
     fn is_idle(&self) -> bool {
-        self.items.is_empty() && self.end.is_none()
+        self.items.is_empty() && self.lost == 0 && self.end.is_none()
     }
 }
 
@@ -47,10 +51,12 @@ impl<T: Clone> Feed<T> {
             queue: Mutex::new(Queue {
                 items: VecDeque::new(),
                 lost: 0,
+                position: 0,
                 end: None,
                 is_flagged: false,
             }),
             arrived: Condvar::new(),
+            taken: Condvar::new(),
             flag: io::pipe().map_err(|error| Error::unsent("make a watch's pipe", error))?,
             capacity,
             unit,
@@ -59,6 +65,9 @@ impl<T: Clone> Feed<T> {
     }
 
     pub fn push(&self, items: &[T]) {
+        if items.is_empty() {
+            return;
+        }
         let mut queue = lock(&self.queue);
         let excess = (queue.items.len() + items.len()).saturating_sub(self.capacity);
         let dropped_old = excess.min(queue.items.len());
@@ -71,13 +80,51 @@ impl<T: Clone> Feed<T> {
         self.arrived.notify_one();
     }
 
+    /// Tells the reader of `count` items that are missing after those in the queue. Those are
+    /// dropped too, so that the gap is where the reader is.
+    pub fn lose(&self, count: u64) {
+        if count > 0 {
+            let mut queue = lock(&self.queue);
+            queue.lost += queue.items.len() as u64 + count;
+            queue.items.clear();
+            self.update_flag(&mut queue);
+            self.arrived.notify_one();
+        }
+    }
+
+    /// Has the reader count from `position`. Nothing may have been pushed or lost yet.
+    pub fn move_to(&self, position: u64) {
+        lock(&self.queue).position = position;
+    }
+
+    /// The positions of the items that have come, and that the reader has not been told of.
+    pub fn unread(&self) -> Range<u64> {
+        // A child of `fork` could wait for the lock for ever.
+        if !self.owner.is_this_process() {
+            return 0..0;
+        }
+        let queue = lock(&self.queue);
+        queue.position..queue.position + queue.lost + queue.items.len() as u64
+    }
+
+    /// Whether the reader leaves fewer than `count` items by `deadline`, or the feed is closed.
+    pub fn comes_below(&self, count: usize, deadline: Deadline) -> bool {
+        let is_full = |queue: &mut Queue<T>| queue.items.len() >= count && queue.end.is_none();
+        let waited = (self.taken).wait_timeout_while(lock(&self.queue), deadline.slice(), is_full);
+        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
+    }
+
     /// Nothing more will come. The reader gets `end` after what is queued.
     pub fn close(&self, end: Result<()>) {
+        if !self.owner.is_this_process() {
+            return;
+        }
         let mut queue = lock(&self.queue);
         queue.end.get_or_insert(end);
         self.update_flag(&mut queue);
         drop(queue);
         self.arrived.notify_all();
+        self.taken.notify_all();
     }
 
     pub fn is_closed(&self) -> bool {
@@ -110,10 +157,10 @@ impl<T: Clone> Feed<T> {
             return Err(Error::Cancelled);
         }
         if queue.lost > 0 {
-            return Err(Error::Gap {
-                lost: mem::take(&mut queue.lost),
-                unit: self.unit,
-            });
+            let (lost, unit) = (mem::take(&mut queue.lost), self.unit);
+            queue.position += lost;
+            self.update_flag(&mut queue);
+            return Err(Error::Gap { lost, unit });
         }
         let count = most.min(queue.items.len());
         if count > 0 {
@@ -121,6 +168,8 @@ impl<T: Clone> Feed<T> {
             let from_front = count.min(front.len());
             let taken = [&front[..from_front], &back[..count - from_front]].concat();
             queue.items.drain(..count);
+            queue.position += count as u64;
+            self.taken.notify_one();
             self.update_flag(&mut queue);
             return Ok(Poll::Ready(Some(taken)));
         }

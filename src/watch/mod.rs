@@ -29,7 +29,6 @@ mod follower;
 mod format;
 mod lines;
 mod output;
-mod shared_pipe;
 mod source;
 mod worker;
 

@@ -8,15 +8,16 @@ use std::task::Poll;
 use std::time::Duration;
 
 use super::feed::Feed;
-use super::shared_pipe::SharedPipe;
-use super::source::{PaneStatus, Source};
+use super::source::{Everything, PaneStatus, Source};
+use super::worker::Worker;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
-use crate::command::{Daemon, Operate};
+use crate::command::{Daemon, Failure, Obstacle, Operate};
 use crate::objects::pane::Pane;
+use crate::objects::pane::store::Member;
 use crate::objects::quirks;
 
-const DEFAULT_BUFFER: usize = 8 * 1024 * 1024;
+pub(super) const DEFAULT_BUFFER: usize = 8 * 1024 * 1024;
 
 /// The most bytes that one `recv_timeout` returns.
 const MOST_AT_ONCE: usize = 1024 * 1024;
@@ -75,7 +76,8 @@ impl WatchOptions {
     }
 }
 
-/// The exact bytes that a pane's program prints, as [`Pane::watch`] follows them.
+/// The exact bytes that a pane's program prints, as [`Pane::watch`] follows them. A
+/// [`Log`](super::Log) and a logged [`Job`](crate::Job) give one too.
 ///
 /// A watch is also an [`io::Read`]. Reading it that way has no deadline: it blocks until the pane
 /// prints or ends. Errors, such as [`Gap`](Error::Gap), then come inside the `io::Error`. Use
@@ -83,7 +85,7 @@ impl WatchOptions {
 pub struct PaneWatch {
     pane: Pane,
     feed: Arc<Feed<u8>>,
-    shared: Arc<SharedPipe>,
+    _worker: Worker,
 }
 
 impl Pane {
@@ -93,10 +95,10 @@ impl Pane {
     /// drop what a program prints just before it ends. To get every byte, make the pane with
     /// [`held`](crate::Split::held) and [`drain_on_exit`](crate::Split::drain_on_exit).
     ///
-    /// The watch uses the pane's one output pipe, and attaches no client. A thread keeps the pipe
-    /// drained, so the daemon stores nothing for a slow reader. Any number of watches in one
-    /// process can share a pane. The pipe closes when the last of them is dropped, or when this
-    /// process dies.
+    /// Any number of processes can watch a pane at once, beside its [`log`](Self::log) and its
+    /// [file](Self::pipe_to_file). They share its one pipe through a folder on tmux's machine, so
+    /// none can slow the pane or make the daemon grow. The folder goes and the pipe closes when the
+    /// last watch is dropped, or its process dies. No client attaches.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -133,16 +135,39 @@ impl Pane {
             return Err(Error::invalid("watch buffer", reason));
         }
         self.operate(|pane| {
-            let is_dead = quirks::refuse_dead(pane).on_existing(pane.target());
-            let PaneStatus { pid, .. } = pane.call().guard(is_dead).read(&pane.target())?;
-            let feed = Arc::new(Feed::new(options.buffer, "bytes")?);
-            let shared = SharedPipe::of(pane);
-            let open = || Source::open(pane, pid, options.risk_control);
-            shared.join(feed.clone(), pane, open)?;
-            let pane = self.clone();
-            Ok(PaneWatch { pane, feed, shared })
+            let pid = pane.living_program()?;
+            let source = match pane.join_store() {
+                Err(Failure::Blocked(Obstacle::Piped, _))
+                    if pane.daemon.host().takes_descriptors() =>
+                {
+                    Source::by_control(pane, pid, options.risk_control)?
+                }
+                member => Source::stored(
+                    pane,
+                    pid,
+                    sound(member.map_err(Failure::into_error)?)?,
+                    Everything,
+                ),
+            };
+            let feed = Feed::new(options.buffer, "bytes")?;
+            feed.move_to(source.offset());
+            PaneWatch::start(self, feed, source)
         })
     }
+
+    /// The pid of its program. It refuses a pane that is dead.
+    pub(super) fn living_program(&self) -> Result<Option<u32>> {
+        let is_dead = quirks::refuse_dead(self).on_existing(self.target());
+        let status: PaneStatus = self.call().guard(is_dead).read(&self.target())?;
+        Ok(status.pid)
+    }
+}
+
+/// Refuses a store that will get no more output.
+pub(super) fn sound(member: Member) -> Result<Member> {
+    let reader = &member.reader;
+    reader.store().require_sound(reader.known())?;
+    Ok(member)
 }
 
 impl PaneWatch {
@@ -169,7 +194,8 @@ impl PaneWatch {
     /// # Errors
     /// [`WaitTimedOut`](Error::WaitTimedOut) and [`Gap`](Error::Gap) leave the watch usable.
     /// [`PaneBusy`](Error::PaneBusy) ends it, and means that somebody closed or replaced the pipe.
-    /// If the output stops and the daemon cannot be asked why, the watch ends with that error.
+    /// [`Io`](Error::Io) ends it if the disk is full. If the output stops and the daemon cannot be
+    /// asked why, the watch ends with that error.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Vec<u8>>> {
         self.feed
             .take(MOST_AT_ONCE, self.daemon().deadline(timeout))
@@ -191,6 +217,47 @@ impl PaneWatch {
     /// As [`recv_timeout`](Self::recv_timeout), except that it cannot time out.
     pub fn try_recv(&mut self) -> Result<Poll<Option<Vec<u8>>>> {
         self.poll(self.daemon().deadline(Duration::ZERO))
+    }
+
+    /// Returns the offset of the next byte that it will give. It moves past a
+    /// [`Gap`](Error::Gap) when that is reported.
+    ///
+    /// It is the same in every watch of the pane, and [`Log::watch_from`](super::Log::watch_from)
+    /// goes on from it. With no log, it counts from where the first of the open watches began.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// let pane = server.new_session(tmuxkit::NewSession::new().argv(["cat", "-"]))?.pane;
+    /// let mut watch = pane.watch()?;
+    /// pane.send_text("x")?; // The terminal echoes it.
+    /// watch.recv_timeout(patience)?;
+    /// assert_eq!(watch.offset(), 1);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn offset(&self) -> u64 {
+        self.feed.unread().start
+    }
+
+    /// The offset that follows all the bytes which have come.
+    pub(super) fn arrived(&self) -> u64 {
+        self.feed.unread().end
+    }
+
+    /// Starts the thread that fills `feed` from `source`.
+    pub(super) fn start(pane: &Pane, feed: Feed<u8>, mut source: Source) -> Result<Self> {
+        let feed = Arc::new(feed);
+        let (filling, ending) = (feed.clone(), feed.clone());
+        let worker = Worker::spawn(
+            move |stop| source.follow(stop, &filling),
+            move |end| ending.close(end),
+        )?;
+        Ok(Self {
+            pane: pane.clone(),
+            feed,
+            _worker: worker,
+        })
     }
 
     pub(super) fn poll(&self, deadline: Deadline) -> Result<Poll<Option<Vec<u8>>>> {
@@ -228,7 +295,8 @@ impl io::Read for PaneWatch {
 
 impl Drop for PaneWatch {
     fn drop(&mut self) {
-        self.shared.leave(&self.feed);
+        // Its thread may be waiting for room.
+        self.feed.close(Ok(()));
     }
 }
 

@@ -1,26 +1,29 @@
-//! Getting a pane's output out of tmux: through its pipe, or failing that a control client.
+//! Getting a pane's output to a watch: from its store, or failing that a control client.
 
-use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 use super::control::{CHUNK, Connection, Notification};
 use super::end::unless_gone;
-use super::follower::{Action, Ending, Follower, Observation, SILENCE};
+use super::feed::Feed;
+use super::follower::{Action, Ending, Follower, Observation, may_pass};
 use super::worker::{self, Woken};
 use crate::base::error::{Error, Result};
-use crate::base::pace::Pace;
-use crate::command::{Failure, Obstacle, Operate, escape};
-use crate::host::OutputPipe;
-use crate::host::stream::Received;
+use crate::command::Operate;
+use crate::host::store::{Piece, Reader};
 use crate::objects::pane::Pane;
+use crate::objects::pane::store::Member;
 use crate::objects::quirks;
 use crate::objects::session::Session;
 use crate::record::declare::row;
 
-/// How long tmux has to notice that its pipe was let go.
-const RELEASE: Duration = Duration::from_secs(2);
+/// How long the thread gives one look at the store. Dropping the watch waits for that.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// How much a watch that loses nothing reads ahead of its reader.
+const READ_AHEAD: usize = 1 << 20;
+/// How often such a watch looks whether the store is about to go, while it waits for its reader.
+const CHECK_UP: Duration = Duration::from_secs(1);
 
 const CUT_OFF: &str = "the watch was cut off while the pane lives on: \
                        its pipe was closed or replaced, or it moved";
@@ -29,7 +32,45 @@ row! {
     pub(super) PaneStatus {
         dead: bool = "pane_dead",
         pid: Option<u32> = "pane_pid",
-        piped: bool = "pane_pipe",
+    }
+}
+
+/// Whether a watch wants any more output.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wants {
+    More,
+    NoMore,
+}
+
+/// The part of a store's bytes that one watch is for.
+pub(super) trait Extent: Send {
+    /// Whether the watch waits for its reader, and leaves what is unread in the store. Otherwise it
+    /// takes all that comes, and its feed drops the oldest.
+    fn waits_for_its_reader(&self) -> bool {
+        true
+    }
+
+    /// Gives `feed` its part of the `bytes` that `reader` has just read. They may be none.
+    fn pass_on(&mut self, bytes: &[u8], reader: &Reader, feed: &Feed<u8>) -> Result<Wants>;
+
+    /// Tells `feed` of bytes that the store no longer has.
+    fn lose(&mut self, count: u64, feed: &Feed<u8>) -> Result<()> {
+        feed.lose(count);
+        Ok(())
+    }
+}
+
+/// All that the pane prints.
+pub(super) struct Everything;
+
+impl Extent for Everything {
+    fn waits_for_its_reader(&self) -> bool {
+        false
+    }
+
+    fn pass_on(&mut self, bytes: &[u8], _: &Reader, feed: &Feed<u8>) -> Result<Wants> {
+        feed.push(bytes);
+        Ok(Wants::More)
     }
 }
 
@@ -42,36 +83,49 @@ pub(super) struct Source {
 }
 
 enum Route {
-    Pipe(OutputPipe),
+    Store(Box<Member>, Box<dyn Extent>),
     /// A control client, and the session that it is attached to.
     Control(Connection, Session),
 }
 
 impl Source {
-    pub fn open(pane: &Pane, pid: Option<u32>, risk_control: bool) -> Result<Self> {
-        let route = match pipe(pane) {
-            Err(Failure::Blocked(Obstacle::Piped, _)) if pane.daemon.host().takes_descriptors() => {
-                quirks::require_control_client(&pane.daemon, risk_control)?;
-                let session = pane.session()?;
-                Route::Control(Connection::attach(&session, true)?, session.detached())
-            }
-            pipe => Route::Pipe(pipe.map_err(Failure::into_error)?),
-        };
-        // Other watches may come to share this, so the first one's cancel must not end it.
+    pub fn stored(
+        pane: &Pane,
+        pid: Option<u32>,
+        mut member: Member,
+        extent: impl Extent + 'static,
+    ) -> Self {
+        member.detach(PATIENCE);
+        let route = Route::Store(Box::new(member), Box::new(extent));
+        let pane = pane.detached();
+        Self { pane, pid, route }
+    }
+
+    pub fn by_control(pane: &Pane, pid: Option<u32>, takes_the_risk: bool) -> Result<Self> {
+        quirks::require_control_client(&pane.daemon, takes_the_risk)?;
+        let session = pane.session()?;
+        let route = Route::Control(Connection::attach(&session, true)?, session.detached());
         let pane = pane.detached();
         Ok(Self { pane, pid, route })
     }
 
-    /// Gives the output to `deliver` until the pane ends, or until `stop`.
-    pub fn follow(mut self, stop: &UnixStream, deliver: impl Fn(&[u8])) -> Result<()> {
+    /// The offset of its next byte.
+    pub fn offset(&self) -> u64 {
+        match &self.route {
+            Route::Store(member, _) => member.reader.offset(),
+            Route::Control(..) => 0,
+        }
+    }
+
+    /// Gives the output to `feed` until the pane ends, or until `stop`.
+    pub fn follow(&mut self, stop: &UnixStream, feed: &Feed<u8>) -> Result<()> {
         let mut buffer = vec![0; CHUNK];
         let (mut follower, mut action) = Follower::START;
         loop {
             let observation = match action {
-                Action::Listen(time) => match self.wait(stop, time) {
-                    Woken::Stop => break,
-                    // This reads after a silence too: on macOS `poll` never reports a FIFO's end.
-                    woken => self.read(woken, &mut buffer, &deliver)?,
+                Action::Listen(time) => match self.listen(stop, time, &mut buffer, feed)? {
+                    Some(observation) => observation,
+                    None => return Ok(()),
                 },
                 Action::CheckProcess => self.check_process(),
                 Action::AskTmux => self.ask_tmux().unwrap_or_else(Observation::Failed),
@@ -81,48 +135,41 @@ impl Source {
             };
             (follower, action) = follower.next(observation);
         }
-        self.close();
-        Ok(())
     }
 
-    fn wait(&self, stop: &UnixStream, time: Duration) -> Woken {
-        let deadline = self.pane.deadline(time);
-        match &self.route {
-            Route::Pipe(pipe) => worker::wait(stop, [pipe.as_fd()], deadline),
-            Route::Control(connection, _) => worker::wait(stop, connection.fds(), deadline),
-        }
-    }
-
-    fn read(
+    /// Waits up to `time` for output, and passes it on. `None` once no more is wanted.
+    fn listen(
         &mut self,
-        woken: Woken,
+        stop: &UnixStream,
+        time: Duration,
         buffer: &mut [u8],
-        deliver: impl Fn(&[u8]),
-    ) -> Result<Observation> {
-        let is_open = match &mut self.route {
-            Route::Pipe(pipe) => match pipe.read(buffer)? {
-                Received::Bytes(count) => {
-                    deliver(&buffer[..count]);
-                    return Ok(Observation::Output);
-                }
-                received => received != Received::End,
-            },
-            Route::Control(connection, session) => {
-                let mut changed = false;
-                let is_open = connection.read(|notification| match notification {
-                    Notification::Output(pane, bytes) if pane == self.pane.id() => deliver(&bytes),
-                    Notification::Changed => changed = true,
-                    _ => {}
-                })?;
-                // A control client hears only of the panes in its own session.
-                is_open && !(changed && has_left(&self.pane, session)?)
+        feed: &Feed<u8>,
+    ) -> Result<Option<Observation>> {
+        let pane = &self.pane;
+        match &mut self.route {
+            // A flood never lets it wait, which is where it would see `stop`.
+            _ if feed.is_closed() => Ok(None),
+            Route::Store(member, extent) => {
+                let reader = &mut member.reader;
+                let read = match extent.waits_for_its_reader() && !has_room(pane, reader, feed)? {
+                    true => Ok(Piece::Delay),
+                    false => reader.next(buffer, Some(stop.as_fd()), pane.deadline(time)),
+                };
+                // To say that it leaves, it would have to connect again.
+                member.is_counted &= !matches!(read, Err(Error::Unreachable { .. }));
+                pass_on(read?, buffer, &member.reader, &mut **extent, feed)
             }
-        };
-        Ok(match woken {
-            _ if !is_open => Observation::Closed,
-            Woken::Readable => Observation::Output,
-            _ => Observation::Silence,
-        })
+            Route::Control(connection, session) => {
+                match worker::wait(stop, connection.fds(), pane.deadline(time)) {
+                    Woken::Stop => Ok(None),
+                    woken => hear(pane, connection, session, feed).map(|is_open| match woken {
+                        _ if !is_open => Some(Observation::Closed),
+                        Woken::Readable => Some(Observation::Output),
+                        _ => Some(Observation::Silence),
+                    }),
+                }
+            }
+        }
     }
 
     fn check_process(&self) -> Observation {
@@ -143,15 +190,50 @@ impl Source {
             None => Observation::PaneEnded,
         })
     }
+}
 
-    /// Lets go, and gives tmux a moment to notice, so that the pane can be piped again at once.
-    fn close(self) {
-        if let Route::Pipe(pipe) = self.route {
-            drop(pipe);
-            let is_piped = || status(&self.pane).is_ok_and(|status| status.piped);
-            Pace::new(self.pane.deadline(RELEASE)).until(|| !is_piped());
-        }
+/// Waits a while for the watch's reader to catch up. A store that has lost its pipe is about to go,
+/// so there is always room for the rest of that.
+fn has_room(pane: &Pane, reader: &mut Reader, feed: &Feed<u8>) -> Result<bool> {
+    if !reader.known().has_the_pipe || feed.comes_below(READ_AHEAD, pane.deadline(CHECK_UP)) {
+        return Ok(true);
     }
+    match reader.list() {
+        Err(error) if !error.is_timeout() && !may_pass(&error) => Err(error),
+        _ => Ok(false),
+    }
+}
+
+/// Gives `feed` what `extent` wants of `piece`. `None` once no more is wanted.
+fn pass_on(
+    piece: Piece,
+    buffer: &[u8],
+    reader: &Reader,
+    extent: &mut dyn Extent,
+    feed: &Feed<u8>,
+) -> Result<Option<Observation>> {
+    let (count, observation) = match piece {
+        Piece::Stopped => return Ok(None),
+        Piece::Bytes(count) => (count, Observation::Output),
+        Piece::Gap(lost) => extent.lose(lost, feed).map(|()| (0, Observation::Output))?,
+        Piece::Delay => (0, Observation::Output),
+        Piece::Silence => (0, Observation::Silence),
+        Piece::End => (0, Observation::Closed),
+    };
+    let wants = extent.pass_on(&buffer[..count], reader, feed)?;
+    Ok((wants == Wants::More).then_some(observation))
+}
+
+/// Gives `feed` what a control client has been told of `pane`. False if it will be told no more.
+fn hear(pane: &Pane, client: &mut Connection, session: &Session, feed: &Feed<u8>) -> Result<bool> {
+    let mut changed = false;
+    let is_open = client.read(|notification| match notification {
+        Notification::Output(id, bytes) if id == pane.id() => feed.push(&bytes),
+        Notification::Changed => changed = true,
+        _ => {}
+    })?;
+    // A control client hears only of the panes in its own session.
+    Ok(is_open && !(changed && has_left(pane, session)?))
 }
 
 /// Asks with little patience, since dropping a watch waits for its thread.
@@ -164,20 +246,4 @@ fn has_left(pane: &Pane, session: &Session) -> Result<bool> {
     let panes = unless_gone(&pane.daemon, session.panes())?.unwrap_or_default();
     let is_listed = panes.iter().any(|row| row.pane == *pane);
     Ok(!is_listed && unless_gone(&pane.daemon, status(pane))?.is_some())
-}
-
-/// Points the pane's pipe at this process.
-fn pipe(pane: &Pane) -> Result<OutputPipe, Failure> {
-    let mut pipe = pane.daemon.host().output_pipe()?;
-    let at = escape::shell(pipe.dir())?;
-    // With `-I` as well, tmux notices at once when the command ends.
-    pane.open_pipe("-IO", OutputPipe::command(&at).as_ref())?;
-    let mut pace = Pace::new(pane.limits().step());
-    while !pipe.becomes_ready(pane.deadline(SILENCE))? {
-        if !pane.read::<PaneStatus>()?.piped || !pace.pause() {
-            let cause = io::Error::other(format!("tmux's shell could not open a FIFO in {at}"));
-            return Err(Error::io(format!("watch pane {pane}"), cause).into());
-        }
-    }
-    Ok(pipe)
 }

@@ -10,7 +10,7 @@ use crate::fixture::*;
 
 /// What the manual asks of a remote machine, apart from tmux and `/bin/sh`.
 fn listed() -> Vec<&'static str> {
-    let common = "cat dd grep id ls mkdir mkfifo rm sleep stty tr uname wc";
+    let common = "cat dd grep id ls mkdir mkfifo rm sleep stty tail tr uname wc";
     let probes = if uses_procfs() { "head readlink" } else { "ps" };
     common.split(' ').chain(probes.split(' ')).collect()
 }

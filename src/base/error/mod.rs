@@ -460,6 +460,8 @@ pub enum Kind {
     Binding,
     /// A command that was started in a pane's shell.
     Job,
+    /// A log of a pane's output.
+    Log,
 }
 
 impl fmt::Display for Kind {
@@ -474,6 +476,7 @@ impl fmt::Display for Kind {
             Self::Option => "option",
             Self::Binding => "key binding",
             Self::Job => "job",
+            Self::Log => "log",
         })
     }
 }

@@ -1,33 +1,42 @@
 //! The machine that this process runs on. It is examined and changed by system calls.
 
+mod fifo;
 pub(super) mod files;
-mod pipe;
+#[cfg(target_os = "linux")]
+mod inotify;
 mod process;
 mod procfs;
 mod programs;
 mod socket;
 mod stage;
+mod store;
 
 use std::env;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Host, HostId, Machine, OutputPipe};
-use crate::base::error::Result;
+use super::{Host, HostId, Machine};
 use crate::base::operation::Limits;
 
 #[derive(Debug, Clone)]
 pub(super) struct Local {
     pub has_procfs: bool,
     limits: Limits,
+    #[cfg(target_os = "linux")]
+    inotify: Arc<inotify::Shared>,
 }
 
 impl Local {
     pub fn new(limits: Limits) -> Self {
         let is_mounted = cfg!(target_os = "linux") && Path::new("/proc/self/stat").exists();
         let has_procfs = is_mounted && super::procfs::may_be_used();
-        Self { has_procfs, limits }
+        Self {
+            has_procfs,
+            limits,
+            #[cfg(target_os = "linux")]
+            inotify: Arc::default(),
+        }
     }
 }
 
@@ -37,7 +46,10 @@ impl Machine for Local {
     }
 
     fn under(&self, limits: Limits) -> Host {
-        Host(Arc::new(Self { limits, ..*self }))
+        Host(Arc::new(Self {
+            limits,
+            ..self.clone()
+        }))
     }
 
     fn id(&self) -> HostId {
@@ -58,9 +70,5 @@ impl Machine for Local {
 
     fn environment(&self) -> std::vec::IntoIter<(OsString, OsString)> {
         Vec::from_iter(env::vars_os()).into_iter()
-    }
-
-    fn output_pipe(&self) -> Result<OutputPipe> {
-        pipe::open(self)
     }
 }

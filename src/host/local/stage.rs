@@ -9,8 +9,8 @@ use rustix::fs::OFlags;
 use rustix::io::Errno;
 
 use super::Local;
+use super::fifo::fifo;
 use super::files::open_at_once;
-use super::pipe::fifo;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::host::stage::{ACTION, Attend, Stages, first_process, read_log};

@@ -6,13 +6,13 @@
 mod files;
 mod launcher;
 mod link;
-mod pipe;
 mod process;
 mod procfs;
 mod programs;
 mod socket;
 mod ssh;
 mod stage;
+mod store;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -26,7 +26,7 @@ use bstr::ByteSlice;
 use super::child::Ran;
 use super::script::Script;
 use super::shell::Shell;
-use super::{Fault, Host, HostId, Machine, Output, OutputPipe};
+use super::{Fault, Host, HostId, Machine, Output};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::lock::{lock, lock_by};
@@ -232,10 +232,6 @@ impl Machine for Remote {
 
     fn environment(&self) -> std::vec::IntoIter<(OsString, OsString)> {
         vec![("PATH".into(), self.facts().path.clone())].into_iter()
-    }
-
-    fn output_pipe(&self) -> Result<OutputPipe> {
-        pipe::open(self)
     }
 }
 

@@ -8,6 +8,7 @@ mod mode;
 mod pipe;
 mod size;
 mod split;
+pub(crate) mod store;
 mod zoom;
 
 use std::ffi::OsStr;

@@ -6,12 +6,20 @@ use std::path::Path;
 use super::Pane;
 use crate::base::error::{Error, Result};
 use crate::command::format::variable;
-use crate::command::{Failure, Obstacle, Operate, escape, refuse_if};
+use crate::command::{Call, Failure, Obstacle, Operate, escape, refuse_if};
+use crate::host::store::Request;
 use crate::host::tools::{COPY, SYSTEM_PATH};
 use crate::objects::quirks;
 
+/// Why a pane's pipe cannot be had.
+pub(super) const TAKEN: &str =
+    "its output already goes to a pipe, a watch or a log; `stop_pipe` closes that";
+
 impl Pane {
     /// Appends everything that the pane prints from now on to a file.
+    ///
+    /// The file has no limit, and stays when the pane goes. Watches and a [`log`](Self::log) can
+    /// follow the pane beside it, but a pane has only one such file.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -28,28 +36,41 @@ impl Pane {
     /// ```
     ///
     /// # Errors
-    /// As [`pipe_to_command`](Self::pipe_to_command), and [`Io`](Error::Io) if the file cannot be
+    /// The [usual errors](Error), [`PaneDead`](Error::PaneDead), [`PaneBusy`](Error::PaneBusy) if
+    /// the output already goes to a file or a command, and [`Io`](Error::Io) if the file cannot be
     /// written.
     pub fn pipe_to_file(&self, path: impl AsRef<Path>) -> Result<()> {
         self.operate(|pane| {
             let host = pane.daemon.host();
             let path = host.absolute("path", path.as_ref())?;
-            let line = format!(
-                "PATH=$PATH:{SYSTEM_PATH}; exec {COPY} >>{}",
-                escape::shell(&path)?
-            );
+            let file = escape::shell(&path)?;
             host.require_tool("dd")?;
             // If the shell could not open the file, nobody would see its complaint.
             host.require_appendable(&path)?;
-            pane.pipe_to_command(line)
+            let is_dead = quirks::refuse_dead(pane).on_existing(pane.target());
+            pane.call().guard(is_dead).run()?;
+            let member = match pane.join_store().map_err(Failure::into_error) {
+                // A machine that can have no store can still give the file the pipe to itself.
+                Err(error @ Error::Io { .. }) if !error.is_timeout() && !error.is_retryable() => {
+                    let copy = format!("PATH=$PATH:{SYSTEM_PATH}; exec {COPY} >>{file}");
+                    return pane.pipe_to_command(copy).map_err(|_| error);
+                }
+                member => member?,
+            };
+            let store = member.reader.store();
+            let ticket = store.post(Request::Copy(&file))?;
+            match store.answer(&ticket, || Ok(()))? {
+                Some(contents) if contents.copies_for(&ticket) => Ok(()),
+                _ => Err(pane.busy("its output already goes to a file; `stop_pipe` ends that")),
+            }
         })
     }
 
     /// Feeds everything that the pane prints from now on to a `/bin/sh` command. tmux formats in
     /// the command are not expanded.
     ///
-    /// If the command does not read its input, the daemon buffers the output without limit.
-    /// [`watch`](Self::watch) has a limit.
+    /// The command has the pane's one pipe to itself, so it shuts out watches and logs. If it does
+    /// not read its input, the daemon buffers the output without limit.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -67,27 +88,30 @@ impl Pane {
         if command.as_ref().is_empty() {
             return Err(Error::invalid("command", "it is empty"));
         }
-        self.open_pipe("-O", command.as_ref())
-            .map_err(Failure::into_error)
+        self.opening_pipe(self.call(), "-O", command)?.run()
     }
 
-    /// Starts `command` on the pane's pipe. `ways` are `pipe-pane`'s flags for its direction.
-    pub(crate) fn open_pipe(&self, ways: &str, command: &OsStr) -> Result<(), Failure> {
-        let taken = refuse_if(variable("pane_pipe"), || {
-            self.busy("its output already goes to a pipe or a watch; `stop_pipe` closes that")
-        });
+    /// Has `call` start `command` on the pane's pipe. `ways` are `pipe-pane`'s flags for its
+    /// direction.
+    pub(super) fn opening_pipe<'a>(
+        &'a self,
+        call: Call<'a>,
+        ways: &str,
+        command: impl AsRef<OsStr>,
+    ) -> Result<Call<'a>> {
+        let taken = refuse_if(variable("pane_pipe"), || self.busy(TAKEN));
         let open = self
             .command("pipe-pane")
             .arg(ways)
             .operand(escape::timeless(command)?);
-        self.call()
+        Ok(call
             .guard(quirks::refuse_dead(self))
             .guard(taken.on(self.target()).marked(Obstacle::Piped))
-            .then(open)
-            .try_run()
+            .then(open))
     }
 
-    /// Closes the pane's pipe, whoever opened it. Nothing happens if there is none.
+    /// Closes the pane's pipe, whoever opened it, and so ends its watches and its log too. Nothing
+    /// happens if there is none.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

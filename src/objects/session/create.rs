@@ -34,6 +34,7 @@ impl NewSession {
         let needs_a_window = program.run.is_some()
             || program.keep_on_exit
             || program.held
+            || program.logged
             || window_name.is_some()
             || self.window_index.is_some();
         if self.group.is_some() && needs_a_window {

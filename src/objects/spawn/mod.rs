@@ -135,7 +135,7 @@ pub(super) fn create_in_steps<'a>(
     Ok(created)
 }
 
-/// Gives the idle pane of `new` its tags, and then starts or holds `program`.
+/// Gives the idle pane of `new` its log and its tags, and then starts or holds `program`.
 fn follow(new: &Created, program: &Program) -> Result<()> {
     let pane = &new.pane;
     let mut program = program.clone();
@@ -144,6 +144,9 @@ fn follow(new: &Created, program: &Program) -> Result<()> {
     }
     if program.drain_on_exit {
         program.run = program.run.map(drain::wrap);
+    }
+    if program.logged {
+        pane.start_log()?;
     }
     let mut call = tagging(new, &program)?;
     if !program.held {
