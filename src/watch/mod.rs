@@ -28,11 +28,14 @@ mod feed;
 mod follower;
 mod format;
 mod lines;
+mod log;
 mod output;
+
 mod source;
 mod worker;
 
 pub use events::{Event, Events};
 pub use format::FormatWatch;
 pub use lines::PlainLines;
+pub use log::Log;
 pub use output::{PaneWatch, WatchOptions};
