@@ -5,22 +5,29 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::task::Poll;
 use std::time::Duration;
 
+use super::decoded::{Decoded, Decoder};
 use super::output::PaneWatch;
-use crate::base::deadline::Deadline;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::plain::Plain;
 use crate::base::text::Text;
-use crate::command::Operate;
 
 /// The lines that a pane's program prints, as plain text; see [`PaneWatch::plain_lines`].
 ///
 /// It is also an iterator, which blocks until there is a line or the pane ends.
 #[derive(Debug)]
-pub struct PlainLines {
-    watch: PaneWatch,
-    plain: Plain,
-    /// Lines that are whole, and that the caller has not been given yet.
-    lines: VecDeque<Text>,
+pub struct PlainLines(Decoded<Plain>);
+
+impl Decoder for Plain {
+    type Item = Text;
+    const WHAT: &'static str = "a line";
+
+    fn decode(&mut self, bytes: &[u8], lines: &mut VecDeque<Text>) {
+        self.read(bytes, lines);
+    }
+
+    fn last(&mut self) -> Option<Text> {
+        self.rest()
+    }
 }
 
 impl PaneWatch {
@@ -44,11 +51,7 @@ impl PaneWatch {
     /// ```
     #[must_use]
     pub fn plain_lines(self) -> PlainLines {
-        PlainLines {
-            watch: self,
-            plain: Plain::default(),
-            lines: VecDeque::new(),
-        }
+        PlainLines(Decoded::new(self))
     }
 }
 
@@ -57,14 +60,10 @@ impl PlainLines {
     /// line has been read.
     ///
     /// # Errors
-    /// As [`PaneWatch::recv_timeout`]. The line in which a [`Gap`](Error::Gap) starts is dropped.
+    /// As [`PaneWatch::recv_timeout`]. The line in which a [`Gap`](crate::Error::Gap) starts is
+    /// dropped.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Text>> {
-        let daemon = self.watch.daemon().clone();
-        let deadline = daemon.deadline(timeout);
-        match self.poll(deadline)? {
-            Poll::Ready(line) => Ok(line),
-            Poll::Pending => Err(deadline.missed("a line from the watch", Text::default())),
-        }
+        self.0.recv_timeout(timeout)
     }
 
     /// As [`recv_timeout`](Self::recv_timeout), but never waits. The descriptor tells only of new
@@ -73,24 +72,7 @@ impl PlainLines {
     /// # Errors
     /// As [`PaneWatch::try_recv`].
     pub fn try_recv(&mut self) -> Result<Poll<Option<Text>>> {
-        let daemon = self.watch.daemon().clone();
-        self.poll(daemon.deadline(Duration::ZERO))
-    }
-
-    fn poll(&mut self, deadline: Deadline) -> Result<Poll<Option<Text>>> {
-        while self.lines.is_empty() {
-            match self.watch.poll(deadline) {
-                Ok(Poll::Ready(Some(bytes))) => self.plain.read(&bytes, &mut self.lines),
-                Ok(Poll::Ready(None)) => return Ok(Poll::Ready(self.plain.rest())),
-                Ok(Poll::Pending) => return Ok(Poll::Pending),
-                Err(gap @ Error::Gap { .. }) => {
-                    self.plain = Plain::default();
-                    return Err(gap);
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(Poll::Ready(self.lines.pop_front()))
+        self.0.try_recv()
     }
 }
 
@@ -105,6 +87,6 @@ impl Iterator for PlainLines {
 /// The descriptor of the [`PaneWatch`].
 impl AsFd for PlainLines {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.watch.as_fd()
+        self.0.watch.as_fd()
     }
 }

@@ -22,6 +22,7 @@
 //! ```
 
 mod control;
+mod decoded;
 mod end;
 mod events;
 mod feed;
@@ -29,6 +30,8 @@ mod follower;
 mod format;
 mod lines;
 mod log;
+mod notice;
+mod notices;
 mod output;
 
 mod source;
@@ -38,4 +41,6 @@ pub use events::{Event, Events};
 pub use format::FormatWatch;
 pub use lines::PlainLines;
 pub use log::Log;
+pub use notice::{Notice, ProgressState};
+pub use notices::Notices;
 pub use output::{PaneWatch, WatchOptions};
