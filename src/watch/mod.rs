@@ -28,6 +28,7 @@ mod events;
 mod feed;
 mod follower;
 mod format;
+mod job;
 mod lines;
 mod log;
 mod notice;

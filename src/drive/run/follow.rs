@@ -72,6 +72,7 @@ impl Job {
     pub(super) fn follow(&self, turn: Option<Attendance>, record: Record) -> Result<RunOutput> {
         let deadline = self.deadline(Duration::MAX);
         let (mut pace, mut check_up) = (Pace::new(deadline), deadline.at_most(CHECK_UP));
+        let mut log = self.log_reader().map_err(|error| self.closed(error))?;
         loop {
             let (is_last, is_running) = (deadline.passed(), !self.may_have_ended());
             if !is_running || check_up.passed() {
@@ -84,10 +85,14 @@ impl Job {
                 let what = format!("the command in pane {} to end", self.pane);
                 return Err(deadline.missed(what, self.so_far()?));
             }
+            let mut collected = Ok(());
             pace.pause_with(|due| match &turn {
+                // The log has a cap, so the output is taken from it as it comes.
+                _ if log.is_some() => collected = self.collect(&mut log, u64::MAX, due),
                 Some(turn) if is_running => turn.rest(due),
                 _ => due.sleep(),
             });
+            collected?;
         }
     }
 
@@ -117,8 +122,14 @@ impl Job {
                     pace.pause()
                 }
                 Action::Finish(ended, ran) => {
+                    let split = observed.progress.split;
+                    let Some((ended, ran)) = self.with_logged_output(ended, ran, split)? else {
+                        break;
+                    };
                     self.settle(observed.transcript.ledger, &record(id, ended));
-                    self.memory().ran.get_or_insert(ran);
+                    let mut memory = self.memory();
+                    memory.ran.get_or_insert(ran);
+                    (memory.in_log, memory.collected) = (ended.origin.log, None);
                     true
                 }
                 Action::Lose(detail) => {
@@ -204,6 +215,9 @@ impl Job {
 
     /// The output of a job that has not ended.
     fn so_far(&self) -> Result<Text> {
+        if let Some(output) = self.logged_so_far().map_err(|error| self.closed(error))? {
+            return Ok(output);
+        }
         let seen = Transcript::glance(&self.pane, self.entry.id);
         let seen = seen.and_then(|seen| seen.deepen(&self.pane));
         Ok(seen.map_err(|error| self.closed(error))?.so_far())

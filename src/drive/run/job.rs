@@ -5,7 +5,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
-use super::ledger::{Change, Entry, Interest, Ledger, Phase};
+use super::ledger::{Change, Entry, InLog, Interest, Ledger, Phase};
+use super::logged::Collected;
 use super::status::StatusWait;
 use super::transcript::RunOutput;
 use crate::base::error::{Error, Kind, Result};
@@ -51,6 +52,10 @@ pub(super) struct Memory {
     pub shown: Text,
     pub status: StatusWait,
     pub prompt: Option<PromptWait>,
+    /// What has been read from the log, until `ran` has it.
+    pub collected: Option<Collected>,
+    /// Where it was in the log, once it has ended.
+    pub in_log: Option<InLog>,
 }
 
 impl Job {

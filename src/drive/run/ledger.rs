@@ -113,6 +113,39 @@ pub(super) struct Origin {
     pub history: u32,
     /// How many more rows come before the output, at least. It is 0 in an entry of 0.2.0.
     pub row: u32,
+    /// Where it is in the pane's log, if the job is logged.
+    pub log: Option<InLog>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct InLog {
+    /// The id of the log's store.
+    pub store: u64,
+    /// An offset that is just before the first marker.
+    pub start: u64,
+    /// The offset at which the output ends, if the job has been collected and the log showed that.
+    pub end: Option<u64>,
+    /// Whether stdout and stderr took different ways.
+    pub is_split: bool,
+}
+
+impl InLog {
+    fn parse(text: &str) -> Option<Self> {
+        let [store, start, end, is_split] = Vec::from_iter(text.split('-')).try_into().ok()?;
+        Some(Self {
+            store: u64::from_str_radix(store, 16).ok()?,
+            start: start.parse().ok()?,
+            end: end.parse().ok(),
+            is_split: is_split.parse().ok()?,
+        })
+    }
+}
+
+impl fmt::Display for InLog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let end = self.end.map(|end| end.to_string()).unwrap_or_default();
+        write!(f, "{:x}-{}-{end}-{}", self.store, self.start, self.is_split)
+    }
 }
 
 /// What a caller can do to a ledger. Each number is the id of an entry.
@@ -204,6 +237,7 @@ impl Entry {
             Some(Origin {
                 history: history.parse().ok()?,
                 row: newer.first().map_or(Some(0), |row| row.parse().ok())?,
+                log: newer.last().and_then(|text| InLog::parse(text)),
             })
         };
         let phase = match *fields {
@@ -318,13 +352,17 @@ impl fmt::Display for Entry {
                 let (route, _) = ROUTES[live.route as usize];
                 write!(f, "{route}:{}:{}:", live.stage.display(), live.first)?;
                 write!(f, "{}:{}:{}:", live.front, live.origin.history, live.prompt)?;
-                write!(f, "{}:{}", count(live.asked), live.origin.row)
+                write!(f, "{}:{}", count(live.asked), live.origin.row)?;
+                live.origin.log.map_or(Ok(()), |log| write!(f, ":{log}"))
             }
             Phase::Ended(ended) => {
                 write!(f, "ended:{}:{}:", ended.status, ended.origin.history)?;
                 write!(f, "{}:{}:", count(ended.lines), ended.partial)?;
                 write!(f, "{}", ended.origin.row)?;
-                ended.output.map_or(Ok(()), |output| write!(f, ":{output}"))
+                ended
+                    .output
+                    .map_or(Ok(()), |output| write!(f, ":{output}"))?;
+                ended.origin.log.map_or(Ok(()), |log| write!(f, ":{log}"))
             }
         }
     }

@@ -16,6 +16,9 @@ pub(super) const LEAD: &str = " i_tmuxkit= ";
 /// Has the whole screen scroll again, and leaves the cursor where it is. It is for `printf`.
 const NO_REGION: &str = r"\0337\033[r\0338";
 
+/// What a line feed becomes on its way through one terminal, through a raw one, or through two.
+const LINE_FEEDS: [&str; 3] = ["\r\n", "\n", "\r\r\n"];
+
 /// The markers of one job.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Markers {
@@ -100,6 +103,16 @@ impl Markers {
             r"'\033\134\033[C\n\033[28\100[/%s %s]{NO_REGION}\r\n\033[L' {}",
             self.name()
         )
+    }
+
+    /// How the first marker ends in a log, for each way in which its line feed can get there.
+    pub fn first_in_bytes(self) -> [String; 3] {
+        LINE_FEEDS.map(|line_feed| format!("[{}]\r{line_feed}\x1b7", self.name()))
+    }
+
+    /// How the last marker starts there.
+    pub fn last_in_bytes(self) -> [String; 3] {
+        LINE_FEEDS.map(|line_feed| format!("\x1b\\\x1b[C{line_feed}\x1b[28@[/{}", self.name()))
     }
 
     /// What may be this job's of `text`, which lacks its first marker. That is what follows all

@@ -18,16 +18,19 @@
 //!
 //! [`Pane::start`] returns after the second, and [`Job::wait`] is the third alone. What the shell
 //! is told is in [`script`], [`typed`] and [`command`]. If an [`interrupt`] has left a job with no
-//! status, [`cut_short`] reads the screen for what became of it.
+//! status, [`cut_short`] reads the screen for what became of it. The output of a [`logged`] job is
+//! what a [`cutter`] finds between its markers in the pane's log.
 
 mod clearing;
 mod command;
 mod cut_short;
+mod cutter;
 mod follow;
 mod handover;
 mod interrupt;
 mod job;
 mod ledger;
+mod logged;
 mod look;
 mod marker;
 mod script;
@@ -48,6 +51,7 @@ use bstr::ByteSlice;
 use crate::base::error::{Error, Result};
 use crate::command::Operate;
 use crate::objects::pane::Pane;
+pub(crate) use cutter::Cutter;
 pub use job::Job;
 use ledger::{Change, Interest, Route};
 use start::Started;
@@ -71,6 +75,7 @@ pub struct Run {
     command: OsString,
     timeout: Option<Duration>,
     route: Route,
+    is_logged: bool,
 }
 
 impl Run {
@@ -81,6 +86,7 @@ impl Run {
             command: command.as_ref().into(),
             timeout: None,
             route: Route::Staged,
+            is_logged: false,
         }
     }
 
@@ -113,6 +119,29 @@ impl Run {
         self.route = Route::Typed;
         self
     }
+
+    /// Takes the output from the pane's [`log`](Pane::log), and not from its screen. It can then
+    /// have any length, and keeps its tabs and the spaces at the ends of its lines.
+    /// [`Job::watch`] gives it while it is being printed.
+    ///
+    /// Escape sequences are left out, and text after a carriage return replaces its line. The log
+    /// is started if the pane has none, and stays. What it drops while nobody is waiting for the
+    /// job is lost, and the output is then [`truncated`](RunOutput::truncated).
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// use tmuxkit::Run;
+    ///
+    /// let ran = pane.run(Run::new(r"printf 'a\tb \n'; seq 10000").logged())?;
+    /// assert!(ran.output.starts_with("a\tb \n1\n") && !ran.truncated);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn logged(mut self) -> Self {
+        self.is_logged = true;
+        self
+    }
 }
 
 impl<S: AsRef<OsStr>> From<S> for Run {
@@ -126,6 +155,7 @@ impl fmt::Debug for Run {
         f.debug_struct("Run")
             .field("timeout", &self.timeout)
             .field("assume_shell", &(self.route == Route::Typed))
+            .field("logged", &self.is_logged)
             .finish_non_exhaustive()
     }
 }
@@ -205,7 +235,14 @@ impl Pane {
         if run.route == Route::Typed && command.len() > typed::LONGEST {
             return Err(Error::too_large("a command to be typed", typed::LONGEST));
         }
-        start::start(self, run.route, interest, &command)
+        let log = run.is_logged.then(|| self.start_log()).transpose()?;
+        start::start(
+            self,
+            run.route,
+            interest,
+            &command,
+            log.map(|(store, _)| store),
+        )
     }
 }
 

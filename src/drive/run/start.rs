@@ -13,17 +13,18 @@ use std::time::Duration;
 
 use super::handover::{CHECK_UP, hand_over, unless_gone};
 use super::job::Job;
-use super::ledger::{Change, Entry, Interest, Ledger, Route};
+use super::ledger::{Change, Entry, InLog, Interest, Ledger, Phase, Route};
 use super::look::Look;
 use super::marker::Markers;
 use super::script::Repairs;
 use super::turn::{Action, Turn};
 use super::{script, typed};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Kind, Result};
 use crate::base::pace::Pace;
 use crate::base::random::random;
 use crate::command::Operate;
 use crate::drive::prompt::{Dialect, Observer, Prompt};
+use crate::host::store::Store;
 use crate::host::{Attendance, Stage};
 use crate::objects::pane::Pane;
 
@@ -41,10 +42,12 @@ pub(super) fn start(
     route: Route,
     interest: Interest,
     command: &[u8],
+    log: Option<Store>,
 ) -> Result<Started> {
     let mut caller = Caller {
         pane,
         command,
+        log,
         turn: Turn::new(random(), route, interest),
         stage: OnceCell::new(),
         probed: Dialect::Posix,
@@ -59,6 +62,8 @@ pub(super) fn start(
 struct Caller<'a> {
     pane: &'a Pane,
     command: &'a [u8],
+    /// The store of the pane's log, if the job is to be logged.
+    log: Option<Store>,
     turn: Turn,
     /// It is made just before the caller first enters the ledger.
     stage: OnceCell<Stage>,
@@ -148,9 +153,25 @@ impl Caller<'_> {
             }
             Route::Typed => typed::command_line(self.probed, markers, repairs, self.command),
         };
-        let entry = self.turn.job(look, stage.path(), &line);
+        let mut entry = self.turn.job(look, stage.path(), &line);
+        if let (Phase::Live(live), Some(log)) = (&mut entry.phase, &self.log) {
+            live.origin.log = Some(self.place_in(log)?);
+        }
         let is_typed = self.type_and_list(look, &line, entry.clone(), self.turn.done_with(look))?;
         Ok(is_typed.then_some(entry))
+    }
+
+    /// Where a job that starts now is in `log`.
+    fn place_in(&self, log: &Store) -> Result<InLog> {
+        let stopped = || Error::not_found(Kind::Log, format_args!("of pane {}", self.pane));
+        let (store, contents) = log.id().zip(log.contents()?).ok_or_else(stopped)?;
+        log.require_sound(&contents)?;
+        Ok(InLog {
+            store,
+            start: contents.stored.end,
+            end: None,
+            is_split: false,
+        })
     }
 
     /// Types `keys`, lists `entry` and takes away the entries that are `done`, all or none.

@@ -246,6 +246,7 @@ impl Turn {
         let report = &view.report;
         let columns = (report.cursor_x).saturating_add(line.len().try_into().unwrap_or(u32::MAX));
         let origin = Origin {
+            log: None,
             history: report.history,
             row: match report.alternate {
                 // The job starts on the other screen, wherever the cursor was there.

@@ -1,0 +1,235 @@
+//! Taking a job's output from its pane's log, and not from the screen.
+//!
+//! The screen still tells how the job ended. If the log cannot show which bytes are the job's, the
+//! screen's output is given instead, and is marked as truncated.
+
+use std::time::Duration;
+
+use bstr::ByteSlice;
+
+use super::cutter::Cutter;
+use super::job::Job;
+use super::ledger::{Ended, InLog, Phase};
+use super::marker::Markers;
+use super::transcript::RunOutput;
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::base::plain::text_of;
+use crate::base::text::{self, Text};
+use crate::command::Operate;
+use crate::host::store::{Contents, Piece, Reader, Store};
+
+/// How long a last marker that the screen shows may take to reach the log.
+const LAG: Duration = Duration::from_secs(5);
+
+/// What has been read of a job's bytes.
+pub(super) struct Collected {
+    cutter: Cutter,
+    bytes: Vec<u8>,
+    /// Whether some were trimmed from the log first.
+    has_a_gap: bool,
+    /// Whether the log has stopped.
+    is_cut_off: bool,
+}
+
+impl Collected {
+    /// Takes in what a reader has found at `offset`. A clone of the job may have done so already.
+    fn take(&mut self, offset: u64, piece: Piece, buffer: &[u8]) {
+        let known = self.cutter.needed().saturating_sub(offset);
+        match piece {
+            Piece::Bytes(count) => {
+                let new = &buffer[count.min(known as usize)..count];
+                self.bytes.append(&mut self.cutter.take(new));
+            }
+            Piece::Gap(lost) if lost > known => {
+                self.has_a_gap |= self.cutter.lose(lost - known) > 0;
+            }
+            Piece::End => self.is_cut_off = true,
+            _ => {}
+        }
+    }
+
+    /// How many of the bytes are the job's, or `None` if that cannot be told. `shown` is the output
+    /// that the screen has given.
+    fn own_length(&self, ended: Ended, shown: &Text) -> Option<usize> {
+        let (all, offset) = (self.bytes.len(), self.cutter.offset());
+        match ended.origin.log?.end {
+            _ if !self.cutter.has_begun() => None,
+            Some(end) => all.checked_sub(offset.checked_sub(end)?.try_into().ok()?),
+            None if ended.lines.is_none() => self.cutter.has_last_marker().then_some(all),
+            None => length_through_last_line(&self.bytes, shown.as_bytes()),
+        }
+    }
+}
+
+/// How many of `bytes` there are up to the end of the last line that `shown` has. A job that is cut
+/// short prints no last marker, and only the screen's rules tell its lines from the prompt.
+fn length_through_last_line(bytes: &[u8], shown: &[u8]) -> Option<usize> {
+    let letters = |line: &[u8]| Vec::from_iter(line.iter().copied().filter(u8::is_ascii_graphic));
+    let Some(last) = text::lines(shown.trim_ascii_end()).last().map(letters) else {
+        return Some(0);
+    };
+    let mut length = bytes.len();
+    for line in bytes.lines_with_terminator().rev() {
+        if letters(&text_of(line)) == last {
+            return Some(length);
+        }
+        length -= line.len();
+    }
+    None
+}
+
+impl Job {
+    fn in_log(&self) -> Option<InLog> {
+        match &self.entry.phase {
+            Phase::Live(live) => live.origin.log,
+            Phase::Ended(ended) => ended.origin.log,
+            Phase::Queued(..) => None,
+        }
+    }
+
+    /// What cuts its bytes out of the log, if it is logged.
+    pub(crate) fn cutter(&self) -> Option<Cutter> {
+        let (id, InLog { start, end, .. }) = (self.entry.id, self.in_log()?);
+        let mut cutter = Cutter::new(Markers { id }, start);
+        cutter.end_at(end);
+        Some(cutter)
+    }
+
+    /// The store that it was logged in, if the pane still has that.
+    pub(crate) fn its_store(&self) -> Result<Option<(Store, Contents)>> {
+        let id = self.in_log().map(|place| place.store);
+        Ok(self.pane.store()?.filter(|(store, _)| store.id() == id))
+    }
+
+    /// The offset at which its bytes end, if it has ended. That is their start if the log does not
+    /// show them.
+    pub(crate) fn end_in_log(&self) -> Result<Option<u64>> {
+        if let Phase::Live(_) = self.entry.phase
+            && (!self.may_have_ended() || self.try_wait()?.is_none())
+        {
+            return Ok(None);
+        }
+        let place = self.memory().in_log.or(self.in_log());
+        Ok(place.map(|place| place.end.unwrap_or(place.start)))
+    }
+
+    /// A reader at the first of its bytes that has not been collected, unless none can come.
+    pub(super) fn log_reader(&self) -> Result<Option<Reader>> {
+        let needed = |it: &mut Collected| {
+            (!it.cutter.is_done() && !it.is_cut_off).then(|| it.cutter.needed())
+        };
+        let is_wanted = self.memory().ran.is_none();
+        let Some(offset) = self.collected(needed).flatten().filter(|_| is_wanted) else {
+            return Ok(None);
+        };
+        let reader = match self.its_store()? {
+            Some((store, contents)) => store.reader(contents)?,
+            None => None,
+        };
+        self.collected(|it| it.is_cut_off = reader.is_none());
+        Ok(reader.map(|mut reader| {
+            reader.start_at(offset);
+            reader
+        }))
+    }
+
+    /// Collects until `due`, or until it has come to the offset `goal`. `reader` is taken away once
+    /// no more can come.
+    pub(super) fn collect(
+        &self,
+        reader: &mut Option<Reader>,
+        goal: u64,
+        due: Deadline,
+    ) -> Result<()> {
+        let mut buffer = vec![0; 64 << 10];
+        while let Some(open) = reader.as_mut().filter(|it| it.offset() < goal) {
+            let offset = open.offset();
+            let piece = match open.next(&mut buffer, None, due) {
+                Err(error @ Error::Io { .. }) if !error.is_retryable() => Piece::End,
+                piece => piece?,
+            };
+            let is_over = self.collected(|it| {
+                it.take(offset, piece, &buffer);
+                it.cutter.is_done() || it.is_cut_off
+            });
+            reader.take_if(|_| is_over != Some(false));
+            if due.passed() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Collects what the log has now. Returns the reader if more can come, and whether time has run
+    /// out first.
+    fn catch_up(&self) -> Result<(Option<Reader>, bool)> {
+        let mut reader = self.log_reader()?;
+        let goal = reader.as_ref().map_or(0, |it| it.known().stored.end);
+        self.collect(&mut reader, goal, self.limits().step())?;
+        let is_behind = reader.as_ref().is_some_and(|it| it.offset() < goal);
+        Ok((reader, is_behind))
+    }
+
+    /// Its output so far, if the log shows that.
+    pub(super) fn logged_so_far(&self) -> Result<Option<Text>> {
+        self.catch_up()?;
+        let text = |it: &mut Collected| {
+            (it.cutter.has_begun() && !it.is_cut_off).then(|| text_of(&it.bytes).into())
+        };
+        Ok(self.collected(text).flatten())
+    }
+
+    /// How a job ended, with its output from the log. `shown` has that of the screen. `None` means
+    /// that time ran out before all had been read.
+    pub(super) fn with_logged_output(
+        &self,
+        mut ended: Ended,
+        shown: RunOutput,
+        is_split: bool,
+    ) -> Result<Option<(Ended, RunOutput)>> {
+        let Some(mut place) = ended.origin.log else {
+            return Ok(Some((ended, shown)));
+        };
+        self.collected(|it| it.cutter.end_at(place.end));
+        let (mut reader, is_behind) = self.catch_up()?;
+        if is_behind {
+            return Ok(None);
+        }
+        if ended.lines.is_none() && reader.is_some() {
+            let lag = self.limits().step_of(LAG);
+            self.collect(&mut reader, u64::MAX, lag)?;
+            if reader.is_some() && lag.elapsed() < LAG.min(self.limits().timeout) {
+                return Ok(None);
+            }
+        }
+        place.is_split |= is_split;
+        let logged = self.collected(|it| {
+            let length = it.own_length(ended, &shown.output)?;
+            place.end = Some(it.cutter.offset() - (it.bytes.len() - length) as u64);
+            Some((text_of(&it.bytes[..length]).into(), it.has_a_gap))
+        });
+        let (output, is_cut) = logged.flatten().unwrap_or((shown.output, true));
+        ended.origin.log = Some(place);
+        let ran = RunOutput {
+            status: shown.status,
+            output,
+            truncated: is_cut || place.is_split,
+        };
+        Ok(Some((ended, ran)))
+    }
+
+    /// Gives `work` what has been collected, if the job is logged.
+    fn collected<T>(&self, work: impl FnOnce(&mut Collected) -> T) -> Option<T> {
+        let mut memory = self.memory();
+        if memory.collected.is_none() {
+            memory.collected = Some(Collected {
+                cutter: self.cutter()?,
+                bytes: Vec::new(),
+                has_a_gap: false,
+                is_cut_off: false,
+            });
+        }
+        memory.collected.as_mut().map(work)
+    }
+}
