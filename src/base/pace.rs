@@ -61,6 +61,12 @@ impl Pacing {
         idle: Rest::new(100, 250, 2000),
     };
 
+    /// The pause of a wait that output wakes, `silent` after the last of that. Its timer has only to
+    /// find what prints nothing, such as a program's end, which mostly follows output closely.
+    pub fn when_woken(silent: Duration) -> Duration {
+        (silent.saturating_mul(3)).clamp(Duration::from_millis(50), Duration::from_secs(1))
+    }
+
     /// The pause after a look that took `cost`, `waited` after the last sign of change.
     pub fn pause(self, waited: Duration, cost: Duration) -> Duration {
         const SHORTEST: Duration = Duration::from_micros(100);
@@ -70,6 +76,43 @@ impl Pacing {
         let rest = self.lively.after(cost);
         let part = waited.checked_div(self.divisor).unwrap_or(rest);
         part.clamp(SHORTEST, rest)
+    }
+}
+
+/// Rations the looks that output brings forward. A few may come at once, and over time they take
+/// about a twentieth of a core.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Budget {
+    /// When all the looks so far will have been paid for.
+    paid_at: Instant,
+    last: Instant,
+}
+
+impl Budget {
+    const RATIO: u32 = 20;
+    /// How far ahead it may spend. No one look costs more, so none is followed by a longer pause.
+    const CREDIT: Duration = Duration::from_millis(250);
+
+    pub fn new(now: Instant) -> Self {
+        Self {
+            paid_at: now,
+            last: now,
+        }
+    }
+
+    /// When the next look may begin.
+    pub fn free_at(self) -> Instant {
+        self.paid_at.checked_sub(Self::CREDIT).unwrap_or(self.last)
+    }
+
+    pub fn spend(&mut self, cost: Duration, now: Instant) {
+        let price = cost.saturating_mul(Self::RATIO).min(Self::CREDIT);
+        (self.paid_at, self.last) = (self.paid_at.max(now) + price, now);
+    }
+
+    /// How long ago output last brought a look forward.
+    pub fn since_spent(self, now: Instant) -> Duration {
+        now.saturating_duration_since(self.last)
     }
 }
 
@@ -102,13 +145,26 @@ impl<'a> Pace<'a> {
 
     /// As [`pause`](Self::pause), but `rest` passes the time, and may return early.
     pub fn pause_with(&mut self, rest: impl FnOnce(Deadline)) -> bool {
+        let pause = Pacing::ONE.pause(self.deadline.elapsed(), self.cost());
+        self.rest_for(pause, rest)
+    }
+
+    /// The same, where `rest` returns at any sign of change, and none has come for `silent`.
+    pub fn pause_between_signs(&mut self, silent: Duration, rest: impl FnOnce(Deadline)) -> bool {
+        self.rest_for(Pacing::when_woken(silent), rest)
+    }
+
+    /// How long the look since the last pause has taken.
+    pub fn cost(&self) -> Duration {
+        self.deadline.clock().since(self.woke)
+    }
+
+    fn rest_for(&mut self, pause: Duration, rest: impl FnOnce(Deadline)) -> bool {
         if self.deadline.passed() {
             return false;
         }
-        let clock = self.deadline.clock();
-        let pause = Pacing::ONE.pause(self.deadline.elapsed(), clock.since(self.woke));
         rest(self.deadline.at_most(pause.min(self.longest)));
-        self.woke = clock.now();
+        self.woke = self.deadline.clock().now();
         true
     }
 

@@ -1,6 +1,7 @@
 //! A pane's text, together with where its cursor and history stood at the same instant.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
@@ -40,7 +41,7 @@ impl Depth {
 }
 
 row! {
-    /// How far a pane has scrolled, and where its cursor is.
+    /// How far a pane has scrolled, where its cursor is, and the store that its output goes to.
     #[derive(Debug, Clone, Default, PartialEq)]
     pub(super) Scroll {
         history: u32 = "history_size",
@@ -50,6 +51,7 @@ row! {
         width: u32 = "pane_width",
         alternate: bool = "alternate_on",
         dead: bool = "pane_dead",
+        store: Option<PathBuf> = "@tmuxkit-store",
     }
 }
 

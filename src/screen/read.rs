@@ -114,6 +114,7 @@ impl Pane {
                     holds: condition(screen),
                     text: screen.to_string().into(),
                     dead: shot.state.dead,
+                    store: None,
                 })
             });
             match (waited, last) {

@@ -1,11 +1,13 @@
 //! Waiting for something to show in a pane.
 
+mod ear;
 mod found;
 mod needle;
 mod search;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
@@ -21,6 +23,8 @@ use crate::objects::pane::Pane;
 use crate::objects::pane::capture::tidy;
 #[cfg(feature = "regex")]
 use crate::record::filter::expr::Pattern;
+pub(super) use ear::Ear;
+use ear::Listener;
 pub use found::Found;
 use needle::Needle;
 pub(super) use search::Search;
@@ -124,12 +128,15 @@ pub(crate) struct Seen {
     /// Whether the wait's condition holds.
     pub holds: bool,
     pub dead: bool,
+    /// The store that the pane names.
+    pub store: Option<PathBuf>,
 }
 
 /// What a wait remembers of its earlier looks.
 #[derive(Default)]
 struct LastSeen {
     last: Option<Text>,
+    store: Option<PathBuf>,
 }
 
 impl LastSeen {
@@ -145,7 +152,7 @@ impl LastSeen {
         if seen.dead {
             return Err(pane.dead(seen.text));
         }
-        self.last = Some(seen.text);
+        (self.last, self.store) = (Some(seen.text), seen.store);
         Ok(None)
     }
 }
@@ -200,8 +207,8 @@ impl Pane {
     pub fn wait_for(&self, wait: Wait, timeout: Duration) -> Result<Found> {
         self.operate_waiting(timeout, |pane, deadline| {
             let mut search = Search::new(pane, wait)?;
-            pane.wait_to_find(&search.describe(), Pace::new(deadline), || {
-                search.step(pane, None)
+            pane.listen_for(&search.describe(), Pace::new(deadline), || {
+                Ok((search.step(pane, None)?, search.store().map(Into::into)))
             })
         })
     }
@@ -234,6 +241,7 @@ impl Pane {
                     holds: condition(&text),
                     text,
                     dead: look.scroll.dead,
+                    store: look.scroll.store,
                 })
             })
         })
@@ -266,12 +274,13 @@ impl Pane {
                 let asked = pane.clock().now();
                 let look = pane.look(SCREEN_ONLY)?;
                 let text = tidy(&look.text).into();
-                let dead = look.scroll.dead;
+                let (dead, store) = (look.scroll.dead, look.scroll.store.clone());
                 let still_for = stillness.after(look, asked, pane.clock().now());
                 Ok(Seen {
                     holds: !dead && still_for >= quiet,
                     text,
                     dead,
+                    store,
                 })
             })
         })
@@ -285,7 +294,26 @@ impl Pane {
         mut look: impl FnMut() -> Result<Seen>,
     ) -> Result<Found> {
         let mut progress = LastSeen::default();
-        self.wait_to_find(what, pace, || progress.judge(self, look()))
+        self.listen_for(what, pace, || {
+            Ok((progress.judge(self, look())?, progress.store.clone()))
+        })
+    }
+
+    /// Takes `look` until it finds `what`. If it names a store, output brings the next one forward.
+    fn listen_for(
+        &self,
+        what: &str,
+        pace: Pace,
+        mut look: impl FnMut() -> Result<(Option<Found>, Option<PathBuf>)>,
+    ) -> Result<Found> {
+        let (deadline, mut listener) = (pace.deadline, Listener::new(pace));
+        loop {
+            match look()? {
+                (Some(found), _) => return Ok(found),
+                (None, store) if listener.pause(self.daemon.host(), store.as_deref()) => {}
+                (None, _) => return Err(self.timed_out(what, deadline)),
+            }
+        }
     }
 
     /// Takes `look` at `pace` until it finds `what`.

@@ -1,5 +1,7 @@
 //! A wait for text, taken one look at a time, so that a single wait and a set of waits share it.
 
+use std::path::{Path, PathBuf};
+
 use bstr::ByteSlice;
 
 use super::needle::{Match, Needle};
@@ -32,6 +34,7 @@ struct Reading {
     /// Whether the first line may have started further up.
     is_cut: bool,
     dead: bool,
+    store: Option<PathBuf>,
 }
 
 impl Reading {
@@ -40,6 +43,7 @@ impl Reading {
             text: tidy(&look.text),
             is_cut: !depth.covers(look.scroll.history),
             dead: look.scroll.dead,
+            store: look.scroll.store.clone(),
         }
     }
 }
@@ -70,6 +74,11 @@ impl Search {
         self.needle.describe()
     }
 
+    /// The store that the pane named at the last step.
+    pub fn store(&self) -> Option<&Path> {
+        self.progress.store.as_deref()
+    }
+
     /// The form of the captures with which each step begins.
     pub fn form(&self) -> Form {
         match self.cursor {
@@ -96,6 +105,7 @@ impl Search {
             text: reading.text.into(),
             holds: matched.is_some(),
             dead: reading.dead,
+            store: reading.store,
         });
         let found = self.progress.judge(pane, seen)?;
         Ok(found
@@ -128,6 +138,7 @@ impl Search {
             },
             is_cut: false,
             dead: grid.scroll.dead,
+            store: grid.scroll.store,
         })
     }
 

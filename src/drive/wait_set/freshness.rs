@@ -39,6 +39,10 @@ impl Freshness {
         self.read = Some(asked);
     }
 
+    pub fn note_output(&mut self) {
+        self.read = None;
+    }
+
     pub fn may_have_changed(&self, now: Instant) -> bool {
         match (&self.row, self.read) {
             (Some((_, since)), Some(read)) => read < *since + SETTLING || now > read + TRUSTED_FOR,

@@ -4,14 +4,15 @@ use std::collections::VecDeque;
 use std::mem;
 use std::time::{Duration, Instant};
 
-use super::Ended;
 use super::member::{FIRST_TRY, Member, Served, TextSource};
 use super::survey::{Questions, Survey};
+use super::{Ended, TICK};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::operation::Limits;
-use crate::base::pace::Pacing;
+use crate::base::pace::{Budget, Pacing};
 use crate::command::Operate;
+use crate::host::Bell;
 
 /// Once time is up, a look stops if its members' turns have taken this long. On a remote host each
 /// turn can take a round trip. Those who are left go first next time.
@@ -22,6 +23,18 @@ pub(super) struct Group<K> {
     last: Option<LastLook>,
     /// How long the latest look took that ran to its end.
     cost: Duration,
+    /// It rations the looks at those who have heard output.
+    budget: Budget,
+    /// When its members last took hints.
+    hinted: Option<Instant>,
+}
+
+/// Which members a look is for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Audience {
+    All,
+    /// Those who have heard their panes print.
+    Woken,
 }
 
 /// When a look was taken.
@@ -65,8 +78,10 @@ impl Interruption {
 impl<K> Group<K> {
     pub fn of(member: Member<K>) -> Self {
         Self {
+            budget: Budget::new(member.stirred),
             members: vec![member],
             last: None,
+            hinted: None,
             cost: Duration::ZERO,
         }
     }
@@ -93,8 +108,31 @@ impl<K> Group<K> {
         self.members.iter().map(|member| member.pane.limits())
     }
 
-    pub fn take_hints(&mut self) {
-        self.members.iter_mut().for_each(Member::take_hint);
+    /// When the next look is due, and for whom, by all that can be learned without asking tmux.
+    pub fn next_look(&mut self, bell: &mut Option<Bell>) -> Option<(Instant, Audience)> {
+        let now = self.limits().next()?.clock.now();
+        if self.hinted.is_none_or(|hinted| now - hinted >= TICK / 2) {
+            self.members.iter_mut().for_each(Member::take_hint);
+            self.hinted = Some(now);
+        }
+        let mut has_heard = false;
+        for member in &mut self.members {
+            member.listen(bell);
+            has_heard |= member.ear.has_heard();
+        }
+        let is_answering = matches!(
+            self.last,
+            Some(LastLook {
+                coverage: Coverage::Whole,
+                ..
+            })
+        );
+        let woken = (has_heard && is_answering).then(|| (self.budget.free_at(), Audience::Woken));
+        self.due()
+            .map(|due| (due, Audience::All))
+            .into_iter()
+            .chain(woken)
+            .min()
     }
 
     pub fn end_cancelled(&mut self, ended: &mut Ended<K>) {
@@ -104,7 +142,7 @@ impl<K> Group<K> {
 
     /// When the next look is due. That is at once after a member stirs, and then less and less
     /// often.
-    pub fn due(&self) -> Option<Instant> {
+    fn due(&self) -> Option<Instant> {
         let stirred = self.members.iter().map(|member| member.stirred).max()?;
         let Some(LastLook {
             began,
@@ -116,7 +154,11 @@ impl<K> Group<K> {
         };
         Some(match coverage {
             Coverage::Whole if began > stirred => {
-                ended + Pacing::MANY.pause(ended - stirred, self.cost)
+                let pause = Pacing::MANY.pause(ended - stirred, self.cost);
+                match self.members.iter().all(|member| member.ear.is_listening()) {
+                    true => ended + pause.max(Pacing::when_woken(ended - stirred)),
+                    false => ended + pause,
+                }
             }
             Coverage::Whole => stirred,
             Coverage::Part => ended,
@@ -133,21 +175,34 @@ impl<K> Group<K> {
         })
     }
 
-    /// Gives each member one turn under `limits`, and moves those that end to `ended`.
-    pub fn look(&mut self, limits: &Limits, deadline: Deadline, ended: &mut Ended<K>) {
+    /// Gives each of `audience` one turn under `limits`, and moves those that end to `ended`.
+    pub fn look(
+        &mut self,
+        audience: Audience,
+        limits: &Limits,
+        deadline: Deadline,
+        ended: &mut Ended<K>,
+    ) {
         let began = limits.clock.now();
+        let is_meant = |member: &mut Member<K>| audience == Audience::All || member.ear.has_heard();
+        let mut waiting = VecDeque::from_iter(self.members.extract_if(.., is_meant));
+        waiting.iter_mut().for_each(Member::prepare);
         let mut look = LookUnderWay {
             limits,
             deadline,
             // A server that was slow last time is not taken for stuck.
             first_try: FIRST_TRY.max(self.cost * 2),
-            waiting: mem::take(&mut self.members).into(),
+            waiting,
             served: Vec::new(),
             ended,
         };
         let outcome = look.run();
-        self.members = look.waiting.into_iter().chain(look.served).collect();
+        self.members
+            .extend(look.waiting.into_iter().chain(look.served));
         let coverage = match outcome {
+            Ok(()) if audience == Audience::Woken => {
+                return self.budget.spend(limits.clock.since(began), began);
+            }
             Ok(()) => {
                 self.cost = limits.clock.since(began);
                 Coverage::Whole

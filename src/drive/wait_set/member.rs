@@ -12,7 +12,8 @@ use crate::command::Operate;
 use crate::drive::exit::ExitWait;
 use crate::drive::grid::Captures;
 use crate::drive::run::Job;
-use crate::drive::wait::Search;
+use crate::drive::wait::{Ear, Search};
+use crate::host::Bell;
 use crate::objects::pane::Pane;
 
 /// How long a server has to answer at the first try.
@@ -48,6 +49,7 @@ pub(super) struct Member<K> {
     pub pane: Pane,
     awaited: Awaited,
     freshness: Freshness,
+    pub ear: Ear,
     /// When it was added, or there was last a sign that it is about to end.
     pub stirred: Instant,
     /// Whether the host showed such a sign when it was last asked.
@@ -63,6 +65,7 @@ impl<K> Member<K> {
             pane: pane.clone(),
             awaited,
             freshness: Freshness::default(),
+            ear: Ear::default(),
             stirred: pane.clock().now(),
             hinted: false,
             unanswered: Duration::ZERO,
@@ -94,6 +97,22 @@ impl<K> Member<K> {
 
     fn timeout(&self) -> Duration {
         self.pane.daemon.limits().timeout
+    }
+
+    /// Listens to its pane's store, if it waits for text and a look has shown one.
+    pub fn listen(&mut self, bell: &mut Option<Bell>) {
+        if let Awaited::Text(search) = &self.awaited {
+            let listed = self.freshness.row().map(|row| row.scroll.store.as_deref());
+            let named = listed.unwrap_or(search.store());
+            self.ear.turn_to(self.pane.daemon.host(), named, bell);
+        }
+    }
+
+    /// Call this before a look. If it has heard output, its text is then read afresh.
+    pub fn prepare(&mut self) {
+        if self.ear.forget() {
+            self.freshness.note_output();
+        }
     }
 
     /// Asks the host whether it may be about to end. That only brings a look forward. A sign that

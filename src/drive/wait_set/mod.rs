@@ -21,8 +21,9 @@ use crate::base::error::{Error, Result};
 use crate::base::operation::Length;
 use crate::base::text::Text;
 use crate::command::Operate;
+use crate::host::Bell;
 use crate::objects::pane::Pane;
-use group::Group;
+use group::{Audience, Group};
 use member::{Awaited, Member};
 
 /// How often a set checks for cancels and for ended processes, neither of which needs tmux.
@@ -34,8 +35,9 @@ type Ended<K> = VecDeque<(K, Result<Done>)>;
 /// Any number of waits, on any panes and servers, from one thread.
 ///
 /// Each wait is added with a key of your choice, and [`next`](Self::next) gives the keys back as
-/// the waits end. The set asks each server about all of its panes at once. It has no thread, so it
-/// looks only during `next`. Dropping it changes nothing in tmux.
+/// the waits end. The set asks each server about all of its panes at once. It looks only during
+/// `next`, and text in a pane that has a [log](Pane::log) or a watch wakes it at once. Dropping it
+/// changes nothing in tmux.
 ///
 /// ```
 /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -56,6 +58,8 @@ pub struct WaitSet<K> {
     /// None of them is empty.
     groups: Vec<Group<K>>,
     ended: Ended<K>,
+    /// It rings when a pane that has a store prints.
+    bell: Option<Bell>,
 }
 
 /// How a wait in a [`WaitSet`] ended.
@@ -77,6 +81,7 @@ impl<K> WaitSet<K> {
         Self {
             groups: Vec::new(),
             ended: Ended::new(),
+            bell: None,
         }
     }
 
@@ -197,7 +202,7 @@ impl<K> WaitSet<K> {
             if let Some(time_up) = time_up.filter(|_| deadline.passed()) {
                 let mut groups = self.groups.iter();
                 match groups.position(|group| group.owes_a_look(time_up)) {
-                    Some(index) => self.look(index, deadline),
+                    Some(index) => self.look(index, Audience::All, deadline),
                     None => return Err(self.timed_out(deadline.timeout())),
                 }
             } else {
@@ -240,23 +245,24 @@ impl<K> WaitSet<K> {
 
     /// Looks at the server whose look is the most overdue. If none is due, sleeps a little.
     fn look_or_pause(&mut self, deadline: Deadline) {
-        self.groups.iter_mut().for_each(Group::take_hints);
-        let soonest = self.groups.iter().map(Group::due).zip(0..).min();
-        let Some((Some(due), index)) = soonest else {
+        let looks = (self.groups.iter_mut()).map(|group| group.next_look(&mut self.bell));
+        let Some((Some((due, audience)), index)) = looks.zip(0..).min() else {
             return;
         };
-        match due.saturating_duration_since(deadline.clock().now()) {
-            Duration::ZERO => self.look(index, deadline),
-            pause => deadline.at_most(pause.min(TICK)).sleep(),
+        let pause = due.saturating_duration_since(deadline.clock().now());
+        match &self.bell {
+            _ if pause.is_zero() => self.look(index, audience, deadline),
+            Some(bell) => bell.wait(deadline.at_most(pause.min(TICK))),
+            None => deadline.at_most(pause.min(TICK)).sleep(),
         }
     }
 
-    fn look(&mut self, index: usize, deadline: Deadline) {
+    fn look(&mut self, index: usize, audience: Audience, deadline: Deadline) {
         // The cancel of any member ends a look, so that none has to wait for another's server.
         let members = self.groups.iter().flat_map(Group::limits);
         let mut limits = deadline.limits().clone();
         limits.cancels = members.flat_map(|its| its.cancels.clone()).collect();
-        self.groups[index].look(&limits, deadline, &mut self.ended);
+        self.groups[index].look(audience, &limits, deadline, &mut self.ended);
     }
 
     fn timed_out(&self, timeout: Duration) -> Error {
