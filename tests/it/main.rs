@@ -27,6 +27,7 @@ mod input;
 mod layouts;
 mod lived_in;
 mod location;
+mod logs;
 mod manners;
 mod parsers;
 mod paused;

@@ -77,6 +77,8 @@ shareable!(
     Launcher,
     Process,
     PlainLines,
+    tmuxkit::watch::Log,
+    tmuxkit::watch::Notices,
     PaneWatch,
     Events,
     FormatWatch,

@@ -131,6 +131,7 @@ calls! {
         Result link_at => s.session.link_at(2);
         None lock => s.session.lock();
         Change new_window => s.session.new_window("new");
+        Change new_window_logged => s.session.new_window(NewWindow::named("new").argv(CAT).logged());
         Change new_window_held => s.session.new_window(NewWindow::named("new").argv(CAT).held());
         Result panes => s.session.panes();
         Change rename => s.session.rename("new");
@@ -209,6 +210,10 @@ calls! {
         Result output_cursor => s.pane.output_cursor();
         Change paste => s.keyboard.paste("text");
         Change paste_buffer => s.keyboard.paste_buffer("note");
+        Change log => s.pane.log();
+        Change log_beside_a_watch { let _watch = s.witness.pane(s.pane.id())?.watch()?; } => {
+            s.pane.log()
+        };
         Change pipe_to_command => s.pane.pipe_to_command("cat >/dev/null");
         Change pipe_to_file => s.pane.pipe_to_file(s.dir().join("log"));
         Result processes => s.pane.processes().map(|processes| processes.len());
@@ -220,6 +225,7 @@ calls! {
         Change resize => s.pane.resize(Resize::Height(Size::Cells(5)));
         Change respawn => s.pane.respawn(Respawn::new().argv(["cat", "-"]).dir(s.dir()));
         Change run { s.shell()?; } => s.pane.run(Run::new(RETITLE).timeout(s.patience()));
+        Change run_logged { s.shell()?; } => s.pane.run(Run::new(RETITLE).logged().timeout(s.patience()));
         Change run_typed { s.shell()?; } => {
             s.pane.run(Run::new(RETITLE).assume_shell().timeout(s.patience()))
         };
@@ -297,6 +303,8 @@ calls! {
         Result try_wait_in_vain { let job = s.job(LASTING)?; } => job.try_wait();
         Result wait { let job = s.job("echo ready")?; } => job.wait(s.patience());
         Result wait_in_vain { let job = s.job(LASTING)?; } => job.wait(s.moment());
+        Result wait_logged { let job = s.job(Run::new("echo ready").logged())?; } => job.wait(s.patience());
+        Result watch { let job = s.job(Run::new(LASTING).logged())?; } => job.watch().map(drop);
     }
     output_cursor {
         Result read {
@@ -394,6 +402,12 @@ calls! {
         };
         Result list => s.server.bindings("root").list();
         Change unbind { s.bind(["a", "b", "c"])?; } => s.server.bindings("swept").unbind(Key::Char('c'));
+    }
+    log {
+        Result end { let log = s.pane.log()?; } => log.end();
+        Change keep { let log = s.pane.log()?; } => log.keep(5);
+        Change stop { let log = s.pane.log()?; } => log.stop();
+        Result watch_from { let log = s.pane.log()?; } => log.watch_from(0).map(drop);
     }
     recording {
         #[cfg(feature = "screen")]

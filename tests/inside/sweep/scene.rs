@@ -58,7 +58,7 @@ const SENTINEL: &str = "~";
 
 pub struct Stage {
     server: TestServer,
-    pid: u32,
+    daemon: Daemon,
     /// The same server, by the quickest way and with no faults.
     witness: Server,
 }
@@ -124,7 +124,7 @@ impl Stage {
         let witness = Pane::new(&daemon.by_socket(), PaneId(0)).server();
         witness.group(OBJECTS.map(command))?;
         let stage = Self {
-            pid: daemon.pid(),
+            daemon: daemon.by_socket(),
             witness,
             server,
         };
@@ -140,7 +140,7 @@ impl Stage {
         limits.clock = Clock(wrecker.clone());
         limits.saboteur = Some(wrecker.clone());
         let server = Server::under(&self.server, limits);
-        let daemon = Daemon::new(server.tmux(), self.pid);
+        let daemon = Daemon::new(server.tmux(), self.daemon.pid());
         let session = |id| Session::new(&daemon, SessionId(id));
         let window = |id| Window::new(&daemon, WindowId(id));
         let pane = |id| Pane::new(&daemon, PaneId(id));
@@ -198,7 +198,18 @@ impl Stage {
             typed => typed?,
         };
         let saved = std::fs::read_to_string(self.file()).unwrap_or_default();
-        Ok(self.masked(&[self.output_of(&SHOWN), typed, saved].concat()))
+        Ok(self.masked(&[self.output_of(&SHOWN), typed, saved, self.log()].concat()))
+    }
+
+    /// Whether the first pane has a log, and how much that is to keep.
+    fn log(&self) -> String {
+        let store = Pane::new(&self.daemon, PaneId(0)).store().ok().flatten();
+        let Some((store, _)) = store.filter(|(_, contents)| contents.is_log()) else {
+            return String::new();
+        };
+        let deadline = self.daemon.limits().step();
+        let keep = (self.daemon.host()).read_file(&store.dir().join("keep"), 100, deadline);
+        format!("log {}", Text::from(keep.unwrap_or_default()))
     }
 
     /// All that the keyboard's terminal has received.
@@ -239,7 +250,7 @@ impl Stage {
     }
 
     fn file(&self) -> PathBuf {
-        std::env::temp_dir().join(format!("tmuxkit-sweep-{}", self.pid))
+        std::env::temp_dir().join(format!("tmuxkit-sweep-{}", self.daemon.pid()))
     }
 }
 
@@ -329,7 +340,7 @@ impl Scene<'_> {
     }
 
     /// A job in `pane` that has printed `ready`.
-    pub fn job(&self, command: &str) -> Result<Job> {
+    pub fn job(&self, command: impl Into<Run>) -> Result<Job> {
         self.shell()?;
         let job = self.pane.start(command)?;
         self.until(|| Ok(job.output()?.contains("ready\n")))?;
