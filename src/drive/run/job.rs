@@ -5,8 +5,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
+use super::collected::Collected;
 use super::ledger::{Change, Entry, InLog, Interest, Ledger, Phase};
-use super::logged::Collected;
 use super::status::StatusWait;
 use super::transcript::RunOutput;
 use crate::base::error::{Error, Kind, Result};

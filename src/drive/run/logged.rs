@@ -5,8 +5,7 @@
 
 use std::time::Duration;
 
-use bstr::ByteSlice;
-
+use super::collected::Collected;
 use super::cutter::Cutter;
 use super::job::Job;
 use super::ledger::{Ended, InLog, Phase};
@@ -15,69 +14,12 @@ use super::transcript::RunOutput;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::plain::text_of;
-use crate::base::text::{self, Text};
+use crate::base::text::Text;
 use crate::command::Operate;
 use crate::host::store::{Contents, Piece, Reader, Store};
 
 /// How long a last marker that the screen shows may take to reach the log.
 const LAG: Duration = Duration::from_secs(5);
-
-/// What has been read of a job's bytes.
-pub(super) struct Collected {
-    cutter: Cutter,
-    bytes: Vec<u8>,
-    /// Whether some were trimmed from the log first.
-    has_a_gap: bool,
-    /// Whether the log has stopped.
-    is_cut_off: bool,
-}
-
-impl Collected {
-    /// Takes in what a reader has found at `offset`. A clone of the job may have done so already.
-    fn take(&mut self, offset: u64, piece: Piece, buffer: &[u8]) {
-        let known = self.cutter.needed().saturating_sub(offset);
-        match piece {
-            Piece::Bytes(count) => {
-                let new = &buffer[count.min(known as usize)..count];
-                self.bytes.append(&mut self.cutter.take(new));
-            }
-            Piece::Gap(lost) if lost > known => {
-                self.has_a_gap |= self.cutter.lose(lost - known) > 0;
-            }
-            Piece::End => self.is_cut_off = true,
-            _ => {}
-        }
-    }
-
-    /// How many of the bytes are the job's, or `None` if that cannot be told. `shown` is the output
-    /// that the screen has given.
-    fn own_length(&self, ended: Ended, shown: &Text) -> Option<usize> {
-        let (all, offset) = (self.bytes.len(), self.cutter.offset());
-        match ended.origin.log?.end {
-            _ if !self.cutter.has_begun() => None,
-            Some(end) => all.checked_sub(offset.checked_sub(end)?.try_into().ok()?),
-            None if ended.lines.is_none() => self.cutter.has_last_marker().then_some(all),
-            None => length_through_last_line(&self.bytes, shown.as_bytes()),
-        }
-    }
-}
-
-/// How many of `bytes` there are up to the end of the last line that `shown` has. A job that is cut
-/// short prints no last marker, and only the screen's rules tell its lines from the prompt.
-fn length_through_last_line(bytes: &[u8], shown: &[u8]) -> Option<usize> {
-    let letters = |line: &[u8]| Vec::from_iter(line.iter().copied().filter(u8::is_ascii_graphic));
-    let Some(last) = text::lines(shown.trim_ascii_end()).last().map(letters) else {
-        return Some(0);
-    };
-    let mut length = bytes.len();
-    for line in bytes.lines_with_terminator().rev() {
-        if letters(&text_of(line)) == last {
-            return Some(length);
-        }
-        length -= line.len();
-    }
-    None
-}
 
 impl Job {
     fn in_log(&self) -> Option<InLog> {
@@ -223,12 +165,7 @@ impl Job {
     fn collected<T>(&self, work: impl FnOnce(&mut Collected) -> T) -> Option<T> {
         let mut memory = self.memory();
         if memory.collected.is_none() {
-            memory.collected = Some(Collected {
-                cutter: self.cutter()?,
-                bytes: Vec::new(),
-                has_a_gap: false,
-                is_cut_off: false,
-            });
+            memory.collected = Some(Collected::new(self.cutter()?));
         }
         memory.collected.as_mut().map(work)
     }

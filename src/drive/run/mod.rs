@@ -22,6 +22,7 @@
 //! what a [`cutter`] finds between its markers in the pane's log.
 
 mod clearing;
+mod collected;
 mod command;
 mod cut_short;
 mod cutter;
