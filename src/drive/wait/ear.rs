@@ -6,7 +6,6 @@
 use std::mem;
 use std::path::{Path, PathBuf};
 
-use crate::base::pace::{Budget, Pace};
 use crate::host::store::Store;
 use crate::host::{Bell, Cord, Host};
 
@@ -46,56 +45,8 @@ impl Ear {
         self.has_heard
     }
 
-    /// Call this before a look.
+    /// Call this before a look. Returns whether it had heard any.
     pub fn forget(&mut self) -> bool {
         mem::take(&mut self.has_heard)
     }
 }
-
-/// Paces the looks of one wait, by its pane's output if it can.
-pub(super) struct Listener<'a> {
-    pace: Pace<'a>,
-    ear: Ear,
-    bell: Option<Bell>,
-    budget: Budget,
-}
-
-impl<'a> Listener<'a> {
-    pub fn new(pace: Pace<'a>) -> Self {
-        Self {
-            budget: Budget::new(pace.deadline.clock().now()),
-            pace,
-            ear: Ear::default(),
-            bell: None,
-        }
-    }
-
-    /// As [`Pace::pause`], after a look that has `named` the pane's store.
-    pub fn pause(&mut self, host: &Host, named: Option<&Path>) -> bool {
-        if self.pace.deadline.passed() {
-            return false;
-        }
-        self.ear.turn_to(host, named, &mut self.bell);
-        let Some(bell) = self.bell.as_ref().filter(|_| self.ear.is_listening()) else {
-            return self.pace.pause();
-        };
-        let clock = self.pace.deadline.clock();
-        let (cost, silent) = (self.pace.cost(), self.budget.since_spent(clock.now()));
-        self.pace.pause_between_signs(silent, |due| {
-            while !self.ear.has_heard() && !due.passed() {
-                bell.wait(due);
-            }
-            if self.ear.forget() {
-                let free = self.budget.free_at();
-                due.at_most(free.saturating_duration_since(clock.now()))
-                    .sleep();
-                self.budget.spend(cost, clock.now());
-            }
-        })
-    }
-}
-
-#[cfg(all(test, target_os = "linux"))]
-#[path = "../../../tests/inside/waking.rs"]
-#[allow(clippy::disallowed_methods)]
-mod tests;

@@ -2,6 +2,7 @@
 
 mod ear;
 mod found;
+mod listener;
 mod needle;
 mod search;
 
@@ -24,8 +25,8 @@ use crate::objects::pane::capture::tidy;
 #[cfg(feature = "regex")]
 use crate::record::filter::expr::Pattern;
 pub(super) use ear::Ear;
-use ear::Listener;
 pub use found::Found;
+use listener::Listener;
 use needle::Needle;
 pub(super) use search::Search;
 

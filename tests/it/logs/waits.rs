@@ -45,6 +45,36 @@ fn a_wait_goes_on_when_the_store_goes() -> Outcome {
 }
 
 #[test]
+fn a_long_wait_on_a_remote_pane_reads_its_store_and_leaves_nothing_running() -> Outcome {
+    skip_if_far!("it has a launcher of its own");
+    let owner = TestServer::new()?;
+    let pane = on_cue(&owner, "printf found; read go")?;
+    pane.log()?;
+    let (tail, started) = (owner.dir().join("tail"), owner.dir().join("started"));
+    let real = find_program("tail").ok_or("no tail")?;
+    script(
+        &tail,
+        &format!(
+            "echo $PPID >{}; exec {} \"$@\"",
+            quote(&started),
+            quote(real)
+        ),
+    )?;
+    let path = format!("PATH={}:{}", owner.dir().display(), env::var("PATH")?);
+    let remote = reach(&owner)
+        .launcher(Launcher::exec(["env", &path]))
+        .build()?;
+    let waiting = remote.pane(pane.id())?;
+    let wait = thread::spawn(move || waiting.wait_for_text("found", LONG));
+    let shell = || fs::read_to_string(&started).ok()?.trim().parse().ok();
+    eventually!(shell().is_some());
+    pane.send_text("\n")?;
+    wait.join().unwrap()?;
+    eventually!(shell().is_some_and(|shell| !is_running(shell)));
+    Ok(())
+}
+
+#[test]
 fn a_flood_in_one_pane_of_a_set_does_not_hide_text_in_another() -> Outcome {
     let server = TestServer::new()?;
     let flood = server.new_session(NewSession::new().argv(["yes"]).logged())?;
