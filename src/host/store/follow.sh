@@ -6,7 +6,10 @@
 # It is a subshell, so that it sees the end of stdin even if the shell is killed.
 (
     exec 2>/dev/null
-    cd "$1" && [ -p requests ] && command exec 7<>requests || { printf -; exit; }
+    if ! { cd "$1" && [ -p requests ] && command exec 7<>requests; }; then
+        printf -
+        exit
+    fi
     if tail -s 0.02 /dev/null; then
         follow() { exec tail -s 0.02 -f -c +$(($2 + 1)) "$1"; }
     elif tail -s 1 /dev/null; then

@@ -8,6 +8,8 @@
 # No copier can be stopped and started again without the risk of losing what it has just read. So
 # the copy is always made, and only a sink that throws it away is ever replaced.
 umask 077
+# A signal for all of the daemon's processes must leave these to clear up. They end when it does.
+trap '' HUP INT TERM
 for tool in dd rm sleep tee wc; do
     command -v $tool || { true >no-$tool; exit; }
 done

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::fd::BorrowedFd;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags};
 
@@ -17,6 +17,9 @@ use crate::host::stream::{self, Received};
 /// for, by a tap that is not told of new files.
 const CLOSING: Duration = Duration::from_millis(10);
 
+/// How long a tap may give nothing of bytes that the store is seen to have.
+const STALL: Duration = Duration::from_secs(10);
+
 /// Holds a store open for as long as it lives, and reads it.
 pub(crate) struct Reader {
     store: Store,
@@ -29,6 +32,8 @@ pub(crate) struct Reader {
     known: Contents,
     /// Whether any bytes have come since then.
     has_read: bool,
+    /// Since when the tap has given nothing, though the store has more.
+    stalled: Option<Instant>,
 }
 
 /// What comes next.
@@ -58,6 +63,7 @@ impl Store {
             segment: None,
             known: contents,
             has_read: false,
+            stalled: None,
         }))
     }
 }
@@ -97,33 +103,27 @@ impl Reader {
         let mut is_final = false;
         loop {
             if let Some(piece) = self.take(buffer)? {
+                self.stalled = None;
                 return Ok(piece);
             }
             let is_behind = self.offset < self.known.stored.end;
             if !is_behind && self.known.flow != Flow::Open {
                 return self.store.require_sound(&self.known).map(|()| Piece::End);
             }
-            if is_final {
-                return Ok(if is_behind {
-                    Piece::Delay
-                } else {
-                    Piece::Silence
-                });
+            match (is_final, is_behind) {
+                (true, true) => return self.bear_delay(due),
+                (true, false) => return Ok(Piece::Silence),
+                _ => {}
             }
-            let should_list = match self.tap.has_other_files() {
-                Some(true) => true,
-                None if self.may_be_at_a_segments_end() => {
-                    match self.wait(stop, due.at_most(CLOSING)) {
-                        Woken::Stop => return Ok(Piece::Stopped),
-                        woken => woken == Woken::Due,
-                    }
-                }
-                _ => match self.wait(stop, due) {
-                    Woken::Stop => return Ok(Piece::Stopped),
-                    woken => woken == Woken::Due,
-                },
+            let woken = match self.tap.has_other_files() {
+                Some(true) => Woken::Due,
+                None if self.may_be_at_a_segments_end() => self.wait(stop, due.at_most(CLOSING)),
+                _ => self.wait(stop, due),
             };
-            if should_list {
+            if woken == Woken::Stop {
+                return Ok(Piece::Stopped);
+            }
+            if woken == Woken::Due {
                 is_final = due.passed();
                 match self.list() {
                     Err(error) if error.is_timeout() || error.is_retryable() => {
@@ -170,6 +170,16 @@ impl Reader {
         Ok(Some(Piece::Gap(lost)))
     }
 
+    /// The store has just answered, so a tap that stays silent for long has broken.
+    fn bear_delay(&mut self, due: Deadline) -> Result<Piece> {
+        let since = *self.stalled.get_or_insert(due.clock().now());
+        if due.clock().since(since) < STALL {
+            return Ok(Piece::Delay);
+        }
+        let cause = "the `tail` that follows it has stopped";
+        Err(self.store.failure("read", io::ErrorKind::BrokenPipe, cause))
+    }
+
     fn may_be_at_a_segments_end(&self) -> bool {
         let is_large = |start| self.offset - start >= SEGMENT;
         self.has_read && self.segment.is_some_and(is_large)
@@ -190,5 +200,6 @@ impl Reader {
 enum Woken {
     Stop,
     Readable,
+    /// The store should be listed.
     Due,
 }

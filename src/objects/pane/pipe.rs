@@ -128,6 +128,7 @@ impl Pane {
         self.call()
             .guard(quirks::refuse_dead(self))
             .then(self.command("pipe-pane"))
+            .support(self.unnaming_store())
             .run()
     }
 }

@@ -13,7 +13,7 @@ use crate::base::error::{Error, Result};
 use crate::base::fork::Owner;
 use crate::base::pace::Pace;
 use crate::command::format::{literal, variable};
-use crate::command::{Call, Failure, Obstacle, Operate, Rows, escape, refuse_if};
+use crate::command::{Call, Command, Failure, Obstacle, Operate, Rows, escape, refuse_if};
 use crate::host::store::{Contents, Flow, Reader, Request, Store};
 use crate::objects::quirks;
 use crate::record::declare::row;
@@ -196,9 +196,12 @@ impl Pane {
         let is_another = refuse_if(variable(OPTION).differs_from(dir), || self.busy(TAKEN));
         let call = self.call().guard(is_another.on_existing(self.target()));
         // If this fails, the option names nothing, which does no harm.
-        let _ = call
-            .support(self.command("set-option").args(["-pu", OPTION]))
-            .run();
+        let _ = call.support(self.unnaming_store()).run();
+    }
+
+    /// The command that unsets the option.
+    pub(super) fn unnaming_store(&self) -> Command {
+        self.command("set-option").args(["-pu", OPTION])
     }
 }
 
