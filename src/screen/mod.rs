@@ -16,12 +16,17 @@
 //! # Ok::<(), tmuxkit::Error>(())
 //! ```
 
+mod align;
+mod ansi;
 mod cell;
 mod cells;
+mod emulator;
 mod mouse;
 mod pen;
+mod piece;
 mod read;
 mod record;
+mod setup;
 mod styled;
 #[cfg(feature = "svg")]
 mod svg;
@@ -34,6 +39,7 @@ pub use anstyle;
 pub use cell::Cell;
 pub use mouse::{Button, Mouse};
 pub use record::Recording;
+use setup::Setup;
 
 /// The place of a cell. Rows and columns count from 0, at the top left.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -75,14 +81,27 @@ pub struct Modes {
 ///
 /// It displays as plain text. Each row is a line without the blanks at its end, and blank rows at
 /// the bottom are left out. Its `Debug` form is that of [`styled`](Self::styled).
-#[derive(Clone, PartialEq, Eq)]
+///
+/// Two screens are equal if their cells, [`cursor`](Self::cursor) and [`modes`](Self::modes) are.
+/// What only [`to_ansi`](Self::to_ansi) uses, such as the scrolling region, is not compared.
+#[derive(Clone)]
 pub struct Screen {
     width: u32,
     /// Each row has a cell for each column, up to the last that is not a plain blank.
     rows: Vec<Vec<Cell>>,
     cursor: Option<Point>,
     modes: Modes,
+    setup: Setup,
 }
+
+impl PartialEq for Screen {
+    fn eq(&self, other: &Self) -> bool {
+        (self.width, self.cursor, self.modes) == (other.width, other.cursor, other.modes)
+            && self.rows == other.rows
+    }
+}
+
+impl Eq for Screen {}
 
 impl Screen {
     /// Returns the number of columns.

@@ -24,6 +24,11 @@ const ASCII: &str = concat!(
 const LINE_LETTERS: &str = "+,-.0`abcdefghijklmnopqrstuvwxyz{|}~";
 const LINE_SHAPES: &str = "→←↑↓▮◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
 
+/// What `letter` shows while lines are drawn, if that is something else.
+pub(super) fn line_shape(letter: char) -> Option<char> {
+    LINE_SHAPES.chars().nth(LINE_LETTERS.find(letter)?)
+}
+
 /// The style in which the next cells are drawn.
 #[derive(Default)]
 pub(super) struct Pen {
@@ -56,10 +61,7 @@ impl Pen {
 
     /// The cell that it makes of `letter`.
     pub fn cell(&self, letter: char, width: u8) -> Cell {
-        let shape = self.draws_lines.then(|| {
-            let place = LINE_LETTERS.find(letter)?;
-            LINE_SHAPES.chars().nth(place)
-        });
+        let shape = self.draws_lines.then(|| line_shape(letter));
         self.cell_of(Cow::Owned(shape.flatten().unwrap_or(letter).into()), width)
     }
 

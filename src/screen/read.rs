@@ -6,12 +6,13 @@ use bstr::ByteSlice;
 
 use super::cells::Ruler;
 use super::pen::{LINK_END, Pen};
-use super::{Modes, Point, Screen};
+use super::setup::{Settings, Setup};
+use super::{Cell, Modes, Point, Screen};
 use crate::base::error::{Error, Result};
 use crate::base::joining::Joining;
 use crate::base::pace::Pace;
 use crate::base::text::Text;
-use crate::command::{Command, Operate};
+use crate::command::{Call, Operate, Rows, escape};
 use crate::drive::{Seen, after_the_row, missing_capture};
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
@@ -36,20 +37,92 @@ row! {
     }
 }
 
+/// A pane at one instant between two bytes of its output.
+#[allow(dead_code)]
+pub(super) struct Still {
+    pub screen: Screen,
+    /// The start of an escape sequence whose end tmux had not yet received. It never holds a part
+    /// of a character, because tmux does not tell of that.
+    pub pending: Vec<u8>,
+    pub dead: bool,
+}
+
+/// What one invocation captures besides the screen and the main screen beneath it.
+#[derive(Clone, Copy)]
+struct Extras {
+    pending: bool,
+    /// How many rows are also captured one by one. A capture of several rows leaves out the part
+    /// of a link that goes on from the row above.
+    single_rows: u32,
+}
+
+impl Extras {
+    fn all(height: u32) -> Self {
+        Self {
+            pending: true,
+            single_rows: height,
+        }
+    }
+}
+
 /// What one invocation printed of a pane.
 struct Shot {
     state: ScreenRow,
+    settings: Settings,
+    pending: Vec<u8>,
     capture: String,
     /// Whether each row was captured by itself, and so starts with no style.
     is_by_rows: bool,
+    /// The capture of the main screen, if the alternate one covers it.
+    covered: String,
 }
 
 impl Shot {
-    /// Whether a link may go on into another row. A capture of several rows leaves that part out.
+    fn read(rows: &Rows, extras: Extras) -> Result<Self> {
+        let state: ScreenRow = rows.first()?;
+        let mut rest = after_the_row(after_the_row(&rows.bytes)?)?;
+        let pending = take_lines(&mut rest, extras.pending.into())?;
+        let single_rows = take_lines(&mut rest, extras.single_rows)?;
+        let whole = take_lines(&mut rest, state.height)?;
+        let is_by_rows = extras.single_rows >= state.height;
+        let capture = if is_by_rows { single_rows } else { whole };
+        let covered = if state.alternate { rest } else { &[] };
+        Ok(Self {
+            state,
+            settings: rows.first()?,
+            pending: escape::unescape(pending.strip_suffix(b"\n").unwrap_or_default()).into(),
+            capture: capture.to_str_lossy().into(),
+            is_by_rows,
+            covered: covered.to_str_lossy().into(),
+        })
+    }
+
+    /// Whether a link may go on into another row, where the capture has left it out.
     fn may_cut_a_link(&self) -> bool {
         let mut above_the_last = self.capture.lines().rev().skip(1);
-        above_the_last.any(|row| row.ends_with(LINK_END))
+        !self.is_by_rows && above_the_last.any(|row| row.ends_with(LINK_END))
     }
+}
+
+/// Takes `count` lines off the front of `output`.
+fn take_lines<'a>(output: &mut &'a [u8], count: u32) -> Result<&'a [u8]> {
+    let mut length = 0;
+    for _ in 0..count {
+        let line = output[length..].find_byte(b'\n');
+        length += line.ok_or_else(missing_capture)? + 1;
+    }
+    output.split_off(..length).ok_or_else(missing_capture)
+}
+
+/// The cells of each row of `capture`.
+fn cells_of(capture: &str, ruler: &Ruler, is_by_rows: bool) -> impl Iterator<Item = Vec<Cell>> {
+    let mut pen = Pen::default();
+    capture.lines().map(move |row| {
+        if is_by_rows {
+            pen = Pen::default();
+        }
+        ruler.cells(row, &mut pen)
+    })
 }
 
 impl Pane {
@@ -77,7 +150,7 @@ impl Pane {
     /// The [usual errors](Error).
     #[doc(alias = "capture-pane")]
     pub fn screen(&self) -> Result<Screen> {
-        self.operate(|pane| pane.develop(&pane.shoot()?))
+        self.operate(|pane| pane.develop(&pane.shoot(false)?))
     }
 
     /// Waits until `condition` holds for the screen, and returns that screen. Needs the `screen`
@@ -108,7 +181,7 @@ impl Pane {
         self.operate_waiting(timeout, |pane, deadline| {
             let mut last = None;
             let waited = pane.poll("a screen", Pace::new(deadline), || {
-                let shot = pane.shoot()?;
+                let shot = pane.shoot(false)?;
                 let screen = last.insert(pane.develop(&shot)?);
                 Ok(Seen {
                     holds: condition(screen),
@@ -126,56 +199,77 @@ impl Pane {
         })
     }
 
-    fn shoot(&self) -> Result<Shot> {
-        let capture = || self.command("capture-pane").arg("-peN");
-        let mut shot = self.shoot_with([capture()], false)?;
-        // The pane may grow between two shots.
-        let mut rows = 0;
-        while rows < shot.state.height && (shot.is_by_rows || shot.may_cut_a_link()) {
-            rows = shot.state.height;
-            let one = |row: u32| capture().args(["-S", &row.to_string(), "-E", &row.to_string()]);
-            shot = self.shoot_with((0..rows).map(one), true)?;
-        }
-        Ok(shot)
+    /// Takes a still. That may take several invocations, and the still is of the last capture.
+    #[allow(dead_code)]
+    pub(super) fn still(&self) -> Result<Still> {
+        self.operate(|pane| pane.still_of(pane.shoot(true)?))
     }
 
-    fn shoot_with(
-        &self,
-        captures: impl IntoIterator<Item = Command>,
-        is_by_rows: bool,
-    ) -> Result<Shot> {
-        let call = self.call();
-        let read = call
-            .show::<ScreenRow>(&self.target())
-            .then_all(captures)
-            .rows()?;
-        Ok(Shot {
-            state: read.first()?,
-            capture: after_the_row(&read.bytes)?.to_str_lossy().into(),
-            is_by_rows,
+    /// Adds the commands that take a still to `call`, whose other commands must print nothing.
+    ///
+    /// `height` is the pane's height as it was last seen. If the pane has grown since, all that is
+    /// lost is the part of a link that goes on from the row above.
+    #[allow(dead_code)]
+    pub(super) fn still_commands<'a>(&self, call: Call<'a>, height: u32) -> Call<'a> {
+        self.shot_commands(call, Extras::all(height))
+    }
+
+    /// Reads what [`still_commands`](Self::still_commands) printed, given the same `height`. It may
+    /// ask the daemon for the widths of characters.
+    #[allow(dead_code)]
+    pub(super) fn read_still(&self, rows: &Rows, height: u32) -> Result<Still> {
+        self.still_of(Shot::read(rows, Extras::all(height))?)
+    }
+
+    fn still_of(&self, shot: Shot) -> Result<Still> {
+        Ok(Still {
+            screen: self.develop(&shot)?,
+            pending: shot.pending,
+            dead: shot.state.dead,
         })
+    }
+
+    fn shoot(&self, pending: bool) -> Result<Shot> {
+        let mut extras = Extras {
+            pending,
+            single_rows: 0,
+        };
+        // The pane may grow between two shots.
+        loop {
+            let shot = Shot::read(&self.shot_commands(self.call(), extras).rows()?, extras)?;
+            if !shot.may_cut_a_link() {
+                return Ok(shot);
+            }
+            extras.single_rows = shot.state.height;
+        }
+    }
+
+    fn shot_commands<'a>(&self, call: Call<'a>, extras: Extras) -> Call<'a> {
+        let capture = |flags: &str| self.command("capture-pane").arg(flags);
+        let one = |row: u32| capture("-peN").args(["-S", &row.to_string(), "-E", &row.to_string()]);
+        let settings = self.command("display-message").arg("-p");
+        call.show::<ScreenRow>(&self.target())
+            .then(settings.printing::<Settings>())
+            .then_all(extras.pending.then(|| capture("-pPC")))
+            .then_all((0..extras.single_rows).map(one))
+            .then(capture("-peN"))
+            // No format tells how many rows this has, so it comes last.
+            .then(capture("-peNaq"))
     }
 
     fn develop(&self, shot: &Shot) -> Result<Screen> {
         let state = &shot.state;
         let tab_stops = state.tab_stops.to_string();
+        let text = [shot.capture.as_str(), &shot.covered].concat();
         let ruler = Ruler {
             width: state.width as usize,
             tab_stops: tab_stops.split(',').flat_map(str::parse).collect(),
             joining: Joining::of(self.daemon.version()?, state.selector_widens),
-            widths: self.daemon.widths(&shot.capture, &state.own_widths)?,
+            widths: self.daemon.widths(&text, &state.own_widths)?,
         };
-        let mut pen = Pen::default();
-        let mut rows = Vec::new();
-        for row in shot.capture.lines().take(state.height as usize) {
-            if shot.is_by_rows {
-                pen = Pen::default();
-            }
-            rows.push(ruler.cells(row, &mut pen));
-        }
-        if rows.len() != state.height as usize {
-            return Err(missing_capture());
-        }
+        // If the pane has shrunk, its last row was captured more than once.
+        let rows = cells_of(&shot.capture, &ruler, shot.is_by_rows).take(state.height as usize);
+        let rows = rows.collect();
         // After a character in the last column, tmux has the cursor one past it.
         let column = state.cursor_x.min(state.width.saturating_sub(1));
         Ok(Screen {
@@ -191,6 +285,12 @@ impl Pane {
                 cursor_keys: state.cursor_keys,
                 insert: state.insert,
                 wrap: state.wrap,
+            },
+            setup: Setup {
+                cursor: Point::new(state.cursor_y, state.cursor_x),
+                covered: cells_of(&shot.covered, &ruler, false).collect(),
+                tab_stops: ruler.tab_stops,
+                settings: shot.settings.clone(),
             },
         })
     }

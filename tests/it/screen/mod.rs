@@ -1,5 +1,6 @@
 //! The styled screen, and what is built on it.
 
+mod ansi;
 mod cells;
 mod mouse;
 #[cfg(feature = "svg")]
