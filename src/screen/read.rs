@@ -295,3 +295,7 @@ impl Pane {
         })
     }
 }
+
+#[cfg(test)]
+#[path = "../../tests/inside/still.rs"]
+mod tests;
