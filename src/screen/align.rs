@@ -57,9 +57,6 @@ pub(super) fn locate(
     if size(first) != size(second) || bounds.before_second > stream.len() {
         return None;
     }
-    if stream.is_empty() && first.screen == second.screen && first.pending == second.pending {
-        return Some(0);
-    }
     let stand_ins = StandIns::of([&first.screen, &second.screen]);
     let drawing = first.screen.to_ansi();
     let starts = Starts::of(first, stream, bounds, drawing.len());

@@ -12,7 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::joining::Joining;
 use crate::base::pace::Pace;
 use crate::base::text::Text;
-use crate::command::{Call, Operate, Rows, escape};
+use crate::command::{Call, Fields, Operate, Row, Rows, escape};
 use crate::drive::{Seen, after_the_row, missing_capture};
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
@@ -34,6 +34,20 @@ row! {
         tab_stops: Text = "pane_tabs",
         own_widths: Text = "codepoint-widths",
         selector_widens: Option<bool> = "variation-selector-always-wide",
+    }
+}
+
+/// Both are printed by one command, which is quicker than two.
+impl Row for (ScreenRow, Settings) {
+    const TAG: &'static str = ScreenRow::TAG;
+
+    fn columns(template: &mut String) {
+        ScreenRow::columns(template);
+        Settings::columns(template);
+    }
+
+    fn read(fields: &mut Fields<'_>) -> Result<Self> {
+        Ok((ScreenRow::read(fields)?, Settings::read(fields)?))
     }
 }
 
@@ -79,8 +93,8 @@ struct Shot {
 
 impl Shot {
     fn read(rows: &Rows, extras: Extras) -> Result<Self> {
-        let state: ScreenRow = rows.first()?;
-        let mut rest = after_the_row(after_the_row(&rows.bytes)?)?;
+        let (state, settings): (ScreenRow, Settings) = rows.first()?;
+        let mut rest = after_the_row(&rows.bytes)?;
         let pending = take_lines(&mut rest, extras.pending.into())?;
         let single_rows = take_lines(&mut rest, extras.single_rows)?;
         let whole = take_lines(&mut rest, state.height)?;
@@ -89,7 +103,7 @@ impl Shot {
         let covered = if state.alternate { rest } else { &[] };
         Ok(Self {
             state,
-            settings: rows.first()?,
+            settings,
             pending: escape::unescape(pending.strip_suffix(b"\n").unwrap_or_default()).into(),
             capture: capture.to_str_lossy().into(),
             is_by_rows,
@@ -247,9 +261,7 @@ impl Pane {
     fn shot_commands<'a>(&self, call: Call<'a>, extras: Extras) -> Call<'a> {
         let capture = |flags: &str| self.command("capture-pane").arg(flags);
         let one = |row: u32| capture("-peN").args(["-S", &row.to_string(), "-E", &row.to_string()]);
-        let settings = self.command("display-message").arg("-p");
-        call.show::<ScreenRow>(&self.target())
-            .then(settings.printing::<Settings>())
+        call.show::<(ScreenRow, Settings)>(&self.target())
             .then_all(extras.pending.then(|| capture("-pPC")))
             .then_all((0..extras.single_rows).map(one))
             .then(capture("-peN"))

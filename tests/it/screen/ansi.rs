@@ -146,7 +146,17 @@ fn a_main_screen_is_copied_with_no_saved_cursor_and_after_shrinking() -> Outcome
 
 /// Output after which the style is plain, since tmux does not tell of the style that is chosen.
 fn output() -> impl Strategy<Value = String> {
-    let texts = ["a", "word ", " ", "é", "e\u{301}", "─", "0123456789"];
+    let texts = [
+        "a",
+        "word ",
+        " ",
+        "é",
+        "e\u{301}",
+        "─",
+        "日",
+        "🙂",
+        "0123456789",
+    ];
     let styles = [
         "0",
         "1;31",
@@ -166,7 +176,8 @@ fn output() -> impl Strategy<Value = String> {
     ];
     let piece = prop_oneof![
         4 => text.clone(),
-        1 => text.prop_map(|text| link("x:y", &text)),
+        // With wrapping off, tmux keeps the link of a blank only in some cells.
+        1 => text.prop_map(|text| link("x:y", &text.replace(' ', "_"))),
         1 => select(vec!["\r\n", "\n", "\r"]).prop_map(String::from),
         1 => (1..6, 1..13).prop_map(|(row, column)| format!("\x1b[{row};{column}H")),
         4 => select(controls.to_vec()).prop_map(|control| format!("\x1b{control}")),
