@@ -46,7 +46,6 @@ pub(super) struct Bounds {
 ///
 /// `None` means that `stream` does not reach `second` yet, that it allows several positions, or that
 /// the replay went wrong, as it does if the pane was resized. More bytes or new stills may help.
-#[allow(dead_code)]
 pub(super) fn locate(
     first: &Still,
     second: &Still,

@@ -13,10 +13,11 @@ impl Screen {
     /// Returns the bytes that draw it on an empty terminal of the same size, with its cursor and
     /// its modes. What the program prints next then has the same effect there as in the pane.
     ///
-    /// That takes in all that tmux tells: the scrolling region, the tab stops, the modes of the
-    /// keys and the mouse, and the main screen beneath an alternate one. tmux does not tell which
-    /// style the program has chosen for its next text, so that is left plain. A control character
-    /// in a link is written as `%` and its number, so the pane's text cannot start a sequence.
+    /// That takes in all that tmux tells: the scrolling region, the tab stops, and the modes of the
+    /// keys and the mouse. A screen from [`mirror`](crate::Pane::mirror) also has the main screen
+    /// beneath an alternate one. tmux does not tell which style the program has chosen for its next
+    /// text, so that is left plain. A control character in a link is written as `%` and its number,
+    /// so the pane's text cannot start a sequence.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

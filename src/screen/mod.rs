@@ -1,4 +1,5 @@
-//! A pane as a person sees it: styled cells, the cursor, the mouse, pictures and recordings.
+//! A pane as a person sees it: styled cells, the cursor, the mouse, pictures, mirrors and
+//! recordings.
 //!
 //! [`Pane::screen`](crate::Pane::screen) gives a [`Screen`], which is a grid of [`Cell`]s. This
 //! module needs the feature `screen`.
@@ -21,6 +22,7 @@ mod ansi;
 mod cell;
 mod cells;
 mod emulator;
+mod mirror;
 mod mouse;
 mod pen;
 mod piece;

@@ -1,5 +1,6 @@
 //! Reading a pane's screen, and waiting for one.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -34,6 +35,7 @@ row! {
         tab_stops: Text = "pane_tabs",
         own_widths: Text = "codepoint-widths",
         selector_widens: Option<bool> = "variation-selector-always-wide",
+        store: Option<PathBuf> = "@tmuxkit-store",
     }
 }
 
@@ -52,19 +54,18 @@ impl Row for (ScreenRow, Settings) {
 }
 
 /// A pane at one instant between two bytes of its output.
-#[allow(dead_code)]
 pub(super) struct Still {
     pub screen: Screen,
     /// The start of an escape sequence whose end tmux had not yet received. It never holds a part
     /// of a character, because tmux does not tell of that.
     pub pending: Vec<u8>,
-    pub dead: bool,
 }
 
-/// What one invocation captures besides the screen and the main screen beneath it.
+/// What one invocation captures besides the screen.
 #[derive(Clone, Copy)]
 struct Extras {
-    pending: bool,
+    /// Whether it has what only later output needs: a pending sequence, and a covered main screen.
+    is_still: bool,
     /// How many rows are also captured one by one. A capture of several rows leaves out the part
     /// of a link that goes on from the row above.
     single_rows: u32,
@@ -73,7 +74,7 @@ struct Extras {
 impl Extras {
     fn all(height: u32) -> Self {
         Self {
-            pending: true,
+            is_still: true,
             single_rows: height,
         }
     }
@@ -95,7 +96,7 @@ impl Shot {
     fn read(rows: &Rows, extras: Extras) -> Result<Self> {
         let (state, settings): (ScreenRow, Settings) = rows.first()?;
         let mut rest = after_the_row(&rows.bytes)?;
-        let pending = take_lines(&mut rest, extras.pending.into())?;
+        let pending = take_lines(&mut rest, extras.is_still.into())?;
         let single_rows = take_lines(&mut rest, extras.single_rows)?;
         let whole = take_lines(&mut rest, state.height)?;
         let is_by_rows = extras.single_rows >= state.height;
@@ -201,7 +202,7 @@ impl Pane {
                     holds: condition(screen),
                     text: screen.to_string().into(),
                     dead: shot.state.dead,
-                    store: None,
+                    store: shot.state.store,
                 })
             });
             match (waited, last) {
@@ -214,7 +215,6 @@ impl Pane {
     }
 
     /// Takes a still. That may take several invocations, and the still is of the last capture.
-    #[allow(dead_code)]
     pub(super) fn still(&self) -> Result<Still> {
         self.operate(|pane| pane.still_of(pane.shoot(true)?))
     }
@@ -223,14 +223,12 @@ impl Pane {
     ///
     /// `height` is the pane's height as it was last seen. If the pane has grown since, all that is
     /// lost is the part of a link that goes on from the row above.
-    #[allow(dead_code)]
     pub(super) fn still_commands<'a>(&self, call: Call<'a>, height: u32) -> Call<'a> {
         self.shot_commands(call, Extras::all(height))
     }
 
     /// Reads what [`still_commands`](Self::still_commands) printed, given the same `height`. It may
     /// ask the daemon for the widths of characters.
-    #[allow(dead_code)]
     pub(super) fn read_still(&self, rows: &Rows, height: u32) -> Result<Still> {
         self.still_of(Shot::read(rows, Extras::all(height))?)
     }
@@ -239,13 +237,12 @@ impl Pane {
         Ok(Still {
             screen: self.develop(&shot)?,
             pending: shot.pending,
-            dead: shot.state.dead,
         })
     }
 
-    fn shoot(&self, pending: bool) -> Result<Shot> {
+    fn shoot(&self, is_still: bool) -> Result<Shot> {
         let mut extras = Extras {
-            pending,
+            is_still,
             single_rows: 0,
         };
         // The pane may grow between two shots.
@@ -262,11 +259,11 @@ impl Pane {
         let capture = |flags: &str| self.command("capture-pane").arg(flags);
         let one = |row: u32| capture("-peN").args(["-S", &row.to_string(), "-E", &row.to_string()]);
         call.show::<(ScreenRow, Settings)>(&self.target())
-            .then_all(extras.pending.then(|| capture("-pPC")))
+            .then_all(extras.is_still.then(|| capture("-pPC")))
             .then_all((0..extras.single_rows).map(one))
             .then(capture("-peN"))
             // No format tells how many rows this has, so it comes last.
-            .then(capture("-peNaq"))
+            .then_all(extras.is_still.then(|| capture("-peNaq")))
     }
 
     fn develop(&self, shot: &Shot) -> Result<Screen> {

@@ -31,8 +31,9 @@ struct Queue<T> {
     items: VecDeque<T>,
     /// How many items were dropped since the reader was last told.
     lost: u64,
-    /// How many items come before those that are lost or queued.
-    position: u64,
+    /// How many items come before those that are lost or queued. It is below 0 while there are items
+    /// from before counting began.
+    position: i128,
     /// How the feed ended, once it has.
     end: Option<Result<()>>,
     /// Whether the byte is in the pipe.
@@ -93,8 +94,8 @@ impl<T: Clone> Feed<T> {
     }
 
     /// Has the reader count from `position`. Nothing may have been pushed or lost yet.
-    pub fn move_to(&self, position: u64) {
-        lock(&self.queue).position = position;
+    pub fn move_to(&self, position: impl Into<i128>) {
+        lock(&self.queue).position = position.into();
     }
 
     /// The positions of the items that have come, and that the reader has not been told of.
@@ -104,7 +105,8 @@ impl<T: Clone> Feed<T> {
             return 0..0;
         }
         let queue = lock(&self.queue);
-        queue.position..queue.position + queue.lost + queue.items.len() as u64
+        let end = queue.position + i128::from(queue.lost) + queue.items.len() as i128;
+        queue.position.max(0) as u64..end.max(0) as u64
     }
 
     /// Whether the reader leaves fewer than `count` items by `deadline`, or the feed is closed.
@@ -158,7 +160,7 @@ impl<T: Clone> Feed<T> {
         }
         if queue.lost > 0 {
             let (lost, unit) = (mem::take(&mut queue.lost), self.unit);
-            queue.position += lost;
+            queue.position += i128::from(lost);
             self.update_flag(&mut queue);
             return Err(Error::Gap { lost, unit });
         }
@@ -168,7 +170,7 @@ impl<T: Clone> Feed<T> {
             let from_front = count.min(front.len());
             let taken = [&front[..from_front], &back[..count - from_front]].concat();
             queue.items.drain(..count);
-            queue.position += count as u64;
+            queue.position += count as i128;
             self.taken.notify_one();
             self.update_flag(&mut queue);
             return Ok(Poll::Ready(Some(taken)));

@@ -1,9 +1,17 @@
-//! Following a pane's output, a session's events, or a format's value.
+//! Following a pane's output, a server's events, or a format's value.
 //!
-//! [`Pane::watch`](crate::Pane::watch) gives a [`PaneWatch`],
-//! [`Session::events`](crate::Session::events) gives [`Events`], and
-//! [`Pane::watch_format`](crate::Pane::watch_format) gives a [`FormatWatch`]. Each has
-//! `recv_timeout`, which returns `None` once the watched object has gone.
+//! | to follow | call | which gives |
+//! |---|---|---|
+//! | what a pane prints from now on | [`Pane::watch`](crate::Pane::watch) | a [`PaneWatch`] |
+//! | what it has printed, from any process | [`Pane::log`](crate::Pane::log) | a [`Log`] |
+//! | one command's output | [`Job::watch`](crate::Job::watch) | a [`PaneWatch`] |
+//! | its lines | [`PaneWatch::plain_lines`] | [`PlainLines`] |
+//! | its bells, titles and notifications | [`PaneWatch::notices`] | [`Notices`] |
+//! | what changes on a server | [`Server::events`](crate::Server::events) | [`Events`] |
+//! | what changes in a session | [`Session::events`](crate::Session::events) | [`Events`] |
+//! | a format's value | [`Pane::watch_format`](crate::Pane::watch_format) | a [`FormatWatch`] |
+//!
+//! Each stream has `recv_timeout`, which returns `None` once the watched object has gone.
 //!
 //! ```
 //! # let server = tmuxkit::testing::TestServer::new()?;

@@ -14,10 +14,9 @@ use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::command::{Daemon, Failure, Obstacle, Operate};
 use crate::objects::pane::Pane;
-use crate::objects::pane::store::Member;
 use crate::objects::quirks;
 
-pub(super) const DEFAULT_BUFFER: usize = 8 * 1024 * 1024;
+const DEFAULT_BUFFER: usize = 8 * 1024 * 1024;
 
 /// The most bytes that one `recv_timeout` returns.
 const MOST_AT_ONCE: usize = 1024 * 1024;
@@ -135,39 +134,44 @@ impl Pane {
             return Err(Error::invalid("watch buffer", reason));
         }
         self.operate(|pane| {
-            let pid = pane.living_program()?;
+            let pid = pane.living_program()?.pid;
+            let can_attach = pane.daemon.host().takes_descriptors();
             let source = match pane.join_store() {
-                Err(Failure::Blocked(Obstacle::Piped, _))
-                    if pane.daemon.host().takes_descriptors() =>
-                {
+                Err(Failure::Blocked(Obstacle::Piped, _)) if can_attach => {
                     Source::by_control(pane, pid, options.risk_control)?
                 }
-                member => Source::stored(
-                    pane,
-                    pid,
-                    sound(member.map_err(Failure::into_error)?)?,
-                    Everything,
-                ),
+                joined => {
+                    let member = joined.map_err(Failure::into_error)?;
+                    member.require_sound()?;
+                    Source::stored(pane, pid, member, Everything)
+                }
             };
             let feed = Feed::new(options.buffer, "bytes")?;
             feed.move_to(source.offset());
-            PaneWatch::start(self, feed, source)
+            PaneWatch::start(pane, feed, source)
         })
     }
 
-    /// The pid of its program. It refuses a pane that is dead.
-    pub(super) fn living_program(&self) -> Result<Option<u32>> {
-        let is_dead = quirks::refuse_dead(self).on_existing(self.target());
-        let status: PaneStatus = self.call().guard(is_dead).read(&self.target())?;
-        Ok(status.pid)
+    /// A watch that gives `first`, which ends where `member` is, and then all that this reads.
+    #[cfg(feature = "screen")]
+    pub(crate) fn watch_on(
+        &self,
+        pid: Option<u32>,
+        member: crate::objects::pane::store::Member,
+        first: &[u8],
+    ) -> Result<PaneWatch> {
+        let source = Source::stored(self, pid, member, Everything);
+        let feed = Feed::new(DEFAULT_BUFFER.saturating_add(first.len()), "bytes")?;
+        feed.move_to(i128::from(source.offset()) - first.len() as i128);
+        feed.push(first);
+        PaneWatch::start(self, feed, source)
     }
-}
 
-/// Refuses a store that will get no more output.
-pub(super) fn sound(member: Member) -> Result<Member> {
-    let reader = &member.reader;
-    reader.store().require_sound(reader.known())?;
-    Ok(member)
+    /// Refuses a pane that is dead.
+    pub(crate) fn living_program(&self) -> Result<PaneStatus> {
+        let is_dead = quirks::refuse_dead(self).on_existing(self.target());
+        self.call().guard(is_dead).read(&self.target())
+    }
 }
 
 impl PaneWatch {

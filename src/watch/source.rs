@@ -29,9 +29,11 @@ const CUT_OFF: &str = "the watch was cut off while the pane lives on: \
                        its pipe was closed or replaced, or it moved";
 
 row! {
-    pub(super) PaneStatus {
+    pub(crate) PaneStatus {
         dead: bool = "pane_dead",
         pid: Option<u32> = "pane_pid",
+        #[cfg_attr(not(feature = "screen"), expect(dead_code, reason = "a mirror needs it"))]
+        height: u32 = "pane_height",
     }
 }
 

@@ -59,7 +59,6 @@ fn still_after(output: &[u8], (width, height): (u32, u32)) -> Still {
     Still {
         screen,
         pending: if has_ended { "" } else { last }.into(),
-        dead: false,
     }
 }
 

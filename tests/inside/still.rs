@@ -39,7 +39,7 @@ fn half_a_sequence_is_told_exactly() -> Result<()> {
         pane.wait_for_screen(|_| pane.still().is_ok_and(|it| it.pending == pending), LONG)?;
         let still = one_still(&pane, 4)?;
         assert_eq!(still.pending, pending);
-        assert_eq!((still.screen, still.dead), (pane.screen()?, false));
+        assert_eq!(still.screen, pane.screen()?);
     }
     Ok(())
 }
@@ -49,7 +49,7 @@ fn one_invocation_has_the_whole_screen_whatever_the_height_was() -> Result<()> {
     let server = TestServer::new()?;
     let link = format!(r"\033]8;;x:y\033\\{}\033]8;;\033\\", "x".repeat(25));
     let pane = pane_after(&server, &format!(r"beneath\033[?1049h\r{link}\nready"))?;
-    let screen = pane.screen()?;
+    let screen = pane.still()?.screen;
     for height in [4, 9] {
         assert_eq!(one_still(&pane, height)?.screen.to_ansi(), screen.to_ansi());
     }

@@ -45,6 +45,8 @@ pub(crate) struct Member {
 /// Adds commands to the invocation that opens a store, before it does.
 pub(crate) type Opening<'f> = &'f dyn for<'a> Fn(&'a Pane, Call<'a>) -> Call<'a>;
 
+const NOTHING: for<'a> fn(&'a Pane, Call<'a>) -> Call<'a> = |_, call| call;
+
 impl Pane {
     /// The store that has the pane's pipe, and what that holds.
     pub(crate) fn store(&self) -> Result<Option<(Store, Contents)>> {
@@ -66,17 +68,20 @@ impl Pane {
 
     /// Joins the pane's store, which is opened if the pane has no pipe.
     pub(crate) fn join_store(&self) -> Result<Member, Failure> {
-        Ok(self.join_store_after(&|_, call| call)?.0)
+        Ok(self.join_store_after(&NOTHING)?.0)
     }
 
     /// The same. If it opens the store, it also returns what `opening` has printed. The store then
     /// starts with the first byte that tmux reads after those commands.
+    ///
+    /// They are tried only once. A call with a capture is made twice if the user has a hook for
+    /// that, and then finds its own pipe in the way.
     pub(crate) fn join_store_after(
         &self,
         opening: Opening,
     ) -> Result<(Member, Option<Rows>), Failure> {
         let mut pace = Pace::new(self.limits().step());
-        let mut foreign = None;
+        let (mut opening, mut foreign) = (Some(opening), None);
         loop {
             let row: PipeRow = self.read()?;
             match self.store_in(&row)? {
@@ -85,9 +90,9 @@ impl Pane {
                         return Ok((member, None));
                     }
                 }
-                None if !row.piped => match self.open_store(opening) {
-                    Err(Failure::Blocked(Obstacle::Piped, _)) => {}
-                    opened => return opened.map(|(member, rows)| (member, Some(rows))),
+                None if !row.piped => match self.open_store(opening.unwrap_or(&NOTHING)) {
+                    Err(Failure::Blocked(Obstacle::Piped, _)) => opening = None,
+                    opened => return opened.map(|(it, rows)| (it, opening.and(Some(rows)))),
                 },
                 // A store lets go of the pipe before it goes, so a second look tells.
                 None if foreign.as_ref() == Some(&row) => {
@@ -110,8 +115,8 @@ impl Pane {
         let is_dead = quirks::refuse_dead(self).on_existing(self.target());
         self.call().guard(is_dead).run()?;
         let member = self.join_store().map_err(Failure::into_error)?;
+        member.require_sound()?;
         let store = member.reader.store();
-        store.require_sound(member.reader.known())?;
         let Some(contents) = store.ask(Request::Log)?.filter(Contents::is_log) else {
             self.read::<PipeRow>()?;
             return Err(store.failure("keep", io::ErrorKind::Other, "no log could be made there"));
@@ -206,6 +211,11 @@ impl Pane {
 }
 
 impl Member {
+    /// Refuses a store that will get no more output.
+    pub fn require_sound(&self) -> Result<()> {
+        self.reader.store().require_sound(self.reader.known())
+    }
+
     /// Lets it go on after the call that made it, whatever becomes of that one's cancel.
     pub fn detach(&mut self, patience: Duration) {
         let limits = self.pane.limits().detached();

@@ -214,6 +214,10 @@ calls! {
         Change log_beside_a_watch { let _watch = s.witness.pane(s.pane.id())?.watch()?; } => {
             s.pane.log()
         };
+        #[cfg(feature = "screen")]
+        Result mirror => s.pane.mirror().map(|(screen, _)| screen);
+        #[cfg(feature = "screen")]
+        Result mirror_beside_a_log { s.pane.log()?; } => s.pane.mirror().map(|(screen, _)| screen);
         Change pipe_to_command => s.pane.pipe_to_command("cat >/dev/null");
         Change pipe_to_file => s.pane.pipe_to_file(s.dir().join("log"));
         Result processes => s.pane.processes().map(|processes| processes.len());

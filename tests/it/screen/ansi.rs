@@ -67,7 +67,7 @@ impl Pair {
         // A reset leaves the alternate screen, the saved cursor and the cursor's looks as they are.
         const EMPTY: &str = "\x1b[?1049l\x1bc\x1b[?1049h\x1b[?1049l\x1b[0 q\x1b[?12l\x1b]112\x07";
         self.0.write([EMPTY, before].concat())?;
-        let drawing = self.0.pane.screen()?.to_ansi();
+        let drawing = self.0.pane.mirror()?.0.to_ansi();
         self.1.write([EMPTY.as_bytes(), &drawing].concat())?;
         assert_alike(&self.0.pane, &self.1.pane, before)?;
         self.go_on(before, after)
@@ -84,7 +84,7 @@ impl Pair {
 fn a_blank_screen_takes_no_bytes() -> Outcome {
     let server = TestServer::new()?;
     let terminal = RawPane::new(&server, "blank", (20, 5))?;
-    assert_eq!(terminal.pane.screen()?.to_ansi(), b"");
+    assert_eq!(terminal.pane.mirror()?.0.to_ansi(), b"");
     Ok(())
 }
 
@@ -137,7 +137,7 @@ fn a_main_screen_is_copied_with_no_saved_cursor_and_after_shrinking() -> Outcome
         pair.0.write(&before)?;
         pair.0.pane.window()?.resize(20, height)?;
         pair.1.pane.window()?.resize(20, height)?;
-        pair.1.write(pair.0.pane.screen()?.to_ansi())?;
+        pair.1.write(pair.0.pane.mirror()?.0.to_ansi())?;
         pair.go_on(&before, &format!("\x1b[{leave}!"))?;
         assert!(pair.1.pane.screen()?.find("5").is_some());
     }
@@ -201,7 +201,7 @@ fn text_and_links_start_no_sequence() -> Outcome {
     let server = TestServer::new()?;
     let mut terminal = RawPane::new(&server, "odd", (20, 5))?;
     terminal.write(link("x:\u{9c}\u{9b}2J\x7f\\033", "a\u{9b}2Jb"))?;
-    let drawing = String::from_utf8(terminal.pane.screen()?.to_ansi())?;
+    let drawing = String::from_utf8(terminal.pane.mirror()?.0.to_ansi())?;
     let is_odd = |letter: char| letter.is_control() && letter != '\x1b';
     assert!(!drawing.contains(is_odd), "{drawing:?}");
     assert_eq!(
@@ -225,7 +225,7 @@ fn a_copy_of_vim_has_the_shell_beneath_it() -> Outcome {
         LONG,
     )?;
     let mut copy = RawPane::new(&server, "copy", (screen.width(), screen.height()))?;
-    copy.write(screen.to_ansi())?;
+    copy.write(pane.mirror()?.0.to_ansi())?;
     assert_eq!(copy.pane.screen()?, screen);
     copy.write([LEAVE_ALTERNATE, "after"].concat())?;
     assert_eq!(copy.pane.screen()?.to_string(), "before\nafter\n");

@@ -2,6 +2,7 @@
 
 mod ansi;
 mod cells;
+mod mirrors;
 mod mouse;
 #[cfg(feature = "svg")]
 mod pictures;
