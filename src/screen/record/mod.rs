@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use crate::base::clock::Clock;
 use crate::base::error::{Error, Result};
 use crate::base::thread::Thread;
-use crate::command::Operate;
+use crate::command::{Failure, Obstacle, Operate};
 use crate::objects::pane::Pane;
 use crate::transport::OwnFile;
 use crate::watch::PaneWatch;
@@ -32,6 +32,9 @@ const BACKLOG: usize = 64;
 const SILENCE: Duration = Duration::from_millis(250);
 /// How long a program that goes on printing is waited for.
 const LINGER: Duration = Duration::from_secs(1);
+
+/// How long the screen's place in the output is looked for. After that a few bytes may be doubled.
+const FINDING: Duration = Duration::from_secs(1);
 
 /// Some output, and when it came.
 type Piece = (Instant, Vec<u8>);
@@ -56,8 +59,8 @@ struct Stop {
 }
 
 impl Pane {
-    /// Records what the pane's program prints from now on, with its times and each change of size.
-    /// Needs the `screen` feature.
+    /// Records the screen as it is, and then what the pane's program prints, with its times and each
+    /// change of size. Needs the `screen` feature.
     ///
     /// The file is in asciicast's version 2, which `asciinema play` reads. It is on the caller's
     /// machine, even with a launcher, and one that is there already is replaced. To record from the
@@ -86,12 +89,20 @@ impl Pane {
     #[doc(alias = "asciinema", alias = "asciicast")]
     pub fn record(&self, file: impl AsRef<Path>) -> Result<Recording> {
         self.operate(|pane| {
-            let watch = pane.watch()?;
+            let (screen, watch) = match pane.mirror_or_guess(Some(FINDING)) {
+                // Only a control client can follow such a pane, and nothing joins that to a screen.
+                Err(Failure::Blocked(Obstacle::Piped, _)) => {
+                    let watch = pane.watch()?;
+                    (pane.screen()?, watch)
+                }
+                mirror => mirror.map_err(Failure::into_error)?,
+            };
             let clock = pane.clock().clone();
             let start = clock.now();
             let gauge = Gauge::new(pane)?;
             let file = OwnFile::create(file.as_ref())?;
-            let cast = Cast::begin(file, gauge.size, pane.limits().detached())?;
+            let mut cast = Cast::begin(file, gauge.size, pane.limits().detached())?;
+            cast.output(Duration::ZERO, &screen.to_ansi())?;
 
             let mut recording = Recording {
                 pane: pane.clone(),

@@ -79,10 +79,16 @@ fn a_recording_has_every_character_with_its_time_and_each_size() -> Outcome {
 fn a_recording_of_a_running_program_can_be_finished_or_dropped() -> Outcome {
     let (server, Created { pane, .. }) = session()?;
     let file = server.dir().join("a.cast");
+    pane.run("echo earlier$((1))")?;
     let recording = pane.record(&file)?;
     pane.run("echo $((6 * 7))")?;
     recording.finish()?;
-    assert_contains(played(&read(&file)?.1), "42\r\n");
+    let events = read(&file)?.1;
+    assert!(
+        events[0].0 == 0.0 && events[0].2.contains("earlier1"),
+        "{events:?}"
+    );
+    assert_contains(played(&events[1..]), "42\r\n");
 
     drop(pane.record(&file)?);
     assert_eq!(read(&file)?.0["width"], 80);
