@@ -2,6 +2,7 @@
 
 mod ansi;
 mod cells;
+mod live_view;
 mod mirrors;
 mod mouse;
 #[cfg(feature = "svg")]
