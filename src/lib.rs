@@ -103,7 +103,7 @@
 //! | feature | adds |
 //! |---|---|
 //! | `regex` | `Wait::regex` and `Field::regex` |
-//! | `screen` | styled cells, golden text, the mouse and recordings, in the module `screen` |
+//! | `screen` | styled cells, golden text, the mouse, mirrors and recordings, in the module `screen` |
 //! | `svg` | that, and `Screen::to_svg` |
 //! | `serde` | serializing ids, records and snapshots; filters both ways |
 //! | `tracing` | a debug span named `tmux` for each invocation |
@@ -229,6 +229,7 @@ mod manual {
         Testing: "../docs/testing.md",
         Tokens: "../docs/tokens.md",
         Waiting: "../docs/waiting.md",
+        #[cfg(feature = "screen")]
         Watching: "../docs/watching.md",
     }
 }
