@@ -135,6 +135,12 @@ impl<K> Group<K> {
             .min()
     }
 
+    /// Whether output wakes each member, and no cancel can end one.
+    pub fn needs_only_the_bell(&self) -> bool {
+        let is_listening = |member: &Member<K>| member.ear.is_listening();
+        self.members.iter().all(is_listening) && self.limits().all(|its| its.cancels.is_empty())
+    }
+
     pub fn end_cancelled(&mut self, ended: &mut Ended<K>) {
         let cancelled = self.members.extract_if(.., |member| member.is_cancelled());
         ended.extend(cancelled.map(|member| (member.key, Err(Error::Cancelled))));

@@ -28,6 +28,8 @@ use member::{Awaited, Member};
 
 /// How often a set checks for cancels and for ended processes, neither of which needs tmux.
 const TICK: Duration = Duration::from_millis(20);
+/// The same, if output wakes all of its waits and none can be cancelled.
+const SLOW_TICK: Duration = Duration::from_millis(250);
 
 /// The waits that have ended and have not been given out yet, the oldest first.
 type Ended<K> = VecDeque<(K, Result<Done>)>;
@@ -252,6 +254,9 @@ impl<K> WaitSet<K> {
         let pause = due.saturating_duration_since(deadline.clock().now());
         match &self.bell {
             _ if pause.is_zero() => self.look(index, audience, deadline),
+            Some(bell) if self.groups.iter().all(Group::needs_only_the_bell) => {
+                bell.wait(deadline.at_most(pause.min(SLOW_TICK)));
+            }
             Some(bell) => bell.wait(deadline.at_most(pause.min(TICK))),
             None => deadline.at_most(pause.min(TICK)).sleep(),
         }

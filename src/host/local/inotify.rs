@@ -12,13 +12,27 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::{Arc, Mutex, Weak};
 
-use rustix::event::{PollFd, PollFlags};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 
 use crate::base::fork::Owner;
 use crate::base::lock::lock;
 use crate::base::thread::Thread;
 use crate::host::bell::{Bell, Cord, Signs};
+
+/// A change that comes this soon after the last is quick, and this many in a row are a flood.
+const QUICK: Timespec = microseconds(500);
+const FLOOD: u32 = 8;
+/// In a flood, changes gather for this long. Waking each reader for each write would take the cores
+/// that tmux needs.
+const GATHERING: Timespec = microseconds(4000);
+
+const fn microseconds(count: i64) -> Timespec {
+    Timespec {
+        tv_sec: 0,
+        tv_nsec: (count * 1000) as _,
+    }
+}
 
 /// The way to a machine's [`Listener`], which lasts only while it has a cord.
 #[derive(Debug, Default)]
@@ -98,13 +112,21 @@ impl Folders {
     fn pass_on(&self, stop: &UnixStream) {
         let mut buffer = [MaybeUninit::uninit(); 4096];
         let mut events = inotify::Reader::new(&self.inotify, &mut buffer);
+        let mut quick_changes = 0u32;
         loop {
             let mut fds = [
                 PollFd::new(stop, PollFlags::IN),
                 PollFd::new(&self.inotify, PollFlags::IN),
             ];
             // After a signal it simply finds nothing.
-            let _ = rustix::event::poll(&mut fds, None);
+            if poll(&mut fds, Some(&QUICK)) == Ok(0) {
+                quick_changes = 0;
+                let _ = poll(&mut fds, None);
+            }
+            quick_changes = quick_changes.saturating_add(1);
+            if quick_changes > FLOOD {
+                let _ = poll(&mut fds[..1], Some(&GATHERING));
+            }
             if !fds[0].revents().is_empty() {
                 return;
             }
