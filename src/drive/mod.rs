@@ -37,7 +37,7 @@ pub use cursor::{NewOutput, OutputCursor};
 pub use details::PaneDetails;
 pub use exit::Exit;
 pub use input::Input;
-pub(crate) use run::Cutter;
+pub(crate) use run::{Cutter, EndInLog};
 pub use run::{Job, Run, RunOutput};
 pub use stop::Process;
 pub use wait::{Found, Wait};

@@ -41,6 +41,10 @@ struct Queue<T> {
 }
 
 impl<T> Queue<T> {
+    fn reached(&self) -> i128 {
+        self.position + i128::from(self.lost) + self.items.len() as i128
+    }
+
     fn is_idle(&self) -> bool {
         self.items.is_empty() && self.lost == 0 && self.end.is_none()
     }
@@ -105,8 +109,19 @@ impl<T: Clone> Feed<T> {
             return 0..0;
         }
         let queue = lock(&self.queue);
-        let end = queue.position + i128::from(queue.lost) + queue.items.len() as i128;
-        queue.position.max(0) as u64..end.max(0) as u64
+        queue.position.max(0) as u64..queue.reached().max(0) as u64
+    }
+
+    /// Waits until the items up to `position` have come, or the feed is closed.
+    pub fn wait_to_reach(&self, position: u64, deadline: Deadline) {
+        if !self.owner.is_this_process() {
+            return;
+        }
+        let mut queue = lock(&self.queue);
+        while queue.reached() < position.into() && queue.end.is_none() && !deadline.passed() {
+            let woken = self.arrived.wait_timeout(queue, deadline.slice());
+            (queue, _) = woken.unwrap_or_else(PoisonError::into_inner);
+        }
     }
 
     /// Whether the reader leaves fewer than `count` items by `deadline`, or the feed is closed.

@@ -10,8 +10,8 @@ use super::output::PaneWatch;
 use super::source::{Extent, Source, Wants};
 use crate::base::error::{Error, Kind, Result};
 use crate::command::Operate;
-use crate::drive::{Cutter, Job};
-use crate::host::store::Reader;
+use crate::drive::{Cutter, EndInLog, Job};
+use crate::host::store::{Flow, Reader};
 
 /// How often the job is asked whether it has been cut short, and so will print no last marker.
 const CHECK_UP: Duration = Duration::from_millis(250);
@@ -40,7 +40,8 @@ impl Job {
     ///
     /// # Errors
     /// As [`try_wait`](Self::try_wait). [`InvalidInput`](Error::InvalidInput) if the job is not
-    /// logged, and [`NotFound`](Error::NotFound) if its log has been stopped.
+    /// logged, and [`NotFound`](Error::NotFound) if its log has been stopped, or does not show
+    /// where it ended.
     pub fn watch(&self) -> Result<PaneWatch> {
         self.operate(|job| {
             let Some(cutter) = job.cutter() else {
@@ -78,16 +79,32 @@ struct OwnBytes {
 
 impl OwnBytes {
     fn check(&mut self) -> Result<()> {
-        if !self.cutter.knows_its_end() {
-            match self.job.end_in_log() {
-                // The watch finds out by itself that the pane has ended.
-                Err(Error::PaneDead { .. }) => {}
-                Err(error) if may_pass(&error) => {}
-                end => self.cutter.end_at(end?),
+        if self.cutter.knows_its_end() {
+            return Ok(());
+        }
+        let end = match self.job.end_in_log() {
+            // The watch finds out by itself that the pane has ended.
+            Err(Error::PaneDead { .. }) => EndInLog::NotYet,
+            Err(error) if may_pass(&error) => EndInLog::NotYet,
+            end => end?,
+        };
+        self.checked = self.job.clock().now();
+        match end {
+            EndInLog::NotYet => {}
+            EndInLog::At(end) => self.cutter.end_at(Some(end)),
+            // All that a full disk has left is the job's, and the reader then names the cause.
+            EndInLog::Unknown if self.is_in_a_full_log()? => {}
+            EndInLog::Unknown => {
+                let what = format_args!("that shows where {:?} ended", self.job);
+                return Err(Error::not_found(Kind::Log, what));
             }
-            self.checked = self.job.clock().now();
         }
         Ok(())
+    }
+
+    fn is_in_a_full_log(&self) -> Result<bool> {
+        let store = self.job.its_store()?;
+        Ok(store.is_some_and(|(_, contents)| contents.flow == Flow::Full))
     }
 }
 
@@ -103,14 +120,11 @@ impl Extent for OwnBytes {
             feed.move_to(self.cutter.offset() - own.len() as u64);
         }
         feed.push(&own);
-        match (self.cutter.is_done(), self.cutter.has_begun()) {
-            (false, _) => Ok(Wants::More),
-            (true, true) => Ok(Wants::NoMore),
-            (true, false) => {
-                let what = format_args!("that shows where {:?} printed", self.job);
-                Err(Error::not_found(Kind::Log, what))
-            }
-        }
+        Ok(if self.cutter.is_done() {
+            Wants::NoMore
+        } else {
+            Wants::More
+        })
     }
 
     /// The last marker may be among the bytes that are lost.

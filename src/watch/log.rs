@@ -58,6 +58,23 @@ impl Pane {
 }
 
 impl Log {
+    /// Returns a number that tells this log from any other, in every process. Keep it beside an
+    /// offset: once a log has been stopped, the pane's next one counts from 0 again.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// let first = pane.log()?;
+    /// assert_eq!(pane.log()?.id(), first.id());
+    /// first.stop()?;
+    /// assert_ne!(pane.log()?.id(), first.id());
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn id(&self) -> u64 {
+        self.store.id()
+    }
+
     /// Returns the offset that the next byte will have. The log is a moment behind the screen.
     ///
     /// ```
@@ -169,9 +186,8 @@ impl Log {
 
     /// Its store, if the pane still has that as its log.
     fn find(&self) -> Result<(Store, Contents)> {
-        let is_this = |(store, contents): &(Store, Contents)| {
-            store.dir() == self.store.dir() && contents.is_log()
-        };
+        let is_this =
+            |(store, contents): &(Store, Contents)| store.id() == self.id() && contents.is_log();
         let found = self.pane.store()?.filter(is_this);
         found.ok_or_else(|| self.not_found())
     }

@@ -36,6 +36,7 @@ mod events;
 mod feed;
 mod follower;
 mod format;
+mod furthest;
 mod job;
 mod lines;
 mod log;

@@ -8,6 +8,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 use super::feed::Feed;
+use super::furthest::Furthest;
 use super::source::{Everything, PaneStatus, Source};
 use super::worker::Worker;
 use crate::base::deadline::Deadline;
@@ -84,6 +85,7 @@ impl WatchOptions {
 pub struct PaneWatch {
     pane: Pane,
     feed: Arc<Feed<u8>>,
+    furthest: Option<Furthest>,
     _worker: Worker,
 }
 
@@ -201,8 +203,7 @@ impl PaneWatch {
     /// [`Io`](Error::Io) ends it if the disk is full. If the output stops and the daemon cannot be
     /// asked why, the watch ends with that error.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Option<Vec<u8>>> {
-        self.feed
-            .take(MOST_AT_ONCE, self.daemon().deadline(timeout))
+        self.receive(MOST_AT_ONCE, timeout)
     }
 
     /// As [`recv_timeout`](Self::recv_timeout), but never waits. It is [`Pending`](Poll::Pending)
@@ -251,7 +252,7 @@ impl PaneWatch {
 
     /// Starts the thread that fills `feed` from `source`.
     pub(super) fn start(pane: &Pane, feed: Feed<u8>, mut source: Source) -> Result<Self> {
-        let feed = Arc::new(feed);
+        let (feed, furthest) = (Arc::new(feed), source.furthest());
         let (filling, ending) = (feed.clone(), feed.clone());
         let worker = Worker::spawn(
             move |stop| source.follow(stop, &filling),
@@ -260,12 +261,25 @@ impl PaneWatch {
         Ok(Self {
             pane: pane.clone(),
             feed,
+            furthest,
             _worker: worker,
         })
     }
 
     pub(super) fn poll(&self, deadline: Deadline) -> Result<Poll<Option<Vec<u8>>>> {
-        self.feed.poll(MOST_AT_ONCE, deadline)
+        self.abreast(deadline, || self.feed.poll(MOST_AT_ONCE, deadline))
+    }
+
+    fn receive(&self, most: usize, timeout: Duration) -> Result<Option<Vec<u8>>> {
+        let deadline = self.daemon().deadline(timeout);
+        self.abreast(deadline, || self.feed.take(most, deadline))
+    }
+
+    fn abreast<T>(&self, deadline: Deadline, read: impl FnOnce() -> T) -> T {
+        match &self.furthest {
+            Some(furthest) => furthest.abreast(&self.feed, deadline, read),
+            None => read(),
+        }
     }
 
     pub(super) fn daemon(&self) -> &Daemon {
@@ -288,8 +302,7 @@ impl io::Read for PaneWatch {
             return Ok(0);
         }
         let bytes = self
-            .feed
-            .take(buffer.len(), self.daemon().deadline(Duration::MAX))
+            .receive(buffer.len(), Duration::MAX)
             .map_err(io::Error::other)?
             .unwrap_or_default();
         buffer[..bytes.len()].copy_from_slice(&bytes);

@@ -7,7 +7,8 @@ use std::time::Duration;
 use super::control::{CHUNK, Connection, Notification};
 use super::end::unless_gone;
 use super::feed::Feed;
-use super::follower::{Action, Ending, Follower, Observation, may_pass};
+use super::follower::{Action, Ending, Follower, Observation};
+use super::furthest::Furthest;
 use super::worker::{self, Woken};
 use crate::base::error::{Error, Result};
 use crate::command::Operate;
@@ -119,6 +120,16 @@ impl Source {
         }
     }
 
+    /// What its watch keeps abreast of, if that takes all that comes from a store.
+    pub fn furthest(&self) -> Option<Furthest> {
+        match &self.route {
+            Route::Store(member, extent) if !extent.waits_for_its_reader() => {
+                Some(Furthest::of(&self.pane.daemon, member.reader.store()))
+            }
+            _ => None,
+        }
+    }
+
     /// Gives the output to `feed` until the pane ends, or until `stop`.
     pub fn follow(&mut self, stop: &UnixStream, feed: &Feed<u8>) -> Result<()> {
         let mut buffer = vec![0; CHUNK];
@@ -200,10 +211,7 @@ fn has_room(pane: &Pane, reader: &mut Reader, feed: &Feed<u8>) -> Result<bool> {
     if !reader.known().has_the_pipe || feed.comes_below(READ_AHEAD, pane.deadline(CHECK_UP)) {
         return Ok(true);
     }
-    match reader.list() {
-        Err(error) if !error.is_timeout() && !may_pass(&error) => Err(error),
-        _ => Ok(false),
-    }
+    reader.try_to_list().map(|_| false)
 }
 
 /// Gives `feed` what `extent` wants of `piece`. `None` once no more is wanted.

@@ -3,10 +3,12 @@
 use bstr::ByteSlice;
 
 use super::cutter::Cutter;
-use super::ledger::Ended;
+use super::ledger::{Phase, Route};
+use super::transcript::{RunOutput, Transcript};
 use crate::base::plain::text_of;
-use crate::base::text::{self, Text};
-use crate::host::store::Piece;
+use crate::base::text;
+use crate::drive::prompt::{Fingerprint, holds_a_prompt};
+use crate::host::store::{Piece, Store};
 
 /// What has been read of a job's bytes.
 pub(super) struct Collected {
@@ -16,6 +18,8 @@ pub(super) struct Collected {
     pub has_a_gap: bool,
     /// Whether the log has stopped.
     pub is_cut_off: bool,
+    /// The log, once tmux has named it.
+    pub store: Option<Store>,
 }
 
 impl Collected {
@@ -25,6 +29,7 @@ impl Collected {
             bytes: Vec::new(),
             has_a_gap: false,
             is_cut_off: false,
+            store: None,
         }
     }
 
@@ -44,32 +49,108 @@ impl Collected {
         }
     }
 
-    /// How many of the bytes are the job's, or `None` if that cannot be told. `shown` is the output
-    /// that the screen has given.
-    pub fn own_length(&self, ended: Ended, shown: &Text) -> Option<usize> {
+    /// Where the job's bytes end, or `None` if that cannot be told. `shown` is the output that the
+    /// screen has given.
+    pub fn end(&self, seen: &Transcript, shown: &RunOutput) -> Option<End> {
         let (all, offset) = (self.bytes.len(), self.cutter.offset());
-        match ended.origin.log?.end {
-            _ if !self.cutter.has_begun() => None,
-            Some(end) => all.checked_sub(offset.checked_sub(end)?.try_into().ok()?),
-            None if ended.lines.is_none() => self.cutter.has_last_marker().then_some(all),
-            None => length_through_last_line(&self.bytes, shown.as_bytes()),
+        let sure = |length| {
+            Some(End {
+                length,
+                is_sure: true,
+            })
+        };
+        let live = match seen.phase()? {
+            _ if !self.cutter.has_begun() => return None,
+            Phase::Live(live) => live,
+            Phase::Ended(ended) => {
+                let beyond = offset.checked_sub(ended.origin.log?.end?)?;
+                return sure(all.checked_sub(beyond.try_into().ok()?)?);
+            }
+            Phase::Queued(..) => return None,
+        };
+        // A typed job that was cut short gets its last marker later, after its prompt.
+        let is_marked_late = live.route == Route::Typed && live.asked.is_some();
+        match self.cutter.has_last_marker() {
+            true if !is_marked_late => sure(all),
+            false if self.is_cut_off || (seen.has_end() && !is_marked_late) => None,
+            _ if seen.has_start && shown.output.as_bytes().trim_ascii().is_empty() => sure(0),
+            _ => before_the_prompt(&self.bytes, shown.output.as_bytes(), live.prompt),
         }
     }
 }
 
-/// How many of `bytes` there are up to the end of the last line that `shown` has. A job that is cut
-/// short prints no last marker, and only the screen's rules tell its lines from the prompt.
-fn length_through_last_line(bytes: &[u8], shown: &[u8]) -> Option<usize> {
-    let letters = |line: &[u8]| Vec::from_iter(line.iter().copied().filter(u8::is_ascii_graphic));
-    let Some(last) = text::lines(shown.trim_ascii_end()).last().map(letters) else {
-        return Some(0);
-    };
-    let mut length = bytes.len();
-    for line in bytes.lines_with_terminator().rev() {
-        if letters(&text_of(line)) == last {
-            return Some(length);
+/// How many of the collected bytes are the job's.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct End {
+    pub length: usize,
+    pub is_sure: bool,
+}
+
+/// Finds the end of a job that was cut short, and so printed no last marker. The screen's rules
+/// have told its last line, which `shown` ends in. It ends where a prompt first follows that line.
+fn before_the_prompt(bytes: &[u8], shown: &[u8], prompt: Fingerprint) -> Option<End> {
+    /// The most lines that a prompt is taken to have.
+    const PROMPT_LINES: usize = 3;
+    let letters = |line: &[u8]| Fingerprint::of_letters(line);
+    // The screen has such an echo over a progress bar, where the log has it after one.
+    let has_an_echo = |line: &[u8]| line.contains_str("^C") || line.contains_str("^Z");
+    let last = text::lines(shown.trim_ascii_end())
+        .last()
+        .unwrap_or_default();
+    let (mut length, mut first_prompt) = (0, None);
+    // The end of the latest line that is like the last, and how many have come since.
+    let mut latest: Option<(usize, usize)> = None;
+    for raw in bytes.lines_with_terminator() {
+        let (line, start) = (text_of(raw), length);
+        length += raw.len();
+        if line.trim_ascii().is_empty() {
+            continue;
         }
-        length -= line.len();
+        if letters(&line) == letters(last) || (has_an_echo(last) && has_an_echo(raw)) {
+            latest = Some((length, 0));
+            continue;
+        }
+        first_prompt = first_prompt.or(prompt.starts(&line).then_some(start));
+        if let Some((_, since)) = latest.as_mut().filter(|(_, since)| *since < PROMPT_LINES) {
+            if prompt.starts(&line) || holds_a_prompt(&format!("{} ", line.trim_end().as_bstr())) {
+                break;
+            }
+            *since += 1;
+        }
     }
-    None
+    let (length, is_sure) = match latest {
+        Some((length, since)) => (length, since < PROMPT_LINES),
+        None => (first_prompt?, false),
+    };
+    Some(End { length, is_sure })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_that_was_cut_short_ends_before_the_first_prompt_after_its_last_line() {
+        // A `|` is at the end, and a `?` at one that is not sure.
+        for (log, shown) in [
+            ("a\r\n^C\r\n|$ ", "a\n^C\n"),
+            ("a\r\n^C\r\n|", "a\n^C\n"),
+            ("mine\r\n^C\r\n|$ sleep 9\r\n^C\r\n$ ", "mine\n^C\n"),
+            ("a\r\n5/10 built\r^C\r\n|\r\n~/src\r\n1 % ", "^C10 built\n"),
+            ("^C\r\n1\r\n2\r\n3\r\n^C\r\n|$ ", "3\n^C\n"),
+            ("$ make\r\ny\r\nn\r\ny\r\n|$ echo y\r\ny\r\n$ ", "n\ny\n"),
+            ("a\tb\r\n\x1b[A\x1b[2Kc\r\n|$ ", "c\n"),
+            ("abc\x1b[2Dx\r\n?$ ", "axc\n"),
+            ("last\r\n?1\r\n2\r\n3\r\n", "last\n"),
+        ] {
+            let bytes = log.replace(['|', '?'], "");
+            let end = before_the_prompt(bytes.as_bytes(), shown.as_bytes(), Fingerprint::of("$ "));
+            let (length, is_sure) = (log.find(['|', '?']).unwrap(), log.contains('|'));
+            assert_eq!(end, Some(End { length, is_sure }), "{log:?}");
+        }
+        assert_eq!(
+            before_the_prompt(b"a\r\n", b"b\n", Fingerprint::of("$ ")),
+            None
+        );
+    }
 }

@@ -6,6 +6,7 @@ use super::clearing::{SHOWING, TEST, test_result};
 use super::handover::CHECK_UP;
 use super::job::{Job, not_found};
 use super::ledger::{Change, Ended, Ledger, Live};
+use super::logged::IN_AN_ERROR;
 use super::look::{Found, Look, prompt_within};
 use super::script;
 use super::status::{Action, Observation};
@@ -64,7 +65,7 @@ impl Job {
     pub fn output(&self) -> Result<Text> {
         self.operate_waiting(self.limits().timeout, |job, _| match job.try_wait()? {
             Some(ran) => Ok(ran.output),
-            None => job.so_far(),
+            None => job.so_far(usize::MAX),
         })
     }
 
@@ -83,7 +84,7 @@ impl Job {
             }
             if is_last {
                 let what = format!("the command in pane {} to end", self.pane);
-                return Err(deadline.missed(what, self.so_far()?));
+                return Err(deadline.missed(what, self.so_far(IN_AN_ERROR)?));
             }
             let mut collected = Ok(());
             pace.pause_with(|due| match &turn {
@@ -122,8 +123,7 @@ impl Job {
                     pace.pause()
                 }
                 Action::Finish(ended, ran) => {
-                    let split = observed.progress.split;
-                    let Some((ended, ran)) = self.with_logged_output(ended, ran, split)? else {
+                    let Some((ended, ran)) = self.with_logged_output(ended, ran, &observed)? else {
                         break;
                     };
                     self.settle(observed.transcript.ledger, &record(id, ended));
@@ -213,9 +213,12 @@ impl Job {
         }
     }
 
-    /// The output of a job that has not ended.
-    fn so_far(&self) -> Result<Text> {
-        if let Some(output) = self.logged_so_far().map_err(|error| self.closed(error))? {
+    /// The output of a job that has not ended. Of a logged one it has the newest `most` bytes.
+    fn so_far(&self, most: usize) -> Result<Text> {
+        if let Some(output) = self
+            .logged_so_far(most)
+            .map_err(|error| self.closed(error))?
+        {
             return Ok(output);
         }
         let seen = Transcript::glance(&self.pane, self.entry.id);

@@ -125,18 +125,18 @@ pub(super) struct InLog {
     pub start: u64,
     /// The offset at which the output ends, if the job has been collected and the log showed that.
     pub end: Option<u64>,
-    /// Whether stdout and stderr took different ways.
-    pub is_split: bool,
+    /// Whether that may not be all of the output, as when stdout and stderr took different ways.
+    pub is_partial: bool,
 }
 
 impl InLog {
     fn parse(text: &str) -> Option<Self> {
-        let [store, start, end, is_split] = Vec::from_iter(text.split('-')).try_into().ok()?;
+        let [store, start, end, is_partial] = Vec::from_iter(text.split('-')).try_into().ok()?;
         Some(Self {
             store: u64::from_str_radix(store, 16).ok()?,
             start: start.parse().ok()?,
             end: end.parse().ok(),
-            is_split: is_split.parse().ok()?,
+            is_partial: is_partial.parse().ok()?,
         })
     }
 }
@@ -144,7 +144,11 @@ impl InLog {
 impl fmt::Display for InLog {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let end = self.end.map(|end| end.to_string()).unwrap_or_default();
-        write!(f, "{:x}-{}-{end}-{}", self.store, self.start, self.is_split)
+        write!(
+            f,
+            "{:x}-{}-{end}-{}",
+            self.store, self.start, self.is_partial
+        )
     }
 }
 

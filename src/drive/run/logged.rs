@@ -5,11 +5,12 @@
 
 use std::time::Duration;
 
-use super::collected::Collected;
+use super::collected::{Collected, End};
 use super::cutter::Cutter;
 use super::job::Job;
 use super::ledger::{Ended, InLog, Phase};
 use super::marker::Markers;
+use super::status::Observation;
 use super::transcript::RunOutput;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
@@ -20,6 +21,18 @@ use crate::host::store::{Contents, Piece, Reader, Store};
 
 /// How long a last marker that the screen shows may take to reach the log.
 const LAG: Duration = Duration::from_secs(5);
+
+/// How much of the newest output a wait that has run out of time still makes into text.
+pub(super) const IN_AN_ERROR: usize = 8 << 20;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum EndInLog {
+    /// The job has not ended.
+    NotYet,
+    At(u64),
+    /// It has ended, and the log does not show where.
+    Unknown,
+}
 
 impl Job {
     fn in_log(&self) -> Option<InLog> {
@@ -41,19 +54,23 @@ impl Job {
     /// The store that it was logged in, if the pane still has that.
     pub(crate) fn its_store(&self) -> Result<Option<(Store, Contents)>> {
         let id = self.in_log().map(|place| place.store);
-        Ok(self.pane.store()?.filter(|(store, _)| store.id() == id))
+        Ok(self
+            .pane
+            .store()?
+            .filter(|(store, _)| Some(store.id()) == id))
     }
 
-    /// The offset at which its bytes end, if it has ended. That is their start if the log does not
-    /// show them.
-    pub(crate) fn end_in_log(&self) -> Result<Option<u64>> {
+    /// Where its bytes end in the log.
+    pub(crate) fn end_in_log(&self) -> Result<EndInLog> {
         if let Phase::Live(_) = self.entry.phase
             && (!self.may_have_ended() || self.try_wait()?.is_none())
         {
-            return Ok(None);
+            return Ok(EndInLog::NotYet);
         }
         let place = self.memory().in_log.or(self.in_log());
-        Ok(place.map(|place| place.end.unwrap_or(place.start)))
+        Ok(place
+            .and_then(|it| it.end)
+            .map_or(EndInLog::Unknown, EndInLog::At))
     }
 
     /// A reader at the first of its bytes that has not been collected, unless none can come.
@@ -65,11 +82,17 @@ impl Job {
         let Some(offset) = self.collected(needed).flatten().filter(|_| is_wanted) else {
             return Ok(None);
         };
-        let reader = match self.its_store()? {
+        let known = self.collected(|it| it.store.clone()).flatten();
+        let found = match known.map(|store| store.on(self.pane.daemon.host())) {
+            Some(store) => store.contents()?.map(|contents| (store, contents)),
+            None => self.its_store()?,
+        };
+        let reader = match found {
             Some((store, contents)) => store.reader(contents)?,
             None => None,
         };
-        self.collected(|it| it.is_cut_off = reader.is_none());
+        let store = reader.as_ref().map(|it| it.store().clone());
+        self.collected(|it| (it.is_cut_off, it.store) = (store.is_none(), store));
         Ok(reader.map(|mut reader| {
             reader.start_at(offset);
             reader
@@ -113,11 +136,19 @@ impl Job {
         Ok((reader, is_behind))
     }
 
-    /// Its output so far, if the log shows that.
-    pub(super) fn logged_so_far(&self) -> Result<Option<Text>> {
+    /// Collects what the log has now, if the job is logged, so that the log may drop that.
+    pub(in crate::drive) fn keep_up(&self) -> Result<()> {
+        self.catch_up()
+            .map(drop)
+            .map_err(|error| self.closed(error))
+    }
+
+    /// Its output so far, if the log shows that. Only the newest `most` bytes are looked at.
+    pub(super) fn logged_so_far(&self, most: usize) -> Result<Option<Text>> {
         self.catch_up()?;
         let text = |it: &mut Collected| {
-            (it.cutter.has_begun() && !it.is_cut_off).then(|| text_of(&it.bytes).into())
+            let newest = &it.bytes[it.bytes.len().saturating_sub(most)..];
+            (it.cutter.has_begun() && !it.is_cut_off).then(|| text_of(newest).into())
         };
         Ok(self.collected(text).flatten())
     }
@@ -128,7 +159,7 @@ impl Job {
         &self,
         mut ended: Ended,
         shown: RunOutput,
-        is_split: bool,
+        observed: &Observation,
     ) -> Result<Option<(Ended, RunOutput)>> {
         let Some(mut place) = ended.origin.log else {
             return Ok(Some((ended, shown)));
@@ -145,9 +176,10 @@ impl Job {
                 return Ok(None);
             }
         }
-        place.is_split |= is_split;
+        place.is_partial |= observed.progress.split;
         let logged = self.collected(|it| {
-            let length = it.own_length(ended, &shown.output)?;
+            let End { length, is_sure } = it.end(&observed.transcript, &shown)?;
+            place.is_partial |= !is_sure;
             place.end = Some(it.cutter.offset() - (it.bytes.len() - length) as u64);
             Some((text_of(&it.bytes[..length]).into(), it.has_a_gap))
         });
@@ -156,7 +188,7 @@ impl Job {
         let ran = RunOutput {
             status: shown.status,
             output,
-            truncated: is_cut || place.is_split,
+            truncated: is_cut || place.is_partial,
         };
         Ok(Some((ended, ran)))
     }

@@ -55,6 +55,7 @@ use crate::objects::pane::Pane;
 pub(crate) use cutter::Cutter;
 pub use job::Job;
 use ledger::{Change, Interest, Route};
+pub(crate) use logged::EndInLog;
 use start::Started;
 pub use transcript::RunOutput;
 

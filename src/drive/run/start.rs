@@ -164,13 +164,13 @@ impl Caller<'_> {
     /// Where a job that starts now is in `log`.
     fn place_in(&self, log: &Store) -> Result<InLog> {
         let stopped = || Error::not_found(Kind::Log, format_args!("of pane {}", self.pane));
-        let (store, contents) = log.id().zip(log.contents()?).ok_or_else(stopped)?;
+        let contents = log.contents()?.ok_or_else(stopped)?;
         log.require_sound(&contents)?;
         Ok(InLog {
-            store,
+            store: log.id(),
             start: contents.stored.end,
             end: None,
-            is_split: false,
+            is_partial: false,
         })
     }
 

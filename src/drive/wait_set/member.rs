@@ -166,6 +166,10 @@ impl<K> Member<K> {
                 let job = job.under(limits);
                 let is_quiet = job.is_typed() && !may_have_changed;
                 if listed.is_some() && (is_quiet || !job.may_have_ended()) {
+                    if may_have_changed && !job.is_typed() {
+                        job.keep_up()?;
+                        self.freshness.note_read(survey.asked);
+                    }
                     return Ok(Served::GoesOn);
                 }
                 let ran = job.try_wait()?;

@@ -156,7 +156,11 @@ impl Tap for Direct {
         self.bell.as_fd()
     }
 
-    fn has_other_files(&self) -> Option<bool> {
-        Some(self.cord.has_other_files())
+    fn is_told_of_files(&self) -> bool {
+        true
+    }
+
+    fn has_other_files(&self) -> bool {
+        self.cord.has_other_files()
     }
 }

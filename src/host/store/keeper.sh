@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2094,SC2154
 # Keeps a store. tmux runs it in the store's folder, with the pane's output as stdin. The variables
-# `first`, `segment` and `usual` are set before it.
+# `first`, `segment`, `for_a_log` and `for_watches` are set before it.
 #
 #     tmux -> tee -> data -> the writer -> segments
 #                 -> copy -> the sink   -> a file, or nowhere
@@ -89,14 +89,14 @@ echo $writer >writer
 
 # `requests` ends when nobody has it open, as when the readers have been killed. It does not while
 # a child of one has a copy, so they are counted too.
-readers=0 wanted=$usual bytes=$usual file_has_begun=
+readers=0 wanted=$for_a_log bytes=$for_watches file_has_begun=
 while read -r request ticket number; do
     case $request in
         join) readers=$((readers + 1)) ;;
         leave) readers=$((readers - 1)) ;;
         log) true >log && sink drain lasting ;;
         keep) wanted=$number ;;
-        stop) rm -f log; wanted=$usual; sink drain ;;
+        stop) rm -f log; wanted=$for_a_log; sink drain ;;
         copy)
             # shellcheck source=/dev/null
             [ ! "$file_has_begun" ] && . "./$ticket" && true >"copy-$ticket" &&
@@ -107,7 +107,7 @@ while read -r request ticket number; do
     if [ -e log ]; then
         now=$wanted
     elif [ $readers -gt 0 ]; then
-        now=$usual
+        now=$for_watches
     elif [ "$file_has_begun" ]; then
         now=0
     else

@@ -12,13 +12,11 @@ mod contents;
 mod reader;
 mod tail;
 
-use std::ffi::OsStr;
 use std::io;
 use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::scratch::fresh_path;
 use super::stream::Received;
 use super::{Bell, Cord, Host, tools};
 use crate::base::error::{Error, Result};
@@ -32,8 +30,10 @@ pub(crate) use reader::{Piece, Reader};
 const VERSION: &str = "1";
 const PREFIX: &str = "tmuxkit-store-";
 
-/// How many of its newest bytes a store keeps, unless it is a log that has been told otherwise.
-const USUAL_KEEP: u64 = 64 << 20;
+/// How many of its newest bytes a log keeps, unless it has been told otherwise.
+const FOR_A_LOG: u64 = 64 << 20;
+/// The same for a store that has only watches, whose threads keep up with it.
+const FOR_WATCHES: u64 = 16 << 20;
 /// A segment is closed once it has this many bytes. It may have 2 MiB more by then.
 const SEGMENT: u64 = 1 << 20;
 
@@ -77,9 +77,14 @@ pub(crate) trait Tap: Send + Sync {
     /// It becomes readable when there may be more, once a read has found nothing.
     fn fd(&self) -> BorrowedFd<'_>;
 
-    /// Whether a file has come or gone since this was last asked, if it can tell.
-    fn has_other_files(&self) -> Option<bool> {
-        None
+    /// Whether it is told when a file of the store comes or goes.
+    fn is_told_of_files(&self) -> bool {
+        false
+    }
+
+    /// Whether it has been told that since this was last asked.
+    fn has_other_files(&self) -> bool {
+        false
     }
 }
 
@@ -88,6 +93,7 @@ pub(crate) trait Tap: Send + Sync {
 pub(crate) struct Store {
     host: Host,
     dir: PathBuf,
+    id: u64,
 }
 
 /// What a keeper can be asked to do.
@@ -110,16 +116,19 @@ pub(crate) struct Ticket(String);
 impl Store {
     /// Makes a store that has no keeper yet. The caller removes it if it never gets one.
     pub fn make(host: &Host) -> Result<Self> {
+        let id = random();
         let store = Self {
             host: host.clone(),
-            dir: fresh_path(&host.temp_dir(), PREFIX),
+            dir: host.temp_dir().join(format!("{PREFIX}{id:012x}")),
+            id,
         };
-        let settings = format!("first={FIRST_NAME} segment={SEGMENT} usual={USUAL_KEEP}");
+        let settings = format!("first={FIRST_NAME} segment={SEGMENT}");
+        let settings = format!("{settings} for_a_log={FOR_A_LOG} for_watches={FOR_WATCHES}");
         let keeper = format!("{settings}\n{}", include_str!("keeper.sh"));
         let files = [
             ("version", &*format!("{VERSION}\n")),
             ("keeper", &keeper),
-            ("keep", &format!("{USUAL_KEEP}\n")),
+            ("keep", &format!("{FOR_WATCHES}\n")),
             (&name_of(0), ""),
             ("open", ""),
             ("sound", ""),
@@ -132,18 +141,19 @@ impl Store {
     /// The store at `dir`, if that has a store's name. The path comes from an option, which anybody
     /// can set to anything.
     pub fn at(host: &Host, dir: &Path) -> Option<Self> {
-        let store = Self {
+        let name = dir.file_name().filter(|_| dir.is_absolute())?.to_str()?;
+        Some(Self {
             host: host.clone(),
             dir: dir.into(),
-        };
-        store.id().filter(|_| dir.is_absolute()).map(|_| store)
+            id: u64::from_str_radix(name.strip_prefix(PREFIX)?, 16).ok()?,
+        })
     }
 
     /// The same store, with steps that are held to the limits of `host`.
     pub fn on(&self, host: &Host) -> Self {
         Self {
             host: host.clone(),
-            dir: self.dir.clone(),
+            ..self.clone()
         }
     }
 
@@ -152,9 +162,8 @@ impl Store {
     }
 
     /// What tells it from any other store that its pane has had.
-    pub fn id(&self) -> Option<u64> {
-        let name = self.dir.file_name().and_then(OsStr::to_str)?;
-        u64::from_str_radix(name.strip_prefix(PREFIX)?, 16).ok()
+    pub fn id(&self) -> u64 {
+        self.id
     }
 
     /// The command for the pane's pipe, where `at` is the [`dir`](Self::dir) quoted for a shell. It
@@ -182,7 +191,7 @@ impl Store {
             Flow::Open | Flow::Ended => return Ok(()),
             Flow::Full => (
                 io::ErrorKind::StorageFull,
-                "the disk is full, or a limit on files has been reached",
+                "the disk is full, or a limit on files has been reached; `stop_pipe` starts afresh",
             ),
             Flow::Killed => (
                 io::ErrorKind::BrokenPipe,

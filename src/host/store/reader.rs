@@ -17,6 +17,8 @@ use crate::host::stream::{self, Received};
 /// for, by a tap that is not told of new files.
 const CLOSING: Duration = Duration::from_millis(10);
 
+/// How often such a tap's store is listed while bytes keep coming.
+const LISTING: Duration = Duration::from_secs(1);
 /// How long a tap may give nothing of bytes that the store is seen to have.
 const STALL: Duration = Duration::from_secs(10);
 
@@ -30,6 +32,7 @@ pub(crate) struct Reader {
     segment: Option<u64>,
     /// What the store held when it was last listed.
     known: Contents,
+    listed: Instant,
     /// Whether any bytes have come since then.
     has_read: bool,
     /// Since when the tap has given nothing, though the store has more.
@@ -62,6 +65,7 @@ impl Store {
             offset: contents.stored.end,
             segment: None,
             known: contents,
+            listed: self.host.limits().clock.now(),
             has_read: false,
             stalled: None,
         }))
@@ -99,6 +103,10 @@ impl Reader {
         stop: Option<BorrowedFd>,
         due: Deadline,
     ) -> Result<Piece> {
+        let is_stale = !self.tap.is_told_of_files() && due.clock().since(self.listed) >= LISTING;
+        if is_stale && self.has_read && !self.try_to_list()? {
+            return Ok(Piece::Delay);
+        }
         // Whether the store has been listed since `due`.
         let mut is_final = false;
         loop {
@@ -115,21 +123,20 @@ impl Reader {
                 (true, false) => return Ok(Piece::Silence),
                 _ => {}
             }
-            let woken = match self.tap.has_other_files() {
-                Some(true) => Woken::Due,
-                None if self.may_be_at_a_segments_end() => self.wait(stop, due.at_most(CLOSING)),
-                _ => self.wait(stop, due),
+            let woken = if self.tap.has_other_files() {
+                Woken::Due
+            } else if self.may_be_at_a_segments_end() {
+                self.wait(stop, due.at_most(CLOSING))
+            } else {
+                self.wait(stop, due)
             };
             if woken == Woken::Stop {
                 return Ok(Piece::Stopped);
             }
             if woken == Woken::Due {
                 is_final = due.passed();
-                match self.list() {
-                    Err(error) if error.is_timeout() || error.is_retryable() => {
-                        return Ok(Piece::Delay);
-                    }
-                    listed => listed?,
+                if !self.try_to_list()? {
+                    return Ok(Piece::Delay);
                 }
             }
         }
@@ -141,9 +148,18 @@ impl Reader {
             let cause = "it was removed before all of it had been read";
             self.store.failure("read", io::ErrorKind::NotFound, cause)
         };
+        self.listed = self.store.host.limits().clock.now();
         self.known = self.store.contents()?.ok_or_else(removed)?;
         self.has_read = false;
         Ok(())
+    }
+
+    /// As [`list`](Self::list), but a failure that may pass gives false.
+    pub fn try_to_list(&mut self) -> Result<bool> {
+        match self.list() {
+            Err(error) if error.is_timeout() || error.is_retryable() => Ok(false),
+            listed => listed.map(|()| true),
+        }
     }
 
     /// What can be had without waiting, by what is known of the store.
@@ -182,7 +198,7 @@ impl Reader {
 
     fn may_be_at_a_segments_end(&self) -> bool {
         let is_large = |start| self.offset - start >= SEGMENT;
-        self.has_read && self.segment.is_some_and(is_large)
+        !self.tap.is_told_of_files() && self.has_read && self.segment.is_some_and(is_large)
     }
 
     fn wait(&self, stop: Option<BorrowedFd>, due: Deadline) -> Woken {
