@@ -37,6 +37,8 @@ pub(crate) trait Files {
 
     fn exists(&self, path: &Path) -> Result<bool>;
 
+    fn is_fifo(&self, path: &Path) -> Result<bool>;
+
     /// Refuses a path that names nothing. `verb` says in the error what could not be done with it.
     fn require_file(&self, verb: &str, path: &Path) -> Result<()>;
 

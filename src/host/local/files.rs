@@ -4,7 +4,7 @@
 use std::env;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt};
 use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 
@@ -51,6 +51,11 @@ impl Files for Local {
 
     fn exists(&self, path: &Path) -> Result<bool> {
         path.try_exists().map_err(failed_to("look for", path))
+    }
+
+    fn is_fifo(&self, path: &Path) -> Result<bool> {
+        let about = path.metadata().map_err(failed_to("look for", path))?;
+        Ok(about.file_type().is_fifo())
     }
 
     fn require_file(&self, verb: &str, path: &Path) -> Result<()> {

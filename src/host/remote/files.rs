@@ -45,6 +45,11 @@ impl Files for Remote {
         Ok(self.require(&format!("look for {path:?}"), &script)? == b"yes")
     }
 
+    fn is_fifo(&self, path: &Path) -> Result<bool> {
+        let script = Script::new(r#"[ ! -p "$1" ] || printf yes"#).arg(path);
+        Ok(self.require(&format!("look for {path:?}"), &script)? == b"yes")
+    }
+
     fn require_file(&self, verb: &str, path: &Path) -> Result<()> {
         self.act(verb, path, Script::new(r#"LC_ALL=C ls -dL "$1""#))
     }

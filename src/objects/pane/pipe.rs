@@ -19,7 +19,7 @@ impl Pane {
     /// Appends everything that the pane prints from now on to a file.
     ///
     /// The file has no limit, and stays when the pane goes. Watches and a [`log`](Self::log) can
-    /// follow the pane beside it, but a pane has only one such file.
+    /// follow the pane beside it, but a pane has only one such file. A FIFO gets the pipe to itself.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -47,13 +47,20 @@ impl Pane {
             host.require_tool("dd")?;
             // If the shell could not open the file, nobody would see its complaint.
             host.require_appendable(&path)?;
+            let alone =
+                || pane.pipe_to_command(format!("PATH=$PATH:{SYSTEM_PATH}; exec {COPY} >>{file}"));
+            // Its reader could hold up the store for ever.
+            if host.is_fifo(&path)? {
+                return alone();
+            }
             let is_dead = quirks::refuse_dead(pane).on_existing(pane.target());
             pane.call().guard(is_dead).run()?;
             let member = match pane.join_store().map_err(Failure::into_error) {
                 // A machine that can have no store can still give the file the pipe to itself.
-                Err(error @ Error::Io { .. }) if !error.is_timeout() && !error.is_retryable() => {
-                    let copy = format!("PATH=$PATH:{SYSTEM_PATH}; exec {COPY} >>{file}");
-                    return pane.pipe_to_command(copy).map_err(|_| error);
+                Err(error @ (Error::Io { .. } | Error::InvalidInput { .. }))
+                    if !error.is_timeout() && !error.is_retryable() =>
+                {
+                    return alone().map_err(|_| error);
                 }
                 member => member?,
             };
