@@ -102,6 +102,80 @@ fn a_job_that_is_cut_short_ends_its_watch_and_has_nothing_of_what_follows() -> O
 }
 
 #[test]
+fn a_job_has_its_output_though_the_screen_was_wiped_before_anybody_asked() -> Outcome {
+    let (_server, Created { pane, .. }) = session()?;
+    let job = pane.start(logged("echo precious"))?;
+    pane.wait_for_text("[/tmuxkit", LONG)?;
+    pane.send_line(r"printf '\033[H\033[2J\033[3J'; echo wiped$((1))")?;
+    pane.wait_for_text("wiped1", LONG)?;
+    let ran = job.wait(LONG)?;
+    assert_eq!(
+        (ran.output.to_str(), ran.truncated),
+        (Some("precious\n"), false)
+    );
+    assert_eq!(read_all(job.watch()?)?, b"precious\r\n");
+    Ok(())
+}
+
+#[test]
+fn a_job_that_is_cut_short_on_a_progress_bar_is_told_from_a_later_one() -> Outcome {
+    let (server, Created { pane, .. }) = session()?;
+    let (print, bytes) = long_lines(&server, 3000)?;
+    let job = pane.start(logged(&format!(r"{print}; printf 'Building 5/10\r'; cat")))?;
+    let unread = job.watch()?;
+    let interrupt = |shown: &str| -> Outcome {
+        pane.wait_for_text(shown, LONG)?;
+        eventually!(pane.info()?.command == "cat");
+        pane.send_keys(["C-c".parse()?])?;
+        Ok(pane.wait_for_shell(LONG)?)
+    };
+    interrupt("Building 5/10")?;
+    pane.send_line("echo theirs$((1)); cat")?;
+    interrupt("theirs1")?;
+    let ran = job.wait(LONG)?;
+    assert_eq!((ran.status, ran.truncated), (130, false));
+    assert!(ran.output.starts_with("0000000\n") && !ran.output.contains("theirs"));
+    assert!(read_all(unread)?.len() > bytes.len());
+    Ok(())
+}
+
+#[test]
+fn a_set_takes_a_jobs_output_as_it_comes() -> Outcome {
+    let (server, Created { pane, .. }) = session()?;
+    let (print, bytes) = long_lines(&server, 2000)?;
+    let log = pane.log()?;
+    log.keep(3 * MIB)?;
+    let job = pane.start(logged(&format!(
+        "for _ in 1 2 3 4; do {print}; read _; done"
+    )))?;
+    let mut waits = WaitSet::new();
+    waits.job((), &job);
+    for rounds in 1..=4 {
+        eventually!(log.end()? > rounds * bytes.len() as u64);
+        fails!(waits.next(SHORT), WaitTimedOut);
+        pane.send_line("")?;
+    }
+    let done = waits.next(LONG)?.ok_or("the set is empty")?.1?;
+    assert!(matches!(done, Done::Ran(ran) if !ran.truncated && ran.output.len() == 4 * 16_001));
+    Ok(())
+}
+
+#[test]
+fn a_full_disk_ends_a_jobs_watch_with_its_error() -> Outcome {
+    skip_if_far!("it limits this machine's tmux");
+    let (server, _dir) = server_with_a_small_disk()?;
+    let pane = server.new_session("work")?.pane;
+    let (print, _) = long_lines(&server, 1000)?;
+    let job = pane.start(logged(&print))?;
+    assert!(job.wait(LONG)?.truncated);
+    let mut got = Vec::new();
+    let error = job.watch()?.read_to_end(&mut got).unwrap_err();
+    assert_contains(error.to_string(), "the disk is full");
+    assert!(got.len() > 100_000);
+    Ok(())
+}
+
+#[test]
 fn a_timeout_has_the_output_so_far_and_a_set_has_all_of_it() -> Outcome {
     let (_server, Created { pane, .. }) = session()?;
     let job = pane.start(logged("seq 0 2999; read _"))?;

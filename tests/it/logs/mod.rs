@@ -70,6 +70,15 @@ fn read_some(watch: &mut PaneWatch, count: usize) -> Outcome<Vec<u8>> {
     Ok(bytes)
 }
 
+/// A server whose processes can write no file past 100 kB or 200 kB. A write then fails as one to a
+/// full disk does.
+fn server_with_a_small_disk() -> Outcome<(TestServer, tempfile::TempDir)> {
+    let dir = tempfile::tempdir()?;
+    let limited = format!("ulimit -f 200; exec {} \"$@\"", quote(tmux()));
+    let limited = script(&dir.path().join("tmux"), &limited)?;
+    Ok((TestServer::with(builder().binary(limited))?, dir))
+}
+
 /// `%0` of the server that the parent has named.
 fn childs_pane() -> Outcome<Pane> {
     let server = builder().socket_path(env::var("SOCKET")?).build()?;
@@ -223,6 +232,40 @@ fn stopping_a_log_ends_its_readers_and_leaves_other_watches() -> Outcome {
 }
 
 #[test]
+fn stopping_a_log_ends_a_reader_of_a_pane_that_never_pauses() -> Outcome {
+    let server = TestServer::new()?;
+    let ticking = NewSession::new().shell("while echo tick; do sleep 0.02; done");
+    let pane = server.new_session(ticking)?.pane;
+    let remote = reach(&server).launcher(launcher().unwrap_or(Launcher::exec(["env"])));
+    let log = remote.build()?.pane(pane.id())?.log()?;
+    let mut reader = log.watch_from(0)?;
+    read_some(&mut reader, 1)?;
+    log.stop()?;
+    eventually!(reader.recv_timeout(LONG)?.is_none());
+    assert!(!is_piped(&pane)?);
+    Ok(())
+}
+
+#[test]
+fn a_fifo_gets_the_pipe_to_itself() -> Outcome {
+    let server = TestServer::new()?;
+    let (pane, fifo) = (on_cue(&server, "printf all")?, server.dir().join("fifo"));
+    assert!(
+        process::Command::new("mkfifo")
+            .arg(&fifo)
+            .status()?
+            .success()
+    );
+    pane.pipe_to_file(&fifo)?;
+    let (mut reader, mut got) = (fs::File::open(fifo)?, [0; 3]);
+    fails!(pane.log(), PaneBusy);
+    pane.send_text("\n")?;
+    reader.read_exact(&mut got)?;
+    assert_eq!(&got, b"all");
+    Ok(())
+}
+
+#[test]
 fn a_file_can_come_first_and_then_costs_little_room() -> Outcome {
     let server = TestServer::new()?;
     let (print, bytes) = long_lines(&server, 10_000)?;
@@ -284,11 +327,7 @@ fn watches_that_open_and_close_at_once_never_cut_one_another_off() -> Outcome {
 #[test]
 fn a_disk_that_takes_no_more_is_named_after_all_that_it_took() -> Outcome {
     skip_if_far!("it limits this machine's tmux");
-    let dir = tempfile::tempdir()?;
-    // A write past this limit fails as one to a full disk does.
-    let limited = format!("ulimit -f 200; exec {} \"$@\"", quote(tmux()));
-    let limited = script(&dir.path().join("tmux"), &limited)?;
-    let server = TestServer::with(builder().binary(limited))?;
+    let (server, _dir) = server_with_a_small_disk()?;
     let (print, bytes) = long_lines(&server, 3000)?;
     let pane = on_cue(&server, &format!("{print}; printf end; read go"))?;
     let log = pane.log()?;
