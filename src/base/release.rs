@@ -45,6 +45,8 @@ impl Since {
     pub const QUIET_SHOW: Self = Self::new("show-options -q", Number::new(3, 3));
     /// From here a user option can be fired as a hook.
     pub const USER_HOOKS: Self = Self::new("a hook of the user's own", Number::new(3, 3));
+    /// From here `window-linked` and `window-unlinked` are a session's hooks, and not a window's.
+    pub const SESSIONS_HOOK_LINKS: Self = Self::new("link hooks in sessions", Number::new(3, 3));
     /// From here a format gives all the entries of an array option, and not an empty text.
     pub const ARRAYS_IN_FORMATS: Self =
         Self::new("arrays in formats", Number::new(3, 5).lettered('a'));

@@ -2,12 +2,18 @@
 
 use std::slice;
 
+use bstr::ByteSlice;
+
 use super::Scope;
 use super::entry::{entries, without_index};
 use super::options::{self, Options};
 use crate::base::error::{Error, Kind, Result};
 use crate::base::text::Text;
-use crate::command::{Command, Operate, escape, operate_through};
+use crate::command::{Command, Operate, PREFIX, escape, operate_through};
+
+/// The index that [`Server::events`](crate::Server::events) takes in each hook that it uses. It is
+/// far above those that `set-hook -a` gives out. Every process must use the same.
+pub(crate) const EVENTS_INDEX: u32 = 999_901;
 
 /// The hooks at one scope, such as [`Session::hooks`](crate::Session::hooks).
 ///
@@ -130,7 +136,8 @@ impl Hooks {
         })
     }
 
-    /// Lists the commands of every hook that is set at this very scope.
+    /// Lists the commands of every hook that is set at this very scope. Those that
+    /// [`Server::events`](crate::Server::events) has set are left out.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -157,6 +164,7 @@ impl Hooks {
             if let Some(index) = entry.index
                 && let Some(command) = entry.value
                 && !entry.name.starts_with('@')
+                && !(index == EVENTS_INDEX && command.contains_str(PREFIX))
             {
                 hooks.push(HookInfo {
                     name: entry.name,

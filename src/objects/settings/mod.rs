@@ -16,6 +16,7 @@ use crate::objects::session::Session;
 use crate::objects::window::Window;
 pub use bindings::{Binding, BindingInfo, Bindings};
 pub use environment::{EnvValue, Environment};
+pub(crate) use hooks::EVENTS_INDEX;
 pub use hooks::{HookInfo, Hooks};
 pub use options::Options;
 pub use value::{FromOption, ToOption};

@@ -1,4 +1,4 @@
-//! The changes that a session's event stream reports.
+//! The changes that an event stream reports.
 
 use crate::base::text::Text;
 use crate::objects::client::Client;
@@ -6,10 +6,10 @@ use crate::objects::pane::Pane;
 use crate::objects::session::Session;
 use crate::objects::window::{Window, Winlink};
 
-/// A change that [`Session::events`] reports.
+/// A change that [`Server::events`](crate::Server::events) or [`Session::events`] reports.
 ///
-/// Events about windows and panes cover the watched session. Those about sessions, clients and
-/// buffers cover the whole server.
+/// In a session's stream, events about windows and panes cover that session alone. All other events
+/// cover the whole server.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
@@ -29,13 +29,13 @@ pub enum Event {
         /// The session's new name.
         name: Text,
     },
-    /// A session ended. For the watched session this is the last event.
+    /// A session ended. In that session's own stream this is the last event.
     #[non_exhaustive]
     SessionClosed {
         /// The session.
         session: Session,
     },
-    /// A window took a place in the session: it was created, linked or moved there.
+    /// A window took a place in a session: it was created, linked or moved there.
     #[non_exhaustive]
     WindowLinked {
         /// The window's place in the session.
@@ -43,7 +43,7 @@ pub enum Event {
         /// The window's name.
         name: Text,
     },
-    /// A window left a place in the session: it ended, or was unlinked or moved.
+    /// A window left a place in a session: it ended, or was unlinked or moved.
     #[non_exhaustive]
     WindowUnlinked {
         /// The place that the window had.
@@ -57,7 +57,7 @@ pub enum Event {
         /// The window's new name.
         name: Text,
     },
-    /// The session has another current window.
+    /// A session has another current window.
     #[non_exhaustive]
     ActiveWindowChanged {
         /// The current window.
@@ -133,7 +133,8 @@ pub enum Event {
         /// The buffer's name.
         name: Text,
     },
-    /// tmux sent a control-mode notification that has no variant here. This needs tmux 3.8.
+    /// tmux sent a control-mode notification that has no variant here. This needs tmux 3.8, and
+    /// only a session's stream has it.
     #[non_exhaustive]
     Other {
         /// The line as tmux sent it.

@@ -1,20 +1,20 @@
 //! A reading of a session, and the events that are the differences between two.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::Hash;
+use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use super::event::Event;
 use crate::base::error::Result;
 use crate::base::id::SessionId;
 use crate::base::text::Text;
-use crate::command::{Call, Command, Daemon, PREFIX};
+use crate::command::{Call, Command, Daemon};
 use crate::objects::client::ClientInfo;
 use crate::objects::pane::Pane;
 use crate::objects::session::Session;
 use crate::objects::window::{Linked, Window, Winlink, in_window};
 use crate::record::declare::row;
+use crate::watch::events::buffers::BufferList;
+use crate::watch::events::compare::{Change, compare};
+use crate::watch::events::event::Event;
 
 row! {
     SessionState {
@@ -43,16 +43,6 @@ row! {
     }
 }
 
-row! {
-    #[derive(PartialEq)]
-    BufferState {
-        name: Text = "buffer_name",
-        size: u32 = "buffer_size",
-        created: SystemTime = "buffer_created",
-        sample: Text = "buffer_sample",
-    }
-}
-
 in_window!(WindowState);
 
 /// One session, as it was at one instant.
@@ -68,28 +58,7 @@ pub(super) struct Reading {
 struct ServerState {
     sessions: Vec<SessionState>,
     clients: Vec<ClientInfo>,
-    buffers: Vec<BufferState>,
-}
-
-/// What became of one object between two readings.
-enum Change<'a, T> {
-    Gone(&'a T),
-    /// Its row in the old reading unless it is new, and its row in the new one.
-    There(Option<&'a T>, &'a T),
-}
-
-/// Each object once: first those that have gone, and then the rest in order.
-fn compare<'a, T, K: Hash + Eq>(
-    old: &'a [T],
-    new: &'a [T],
-    key: impl Fn(&'a T) -> K,
-) -> Vec<Change<'a, T>> {
-    let before: HashMap<K, &T> = old.iter().map(|row| (key(row), row)).collect();
-    let mut seen = HashSet::new();
-    let there = new.iter().filter(|now| seen.insert(key(now)));
-    let there = Vec::from_iter(there.map(|now| Change::There(before.get(&key(now)).copied(), now)));
-    let gone = old.iter().filter(|then| seen.insert(key(then)));
-    gone.map(Change::Gone).chain(there).collect()
+    buffers: BufferList,
 }
 
 impl Reading {
@@ -109,18 +78,16 @@ impl Reading {
         let mut rows = call
             .then(Command::new("list-sessions").printing::<SessionState>())
             .then(Command::new("list-clients").printing::<ClientInfo>())
-            .then(Command::new("list-buffers").printing::<BufferState>())
+            .then(BufferList::command())
             .rows()?;
         rows.daemon = daemon.clone();
 
         let mut server = ServerState {
             sessions: rows.all()?,
             clients: rows.all()?,
-            buffers: rows.all()?,
+            buffers: BufferList::read(&rows)?,
         };
-        let is_ours = |buffer: &BufferState| buffer.name.as_bytes().starts_with(PREFIX.as_bytes());
         server.clients.retain(|client| !client.is_watcher());
-        server.buffers.retain(|buffer| !is_ours(buffer));
         let server = Arc::new(server);
 
         let mut readings: HashMap<SessionId, Self> = HashMap::new();
@@ -152,7 +119,6 @@ impl Reading {
         let windows = compare(&self.windows, &new.windows, |row| &row.link.window);
         let current = new.current().filter(|link| self.current() != Some(link));
         let clients = compare(&then.clients, &now.clients, |row| &row.client);
-        let buffers = compare(&then.buffers, &now.buffers, |row| &row.name);
 
         let mut events = Vec::new();
         events.extend(sessions.into_iter().filter_map(session_event));
@@ -161,7 +127,7 @@ impl Reading {
         events.extend(windows.into_iter().flat_map(window_events));
         events.extend(current.map(|link| Event::ActiveWindowChanged { link: link.clone() }));
         events.extend(clients.into_iter().filter_map(client_event));
-        events.extend(buffers.into_iter().filter_map(buffer_event));
+        events.extend(then.buffers.changes(&now.buffers));
         events
     }
 
@@ -169,14 +135,6 @@ impl Reading {
     fn current(&self) -> Option<&Winlink> {
         let current = self.windows.iter().find(|row| row.current)?;
         Some(&current.link)
-    }
-}
-
-impl<'a, T> Change<'a, T> {
-    /// The latest row that there is of the object.
-    fn row(&self) -> &'a T {
-        let (Self::Gone(row) | Self::There(_, row)) = self;
-        row
     }
 }
 
@@ -240,13 +198,5 @@ fn client_event(change: Change<'_, ClientInfo>) -> Option<Event> {
         Change::Gone(_) => Some(Event::ClientDetached { client }),
         Change::There(Some(then), _) if then.session == session => None,
         Change::There(..) => Some(Event::ClientAttached { client, session }),
-    }
-}
-
-fn buffer_event(change: Change<'_, BufferState>) -> Option<Event> {
-    let name = change.row().name.clone();
-    match change {
-        Change::Gone(_) => Some(Event::BufferDeleted { name }),
-        Change::There(then, now) => (then != Some(now)).then_some(Event::BufferChanged { name }),
     }
 }

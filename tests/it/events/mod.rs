@@ -1,4 +1,8 @@
-//! A session's events.
+//! A session's events. Those of a whole server are in the files beside this one.
+
+mod hooks;
+mod random;
+mod server;
 
 use std::collections::BTreeSet;
 use std::io::Read;

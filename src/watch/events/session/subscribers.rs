@@ -6,7 +6,6 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::{Duration, Instant};
 
-use super::event::Event;
 use super::reading::Reading;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
@@ -14,16 +13,14 @@ use crate::base::lock::{lock, try_lock};
 use crate::base::pace::Pace;
 use crate::command::{Daemon, Observer, Operate};
 use crate::objects::session::Session;
-use crate::watch::feed::Feed;
+use crate::watch::events::event::Event;
+use crate::watch::events::stream::{EventFeed, new_feed};
 use crate::watch::follower::may_pass;
-
-/// How many unread events are kept.
-const CAPACITY: usize = 10_000;
 
 /// One stream's share of the readings.
 pub(super) struct Subscriber {
     pub session: Session,
-    pub feed: Feed<Event>,
+    pub feed: Arc<EventFeed>,
     /// The session's daemon, reached through its socket.
     direct: Daemon,
     seen: Mutex<Seen>,
@@ -49,7 +46,7 @@ impl Subscriber {
     /// Tells of the session's end, which is the stream's too.
     pub fn close(&self) {
         let session = self.session.clone();
-        self.feed.push(&[Event::SessionClosed { session }]);
+        self.feed.push(&[Ok(Event::SessionClosed { session })]);
         self.feed.close(Ok(()));
     }
 
@@ -59,7 +56,7 @@ impl Subscriber {
         seen.reading = reading.clone();
         if !events.is_empty() {
             seen.changed = self.session.clock().now();
-            self.feed.push(&events);
+            self.feed.push(&Vec::from_iter(events.into_iter().map(Ok)));
         }
     }
 
@@ -103,7 +100,7 @@ impl Subscribers {
         };
         let subscriber = Arc::new(Subscriber {
             session: session.clone(),
-            feed: Feed::new(CAPACITY, "events")?,
+            feed: new_feed()?,
             direct,
             seen: Mutex::new(seen),
         });
