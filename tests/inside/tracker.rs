@@ -10,7 +10,7 @@ use crate::base::id::{PaneId, SessionId, WindowId};
 const SESSION: SessionId = SessionId(0);
 
 /// A look at one session. Each window is given by its name and a number, which is its id, its index
-/// and its pane's id. Each entry is a hook, a window's number and a name. The last is number `count`.
+/// and its pane's id. An entry is a hook, a window's number and a name. The last is number `count`.
 fn look(windows: &[(u32, &str)], count: u64, entries: &[(&str, u32, &str)]) -> Look {
     let mut look = Look::default();
     look.reading.sessions.insert(SESSION, "s".into());

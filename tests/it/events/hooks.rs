@@ -133,7 +133,7 @@ fn a_brief_window_is_a_gap_where_both_its_hooks_are_hidden() -> Outcome {
 
 const SOCKET: &str = "WATCHED_SOCKET";
 
-/// In a child: follows the parent's server, and prints what it is told up to the first gap or rename.
+/// In a child: follows the parent's server, and prints the first gap or rename that it is told.
 fn follow_in_a_child() -> Outcome {
     let server = builder().socket_path(env::var(SOCKET)?).build()?;
     let mut events = server.events()?;
@@ -164,6 +164,16 @@ fn assert_told_on_waking(mut child: process::Child, last: &str) -> Outcome {
     Ok(())
 }
 
+/// Asserts that the stream which was dropped last has cleared up after a killed process.
+fn assert_tidied(server: &Server, before: &Text) -> Outcome {
+    // A remote shell outlives its caller for a moment, and a stream that comes after that tidies.
+    if is_far() {
+        eventually!(server.events().map(drop).is_ok() && settings(server)? == *before);
+    }
+    assert_eq!(settings(server)?, *before);
+    Ok(())
+}
+
 #[test]
 fn the_hooks_of_a_killed_process_are_removed_by_the_next() -> Outcome {
     let parent = |child: &mut process::Command| {
@@ -175,15 +185,7 @@ fn the_hooks_of_a_killed_process_are_removed_by_the_next() -> Outcome {
         child.wait()?;
         assert_sees_a_brief_window(&server, &mut [&mut earlier], 1)?;
         drop(earlier);
-        // A remote shell lets go a moment after its caller has died, and then a later stream tidies.
-        eventually!(
-            settings(&server)? == before || {
-                assert!(is_far(), "the hooks are still there");
-                drop(server.events()?);
-                false
-            }
-        );
-        Ok(())
+        assert_tidied(&server, &before)
     };
     with_child(parent, follow_in_a_child)
 }
@@ -212,8 +214,7 @@ fn the_journal_stays_bounded_when_its_only_process_is_killed() -> Outcome {
         let mut events = server.events()?;
         assert_quiet(&server, &mut events)?;
         drop(events);
-        assert_eq!(settings(&server)?, before);
-        Ok(())
+        assert_tidied(&server, &before)
     };
     with_child(parent, follow_in_a_child)
 }

@@ -27,7 +27,8 @@ pub fn run(server: &Server, line: &str) -> Outcome {
 
 /// A way in to `server` that shares nothing with it.
 pub fn stranger(server: &Server) -> Result<Server> {
-    reach(server).build()
+    // One invocation may start a thousand programs.
+    reach(server).timeout(4 * LONG).build()
 }
 
 /// An event in a few words.
@@ -76,8 +77,8 @@ pub fn assert_next<const N: usize>(events: &mut Events, wanted: [&str; N]) {
     assert_eq!(until(events, wanted[N - 1]), wanted);
 }
 
-/// Asserts that the stream has nothing to tell, even after more looks. `server` must be the one that
-/// it came from, so that each change is followed by a look.
+/// Asserts that the stream has nothing to tell, even after more looks. `server` must be the one
+/// that it came from, so that each change is followed by a look.
 #[track_caller]
 pub fn assert_quiet(server: &Server, events: &mut Events) -> Outcome {
     for _ in 0..3 {
@@ -200,6 +201,18 @@ fn a_slow_hook_of_the_users_holds_up_nothing_and_doubles_nothing() -> Outcome {
     run(&server, "wait-for -S go")?;
     assert_next(&mut events, ["linked $0:1 @1 brief", "added %1 @1"]);
     assert_next(&mut events, ["unlinked $0:1 @1", "removed %1 @1"]);
+    assert_quiet(&server, &mut events)
+}
+
+#[test]
+fn a_window_that_moves_and_closes_at_once_has_a_gap_for_its_last_place() -> Outcome {
+    let (server, _) = still_server()?;
+    run(&server, "new-window -d -t s:1")?;
+    let mut events = server.events()?;
+    let moving = "move-window -d -s s:1 -t s:5 ; rename-window -t @1 x";
+    run(&server, &format!("{moving} ; kill-window -t @1"))?;
+    let told = ["unlinked $0:1 @1", "renamed @1 x", "gap", "removed %1 @1"];
+    assert_next(&mut events, told);
     assert_quiet(&server, &mut events)
 }
 

@@ -26,7 +26,7 @@ const COUNT: &str = "tmuxkit_events_count";
 const HEAD: &str = "tmuxkit_events_head";
 /// How many times the head has been moved to a page.
 const TURNS: &str = "tmuxkit_events_turns";
-/// The format of the head with one more entry. With it here the hooks are short, and quick to check.
+/// The format of the head with one more entry. It keeps the hooks short, and quick to check.
 const APPEND: &str = "tmuxkit_events_append";
 
 const PAGES: u64 = 8;

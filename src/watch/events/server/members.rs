@@ -67,7 +67,9 @@ impl Membership {
     /// Strikes off each other stream whose process has gone.
     pub fn strike_off_the_dead(&self, daemon: &Daemon, members: &Members) -> Result<()> {
         let others = members.0.iter().filter(|path| *path != self.stage.path());
-        for path in others.filter(|path| !daemon.host().is_attended(path)) {
+        // A remote machine gives the FIFO only a moment to open, which a busy one can miss.
+        let has_gone = |path: &&PathBuf| (0..2).all(|_| !daemon.host().is_attended(path));
+        for path in others.filter(has_gone) {
             strike_off(daemon, path)?;
             daemon.host().clear_stage(path);
         }

@@ -1,9 +1,9 @@
 //! A server's events.
 //!
 //! Our [`hooks`] write each change as an [`entry`] of a [`journal`] in the daemon, which all the
-//! streams that are [`members`] share. A stream's [`poller`] has its [`subscription`] take a [`look`]
-//! at the new entries and at a [`reading`]. The [`tracker`] makes events of those, by bringing a
-//! [`model`] of the server up to date.
+//! streams that are [`members`] share. A stream's [`poller`] has its [`subscription`] take a
+//! [`look`] at the new entries and at a [`reading`]. The [`tracker`] makes events of those, by
+//! bringing a [`model`] of the server up to date.
 
 mod entry;
 mod hooks;
@@ -64,8 +64,9 @@ impl Server {
     /// ```
     ///
     /// # Errors
-    /// The [usual errors](crate::Error), and [`Io`](crate::Error::Io) if no folder can be made among
-    /// the temporary files of tmux's machine. A call that fails removes the hooks that it has set.
+    /// The [usual errors](crate::Error), and [`Io`](crate::Error::Io) if no folder can be made
+    /// among the temporary files of tmux's machine. A call that fails removes the hooks that it has
+    /// set, if tmux can still be reached.
     #[doc(alias = "set-hook")]
     #[doc(alias = "notifications")]
     pub fn events(&self) -> Result<Events> {

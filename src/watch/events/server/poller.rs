@@ -91,7 +91,7 @@ impl Observer for Subscriptions {
         for shared in all.iter().filter_map(Weak::upgrade) {
             let mut locked = lock_by(&shared, deadline).filter(|_| !deadline.passed());
             if let Some(subscription) = locked.as_deref_mut().and_then(Option::as_mut) {
-                // It has the caller's time and cancels, but what it changes is not the caller's doing.
+                // It has the caller's time and cancels, but its changes are not the caller's.
                 let mut limits = deadline.limits().detached();
                 limits.cancels.clone_from(&deadline.limits().cancels);
                 // The stream's own thread meets any error that lasts.

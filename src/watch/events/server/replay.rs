@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::entry::Entry;
 use super::hooks::Hook;
 use super::model::Model;
-use super::reading::Reading;
+use super::reading::{Link, Reading};
 use crate::base::id::{SessionId, WindowId};
 use crate::command::Column;
 use crate::objects::client::Client;
@@ -16,10 +16,13 @@ use crate::transport::control;
 pub(super) fn replay(model: &mut Model, entries: &[Entry], reading: &Reading) {
     let links = entries.iter().filter(|it| it.hook == Hook::WindowLinked);
     let last_links = links.filter_map(|it| Some((it.session.zip(it.window)?, it.number)));
+    let unlinks = entries.iter().filter(|it| it.hook == Hook::WindowUnlinked);
+    let last_unlinks = unlinks.filter_map(|it| Some((it.window?, it.number)));
     let mut replay = Replay {
         model,
         reading,
         last_links: last_links.collect(),
+        last_unlinks: last_unlinks.collect(),
     };
     for entry in entries {
         replay.take(entry);
@@ -31,6 +34,8 @@ struct Replay<'a> {
     reading: &'a Reading,
     /// The number of the last entry that links each window into each session.
     last_links: HashMap<(SessionId, WindowId), u64>,
+    /// The number of the last entry that unlinks each window from any session.
+    last_unlinks: HashMap<WindowId, u64>,
 }
 
 impl Replay<'_> {
@@ -87,9 +92,7 @@ impl Replay<'_> {
         if !is_news || !(model.has_window(window) || model.meet_window(window)) {
             return;
         }
-        let target = entry.target;
-        let target = target.filter(|place| (place.session, place.window) == (session, window));
-        let link = (target.map(|place| (session, place.index)))
+        let link = link_at_target(entry)
             .or_else(|| model.early_link(window, session))
             .or_else(|| self.reading.links(window, session).next());
         match link {
@@ -98,26 +101,36 @@ impl Replay<'_> {
         }
     }
 
-    /// A window that moves within a session, or is linked there twice, is still there afterwards.
-    /// The reading tells where, unless a later entry has linked it again.
     fn unlink(&mut self, entry: &Entry, session: SessionId, window: WindowId) {
         if !self.model.has_window(window) {
             // No hook has told of its link, if the user's own hook made it or hides ours.
             self.link(entry, session, window);
         }
-        let last_link = self.last_links.get(&(session, window));
-        if last_link.is_some_and(|number| *number > entry.number) {
-            return self.model.keep_links(window, |link| link.0 != session);
-        }
-        let left = Vec::from_iter(self.reading.links(window, session));
+        let is_later = |number: &u64| *number > entry.number;
+        // A window that moves within a session, or is linked there twice, is still there. The
+        // reading tells where, unless a later entry has linked it again.
+        let is_relinked = self
+            .last_links
+            .get(&(session, window))
+            .is_some_and(is_later);
+        let read = self.reading.links(window, session).filter(|_| !is_relinked);
+        let left = Vec::from_iter(read.chain(link_at_target(entry)));
+
         let model = &mut *self.model;
         if model.is_linked(window, session) {
             model.keep_links(window, |link| link.0 != session || left.contains(link));
             for link in left {
                 model.add_link(window, link, &entry.window_name);
             }
+        } else if model.has_window(window) && model.has_session(session) {
+            // It has left a place that was never seen.
+            model.gap(1);
         }
-        model.remove_if_unlinked(window);
+        let lives_on = self.last_unlinks.get(&window).is_some_and(is_later)
+            || self.reading.windows.contains_key(&window);
+        if !lives_on {
+            model.remove_if_unlinked(window);
+        }
     }
 
     /// A handle needs the client's pid, which the hook tells only as a rule.
@@ -137,4 +150,11 @@ impl Replay<'_> {
             None => model.gap(1),
         }
     }
+}
+
+/// The link that `entry` is about, if that was still there to be the hook's target.
+fn link_at_target(entry: &Entry) -> Option<Link> {
+    let place = entry.target?;
+    let is_it = entry.session.zip(entry.window) == Some((place.session, place.window));
+    is_it.then_some((place.session, place.index))
 }
