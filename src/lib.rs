@@ -215,6 +215,7 @@ mod manual {
         Concepts: "../docs/concepts.md",
         Driving: "../docs/driving.md",
         Errors: "../docs/errors.md",
+        Events: "../docs/events.md",
         FromPython: "../docs/from-python.md",
         Queries: "../docs/queries.md",
         Remote: "../docs/remote.md",

@@ -91,6 +91,25 @@ fn a_child_leaves_its_parents_watches_and_test_server_alone() -> Outcome {
 }
 
 #[test]
+fn a_child_that_drops_its_parents_stream_leaves_the_hooks() -> Outcome {
+    in_own_process(|| {
+        let (server, _) = session()?;
+        let epoch = || server.format("#{tmuxkit_events_epoch}");
+        let (events, before) = (server.events()?, epoch()?);
+        let (events, child) = in_a_fork(events, |mut events| {
+            assert_contains(fails!(events.recv_timeout(LONG), InvalidInput), "fork");
+            Ok(())
+        });
+        assert_passes(child)?;
+        assert!(!before.is_empty());
+        assert_eq!(epoch()?, before);
+        drop(events);
+        assert_eq!(epoch()?, "");
+        Ok(())
+    })
+}
+
+#[test]
 fn what_the_parent_closes_ends_though_a_child_has_a_copy() -> Outcome {
     skip_if_far!("it watches this machine's processes");
     in_own_process(|| {

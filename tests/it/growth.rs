@@ -300,6 +300,20 @@ fn events() -> Outcome {
 }
 
 #[test]
+fn server_events() -> Outcome {
+    nothing_grows(|server, pane| {
+        let mut events = server.events()?;
+        let window = NewWindow::named(NAME).argv(["cat", "-"]);
+        let made = pane.session()?.new_window(window)?;
+        made.pane
+            .split(Split::new(Direction::Down).argv(["cat", "-"]))?;
+        made.window.kill()?;
+        events.recv_timeout(LONG)?.ok_or("the stream ended")?;
+        Ok(())
+    })
+}
+
+#[test]
 fn buffers() -> Outcome {
     nothing_grows(|server, _| {
         let buffers = server.buffers();

@@ -194,11 +194,14 @@ pub enum Error {
     /// still run.
     #[error("the call was cancelled")]
     Cancelled,
-    /// A watch was read too slowly and dropped its oldest data. It remains usable.
+    /// Some of a stream is missing here: it was read too slowly, a log no longer has it, or
+    /// [`Server::events`](crate::Server::events) was not told of it. The stream remains usable.
     #[non_exhaustive]
-    #[error("the watch dropped {lost} {unit} because it was read too slowly")]
+    #[error(
+        "the watch dropped {lost} {unit} because it was read too slowly, or they were not kept for it"
+    )]
     Gap {
-        /// How much is missing at this point of the stream.
+        /// How much is missing at this point of the stream. For events it can be an estimate.
         lost: u64,
         /// `"bytes"` or `"events"`.
         unit: &'static str,

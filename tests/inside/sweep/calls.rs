@@ -70,6 +70,7 @@ calls! {
         None clear_prompt_history => s.server.clear_prompt_history();
         Result clients { s.client()?; } => s.server.clients();
         Change cmd => s.server.cmd(mark());
+        Result events => s.server.events().map(drop);
         Change find_or_create_session => s.server.find_or_create_session("new");
         Result format => s.server.format("#{@set}");
         Change grant_access => s.server.grant_access("nobody", Access::ReadOnly);
