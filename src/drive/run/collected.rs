@@ -112,7 +112,9 @@ fn before_the_prompt(bytes: &[u8], shown: &[u8], prompt: Fingerprint) -> Option<
         }
         first_prompt = first_prompt.or(prompt.starts(&line).then_some(start));
         if let Some((_, since)) = latest.as_mut().filter(|(_, since)| *since < PROMPT_LINES) {
-            if prompt.starts(&line) || holds_a_prompt(&format!("{} ", line.trim_end().as_bstr())) {
+            if prompt.starts(&line)
+                || holds_a_prompt(&format!("{} ", line.trim_ascii_end().as_bstr()))
+            {
                 break;
             }
             *since += 1;
