@@ -63,8 +63,8 @@ impl Pacing {
 
     /// The pause of a wait that output wakes, `silent` after the last of that. Its timer has only to
     /// find what prints nothing, such as a program's end, which mostly follows output closely.
-    pub fn when_woken(silent: Duration) -> Duration {
-        (silent.saturating_mul(3)).clamp(Duration::from_millis(50), Duration::from_secs(1))
+    pub fn when_woken(silent: Duration, longest: Duration) -> Duration {
+        (silent.saturating_mul(3)).clamp(Duration::from_millis(50), longest)
     }
 
     /// The pause after a look that took `cost`, `waited` after the last sign of change.
@@ -151,7 +151,7 @@ impl<'a> Pace<'a> {
 
     /// The same, where `rest` returns at any sign of change, and none has come for `silent`.
     pub fn pause_between_signs(&mut self, silent: Duration, rest: impl FnOnce(Deadline)) -> bool {
-        self.rest_for(Pacing::when_woken(silent), rest)
+        self.rest_for(Pacing::when_woken(silent, LIVELY), rest)
     }
 
     /// How long the look since the last pause has taken.

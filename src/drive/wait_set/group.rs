@@ -18,6 +18,9 @@ use crate::host::Bell;
 /// turn can take a round trip. Those who are left go first next time.
 const OVERTIME: Duration = Duration::from_millis(50);
 
+/// The longest pause if output wakes every member. Their hints tell of a program's end sooner.
+const WOKEN_IDLE: Duration = Duration::from_secs(5);
+
 pub(super) struct Group<K> {
     members: Vec<Member<K>>,
     last: Option<LastLook>,
@@ -162,7 +165,7 @@ impl<K> Group<K> {
             Coverage::Whole if began > stirred => {
                 let pause = Pacing::MANY.pause(ended - stirred, self.cost);
                 match self.members.iter().all(|member| member.ear.is_listening()) {
-                    true => ended + pause.max(Pacing::when_woken(ended - stirred)),
+                    true => ended + pause.max(Pacing::when_woken(ended - stirred, WOKEN_IDLE)),
                     false => ended + pause,
                 }
             }

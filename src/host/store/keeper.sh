@@ -29,7 +29,7 @@ trim() {
 # output is still taken, or the daemon would keep it.
 write() {
     name=$first size=0
-    while dd bs=16384 count=128 >>"$name" && now=$(wc -c <"$name"); do
+    while dd bs=8192 count=256 >>"$name" && now=$(wc -c <"$name"); do
         [ $((now)) -gt "$size" ] || return
         size=$((now))
         if [ "$size" -ge "$segment" ]; then
