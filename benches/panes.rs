@@ -1,81 +1,22 @@
-//! Latency, throughput, CPU and memory of waits, watches, listings and batches:
+//! Latency, throughput, CPU and memory of waits, listings and batches:
 //! `cargo bench --bench panes`.
 //!
 //! CPU and memory come from `/proc`, so this needs Linux.
 
-use std::io::{self, Write};
+mod common;
+
+use std::io::Write;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 use tmuxkit::testing::TestServer;
 use tmuxkit::{
-    Command, Direction, NamedLayout, NewSession, NewWindow, Pane, Server, Split, Transport, Wait,
-    WaitSet,
+    Command, Direction, NamedLayout, NewSession, NewWindow, Server, Split, Transport, Wait, WaitSet,
 };
 
-type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
-
-const LONG: Duration = Duration::from_secs(120);
-
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
-}
-
-/// The time that a process's threads have spent on a core.
-fn busy(process: &str) -> Outcome<Duration> {
-    let mut total = 0;
-    for task in fs::read_dir(format!("/proc/{process}/task"))? {
-        let schedstat = fs::read_to_string(task?.path().join("schedstat"))?;
-        let nanoseconds = schedstat.split(' ').next().unwrap_or("0");
-        total += nanoseconds.parse::<u64>()?;
-    }
-    Ok(Duration::from_nanos(total))
-}
-
-/// The same for this process, the clients that it has reaped, and the daemon.
-fn all_busy(daemon: u32) -> Outcome<Duration> {
-    /// Where `cutime` and `cstime` are, among the fields that follow the program's name.
-    const REAPED_TIMES_AT: usize = 13;
-    const MILLISECONDS_PER_TICK: u64 = 10;
-
-    let stat = fs::read_to_string("/proc/self/stat")?;
-    let after_name = stat.rsplit(") ").next().unwrap_or("");
-    let reaped_times = after_name.split(' ').skip(REAPED_TIMES_AT).take(2);
-    let ticks: u64 = reaped_times.flat_map(str::parse::<u64>).sum();
-    let clients = Duration::from_millis(ticks * MILLISECONDS_PER_TICK);
-    Ok(busy("self")? + busy(&daemon.to_string())? + clients)
-}
-
-/// The share of a core, in percent, that all of those use over ten seconds.
-fn load(server: &Server) -> Outcome<f64> {
-    const SPAN: Duration = Duration::from_secs(10);
-    let daemon = server.info()?.pid;
-    let before = all_busy(daemon)?;
-    thread::sleep(SPAN);
-    let used = all_busy(daemon)? - before;
-    Ok(100.0 * used.div_duration_f64(SPAN))
-}
-
-fn peak_mib() -> Outcome<f64> {
-    let status = fs::read_to_string("/proc/self/status")?;
-    let peak = status.split("VmHWM:").nth(1).unwrap_or("");
-    let kib: f64 = peak.split_whitespace().next().unwrap_or("0").parse()?;
-    Ok(kib / 1024.0)
-}
-
-/// A pane that prints nothing, and its terminal, through which to make it print.
-fn idle_pane(server: &Server) -> Outcome<(Pane, fs::File)> {
-    let pane = server
-        .new_session(NewSession::new().argv(["cat", "-"]))?
-        .pane;
-    let tty = fs::File::options()
-        .write(true)
-        .open(pane.format("#{pane_tty}")?.to_string())?;
-    Ok((pane, tty))
-}
+use common::*;
 
 fn listings() -> Outcome {
     const CALLS: u32 = 100;
@@ -235,120 +176,6 @@ fn sets_of_jobs(transport: Transport) -> Outcome {
     Ok(())
 }
 
-/// The [`load`] while a thread waits on a set in which nothing ends.
-fn load_of(server: &Server, mut waits: WaitSet<()>) -> Outcome<f64> {
-    thread::scope(|scope| {
-        scope.spawn(|| assert!(waits.next(Duration::from_secs(13)).is_err()));
-        thread::sleep(Duration::from_secs(2));
-        load(server)
-    })
-}
-
-/// How long after each of several calls to `end` the set gives a wait back.
-fn delays(mut waits: WaitSet<()>, end: impl Fn(usize) -> Outcome) -> Outcome<Vec<Duration>> {
-    assert!(waits.next(Duration::from_secs(2)).is_err());
-    let mut delays = Vec::new();
-    for round in 0..21 {
-        delays.push(thread::scope(|scope| -> Outcome<_> {
-            let waiter = scope.spawn(|| waits.next(LONG).map(|_| Instant::now()));
-            // Each round comes at another point of the set's pauses.
-            thread::sleep(Duration::from_micros(200_000 + round as u64 * 20_900));
-            let ended = Instant::now();
-            end(round)?;
-            Ok(waiter.join().expect("no panic")? - ended)
-        })?);
-    }
-    Ok(delays)
-}
-
-fn watches() -> Outcome {
-    let server = TestServer::new()?;
-    let (pane, mut tty) = idle_pane(&server)?;
-    let mut watch = pane.watch()?;
-    let mut delays = Vec::new();
-    for _ in 0..201 {
-        thread::sleep(Duration::from_millis(2));
-        let printed = Instant::now();
-        tty.write_all(b"x")?;
-        watch.recv_timeout(LONG)?;
-        delays.push(printed.elapsed());
-    }
-    println!(
-        "watch: output arrives in {:.2?}; idle, it takes {:.3}% of a core",
-        median(delays),
-        load(&server)?
-    );
-    drop(watch);
-    let events = pane.session()?.events()?;
-    thread::sleep(Duration::from_secs(2));
-    println!("events: idle, they take {:.3}% of a core", load(&server)?);
-    drop(events);
-
-    let mut plain = Vec::new();
-    let mut watched = Vec::new();
-    for _ in 0..3 {
-        plain.push(stream(&server, false)?);
-        watched.push(stream(&server, true)?);
-    }
-    let plain = median(plain);
-    let watched = median(watched);
-    let rate = 100.0 * plain.div_duration_f64(watched);
-    println!(
-        "100 MB: {watched:.2?} watched, {plain:.2?} to /dev/null ({rate:.0}% of the rate); \
-         peak {:.1} MiB",
-        peak_mib()?
-    );
-
-    let panes = (0..100)
-        .map(|_| idle_pane(&server))
-        .collect::<Outcome<Vec<_>>>()?;
-    let mut watches = panes
-        .iter()
-        .map(|(pane, _)| pane.watch())
-        .collect::<Result<Vec<_>, _>>()?;
-    for ((_, tty), watch) in panes.iter().zip(&mut watches) {
-        (&*tty).write_all(b"x")?;
-        assert_eq!(watch.recv_timeout(LONG)?, Some(b"x".into()));
-    }
-    thread::sleep(Duration::from_secs(2));
-    println!(
-        "100 watches at once: idle, they take {:.2}% of a core",
-        load(&server)?
-    );
-    Ok(())
-}
-
-/// How long 100 MB takes to pass through a pane.
-fn stream(server: &Server, watched: bool) -> Outcome<Duration> {
-    const BYTES: usize = 100_000_000;
-    let flood = format!(
-        "stty -echo -opost; echo ready; read go; yes \"$(printf '%078d\\r' 0)\" | head -c {BYTES}"
-    );
-    let pane = server.new_session(NewSession::new().shell(flood))?.pane;
-    pane.wait_for_text("ready", LONG)?;
-    let watch = if watched {
-        Some(pane.watch()?)
-    } else {
-        pane.pipe_to_file("/dev/null")?;
-        None
-    };
-    let start = Instant::now();
-    pane.send_line("")?;
-    match watch {
-        Some(mut watch) => assert_eq!(io::copy(&mut watch, &mut io::sink())?, BYTES as u64),
-        None => {
-            let fast = Server::builder()
-                .socket_path(server.socket_path())
-                .transport(Transport::Socket)
-                .build()?;
-            while fast.pane(pane.id()).is_ok() {
-                thread::sleep(Duration::from_millis(20));
-            }
-        }
-    }
-    Ok(start.elapsed())
-}
-
 /// Prints how long `work` takes, and the longest that another client waits meanwhile.
 fn beside_another_client(
     server: &Server,
@@ -394,11 +221,6 @@ fn batches() -> Outcome {
 }
 
 fn main() -> Outcome {
-    let wanted = |name: &str| {
-        env::args()
-            .skip(1)
-            .all(|arg| arg.starts_with('-') || arg == name)
-    };
     if wanted("listings") {
         listings()?;
     }
@@ -414,9 +236,6 @@ fn main() -> Outcome {
             sets(transport)?;
             sets_of_jobs(transport)?;
         }
-    }
-    if wanted("watches") {
-        watches()?;
     }
     Ok(())
 }
