@@ -42,6 +42,9 @@ pub(super) const FIFOS: [&str; 3] = ["requests", "data", "copy"];
 /// How long a keeper may be silent before [`Store::answer`] has its caller look for the cause.
 const SILENCE: Duration = Duration::from_millis(250);
 
+/// How long a keeper that has ended its store is waited for to remove the folder.
+const REMOVING: Duration = Duration::from_secs(1);
+
 /// What a machine does with stores. Each `dir` has a store's name, which [`Store`] has checked.
 pub(crate) trait Stores {
     /// Makes a folder that only this user can enter, with the [`FIFOS`] and these files.
@@ -264,9 +267,15 @@ impl Store {
         }
     }
 
-    /// Sends a request, and returns the [`answer`](Self::answer).
+    /// Sends a request, and returns the [`answer`](Self::answer). If that is the store's end, its
+    /// keeper is given a moment to remove the output from the disk.
     pub fn ask(&self, request: Request) -> Result<Option<Contents>> {
-        self.answer(&self.post(request)?, || Ok(()))
+        let answer = self.answer(&self.post(request)?, || Ok(()))?;
+        if answer.is_none() {
+            let is_gone = || !matches!(self.host.exists(&self.dir), Ok(true));
+            Pace::new(self.host.limits().deadline(REMOVING)).until(is_gone);
+        }
+        Ok(answer)
     }
 
     /// Has `bell` ring whenever the store changes, if its machine can tell that for nothing.

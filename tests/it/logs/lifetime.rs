@@ -161,8 +161,10 @@ fn a_store_that_is_removed_gives_an_error_and_its_keeper_goes_with_the_pane() ->
     let (mut watch, dir) = (pane.log()?.watch_from(0)?, folder(&pane)?);
     let writer = writer_of(&dir)?;
     let keeper = parent_of(writer)?;
-    fs::remove_file(dir.join("kept"))?;
-    fs::remove_dir_all(&dir)?;
+    // It is moved first, so that the watch cannot add a file while it is being emptied.
+    let moved = dir.with_extension("moved");
+    fs::rename(&dir, &moved)?;
+    fs::remove_dir_all(moved)?;
     let error = watch.read_to_end(&mut Vec::new()).unwrap_err();
     assert_contains(error.to_string(), "it was removed");
     drop(watch);

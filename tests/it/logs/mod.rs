@@ -224,7 +224,8 @@ fn stopping_a_log_ends_its_readers_and_leaves_other_watches() -> Outcome {
     pane.send_text("\n")?;
     assert_eq!(read_some(&mut other, 3)?, b"two");
     drop(other);
-    assert!(!is_piped(&pane)? && !dir.exists());
+    assert!(!is_piped(&pane)?);
+    eventually!(!dir.exists());
 
     assert_eq!(pane.log()?.end()?, 0);
     fails!(log.watch_from(0), NotFound);
