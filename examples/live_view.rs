@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 use std::{env, error};
 
-use tmuxkit::{Error, Launcher, Pane, PaneWatch, Server};
+use tmuxkit::{Error, Launcher, Pane, PaneWatch, Server, Transport};
 
 type Outcome<T = ()> = Result<T, Box<dyn error::Error>>;
 
@@ -32,7 +32,10 @@ fn main() -> ExitCode {
 }
 
 fn find(socket: &str, pane: &str, ssh: &[String]) -> tmuxkit::Result<Pane> {
-    let mut server = Server::builder().socket_path(socket);
+    // By the socket, it does not matter which tmux is on the `PATH` there.
+    let mut server = Server::builder()
+        .socket_path(socket)
+        .transport(Transport::Socket);
     if let [options @ .., host] = ssh {
         server = server.launcher(Launcher::ssh(host).args(options));
     }
