@@ -129,7 +129,10 @@ fn rows_that_were_never_entered_are_dropped() -> Outcome {
     let server = TestServer::new()?;
     at_once(&["bash", "zsh"], |name| {
         let pane = wrapped(&server, name)?;
-        for text in ["touch fired\ntrue\n", "touch fired\n# "] {
+        for text in [" fired\ntrue\n", " fired\n# "] {
+            // zsh shows its prompt before it asks for pastes to be marked, and echoes only after.
+            pane.send_text("touch")?;
+            eventually!(pane.capture()?.ends_with("far$ touch\n"));
             pane.paste(text)?;
             eventually!(pane.capture()?.ends_with(format!("{}\n", text.trim_end())));
             check(&pane, "test -e fired", 1, "")?;
