@@ -1,7 +1,9 @@
 //! `Run::assume_shell`: commands at a shell that cannot be seen.
 
-use super::{at_once, shell};
+use super::{at_once, endless_loop, shell};
 use crate::fixture::*;
+
+const SHELLS: [&str; 3] = ["dash", "bash", "zsh"];
 
 /// Skips a test that needs util-linux's `script`, which gives a shell a terminal of its own.
 macro_rules! skip_without_a_wrapper {
@@ -36,9 +38,7 @@ fn check(pane: &Pane, command: &str, status: i32, output: &str) -> Outcome {
 
 fn in_each_shell(test: impl Fn(&Pane) -> Outcome + Sync) -> Outcome {
     let server = TestServer::new()?;
-    at_once(&["dash", "bash", "zsh"], |name| {
-        test(&wrapped(&server, name)?)
-    })
+    at_once(&SHELLS, |name| test(&wrapped(&server, name)?))
 }
 
 #[test]
@@ -87,7 +87,9 @@ fn any_command_arrives_as_written_and_gives_its_status() -> Outcome {
 fn a_job_can_be_interrupted_resumed_and_answered() -> Outcome {
     skip_without_a_wrapper!();
     skip_without_shells!();
-    in_each_shell(|pane| {
+    let server = TestServer::new()?;
+    at_once(&SHELLS, |name| {
+        let pane = &wrapped(&server, name)?;
         let job = pane.start(assumed("echo started; sleep 100"))?;
         eventually!(job.output()? == "started\n");
         assert_contains(fails!(pane.run(assumed("true")), PaneBusy), "earlier");
@@ -96,7 +98,7 @@ fn a_job_can_be_interrupted_resumed_and_answered() -> Outcome {
         assert_eq!(ran.status, 130, "{ran:?}");
         assert!(ran.output.as_bytes().starts_with(b"started\n"), "{ran:?}");
 
-        let job = pane.start(assumed("echo started; while :; do :; done"))?;
+        let job = pane.start(assumed(endless_loop(name)))?;
         eventually!(job.output()? == "started\n");
         job.interrupt()?;
         assert_eq!(job.wait(LONG)?.status, 130);

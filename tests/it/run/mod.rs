@@ -79,6 +79,16 @@ fn shell_as(server: &TestServer, argv: &[&str], startup: &str) -> Outcome<Pane> 
     Ok(server.new_session(options)?.pane)
 }
 
+/// A command that prints `started`, and then keeps the shell `name` busy without any program.
+fn endless_loop(name: &str) -> &'static str {
+    match name {
+        "fish" => "echo started; while true; end",
+        // Now and then Ctrl-C in a `while` leaves zsh skipping every later command.
+        "zsh" => "echo started; for ((;;)); do :; done",
+        _ => "echo started; while :; do :; done",
+    }
+}
+
 /// Checks several cases at the same time, since each spends most of its time waiting.
 fn at_once<C: Debug + Sync>(cases: &[C], check: impl Fn(&C) -> Outcome + Sync) -> Outcome {
     const TOGETHER: usize = 5;

@@ -172,11 +172,7 @@ fn ctrl_c_ends_a_loop_in_the_shell_itself(name: &'static str) -> Outcome {
         !is_busybox(name),
         "BusyBox's shell now and then misses Ctrl-C there, even in a typed loop"
     );
-    let shell = Shell::start(name, "")?;
-    shell.check_ctrl_c(shell.spelling(
-        "echo started; while :; do :; done",
-        "echo started; while true; end",
-    ))
+    Shell::start(name, "")?.check_ctrl_c(super::endless_loop(name))
 }
 
 fn ctrl_c_ends_a_loop_of_programs(name: &'static str) -> Outcome {
