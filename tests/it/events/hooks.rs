@@ -48,7 +48,7 @@ fn streams_share_the_hooks_and_the_last_removes_them() -> Outcome {
 #[test]
 fn the_users_hooks_go_on_working_and_are_all_that_is_listed() -> Outcome {
     let (server, made) = still_server()?;
-    made.pane.wait_for_text("$", LONG)?;
+    made.pane.wait_for_shell(LONG)?;
     let note = |letter| command(["set-option", "-ga", "@ran", letter]);
     server.hooks().set("window-linked", note("a"))?;
     let failing = command(["select-window", "-t", "missing"]);

@@ -3,8 +3,6 @@
 use super::{at_once, endless_loop, shell};
 use crate::fixture::*;
 
-const SHELLS: [&str; 3] = ["dash", "bash", "zsh"];
-
 /// Skips a test that needs util-linux's `script`, which gives a shell a terminal of its own.
 macro_rules! skip_without_a_wrapper {
     () => {
@@ -36,16 +34,18 @@ fn check(pane: &Pane, command: &str, status: i32, output: &str) -> Outcome {
     Ok(())
 }
 
-fn in_each_shell(test: impl Fn(&Pane) -> Outcome + Sync) -> Outcome {
+fn in_each_shell(test: impl Fn(&str, &Pane) -> Outcome + Sync) -> Outcome {
     let server = TestServer::new()?;
-    at_once(&SHELLS, |name| test(&wrapped(&server, name)?))
+    at_once(&["dash", "bash", "zsh"], |name| {
+        test(name, &wrapped(&server, name)?)
+    })
 }
 
 #[test]
 fn any_command_arrives_as_written_and_gives_its_status() -> Outcome {
     skip_without_a_wrapper!();
     skip_without_shells!();
-    in_each_shell(|pane| {
+    in_each_shell(|_, pane| {
         check(pane, "", 0, "")?;
         check(
             pane,
@@ -87,9 +87,7 @@ fn any_command_arrives_as_written_and_gives_its_status() -> Outcome {
 fn a_job_can_be_interrupted_resumed_and_answered() -> Outcome {
     skip_without_a_wrapper!();
     skip_without_shells!();
-    let server = TestServer::new()?;
-    at_once(&SHELLS, |name| {
-        let pane = &wrapped(&server, name)?;
+    in_each_shell(|name, pane| {
         let job = pane.start(assumed("echo started; sleep 100"))?;
         eventually!(job.output()? == "started\n");
         assert_contains(fails!(pane.run(assumed("true")), PaneBusy), "earlier");
@@ -116,7 +114,7 @@ fn a_job_can_be_interrupted_resumed_and_answered() -> Outcome {
 fn half_typed_text_is_dropped() -> Outcome {
     skip_without_a_wrapper!();
     skip_without_shells!();
-    in_each_shell(|pane| {
+    in_each_shell(|_, pane| {
         pane.send_text("touch fired")?;
         pane.wait_for_text("touch fired", LONG)?;
         check(pane, "test -e fired", 1, "")
@@ -148,7 +146,7 @@ fn rows_that_were_never_entered_are_dropped() -> Outcome {
 fn a_command_that_the_shell_has_half_read_is_dropped() -> Outcome {
     skip_without_a_wrapper!();
     skip_without_shells!();
-    in_each_shell(|pane| {
+    in_each_shell(|_, pane| {
         pane.send_line("touch fired &&")?;
         eventually!(pane.capture()?.ends_with(">\n"));
         check(pane, "test -e fired", 1, "")
