@@ -207,7 +207,8 @@ fn tmux_and_this_process_agree_on_random_filters() -> Outcome {
         let new = made.session.new_window(
             NewWindow::named(format!("w{text}"))
                 .dir(&dir)
-                .argv(["cat", "-"]),
+                // Without `env`, tmux would name `cat` before that has started.
+                .argv(["env", "cat", "-"]),
         )?;
         new.window.resize(at as u32 * 7 + 2, 5)?;
         new.pane.set_title(text)?;

@@ -16,13 +16,16 @@ use crate::*;
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What makes the objects that a [`Scene`] names.
+///
+/// Until a pane's process has its terminal, tmux gives the first word of its command as the program
+/// in front. With `env` as that word, `cat` or `dd` proves that the program runs.
 const OBJECTS: [&str; 10] = [
     "set-option -gw automatic-rename off",
-    "new-session -d -s work -n first cat -u",
-    "split-window -d -t %0 cat -u",
-    "new-window -d -t work:2 -n second cat -u",
-    "new-session -d -s other -n third cat -u",
-    "new-session -d -s keyboard -n typed dd of=/dev/null",
+    "new-session -d -s work -n first env cat -u",
+    "split-window -d -t %0 env cat -u",
+    "new-window -d -t work:2 -n second env cat -u",
+    "new-session -d -s other -n third env cat -u",
+    "new-session -d -s keyboard -n typed env dd of=/dev/null",
     "set-buffer -b note old",
     "set-option -g @set old",
     "set-environment -t work SWEPT old",
