@@ -51,7 +51,9 @@ record! {
         index: u32 = "pane_index",
         /// The pane's title.
         title: Text = "pane_title",
-        /// The name of the foreground program. Just after a pane is made, this may still be `tmux`.
+        /// The name of the foreground program. It does not prove that the program runs. In a pane
+        /// that has just been made or is dead, it may be the program that the pane was given. In a
+        /// new pane it may also be `tmux`.
         command: Text = "pane_current_command",
         /// The foreground program's working directory, if it can be read and has not been removed.
         path: Option<PathBuf> = "pane_current_path",
