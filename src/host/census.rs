@@ -39,6 +39,8 @@ pub(crate) struct Entry {
     /// The process group that is in front on that terminal.
     pub group_in_front: Option<u32>,
     pub state: State,
+    /// Whether it waits for something other than a processor or a disk.
+    pub is_asleep: bool,
     /// Its name and arguments. From `ps`, each word counts as an argument.
     pub args: Vec<Vec<u8>>,
     /// Something shows that it came from the pane that was asked about, as an environment does that

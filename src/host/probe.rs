@@ -15,10 +15,7 @@ use crate::base::error::Result;
 impl Host {
     /// Lists every process. A probe that fails is an error, and never a shorter list.
     pub fn census(&self, subject: Subject, deadline: Deadline) -> Result<Census> {
-        let entries = match self.procfs() {
-            Some(procfs) => procfs.entries(deadline)?,
-            None => portable::entries(self, b"", deadline)?,
-        };
+        let entries = self.entries(deadline)?;
         let by_pid = entries.into_iter().map(|entry| (entry.id.pid, entry));
         let mut census: Census = by_pid.collect();
 
@@ -41,6 +38,14 @@ impl Host {
             entry.is_caller = caller == Some(*pid);
         }
         Ok(census)
+    }
+
+    /// Every process that the caller may see.
+    pub(super) fn entries(&self, deadline: Deadline) -> Result<Vec<Entry>> {
+        match self.procfs() {
+            Some(procfs) => procfs.entries(deadline),
+            None => portable::entries(self, b"", deadline),
+        }
     }
 
     /// Examines the terminal `tty`, whose first process is `first`. What has gone, may not be

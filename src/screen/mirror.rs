@@ -19,8 +19,7 @@ use crate::watch::PaneWatch;
 
 /// How long tmux's last bytes are given to reach the store, as they nearly always do.
 const MOMENT: Duration = Duration::from_millis(5);
-/// The time between two stills. A store that gets nothing for this long, while the screen stays the
-/// same, is taken to have all that the screen shows.
+/// The time between two stills.
 const APART: Duration = Duration::from_millis(100);
 
 const NO_PLACE: &str = "its output never paused, and did not show at which byte the screen was \
@@ -106,12 +105,17 @@ impl Pane {
         }
     }
 
-    /// `None` if the store has dropped some of the bytes that were needed.
+    /// `None` if the store is held up, or has dropped some of the bytes that were needed.
     fn try_for_a_joint(&self, reader: &mut Reader) -> Result<Option<Joint>> {
         let start = end_after(self, Duration::ZERO, reader)?;
         let first = self.still()?;
         let after_first = end_after(self, MOMENT, reader)?;
-        let before_second = end_after(self, APART, reader)?;
+        self.deadline(APART).sleep();
+        let is_copying = reader.store().is_copying()?;
+        let before_second = end_after(self, Duration::ZERO, reader)?;
+        if is_copying && before_second == after_first {
+            return Ok(None);
+        }
         let second = self.still()?;
         let from_start = |offset: u64| (offset - start) as usize;
         let bounds = Bounds {

@@ -2,7 +2,7 @@
 //!
 //! That the output has stopped proves nothing. tmux leaves open the pipe of a pane that is kept
 //! after its program ends, and anybody can close the pipe of a pane that lives. So only tmux's word
-//! that the pane has ended gives a clean end.
+//! that the pane has ended gives a clean end, and only once the store has the last output.
 
 use std::time::Duration;
 
@@ -17,8 +17,10 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(1);
 pub(super) enum Follower {
     /// The program is taken to be running, and has printed nothing for this long.
     Running(Duration),
-    /// The program has ended. Its last output has one more silence to arrive in.
+    /// The program has ended, and its last output may still be on its way.
     Draining,
+    /// Nothing was on its way any more, so what is there now is the last.
+    Drained,
     /// No more output can come.
     Closed,
 }
@@ -36,7 +38,9 @@ pub(super) enum Observation {
     PaneLives,
     /// The pane is dead or gone, or its daemon has exited.
     PaneEnded,
-    /// tmux could not be asked about the pane.
+    StoreCopies,
+    StoreRests,
+    /// tmux could not be asked about the pane, or the store could not be looked at.
     Failed(Error),
 }
 
@@ -47,6 +51,8 @@ pub(super) enum Action {
     /// Looks for the program's process, which costs the daemon nothing.
     CheckProcess,
     AskTmux,
+    /// Looks whether output is still on its way into the store.
+    CheckStore,
     End(Ending),
 }
 
@@ -73,12 +79,20 @@ impl Follower {
                 return (Self::Running(silent + pause(silent)), Action::CheckProcess);
             }
             (Self::Running(_), Seen::ProcessGone) => Action::AskTmux,
-            (Self::Running(_), Seen::Failed(error)) if !may_pass(&error) => {
+            (Self::Running(_) | Self::Draining, Seen::Failed(error)) if !may_pass(&error) => {
                 Action::End(Ending::Failed(error))
             }
             (Self::Running(silent), _) => Action::Listen(pause(silent)),
-            (Self::Draining, Seen::Output) => Action::Listen(SILENCE),
-            (Self::Draining, _) | (Self::Closed, Seen::PaneEnded) => Action::End(Ending::Clean),
+            (Self::Draining, Seen::Silence) => Action::CheckStore,
+            (Self::Draining, Seen::StoreRests) => {
+                return (Self::Drained, Action::Listen(Duration::ZERO));
+            }
+            (Self::Drained, Seen::Silence) | (Self::Closed, Seen::PaneEnded) => {
+                Action::End(Ending::Clean)
+            }
+            (Self::Draining | Self::Drained, _) => {
+                return (Self::Draining, Action::Listen(SILENCE));
+            }
             (Self::Closed, Seen::Failed(error)) => Action::End(Ending::Failed(error)),
             (Self::Closed, _) => Action::End(Ending::CutOff),
         };

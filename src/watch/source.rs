@@ -142,6 +142,7 @@ impl Source {
                 },
                 Action::CheckProcess => self.check_process(),
                 Action::AskTmux => self.ask_tmux().unwrap_or_else(Observation::Failed),
+                Action::CheckStore => self.check_store().unwrap_or_else(Observation::Failed),
                 Action::End(Ending::Clean) => return Ok(()),
                 Action::End(Ending::CutOff) => return Err(self.pane.busy(CUT_OFF)),
                 Action::End(Ending::Failed(error)) => return Err(error),
@@ -192,6 +193,15 @@ impl Source {
             }
             _ => Observation::ProcessGone,
         }
+    }
+
+    fn check_store(&self) -> Result<Observation> {
+        Ok(match &self.route {
+            Route::Store(member, _) if member.reader.store().is_copying()? => {
+                Observation::StoreCopies
+            }
+            _ => Observation::StoreRests,
+        })
     }
 
     fn ask_tmux(&mut self) -> Result<Observation> {

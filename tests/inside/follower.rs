@@ -31,6 +31,7 @@ fn actions(observations: &[Observation]) -> String {
             Action::Listen(time) => format!("listen {}", time.as_millis()),
             Action::CheckProcess => "check".into(),
             Action::AskTmux => "ask".into(),
+            Action::CheckStore => "store".into(),
             Action::End(Ending::Clean) => "end".into(),
             Action::End(Ending::CutOff) => "cut off".into(),
             Action::End(Ending::Failed(_)) => "fail".into(),
@@ -49,11 +50,25 @@ fn a_closed_pipe_is_a_clean_end_only_if_the_pane_has_ended() {
 }
 
 #[test]
-fn a_kept_pane_ends_after_one_more_silence() {
-    assert_eq!(
-        actions(&[Silence, ProcessGone, PaneEnded, Output, Output, Silence]),
-        "check, ask, listen 250, listen 250, listen 250, end"
-    );
+fn a_kept_pane_ends_once_its_store_rests_and_has_no_more() {
+    for (before, done) in [
+        (&[Output][..], "listen 250"),
+        (&[Silence, StoreCopies], "store, listen 250"),
+        (&[Silence, timeout()], "store, listen 250"),
+        (
+            &[Silence, StoreRests, Output],
+            "store, listen 0, listen 250",
+        ),
+    ] {
+        let (ended, drained) = (
+            [Silence, ProcessGone, PaneEnded],
+            [Silence, StoreRests, Silence],
+        );
+        assert_eq!(
+            actions(&[&ended, before, &drained].concat()),
+            format!("check, ask, listen 250, {done}, store, listen 0, end")
+        );
+    }
 }
 
 #[test]
@@ -91,6 +106,7 @@ fn outcome(action: &Action, choice: usize) -> Observation {
     let possible = match action {
         Action::Listen(_) => vec![Output, Output, Silence, Silence, Silence, Closed],
         Action::CheckProcess => vec![ProcessRuns, ProcessGone],
+        Action::CheckStore => vec![StoreCopies, StoreRests, StoreRests, timeout(), unreadable()],
         _ => vec![PaneLives, PaneEnded, timeout(), unreadable()],
     };
     possible[choice % possible.len()].clone()
@@ -105,23 +121,29 @@ proptest! {
     ) {
         let (mut follower, mut action) = Follower::START;
         let (mut has_ended, mut is_closed, mut since_listening) = (false, false, 0);
+        let mut has_rested = false;
         for choice in choices {
             let seen = outcome(&action, choice);
             has_ended |= matches!(seen, PaneEnded);
             is_closed |= matches!(seen, Closed);
+            has_rested = matches!(seen, StoreRests) || (has_rested && !matches!(seen, Output));
             (follower, action) = follower.next(seen.clone());
             since_listening += 1;
             match action {
+                Action::Listen(Duration::ZERO) => {
+                    prop_assert!(matches!(seen, StoreRests));
+                    since_listening = 0;
+                }
                 Action::Listen(time) => {
                     prop_assert!(!is_closed && (SILENCE..=LONGEST_SILENCE).contains(&time));
                     since_listening = 0;
                 }
-                Action::CheckProcess => prop_assert!(since_listening == 1),
+                Action::CheckProcess | Action::CheckStore => prop_assert!(since_listening == 1),
                 Action::AskTmux => prop_assert!(matches!(seen, ProcessGone | Closed)),
                 Action::End(ref ending) => {
                     prop_assert!(match ending {
                         // No output may be left unread.
-                        Ending::Clean => has_ended && (is_closed || matches!(seen, Silence)),
+                        Ending::Clean => has_ended && (is_closed || has_rested),
                         Ending::CutOff => is_closed && matches!(seen, PaneLives),
                         Ending::Failed(_) => matches!(seen, Failed(_)),
                     }, "{ending:?} after {seen:?}");

@@ -37,6 +37,7 @@ fn a_login_shell_at_its_prompt_is_read_as_every_system_lists_it() {
             session: Some(8),
             terminal: Some(tty.into()),
             group_in_front: Some(8),
+            is_asleep: activity != Activity::Busy,
             args: vec!["-sh".into(), "-i".into()],
             ..Entry::default()
         };

@@ -19,7 +19,7 @@ use crate::base::text::Text;
 use crate::command::Operate;
 use crate::host::store::{Contents, Piece, Reader, Store};
 
-/// How long a last marker that the screen shows may take to reach the log.
+/// How long what the screen shows may take to reach the log.
 const LAG: Duration = Duration::from_secs(5);
 
 /// How much of the newest output a wait that has run out of time still makes into text.
@@ -165,16 +165,9 @@ impl Job {
             return Ok(Some((ended, shown)));
         };
         self.collected(|it| it.cutter.end_at(place.end));
-        let (mut reader, is_behind) = self.catch_up()?;
-        if is_behind {
+        let (reader, is_behind) = self.catch_up()?;
+        if is_behind || !self.collect_the_rest(reader, ended.lines.is_none())? {
             return Ok(None);
-        }
-        if ended.lines.is_none() && reader.is_some() {
-            let lag = self.limits().step_of(LAG);
-            self.collect(&mut reader, u64::MAX, lag)?;
-            if reader.is_some() && lag.elapsed() < LAG.min(self.limits().timeout) {
-                return Ok(None);
-            }
         }
         place.is_partial |= observed.progress.split;
         let logged = self.collected(|it| {
@@ -191,6 +184,21 @@ impl Job {
             truncated: is_cut || place.is_partial,
         };
         Ok(Some((ended, ran)))
+    }
+
+    /// Collects what the screen has shown of a job that has ended, and the log may still lack. False
+    /// if the caller's time has run out first.
+    fn collect_the_rest(&self, mut reader: Option<Reader>, has_last_marker: bool) -> Result<bool> {
+        let lag = self.limits().step_of(LAG);
+        let has_come = match &reader {
+            None => true,
+            Some(_) if has_last_marker => {
+                self.collect(&mut reader, u64::MAX, lag)?;
+                reader.is_none()
+            }
+            Some(open) => open.store().catch_up(lag)? && !self.catch_up()?.1,
+        };
+        Ok(has_come || lag.elapsed() >= LAG.min(self.limits().timeout))
     }
 
     /// Gives `work` what has been collected, if the job is logged.

@@ -72,6 +72,8 @@ impl Listed {
                 (program, args)
             }
         };
+        // A process that has slept for long is `I`, for idle, on macOS and the BSDs.
+        let is_asleep = matches!(flags, [b'S' | b'I', ..]);
         let entry = Entry {
             id: Identity { started, pid },
             parent: digits(parent)?,
@@ -80,6 +82,7 @@ impl Listed {
             terminal: (!matches!(*tty, b"?" | b"??" | b"-")).then(|| tty.to_vec()),
             group_in_front: digits(in_front).filter(|&group| group != 0),
             state,
+            is_asleep,
             args,
             ..Entry::default()
         };
@@ -87,10 +90,9 @@ impl Listed {
             entry,
             // macOS gives `nobody` as -2.
             user: digits(user).unwrap_or(u32::MAX),
-            // A process that has slept for long is `I`, for idle, on macOS and the BSDs.
-            activity: match flags {
-                [b'S' | b'I', ..] => Activity::sleeping_in(channel),
-                _ => Activity::Busy,
+            activity: match is_asleep {
+                true => Activity::sleeping_in(channel),
+                false => Activity::Busy,
             },
             program,
         })

@@ -73,6 +73,7 @@ impl Stat {
                 pid,
             },
             state: self.state(),
+            is_asleep: self.is_sleeping(),
             parent: self.parent,
             group: self.group.unwrap_or_default(),
             session: self.session,

@@ -9,6 +9,7 @@
 //! `docs/logs.md` describes each file in it.
 
 mod contents;
+mod copiers;
 mod reader;
 mod tail;
 

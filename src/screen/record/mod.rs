@@ -27,8 +27,7 @@ use size::Gauge;
 const TICK: Duration = Duration::from_millis(20);
 /// How many pieces of output may wait to be written. The watch keeps more.
 const BACKLOG: usize = 64;
-/// tmux shows output before it has passed it on. After this much silence, all is taken to have
-/// come.
+/// How long output that has reached the store is given to reach the recording.
 const SILENCE: Duration = Duration::from_millis(250);
 /// How long a program that goes on printing is waited for.
 const LINGER: Duration = Duration::from_secs(1);
@@ -122,8 +121,9 @@ impl Pane {
 impl Recording {
     /// Waits for the output that is on its way, and ends the recording.
     ///
-    /// If the program has ended, that is all of its output. Otherwise it is what comes until the
-    /// pane has been silent for a quarter of a second, or for a second at most.
+    /// If the program has ended, that is all of its output. Otherwise it is what the screen shows,
+    /// and what comes until the pane has been silent for a quarter of a second, or for a second at
+    /// most.
     ///
     /// # Errors
     /// The error that stopped the recording early, such as [`Io`](Error::Io) for a full disk or
@@ -140,10 +140,10 @@ impl Recording {
             // The output has the same way to come as that answer had.
             let way = pane.clock().since(asked);
             if has_ended {
-                self.stop(pane.limits().step().remaining(), Duration::MAX)
-            } else {
-                self.stop(LINGER + way, SILENCE + way)
+                return self.stop(pane.limits().step().remaining(), Duration::MAX);
             }
+            wait_for_the_store(pane)?;
+            self.stop(LINGER + way, SILENCE + way)
         })
     }
 
@@ -172,6 +172,19 @@ impl Recording {
 impl Drop for Recording {
     fn drop(&mut self) {
         let _ = self.stop(Duration::ZERO, Duration::ZERO);
+    }
+}
+
+/// Waits until the store has what the screen shows, if the pane still has one.
+fn wait_for_the_store(pane: &Pane) -> Result<()> {
+    let deadline = pane.limits().step();
+    match pane.store() {
+        Ok(Some((store, _))) if !store.catch_up(deadline)? => {
+            let late = store.failure("keep", io::ErrorKind::TimedOut, "its processes are held up");
+            Err(deadline.unless_cancelled(late))
+        }
+        Err(error) if !error.is_gone() => Err(error),
+        _ => Ok(()),
     }
 }
 

@@ -4,11 +4,6 @@ use std::os::unix::fs::PermissionsExt;
 
 use super::*;
 
-/// The process that writes the store at `dir`.
-fn writer_of(dir: &std::path::Path) -> Outcome<u32> {
-    Ok(fs::read_to_string(dir.join("writer"))?.trim().parse()?)
-}
-
 /// Has a child follow `%0` in each way, and kills it. Returns the store's folder.
 fn after_a_killed_caller(child: &mut process::Command, pane: &Pane) -> Outcome<PathBuf> {
     let socket = pane.server().socket_path().to_owned();

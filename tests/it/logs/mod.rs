@@ -1,5 +1,6 @@
 //! Logs, and the store that they share with watches.
 
+mod behind;
 mod format;
 mod jobs;
 mod lifetime;
@@ -42,6 +43,11 @@ pub fn folder(pane: &Pane) -> Outcome<PathBuf> {
     let dir = pane.format("#{@tmuxkit-store}")?;
     assert!(!dir.is_empty(), "the pane names no store");
     Ok(format!("{}{dir}", far_root()).into())
+}
+
+/// The process that writes the store at `dir`.
+fn writer_of(dir: &std::path::Path) -> Outcome<u32> {
+    Ok(fs::read_to_string(dir.join("writer"))?.trim().parse()?)
 }
 
 fn size_on_disk(pane: &Pane) -> Outcome<u64> {
