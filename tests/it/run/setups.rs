@@ -105,6 +105,8 @@ fn fish_runs_commands_beside_a_process_of_its_own_job() -> Outcome {
     let beside = "status job-control none; sleep 100 &; status job-control interactive";
     let pane = shell(&server, "fish", beside)?;
     works(&pane)?;
+    // fish runs programs such as `git` for its next prompt.
+    pane.wait_for_shell(LONG)?;
     let in_front = pane.processes()?.into_iter().filter(|it| it.foreground);
     assert_eq!(in_front.count(), 2);
     pane.terminate(LONG)?;
