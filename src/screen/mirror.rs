@@ -91,8 +91,14 @@ impl Pane {
 
     fn find_a_joint(&self, reader: &mut Reader, patience: Option<Duration>) -> Result<Joint> {
         let deadline = self.deadline(Duration::MAX);
+        let mut has_tried = false;
         loop {
-            let joint = self.try_for_a_joint(reader)?;
+            let joint = match self.try_for_a_joint(reader) {
+                // The earlier tries have used the time up.
+                Err(error) if error.is_timeout() && has_tried => None,
+                joint => joint?,
+            };
+            has_tried = true;
             let will_guess = patience.is_some_and(|patience| deadline.elapsed() >= patience);
             match joint {
                 Some(joint) if joint.is_exact || will_guess => return Ok(joint),
