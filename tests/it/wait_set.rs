@@ -174,7 +174,19 @@ fn more_waits_than_one_invocation_holds_each_get_their_own_pane() -> Outcome {
 #[test]
 fn a_redraw_that_moves_nothing_is_seen_in_a_pane_that_was_quiet() -> Outcome {
     let server = TestServer::new()?;
-    let mut printer = Printer::new(&server)?;
+    sees_each_redraw_at_one_look(&server)
+}
+
+#[test]
+fn a_look_serves_somebody_however_slow_tmux_is() -> Outcome {
+    let server = TestServer::new()?;
+    let pause = command(["run-shell", "sleep 0.06"]);
+    server.hooks().set("after-capture-pane", pause)?;
+    sees_each_redraw_at_one_look(&server)
+}
+
+fn sees_each_redraw_at_one_look(server: &Server) -> Outcome {
+    let mut printer = Printer::new(server)?;
     printer.print("step 0")?;
     let mut waits = WaitSet::new();
     for step in 1..4 {

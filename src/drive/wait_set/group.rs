@@ -257,9 +257,11 @@ impl<K> LookUnderWay<'_, K> {
     /// It takes a second survey only if the first shows that a quiet pane has changed, or if there
     /// are too many captures for one.
     fn run(&mut self) -> Result<(), Interruption> {
-        let mut first_turn = None;
+        let (mut first_turn, everybody) = (None, self.waiting.len());
         while !self.waiting.is_empty() {
             let (survey, shares) = self.survey()?;
+            // Turns that were all put off do not count, or a slow survey would serve nobody.
+            first_turn = first_turn.filter(|_| self.waiting.len() < everybody);
             for share in shares {
                 let first_turn = *first_turn.get_or_insert(self.limits.clock.now());
                 if self.deadline.passed() && self.limits.clock.since(first_turn) > OVERTIME {
