@@ -324,3 +324,18 @@ fn only_a_program_that_nobody_seems_to_have_started_gets_long() {
         assert_eq!(at_once(&facts), passing, "{facts:?}");
     }
 }
+
+#[test]
+fn a_shell_that_is_vouched_for_must_have_shown_what_was_typed() {
+    let judged = |facts: Facts| judge_vouched(&facts, Duration::MAX);
+    let busy = |leader: &mut Leader| leader.activity = Activity::Busy;
+    let unread = Terminal {
+        unread: true,
+        ..READLINE
+    };
+    assert!(judged(pane("bash", "$ ")).is_ok());
+    assert_eq!(judged(pane("bash", "$ ").with_leader(busy)), COMING);
+    assert_eq!(judged(pane("ssh box", "$ ").with_terminal(unread)), COMING);
+    // A wrapper can be busy with other things for ever.
+    assert!(judged(pane("ssh box", "$ ").with_leader(busy)).is_ok());
+}

@@ -174,7 +174,8 @@ fn judge(facts: &Facts, unchanged: Duration) -> Verdict {
     })
 }
 
-/// As [`judge`], where the caller vouches for a shell. Only the screen can speak against that.
+/// As [`judge`], where the caller vouches for a shell. Only the screen can speak against that, once
+/// it is up to date.
 fn judge_vouched(facts: &Facts, unchanged: Duration) -> Verdict {
     let view = &facts.view;
     let line = view.printed_line();
@@ -184,6 +185,10 @@ fn judge_vouched(facts: &Facts, unchanged: Duration) -> Verdict {
     let is_explained = view.report.alternate || (bare && facts.jobs.has_one_just_ended);
     let row_below = view.rows_below_cursor().next().unwrap_or_default();
     let may_go_on_below = !row_below.is_empty() && !is_explained;
+    // What has been typed may not show yet.
+    let is_busy = |leader: &Leader| facts.family.is_some() && leader.activity == Activity::Busy;
+    let is_behind = facts.front.terminal.is_some_and(|it| it.unread)
+        || facts.front.leader.as_ref().is_some_and(is_busy);
     let reason = if facts.jobs.holds_the_front {
         Reason::EarlierRun
     } else if line::is_a_question(line) || line::asks_for_a_secret(line) {
@@ -195,7 +200,7 @@ fn judge_vouched(facts: &Facts, unchanged: Duration) -> Verdict {
         Reason::Program
     } else if !has_sign && facts.jobs.is_one_running {
         Reason::EarlierRun
-    } else if !bare && unchanged < if has_sign { SETTLING } else { PASSING } {
+    } else if is_behind || (!bare && unchanged < if has_sign { SETTLING } else { PASSING }) {
         return COMING;
     } else {
         // A wrapper that takes every key passes Ctrl-C on.
