@@ -105,3 +105,16 @@ fn a_first_process_that_is_still_in_the_daemons_session_is_alone() {
     assert_eq!(pids(&tree), [10]);
     assert!(tree.whole_groups().is_empty());
 }
+
+#[test]
+fn a_wrappers_child_that_shows_no_arguments_may_be_a_wrapper_too() {
+    let script = r#"(exec "$@" >&3 2>&4 3>&- 4>&-); exit $?"#;
+    let running = |pid, parent, args: &[&str]| Entry {
+        args: args.iter().map(|&arg| arg.into()).collect(),
+        ..process(pid, parent, FIRST)
+    };
+    let wrapper = || running(11, FIRST, &["/bin/sh", "-c", script]);
+    assert!(tree([wrapper(), running(12, 11, &[])]).may_hide_a_wrapper());
+    let started = [wrapper(), running(12, 11, &["make"]), running(13, 12, &[])];
+    assert!(!tree(started).may_hide_a_wrapper());
+}

@@ -13,6 +13,8 @@ use crate::host::{Entry, Identity, Recipient, Signal};
 
 /// The longest time between two looks. A process is followed only once a look has found it.
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+/// How long a process whose arguments cannot be read may be taken to be between two programs.
+const STARTING: Duration = Duration::from_secs(1);
 
 /// Asks, and returns when all have gone or `grace` is over. The tracker is then fresh.
 pub(super) fn ask_and_wait(tracker: &mut Tracker<'_>, grace: Duration) -> Result<()> {
@@ -20,7 +22,10 @@ pub(super) fn ask_and_wait(tracker: &mut Tracker<'_>, grace: Duration) -> Result
     let mut asking = Asking::default();
     tracker.refresh()?;
     while !tracker.tree.living.is_empty() {
-        send(tracker.pane, &asking.next(&tracker.tree))?;
+        let may_wait = pace.deadline.elapsed() < STARTING.min(grace / 2);
+        if !(may_wait && tracker.tree.may_hide_a_wrapper()) {
+            send(tracker.pane, &asking.next(&tracker.tree))?;
+        }
         let has_time = pace.pause();
         tracker.refresh()?;
         if !has_time {

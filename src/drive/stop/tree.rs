@@ -118,6 +118,12 @@ impl Tree {
         whole.map(|&id| Recipient::Group(id)).collect()
     }
 
+    /// Whether a wrapper has a child that is between two programs, and so may be a wrapper too.
+    pub fn may_hide_a_wrapper(&self) -> bool {
+        let is_a_wrapper = |pid| (self.living.iter()).any(|it| it.id.pid == pid && is_wrapper(it));
+        (self.living.iter()).any(|entry| entry.args.is_empty() && is_a_wrapper(entry.parent))
+    }
+
     fn is_in_founded(&self, entry: &Entry) -> bool {
         circles(entry).any(|id| self.founded.contains(&id))
     }
