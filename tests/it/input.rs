@@ -521,6 +521,7 @@ fn text_and_keys_arrive_in_order_or_not_at_all() -> Outcome {
 
 #[test]
 fn an_escape_is_read_apart_from_the_next_key() -> Outcome {
+    skip_if_far!("a remote machine does not tell whether input has been read");
     let server = TestServer::new()?;
     // Each `dd` reads once, and so shows which bytes came together.
     let reader = r"stty raw -echo; printf ready
