@@ -2,7 +2,7 @@
 
 use std::{env, process};
 
-use rustix::process::{Pid, WaitOptions, kill_process, waitpid};
+use rustix::process::{Pid, kill_process};
 
 use super::server::{assert_next, assert_quiet, run, short, still_server, stranger, until};
 use super::*;
@@ -149,14 +149,6 @@ fn start_child(child: &mut process::Command, server: &Server) -> Outcome<process
     Ok(until_ready(child.env(SOCKET, server.socket_path()))?.0)
 }
 
-/// Stops a child, and waits until it has stopped.
-fn pause(child: &process::Child) -> Outcome {
-    let pid = Pid::from_child(child);
-    kill_process(pid, Sig::STOP)?;
-    waitpid(Some(pid), WaitOptions::UNTRACED)?;
-    Ok(())
-}
-
 /// Lets a paused child go on, and asserts what it is then told last.
 fn assert_told_on_waking(mut child: process::Child, last: &str) -> Outcome {
     kill_process(Pid::from_child(&child), Sig::CONT)?;
@@ -253,6 +245,7 @@ fn a_process_that_is_paused_until_the_journal_has_gone_round_gets_a_gap() -> Out
             churn(&server, 40)?;
             let told = until(&mut events, &format!("removed %{0} @{0}", 5 * round));
             assert_eq!(told.len(), 20);
+            eventually!(server.format("#{tmuxkit_events_turns}")? == round.to_string());
         }
         run(&server, "rename-window -t @0 end")?;
         assert_told_on_waking(child, "gap")

@@ -270,7 +270,7 @@ fn after_losing_its_turn(
 ) -> Outcome<String> {
     let child = aim(child, pane)?.stdout(process::Stdio::piped()).spawn()?;
     eventually!(is_due()?);
-    rustix::process::kill_process(rustix::process::Pid::from_child(&child), Sig::STOP)?;
+    pause(&child)?;
     let next = free().and_then(|()| Ok(pane.run(patiently("echo next"))?));
     rustix::process::kill_process(rustix::process::Pid::from_child(&child), Sig::CONT)?;
     let said = String::from_utf8(child.wait_with_output()?.stdout)?;
