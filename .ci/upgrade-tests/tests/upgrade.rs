@@ -142,6 +142,7 @@ fn a_running_job_is_taken_over() -> Outcome {
         assert_eq!(shared.pane.job()?.as_ref(), Some(&job));
         shared.reach_gate()?;
         assert_eq!(job.try_wait()?, None);
+        until(|| Ok(job.output()?.ends_with("\n")))?;
         assert_eq!(job.output()?, "before\n");
 
         shared.pane.send_line("")?;

@@ -54,9 +54,9 @@ impl Job {
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let pane = server.new_session("work")?.pane;
     /// # let patience = std::time::Duration::from_secs(30);
-    /// let job = pane.start("echo listening; sleep 100")?;
+    /// let job = pane.start("printf listening; sleep 100")?;
     /// pane.wait_for_text("listening", patience)?;
-    /// assert_eq!(job.output()?, "listening\n");
+    /// assert_eq!(job.output()?, "listening");
     /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     ///

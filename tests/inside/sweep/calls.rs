@@ -235,7 +235,7 @@ calls! {
             s.pane.run(Run::new(RETITLE).assume_shell().timeout(s.patience()))
         };
         #[cfg(feature = "screen")]
-        Result screen { s.running(&s.pane, "echo ready ¶; exec cat")?; } => s.pane.screen();
+        Result screen { s.running(&s.pane, "printf '¶ ready'; exec cat")?; } => s.pane.screen();
         Change select => s.neighbour.select();
         Change select_keeping_zoom => s.neighbour.select_keeping_zoom();
         Change select_toward => s.pane.select_toward(Direction::Down);
@@ -279,7 +279,8 @@ calls! {
         };
         Result wait_for_in_vain => s.pane.wait_for(Wait::text("never").only_new(), s.moment());
         Result wait_for_exit {
-            s.running(&s.pane, "echo ready; sleep 0.05; exit 3")?;
+            s.running(&s.pane, "echo ready; read line; exit 3")?;
+            s.tmux("send-keys -t %0 Enter")?;
             s.witness.pane(s.pane.id())?.wait_for_exit(s.patience())?;
         } => s.pane.wait_for_exit(s.patience());
         Result wait_for_quiet => s.pane.wait_for_quiet(SHORT, s.patience()).map(drop);
@@ -301,14 +302,14 @@ calls! {
         Change interrupt { let job = s.job(LASTING)?; } => job.interrupt();
         Result output { let job = s.job(LASTING)?; } => job.output();
         Result try_wait {
-            let job = s.job("echo ready")?;
+            let job = s.finished_job("echo ready")?;
             s.witness.resume(&job.token()?)?.wait(s.patience())?;
             s.spending(Duration::ZERO);
         } => job.try_wait();
         Result try_wait_in_vain { let job = s.job(LASTING)?; } => job.try_wait();
-        Result wait { let job = s.job("echo ready")?; } => job.wait(s.patience());
+        Result wait { let job = s.finished_job("echo ready")?; } => job.wait(s.patience());
         Result wait_in_vain { let job = s.job(LASTING)?; } => job.wait(s.moment());
-        Result wait_logged { let job = s.job(Run::new("echo ready").logged())?; } => job.wait(s.patience());
+        Result wait_logged { let job = s.finished_job(Run::new("echo ready").logged())?; } => job.wait(s.patience());
         Result watch { let job = s.job(Run::new(LASTING).logged())?; } => job.watch().map(drop);
     }
     output_cursor {
@@ -326,7 +327,7 @@ calls! {
         } => next_of(&mut waits, s.patience());
         Result next_job {
             let mut waits = WaitSet::new();
-            waits.job((), &s.job("echo ready")?);
+            waits.job((), &s.finished_job("echo ready")?);
         } => next_of(&mut waits, s.patience());
         Result text { let mut waits = WaitSet::new(); } => {
             waits.text((), &s.pane, Wait::text("never").only_new());

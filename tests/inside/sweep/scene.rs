@@ -351,6 +351,13 @@ impl Scene<'_> {
         self.server.resume(&job.token()?)
     }
 
+    /// The same for a job that ends by itself, once its shell has printed the next prompt.
+    pub fn finished_job(&self, command: impl Into<Run>) -> Result<Job> {
+        let (job, pane) = (self.job(command)?, self.witness.pane(self.pane.id())?);
+        self.until(|| Ok(pane.capture()?.ends_with("]\n$\n")))?;
+        Ok(job)
+    }
+
     /// A client of `other_session`, whose terminal is `neighbour`.
     pub fn client(&self) -> Result<Client> {
         let tmux = self.server.tmux.endpoint.program()?;
