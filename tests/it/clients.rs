@@ -1,8 +1,12 @@
 //! Real attached clients: a tmux in a pane of another server.
 
+use std::time::Duration;
 use std::{env, fs, process, thread};
 
 use crate::fixture::*;
+
+/// For a dialog that must have opened by the time that it is given up on.
+const OPENED: Duration = Duration::from_secs(2);
 
 /// A server with the session `main`, and a client attached to that.
 fn attached() -> Outcome<(TestServer, Created, Terminal)> {
@@ -185,7 +189,7 @@ fn a_popup_has_a_title_from_3_3() -> Outcome {
 fn a_popup_that_times_out_stays_until_it_is_closed() -> Outcome {
     let (server, _, terminal) = attached()?;
     let options = Popup::new().shell("echo still open; exec cat");
-    fails!(terminal.client.popup(options, SHORT), WaitTimedOut);
+    fails!(terminal.client.popup(options, OPENED), WaitTimedOut);
     terminal.until_shown("still open")?;
     terminal.client.close_popup()?;
     terminal.until_gone("still open")?;
@@ -234,7 +238,7 @@ fn a_confirmation_returns_yes_or_no_from_3_3() -> Outcome {
 #[test]
 fn a_prompt_is_refused_while_another_is_open() -> Outcome {
     let (server, _, terminal) = attached()?;
-    let first = terminal.client.prompt("First?", SHORT * 10);
+    let first = terminal.client.prompt("First?", OPENED);
     if is_since(&server, "3.3")? {
         fails!(first, WaitTimedOut);
         fails!(terminal.client.prompt("Second?", LONG), InvalidInput);
@@ -320,27 +324,28 @@ fn a_popup_has_its_place_and_its_border() -> Outcome {
     let options = Popup::new()
         .size(Size::Cells(6), Size::Cells(3))
         .at(4, 2)
-        .shell("printf box; exec cat");
-    fails!(terminal.client.popup(options.clone(), SHORT), WaitTimedOut);
-    terminal.until_shown("box")?;
-    let row = terminal
-        .screen
-        .capture_with(Capture::new().rows(3..4))?
-        .to_string();
+        .shell("printf box; read key");
+    let row = thread::scope(|scope| -> Outcome<String> {
+        let popup = scope.spawn(|| terminal.client.popup(options.clone(), LONG));
+        terminal.until_shown("box")?;
+        let row = terminal.screen.capture_with(Capture::new().rows(3..4))?;
+        terminal.reply("box", "\r")?;
+        popup.join().unwrap()?;
+        Ok(row.to_string())
+    })?;
     assert_eq!(
         row.chars().position(|letter| letter == 'b'),
         Some(5),
         "{row}"
     );
 
-    let bordered = terminal.client.popup(options.border(Border::Simple), SHORT);
+    let bordered = || terminal.client.popup(options.border(Border::Simple), LONG);
     if is_since(&server, "3.3")? {
-        fails!(bordered, WaitTimedOut);
-        terminal.until_shown("    +----+")
+        terminal.answer(bordered, "    +----+", "\r")?;
     } else {
-        fails!(bordered, Unsupported);
-        Ok(())
+        fails!(bordered(), Unsupported);
     }
+    Ok(())
 }
 
 #[test]

@@ -253,11 +253,14 @@ fn a_resize_returns_once_the_programs_terminal_has_the_size() -> Outcome {
             .output()?;
         Ok(String::from_utf8(stty.stdout)?)
     };
+    // A shell that is about to prompt may put back the size that it has just read.
+    pane.wait_for_shell(LONG)?;
     for (width, height) in [(100, 30), (60, 20), (100, 30)] {
         window.resize(width, height)?;
         assert_eq!(size_of(&pane)?, format!("{height} {width}\n"));
     }
     let right = pane.split(Direction::Right)?;
+    right.wait_for_shell(LONG)?;
     pane.resize(Resize::Width(Size::Cells(20)))?;
     assert_eq!([size_of(&pane)?, size_of(&right)?], ["30 20\n", "30 79\n"]);
 

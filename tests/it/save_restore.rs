@@ -93,7 +93,13 @@ fn a_restored_server_is_like_the_saved_one() -> Outcome {
     view.session.link_at(3)?.select()?;
     let other = old.new_session(NewSession::named("workshop").window_name("own"))?;
     jobs.window.link_into(&other.session, Position::Index(1))?;
-    eventually!(describe(&old)?.contains(&format!("{:?}", ["grep", "-e", pattern])));
+    for argv in [
+        &["sleep", "1000"][..],
+        &["grep", "-e", pattern],
+        &["tail", "-f", "/dev/null"],
+    ] {
+        eventually!(describe(&old)?.contains(&format!("{argv:?}")));
+    }
     for row in old
         .panes()?
         .iter()

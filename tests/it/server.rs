@@ -293,7 +293,9 @@ fn a_test_server_goes_on_drop_and_on_panic_even_if_stopped() -> Outcome {
 #[test]
 fn a_stopped_test_server_goes_even_if_its_socket_does_not_tell_its_pid() -> Outcome {
     skip_if_far!("it uses the socket's file itself");
-    let (server, _) = session()?;
+    let (server, made) = session()?;
+    // Until then the pane's process is a copy of the daemon.
+    made.pane.wait_for_shell(LONG)?;
     let pid = server.info()?.pid;
     signal(pid, Sig::STOP)?;
     // Only on Linux does a socket tell, so this leaves what other systems have.

@@ -185,8 +185,10 @@ fn stubborn_children_end_wherever_they_went_and_bystanders_do_not() -> Outcome {
         .process_group(0)
         .spawn()?;
 
-    // The subshells that started them may still be ending.
-    eventually!(pane.processes()?.iter().all(|it| own.contains(&it.pid)));
+    // They may still be starting, and the subshells that started them may still be ending.
+    let is_up =
+        |it: &Process| own.contains(&it.pid) && it.argv.last().is_some_and(|it| it == "100");
+    eventually!(Vec::from_iter(pane.processes()?.iter().map(is_up)) == vec![true; own.len()]);
     assert_eq!(pane.terminate(SHORT)?, by_signal(&server, Sig::KILL)?);
     assert_gone(&own);
     fails!(pane.info(), NotFound);
@@ -385,7 +387,7 @@ fn a_dead_pane_loses_what_its_program_left_behind() -> Outcome {
     );
     let program = format!("{} & echo ready; read line; exit 2", stubborn(&server)?);
     let pane = start(&server, shell(program).keep_on_exit())?;
-    let left = pids(&server, 1);
+    let left = [find(&pane, &["sleep", "100"])?.pid];
     pane.send_line("")?;
     pane.wait_for_exit(LONG)?;
     assert_eq!(

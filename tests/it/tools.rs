@@ -102,6 +102,7 @@ fn each_tool_that_is_missing_is_named() -> Outcome {
 fn a_tool_is_found_once_it_has_been_installed() -> Outcome {
     skip_if_far!("it has a launcher of its own");
     let (owner, made) = session()?;
+    made.pane.wait_for_shell(LONG)?;
     let dir = folder_without("mkfifo")?;
     let pane = with_path(&owner, dir.path())?.pane(made.pane.id())?;
     assert_names(pane.run("echo early"), "mkfifo");

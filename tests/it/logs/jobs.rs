@@ -152,6 +152,7 @@ fn a_set_takes_a_jobs_output_as_it_comes() -> Outcome {
     waits.job((), &job);
     for rounds in 1..=4 {
         eventually!(log.end()? > rounds * bytes.len() as u64);
+        eventually!(pane.capture()?.ends_with("0001999\n"));
         fails!(waits.next(SHORT), WaitTimedOut);
         pane.send_line("")?;
     }

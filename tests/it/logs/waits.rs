@@ -67,10 +67,14 @@ fn a_long_wait_on_a_remote_pane_reads_its_store_and_leaves_nothing_running() -> 
     let waiting = remote.pane(pane.id())?;
     let wait = thread::spawn(move || waiting.wait_for_text("found", LONG));
     let shell = || fs::read_to_string(&started).ok()?.trim().parse().ok();
-    eventually!(shell().is_some());
+    let mut pid;
+    eventually!({
+        pid = shell();
+        pid.is_some()
+    });
     pane.send_text("\n")?;
     wait.join().unwrap()?;
-    eventually!(shell().is_some_and(|shell| !is_running(shell)));
+    eventually!(pid.is_some_and(|pid| !is_running(pid)));
     Ok(())
 }
 

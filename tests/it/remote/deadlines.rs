@@ -96,7 +96,9 @@ fn a_start_sweeps_away_any_number_of_stages_without_a_round_trip_for_each() -> O
     let mut shells = Vec::new();
     for _ in 0..40 {
         let pane = doomed.new_window(NewWindow::new())?.pane;
-        pane.start("read _")?;
+        pane.start("true")?;
+        // Without a status, a stage that is slow to answer is left for a later sweep.
+        pane.wait_for_text("[/tmuxkit", LONG)?;
         shells.push(pane.format("#{pane_pid}")?.to_string().parse::<u32>()?);
     }
     let deserted = stages()?;
@@ -107,8 +109,9 @@ fn a_start_sweeps_away_any_number_of_stages_without_a_round_trip_for_each() -> O
 
     fs::write(&requests, "")?;
     let job = server.pane(made.pane.id())?.start("echo new")?;
-    let (requests, left) = (fs::read_to_string(requests)?, stages()?);
-    assert_contains(&requests, "echo new");
+    let left = stages()?;
+    eventually!(fs::read_to_string(&requests)?.contains("echo new"));
+    let requests = fs::read_to_string(requests)?;
     for stage in &deserted {
         assert!(!requests.contains(stage), "{stage} was asked about");
         assert!(!left.contains(stage), "{stage} was left");

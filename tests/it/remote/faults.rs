@@ -218,7 +218,9 @@ fn a_remote_tool_that_is_stuck_is_a_timeout_and_leaves_the_pane_free() -> Outcom
 fn a_host_that_has_gone_never_reads_as_a_missing_daemon() -> Outcome {
     skip_without_sshd!();
     for transport in TRANSPORTS {
-        let (owner, made) = session()?;
+        let owner = TestServer::new()?;
+        // A window without a name of its own would soon give an event.
+        let made = owner.new_session(NewSession::new().window_name("named"))?;
         let sshd = Sshd::start("")?;
         let server = through(&sshd, &owner, transport).build()?;
         let pane = server.pane(made.pane.id())?;

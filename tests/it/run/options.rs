@@ -71,6 +71,7 @@ fn dropping_half_typed_text_ends_no_shell_under_set_e() -> Outcome {
         pane.run(run("set -e"))?;
         pane.wait_for_shell(LONG)?;
         pane.send_text("echo half")?;
+        pane.wait_for_text("echo half", LONG)?;
         assert_eq!(pane.run(run("echo on"))?.output, "on\n");
         Ok(())
     })
