@@ -106,7 +106,7 @@ fn pause(silent: Duration) -> Duration {
 
 /// Whether a watch's thread should pass over `error`, because its next question may be answered.
 pub(super) fn may_pass(error: &Error) -> bool {
-    matches!(error, Error::Timeout { .. } | Error::Cancelled) || error.is_retryable()
+    error.is_timeout() || error.is_retryable() || matches!(error, Error::Cancelled)
 }
 
 #[cfg(test)]

@@ -73,6 +73,8 @@ impl Interruption {
         match error {
             Error::Cancelled => Ok(Self::Cancel),
             Error::Timeout { command, .. } => Ok(Self::Stall(command)),
+            // That is a step on a remote host.
+            Error::Io { ref action, .. } if error.is_timeout() => Ok(Self::Stall(action.clone())),
             other => Err(other),
         }
     }

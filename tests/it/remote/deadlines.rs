@@ -148,6 +148,31 @@ fn a_wait_set_that_is_out_of_time_asks_about_no_more_jobs() -> Outcome {
 }
 
 #[test]
+fn a_wait_set_outlasts_a_machine_that_is_slow_to_read_a_log() -> Outcome {
+    skip_if_far!("it has a launcher of its own");
+    let (owner, made) = session()?;
+    let (wc, switch) = (find_program("wc").ok_or("no wc")?, owner.dir().join("slow"));
+    // That is longer than a set's first try.
+    let slow = format!("rm {} 2>/dev/null && sleep 2", quote(&switch));
+    script(
+        &owner.dir().join("wc"),
+        &format!(r#"{slow}; exec {} "$@""#, quote(wc)),
+    )?;
+    let server = behind(&owner, r#"PATH=$at:$PATH exec "$@""#)?;
+    let job = (server.pane(made.pane.id())?).start(Run::new("read _").logged())?;
+    let mut waits = WaitSet::new();
+    waits.job((), &job);
+    fs::write(&switch, "")?;
+    eventually!({
+        fails!(waits.next(SHORT), WaitTimedOut);
+        !switch.exists()
+    });
+    made.pane.send_line("")?;
+    assert!(matches!(waits.next(LONG)?, Some(((), Ok(Done::Ran(_))))));
+    Ok(())
+}
+
+#[test]
 fn a_caller_that_was_stopped_for_longer_than_its_timeout_gets_its_answer() -> Outcome {
     skip_if_far!("tmux's shell has to signal this process");
     in_own_process(|| {
