@@ -243,7 +243,7 @@ fn private_text_stays_out_of_timeouts() -> Outcome {
         hasty.environment().set("KEY", SECRET),
         hasty.new_session(options).map(drop),
     ] {
-        fails!(without_secret(result), Timeout);
+        assert!(without_secret(result).is_err_and(|error| error.is_timeout()));
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ fn polled(job: &Job) -> Outcome<RunOutput> {
     let mut ran;
     eventually!({
         ran = job.wait(Duration::ZERO);
-        !matches!(ran, Err(Error::WaitTimedOut { .. }))
+        !ran.as_ref().is_err_and(Error::is_timeout)
     });
     Ok(ran?)
 }

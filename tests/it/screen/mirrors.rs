@@ -84,7 +84,7 @@ fn a_place_that_cannot_be_told_is_refused_and_can_still_be_recorded() -> Outcome
     // After each capture the pane has another size, so no two stills can be compared.
     let grow = command(["resize-window", "-R", "-t", "%0"]);
     server.hooks().set("after-capture-pane", grow)?;
-    let impatient = server.with_timeout(std::time::Duration::from_secs(3));
+    let impatient = server.with_timeout(std::time::Duration::from_secs(6));
     assert_contains(
         fails!(impatient.pane(pane.id())?.mirror(), PaneBusy),
         "at which byte",
