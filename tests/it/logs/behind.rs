@@ -59,17 +59,17 @@ fn a_watch_of_a_kept_pane_ends_only_after_the_last_output() -> Outcome {
 #[test]
 fn a_job_that_is_cut_short_has_all_its_output() -> Outcome {
     let (_server, Created { pane, .. }) = session()?;
-    let command = r#"sh -c 'read go; printf "a\tb\n"; exec sleep 100'"#;
+    let command = r#"sh -c 'read go; printf "a\tb\nlast$((1))\n"; exec sleep 100'"#;
     let job = pane.start(Run::new(command).logged())?;
     eventually!(pane.log()?.end()? > 0);
     let held_up = HeldUp::store_of(&pane)?;
     pane.send_line("go")?;
     eventually!(pane.info()?.command == "sleep");
-    pane.wait_for_text("a       b", LONG)?;
+    pane.wait_for_text("last1", LONG)?;
     pane.send_keys(["C-c".parse()?])?;
     pane.wait_for_shell(LONG)?;
     let ran = held_up.for_the_start_of(|| job.wait(LONG))?;
-    assert_eq!(ran.output, "go\na\tb\n^C\n");
+    assert_eq!(ran.output, "go\na\tb\nlast1\n^C\n");
     assert_eq!((ran.status, ran.truncated), (130, false));
     Ok(())
 }
