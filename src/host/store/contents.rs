@@ -87,6 +87,11 @@ impl Contents {
         self.has("log")
     }
 
+    /// The program without which it could not start, if there is one.
+    pub fn missing_tool(&self) -> Option<&str> {
+        self.after("no-")
+    }
+
     /// The oldest offset that it promises. Only whole segments are removed, so it may have more.
     pub fn oldest_kept(&self) -> u64 {
         let promised = self

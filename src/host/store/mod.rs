@@ -248,7 +248,7 @@ impl Store {
             let Some(contents) = self.contents()? else {
                 return Ok(None);
             };
-            if let Some(tool) = contents.after("no-") {
+            if let Some(tool) = contents.missing_tool() {
                 return Err(tools::missing(tool));
             }
             if !contents.has(&ticket.0) {

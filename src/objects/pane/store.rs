@@ -178,7 +178,10 @@ impl Pane {
     fn abandon(&self, store: &Store) {
         let store = store.on(self.daemon.host());
         let is_in_use = |row: PipeRow| row.piped && row.store.as_deref() == Some(store.dir());
-        if !self.read().is_ok_and(is_in_use) {
+        let is_free = || !self.read().is_ok_and(is_in_use);
+        // A keeper that lacks a tool says so just before it exits, and clears nothing up.
+        let is_exiting = matches!(store.contents(), Ok(Some(it)) if it.missing_tool().is_some());
+        if is_free() || (is_exiting && Pace::new(self.limits().step()).until(is_free)) {
             store.remove();
             self.forget(&store);
         }
