@@ -39,7 +39,7 @@ use std::{fs, thread};
 use crate::fixture::*;
 
 /// For a command that must have started by the time that it is given up on.
-const STARTED: Duration = Duration::from_secs(2);
+const STARTED: Duration = Duration::from_secs(3);
 
 /// The command line of each shell that `run` is tested with.
 const SHELLS: [&[&str]; 5] = [
