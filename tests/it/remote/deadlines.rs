@@ -122,6 +122,24 @@ fn a_start_sweeps_away_any_number_of_stages_without_a_round_trip_for_each() -> O
 }
 
 #[test]
+fn a_stage_that_never_got_a_status_is_swept_away() -> Outcome {
+    skip_if_far!("it has a launcher of its own");
+    let (owner, made) = session()?;
+    let temp = owner.dir().join("temp");
+    fs::create_dir(&temp)?;
+    let pane = behind(&owner, r#"TMPDIR=$at/temp exec "$@""#)?.pane(made.pane.id())?;
+    let doomed = pane.split(Direction::Right)?;
+    doomed.start("read _")?;
+    let stage = fs::read_dir(&temp)?.next().ok_or("no stage")??.path();
+    doomed.kill()?;
+    eventually!({
+        pane.start("true")?.wait(LONG)?;
+        !stage.exists()
+    });
+    Ok(())
+}
+
+#[test]
 fn a_wait_set_that_is_out_of_time_asks_about_no_more_jobs() -> Outcome {
     skip_if_far!("it has a launcher of its own");
     let (owner, made) = session()?;
