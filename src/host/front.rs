@@ -52,6 +52,12 @@ impl Terminal {
         self.canonical && self.erases_on_ctrl_u
     }
 
+    /// Whether it collects a line and does not show it. A line editor has no echo either, but shows
+    /// what it gets.
+    pub fn hides_a_line(self) -> bool {
+        self.canonical && !self.echoes
+    }
+
     /// Reads what `stty -a` prints. That does not tell of unread input, but a shell that has some
     /// is awake.
     pub(super) fn from_stty(settings: &[u8]) -> Option<Self> {
@@ -142,7 +148,7 @@ impl Host {
 }
 
 /// A probe that has run out of time has found nothing, and the next look may do better.
-pub(super) fn unless_too_slow<T: Default>(found: Result<T>) -> Result<T> {
+pub(crate) fn unless_too_slow<T: Default>(found: Result<T>) -> Result<T> {
     match found {
         Err(error) if error.is_timeout() => Ok(T::default()),
         found => found,

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::census::{left_behind, suspects};
 use super::front::unless_too_slow;
 use super::step::PROBE_TIME;
-use super::{Census, Entry, Front, Host, Identity, Recipient, Signal, Subject, portable};
+use super::{Census, Entry, Front, Host, Identity, Readers, Recipient, Signal, Subject, portable};
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
 
@@ -55,6 +55,15 @@ impl Host {
             Some(procfs) => procfs.front(first, tty),
             None => portable::front(self, first, tty),
         })
+    }
+
+    /// Finds who waits for the input of the terminal `tty`, whose first process is `first`. It takes
+    /// none of that. What has gone or may not be examined is left out.
+    pub fn readers(&self, first: u32, tty: &Path) -> Result<Readers> {
+        match self.procfs() {
+            Some(procfs) => procfs.readers(first, tty),
+            None => portable::readers(self, first, tty),
+        }
     }
 
     /// Where the program of a process can be read, or a name for it that is looked up on `PATH`.

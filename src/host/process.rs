@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::procfs::Procfs;
-use super::{CallerIdentity, Delivery, Identity, Output, Recipient, Signal, Terminal};
+use super::{CallerIdentity, Delivery, Identity, Output, Queue, Recipient, Signal, Terminal};
 use crate::base::error::Result;
 
 pub(crate) trait Processes {
@@ -54,6 +54,13 @@ pub(crate) trait Processes {
 
     /// The state of a terminal, if it can be examined.
     fn terminal(&self, tty: &Path) -> Result<Option<Terminal>>;
+
+    /// What can be told of a terminal's input without `/proc`.
+    fn queue(&self, tty: &Path) -> Result<Queue>;
+
+    /// Writes `text` to a terminal, after all that its programs have printed so far. Nothing happens
+    /// if the terminal has gone.
+    fn print_on(&self, tty: &Path, text: &str) -> Result<()>;
 
     /// The width and the height that the program in a terminal finds.
     fn terminal_size(&self, tty: &Path) -> Option<(u32, u32)>;

@@ -45,6 +45,7 @@ fn a_login_shell_at_its_prompt_is_read_as_every_system_lists_it() {
             entry,
             user: 501,
             activity,
+            doing: Doing::listed_in(words(doing.as_bytes())[1]),
             program: "sh".into(),
         };
         assert_eq!(listed(doing, tty, command), shell, "{doing}");

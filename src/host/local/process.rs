@@ -13,7 +13,7 @@ use rustix::io::Errno;
 use rustix::termios::{InputModes, LocalModes, OutputModes, SpecialCodeIndex};
 
 use super::Local;
-use super::files::open_at_once;
+use super::files::{failed_to, open_at_once};
 use super::procfs;
 use super::programs::on_path;
 use crate::base::error::Result;
@@ -23,7 +23,8 @@ use crate::host::procfs::Procfs;
 use crate::host::signal::to_pid;
 use crate::host::step::PROBE_TIME;
 use crate::host::{
-    CallerIdentity, Delivery, Identity, Output, Programs, Recipient, Signal, Terminal, portable,
+    CallerIdentity, Delivery, Identity, Output, Programs, Queue, Recipient, Signal, Terminal,
+    portable, stream,
 };
 
 impl Processes for Local {
@@ -96,6 +97,34 @@ impl Processes for Local {
         }
     }
 
+    fn queue(&self, tty: &Path) -> Result<Queue> {
+        let tty = open_at_once(tty, OFlags::RDONLY).ok();
+        Ok(Queue {
+            has_input: tty.as_ref().and_then(has_input),
+            has_a_reader: None,
+        })
+    }
+
+    fn print_on(&self, tty: &Path, text: &str) -> Result<()> {
+        let has_gone = |error| matches!(error, Some(Errno::NOENT | Errno::IO));
+        let deadline = self.limits.step();
+        let open = match open_at_once(tty, OFlags::WRONLY) {
+            Err(error) if has_gone(Errno::from_io_error(&error)) => return Ok(()),
+            open => open.map_err(failed_to("write to", tty))?,
+        };
+        let mut rest = text.as_bytes();
+        while !rest.is_empty() {
+            match rustix::io::write(&open, rest) {
+                Ok(count) => rest = &rest[count..],
+                Err(Errno::AGAIN | Errno::INTR) => stream::wait_to_write(&open, deadline)
+                    .map_err(|fault| fault.into_error("write to a terminal", deadline))?,
+                Err(error) if has_gone(Some(error)) => break,
+                Err(error) => return Err(failed_to("write to", tty)(error.into())),
+            }
+        }
+        Ok(())
+    }
+
     fn terminal_size(&self, tty: &Path) -> Option<(u32, u32)> {
         let size = rustix::termios::tcgetwinsize(open_at_once(tty, OFlags::RDONLY).ok()?).ok()?;
         Some((size.ws_col.into(), size.ws_row.into()))
@@ -122,8 +151,8 @@ impl Local {
     }
 
     fn ask_stty(&self, tty: File) -> Result<Option<Terminal>> {
-        // No standard program tells this, and `poll` does not work on a terminal on macOS.
-        let Ok(unread) = rustix::io::ioctl_fionread(&tty).map(|waiting| waiting > 0) else {
+        // No standard program tells this.
+        let Some(unread) = has_input(&tty) else {
             return Ok(None);
         };
         // The terminal goes on stdin, because the flag that names one differs between systems.
@@ -145,10 +174,17 @@ fn read_program(file: &Path) -> Option<Vec<u8>> {
     Some(contents)
 }
 
-/// On Linux, `poll` also counts input that the kernel has taken and not yet passed on.
-fn ask_linux(tty: &File) -> Option<Terminal> {
+/// On Linux only `poll` counts input that the kernel has taken and not yet passed on. On macOS it
+/// does not work on a terminal. It also overlooks fewer bytes than a program has asked to get.
+fn has_input(tty: &File) -> Option<bool> {
     let mut input = [PollFd::new(tty, PollFlags::IN)];
     rustix::event::poll(&mut input, Some(&Timespec::default())).ok()?;
+    let is_readable = input[0].revents().contains(PollFlags::IN);
+    Some(is_readable || rustix::io::ioctl_fionread(tty).ok()? > 0)
+}
+
+fn ask_linux(tty: &File) -> Option<Terminal> {
+    let unread = has_input(tty)?;
     let modes = rustix::termios::tcgetattr(tty).ok()?;
     // Linux's `OLCUC`, which other systems do not define.
     let capitals = OutputModes::from_bits_retain(2);
@@ -164,6 +200,6 @@ fn ask_linux(tty: &File) -> Option<Terminal> {
         garbles_output: modes.output_modes & watched != new_lines,
         interrupts_on_ctrl_c: modes.special_codes[SpecialCodeIndex::VINTR] == 0x03,
         erases_on_ctrl_u: modes.special_codes[SpecialCodeIndex::VKILL] == 0x15,
-        unread: input[0].revents().contains(PollFlags::IN),
+        unread,
     })
 }

@@ -1,19 +1,22 @@
 //! This machine's `/proc`.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use rustix::fs::OFlags;
 use rustix::io::Errno;
 
 use super::Local;
+use super::files::open_at_once;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::digits;
-use crate::host::procfs::{self, Proc, Procfs, Stat};
-use crate::host::{Entry, Front, Identity, Leader, Machine, Processes};
+use crate::host::procfs::{self, Descriptors, Proc, Procfs, Stat};
+use crate::host::{Entry, Front, Identity, Leader, Machine, Processes, Queue, Readers, Waiting};
 
 /// The files, read where they are.
 pub(super) struct Mounted;
@@ -21,6 +24,39 @@ pub(super) struct Mounted;
 impl Proc for Mounted {
     fn read(&self, pid: u32, name: &str) -> Option<Vec<u8>> {
         fs::read(format!("/proc/{pid}/{name}")).ok()
+    }
+}
+
+/// The same, with the path of a terminal.
+struct Around<'a>(&'a Path);
+
+impl Proc for Around<'_> {
+    fn read(&self, pid: u32, name: &str) -> Option<Vec<u8>> {
+        Mounted.read(pid, name)
+    }
+}
+
+impl Descriptors for Around<'_> {
+    fn list(&self, pid: u32, folder: &str) -> Vec<u32> {
+        let entries = fs::read_dir(format!("/proc/{pid}/{folder}")).into_iter();
+        let numbers = entries.flatten().flatten();
+        (numbers.filter_map(|entry| digits(entry.file_name().as_bytes()))).collect()
+    }
+
+    fn is_the_terminal(&self, pid: u32, descriptor: u32) -> bool {
+        let file = fs::read_link(format!("/proc/{pid}/fd/{descriptor}"));
+        file.is_ok_and(|file| file == self.0 || file == Path::new("/dev/tty"))
+    }
+
+    fn peek(&self, pid: u32, address: u64, length: usize) -> Option<Vec<u8>> {
+        let (memory, mut bytes) = (
+            File::open(format!("/proc/{pid}/mem")).ok()?,
+            vec![0; length],
+        );
+        memory
+            .read_exact_at(&mut bytes, address)
+            .ok()
+            .map(|()| bytes)
     }
 }
 
@@ -51,6 +87,41 @@ impl Procfs for Local {
             leader,
             first_files: first_files.unwrap_or_default(),
         })
+    }
+
+    fn readers(&self, first: u32, tty: &Path) -> Result<Readers> {
+        let terminal = self.terminal(tty)?;
+        let group = Mounted.stat(first).and_then(|stat| stat.group_in_front);
+        let threads = |group| procfs::threads(&Around(tty), first, group, std::env::consts::ARCH);
+        let mut readers = Readers {
+            terminal,
+            queue: Queue {
+                has_input: terminal.map(|it| it.unread),
+                has_a_reader: None,
+            },
+            group,
+            threads: group.map(threads).unwrap_or_default(),
+        };
+        // For its instant the read would turn away a program's own, so it is the last resort.
+        let is_plain = matches!(readers.waiting(), Waiting::Blocked | Waiting::Listening);
+        if !is_plain && readers.queue.has_input == Some(false) {
+            readers.queue.has_a_reader = has_a_reader(tty);
+        }
+        Ok(readers)
+    }
+}
+
+/// Linux lets one `read` into a terminal at a time, and turns away another that may not block. A
+/// read of no bytes takes none.
+fn has_a_reader(tty: &Path) -> Option<bool> {
+    let tty = open_at_once(tty, OFlags::RDONLY).ok()?;
+    // This succeeds only on the caller's own terminal, where a read can stop it with `SIGTTIN`.
+    if rustix::termios::tcgetsid(&tty).is_ok() {
+        return None;
+    }
+    match rustix::io::read(&tty, &mut [0u8; 0]) {
+        Ok(_) => Some(false),
+        Err(error) => (error == Errno::AGAIN).then_some(true),
     }
 }
 

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use crate::base::text::digits;
 use crate::host::census::{Entry, Identity, State};
 use crate::host::front::Activity;
+use crate::host::readers::Doing;
 
 /// The columns that macOS, the BSDs and procps all have.
 ///
@@ -28,6 +29,7 @@ pub(super) struct Listed {
     pub entry: Entry,
     pub user: u32,
     pub activity: Activity,
+    pub doing: Doing,
     /// The name of the file that it runs, which may be cut short.
     pub program: Vec<u8>,
 }
@@ -93,6 +95,11 @@ impl Listed {
             activity: match is_asleep {
                 true => Activity::sleeping_in(channel),
                 false => Activity::Busy,
+            },
+            doing: match state {
+                _ if is_asleep => Doing::listed_in(channel),
+                State::Running => Doing::Runs,
+                State::Stopped | State::Zombie => Doing::Elsewhere,
             },
             program,
         })

@@ -15,7 +15,7 @@ use bstr::ByteSlice;
 
 use super::front::stranger;
 use super::step::PROBE_TIME;
-use super::{Activity, Entry, Front, Host, Leader, Output, State, Subject};
+use super::{Activity, Entry, Front, Host, Leader, Output, Readers, State, Subject};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::digits;
@@ -118,6 +118,24 @@ pub(super) fn front(host: &Host, first: u32, tty: &Path) -> Result<Front> {
         terminal,
         leader: leader_among(host, first, selected(host, &output)?),
         first_files: Vec::new(),
+    })
+}
+
+/// As [`Host::readers`].
+pub(super) fn readers(host: &Host, first: u32, tty: &Path) -> Result<Readers> {
+    let queue = host.queue(tty)?;
+    let args = listing::options(&["-t".as_ref(), tty.as_ref()]);
+    let (terminal, output) = host.terminal_and_ps(tty, &args)?;
+    let listed = selected(host, &output)?;
+    let live = || listed.iter().filter(|it| it.entry.state != State::Zombie);
+    let first = live().find(|it| it.entry.id.pid == first);
+    let group = first.and_then(|it| it.entry.group_in_front);
+    let in_front = live().filter(|it| Some(it.entry.group) == group);
+    Ok(Readers {
+        terminal,
+        queue,
+        group,
+        threads: in_front.map(|it| (it.entry.id.pid, it.doing)).collect(),
     })
 }
 

@@ -4,18 +4,21 @@
 //! mean is decided here, in the same way for both.
 
 mod stat;
+mod threads;
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use bstr::ByteSlice;
 
+use super::Readers;
 use super::census::{Entry, State, Subject};
 use super::front::{Activity, Front, Leader, stranger};
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
 use crate::base::text::digits;
 pub(super) use stat::Stat;
+pub(super) use threads::{Descriptors, threads};
 
 /// What Linux puts after the name of a file that has been removed or replaced.
 pub(super) const DELETED: &[u8] = b" (deleted)";
@@ -39,6 +42,9 @@ pub(crate) trait Procfs {
 
     /// As [`Host::front`](super::Host::front).
     fn front(&self, first: u32, tty: &Path) -> Result<Front>;
+
+    /// As [`Host::readers`](super::Host::readers).
+    fn readers(&self, first: u32, tty: &Path) -> Result<Readers>;
 
     fn is_zombie(&self, pid: u32, deadline: Deadline) -> bool {
         let proc = self.files(&[pid], &["stat"], deadline).ok();

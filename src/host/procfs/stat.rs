@@ -50,6 +50,11 @@ impl Stat {
         self.state == b'S'
     }
 
+    /// Whether it is stopped, or has ended.
+    pub fn is_idle(&self) -> bool {
+        b"TtZX".contains(&self.state)
+    }
+
     /// Whether it has started no program since it was forked.
     pub fn is_forked(&self) -> bool {
         const FORKED: u32 = 0x40;

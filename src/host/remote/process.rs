@@ -14,7 +14,9 @@ use crate::base::text::digits;
 use crate::host::front::LARGEST_SEARCHED;
 use crate::host::procfs::Procfs;
 use crate::host::script::Script;
-use crate::host::{CallerIdentity, Delivery, Output, Processes, Recipient, Signal, Terminal};
+use crate::host::{
+    CallerIdentity, Delivery, Output, Processes, Queue, Recipient, Signal, Terminal,
+};
 
 /// Sends each pair of arguments, a signal's name and a recipient. For each it prints what is
 /// wrong, if anything, and then a line with `=`. A subshell for each would be too slow for a
@@ -35,6 +37,25 @@ const SEARCH: &str = r#"export LC_ALL=C; p=$(command -v -- "$2") && [ -f "$p" ] 
 /// fails. The shell may lead a session, and must not take the terminal for its own. A subshell
 /// cannot.
 const STTY: &str = r#"export LC_ALL=C TZ=UTC0; (stty "$2" <"$1") 2>/dev/null; shift 2"#;
+
+/// Prints two digits for the terminal `$1`: whether it has input, and whether somebody is inside a
+/// `read` of it. Only Linux tells the second. No standard program can ask either, so without Perl
+/// this prints nothing.
+pub(super) const QUEUE: &str = r#"perl -e 'use Fcntl; $SIG{TTIN} = "IGNORE";
+sysopen TTY, $ARGV[0], O_RDONLY | O_NONBLOCK | O_NOCTTY or exit;
+vec($set, fileno TTY, 1) = 1; $count = select $set, undef, undef, 0;
+exit if $count < 0; print $count;
+exit if $count or $^O ne "linux";
+print defined sysread(TTY, $none, 0) ? 0 : $! == 11 ? 1 : ""' "$1" 2>/dev/null"#;
+
+/// Reads what [`QUEUE`] has printed.
+pub(super) fn queue_in(printed: &[u8]) -> Queue {
+    let digit = |at: usize| printed.get(at).map(|&digit| digit == b'1');
+    Queue {
+        has_input: digit(0),
+        has_a_reader: digit(1),
+    }
+}
 
 impl Processes for Remote {
     fn procfs(&self) -> Option<&dyn Procfs> {
@@ -102,6 +123,20 @@ impl Processes for Remote {
     fn terminal(&self, tty: &Path) -> Result<Option<Terminal>> {
         let output = self.examine(&Script::new(STTY).arg(tty).arg("-a"))?;
         Ok(Terminal::from_stty(&output.stdout))
+    }
+
+    fn queue(&self, tty: &Path) -> Result<Queue> {
+        let output = self.examine(&Script::new(QUEUE).arg(tty))?;
+        Ok(Queue {
+            has_a_reader: None,
+            ..queue_in(&output.stdout)
+        })
+    }
+
+    fn print_on(&self, tty: &Path, text: &str) -> Result<()> {
+        let script = Script::new(r#"[ ! -c "$1" ] || (printf %s "$2" >"$1")"#);
+        self.require("write to a terminal", &script.arg(tty).arg(text))
+            .map(drop)
     }
 
     fn terminal_size(&self, tty: &Path) -> Option<(u32, u32)> {

@@ -4,7 +4,7 @@
 //! process can put such a heading in its own arguments. So each copy spells `/proc` in a new,
 //! random way, as in `/proc/.///././`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -13,13 +13,14 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::Remote;
+use super::process::{QUEUE, queue_in};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::random::random;
 use crate::base::text::digits;
-use crate::host::procfs::{self, DELETED, Proc, Procfs, Stat};
+use crate::host::procfs::{self, DELETED, Descriptors, Proc, Procfs, Stat};
 use crate::host::script::Script;
-use crate::host::{Entry, Front, Leader, Machine, Terminal};
+use crate::host::{Entry, Front, Leader, Machine, Readers, Terminal};
 
 const ACTION: &str = "read the processes in /proc";
 
@@ -123,6 +124,32 @@ impl Copied {
     }
 }
 
+/// Some files, and the descriptors that are one terminal, each as `PID/fd/NUMBER`.
+struct Around<'a> {
+    copied: Copied,
+    terminals: BTreeSet<&'a [u8]>,
+}
+
+impl Proc for Around<'_> {
+    fn read(&self, pid: u32, name: &str) -> Option<Vec<u8>> {
+        self.copied.read(pid, name)
+    }
+}
+
+impl Descriptors for Around<'_> {
+    fn list(&self, pid: u32, folder: &str) -> Vec<u32> {
+        // `0` is the character after the slash.
+        let within = (pid, format!("{folder}/"))..(pid, format!("{folder}0"));
+        let names = self.copied.0.range(within).map(|((_, name), _)| name);
+        let numbers = names.filter_map(|name| name.split('/').nth(1)?.parse().ok());
+        Vec::from_iter(BTreeSet::from_iter(numbers))
+    }
+
+    fn is_the_terminal(&self, pid: u32, descriptor: u32) -> bool {
+        (self.terminals).contains(format!("{pid}/fd/{descriptor}").as_bytes())
+    }
+}
+
 impl Procfs for Remote {
     fn entries(&self, deadline: Deadline) -> Result<Vec<Entry>> {
         Copied::of(self, "[0-9]*", &["stat", "cmdline"], deadline)?.entries()
@@ -158,6 +185,28 @@ impl Procfs for Remote {
             terminal: Terminal::from_stty(settings),
             leader: leader.map(|leader| Leader { file, ..leader }),
             first_files: Vec::new(),
+        })
+    }
+
+    fn readers(&self, first: u32, tty: &Path) -> Result<Readers> {
+        let at = Spelling::new();
+        let (settings, walk) = (r#"(stty -a <"$1")"#, include_str!("readers.sh"));
+        let body = [QUEUE, settings, walk].join("; printf '\\000'\n");
+        let script = at.script(&body).arg(tty).arg(first.to_string());
+        let output = self.attempt(ACTION, &script, self.limits().step())?;
+        let mut parts = output.stdout.splitn_str(5, "\0");
+        let [queue, settings, group, terminals, files] =
+            [(); 5].map(|()| parts.next().unwrap_or_default());
+        let around = Around {
+            copied: at.read(files, &output.stderr, 1)?,
+            terminals: terminals.split_str(" ").collect(),
+        };
+        let threads = |group| procfs::threads(&around, first, group, &self.facts().architecture);
+        Ok(Readers {
+            terminal: Terminal::from_stty(settings),
+            queue: queue_in(queue),
+            group: digits(group),
+            threads: digits(group).map(threads).unwrap_or_default(),
         })
     }
 }
