@@ -47,6 +47,31 @@ fn template<T: Row>() -> String {
     template
 }
 
+/// Both are printed by one command, which is quicker than two.
+impl<First: Row, Second: Row> Row for (First, Second) {
+    const TAG: &'static str = First::TAG;
+
+    fn columns(template: &mut String) {
+        First::columns(template);
+        Second::columns(template);
+    }
+
+    fn read(fields: &mut Fields<'_>) -> Result<Self> {
+        Ok((First::read(fields)?, Second::read(fields)?))
+    }
+}
+
+/// It adds nothing to a pair.
+impl Row for () {
+    const TAG: &'static str = "";
+
+    fn columns(_: &mut String) {}
+
+    fn read(_: &mut Fields<'_>) -> Result<Self> {
+        Ok(())
+    }
+}
+
 /// Adds the format that prints `variable` as a column of type `T`.
 pub(crate) fn column_format<T: Column>(template: &mut String, variable: &str) {
     let opening = if T::QUOTED { "#{q:" } else { "#{" };

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text;
-use crate::command::{Command, unique};
+use crate::command::{Command, Row, unique};
 use crate::objects::pane::Pane;
 use crate::objects::pane::capture::tidy;
 use crate::record::declare::row;
@@ -156,12 +156,18 @@ pub(super) struct Samples {
 
 impl Pane {
     pub(super) fn look(&self, depth: Depth) -> Result<Look> {
-        self.captured(Form::Look, depth)?.into_look()
+        self.captured::<()>(Form::Look, depth)?.0.into_look()
     }
 
     /// As [`look`](Self::look), row by row.
     pub(super) fn grid(&self, depth: Depth) -> Result<Grid> {
-        self.captured(Form::Grid, depth)?.into_grid()
+        Ok(self.grid_with::<()>(depth)?.0)
+    }
+
+    /// The same, with more of what tmux says of the pane at that instant.
+    pub(super) fn grid_with<More: Row>(&self, depth: Depth) -> Result<(Grid, More)> {
+        let (captures, more) = self.captured(Form::Grid, depth)?;
+        Ok((captures.into_grid()?, more))
     }
 
     /// The commands that capture the pane for `form`.
@@ -199,9 +205,9 @@ impl Pane {
         })
     }
 
-    fn captured(&self, form: Form, depth: Depth) -> Result<Captures> {
+    fn captured<More: Row>(&self, form: Form, depth: Depth) -> Result<(Captures, More)> {
         let divider = unique();
-        let mut call = self.call().show::<Scroll>(&self.target());
+        let mut call = self.call().show::<(Scroll, More)>(&self.target());
         for (number, capture) in self.captures(form, depth)?.into_iter().enumerate() {
             if number > 0 {
                 call = call.support(Command::print(&divider));
@@ -211,11 +217,16 @@ impl Pane {
         let read = call.rows()?;
         let divider = divider + "\n";
         let parts = after_the_row(&read.bytes)?.split_str(&divider);
-        Ok(Captures {
-            scroll: read.first()?,
-            depth,
-            parts: parts.map(Vec::from).collect(),
-        })
+        let (scroll, more) = read.first()?;
+        let parts = parts.map(Vec::from).collect();
+        Ok((
+            Captures {
+                scroll,
+                depth,
+                parts,
+            },
+            more,
+        ))
     }
 
     pub(super) fn capturing(&self, depth: Depth) -> Command {

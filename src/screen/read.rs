@@ -13,7 +13,7 @@ use crate::base::error::{Error, Result};
 use crate::base::joining::Joining;
 use crate::base::pace::Pace;
 use crate::base::text::Text;
-use crate::command::{Call, Fields, Operate, Row, Rows, escape};
+use crate::command::{Call, Operate, Rows, escape};
 use crate::drive::{Seen, after_the_row, missing_capture};
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
@@ -36,20 +36,6 @@ row! {
         own_widths: Text = "codepoint-widths",
         selector_widens: Option<bool> = "variation-selector-always-wide",
         store: Option<PathBuf> = "@tmuxkit-store",
-    }
-}
-
-/// Both are printed by one command, which is quicker than two.
-impl Row for (ScreenRow, Settings) {
-    const TAG: &'static str = ScreenRow::TAG;
-
-    fn columns(template: &mut String) {
-        ScreenRow::columns(template);
-        Settings::columns(template);
-    }
-
-    fn read(fields: &mut Fields<'_>) -> Result<Self> {
-        Ok((ScreenRow::read(fields)?, Settings::read(fields)?))
     }
 }
 
