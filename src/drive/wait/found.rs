@@ -12,7 +12,7 @@ pub struct Found {
     /// Whether the condition held at the first look, and so may be left over from before.
     pub matched_at_entry: bool,
     /// The text that was waited for, or a regex's first match in [`screen`](Self::screen). It is
-    /// empty after a wait for quiet or for a closure, where no one part matches.
+    /// empty after a wait for quiet, for a closure or for text to go, where no one part matches.
     pub matched: Text,
     /// A regex's groups, from number 1 on.
     groups: Vec<Submatch>,

@@ -4,17 +4,18 @@ mod ear;
 mod found;
 mod listener;
 mod needle;
+mod quiet;
 mod search;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bstr::ByteSlice;
 
 use super::cursor::OutputCursor;
-use super::grid::{Look, SCREEN_ONLY};
+use super::grid::SCREEN_ONLY;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::pace::Pace;
@@ -27,7 +28,8 @@ use crate::record::filter::expr::Pattern;
 pub(super) use ear::Ear;
 pub use found::Found;
 use listener::Listener;
-use needle::Needle;
+pub(super) use needle::Needle;
+pub(super) use quiet::Quiet;
 pub(super) use search::Search;
 
 /// What to wait for; see [`Pane::wait_for`].
@@ -36,6 +38,7 @@ pub struct Wait {
     needle: Needle,
     since: Start,
     on_screen: bool,
+    is_for_its_going: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -53,6 +56,7 @@ impl Wait {
             needle: Needle::Text(needle.as_ref().as_bytes().replace("\r\n", "\n").into()),
             since: Start::Ever,
             on_screen: false,
+            is_for_its_going: false,
         }
     }
 
@@ -79,6 +83,7 @@ impl Wait {
             needle: Needle::Regex(Pattern::new(&format!("(?m){pattern}"))?),
             since: Start::Ever,
             on_screen: false,
+            is_for_its_going: false,
         })
     }
 
@@ -120,6 +125,40 @@ impl Wait {
     pub fn since(mut self, cursor: &OutputCursor) -> Self {
         self.since = Start::Cursor(Box::new(cursor.clone()));
         self
+    }
+
+    /// Waits until the text is no longer on the screen, whatever the history holds. That is so at
+    /// once if it has not shown yet, so wait for it to come first. With [`since`](Self::since) or
+    /// [`only_new`](Self::only_new), only such output on the screen counts.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::{NewSession, Wait};
+    ///
+    /// let program = r"printf Thinking; read -r _; printf '\033[H\033[JDone'; read -r _";
+    /// let pane = server.new_session(NewSession::new().shell(program))?.pane;
+    /// pane.wait_for_text("Thinking", patience)?;
+    /// pane.submit("")?;
+    /// let found = pane.wait_for(Wait::text("Thinking").gone(), patience)?;
+    /// assert!(!found.screen.contains("Thinking"));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn gone(mut self) -> Self {
+        (self.on_screen, self.is_for_its_going) = (true, true);
+        self
+    }
+
+    /// What it looks for, if that can be a prompt.
+    pub(super) fn into_prompt(self) -> Result<Needle> {
+        let why = match &self.needle {
+            _ if self.is_for_its_going => "it is a wait for text to go",
+            Needle::Text(text) if text.contains("\n") => "it has several lines; give only the last",
+            needle if needle.last_in(b"").is_some() => "it matches an empty line",
+            _ => return Ok(self.needle),
+        };
+        Err(Error::invalid("prompt", why))
     }
 }
 
@@ -266,23 +305,12 @@ impl Pane {
     /// As [`wait_for_text`](Self::wait_for_text).
     pub fn wait_for_quiet(&self, quiet: Duration, timeout: Duration) -> Result<Found> {
         self.operate_waiting(timeout, |pane, deadline| {
-            let pace = Pace::new(deadline).at_most(quiet / 4);
-            let mut stillness = Stillness {
-                look: None,
-                since: pane.clock().now(),
-            };
-            pane.poll(&format!("{quiet:?} of quiet"), pace, || {
+            let mut wait = Quiet::new(quiet);
+            let pace = Pace::new(deadline).at_most(wait.longest_pause());
+            pane.listen_for(&format!("{quiet:?} of quiet"), pace, || {
                 let asked = pane.clock().now();
-                let look = pane.look(SCREEN_ONLY)?;
-                let text = tidy(&look.text).into();
-                let (dead, store) = (look.scroll.dead, look.scroll.store.clone());
-                let still_for = stillness.after(look, asked, pane.clock().now());
-                Ok(Seen {
-                    holds: !dead && still_for >= quiet,
-                    text,
-                    dead,
-                    store,
-                })
+                let found = wait.step(pane, pane.look(SCREEN_ONLY), asked)?;
+                Ok((found, wait.store().map(Into::into)))
             })
         })
     }
@@ -335,22 +363,5 @@ impl Pane {
             .map(|look| tidy(&look.text))
             .unwrap_or_default();
         wait.missed(format!("{what} in pane {self}"), screen.into())
-    }
-}
-
-/// How a pane last looked, and since when.
-struct Stillness {
-    look: Option<Look>,
-    since: Instant,
-}
-
-impl Stillness {
-    /// How long the pane had surely been still when `look` was `asked` for.
-    fn after(&mut self, look: Look, asked: Instant, now: Instant) -> Duration {
-        if self.look.as_ref() != Some(&look) {
-            self.look = Some(look);
-            self.since = now;
-        }
-        asked.saturating_duration_since(self.since)
     }
 }

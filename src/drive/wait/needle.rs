@@ -1,5 +1,7 @@
 //! The text or pattern that a wait looks for.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 
 use crate::base::text::Text;
@@ -8,7 +10,7 @@ use crate::objects::pane::capture::trim_spaces;
 use crate::record::filter::expr::Pattern;
 
 #[derive(Debug, Clone)]
-pub(super) enum Needle {
+pub(in crate::drive) enum Needle {
     Text(Text),
     #[cfg(feature = "regex")]
     Regex(Pattern),
@@ -30,7 +32,7 @@ pub(super) struct Submatch {
 
 impl Needle {
     /// Its first match in `text`.
-    pub fn find(&self, text: &[u8]) -> Option<Match> {
+    pub(super) fn find(&self, text: &[u8]) -> Option<Match> {
         match self {
             Self::Text(needle) => {
                 let is_there = text.contains_str(needle) || ends_a_line(needle.as_bytes(), text);
@@ -51,6 +53,28 @@ impl Needle {
                     text: captures.get(0)?.as_bytes().into(),
                     groups: names.skip(1).map(group).collect(),
                 })
+            }
+        }
+    }
+
+    /// Where its last match in one `line` is. The spaces at the end of either may be missing.
+    pub fn last_in(&self, line: &[u8]) -> Option<Range<usize>> {
+        match self {
+            Self::Text(needle) => {
+                let bare = trim_spaces(needle.as_bytes());
+                let at_the_end = line
+                    .strip_suffix(bare)
+                    .map(|before| before.len()..line.len());
+                let whole = || {
+                    line.rfind(needle)
+                        .map(|at| at..at + needle.as_bytes().len())
+                };
+                at_the_end.or_else(whole)
+            }
+            #[cfg(feature = "regex")]
+            Self::Regex(Pattern(regex)) => {
+                let last = |line| regex.find_iter(line).last().map(|found| found.range());
+                last(line).or_else(|| last(trim_spaces(line)))
             }
         }
     }

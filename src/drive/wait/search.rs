@@ -21,6 +21,8 @@ pub(in crate::drive) struct Search {
     adds_spaces: bool,
     /// Whether the history is left out.
     on_screen: bool,
+    /// Whether it ends when the needle is not there.
+    is_for_its_going: bool,
     /// Where new output starts, if only that counts.
     cursor: Option<Box<OutputCursor>>,
     /// The latest shallow look, if everything counts.
@@ -63,6 +65,7 @@ impl Search {
         Ok(Self {
             needle: wait.needle,
             on_screen: wait.on_screen,
+            is_for_its_going: wait.is_for_its_going,
             adds_spaces: pane.daemon.is_between(spaced)?,
             cursor,
             last: None,
@@ -71,7 +74,10 @@ impl Search {
     }
 
     pub fn describe(&self) -> String {
-        self.needle.describe()
+        match self.is_for_its_going {
+            true => format!("{} to go", self.needle.describe()),
+            false => self.needle.describe(),
+        }
     }
 
     /// The store that the pane named at the last step.
@@ -103,14 +109,12 @@ impl Search {
         let matched = reading.as_ref().ok().and_then(|read| self.first_in(read));
         let seen = reading.map(|reading| Seen {
             text: reading.text.into(),
-            holds: matched.is_some(),
+            holds: matched.is_some() != self.is_for_its_going,
             dead: reading.dead,
             store: reading.store,
         });
         let found = self.progress.judge(pane, seen)?;
-        Ok(found
-            .zip(matched)
-            .map(|(found, matched)| found.with(matched)))
+        Ok(found.map(|found| matched.into_iter().fold(found, Found::with)))
     }
 
     fn read(&mut self, pane: &Pane, shallow: Option<Captures>) -> Result<Reading> {
