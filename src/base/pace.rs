@@ -48,6 +48,11 @@ impl Pacing {
         lively: Rest::new(0, 6, 6),
         idle: Rest::new(120, 25, 500),
     };
+    /// For what should be noticed soon however long it takes to come. It costs up to 5% of a core.
+    pub const EAGER: Self = Self {
+        idle: Rest::new(20, 25, 500),
+        ..Self::ONE
+    };
     /// For many things at once, where a look costs too much to be eager with.
     pub const MANY: Self = Self {
         divisor: 1,
@@ -122,6 +127,7 @@ pub(crate) struct Pace<'a> {
     pub deadline: Deadline<'a>,
     woke: Instant,
     longest: Duration,
+    pacing: Pacing,
 }
 
 impl<'a> Pace<'a> {
@@ -130,7 +136,12 @@ impl<'a> Pace<'a> {
             deadline,
             woke: deadline.clock().now(),
             longest: Duration::MAX,
+            pacing: Pacing::ONE,
         }
+    }
+
+    pub fn by(self, pacing: Pacing) -> Self {
+        Self { pacing, ..self }
     }
 
     /// Never sleeps longer than this.
@@ -145,7 +156,7 @@ impl<'a> Pace<'a> {
 
     /// As [`pause`](Self::pause), but `rest` passes the time, and may return early.
     pub fn pause_with(&mut self, rest: impl FnOnce(Deadline)) -> bool {
-        let pause = Pacing::ONE.pause(self.deadline.elapsed(), self.cost());
+        let pause = self.pacing.pause(self.deadline.elapsed(), self.cost());
         self.rest_for(pause, rest)
     }
 

@@ -2,7 +2,8 @@
 //!
 //! The calls are methods of [`Pane`](crate::Pane), and this module has what they take and give.
 //! [`Run`] and [`Job`] are for a command in the pane's shell. [`Input`] and [`Wait`] are for any
-//! other program, and a [`WaitSet`] waits on many panes at once.
+//! other program, and a [`Repl`] takes turns with one that has a prompt. A [`WaitSet`] waits on many
+//! panes at once.
 //!
 //! ```
 //! # let server = tmuxkit::testing::TestServer::new()?;
@@ -27,6 +28,7 @@ mod prompt;
 mod run;
 mod run_shell;
 pub(crate) mod stop;
+mod talk;
 mod wait;
 pub(crate) mod wait_set;
 
@@ -38,8 +40,9 @@ pub use details::PaneDetails;
 pub use exit::Exit;
 pub use input::Input;
 pub(crate) use run::{Cutter, EndInLog};
-pub use run::{Job, Run, RunOutput};
+pub use run::{Job, Outcome, Run, RunOutput};
 pub use stop::Process;
+pub use talk::{Question, Reading, Repl};
 pub use wait::{Found, Wait};
 pub use wait_set::{Done, WaitSet};
 #[cfg(feature = "screen")]

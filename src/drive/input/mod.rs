@@ -27,6 +27,7 @@ use crate::record::declare::row;
 use crate::transport::INPUT_LIMIT;
 pub(crate) use keys::after_some_input;
 pub use mixed::Input;
+pub(super) use text::check_no_end_marker;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Way {
@@ -222,7 +223,7 @@ impl Pane {
         )
     }
 
-    fn write(&self, bytes: &[u8], way: Way) -> Result<()> {
+    pub(super) fn write(&self, bytes: &[u8], way: Way) -> Result<()> {
         self.operate(|pane| {
             // By any other way the saving is lost in the cost of connecting.
             let is_worth_it = way == Way::Typed && pane.daemon.tmux().is_standing();
@@ -293,7 +294,7 @@ impl Pane {
     }
 
     /// Refuses a line unless the terminal is known to keep all of it.
-    fn check_length(&self, line: usize) -> Result<()> {
+    pub(super) fn check_length(&self, line: usize) -> Result<()> {
         let limit = self.daemon.host().line_limit();
         if line <= limit {
             return Ok(());

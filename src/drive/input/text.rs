@@ -39,7 +39,7 @@ pub(super) fn is_plain_keys(text: &[u8]) -> bool {
 }
 
 /// Refuses text that has the marker which ends a paste. What follows it would be taken as typed.
-pub(super) fn check_no_end_marker(text: &[u8]) -> Result<()> {
+pub(in crate::drive) fn check_no_end_marker(text: &[u8]) -> Result<()> {
     // A control sequence has two ways to start, and its number may have zeros in front.
     let is_marker = |at: usize| {
         let before = text[..at].rfind_not_byteset("0").map_or(0, |last| last + 1);

@@ -18,5 +18,6 @@ pub(super) use facts::{Facts, Observer};
 pub(super) use fingerprint::Fingerprint;
 pub(super) use judge::{Prompt, Reason, STARTING, Trust};
 pub(super) use line::{asks_for_more, holds_a_prompt, is_a_bare_prompt};
+pub(super) use row::CursorRow;
 pub(super) use shell::{Dialect, called_name, is_interactive_shell, is_renamed_shell};
 pub(super) use wait::{Next, PromptWait};

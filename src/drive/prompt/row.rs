@@ -9,7 +9,7 @@ const TAB: u32 = 8;
 
 /// The cursor's row.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(super) struct CursorRow {
+pub(in crate::drive) struct CursorRow {
     /// Its text up to the cursor.
     pub before: String,
     /// The same as it was printed, without the spaces that a capture adds after some emoji.

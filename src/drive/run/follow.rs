@@ -12,7 +12,7 @@ use super::script;
 use super::status::{Action, Observation};
 use super::transcript::{RunOutput, Transcript};
 use crate::base::error::{Error, Kind, Result};
-use crate::base::pace::Pace;
+use crate::base::pace::{Pace, Pacing};
 use crate::base::text::Text;
 use crate::command::Operate;
 use crate::drive::prompt::{Buffer, Prompt, PromptWait, Trust};
@@ -42,10 +42,7 @@ impl Job {
     /// As [`try_wait`](Self::try_wait). [`WaitTimedOut`](Error::WaitTimedOut) holds the output so
     /// far; the job goes on, and can be waited for again.
     pub fn wait(&self, timeout: Duration) -> Result<RunOutput> {
-        self.operate_waiting(timeout, |job, _| {
-            let attend = |stage| job.pane.daemon.host().attend(stage);
-            job.follow(job.entry.stage().and_then(attend), Change::End)
-        })
+        self.operate_waiting(timeout, |job, _| job.follow(job.attend(), Change::End))
     }
 
     /// Returns what the job has printed so far, or all of it if it has ended.
@@ -69,18 +66,37 @@ impl Job {
         })
     }
 
+    /// Has others who would start a job in the pane wait for their turn.
+    pub(super) fn attend(&self) -> Option<Attendance> {
+        self.pane.daemon.host().attend(self.entry.stage()?)
+    }
+
     /// Waits for the job to end. While its stage shows that it runs, tmux is seldom asked.
     pub(super) fn follow(&self, turn: Option<Attendance>, record: Record) -> Result<RunOutput> {
+        self.follow_or(turn, record, Pacing::ONE, || Ok(None))
+    }
+
+    /// The same, unless `look` finds something else first.
+    pub(super) fn follow_or<T: From<RunOutput>>(
+        &self,
+        turn: Option<Attendance>,
+        record: Record,
+        pacing: Pacing,
+        mut look: impl FnMut() -> Result<Option<T>>,
+    ) -> Result<T> {
         let deadline = self.deadline(Duration::MAX);
-        let (mut pace, mut check_up) = (Pace::new(deadline), deadline.at_most(CHECK_UP));
+        let (mut pace, mut check_up) = (Pace::new(deadline).by(pacing), deadline.at_most(CHECK_UP));
         let mut log = self.log_reader().map_err(|error| self.closed(error))?;
         loop {
             let (is_last, is_running) = (deadline.passed(), !self.may_have_ended());
             if !is_running || check_up.passed() {
                 if let Some(ran) = self.check(record)? {
-                    return Ok(ran);
+                    return Ok(ran.into());
                 }
                 check_up = deadline.at_most(CHECK_UP);
+            }
+            if let Some(found) = look()? {
+                return Ok(found);
             }
             if is_last {
                 let what = format!("the command in pane {} to end", self.pane);

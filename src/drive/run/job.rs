@@ -15,6 +15,7 @@ use crate::base::lock::lock;
 use crate::base::text::Text;
 use crate::command::{Daemon, Operate, operate_through};
 use crate::drive::prompt::PromptWait;
+use crate::drive::talk::QuestionWait;
 use crate::host::{Progress, Step};
 use crate::objects::pane::Pane;
 use crate::objects::token::{Resumable, Saved, Token};
@@ -52,6 +53,7 @@ pub(super) struct Memory {
     pub shown: Text,
     pub status: StatusWait,
     pub prompt: Option<PromptWait>,
+    pub question: Option<QuestionWait>,
     /// What has been read from the log, until `ran` has it.
     pub collected: Option<Collected>,
     /// Where it was in the log, once it has ended.

@@ -19,7 +19,8 @@
 //! [`Pane::start`] returns after the second, and [`Job::wait`] is the third alone. What the shell
 //! is told is in [`script`], [`typed`] and [`command`]. If an [`interrupt`] has left a job with no
 //! status, [`cut_short`] reads the screen for what became of it. The output of a [`logged`] job is
-//! what a [`cutter`] finds between its markers in the pane's log.
+//! what a [`cutter`] finds between its markers in the pane's log. The third loop can also stop at a
+//! [`question`].
 
 mod clearing;
 mod collected;
@@ -34,6 +35,7 @@ mod ledger;
 mod logged;
 mod look;
 mod marker;
+mod question;
 mod script;
 mod start;
 mod status;
@@ -56,6 +58,7 @@ pub(crate) use cutter::Cutter;
 pub use job::Job;
 use ledger::{Change, Interest, Route};
 pub(crate) use logged::EndInLog;
+pub use question::Outcome;
 use start::Started;
 pub use transcript::RunOutput;
 

@@ -10,9 +10,9 @@ use crate::base::error::{Error, Result};
 use crate::base::operation::Limits;
 use crate::command::Operate;
 use crate::drive::exit::ExitWait;
-use crate::drive::grid::Captures;
-use crate::drive::run::Job;
-use crate::drive::wait::{Ear, Search};
+use crate::drive::grid::{Captures, Form, SCREEN_ONLY};
+use crate::drive::run::{Job, Outcome, RunOutput};
+use crate::drive::wait::{Ear, Quiet, Search};
 use crate::host::Bell;
 use crate::objects::pane::Pane;
 
@@ -22,7 +22,9 @@ pub(super) const FIRST_TRY: Duration = Duration::from_secs(1);
 pub(super) enum Awaited {
     Exit(ExitWait),
     Text(Box<Search>),
+    Quiet(Box<Quiet>),
     Job(Job),
+    JobOrQuestion(Job),
 }
 
 /// How a member comes by its pane's text in one survey.
@@ -123,7 +125,9 @@ impl<K> Member<K> {
         }
         let pid = self.freshness.row().and_then(|row| row.ending.pid);
         let hinted = match &self.awaited {
-            Awaited::Job(job) if !job.is_typed() => job.seems_finished(),
+            Awaited::Job(job) | Awaited::JobOrQuestion(job) if !job.is_typed() => {
+                job.seems_finished()
+            }
             _ => pid.is_some_and(|pid| !self.pane.daemon.host().process_exists(pid)),
         };
         if hinted && !self.hinted {
@@ -132,22 +136,30 @@ impl<K> Member<K> {
         self.hinted = hinted;
     }
 
-    /// Adds the captures that it needs to `questions`, if there is room.
-    pub fn ask_for_text(&self, questions: &mut Questions) -> TextSource {
+    /// The longest pause between two looks that it can do with.
+    pub fn longest_pause(&self) -> Option<Duration> {
         match &self.awaited {
-            Awaited::Text(search) if self.may_have_changed() => {
-                match self.pane.captures(search.form(), search.depth()) {
-                    Ok(captures) => questions
-                        .capture(captures)
-                        .map_or(TextSource::Later, TextSource::Captured),
-                    Err(_) => TextSource::Alone,
-                }
-            }
-            _ => TextSource::Later,
+            Awaited::Quiet(quiet) => Some(quiet.longest_pause()),
+            _ => None,
         }
     }
 
-    /// Takes one step by what `survey` shows. `reach` gives the pane for any call of its own.
+    /// Adds the captures that it needs to `questions`, if there is room.
+    pub fn ask_for_text(&self, questions: &mut Questions) -> TextSource {
+        let (form, depth) = match &self.awaited {
+            Awaited::Text(search) if self.may_have_changed() => (search.form(), search.depth()),
+            Awaited::Quiet(_) => (Form::Look, SCREEN_ONLY),
+            _ => return TextSource::Later,
+        };
+        match self.pane.captures(form, depth) {
+            Ok(captures) => questions
+                .capture(captures)
+                .map_or(TextSource::Later, TextSource::Captured),
+            Err(_) => TextSource::Alone,
+        }
+    }
+
+    /// Takes one step by what `survey` shows. `limits` are for any call of its own.
     pub fn take_turn(
         &mut self,
         survey: &Survey,
@@ -157,44 +169,67 @@ impl<K> Member<K> {
         let listed = survey.listed(&self.pane);
         self.note(listed);
         let may_have_changed = self.may_have_changed();
+        let is_put_off = listed.is_some() && matches!(share, TextSource::Later);
+        let captured = |depth| match (listed, share) {
+            (Some(listed), TextSource::Captured(places)) => {
+                survey.captures(places).map(|parts| Captures {
+                    scroll: listed.scroll.clone(),
+                    depth,
+                    parts,
+                })
+            }
+            _ => None,
+        };
+        let pane = self.pane.under(limits.clone());
         let done = match &mut self.awaited {
             Awaited::Exit(wait) => {
                 let ending = listed.map(|row| row.ending.clone());
-                wait.step(&self.pane.under(limits), ending)?.map(Done::Exit)
+                wait.step(&pane, ending)?.map(Done::Exit)
             }
             Awaited::Job(job) => {
                 let job = job.under(limits);
-                let is_quiet = job.is_typed() && !may_have_changed;
-                if listed.is_some() && (is_quiet || !job.may_have_ended()) {
-                    if may_have_changed && !job.is_typed() {
-                        job.keep_up()?;
-                        self.freshness.note_read(survey.asked);
-                    }
-                    return Ok(Served::GoesOn);
+                self.end_of(&job, survey)?.map(Done::Ran)
+            }
+            Awaited::JobOrQuestion(job) => {
+                let job = job.under(limits);
+                match self.end_of(&job, survey)? {
+                    Some(ran) => Some(Done::Ran(ran)),
+                    None => job.question()?.map(|outcome| match outcome {
+                        Outcome::Ended(ran) => Done::Ran(ran),
+                        Outcome::Asks(question) => Done::Asks(question),
+                    }),
                 }
-                let ran = job.try_wait()?;
-                self.freshness.note_read(survey.asked);
-                ran.map(Done::Ran)
             }
             Awaited::Text(_) if !may_have_changed => None,
+            Awaited::Text(_) | Awaited::Quiet(_) if is_put_off => return Ok(Served::PutOff),
             Awaited::Text(search) => {
-                let shallow = match (listed, share) {
-                    (Some(_), TextSource::Later) => return Ok(Served::PutOff),
-                    (Some(listed), TextSource::Captured(places)) => {
-                        survey.captures(places).map(|parts| Captures {
-                            scroll: listed.scroll.clone(),
-                            depth: search.depth(),
-                            parts,
-                        })
-                    }
-                    _ => None,
-                };
-                let found = search.step(&self.pane.under(limits), shallow)?;
+                let found = search.step(&pane, captured(search.depth()))?;
                 self.freshness.note_read(survey.asked);
                 found.map(Done::Found)
             }
+            Awaited::Quiet(quiet) => {
+                let look = captured(SCREEN_ONLY).map(Captures::into_look);
+                let look = look.unwrap_or_else(|| pane.look(SCREEN_ONLY));
+                quiet.step(&pane, look, survey.asked)?.map(Done::Found)
+            }
         };
         Ok(done.map_or(Served::GoesOn, Served::Ended))
+    }
+
+    /// How `job` has ended, if it has.
+    fn end_of(&mut self, job: &Job, survey: &Survey) -> Result<Option<RunOutput>> {
+        let may_have_changed = self.may_have_changed();
+        let is_quiet = job.is_typed() && !may_have_changed;
+        if survey.listed(&self.pane).is_some() && (is_quiet || !job.may_have_ended()) {
+            if may_have_changed && !job.is_typed() {
+                job.keep_up()?;
+                self.freshness.note_read(survey.asked);
+            }
+            return Ok(None);
+        }
+        let ran = job.try_wait()?;
+        self.freshness.note_read(survey.asked);
+        Ok(ran)
     }
 
     fn note(&mut self, listed: Option<&PaneRow>) {

@@ -15,7 +15,8 @@ use std::time::Duration;
 
 use super::exit::{Exit, ExitWait};
 use super::run::{Job, RunOutput};
-use super::wait::{Found, Search, Wait};
+use super::talk::Question;
+use super::wait::{Found, Quiet, Search, Wait};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::operation::Length;
@@ -70,10 +71,13 @@ pub struct WaitSet<K> {
 pub enum Done {
     /// The pane's program ended; see [`WaitSet::exit`].
     Exit(Exit),
-    /// The text showed; see [`WaitSet::text`].
+    /// The text showed or went, or the pane stood still; see [`WaitSet::text`] and
+    /// [`WaitSet::quiet`].
     Found(Found),
     /// The job ended; see [`WaitSet::job`].
     Ran(RunOutput),
+    /// The job is waiting for input; see [`WaitSet::job_or_question`].
+    Asks(Question),
 }
 
 impl<K> WaitSet<K> {
@@ -148,6 +152,47 @@ impl<K> WaitSet<K> {
     /// ```
     pub fn job(&mut self, key: K, job: &Job) {
         self.add(Member::new(key, job.pane(), Awaited::Job(job.clone())));
+    }
+
+    /// Adds a wait for a job to end, or to wait for input. It ends as [`Job::wait_or_question`]
+    /// would, with [`Done::Ran`] or [`Done::Asks`]. Add the job again once you have answered.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::{Done, WaitSet};
+    ///
+    /// let mut waits = WaitSet::new();
+    /// waits.job_or_question("login", &pane.start("stty -echo; printf 'PIN: '; read pin")?);
+    /// let next = waits.next(patience)?;
+    /// assert!(matches!(next, Some(("login", Ok(Done::Asks(question)))) if question.secret));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    pub fn job_or_question(&mut self, key: K, job: &Job) {
+        let awaited = Awaited::JobOrQuestion(job.clone());
+        self.add(Member::new(key, job.pane(), awaited));
+    }
+
+    /// Adds a wait until the pane has stood still for `quiet`. It ends as [`Pane::wait_for_quiet`]
+    /// would, with [`Done::Found`]. The time counts from the set's first look.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use std::time::Duration;
+    ///
+    /// use tmuxkit::{Done, WaitSet};
+    ///
+    /// let mut waits = WaitSet::new();
+    /// waits.quiet("agent", &pane, Duration::from_millis(100));
+    /// assert!(matches!(waits.next(patience)?, Some(("agent", Ok(Done::Found(_))))));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    pub fn quiet(&mut self, key: K, pane: &Pane, quiet: Duration) {
+        let awaited = Awaited::Quiet(Box::new(Quiet::new(quiet)));
+        self.add(Member::new(key, pane, awaited));
     }
 
     /// Waits until one of the waits ends, takes it out of the set, and returns its key and its

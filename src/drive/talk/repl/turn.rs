@@ -1,0 +1,243 @@
+//! One turn at a REPL: typing its input, and collecting the answer.
+
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+
+use super::Repl;
+use super::answer::Answer;
+use super::prompt::{More, Stand};
+use super::transcript::Transcript;
+use crate::base::deadline::Deadline;
+use crate::base::error::{Error, Result};
+use crate::base::pace::Pace;
+use crate::base::text::Text;
+use crate::drive::input::{Way, after_some_input};
+use crate::drive::talk::message;
+use crate::drive::talk::probe::{Probe, Shown};
+use crate::drive::talk::question::Standstill;
+use crate::drive::talk::submit::TEXT_SENT;
+use crate::host::Terminal;
+
+/// How much of the newest output a turn that fails still makes into text.
+const IN_AN_ERROR: usize = 1 << 20;
+
+/// What a [`Repl`] keeps from one turn to the next.
+#[derive(Default)]
+pub(super) struct Memory {
+    pub transcript: Transcript,
+    /// Whether its line editor has been seen to take marked pastes.
+    takes_pastes: bool,
+}
+
+/// How input of several lines is typed.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Typing {
+    /// The terminal collects each line.
+    Lines,
+    /// Each line is typed and entered. readline would hand a paste over as one line, which gdb
+    /// cannot take.
+    Readline,
+    /// All is one paste, since such an editor indents the lines that are entered.
+    Paste,
+    /// Each line and its line feed are pasted, which suits an editor whether it takes marked pastes
+    /// or not.
+    PasteByLines,
+}
+
+impl Typing {
+    fn of(terminal: Terminal, takes_pastes: bool) -> Self {
+        match terminal {
+            _ if terminal.canonical => Self::Lines,
+            _ if terminal.signals && !terminal.maps_return => Self::Readline,
+            _ if takes_pastes => Self::Paste,
+            _ => Self::PasteByLines,
+        }
+    }
+}
+
+pub(super) struct Turn<'a> {
+    repl: &'a Repl,
+    memory: &'a mut Memory,
+    deadline: Deadline<'a>,
+    tty: PathBuf,
+    terminal: Terminal,
+    typing: Typing,
+    /// The latest probe.
+    probe: Probe,
+    /// The answer to the lines so far.
+    answer: Vec<u8>,
+    has_typed: bool,
+    /// Whether the transcript holds what has come since the latest Enter.
+    is_answering: bool,
+}
+
+impl<'a> Turn<'a> {
+    /// `probe` has shown the REPL at its prompt.
+    pub fn new(
+        repl: &'a Repl,
+        memory: &'a mut Memory,
+        probe: Probe,
+        deadline: Deadline<'a>,
+    ) -> Result<Self> {
+        let place = probe.tty.path.clone().zip(probe.readers.terminal);
+        let unexamined = || repl.pane.busy("its terminal cannot be examined");
+        let (tty, terminal) = place.ok_or_else(unexamined)?;
+        let takes_pastes = probe.tty.marks_pastes.unwrap_or(memory.takes_pastes);
+        Ok(Self {
+            typing: Typing::of(terminal, takes_pastes),
+            repl,
+            memory,
+            deadline,
+            tty,
+            terminal,
+            probe,
+            answer: Vec::new(),
+            has_typed: false,
+            is_answering: false,
+        })
+    }
+
+    /// Gives the REPL `text`, and returns its answer.
+    pub fn take(mut self, text: &[u8]) -> Result<Text> {
+        let stand = self.enter_all(text).map_err(|error| self.explain(error));
+        let stand = stand.and_then(|stand| self.repl.require_prompt(stand, "the input was sent"));
+        self.memory.transcript.bytes = Vec::new();
+        stand.map(|()| self.answer.into())
+    }
+
+    fn enter_all(&mut self, text: &[u8]) -> Result<Stand> {
+        // To gdb, an empty line means the last command again.
+        let text = text.trim_end_with(|letter| letter == '\n');
+        let mut lines = match self.typing {
+            Typing::Paste => vec![text],
+            _ => Vec::from_iter(text.split_str("\n")),
+        };
+        if self.typing == Typing::Lines {
+            (self.repl.pane).check_length(lines.iter().map(|it| it.len()).max().unwrap_or(0))?;
+        }
+        let (last, mut stand) = (lines.pop().unwrap_or_default(), Stand::AtPrompt);
+        for line in lines {
+            let is_pasted = self.typing == Typing::PasteByLines;
+            if is_pasted || stand == Stand::WantsMore || !line.trim_ascii().is_empty() {
+                stand = self.enter(line, More::AtAnyLine)?;
+            }
+            if let Stand::InPager | Stand::Asks = stand {
+                return Ok(stand);
+            }
+        }
+        match self.enter(last, More::AtDots)? {
+            // An empty line ends a block.
+            Stand::WantsMore => self.enter(b"", More::Never),
+            stand => Ok(stand),
+        }
+    }
+
+    /// Types and enters `line`, and adds what the REPL prints to the answer.
+    fn enter(&mut self, line: &[u8], more: More) -> Result<Stand> {
+        let pane = &self.repl.pane;
+        self.is_answering = false;
+        if self.typing != Typing::Lines && !line.is_empty() {
+            let (keys, way) = match self.typing {
+                // Ctrl-V keeps a tab from completing a word.
+                Typing::Readline => (line.replace("\t", "\x16\t"), Way::Typed),
+                _ => (line.into(), Way::Pasted),
+            };
+            self.write(&keys, way)?;
+            (self.probe, _) = pane.wait_until_read(&keys, &self.probe, TEXT_SENT, self.deadline)?;
+        }
+        (self.memory.transcript).begin(pane, &self.tty, self.deadline)?;
+        match self.typing {
+            Typing::Lines => self.write(&message::ended(line, self.terminal), Way::Typed),
+            Typing::PasteByLines if more == More::AtAnyLine => self.write(b"\n", Way::Pasted),
+            _ => self.write(b"\r", Way::Typed),
+        }?;
+        self.is_answering = true;
+
+        let stand = self.wait(more)?;
+        let answer = self.answer_in(&self.memory.transcript.bytes);
+        if answer.is_marked && !self.memory.takes_pastes && self.typing == Typing::PasteByLines {
+            // So it has only been drawing the lines before this one.
+            self.answer.clear();
+        }
+        self.memory.takes_pastes |= answer.is_marked;
+        // An editor that still holds the input has only been drawing, too.
+        if answer.is_marked || stand == Stand::AtPrompt || !self.holds_the_input() {
+            let start_of_prompt = |line: &[u8]| self.repl.prompt.start_in(line);
+            let is_at_prompt = stand == Stand::AtPrompt;
+            (self.answer)
+                .extend(answer.without(|line| start_of_prompt(line).filter(|_| is_at_prompt)));
+        }
+        Ok(stand)
+    }
+
+    fn holds_the_input(&self) -> bool {
+        self.typing == Typing::Paste
+    }
+
+    fn write(&mut self, bytes: &[u8], way: Way) -> Result<()> {
+        let written = self.repl.pane.write(bytes, way);
+        match std::mem::replace(&mut self.has_typed, true) {
+            true => written.map_err(after_some_input),
+            false => written,
+        }
+    }
+
+    /// Waits until the REPL waits again, and the transcript has all that it has printed.
+    fn wait(&mut self, more: More) -> Result<Stand> {
+        let (pane, transcript) = (&self.repl.pane, &mut self.memory.transcript);
+        let (mut standstill, mut pace) = (Standstill::default(), Pace::new(self.deadline));
+        // A screen can lag, so only one from after the transcript has caught up counts.
+        let mut caught_up: Option<(Stand, Shown)> = None;
+        loop {
+            let (probe, shown, stand) = self.repl.look(&mut standstill, more)?;
+            let (found, earlier) = (stand.map(|stand| (stand, shown)), caught_up.take());
+            let has_begun =
+                !transcript.bytes.is_empty() || !self.terminal.echoes && self.terminal.canonical;
+            match found {
+                Some((stand, _)) if found == earlier && has_begun => {
+                    self.probe = probe;
+                    return Ok(stand);
+                }
+                Some(_) if earlier.is_none() => {
+                    transcript.catch_up(pane, &self.tty, self.deadline)?;
+                    caught_up = found;
+                    continue;
+                }
+                _ => {}
+            }
+            let mut heard = Ok(());
+            if !pace.pause_with(|due| heard = transcript.listen(pane, due)) {
+                let what = format!("the REPL in pane {pane} to answer; `interrupt` stops it");
+                return Err(self.deadline.missed(what, self.so_far()));
+            }
+            heard?;
+        }
+    }
+
+    fn answer_in(&self, output: &[u8]) -> Answer {
+        Answer::in_output(output, self.terminal.echoes || !self.terminal.canonical)
+    }
+
+    /// The newest of the answer.
+    fn so_far(&self) -> Text {
+        let output = &self.memory.transcript.bytes[..];
+        let newest = output.len().saturating_sub(IN_AN_ERROR);
+        let rest = match self.is_answering {
+            true if newest == 0 => self.answer_in(output).so_far(),
+            true => Answer::in_output(&output[newest..], true).so_far(),
+            false => Vec::new(),
+        };
+        [&self.answer[..], &rest].concat().into()
+    }
+
+    /// A pane that has closed has left only the transcript to tell why.
+    fn explain(&self, error: Error) -> Error {
+        match error {
+            Error::NotFound { .. } | Error::DaemonNotUp { .. } => {
+                self.repl.pane.dead(self.so_far())
+            }
+            error => error,
+        }
+    }
+}
