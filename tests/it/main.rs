@@ -52,6 +52,7 @@ mod stopping;
 mod supervisor;
 mod surface;
 mod tags;
+mod talk;
 mod tokens;
 mod tools;
 mod topology;

@@ -77,6 +77,7 @@ shareable!(
     Launcher,
     Process,
     PlainLines,
+    tmuxkit::drive::Repl,
     tmuxkit::watch::Log,
     tmuxkit::watch::Notices,
     PaneWatch,
