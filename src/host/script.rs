@@ -64,15 +64,15 @@ impl Script {
     /// Gives the body `input` as its stdin, and a process of its own.
     pub fn input(self, input: &[u8]) -> Self {
         let mut body = Vec::from(b"{ :\n");
-        for chunk in input.chunks(PRINTED_AT_ONCE) {
-            body.extend(b"printf '");
-            for &byte in chunk {
-                match byte {
-                    b' '..=b'~' if !br"'\%-".contains(&byte) => body.push(byte),
-                    _ => drop(write!(body, "\\{byte:03o}")),
-                }
+        // In OpenBSD's shell `printf` is a program, and `ps` would show a password in its arguments.
+        if input.len() <= PRINTED_AT_ONCE {
+            body.extend(br#"if [ "${KSH_VERSION-}" ]; then print -n -- "#);
+            body.extend(escaped(input, "0"));
+            body.extend([b"\nelse printf ", &escaped(input, "")[..], b"; fi\n"].concat());
+        } else {
+            for chunk in input.chunks(PRINTED_AT_ONCE) {
+                body.extend([b"printf ", &escaped(chunk, "")[..], b"\n"].concat());
             }
-            body.extend(b"'\n");
         }
         body.extend([b"} | (\n", &self.body[..], b"\n)"].concat());
         Self { body, ..self }
@@ -85,6 +85,42 @@ impl Script {
     }
 }
 
+/// `bytes` as a quoted format. An octal number starts with a backslash and `lead`.
+fn escaped(bytes: &[u8], lead: &str) -> Vec<u8> {
+    let mut word = vec![b'\''];
+    for &byte in bytes {
+        match byte {
+            b' '..=b'~' if !br"'\%-".contains(&byte) => word.push(byte),
+            _ => drop(write!(word, "\\{lead}{byte:03o}")),
+        }
+    }
+    word.push(b'\'');
+    word
+}
+
 fn quoted(word: &OsStr) -> Vec<u8> {
     [b"'", &word.as_bytes().replace("'", r"'\''")[..], b"'"].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// mksh is like OpenBSD's shell in having no `printf` of its own.
+    #[test]
+    fn short_input_is_in_no_programs_arguments() {
+        let input = Vec::from_iter((0..=u8::MAX).chain(*b"\x001\n"));
+        let script = Script::new("/bin/cat")
+            .input(&input)
+            .within("PATH=/nowhere", "");
+        let script = OsStr::from_bytes(&script);
+        for shell in ["sh", "mksh"] {
+            match Command::new(shell).arg("-c").arg(script).output() {
+                Err(_) if std::env::var_os("CI").is_none() => {
+                    let _ = writeln!(std::io::stderr(), "skipped: {shell} is not installed");
+                }
+                output => assert_eq!(output.unwrap().stdout, input, "{shell}"),
+            }
+        }
+    }
 }
