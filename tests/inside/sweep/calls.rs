@@ -45,6 +45,10 @@ const RETITLE: &str = r"printf '\033]2;ran\007'; echo ready";
 /// A job that goes on until it is interrupted, which tmux then shows.
 const LASTING: &str =
     r#"sh -c 'trap "printf \"\033]2;cut\007\"; exit" INT; echo ready; read line'"#;
+/// A program that asks for a secret. tmux shows that it got one.
+const ASKING: &str =
+    r"stty -echo; printf 'ready\nPIN:'; read pin; printf '\033]2;%s\007' $pin; exec cat";
+const TAKING_KEYS: &str = "stty -icanon; echo ready; exec dd of=/dev/null";
 const WAITING: &str = "echo ready; exec cat";
 #[cfg(feature = "screen")]
 const TRACKING: &str = r"printf '\033[?1000h\033[?1004h\033[?1006hready'; exec dd of=/dev/null";
@@ -228,6 +232,8 @@ calls! {
             let held = s.pane.split(Split::new(Direction::Right).argv(CAT).held())?;
         } => held.release();
         Change resize => s.pane.resize(Resize::Height(Size::Cells(5)));
+        Result reading { s.at_its_prompt()?; } => s.pane.reading();
+        Result repl { s.at_its_prompt()?; } => s.pane.repl(Wait::text("$ ")).map(drop);
         Change respawn => s.pane.respawn(Respawn::new().argv(["cat", "-"]).dir(s.dir()));
         Change run { s.shell()?; } => s.pane.run(Run::new(RETITLE).timeout(s.patience()));
         Change run_logged { s.shell()?; } => s.pane.run(Run::new(RETITLE).logged().timeout(s.patience()));
@@ -258,6 +264,7 @@ calls! {
             s.keyboard.send_mouse(Mouse::wheel_up(Point::new(1, 1)))
         };
         Change send_prefix => s.keyboard.send_prefix();
+        Change send_secret { s.running(&s.pane, ASKING)?; } => s.pane.send_secret("word");
         Change send_text => s.keyboard.send_text("text");
         Result session => s.pane.session();
         Change set_input => s.pane.set_input(false);
@@ -267,6 +274,8 @@ calls! {
         Change split_kept => s.pane.split(Split::new(Direction::Right).dir(s.dir()).keep_on_exit());
         Change start { s.shell()?; } => s.pane.start(Run::new(RETITLE).timeout(s.patience())).map(drop);
         Change stop_pipe { s.tmux("pipe-pane -t %0 'cat >/dev/null'")?; } => s.pane.stop_pipe();
+        Change submit => s.keyboard.submit("line");
+        Change submit_as_keys { s.running(&s.keyboard, TAKING_KEYS)?; } => s.keyboard.submit("keys");
         Change swap_keeping_zoom => s.pane.swap_keeping_zoom(&s.neighbour);
         Change swap_with => s.pane.swap_with(&s.stranger);
         Change terminate { s.running(&s.pane, WAITING)?; } => {
@@ -310,7 +319,18 @@ calls! {
         Result wait { let job = s.finished_job("echo ready")?; } => job.wait(s.patience());
         Result wait_in_vain { let job = s.job(LASTING)?; } => job.wait(s.moment());
         Result wait_logged { let job = s.finished_job(Run::new("echo ready").logged())?; } => job.wait(s.patience());
+        Result wait_or_question { let job = s.job(ASKING)?; s.slowly(); } => job.wait_or_question(s.patience());
         Result watch { let job = s.job(Run::new(LASTING).logged())?; } => job.watch().map(drop);
+    }
+    repl {
+        Change eval { let repl = s.repl()?; } => repl.eval(RETITLE, s.patience());
+        Change interrupt {
+            let repl = s.repl()?;
+            let pane = s.witness.pane(s.pane.id())?;
+            pane.send_line(LASTING)?;
+            pane.wait_for_text("ready\n", s.patience())?;
+            s.spending(Duration::ZERO);
+        } => repl.interrupt();
     }
     output_cursor {
         Result read {
@@ -329,6 +349,16 @@ calls! {
             let mut waits = WaitSet::new();
             waits.job((), &s.finished_job("echo ready")?);
         } => next_of(&mut waits, s.patience());
+        Result next_question {
+            let (mut waits, job) = (WaitSet::new(), s.job(ASKING)?);
+            // A set rests for a second after each step that hangs, so the first look is taken here.
+            assert!(job.wait_or_question(Duration::ZERO).is_err());
+            waits.job_or_question((), &job);
+            s.slowly();
+        } => next_of(&mut waits, s.patience());
+        Result next_quiet { let mut waits = WaitSet::new(); waits.quiet((), &s.pane, SHORT); s.slowly(); } => {
+            next_of(&mut waits, s.patience())
+        };
         Result text { let mut waits = WaitSet::new(); } => {
             waits.text((), &s.pane, Wait::text("never").only_new());
             next_of(&mut waits, Duration::ZERO)

@@ -292,6 +292,11 @@ impl Scene<'_> {
         self.within(Duration::from_millis(30))
     }
 
+    /// Has each step seem to take a while, so that a wait for the pane to stand still takes few.
+    pub fn slowly(&self) {
+        self.wrecker.set_round_trip(Duration::from_millis(20));
+    }
+
     /// Time that the call is asked to spend, beyond the server's timeout.
     pub fn spending(&self, time: Duration) -> Duration {
         self.within(TIMEOUT + time);
@@ -340,6 +345,18 @@ impl Scene<'_> {
         let pane = self.witness.pane(self.pane.id())?;
         pane.respawn(Respawn::new().argv(["sh", "-i"]))?;
         pane.wait_for_shell(TIMEOUT)
+    }
+
+    /// The same, once the shell is sure to be seen waiting.
+    pub fn at_its_prompt(&self) -> Result<()> {
+        self.shell()?;
+        let pane = self.witness.pane(self.pane.id())?;
+        self.until(|| Ok(pane.reading()? != drive::Reading::No))
+    }
+
+    pub fn repl(&self) -> Result<drive::Repl> {
+        self.shell()?;
+        self.pane.repl(Wait::text("$ "))
     }
 
     /// A job in `pane` that has printed `ready`.
