@@ -9,6 +9,12 @@
 //! agents send $calc '6 * 7'
 //! agents read $calc
 //! agents stop $calc
+//!
+//! python=$(agents spawn python python3)
+//! agents eval $python '>>> ' '6 * 7'
+//!
+//! shell=$(agents spawn shell sh)
+//! echo n | agents run $shell 'rm -i Cargo.toml'
 //! ```
 
 use std::env;
@@ -18,14 +24,17 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use tmuxkit::{Done, NewSession, OutputCursor, Pane, PaneInfo, Query, Server, Token, WaitSet};
+use tmuxkit::drive::{self, Done, OutputCursor, Wait, WaitSet};
+use tmuxkit::{NewSession, Pane, PaneInfo, Query, Server, Token};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 const USAGE: &str = "usage: supervisor SOCKET SUBCOMMAND
   spawn NAME PROGRAM [ARG...]  start an agent, and print its token
   list                         print each agent's name, state and token
-  send TOKEN LINE              type a line at an agent
+  send TOKEN MESSAGE           give an agent a message, and wait until it has read that
+  eval TOKEN PROMPT INPUT      take a turn at a REPL, and print its answer
+  run TOKEN COMMAND            run a command in a shell, with answers to its questions from stdin
   read TOKEN                   print what it has printed since the last read
   wait TOKEN...                print how each agent ends, as it does
   stop TOKEN                   end it and all that it started, and remove it";
@@ -36,6 +45,8 @@ const NAME: &str = "@agent";
 const READ_UP_TO: &str = "@agent-read-up-to";
 /// How long an agent has to end before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
+/// How long a REPL has to answer.
+const LONGEST_TURN: Duration = Duration::from_secs(60);
 
 fn main() -> ExitCode {
     let args: Vec<_> = env::args_os().skip(1).collect();
@@ -58,7 +69,9 @@ fn dispatch(args: &[OsString]) -> Outcome {
     match (subcommand.to_str(), args) {
         (Some("spawn"), [name, argv @ ..]) => spawn(&server, name, argv),
         (Some("list"), []) => list(&server),
-        (Some("send"), [token, line]) => Ok(agent(&server, token)?.send_line(line)?),
+        (Some("send"), [token, message]) => Ok(agent(&server, token)?.submit(message)?),
+        (Some("eval"), [token, prompt, input]) => eval(&agent(&server, token)?, prompt, input),
+        (Some("run"), [token, command]) => run(&agent(&server, token)?, command),
         (Some("read"), [token]) => read(&server, &agent(&server, token)?),
         (Some("wait"), [_, ..]) => wait(&server, args),
         (Some("stop"), [token]) => stop(&agent(&server, token)?),
@@ -95,6 +108,36 @@ fn list(server: &Server) -> Outcome {
         writeln!(io::stdout(), "{name}\t{state}\t{}", info.pane.token()?)?;
     }
     Ok(())
+}
+
+fn eval(pane: &Pane, prompt: &OsStr, input: &OsStr) -> Outcome {
+    let repl = pane.repl(Wait::text(prompt))?;
+    let answer = repl.eval(input, LONGEST_TURN);
+    if answer.is_err() {
+        // The next turn needs the prompt. The first error is the one to report.
+        let _ = repl.interrupt();
+    }
+    Ok(io::stdout().write_all(answer?.as_bytes())?)
+}
+
+fn run(pane: &Pane, command: &OsStr) -> Outcome {
+    let (job, mut answers) = (pane.start(command)?, io::stdin().lines());
+    loop {
+        match job.wait_or_question(Duration::MAX)? {
+            drive::Outcome::Asks(question) => {
+                writeln!(io::stdout(), "{}", question.line)?;
+                match answers.next().transpose()? {
+                    Some(answer) if question.secret => pane.send_secret(answer)?,
+                    Some(answer) => pane.submit(answer)?,
+                    None => return Err("no answer is left, and the command still waits".into()),
+                }
+            }
+            drive::Outcome::Ended(ran) => {
+                return Ok(writeln!(io::stdout(), "exit status {}", ran.status)?);
+            }
+            _ => {}
+        }
+    }
 }
 
 fn read(server: &Server, pane: &Pane) -> Outcome {

@@ -58,6 +58,24 @@ fn an_agent_is_spawned_read_answered_and_awaited() -> Outcome {
 }
 
 #[test]
+fn a_command_is_asked_its_questions_and_a_repl_takes_turns() -> Outcome {
+    skip_if_far!("the example takes no launcher");
+    let server = TestServer::new()?;
+    let token = spawn(&server, "shell", "exec sh");
+    // On macOS only a question that changes the terminal's modes is noticed.
+    let asks =
+        "stty -icanon; printf 'Number? '; read n; stty icanon -echo; printf 'PIN: '; read pin";
+    let command = format!("{asks}; stty echo; (exit $((n + pin)))");
+    let mut run = supervisor(&server, &["run", &token, &command]);
+    let said = output(run.write_stdin("3\n40\n"));
+    assert_eq!(said, "Number?\nPIN:\nexit status 43\n");
+
+    let answer = says(&server, &["eval", &token, "$ ", "echo \"$ $n\"\necho $pin"]);
+    assert_eq!(answer, "$ 3\n40\n");
+    Ok(())
+}
+
+#[test]
 fn agents_that_end_at_once_are_awaited_together_and_read_whole() -> Outcome {
     skip_if_far!("the example takes no launcher");
     let server = TestServer::new()?;
