@@ -184,7 +184,7 @@ fn ipython_takes_several_lines_as_one_cell() -> Outcome {
             ("print('In [9]: ')", "In [9]: \n\n"),
         ],
     )?;
-    assert!(repl.eval("print(*range(5000), sep='\\n')", LONG)? == &*(numbers(0..5000) + "\n"));
+    assert!(repl.eval("print(*range(5000), sep='\\n')", LONG)? == *(numbers(0..5000) + "\n"));
     time_out(
         &pane,
         &repl,

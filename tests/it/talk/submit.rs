@@ -4,10 +4,10 @@ use std::fs;
 
 use super::*;
 
-fn each_arrives_once_and_whole(toolkit: Toolkit, messages: &[&str]) -> Outcome {
-    skip_unless_installed!(toolkit.file());
+fn each_arrives_once_and_whole(made_with: MadeWith, messages: &[&str]) -> Outcome {
+    skip_unless_installed!(made_with.file());
     let server = patient()?;
-    let input = InputBox::start(&server, server.dir(), toolkit)?;
+    let input = InputBox::start(&server, server.dir(), made_with)?;
     for message in messages {
         input.pane.submit(message)?;
     }
@@ -28,18 +28,21 @@ const MESSAGES: [&str; 6] = [
 #[test]
 fn an_ink_box_gets_each_message() -> Outcome {
     let long = "a few words, ".repeat(500);
-    each_arrives_once_and_whole(Toolkit::Ink, &[&[&*long], &MESSAGES[..]].concat())
+    each_arrives_once_and_whole(MadeWith::Ink, &[&[&*long], &MESSAGES[..]].concat())
 }
 
 #[test]
 fn an_ink_box_with_a_stalled_loop_gets_each_message() -> Outcome {
-    each_arrives_once_and_whole(Toolkit::StalledInk, &MESSAGES)
+    each_arrives_once_and_whole(MadeWith::StalledInk, &MESSAGES)
 }
 
 #[test]
 fn a_prompt_toolkit_box_gets_each_message() -> Outcome {
     let long = "a line of a few words\n".repeat(300);
-    each_arrives_once_and_whole(Toolkit::PromptToolkit, &[&[&*long], &MESSAGES[..]].concat())
+    each_arrives_once_and_whole(
+        MadeWith::PromptToolkit,
+        &[&[&*long], &MESSAGES[..]].concat(),
+    )
 }
 
 /// Asks for marked pastes, reads slowly, and writes each `read` to `$1` with a NUL after it.
