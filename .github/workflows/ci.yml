@@ -21,7 +21,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       # The tests need these too. The other programs that they use come with the system.
-      - run: brew install tmux fish fzf asciinema
+      - run: brew install tmux fish fzf asciinema mksh
+      - run: .ci/programs
       - run: cargo test --locked --all-features --no-fail-fast
       - run: cargo test --locked --all-features --no-fail-fast
         if: ${{ !cancelled() }}
@@ -35,8 +36,9 @@ jobs:
       # Neither procps nor coreutils is among these, so the library meets BusyBox's tools.
       - run: >-
           apk add git musl-dev tmux bash dash zsh fish tcsh perl less vim fzf asciinema
-          openssh setpriv util-linux-misc
+          openssh setpriv util-linux-misc mksh gdb sqlite nodejs npm python3
       - uses: actions/checkout@v4
+      - run: .ci/programs
       - run: cargo test --locked --all-features --no-fail-fast
       - run: cargo test --locked --all-features --no-fail-fast
         if: ${{ !cancelled() }}
@@ -51,9 +53,12 @@ jobs:
         with:
           usesh: true
           copyback: false
-          prepare: pkg install -y rust tmux bash dash zsh fish perl5 vim fzf textproc/py-asciinema
+          prepare: >-
+            pkg install -y rust tmux bash dash zsh fish perl5 vim fzf textproc/py-asciinema
+            mksh gdb git sqlite3 node npm python3
           run: |
             export CI=true
+            .ci/programs
             cargo test --locked --all-features --no-fail-fast || failed=yes
             TMUXKIT_TEST_TRANSPORT=socket cargo test --locked --all-features --no-fail-fast || failed=yes
             test -z "$failed"
