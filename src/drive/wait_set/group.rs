@@ -166,9 +166,8 @@ impl<K> Group<K> {
         Some(match coverage {
             Coverage::Whole if began > stirred => {
                 let pause = Pacing::MANY.pause(ended - stirred, self.cost);
-                // However short a pause a member asks for, the daemon gets as long as a look takes.
-                let longest = self.members.iter().filter_map(Member::longest_pause).min();
-                let pause = longest.map_or(pause, |longest| pause.min(longest.max(self.cost)));
+                let longest = (self.members.iter()).filter_map(|it| it.longest_pause(self.cost));
+                let pause = longest.fold(pause, Duration::min);
                 match self.members.iter().all(|member| member.ear.is_listening()) {
                     true => ended + pause.max(Pacing::when_woken(ended - stirred, WOKEN_IDLE)),
                     false => ended + pause,

@@ -8,6 +8,7 @@ use super::freshness::Freshness;
 use super::survey::{PaneRow, Questions, Survey};
 use crate::base::error::{Error, Result};
 use crate::base::operation::Limits;
+use crate::base::pace::{LIVELY, Pacing};
 use crate::command::Operate;
 use crate::drive::exit::ExitWait;
 use crate::drive::grid::{Captures, Form, SCREEN_ONLY};
@@ -136,10 +137,12 @@ impl<K> Member<K> {
         self.hinted = hinted;
     }
 
-    /// The longest pause between two looks that it can do with.
-    pub fn longest_pause(&self) -> Option<Duration> {
+    /// The longest pause that it can do with, between two looks that each `cost` so much.
+    pub fn longest_pause(&self, cost: Duration) -> Option<Duration> {
         match &self.awaited {
-            Awaited::Quiet(quiet) => Some(quiet.longest_pause()),
+            // However short that is, the daemon gets as long as a look takes.
+            Awaited::Quiet(quiet) => Some(quiet.longest_pause().max(cost)),
+            Awaited::JobOrQuestion(_) => Some(Pacing::EAGER.pause(LIVELY, cost)),
             _ => None,
         }
     }
