@@ -81,6 +81,24 @@ impl Process {
         fs::read_to_string(self.path("wchan")).unwrap_or_default()
     }
 
+    pub fn is_writing(&self) -> bool {
+        let writes = match std::env::consts::ARCH {
+            "x86_64" => ["1 ", "20 "],
+            _ => ["64 ", "66 "],
+        };
+        let call = fs::read_to_string(self.path("syscall")).unwrap_or_default();
+        writes.iter().any(|number| call.starts_with(number))
+    }
+
+    pub fn has_a_running_thread(&self) -> bool {
+        let threads = fs::read_dir(self.path("task")).into_iter().flatten();
+        let mut stats = threads.filter_map(|it| fs::read(it.ok()?.path().join("stat")).ok());
+        stats.any(|stat| {
+            stat.rsplit_once_str(") ")
+                .is_some_and(|it| it.1.starts_with(b"R"))
+        })
+    }
+
     pub fn real_user(&self) -> Option<u32> {
         value(&self.path("status"), "Uid:", 1)
     }

@@ -76,6 +76,8 @@ fn cell(options: &Options, process: &Process, field: Field, is_last: bool) -> Op
 
 fn state(system: System, process: &Process) -> String {
     let mut state = String::from(match process.state {
+        // macOS gives the state of the liveliest thread.
+        'S' if system == MacOs && process.has_a_running_thread() => 'R',
         'S' if process.seconds_asleep() > Some(LONG_SLEEP) => 'I',
         letter @ ('R' | 'S' | 'T' | 'Z') => letter,
         't' => 'T',
@@ -103,6 +105,10 @@ fn wait_channel(system: System, process: &Process) -> &'static str {
         return "-";
     }
     let on_linux = process.wait_channel();
+    // Linux has one name for a wait to read a terminal and a wait to write it.
+    if on_linux == "wait_woken" && process.is_writing() {
+        return "ttyout";
+    }
     match (WAIT_CHANNELS.iter()).find(|(part, ..)| on_linux.contains(part)) {
         Some((_, name, _)) if system == FreeBsd => name,
         Some((_, _, name)) => name,
