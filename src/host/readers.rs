@@ -37,8 +37,12 @@ pub(crate) enum Doing {
     Reads,
     /// It waits for any of some descriptors, and the terminal is among them.
     Listens,
+    /// The same, where the terminal is the only one. BusyBox's `read` waits so.
+    ListensAlone,
     /// It waits for any of some descriptors, which cannot be seen.
     Selects,
+    /// It waits for another thread, which cannot be seen.
+    Defers,
     /// It is blocked on one thing, which may be the terminal.
     MayRead,
     /// It waits for something else, or is stopped.
@@ -69,6 +73,7 @@ impl Doing {
         match Activity::sleeping_in(channel) {
             Activity::Asleep => Self::Hidden,
             Activity::Busy => Self::Elsewhere,
+            Activity::Listening if is_among(&["ttyout", "ttywri"]) => Self::Elsewhere,
             Activity::Listening if is_among(&READS) => Self::Reads,
             Activity::Listening if is_among(&SELECTS) => Self::Selects,
             Activity::Listening => Self::MayRead,
@@ -80,7 +85,7 @@ impl Doing {
     pub(super) fn listed_in(channel: &[u8]) -> Self {
         const FOR_A_THREAD: [&str; 4] = ["futex", "__fute", "uwait", "fsleep"];
         match FOR_A_THREAD.iter().any(|part| channel.contains_str(part)) {
-            true => Self::Hidden,
+            true => Self::Defers,
             false => Self::sleeping_in(channel),
         }
     }
@@ -91,11 +96,12 @@ impl Readers {
         let Some(terminal) = self.terminal else {
             return Waiting::Unknown;
         };
-        let has = |doing| self.pid_that(doing).is_some();
+        let has = |doing| self.has(doing);
         // Another caller's probe is inside a `read` for an instant too, so a thread must fit.
         let may_be_the_reader = has(Doing::MayRead) || has(Doing::Hidden);
         let is_unclear = has(Doing::Selects)
             || has(Doing::Hidden)
+            || has(Doing::Defers)
             || match self.queue.has_a_reader {
                 None => has(Doing::MayRead),
                 Some(has_one) => has_one && self.is_at_rest(),
@@ -105,7 +111,10 @@ impl Readers {
         } else if has(Doing::Reads) || (self.queue.has_a_reader == Some(true) && may_be_the_reader)
         {
             Waiting::Blocked
-        } else if has(Doing::Listens) || (has(Doing::Selects) && !terminal.canonical) {
+        } else if has(Doing::Listens)
+            || has(Doing::ListensAlone)
+            || (has(Doing::Selects) && !terminal.canonical)
+        {
             // A program that has taken the terminal out of line mode did so to get its keys.
             Waiting::Listening
         } else if is_unclear && self.is_at_rest() {
@@ -119,17 +128,27 @@ impl Readers {
 
     /// Whether all of the job in front is seen to sleep.
     pub fn is_at_rest(&self) -> bool {
-        !self.threads.is_empty() && self.pid_that(Doing::Runs).is_none()
+        !self.threads.is_empty() && !self.has(Doing::Runs)
     }
 
     /// The process that is most likely to be the one which waits.
     pub fn waiter(&self) -> Option<u32> {
-        let likeliest = [Doing::Reads, Doing::Listens, Doing::Selects, Doing::MayRead];
+        let likeliest = [
+            Doing::Reads,
+            Doing::ListensAlone,
+            Doing::Listens,
+            Doing::Selects,
+            Doing::MayRead,
+        ];
         let found = likeliest.into_iter().find_map(|doing| self.pid_that(doing));
         found.or(self.threads.last().map(|&(pid, _)| pid))
     }
 
-    pub fn pid_that(&self, doing: Doing) -> Option<u32> {
+    pub fn has(&self, doing: Doing) -> bool {
+        self.pid_that(doing).is_some()
+    }
+
+    fn pid_that(&self, doing: Doing) -> Option<u32> {
         let found = self.threads.iter().find(|(_, its)| *its == doing);
         found.map(|&(pid, _)| pid)
     }
@@ -195,7 +214,9 @@ mod tests {
             ("poll_schedule_timeout.constprop.0 do_epoll_wait", Selects),
             ("wait_woken wait_w inet_csk_accept", MayRead),
             ("wait do_wait pipe_read nanslp hrtimer_nanosleep", Elsewhere),
-            ("- 0 uwait fsleep __futex_wait", Hidden),
+            ("ttyout ttywri", Elsewhere),
+            ("uwait fsleep __futex_wait", Defers),
+            ("- 0", Hidden),
         ] {
             for channel in channels.split(' ') {
                 assert_eq!(Doing::listed_in(channel.as_bytes()), doing, "{channel}");

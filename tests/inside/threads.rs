@@ -79,7 +79,7 @@ fn a_call_tells_by_its_descriptors() {
         ("x86_64", "0 0x3 0x10 0x1", None, Doing::Elsewhere),
         ("x86_64", "40 0x3 0x0 0x0", None, Doing::Reads),
         ("aarch64", "63 0x0 0x10 0x1", None, Doing::Reads),
-        ("aarch64", "73 0x10 0x1 0x0", terminal, Doing::Listens),
+        ("aarch64", "73 0x10 0x1 0x0", terminal, Doing::ListensAlone),
         ("x86_64", "7 0x10 0x1 0x0", pipe, Doing::Elsewhere),
         ("x86_64", "7 0x10 0x1 0x0", output, Doing::Elsewhere),
         ("x86_64", "7 0x10 0x1 0x0", epoll, Doing::Listens),

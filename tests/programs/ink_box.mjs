@@ -16,7 +16,8 @@ function App() {
 }
 
 function stall() {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, Number(process.env.STALL));
+  const end = Date.now() + Number(process.env.STALL);
+  while (Date.now() < end);
   setTimeout(stall, 50);
 }
 

@@ -6,7 +6,7 @@ use super::probe::{Shown, Tty};
 use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::command::Operate;
-use crate::host::{Readers, Terminal, Waiting, unless_too_slow};
+use crate::host::{Doing, Readers, Terminal, Waiting, unless_too_slow};
 use crate::objects::pane::Pane;
 
 /// How long the screen may lag behind a program that has printed and gone to sleep.
@@ -63,10 +63,12 @@ pub(super) fn time_to_ask(readers: &Readers, shown: &Shown) -> Option<Duration> 
     let (terminal, line) = (readers.terminal?, shown.line.trim_end());
     let is_drawn = !line.is_empty() || shown.hides_cursor || shown.is_alternate;
     let ends_as_asked = !shown.hides_cursor && line.ends_with(['?', ':', '>', ']']);
+    let only_reads = readers.waiting() == Waiting::Blocked || readers.has(Doing::ListensAlone);
+    let wants_a_line = terminal.canonical && only_reads;
     match readers.waiting() {
         Waiting::No | Waiting::Unknown => None,
-        Waiting::Blocked if terminal.canonical && !line.is_empty() => Some(MOMENT),
-        Waiting::Blocked if terminal.canonical => Some(STILL),
+        _ if wants_a_line && !line.is_empty() => Some(MOMENT),
+        _ if wants_a_line => Some(STILL),
         _ if !readers.is_at_rest() => None,
         Waiting::Blocked | Waiting::Listening if ends_as_asked => Some(MOMENT),
         Waiting::Blocked => Some(STILL),

@@ -24,9 +24,7 @@ pub(crate) trait Descriptors: Proc {
     fn is_the_terminal(&self, pid: u32, descriptor: u32) -> bool;
 
     /// Some of a process's memory, if that can be had.
-    fn peek(&self, _pid: u32, _address: u64, _length: usize) -> Option<Vec<u8>> {
-        None
-    }
+    fn peek(&self, pid: u32, address: u64, length: usize) -> Option<Vec<u8>>;
 }
 
 /// The system calls that wait for input.
@@ -136,9 +134,10 @@ impl<P: Descriptors> Process<'_, P> {
             Call::Poll => self.polled(args[0], args[1])?,
             Call::Select => self.selected(args[1], args[0])?,
         };
-        Some(match set.into_iter().any(|it| self.is_woken_through(it)) {
-            true => Doing::Listens,
-            false => Doing::Elsewhere,
+        Some(match set[..] {
+            [only] if self.is_the_terminal(only) => Doing::ListensAlone,
+            _ if set.iter().any(|&it| self.is_woken_through(it)) => Doing::Listens,
+            _ => Doing::Elsewhere,
         })
     }
 

@@ -128,6 +128,8 @@ impl Copied {
 struct Around<'a> {
     copied: Copied,
     terminals: BTreeSet<&'a [u8]>,
+    /// The machine, if a process's memory is worth a round trip.
+    remote: Option<&'a Remote>,
 }
 
 impl Proc for Around<'_> {
@@ -147,6 +149,16 @@ impl Descriptors for Around<'_> {
 
     fn is_the_terminal(&self, pid: u32, descriptor: u32) -> bool {
         (self.terminals).contains(format!("{pid}/fd/{descriptor}").as_bytes())
+    }
+
+    fn peek(&self, pid: u32, address: u64, length: usize) -> Option<Vec<u8>> {
+        let its = format!("{pid}/");
+        let has_the_terminal = self.terminals.iter().any(|it| it.starts_with_str(&its));
+        let remote = self.remote.filter(|_| has_the_terminal)?;
+        let script = Script::new(r#"dd if="/proc/$1/mem" bs=1 skip="$2" count="$3" 2>/dev/null"#);
+        let script = script.args([pid.into(), address, length as u64].map(|it| it.to_string()));
+        let output = remote.attempt(ACTION, &script, remote.limits().step());
+        Some(output.ok()?.stdout).filter(|bytes| bytes.len() == length)
     }
 }
 
@@ -197,13 +209,16 @@ impl Procfs for Remote {
         let mut parts = output.stdout.splitn_str(5, "\0");
         let [queue, settings, group, terminals, files] =
             [(); 5].map(|()| parts.next().unwrap_or_default());
+        let terminal = Terminal::from_stty(settings);
         let around = Around {
+            // Out of line mode, any wait for descriptors counts as one for keys.
+            remote: terminal.is_some_and(|it| it.canonical).then_some(self),
             copied: at.read(files, &output.stderr, 1)?,
             terminals: terminals.split_str(" ").collect(),
         };
         let threads = |group| procfs::threads(&around, first, group, &self.facts().architecture);
         Ok(Readers {
-            terminal: Terminal::from_stty(settings),
+            terminal,
             queue: queue_in(queue),
             group: digits(group),
             threads: digits(group).map(threads).unwrap_or_default(),

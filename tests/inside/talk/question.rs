@@ -11,6 +11,8 @@ fn a_question_needs_a_program_that_waits() {
         ("", &[Reads][..], "Sure? ", soon),
         ("", &[Runs, Reads], "Press Enter", soon),
         ("", &[Reads], "Sure?\n", late),
+        ("", &[ListensAlone], "Sure?\n", late),
+        ("", &[Listens], "Sure?\n", None),
         ("", &[Elsewhere], "Sure? ", None),
         ("-icanon", &[Reads], "Sure? [y/n] ", soon),
         ("-icanon", &[Reads], "", late),

@@ -23,10 +23,10 @@ fn comes_to(script: &str, expected: Reading) -> Outcome {
 #[test]
 fn a_read_of_the_terminal_is_seen_wherever_in_the_job_it_is() -> Outcome {
     for (script, secret) in [
-        ("echo ready; read line", false),
-        ("stty -echo; echo ready; read line", true),
+        ("echo ready; dd", false),
+        ("stty -echo; echo ready; dd", true),
         ("stty raw -echo; echo ready; dd bs=1", false),
-        ("echo ready; sleep 100 | sh -c 'read line </dev/tty'", false),
+        ("echo ready; sleep 100 | dd if=/dev/tty", false),
     ] {
         comes_to(script, Reading::Blocked { secret })?;
     }
@@ -42,7 +42,6 @@ fn an_event_loop_listens() -> Outcome {
 
 #[test]
 fn a_select_listens_only_if_it_has_the_terminal() -> Outcome {
-    skip_if_far!("only a local /proc shows which descriptors it has");
     skip_unless!(
         uses_procfs() && geteuid().is_root(),
         "it takes the right to trace"
@@ -85,7 +84,7 @@ fn asking_takes_no_input() -> Outcome {
     let (go, file) = (server.dir().join("go"), server.dir().join("input"));
     let (at, to) = (quote(&go), quote(&file));
     let script =
-        format!("stty raw; echo ready; until [ -e {at} ]; do sleep 0.05; done; dd bs=1 >{to}");
+        format!("stty raw echo; echo ready; until [ -e {at} ]; do sleep 0.05; done; dd bs=1 >{to}");
     let pane = running(&server, &script)?;
     pane.send_text("waiting")?;
     pane.wait_for_text("waiting", LONG)?;
@@ -107,7 +106,7 @@ fn a_read_is_seen_in_a_program_that_may_not_be_traced() -> Outcome {
     skip_unless_installed!("setpriv");
     let parent = |child: &mut std::process::Command| {
         let server = patient()?;
-        let script = "stty -echo; echo ready; read line";
+        let script = "stty -echo; echo ready; dd";
         running(
             &server,
             &format!("setpriv --reuid 65534 sh -c {}", quote(script)),

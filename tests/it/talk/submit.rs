@@ -115,7 +115,7 @@ fn a_message_that_ends_the_program_has_arrived() -> Outcome {
 #[test]
 fn a_program_that_takes_keys_and_never_reads_gets_no_enter() -> Outcome {
     let server = patient()?;
-    let pane = running(&server, "stty raw; printf 'ready '; exec sleep 100")?;
+    let pane = running(&server, "stty raw echo; printf 'ready '; exec sleep 100")?;
     let error = fails!(impatient(&pane)?.submit("text"), WaitTimedOut);
     assert_contains(error, "the text was sent, and Enter was not");
     pane.send_text("!")?;
