@@ -3,7 +3,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::host::{Readers, Terminal, Waiting};
+use crate::host::{Doing, Readers, Terminal, Waiting};
 
 /// How long a program that takes keys is given to come to rest. Until then it may be drawing its
 /// prompt, or taking in the last input. One with a busy event loop never does, and still reads.
@@ -11,6 +11,9 @@ const TO_REST: Duration = Duration::from_secs(1);
 /// How long a terminal that collects lines must stay so where nothing tells who reads it. A program
 /// that is starting may be about to take it over.
 const TO_STAY: Duration = Duration::from_millis(100);
+/// How long a program must sleep, where nothing tells what for, to be taken to wait for keys. It also
+/// sleeps while the terminal takes its output.
+const TO_SLEEP: Duration = Duration::from_millis(30);
 
 /// Since when something has held at each probe.
 #[derive(Debug, Default)]
@@ -29,8 +32,20 @@ impl Streak {
 pub(super) fn waits(readers: &Readers) -> bool {
     match readers.waiting() {
         Waiting::Blocked | Waiting::Listening => true,
+        Waiting::Asleep if readers.has(Doing::Defers) => false,
         Waiting::Asleep => readers.terminal.is_some_and(|it| !it.canonical),
         Waiting::No | Waiting::Unknown => false,
+    }
+}
+
+/// A wait until the program [`waits`], and is not just asleep in the middle of its work.
+#[derive(Debug, Default)]
+struct RestWait(Streak);
+
+impl RestWait {
+    fn next(&mut self, readers: &Readers, now: Instant) -> bool {
+        let lasted = self.0.after(waits(readers), now);
+        lasted.is_some_and(|lasted| readers.waiting() != Waiting::Asleep || lasted >= TO_SLEEP)
     }
 }
 
@@ -38,6 +53,7 @@ pub(super) fn waits(readers: &Readers) -> bool {
 /// that collects lines, where the next program would get it.
 #[derive(Debug, Default)]
 pub(super) struct ReadyWait {
+    rest: RestWait,
     takes_keys: Streak,
     may_read_lines: Streak,
 }
@@ -49,7 +65,9 @@ impl ReadyWait {
         let is_unclear = matches!(readers.waiting(), Waiting::Asleep | Waiting::Unknown);
         let takes_keys = self.takes_keys.after(collects == Some(false), now);
         let may_read = (self.may_read_lines).after(collects == Some(true) && is_unclear, now);
-        let is_ready = waits(readers) || takes_keys >= Some(TO_REST) || may_read >= Some(TO_STAY);
+        let is_ready = self.rest.next(readers, now)
+            || takes_keys >= Some(TO_REST)
+            || may_read >= Some(TO_STAY);
         let is_empty = readers.queue.has_input != Some(true);
         readers.terminal.filter(|_| is_ready && is_empty)
     }
@@ -64,6 +82,7 @@ pub(super) struct ReadWait {
     /// How many more of those it takes.
     probes_left: usize,
     is_read: Streak,
+    rest: RestWait,
 }
 
 impl ReadWait {
@@ -73,6 +92,7 @@ impl ReadWait {
         Self {
             probes_left: (length + PASTE_MARKS).div_ceil(capacity),
             is_read: Streak::default(),
+            rest: RestWait::default(),
         }
     }
 
@@ -86,7 +106,8 @@ impl ReadWait {
         self.probes_left -= usize::from(self.is_counting(readers));
         let read_for = self.is_read.after(self.probes_left == 0, now)?;
         let takes_keys = readers.terminal.is_some_and(|it| !it.canonical);
-        (takes_keys && (waits(readers) || read_for >= TO_REST)).then_some(read_for)
+        let rests = self.rest.next(readers, now);
+        (takes_keys && (rests || read_for >= TO_REST)).then_some(read_for)
     }
 }
 

@@ -29,7 +29,12 @@ fn a_program_is_ready_once_it_waits_or_has_long_taken_keys() {
             (0, KEYS, FULL, Listens, false),
             (1, KEYS, EMPTY, Listens, true),
         ],
-        &[(0, KEYS, EMPTY, Hidden, true)],
+        &[
+            (0, KEYS, EMPTY, Hidden, false),
+            (10, KEYS, EMPTY, Defers, false),
+            (40, KEYS, EMPTY, Hidden, false),
+            (70, KEYS, EMPTY, Hidden, true),
+        ],
         &[
             (0, "", EMPTY, Elsewhere, false),
             (60_000, "", EMPTY, Elsewhere, false),
