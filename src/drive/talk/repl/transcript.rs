@@ -12,7 +12,7 @@ use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::random::random;
 use crate::command::{Failure, Operate};
-use crate::host::store::Piece;
+use crate::host::store::{Piece, Store};
 use crate::objects::pane::Pane;
 use crate::objects::pane::store::Member;
 
@@ -38,9 +38,10 @@ impl Transcript {
     /// Makes sure that it has the pane's store, within the operation that `pane` is in.
     pub fn join(&mut self, pane: &Pane) -> Result<()> {
         if let Some(member) = &mut self.member {
-            member.reader.move_to(pane.daemon.host());
-            if member.reader.list().is_ok() && member.reader.known().has_the_pipe {
-                return member.require_sound();
+            let is_its = |(store, _): &(Store, _)| store.id() == member.reader.store().id();
+            if let Some((store, contents)) = pane.store()?.filter(is_its) {
+                member.reader.move_to(pane.daemon.host());
+                return store.require_sound(&contents);
             }
         }
         self.member = None;
