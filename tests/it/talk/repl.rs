@@ -123,12 +123,8 @@ fn what_keeps_python_from_its_prompt_is_named() -> Outcome {
         ("print(1,", "the rest of a statement"),
         ("input('Name: ')", "as for a question"),
     ] {
-        let error = fails!(repl.eval(input, LONG), PaneBusy);
-        assert!(
-            error.contains(reason) && error.contains("was sent,"),
-            "{error}"
-        );
-        assert_contains(fails!(repl.eval("1", LONG), PaneBusy), "nothing was sent");
+        assert_contains(fails!(repl.eval(input, LONG), Io), reason);
+        assert_contains(fails!(repl.eval("1", LONG), PaneBusy), reason);
         repl.interrupt()?;
         answers(&repl, &[("6 * 7", "42\n")])?;
     }
@@ -137,7 +133,7 @@ fn what_keeps_python_from_its_prompt_is_named() -> Outcome {
     // What a person has typed is not added to.
     pane.send_text("x = ")?;
     pane.wait_for_text(">>> x =", LONG)?;
-    assert_contains(fails!(repl.eval("1", LONG), PaneBusy), "nothing was sent");
+    fails!(repl.eval("1", LONG), PaneBusy);
     pane.submit("5")?;
     answers(&repl, &[("x", "5\n")])
 }
@@ -157,9 +153,12 @@ fn a_repl_that_exits_says_so() -> Outcome {
     shell.start(format!("{} -q", quote(python())))?;
     let repl = shell.repl(Wait::text(">>> "))?;
     answers(&repl, &[("6 * 7", "42\n")])?;
-    for input in ["exit()", "echo typed"] {
-        assert_contains(fails!(repl.eval(input, LONG), PaneBusy), "has exited");
-    }
+    assert_contains(fails!(repl.eval("exit()", LONG), Io), "has exited");
+    assert_contains(
+        fails!(repl.eval("echo typed", LONG), PaneBusy),
+        "has exited",
+    );
+    assert_contains(fails!(repl.interrupt(), PaneBusy), "has exited");
     assert!(!shell.capture()?.contains("typed"));
     Ok(())
 }
@@ -226,7 +225,7 @@ fn gdb_takes_a_command_from_each_line_and_its_pager_is_named() -> Outcome {
         ],
     )?;
     assert_contains(
-        fails!(repl.eval("help all", LONG), PaneBusy),
+        fails!(repl.eval("help all", LONG), Io),
         "has opened a pager",
     );
     repl.interrupt()?;
@@ -244,7 +243,7 @@ fn sqlite_takes_statements_of_several_lines() -> Outcome {
             ("select 1,\n  'a\n\nb';\nselect 3;", "1|a\n\nb\n3\n"),
         ],
     )?;
-    assert_contains(fails!(repl.eval("select 4", LONG), PaneBusy), "the rest");
+    assert_contains(fails!(repl.eval("select 4", LONG), Io), "the rest");
     Ok(())
 }
 

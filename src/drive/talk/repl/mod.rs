@@ -9,16 +9,16 @@ mod transcript;
 mod turn;
 
 use std::ffi::OsStr;
-use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
+use std::{fmt, io};
 
 use super::message;
 use super::probe::{Probe, Shown};
 use super::question::Standstill;
 use crate::base::deadline::Deadline;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::lock::{lock, lock_by};
 use crate::base::pace::Pace;
 use crate::base::text::Text;
@@ -64,9 +64,9 @@ impl Pane {
     /// ```
     ///
     /// # Errors
-    /// As [`log`](Self::log). [`InvalidInput`](crate::Error::InvalidInput) for a prompt that is
+    /// As [`log`](Self::log). [`InvalidInput`](Error::InvalidInput) for a prompt that is
     /// empty, has several lines or is [`gone`](Wait::gone).
-    /// [`WaitTimedOut`](crate::Error::WaitTimedOut) if the program does not come to it.
+    /// [`WaitTimedOut`](Error::WaitTimedOut) if the program does not come to it.
     #[doc(alias = "replwrap")]
     pub fn repl(&self, prompt: Wait) -> Result<Repl> {
         let mut repl = Repl {
@@ -107,14 +107,15 @@ impl Repl {
     /// ```
     ///
     /// # Errors
-    /// As [`Pane::send_text`], and [`InvalidInput`](crate::Error::InvalidInput) for a control
-    /// character other than a tab. [`WaitTimedOut`](crate::Error::WaitTimedOut) holds the answer so
+    /// As [`Pane::send_text`], and [`InvalidInput`](Error::InvalidInput) for a control
+    /// character other than a tab. [`WaitTimedOut`](Error::WaitTimedOut) holds the answer so
     /// far; the program goes on until it is [interrupted](Self::interrupt).
-    /// [`PaneDead`](crate::Error::PaneDead) if it has exited and was the pane's own.
-    /// [`PaneBusy`](crate::Error::PaneBusy) if it has exited to a shell, has opened a pager, asks a
-    /// question or wants more input. That error says which, and whether `text` was sent.
-    /// [`TooLarge`](crate::Error::TooLarge) for an answer over 256 MiB, and
-    /// [`Gap`](crate::Error::Gap) for one that came too fast to be read.
+    /// [`PaneDead`](Error::PaneDead) if it has exited and was the pane's own.
+    /// [`Io`](Error::Io) says so if, after `text`, it has exited to a shell, opened a pager, asked
+    /// a question or wants more input. If that was so before, nothing is typed, and the error is
+    /// [`PaneBusy`](Error::PaneBusy).
+    /// [`TooLarge`](Error::TooLarge) for an answer over 256 MiB, and
+    /// [`Gap`](Error::Gap) for one that came too fast to be read.
     #[doc(alias = "run_command")]
     pub fn eval(&self, text: impl AsRef<OsStr>, timeout: Duration) -> Result<Text> {
         let text = message::plain("input", text.as_ref().as_bytes())?;
@@ -125,7 +126,7 @@ impl Repl {
             };
             let mut memory = lock_by(&repl.memory, deadline).ok_or_else(others)?;
             let (probe, _, stand) = repl.wait_for(|_| true, deadline)?;
-            repl.require_prompt(stand, "nothing was sent")?;
+            repl.require_prompt(stand)?;
             memory.transcript.join(&repl.pane)?;
             Turn::new(repl, &mut memory, probe, deadline)?.take(&text)
         })
@@ -151,15 +152,22 @@ impl Repl {
     /// As [`eval`](Self::eval), within the handle's timeout.
     pub fn interrupt(&self) -> Result<()> {
         self.operate_waiting(self.limits().timeout, |repl, deadline| {
-            let mut stand = repl.glance(deadline)?;
-            for (key, is_due) in [(b"\x03", None), (b"q", Some(Stand::InPager))] {
-                if stand != Some(Stand::AtPrompt) && (is_due.is_none() || is_due == stand) {
-                    repl.pane.write(key, Way::Typed)?;
-                    stand = Some(repl.wait_for(|_| true, deadline)?.2);
-                }
+            if repl.glance(deadline)? == Some(Stand::AtPrompt) {
+                return Ok(());
             }
-            stand.map_or(Ok(()), |it| repl.require_prompt(it, "Ctrl-C was pressed"))
+            repl.pane.write(b"\x03", Way::Typed)?;
+            let back = repl.wait_past_a_pager(deadline);
+            back.map_err(|error| after_typing("Ctrl-C was pressed", error))
         })
+    }
+
+    fn wait_past_a_pager(&self, deadline: Deadline) -> Result<()> {
+        let (.., mut stand) = self.wait_for(|_| true, deadline)?;
+        if stand == Stand::InPager {
+            self.pane.write(b"q", Way::Typed)?;
+            (.., stand) = self.wait_for(|_| true, deadline)?;
+        }
+        self.require_prompt(stand)
     }
 
     /// Where it stands, unless it is at work.
@@ -215,8 +223,7 @@ impl Repl {
         Ok((probe, shown, stand.filter(|_| !has_exited)))
     }
 
-    /// `done` says what the call has typed.
-    fn require_prompt(&self, stand: Stand, done: &str) -> Result<()> {
+    fn require_prompt(&self, stand: Stand) -> Result<()> {
         let why = match stand {
             Stand::AtPrompt => return Ok(()),
             Stand::WantsMore => "waits for the rest of a statement",
@@ -224,9 +231,18 @@ impl Repl {
             Stand::Asks => "waits for input away from its prompt, as for a question or in a pager",
         };
         let advice = "give it what it waits for, or call `interrupt`";
-        Err(self
-            .pane
-            .busy(format!("{done}, and the REPL {why}; {advice}")))
+        Err(self.pane.busy(format!("the REPL {why}; {advice}")))
+    }
+}
+
+/// `PaneBusy` says that no input has arrived, so once some has, its reason goes in another error.
+fn after_typing(done: &str, error: Error) -> Error {
+    match error {
+        Error::PaneBusy { pane, reason } => {
+            let action = format!("reach the prompt in pane {pane} after {done}");
+            Error::io(action, io::Error::other(reason))
+        }
+        error => error,
     }
 }
 

@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
-use super::Repl;
 use super::answer::Answer;
 use super::prompt::{More, Stand};
 use super::transcript::Transcript;
+use super::{Repl, after_typing};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::pace::Pace;
 use crate::base::text::Text;
-use crate::drive::input::{Way, after_some_input};
+use crate::drive::input::Way;
 use crate::drive::talk::message;
 use crate::drive::talk::probe::{Probe, Shown};
 use crate::drive::talk::question::Standstill;
@@ -100,10 +100,11 @@ impl<'a> Turn<'a> {
 
     /// Gives the REPL `text`, and returns its answer.
     pub fn take(mut self, text: &[u8]) -> Result<Text> {
-        let stand = self.enter_all(text).map_err(|error| self.explain(error));
-        let stand = stand.and_then(|stand| self.repl.require_prompt(stand, "the input was sent"));
+        let stand = self.enter_all(text);
+        let ended = stand.and_then(|stand| self.repl.require_prompt(stand));
+        let ended = ended.map_err(|error| self.explain(error));
         self.memory.transcript.bytes = Vec::new();
-        stand.map(|()| self.answer.into())
+        ended.map(|()| self.answer.into())
     }
 
     fn enter_all(&mut self, text: &[u8]) -> Result<Stand> {
@@ -162,7 +163,7 @@ impl<'a> Turn<'a> {
         }
         self.memory.takes_pastes |= answer.is_marked;
         // An editor that still holds the input has only been drawing, too.
-        if answer.is_marked || stand == Stand::AtPrompt || !self.holds_the_input() {
+        if answer.is_marked || stand == Stand::AtPrompt || self.typing != Typing::Paste {
             let start_of_prompt = |line: &[u8]| self.repl.prompt.start_in(line);
             let is_at_prompt = stand == Stand::AtPrompt;
             (self.answer)
@@ -171,16 +172,10 @@ impl<'a> Turn<'a> {
         Ok(stand)
     }
 
-    fn holds_the_input(&self) -> bool {
-        self.typing == Typing::Paste
-    }
-
     fn write(&mut self, bytes: &[u8], way: Way) -> Result<()> {
-        let written = self.repl.pane.write(bytes, way);
-        match std::mem::replace(&mut self.has_typed, true) {
-            true => written.map_err(after_some_input),
-            false => written,
-        }
+        self.repl.pane.write(bytes, way)?;
+        self.has_typed = true;
+        Ok(())
     }
 
     /// Waits until the REPL waits again, and the transcript has all that it has printed.
@@ -231,12 +226,13 @@ impl<'a> Turn<'a> {
         [&self.answer[..], &rest].concat().into()
     }
 
-    /// A pane that has closed has left only the transcript to tell why.
     fn explain(&self, error: Error) -> Error {
         match error {
+            // A pane that has closed has left only the transcript to tell why.
             Error::NotFound { .. } | Error::DaemonNotUp { .. } => {
                 self.repl.pane.dead(self.so_far())
             }
+            error if self.has_typed => after_typing("input was sent", error),
             error => error,
         }
     }
