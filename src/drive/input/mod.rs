@@ -38,6 +38,8 @@ pub(crate) enum Way {
     Reserved,
     /// As if typed, and never in the command line, which tmux logs.
     Unlogged,
+    /// As `Unlogged`, and its buffer is deleted after any failure, even if that takes a while.
+    Secret,
     /// Marked as a paste, if the program asked for that.
     Pasted,
 }
@@ -286,7 +288,7 @@ impl Pane {
         };
         // The guard comes after the buffer is filled, since the pane may die while that waits.
         let sent = call.guard(self.refuse_blocked()).then(paste).try_run();
-        if sent.as_ref().is_err_and(may_leave_the_buffer) {
+        if (sent.as_ref()).is_err_and(|it| way == Way::Secret || may_leave_the_buffer(it)) {
             // The first error is the one to report.
             let _ = buffer::discard(self.daemon.tidying().call(), name.as_ref()).run();
         }

@@ -51,7 +51,7 @@ impl Pane {
         }
         self.operate_waiting(self.limits().timeout, |pane, deadline| {
             let (probe, terminal) = pane.wait_until_hidden(deadline)?;
-            pane.write(&message::ended(&secret, terminal), Way::Unlogged)?;
+            pane.write(&message::ended(&secret, terminal), Way::Secret)?;
             pane.wait_for_enter(&probe, "the secret was sent", deadline)
         })
     }
