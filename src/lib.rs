@@ -226,6 +226,7 @@ mod manual {
         Serde: "../docs/serde.md",
         Stopping: "../docs/stopping.md",
         Supervising: "../docs/supervising.md",
+        Talking: "../docs/talking.md",
         #[cfg(feature = "svg")]
         Testing: "../docs/testing.md",
         Tokens: "../docs/tokens.md",

@@ -81,7 +81,8 @@ impl Pane {
         self.write(text.as_ref().as_bytes(), Way::Typed)
     }
 
-    /// Types `text` and presses Enter, in one write.
+    /// Types `text` and presses Enter, in one write. An input box may take that for a paste, and
+    /// needs [`submit`](Self::submit).
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -125,9 +126,9 @@ impl Pane {
         })
     }
 
-    /// Types any bytes, as [`send_text`](Self::send_text) types text. Use it for a password too,
-    /// because `send_text` passes short text as an argument, which shows in tmux's message log and
-    /// in `ps`.
+    /// Types any bytes, as [`send_text`](Self::send_text) types text. `send_text` passes short
+    /// text as an argument, which shows in tmux's message log and in `ps`, and this does not. For a
+    /// password, [`send_secret`](Self::send_secret) also checks that the terminal hides it.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
