@@ -10,6 +10,7 @@ use super::{Activity, Terminal};
 /// What could be learned of those who may read a terminal.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Readers {
+    /// It is examined last, so these are the modes that a waiting thread has set.
     pub terminal: Option<Terminal>,
     pub queue: Queue,
     /// The process group that is in front.

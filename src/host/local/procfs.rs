@@ -16,7 +16,7 @@ use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::digits;
 use crate::host::procfs::{self, Descriptors, Proc, Procfs, Stat};
-use crate::host::{Entry, Front, Identity, Leader, Machine, Processes, Queue, Readers, Waiting};
+use crate::host::{Entry, Front, Identity, Leader, Machine, Processes, Readers, Waiting};
 
 /// The files, read where they are.
 pub(super) struct Mounted;
@@ -90,17 +90,15 @@ impl Procfs for Local {
     }
 
     fn readers(&self, first: u32, tty: &Path) -> Result<Readers> {
-        let terminal = self.terminal(tty)?;
+        let queue = self.queue(tty)?;
         let group = Mounted.stat(first).and_then(|stat| stat.group_in_front);
         let threads = |group| procfs::threads(&Around(tty), first, group, std::env::consts::ARCH);
+        let threads = group.map(threads).unwrap_or_default();
         let mut readers = Readers {
-            terminal,
-            queue: Queue {
-                has_input: terminal.map(|it| it.unread),
-                has_a_reader: None,
-            },
+            terminal: self.terminal(tty)?,
+            queue,
             group,
-            threads: group.map(threads).unwrap_or_default(),
+            threads,
         };
         // For its instant the read would turn away a program's own, so it is the last resort.
         let is_plain = matches!(readers.waiting(), Waiting::Blocked | Waiting::Listening);

@@ -125,8 +125,8 @@ pub(super) fn front(host: &Host, first: u32, tty: &Path) -> Result<Front> {
 pub(super) fn readers(host: &Host, first: u32, tty: &Path) -> Result<Readers> {
     let queue = host.queue(tty)?;
     let args = listing::options(&["-t".as_ref(), tty.as_ref()]);
-    let (terminal, output) = host.terminal_and_ps(tty, &args)?;
-    let listed = selected(host, &output)?;
+    let output = host.run_tool(ps(&args), host.limits().step_of(PROBE_TIME))?;
+    let (listed, terminal) = (selected(host, &output)?, host.terminal(tty)?);
     let live = || listed.iter().filter(|it| it.entry.state != State::Zombie);
     let first = live().find(|it| it.entry.id.pid == first);
     let group = first.and_then(|it| it.entry.group_in_front);

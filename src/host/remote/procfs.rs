@@ -202,12 +202,11 @@ impl Procfs for Remote {
 
     fn readers(&self, first: u32, tty: &Path) -> Result<Readers> {
         let at = Spelling::new();
-        let (settings, walk) = (r#"(stty -a <"$1")"#, include_str!("readers.sh"));
-        let body = [QUEUE, settings, walk].join("; printf '\\000'\n");
+        let body = format!("{QUEUE}; printf '\\000'\n{}", include_str!("readers.sh"));
         let script = at.script(&body).arg(tty).arg(first.to_string());
         let output = self.attempt(ACTION, &script, self.limits().step())?;
         let mut parts = output.stdout.splitn_str(5, "\0");
-        let [queue, settings, group, terminals, files] =
+        let [queue, group, terminals, files, settings] =
             [(); 5].map(|()| parts.next().unwrap_or_default());
         let terminal = Terminal::from_stty(settings);
         let around = Around {

@@ -1,7 +1,8 @@
 # shellcheck shell=sh disable=SC2013,SC2046,SC2086,SC3013
 # Prints the process group that is in front on the terminal `$1`, whose first process is `$2`. Then
-# come the descriptors of that group which are the terminal, and the files that tell what each of
-# its threads is doing. It runs in `/proc`, and `tk_copy` prints files.
+# come the descriptors of that group which are the terminal, the files that tell what each of its
+# threads is doing, and the terminal's modes.
+# It runs in `/proc`, and `tk_copy` prints files.
 tty=$1 files='' seen=' '
 tk_stat() {
     last=
@@ -38,4 +39,6 @@ while set -- $left && [ $# -gt 0 ]; do
     done
 done 2>/dev/null
 printf '\000'
-tk_copy $files || :
+tk_copy $files
+printf '\000'
+(stty -a <"$tty") || :
