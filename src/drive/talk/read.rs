@@ -10,7 +10,7 @@ use crate::host::{Doing, Readers, Terminal, Waiting};
 const TO_REST: Duration = Duration::from_secs(1);
 /// How long a terminal that collects lines must stay so where nothing tells who reads it. A program
 /// that is starting may be about to take it over.
-const TO_STAY: Duration = Duration::from_millis(100);
+pub(super) const TO_STAY: Duration = Duration::from_millis(100);
 /// How long a program must sleep, where nothing tells what for, to be taken to wait for keys. It also
 /// sleeps while the terminal takes its output.
 const TO_SLEEP: Duration = Duration::from_millis(30);
@@ -62,7 +62,7 @@ impl ReadyWait {
     /// The terminal, if it is ready.
     pub fn next(&mut self, readers: &Readers, now: Instant) -> Option<Terminal> {
         let collects = readers.terminal.map(|it| it.canonical);
-        let is_unclear = matches!(readers.waiting(), Waiting::Asleep | Waiting::Unknown);
+        let is_unclear = readers.waiting() == Waiting::Asleep;
         let takes_keys = self.takes_keys.after(collects == Some(false), now);
         let may_read = (self.may_read_lines).after(collects == Some(true) && is_unclear, now);
         let is_ready = self.rest.next(readers, now)

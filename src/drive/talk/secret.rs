@@ -2,11 +2,11 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::message;
 use super::probe::Probe;
-use super::read::Streak;
+use super::read::{Streak, TO_STAY};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::pace::Pace;
@@ -59,32 +59,82 @@ impl Pane {
     fn wait_until_hidden(&self, deadline: Deadline) -> Result<(Probe, Terminal)> {
         // This refuses at once a pane that would refuse the secret.
         self.write(b"", Way::Typed)?;
-        let (mut in_the_open, mut pace) = (Streak::default(), Pace::new(deadline));
+        let (mut wait, mut pace) = (SecretWait::default(), Pace::new(deadline));
         loop {
             let probe = self.probe()?;
-            if let Some(terminal) = hiding(&probe.readers) {
-                return Ok((probe, terminal));
-            }
-            let reads = matches!(
-                probe.readers.waiting(),
-                Waiting::Blocked | Waiting::Listening
-            );
-            if in_the_open.after(reads, self.clock().now()) >= Some(TO_HIDE) || !pace.pause() {
-                let why = match probe.readers.terminal {
-                    Some(terminal) if terminal.hides_a_line() => "its program is not reading",
-                    Some(_) => "its terminal is not hiding a line of input",
-                    None => "its terminal cannot be examined",
-                };
-                let error = self.busy(format!("{why}, so the secret was not sent"));
-                return Err(deadline.unless_cancelled(error));
+            match wait.next(&probe.readers, self.clock().now()) {
+                Next::Send(terminal) => return Ok((probe, terminal)),
+                Next::Pause if pace.pause() => {}
+                _ => {
+                    let why = match probe.readers.terminal {
+                        Some(it) if it.hides_a_line() => "its program is not seen to be reading",
+                        Some(_) => "its terminal is not hiding a line of input",
+                        None => "its terminal cannot be examined",
+                    };
+                    let error = self.busy(format!("{why}, so the secret was not sent"));
+                    return Err(deadline.unless_cancelled(error));
+                }
             }
         }
     }
 }
 
-/// The terminal, if it hides a line that somebody may be reading. One that nobody reads would be
-/// left for the next program.
-fn hiding(readers: &Readers) -> Option<Terminal> {
-    let may_read = !readers.threads.is_empty() && readers.waiting() != Waiting::No;
-    readers.terminal.filter(|it| it.hides_a_line() && may_read)
+/// A wait until somebody reads a hidden line. One that nobody reads would be left for the next
+/// program.
+#[derive(Default)]
+struct SecretWait {
+    in_the_open: Streak,
+    may_read: Streak,
+}
+
+#[derive(Debug)]
+enum Next {
+    Send(Terminal),
+    Pause,
+    Refuse,
+}
+
+impl SecretWait {
+    fn next(&mut self, readers: &Readers, now: Instant) -> Next {
+        let hiding = readers.terminal.filter(|it| it.hides_a_line());
+        let reads = matches!(readers.waiting(), Waiting::Blocked | Waiting::Listening);
+        let may_read = hiding.is_some()
+            && readers.waiting() == Waiting::Asleep
+            && readers.queue.has_a_reader != Some(false);
+        let may_read = self.may_read.after(may_read, now) >= Some(TO_STAY);
+        let in_the_open = self.in_the_open.after(reads && hiding.is_none(), now);
+        match hiding {
+            Some(terminal) if reads || may_read => Next::Send(terminal),
+            _ if in_the_open >= Some(TO_HIDE) => Next::Refuse,
+            _ => Next::Pause,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::clock::Clock;
+    use crate::host::Doing::*;
+
+    #[test]
+    fn a_secret_needs_a_hidden_line_that_may_be_read() {
+        for (modes, threads, has_a_reader, at_first, later) in [
+            ("-echo", &[Reads][..], None, "Send", "Send"),
+            ("-echo", &[Hidden], None, "Pause", "Send"),
+            ("-echo", &[Selects], Some(false), "Pause", "Pause"),
+            ("-echo", &[Hidden, Runs], None, "Pause", "Pause"),
+            ("-echo", &[Elsewhere], None, "Pause", "Pause"),
+            ("", &[Reads], None, "Pause", "Refuse"),
+            ("-echo -icanon", &[Listens], None, "Pause", "Refuse"),
+        ] {
+            let mut readers = Readers::of(modes, Some(false), threads);
+            readers.queue.has_a_reader = has_a_reader;
+            let (mut wait, start) = (SecretWait::default(), Clock::default().now());
+            for (now, expected) in [(start, at_first), (start + TO_HIDE, later)] {
+                let next = format!("{:?}", wait.next(&readers, now));
+                assert!(next.starts_with(expected), "{modes} {threads:?}: {next}");
+            }
+        }
+    }
 }

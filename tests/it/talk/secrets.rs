@@ -92,7 +92,7 @@ fn a_secret_is_not_left_for_whatever_runs_next() -> Outcome {
     let server = patient()?;
     let pane = running(&server, "stty -echo; echo ready; exec sleep 100")?;
     let error = fails!(impatient(&pane)?.send_secret(SECRET), PaneBusy);
-    assert_contains(error, "not reading");
+    assert_contains(error, "not seen to be reading");
     Ok(())
 }
 
