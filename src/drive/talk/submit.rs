@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::message;
 use super::probe::Probe;
-use super::read::{ReadWait, ReadyWait, waits};
+use super::read::{ReadWait, ReadyWait, Streak, waits};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::pace::Pace;
@@ -18,6 +18,9 @@ use crate::objects::pane::Pane;
 
 /// Some programs take whatever comes in one quick burst for a paste, and its Enter for a new line.
 const BEFORE_ENTER: Duration = Duration::from_millis(10);
+
+/// A program that leaves input unread for this long was not waiting for it.
+const TO_WAKE: Duration = Duration::from_secs(1);
 
 /// How many bytes a second a program must read of one paste, beyond the handle's timeout.
 const SLOW: u64 = 64 << 10;
@@ -165,10 +168,15 @@ impl Pane {
         sent: &str,
         deadline: Deadline,
     ) -> Result<()> {
+        let (mut unread, mut was_waiting) = (Streak::default(), !is_busy(before));
         let taken = Pace::new(deadline).find(|| match self.probe() {
             // A program that was waiting has woken, and the message may well be why it has ended.
-            Err(error) if is_an_end(&error) && !is_busy(before) => Ok(Some(())),
-            probe => Ok(has_taken_enter(&probe?).then_some(())),
+            Err(error) if is_an_end(&error) && was_waiting => Ok(Some(())),
+            probe => {
+                let is_taken = has_taken_enter(&probe?);
+                was_waiting &= unread.after(!is_taken, self.clock().now()) < Some(TO_WAKE);
+                Ok(is_taken.then_some(()))
+            }
         });
         taken?.ok_or_else(|| self.not_read(sent, deadline))
     }

@@ -124,6 +124,22 @@ fn a_program_that_takes_keys_and_never_reads_gets_no_enter() -> Outcome {
 }
 
 #[test]
+fn a_program_that_ends_with_its_message_unread_is_an_error() -> Outcome {
+    skip_unless!(is_like_macos(), "elsewhere nothing is sent to it");
+    let server = patient()?;
+    let _other = server.new_session("other")?;
+    let pane = running(&server, "echo ready; exec sleep 100")?;
+    std::thread::scope(|scope| {
+        let submit = scope.spawn(|| pane.submit("text"));
+        pane.wait_for_text("text", LONG)?;
+        pane.wait_for_quiet(Duration::from_secs(4), LONG)?;
+        pane.kill()?;
+        assert!(submit.join().unwrap().is_err_and(|error| error.is_gone()));
+        Ok(())
+    })
+}
+
+#[test]
 fn no_line_is_left_for_whatever_runs_after_a_program_that_never_reads() -> Outcome {
     let server = patient()?;
     let pane = running(&server, "echo ready; exec sleep 100")?;
