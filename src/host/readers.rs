@@ -145,6 +145,10 @@ impl Readers {
         found.or(self.threads.last().map(|&(pid, _)| pid))
     }
 
+    pub fn has_process(&self, process: u32) -> bool {
+        self.threads.iter().any(|&(pid, _)| pid == process)
+    }
+
     pub fn has(&self, doing: Doing) -> bool {
         self.pid_that(doing).is_some()
     }

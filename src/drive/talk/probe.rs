@@ -44,6 +44,8 @@ pub(super) struct Shown {
     pub screen: Vec<u8>,
     /// The cursor's line up to the cursor, with the rows above that have wrapped into it.
     pub line: String,
+    /// Whether a character other than a space is under the cursor.
+    pub is_before_text: bool,
     pub history: u32,
     pub is_alternate: bool,
     pub hides_cursor: bool,
@@ -88,9 +90,11 @@ impl Pane {
         if tty.dead {
             return Err(self.dead(grid.screen().into()));
         }
+        let (wrapped, row) = self.cursor_line(&grid, &tty)?;
         let shown = Shown {
             screen: grid.screen(),
-            line: self.line_before_cursor(&grid, &tty)?,
+            line: wrapped + &row.printed,
+            is_before_text: row.after.starts_with(|letter| letter != ' '),
             history: grid.scroll.history,
             is_alternate: grid.scroll.alternate,
             hides_cursor: !tty.shows_cursor,
@@ -98,7 +102,8 @@ impl Pane {
         Ok((Probe::of(self, tty)?, shown))
     }
 
-    fn line_before_cursor(&self, grid: &Grid, tty: &Tty) -> Result<String> {
+    /// The rows that have wrapped into the cursor's, and that one.
+    fn cursor_line(&self, grid: &Grid, tty: &Tty) -> Result<(String, CursorRow)> {
         let (above, rest) = grid.rows.split_at(grid.cursor());
         let start = above.iter().rposition(|row| row.ends_with(b"\n"));
         let wrapped = above[start.map_or(0, |last| last + 1)..].concat();
@@ -107,7 +112,7 @@ impl Pane {
         let widths = self.daemon.widths(&row, &tty.own_widths)?;
         let joining = Joining::of(self.daemon.version()?, tty.selector_widens);
         let row = CursorRow::cut(&row, grid.scroll.cursor_x, joining, |it| widths.of(it));
-        Ok(wrapped.to_str_lossy().into_owned() + &row.printed)
+        Ok((wrapped.to_str_lossy().into(), row))
     }
 }
 

@@ -44,11 +44,6 @@ impl Standstill {
         let lasted = |(_, since): &(Shown, Instant)| asked.saturating_duration_since(*since);
         self.0.as_ref().map_or(Duration::ZERO, lasted)
     }
-
-    /// Whether the program may have been waiting at the last probe.
-    pub fn has_begun(&self) -> bool {
-        self.0.is_some()
-    }
 }
 
 fn may_wait(readers: &Readers) -> bool {

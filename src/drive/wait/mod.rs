@@ -128,8 +128,7 @@ impl Wait {
     }
 
     /// Waits until the text is no longer on the screen, whatever the history holds. That is so at
-    /// once if it has not shown yet, so wait for it to come first. With [`since`](Self::since) or
-    /// [`only_new`](Self::only_new), only such output on the screen counts.
+    /// once if it has not shown yet, so wait for it to come first.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

@@ -114,7 +114,10 @@ impl Search {
             store: reading.store,
         });
         let found = self.progress.judge(pane, seen)?;
-        Ok(found.map(|found| matched.into_iter().fold(found, Found::with)))
+        Ok(match (found, matched) {
+            (Some(found), Some(matched)) => Some(found.with(matched)),
+            (found, _) => found,
+        })
     }
 
     fn read(&mut self, pane: &Pane, shallow: Option<Captures>) -> Result<Reading> {

@@ -102,15 +102,26 @@ fn after_a_timeout_an_interrupt_brings_python_back_in_step() -> Outcome {
     let before = pane.capture()?;
     repl.interrupt()?;
     assert_eq!(pane.capture()?, before);
+    let input = "print('ag' 'ain'); __import__('time').sleep(100)\nx = 'entered'";
     thread::scope(|scope| {
-        let turn =
-            scope.spawn(|| repl.eval("print('ag' 'ain'); __import__('time').sleep(100)", LONG));
+        let turn = scope.spawn(|| repl.eval(input, LONG));
         pane.wait_for_text("again\n", LONG)?;
         eventually!(is_asleep(pane.info()?.pid.ok_or("it has no pid")?));
         repl.interrupt()?;
-        assert!(turn.join().unwrap()?.ends_with("KeyboardInterrupt\n"));
-        Ok(())
+        assert_contains(fails!(turn.join().unwrap(), Io), "interrupted");
+        answers(&repl, &[("'x' in dir()", "False\n")])
     })
+}
+
+#[test]
+fn the_next_line_does_not_answer_another_programs_question() -> Outcome {
+    let server = patient()?;
+    let repl = server.new_session("work")?.pane.repl(Wait::text("$ "))?;
+    let asks = "sh -c 'stty -echo; printf \"name> \"; read name; echo $name >answer'";
+    let input = format!("cd {}\n{asks}\nyes", quote(server.dir()));
+    assert_contains(fails!(repl.eval(input, LONG), Io), "as for a question");
+    assert!(!server.dir().join("answer").exists());
+    Ok(())
 }
 
 #[test]
@@ -158,6 +169,7 @@ fn a_repl_that_exits_says_so() -> Outcome {
         fails!(repl.eval("echo typed", LONG), PaneBusy),
         "has exited",
     );
+    shell.send_line("while :; do :; done")?;
     assert_contains(fails!(repl.interrupt(), PaneBusy), "has exited");
     assert!(!shell.capture()?.contains("typed"));
     Ok(())
@@ -196,7 +208,7 @@ fn ipython_takes_several_lines_as_one_cell() -> Outcome {
 #[test]
 fn node_gives_its_answers_without_its_previews() -> Outcome {
     skip_unless_installed!("node");
-    let (_server, _, repl) = start("node", "", "> ")?;
+    let (_server, pane, repl) = start("node", "", "> ")?;
     let slow = "await new Promise(done => setTimeout(done, 500, 'late'))";
     answers(
         &repl,
@@ -206,9 +218,13 @@ fn node_gives_its_answers_without_its_previews() -> Outcome {
             (slow, "'late'\n"),
         ],
     )?;
-    for _ in 0..3 {
-        repl.interrupt()?;
-    }
+    let before = pane.capture()?;
+    repl.interrupt()?;
+    assert_eq!(pane.capture()?, before);
+    pane.send_text("[1].map(x => ")?;
+    pane.wait_for_text("x =>", LONG)?;
+    fails!(repl.eval("1", LONG), PaneBusy);
+    repl.interrupt()?;
     answers(&repl, &[("1 + 1", "2\n")])
 }
 
@@ -228,6 +244,8 @@ fn gdb_takes_a_command_from_each_line_and_its_pager_is_named() -> Outcome {
         fails!(repl.eval("help all", LONG), Io),
         "has opened a pager",
     );
+    repl.interrupt()?;
+    assert_contains(fails!(repl.eval("if 1", LONG), Io), "the rest");
     repl.interrupt()?;
     answers(&repl, &[("print 2", "$3 = 2\n")])
 }
@@ -279,6 +297,7 @@ fn shells_are_repls_too() -> Outcome {
             &[
                 (several, "1\n2\n"),
                 ("echo 'me$ '", "me$ \n"),
+                ("printf 100%%", "100%"),
                 (several, "1\n2\n"),
             ],
         )?;

@@ -33,9 +33,11 @@ impl Answer {
         // zsh draws its prompt first.
         let has_the_prompt = |&on: &usize| !text_of(&rest[on..]).trim_ascii().is_empty();
         let on = off.and(rest.rfind(PASTES_ON)).filter(has_the_prompt);
+        let cut = on.map(|on| text_of(&rest[..on]));
+        let cut = cut.or_else(|| off.and_then(|_| before_zshs_padding(rest)));
         Self {
-            text: text_of(&rest[..on.unwrap_or(rest.len())]),
-            is_cut_off: on.is_some(),
+            is_cut_off: cut.is_some(),
+            text: cut.unwrap_or_else(|| text_of(rest)),
             is_marked: off.is_some(),
         }
     }
@@ -54,6 +56,16 @@ impl Answer {
     /// All that there is of an answer that has not ended.
     pub fn so_far(self) -> Vec<u8> {
         self.text
+    }
+}
+
+/// Before each prompt zsh prints a sign and a row of spaces, and returns over those. That would take
+/// an unfinished last line of the answer with it.
+fn before_zshs_padding(output: &[u8]) -> Option<Vec<u8>> {
+    let padded = text_of(&output[..output.rfind(" \r \r")?]);
+    match padded.trim_end_with(|letter| letter == ' ') {
+        [answer @ .., b'%' | b'#'] => Some(answer.into()),
+        _ => None,
     }
 }
 
@@ -101,6 +113,7 @@ mod tests {
             ),
             ("\x08\x08a\r\nb[<]\r\r\n2\r\n\r^[J$ ^[K[>]", "2\n"),
             ("\r\none\r\n[>]two\r\n[<]three\r\n$ ", "one\ntwo\nthree\n"),
+            ("[<]\r\r\n5%^[7m%^[m    \r \r\r^[J$ [>]", "5%"),
             ("", ""),
         ] {
             assert_eq!(answer(output, true), expected, "{output:?}");

@@ -1,15 +1,16 @@
 //! Taking turns with a program that has a prompt.
 //!
 //! The screen and the program's own state tell when it is at its [`prompt`]. A [`turn`] types the
-//! input, and finds the [`answer`] in a [`transcript`] of the pane's output.
+//! input, and finds the [`answer`] in the pane's [`output`].
 
 mod answer;
+mod output;
 mod prompt;
-mod transcript;
 mod turn;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{fmt, io};
@@ -25,9 +26,14 @@ use crate::base::text::Text;
 use crate::command::{Operate, operate_through};
 use crate::drive::input::Way;
 use crate::drive::wait::Wait;
+use crate::host::Readers;
 use crate::objects::pane::Pane;
-use prompt::{More, Prompt, Stand};
-use turn::{Memory, Turn};
+use prompt::{After, FirstSeen, Prompt, Stand};
+use turn::{Turn, TurnMemory};
+
+/// How long a line that looks like the prompt is given to turn out to be it, before Ctrl-C is
+/// pressed. A second Ctrl-C at the prompt ends some programs.
+const TO_SETTLE: Duration = Duration::from_secs(1);
 
 /// A program that reads input at a prompt and prints an answer; see [`Pane::repl`].
 ///
@@ -36,12 +42,24 @@ use turn::{Memory, Turn};
 pub struct Repl {
     pane: Pane,
     prompt: Prompt,
-    /// The process that waited at the prompt.
-    process: Option<u32>,
-    memory: Arc<Mutex<Memory>>,
+    shared: Arc<Shared>,
+}
+
+/// What a [`Repl`] and its clones have in common.
+#[derive(Default)]
+struct Shared {
+    /// It is locked for the length of a turn.
+    memory: Mutex<TurnMemory>,
+    /// The cursor's line at the end of the last turn, which may start with some of the answer.
+    last_line: Mutex<String>,
+    /// How often it has been interrupted, so that a turn can tell.
+    interrupts: AtomicU64,
 }
 
 operate_through!(Repl, pane);
+
+/// What one look has found, and where the REPL stands if it waits.
+type Seen = (Probe, Shown, Option<Stand>);
 
 impl Pane {
     /// Takes over a program that is at `prompt`, or comes to it within the handle's timeout. Nothing
@@ -75,16 +93,14 @@ impl Pane {
                 needle: prompt.into_prompt()?,
                 first: None,
             },
-            process: None,
-            memory: Arc::default(),
+            shared: Arc::default(),
         };
         let (probe, shown) = repl.operate_waiting(self.limits().timeout, |repl, deadline| {
             let (probe, shown, _) = repl.wait_for(|stand| stand == Stand::AtPrompt, deadline)?;
-            lock(&repl.memory).transcript.join(&repl.pane)?;
+            lock(&repl.shared.memory).output.join(&repl.pane)?;
             Ok((probe, shown))
         })?;
-        repl.prompt.first = (probe.readers.terminal).map(|it| (shown.line, it.canonical));
-        repl.process = probe.readers.waiter();
+        repl.prompt.first = FirstSeen::of(&probe.readers, shown);
         Ok(repl)
     }
 }
@@ -124,16 +140,17 @@ impl Repl {
                 repl.pane
                     .timed_out("another thread's turn to end", deadline)
             };
-            let mut memory = lock_by(&repl.memory, deadline).ok_or_else(others)?;
+            let mut memory = lock_by(&repl.shared.memory, deadline).ok_or_else(others)?;
             let (probe, _, stand) = repl.wait_for(|_| true, deadline)?;
             repl.require_prompt(stand)?;
-            memory.transcript.join(&repl.pane)?;
+            memory.output.join(&repl.pane)?;
             Turn::new(repl, &mut memory, probe, deadline)?.take(&text)
         })
     }
 
     /// Presses Ctrl-C, leaves a pager if there is one, and returns at the next prompt. It presses
-    /// nothing if the program is at its prompt already. Another thread may call this during a turn.
+    /// nothing if the program is at its prompt already. Another thread may call this during a turn,
+    /// which then enters no more lines.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
@@ -142,7 +159,7 @@ impl Repl {
     /// use std::time::Duration;
     ///
     /// let shell = pane.repl(tmuxkit::Wait::text("$ "))?;
-    /// assert!(shell.eval("sleep 100", Duration::from_secs(1)).is_err());
+    /// assert!(shell.eval("sleep 100", Duration::from_secs(2)).is_err_and(|it| it.is_timeout()));
     /// shell.interrupt()?;
     /// assert_eq!(shell.eval("echo back", patience)?, "back\n");
     /// # Ok::<(), tmuxkit::Error>(())
@@ -152,7 +169,8 @@ impl Repl {
     /// As [`eval`](Self::eval), within the handle's timeout.
     pub fn interrupt(&self) -> Result<()> {
         self.operate_waiting(self.limits().timeout, |repl, deadline| {
-            if repl.glance(deadline)? == Some(Stand::AtPrompt) {
+            repl.shared.interrupts.fetch_add(1, Ordering::Relaxed);
+            if repl.is_at_its_prompt(deadline)? {
                 return Ok(());
             }
             repl.pane.write(b"\x03", Way::Typed)?;
@@ -170,15 +188,20 @@ impl Repl {
         self.require_prompt(stand)
     }
 
-    /// Where it stands, unless it is at work.
-    fn glance(&self, deadline: Deadline) -> Result<Option<Stand>> {
+    /// False only if the program is seen to be elsewhere, and has not exited.
+    fn is_at_its_prompt(&self, deadline: Deadline) -> Result<bool> {
         let (mut standstill, mut pace) = (Standstill::default(), Pace::new(deadline));
+        let settling = deadline.at_most(TO_SETTLE);
         loop {
-            let (_, shown, stand) = self.look(&mut standstill, More::Never)?;
-            // A second Ctrl-C at the prompt ends some programs, so what may be one is given time.
-            let may_be_its_prompt = standstill.has_begun() && self.prompt.is_shown_by(&shown.line);
-            if stand.is_some() || !may_be_its_prompt || !pace.pause() {
-                return Ok(stand);
+            let (probe, shown, stand) = self.look_between_turns(&mut standstill)?;
+            let is_elsewhere = !probe.readers.threads.is_empty()
+                && !self.has_exited(&probe.readers)
+                && (settling.passed() || !self.prompt.is_shown_by(&shown.line));
+            if stand.is_some() || is_elsewhere {
+                return Ok(stand == Some(Stand::AtPrompt));
+            }
+            if !pace.pause() {
+                return Err(self.pane.timed_out("a sign of the REPL", deadline));
             }
         }
     }
@@ -192,41 +215,46 @@ impl Repl {
         let what = format!("the prompt {}", self.prompt.needle.describe());
         let mut standstill = Standstill::default();
         self.pane.wait_to_find(&what, Pace::new(deadline), || {
-            let (probe, shown, stand) = self.look(&mut standstill, More::Never)?;
+            let (probe, shown, stand) = self.look_between_turns(&mut standstill)?;
             Ok(stand.filter(|&it| wanted(it)).map(|it| (probe, shown, it)))
         })
     }
 
+    fn look_between_turns(&self, standstill: &mut Standstill) -> Result<Seen> {
+        let last_line = lock(&self.shared.last_line).clone();
+        self.look(standstill, After::Turn(&last_line))
+    }
+
     /// It is an error if the program has exited.
-    fn look(
-        &self,
-        standstill: &mut Standstill,
-        more: More,
-    ) -> Result<(Probe, Shown, Option<Stand>)> {
+    fn look(&self, standstill: &mut Standstill, after: After) -> Result<Seen> {
         let asked = self.clock().now();
         let (probe, shown) = self.pane.probe_with_screen()?;
         let readers = &probe.readers;
-        let is_away = |process: &u32| {
-            let is_it = |(pid, _): &(u32, _)| pid == process;
-            !readers.threads.is_empty() && !readers.threads.iter().any(is_it)
-        };
-        let has_ended = |process| self.pane.daemon.host().process_has_ended(process);
-        let has_exited = self.process.filter(is_away).is_some_and(has_ended);
         let still = standstill.after(readers, &shown, asked, self.clock().now());
-        // A wrapper that ends with the REPL leaves a dead pane in a moment.
-        if has_exited && (standstill.has_begun() || readers.is_at_rest()) {
-            return Err(self
-                .pane
-                .busy("the REPL has exited, so its turns have ended"));
+        if !self.has_exited(readers) {
+            let stand = self.prompt.stand(readers, &shown, still, after);
+            return Ok((probe, shown, stand));
         }
-        let stand = self.prompt.stand(readers, &shown, still, more);
-        Ok((probe, shown, stand.filter(|_| !has_exited)))
+        // A wrapper that ends with the REPL leaves a dead pane in a moment.
+        let is_its_job = (self.prompt.first.as_ref()).is_some_and(|it| it.group == readers.group);
+        match is_its_job && !readers.is_at_rest() {
+            true => Ok((probe, shown, None)),
+            false => Err(self
+                .pane
+                .busy("the REPL has exited, so its turns have ended")),
+        }
+    }
+
+    fn has_exited(&self, readers: &Readers) -> bool {
+        let process = self.prompt.first.as_ref().and_then(|first| first.process);
+        let away = process.filter(|&it| !readers.threads.is_empty() && !readers.has_process(it));
+        away.is_some_and(|process| self.pane.daemon.host().process_has_ended(process))
     }
 
     fn require_prompt(&self, stand: Stand) -> Result<()> {
         let why = match stand {
             Stand::AtPrompt => return Ok(()),
-            Stand::WantsMore => "waits for the rest of a statement",
+            Stand::InBlock | Stand::WantsMore => "waits for the rest of a statement",
             Stand::InPager => "has opened a pager",
             Stand::Asks => "waits for input away from its prompt, as for a question or in a pager",
         };

@@ -14,28 +14,71 @@ use crate::host::{Readers, Waiting};
 #[derive(Debug, Clone)]
 pub(super) struct Prompt {
     pub needle: Needle,
-    /// The whole line that it was first seen as, and whether the terminal then collected lines. A
-    /// line editor hands the terminal back while the REPL works.
-    pub first: Option<(String, bool)>,
+    pub first: Option<FirstSeen>,
+}
+
+/// The prompt as it was when the REPL was taken over.
+#[derive(Debug, Clone)]
+pub(super) struct FirstSeen {
+    pub shown: Shown,
+    /// Whether the terminal collected lines. A line editor hands it back while the REPL works.
+    pub collects: bool,
+    /// The process that waited at it, and its group.
+    pub process: Option<u32>,
+    pub group: Option<u32>,
 }
 
 /// Where a REPL that waits for input stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stand {
     AtPrompt,
-    /// It may be asking for the next line of a statement.
+    /// At a row of dots, where an empty line ends a block.
+    InBlock,
+    /// At another prompt for the next line of a statement.
     WantsMore,
     InPager,
     Asks,
 }
 
-/// Which lines are taken to ask for more.
+/// What has last been typed at a REPL.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum More {
-    Never,
-    /// A row of dots, which is what most REPLs have.
-    AtDots,
-    AtAnyLine,
+pub(super) enum After<'a> {
+    /// Anything, since a person may use it between turns. The last turn has left this line.
+    Turn(&'a str),
+    /// A line that more follow.
+    Line,
+    LastLine,
+    /// The empty line that should end a block.
+    Block,
+}
+
+impl FirstSeen {
+    pub fn of(readers: &Readers, shown: Shown) -> Option<Self> {
+        Some(Self {
+            shown,
+            collects: readers.terminal?.canonical,
+            process: readers.waiter(),
+            group: readers.group,
+        })
+    }
+
+    /// Whether it is the REPL that waits, and not a program which that has started.
+    fn is_the_waiter(&self, readers: &Readers) -> bool {
+        match readers.waiting() {
+            Waiting::Asleep => self.process.is_some_and(|it| readers.has_process(it)),
+            _ => readers.waiter() == self.process,
+        }
+    }
+
+    /// Whether somebody has typed at this prompt, since a turn `left` that line. Its numbers may have
+    /// changed.
+    fn has_text_typed(&self, shown: &Shown, left: &str) -> bool {
+        let shape = |line: &str| line.replace(|letter: char| letter.is_ascii_digit(), "");
+        let (line, first) = (shape(&shown.line), shape(&self.shown.line));
+        let rest = line.strip_prefix(&first).unwrap_or_default();
+        let has_grown = shown.line != left && !rest.trim().is_empty();
+        has_grown || (shown.is_before_text && !self.shown.is_before_text)
+    }
 }
 
 impl Prompt {
@@ -45,33 +88,30 @@ impl Prompt {
         readers: &Readers,
         shown: &Shown,
         still: Duration,
-        more: More,
+        after: After,
     ) -> Option<Stand> {
-        let collects = readers.terminal?.canonical;
-        let is_its_mode = self
-            .first
-            .as_ref()
-            .is_none_or(|(_, first)| *first == collects);
-        let waiting = readers.waiting();
-        let reads =
-            is_its_mode && (waits(readers) || (waiting == Waiting::Asleep && still >= STILL));
-        let wants_more = match more {
-            More::Never => false,
-            More::AtDots => is_dots(&shown.line),
-            More::AtAnyLine => !shown.line.is_empty() || waiting != Waiting::Listening,
+        let (collects, first, line) = (
+            readers.terminal?.canonical,
+            self.first.as_ref(),
+            &shown.line,
+        );
+        let reads = first.is_none_or(|first| first.collects == collects)
+            && (waits(readers) || (readers.waiting() == Waiting::Asleep && still >= STILL));
+        let is_typed_at = match (after, first) {
+            (After::Turn(left), Some(first)) => first.has_text_typed(shown, left),
+            _ => false,
         };
-        if reads && self.is_shown_by(&shown.line) {
-            Some(Stand::AtPrompt)
-        } else if reads && wants_more && !shown.is_alternate && !is_a_pager(&shown.line) {
-            Some(Stand::WantsMore)
-        } else if still < STILL || time_to_ask(readers, shown).is_none() {
-            None
-        } else if is_a_pager(&shown.line) {
-            Some(Stand::InPager)
-        } else if is_dots(&shown.line) {
-            Some(Stand::WantsMore)
-        } else {
-            Some(Stand::Asks)
+        if reads && self.is_shown_by(line) && !is_typed_at {
+            return Some(Stand::AtPrompt);
+        }
+        let may_want_more = reads && first.is_some_and(|first| first.is_the_waiter(readers));
+        match after {
+            After::Line | After::LastLine if may_want_more && is_dots(line) => Some(Stand::InBlock),
+            After::Line if may_want_more && may_ask_for_more(line) => Some(Stand::WantsMore),
+            _ if still < STILL || time_to_ask(readers, shown).is_none() => None,
+            _ if is_a_pager(line) => Some(Stand::InPager),
+            _ if may_want_more && (is_dots(line) || line.trim() == ">") => Some(Stand::WantsMore),
+            _ => Some(Stand::Asks),
         }
     }
 
@@ -92,13 +132,19 @@ impl Prompt {
     }
 
     fn whole_in(&self, line: &[u8]) -> Option<usize> {
-        let (whole, _) = self.first.as_ref().filter(|(whole, _)| !whole.is_empty())?;
+        let whole = &self.first.as_ref()?.shown.line;
         line.strip_suffix(whole.as_bytes()).map(<[u8]>::len)
     }
 }
 
 fn is_dots(line: &str) -> bool {
     line.trim_start().trim_end_matches([' ', ':', '>']) == "..."
+}
+
+/// Whether `line` ends as the prompts for a statement's next line do, or is an editor's indent.
+fn may_ask_for_more(line: &str) -> bool {
+    let text = line.trim_end();
+    text.ends_with(['>', '|', '*', '+', '#']) || (text.is_empty() && !line.is_empty())
 }
 
 /// These are how `less`, `more`, `man`, pydoc and gdb end a page.

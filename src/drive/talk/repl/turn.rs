@@ -1,15 +1,17 @@
 //! One turn at a REPL: typing its input, and collecting the answer.
 
 use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 
 use bstr::ByteSlice;
 
 use super::answer::Answer;
-use super::prompt::{More, Stand};
-use super::transcript::Transcript;
+use super::output::{LONGEST, ReplOutput};
+use super::prompt::{After, Stand};
 use super::{Repl, after_typing};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::base::lock::lock;
 use crate::base::pace::Pace;
 use crate::base::text::Text;
 use crate::drive::input::Way;
@@ -24,8 +26,8 @@ const IN_AN_ERROR: usize = 1 << 20;
 
 /// What a [`Repl`] keeps from one turn to the next.
 #[derive(Default)]
-pub(super) struct Memory {
-    pub transcript: Transcript,
+pub(super) struct TurnMemory {
+    pub output: ReplOutput,
     /// Whether its line editor has been seen to take marked pastes.
     takes_pastes: bool,
 }
@@ -58,7 +60,7 @@ impl Typing {
 
 pub(super) struct Turn<'a> {
     repl: &'a Repl,
-    memory: &'a mut Memory,
+    memory: &'a mut TurnMemory,
     deadline: Deadline<'a>,
     tty: PathBuf,
     terminal: Terminal,
@@ -67,8 +69,10 @@ pub(super) struct Turn<'a> {
     probe: Probe,
     /// The answer to the lines so far.
     answer: Vec<u8>,
+    /// The REPL's count of those when the turn began.
+    interrupts: u64,
     has_typed: bool,
-    /// Whether the transcript holds what has come since the latest Enter.
+    /// Whether the output holds what has come since the latest Enter.
     is_answering: bool,
 }
 
@@ -76,7 +80,7 @@ impl<'a> Turn<'a> {
     /// `probe` has shown the REPL at its prompt.
     pub fn new(
         repl: &'a Repl,
-        memory: &'a mut Memory,
+        memory: &'a mut TurnMemory,
         probe: Probe,
         deadline: Deadline<'a>,
     ) -> Result<Self> {
@@ -93,6 +97,7 @@ impl<'a> Turn<'a> {
             terminal,
             probe,
             answer: Vec::new(),
+            interrupts: repl.shared.interrupts.load(Ordering::Relaxed),
             has_typed: false,
             is_answering: false,
         })
@@ -103,7 +108,7 @@ impl<'a> Turn<'a> {
         let stand = self.enter_all(text);
         let ended = stand.and_then(|stand| self.repl.require_prompt(stand));
         let ended = ended.map_err(|error| self.explain(error));
-        self.memory.transcript.bytes = Vec::new();
+        self.memory.output.bytes = Vec::new();
         ended.map(|()| self.answer.into())
     }
 
@@ -118,24 +123,27 @@ impl<'a> Turn<'a> {
             (self.repl.pane).check_length(lines.iter().map(|it| it.len()).max().unwrap_or(0))?;
         }
         let (last, mut stand) = (lines.pop().unwrap_or_default(), Stand::AtPrompt);
-        for line in lines {
+        for (number, line) in (1..).zip(lines) {
             let is_pasted = self.typing == Typing::PasteByLines;
-            if is_pasted || stand == Stand::WantsMore || !line.trim_ascii().is_empty() {
-                stand = self.enter(line, More::AtAnyLine)?;
+            if is_pasted || stand != Stand::AtPrompt || !line.trim_ascii().is_empty() {
+                stand = self.enter(line, After::Line)?;
             }
             if let Stand::InPager | Stand::Asks = stand {
                 return Ok(stand);
             }
+            if self.repl.shared.interrupts.load(Ordering::Relaxed) != self.interrupts {
+                let why = format!("it was interrupted, and no line after line {number} was sent");
+                return Err(self.repl.pane.busy(why));
+            }
         }
-        match self.enter(last, More::AtDots)? {
-            // An empty line ends a block.
-            Stand::WantsMore => self.enter(b"", More::Never),
+        match self.enter(last, After::LastLine)? {
+            Stand::InBlock => self.enter(b"", After::Block),
             stand => Ok(stand),
         }
     }
 
     /// Types and enters `line`, and adds what the REPL prints to the answer.
-    fn enter(&mut self, line: &[u8], more: More) -> Result<Stand> {
+    fn enter(&mut self, line: &[u8], after: After) -> Result<Stand> {
         let pane = &self.repl.pane;
         self.is_answering = false;
         if self.typing != Typing::Lines && !line.is_empty() {
@@ -147,29 +155,34 @@ impl<'a> Turn<'a> {
             self.write(&keys, way)?;
             (self.probe, _) = pane.wait_until_read(&keys, &self.probe, TEXT_SENT, self.deadline)?;
         }
-        (self.memory.transcript).begin(pane, &self.tty, self.deadline)?;
-        match self.typing {
-            Typing::Lines => self.write(&message::ended(line, self.terminal), Way::Typed),
-            Typing::PasteByLines if more == More::AtAnyLine => self.write(b"\n", Way::Pasted),
+        self.memory.output.begin(pane, &self.tty, self.deadline)?;
+        match (self.typing, after) {
+            (Typing::Lines, _) => self.write(&message::ended(line, self.terminal), Way::Typed),
+            (Typing::PasteByLines, After::Line) => self.write(b"\n", Way::Pasted),
             _ => self.write(b"\r", Way::Typed),
         }?;
         self.is_answering = true;
+        let stand = self.wait(after)?;
+        self.add_the_output(stand).map(|()| stand)
+    }
 
-        let stand = self.wait(more)?;
-        let answer = self.answer_in(&self.memory.transcript.bytes);
-        if answer.is_marked && !self.memory.takes_pastes && self.typing == Typing::PasteByLines {
-            // So it has only been drawing the lines before this one.
-            self.answer.clear();
+    /// An editor that takes pastes only draws its input until it hands that over. Whether it is one
+    /// may show only then.
+    fn add_the_output(&mut self, stand: Stand) -> Result<()> {
+        let answer = self.answer_in(&self.memory.output.bytes);
+        match (self.typing, answer.is_marked) {
+            (Typing::Paste, false) if stand != Stand::AtPrompt => return Ok(()),
+            (Typing::PasteByLines, true) if !self.memory.takes_pastes => self.answer.clear(),
+            _ => {}
         }
         self.memory.takes_pastes |= answer.is_marked;
-        // An editor that still holds the input has only been drawing, too.
-        if answer.is_marked || stand == Stand::AtPrompt || self.typing != Typing::Paste {
-            let start_of_prompt = |line: &[u8]| self.repl.prompt.start_in(line);
-            let is_at_prompt = stand == Stand::AtPrompt;
-            (self.answer)
-                .extend(answer.without(|line| start_of_prompt(line).filter(|_| is_at_prompt)));
+        let prompt = Some(&self.repl.prompt).filter(|_| stand == Stand::AtPrompt);
+        self.answer
+            .extend(answer.without(|line| prompt?.start_in(line)));
+        match self.answer.len() > LONGEST {
+            true => Err(Error::too_large("the REPL's answer", LONGEST)),
+            false => Ok(()),
         }
-        Ok(stand)
     }
 
     fn write(&mut self, bytes: &[u8], way: Way) -> Result<()> {
@@ -178,31 +191,32 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
-    /// Waits until the REPL waits again, and the transcript has all that it has printed.
-    fn wait(&mut self, more: More) -> Result<Stand> {
-        let (pane, transcript) = (&self.repl.pane, &mut self.memory.transcript);
+    /// Waits until the REPL waits again, and all that it has printed has been read.
+    fn wait(&mut self, after: After) -> Result<Stand> {
+        let (pane, output) = (&self.repl.pane, &mut self.memory.output);
         let (mut standstill, mut pace) = (Standstill::default(), Pace::new(self.deadline));
-        // A screen can lag, so only one from after the transcript has caught up counts.
+        // A screen can lag, so only one from after the output has been read counts.
         let mut caught_up: Option<(Stand, Shown)> = None;
         loop {
-            let (probe, shown, stand) = self.repl.look(&mut standstill, more)?;
+            let (probe, shown, stand) = self.repl.look(&mut standstill, after)?;
             let (found, earlier) = (stand.map(|stand| (stand, shown)), caught_up.take());
             let has_begun =
-                !transcript.bytes.is_empty() || !self.terminal.echoes && self.terminal.canonical;
+                !output.bytes.is_empty() || !self.terminal.echoes && self.terminal.canonical;
             match found {
-                Some((stand, _)) if found == earlier && has_begun => {
+                Some((stand, ref shown)) if found == earlier && has_begun => {
+                    lock(&self.repl.shared.last_line).clone_from(&shown.line);
                     self.probe = probe;
                     return Ok(stand);
                 }
                 Some(_) if earlier.is_none() => {
-                    transcript.catch_up(pane, &self.tty, self.deadline)?;
+                    output.catch_up(pane, &self.tty, self.deadline)?;
                     caught_up = found;
                     continue;
                 }
                 _ => {}
             }
             let mut heard = Ok(());
-            if !pace.pause_with(|due| heard = transcript.listen(pane, due)) {
+            if !pace.pause_with(|due| heard = output.listen(pane, due)) {
                 let what = format!("the REPL in pane {pane} to answer; `interrupt` stops it");
                 return Err(self.deadline.missed(what, self.so_far()));
             }
@@ -216,7 +230,7 @@ impl<'a> Turn<'a> {
 
     /// The newest of the answer.
     fn so_far(&self) -> Text {
-        let output = &self.memory.transcript.bytes[..];
+        let output = &self.memory.output.bytes[..];
         let newest = output.len().saturating_sub(IN_AN_ERROR);
         let rest = match self.is_answering {
             true if newest == 0 => self.answer_in(output).so_far(),
@@ -228,7 +242,7 @@ impl<'a> Turn<'a> {
 
     fn explain(&self, error: Error) -> Error {
         match error {
-            // A pane that has closed has left only the transcript to tell why.
+            // A pane that has closed has left only its output to tell why.
             Error::NotFound { .. } | Error::DaemonNotUp { .. } => {
                 self.repl.pane.dead(self.so_far())
             }

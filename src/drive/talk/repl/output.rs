@@ -16,8 +16,8 @@ use crate::host::store::{Piece, Store};
 use crate::objects::pane::Pane;
 use crate::objects::pane::store::Member;
 
-/// The most that a REPL may print for one line of input.
-const LONGEST: usize = 256 << 20;
+/// The most that a REPL may print in one turn.
+pub(super) const LONGEST: usize = 256 << 20;
 /// How long a mark may take before the pane is looked at, and the mark printed again. Ctrl-C has a
 /// terminal drop its output.
 const CHECK_UP: Duration = Duration::from_secs(1);
@@ -26,15 +26,22 @@ const PAUSE: Duration = Duration::from_millis(2);
 
 const CUT_OFF: &str = "its pipe was closed or replaced, so the REPL's answer cannot be read";
 
+/// What becomes of the output that comes before a mark.
+#[derive(Clone, Copy, PartialEq)]
+enum Earlier {
+    Kept,
+    Dropped,
+}
+
 #[derive(Default)]
-pub(super) struct Transcript {
+pub(super) struct ReplOutput {
     /// After a failure there is none, until the next [`join`](Self::join).
     member: Option<Member>,
     /// What has been printed since it last [began](Self::begin), without marks.
     pub bytes: Vec<u8>,
 }
 
-impl Transcript {
+impl ReplOutput {
     /// Makes sure that it has the pane's store, within the operation that `pane` is in.
     pub fn join(&mut self, pane: &Pane) -> Result<()> {
         if let Some(member) = &mut self.member {
@@ -55,14 +62,14 @@ impl Transcript {
     /// Drops all that has been printed on `tty` so far.
     pub fn begin(&mut self, pane: &Pane, tty: &Path, deadline: Deadline) -> Result<()> {
         self.bytes = Vec::new();
-        let end = self.read_to_a_mark(pane, tty, deadline, false)?;
+        let end = self.read_to_a_mark(pane, tty, deadline, Earlier::Dropped)?;
         self.bytes.drain(..end);
         Ok(())
     }
 
     /// Reads all that has been printed on `tty` so far.
     pub fn catch_up(&mut self, pane: &Pane, tty: &Path, deadline: Deadline) -> Result<()> {
-        self.read_to_a_mark(pane, tty, deadline, true).map(drop)
+        (self.read_to_a_mark(pane, tty, deadline, Earlier::Kept)).map(drop)
     }
 
     /// Reads until `due`, or until output has come and paused.
@@ -74,40 +81,42 @@ impl Transcript {
         Ok(())
     }
 
-    /// Returns where the mark was. What comes before it is read only to be dropped, unless `keeps`.
+    /// Prints a mark, and reads up to it. Returns where it was.
     fn read_to_a_mark(
         &mut self,
         pane: &Pane,
         tty: &Path,
         deadline: Deadline,
-        keeps: bool,
+        earlier: Earlier,
     ) -> Result<usize> {
         // It has no letter, since a terminal can be set to change those.
         let mark = format!("\x1b]7770;{}\x1b\\", random());
-        let mut searched = self.bytes.len();
+        pane.daemon.host().print_on(tty, &mark)?;
+        let mut silence = deadline.at_most(CHECK_UP);
         loop {
-            pane.daemon.host().print_on(tty, &mark)?;
-            let mut due = pane.limits().step_of(CHECK_UP);
-            while !due.passed() {
-                match self.read(pane, due) {
-                    Ok(false) => continue,
-                    Err(Error::Gap { .. }) if !keeps => {}
-                    read => drop(read?),
-                }
-                if let Some(at) = self.bytes[searched..].find(&mark).map(|at| searched + at) {
-                    self.bytes.drain(at..at + mark.len());
-                    return Ok(at);
-                }
-                searched = searched.max(self.bytes.len().saturating_sub(mark.len()));
-                if !keeps {
-                    self.bytes.drain(..std::mem::take(&mut searched));
-                }
-                due = deadline.at_most(CHECK_UP);
+            // The mark may have come in part.
+            let mut start = self.bytes.len().saturating_sub(mark.len());
+            if earlier == Earlier::Dropped {
+                self.bytes.drain(..start);
+                start = 0;
+            }
+            match self.read(pane, silence) {
+                Ok(true) => silence = deadline.at_most(CHECK_UP),
+                Err(Error::Gap { .. }) if earlier == Earlier::Dropped => {}
+                read => drop(read?),
+            }
+            if let Some(at) = self.bytes[start..].find(&mark).map(|at| start + at) {
+                self.bytes.drain(at..at + mark.len());
+                return Ok(at);
             }
             if deadline.passed() {
-                return Err(pane.timed_out("the rest of the REPL's output", deadline));
+                return Err(pane.timed_out("the REPL's output to be stored", deadline));
             }
-            pane.tty()?;
+            if silence.passed() {
+                pane.tty()?;
+                pane.daemon.host().print_on(tty, &mark)?;
+                silence = deadline.at_most(CHECK_UP);
+            }
         }
     }
 
