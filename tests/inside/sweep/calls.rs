@@ -264,7 +264,7 @@ calls! {
             s.keyboard.send_mouse(Mouse::wheel_up(Point::new(1, 1)))
         };
         Change send_prefix => s.keyboard.send_prefix();
-        Change send_secret { s.running(&s.pane, ASKING)?; } => s.pane.send_secret("word");
+        Change send_secret { s.asked(s.running(&s.pane, ASKING)?)?; } => s.pane.send_secret("word");
         Change send_text => s.keyboard.send_text("text");
         Result session => s.pane.session();
         Change set_input => s.pane.set_input(false);
@@ -319,7 +319,7 @@ calls! {
         Result wait { let job = s.finished_job("echo ready")?; } => job.wait(s.patience());
         Result wait_in_vain { let job = s.job(LASTING)?; } => job.wait(s.moment());
         Result wait_logged { let job = s.finished_job(Run::new("echo ready").logged())?; } => job.wait(s.patience());
-        Result wait_or_question { let job = s.job(ASKING)?; s.slowly(); } => job.wait_or_question(s.patience());
+        Result wait_or_question { let job = s.asked(s.job(ASKING)?)?; s.slowly(); } => job.wait_or_question(s.patience());
         Result watch { let job = s.job(Run::new(LASTING).logged())?; } => job.watch().map(drop);
     }
     repl {
@@ -350,7 +350,7 @@ calls! {
             waits.job((), &s.finished_job("echo ready")?);
         } => next_of(&mut waits, s.patience());
         Result next_question {
-            let (mut waits, job) = (WaitSet::new(), s.job(ASKING)?);
+            let (mut waits, job) = (WaitSet::new(), s.asked(s.job(ASKING)?)?);
             // A set rests for a second after each step that hangs, so the first look is taken here.
             assert!(job.wait_or_question(Duration::ZERO).is_err());
             waits.job_or_question((), &job);

@@ -354,8 +354,16 @@ impl Scene<'_> {
         self.until(|| Ok(pane.reading()? != drive::Reading::No))
     }
 
+    /// Waits until `pane` shows a request for a PIN, and returns `asker`.
+    pub fn asked<T>(&self, asker: T) -> Result<T> {
+        let pane = self.witness.pane(self.pane.id())?;
+        pane.wait_for_text("\nPIN:", TIMEOUT).map(|_| asker)
+    }
+
     pub fn repl(&self) -> Result<drive::Repl> {
         self.shell()?;
+        // With a log, the pane's pipe does not change when the `Repl` goes.
+        self.witness.pane(self.pane.id())?.log()?;
         self.pane.repl(Wait::text("$ "))
     }
 

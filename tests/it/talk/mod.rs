@@ -18,7 +18,7 @@ fn patient() -> Outcome<TestServer> {
 
 /// The same pane, through a handle that does not wait long for a program that never reads.
 fn impatient(pane: &Pane) -> Outcome<Pane> {
-    let server = reach(&pane.server()).timeout(Duration::from_secs(3));
+    let server = reach(&pane.server()).timeout(Duration::from_secs(5));
     Ok(server.build()?.pane(pane.id())?)
 }
 

@@ -65,13 +65,17 @@ fn a_program_that_works_or_waits_for_something_else_is_not_reading() -> Outcome 
     let server = patient()?;
     for script in ["sleep 100", "sleep 100 | cat", "while :; do :; done"] {
         let pane = running(&server, &format!("printf 'ready? '; {script}"))?;
-        for _ in 0..10 {
+        let is_known = || -> Outcome<bool> {
             let reading = pane.reading()?;
-            let may_not_know = is_like_macos() && reading == Reading::Unknown;
             assert!(
-                reading == Reading::No || may_not_know,
+                matches!(reading, Reading::No | Reading::Unknown),
                 "{script}: {reading:?}"
             );
+            // Even elsewhere, a process that is just falling asleep may not show what for.
+            Ok(reading == Reading::No || is_like_macos())
+        };
+        for _ in 0..10 {
+            eventually!(is_known()?);
         }
         pane.kill()?;
     }

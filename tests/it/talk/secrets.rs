@@ -59,10 +59,13 @@ fn a_secret_is_in_no_argument_message_or_buffer() -> Outcome {
         .pane(pane.id())?
         .send_secret(format!("{SECRET}\r\n"))?;
     eventually!(fs::read_to_string(&file)? == format!("{SECRET}\n{SECRET}\n"));
-    let messages = server.cmd(command(["show-messages"]));
-    // Up to 3.4 only a client can be shown them.
-    let messages = messages.map(|it| it.to_string()).unwrap_or_default();
-    for text in [fs::read_to_string(arguments)?, messages] {
+    let mut logs = vec![fs::read_to_string(arguments)?];
+    // Earlier releases show their messages only to an attached client.
+    if is_since(&server, "3.6")? {
+        logs.push(server.cmd(command(["show-messages"]))?.to_string());
+    }
+    for text in logs {
+        assert_contains(&text, "paste-b");
         assert!(!text.contains("hunter2"), "{text}");
     }
     assert_eq!(server.buffers().list()?.len(), 0);

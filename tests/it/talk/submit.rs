@@ -95,9 +95,14 @@ fn a_line_editor_that_takes_no_marked_pastes_is_refused_several_lines() -> Outco
 #[test]
 fn a_program_that_reads_late_is_waited_for() -> Outcome {
     let server = patient()?;
-    let script = "echo ready; sleep 0.3; read line; echo \"got $line.\"; read more";
-    let pane = running(&server, script)?;
+    let awake = server.dir().join("awake");
+    let reads = format!(
+        ": >{}; read line; echo \"got $line.\"; read more",
+        quote(&awake)
+    );
+    let pane = running(&server, &format!("echo ready; sleep 0.3; {reads}"))?;
     pane.submit("it")?;
+    assert!(awake.exists());
     pane.wait_for_text("got it.", LONG)?;
     Ok(())
 }
