@@ -56,7 +56,8 @@ fn may_wait(readers: &Readers) -> bool {
 /// while it works, or passing input on, so it must also be at rest and show something to answer.
 pub(super) fn time_to_ask(readers: &Readers, shown: &Shown) -> Option<Duration> {
     let (terminal, line) = (readers.terminal?, shown.line.trim_end());
-    let is_drawn = !line.is_empty() || shown.hides_cursor || shown.is_alternate;
+    let is_drawn =
+        !line.is_empty() || shown.is_before_text || shown.hides_cursor || shown.is_alternate;
     let ends_as_asked = !shown.hides_cursor && line.ends_with(['?', ':', '>', ']']);
     let only_reads = readers.waiting() == Waiting::Blocked || readers.has(Doing::ListensAlone);
     let wants_a_line = terminal.canonical && only_reads;

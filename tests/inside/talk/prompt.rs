@@ -44,6 +44,7 @@ fn a_prompt_is_one_only_while_the_repl_waits_at_it() {
         (KEYS, Listens, "   ...> ", STILL, Block, Some(WantsMore)),
         (KEYS, Listens, "Loading... ", NOW, LastLine, None),
         (KEYS, Listens, " >", NOW, Line, Some(WantsMore)),
+        (KEYS, Reads, "a\n", NOW, Line, Some(WantsMore)),
         (KEYS, Listens, "Name: ", NOW, Line, None),
         (KEYS, Listens, "Name: ", STILL, Line, Some(Asks)),
         (KEYS, Reads, "(END)", NOW, Line, None),
@@ -99,6 +100,7 @@ fn a_needle_may_be_a_part_of_the_prompt() {
     for (needle, first, line, start) in [
         ("In [", "In [1]: ", "In [10]: ", Some(0)),
         ("In [", "In [1]: ", "In [1]: 1", None),
+        ("DB<", "  DB<1> ", "x  DB<2> ", Some(1)),
         ("> ", "sqlite> ", "xsqlite> ", Some(1)),
         (">>>", ">>> ", ">>>>>> ", Some(3)),
         ("$ ", "$", "a$", Some(1)),

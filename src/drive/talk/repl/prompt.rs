@@ -105,9 +105,13 @@ impl Prompt {
             return Some(Stand::AtPrompt);
         }
         let may_want_more = reads && first.is_some_and(|first| first.is_the_waiter(readers));
+        // zsh shows no prompt within a paste. An event loop on a blank line may be at work.
+        let holds_a_paste = !collects && line.is_empty() && readers.waiting() != Waiting::Listening;
         match after {
             After::Line | After::LastLine if may_want_more && is_dots(line) => Some(Stand::InBlock),
-            After::Line if may_want_more && may_ask_for_more(line) => Some(Stand::WantsMore),
+            After::Line if may_want_more && (may_ask_for_more(line) || holds_a_paste) => {
+                Some(Stand::WantsMore)
+            }
             _ if still < STILL || time_to_ask(readers, shown).is_none() => None,
             _ if is_a_pager(line) => Some(Stand::InPager),
             _ if may_want_more && (is_dots(line) || line.trim() == ">") => Some(Stand::WantsMore),
@@ -126,9 +130,12 @@ impl Prompt {
     }
 
     /// Where the prompt starts in a `line` that ends with it. An answer may come before it.
-    pub fn start_in(&self, line: &[u8]) -> Option<usize> {
-        let matched = || self.needle.last_in(line).map(|found| found.start);
-        self.whole_in(line).or_else(matched)
+    pub fn start_in<'a>(&'a self, line: &'a [u8]) -> Option<usize> {
+        let before_needle = |line: &'a [u8]| Some(&line[..self.needle.last_in(line)?.start]);
+        let first = self.first.as_ref().map(|it| it.shown.line.as_bytes());
+        let lead: &[u8] = first.and_then(before_needle).unwrap_or_default();
+        let answer = before_needle(line).map(|it| it.strip_suffix(lead).unwrap_or(it));
+        self.whole_in(line).or(answer.map(<[u8]>::len))
     }
 
     fn whole_in(&self, line: &[u8]) -> Option<usize> {
