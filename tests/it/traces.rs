@@ -43,6 +43,8 @@ fn spans_name_commands_and_hold_no_text() -> Outcome {
         tracing::subscriber::set_global_default(Collector(log.clone()))?;
         let server = TestServer::with(Server::builder().transport(Transport::Socket))?;
         server.new_session("hunter2")?.pane.send_text("hunter2")?;
+        let asks = NewSession::new().shell("stty -echo; cat >/dev/null");
+        server.new_session(asks)?.pane.send_secret("hunter2")?;
         fails!(server.new_session("hunter2"), AlreadyExists);
         let log = log.lock().unwrap().clone();
         for part in [

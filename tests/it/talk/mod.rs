@@ -29,6 +29,27 @@ fn running(server: &TestServer, script: &str) -> Outcome<Pane> {
     Ok(pane)
 }
 
+#[test]
+fn a_remote_machine_needs_no_perl() -> Outcome {
+    skip_if_far!("it has a launcher of its own");
+    let server = patient()?;
+    script(&server.dir().join("perl"), "exit 127")?;
+    let path = format!("PATH={}:{}", server.dir().display(), std::env::var("PATH")?);
+    let remote = reach(&server).launcher(Launcher::exec(["env", &path]));
+    let asks = "stty -echo; echo ready; read pin; stty -icanon; printf '> '; read name";
+    let pane = running(
+        &server,
+        &format!("{asks}; echo \"$name has $pin.\"; exec cat"),
+    )?;
+    let pane = remote.timeout(LONG).build()?.pane(pane.id())?;
+
+    pane.send_secret("1234")?;
+    pane.wait_for_text("> ", LONG)?;
+    pane.submit("Ann")?;
+    pane.wait_for_text("Ann has 1234.", LONG)?;
+    Ok(())
+}
+
 /// The system's own Python, where it has one, and not a version manager's script.
 fn python() -> PathBuf {
     let own = Path::new("/usr/bin/python3");
