@@ -143,7 +143,7 @@ proptest! {
                 Action::End(ref ending) => {
                     prop_assert!(match ending {
                         // No output may be left unread.
-                        Ending::Clean => has_ended && (is_closed || has_rested),
+                        Ending::Clean => has_ended && (is_closed || has_rested && matches!(seen, Silence)),
                         Ending::CutOff => is_closed && matches!(seen, PaneLives),
                         Ending::Failed(_) => matches!(seen, Failed(_)),
                     }, "{ending:?} after {seen:?}");

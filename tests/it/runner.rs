@@ -243,7 +243,9 @@ fn private_text_stays_out_of_timeouts() -> Outcome {
         hasty.environment().set("KEY", SECRET),
         hasty.new_session(options).map(drop),
     ] {
-        assert!(without_secret(result).is_err_and(|error| error.is_timeout()));
+        // A launcher has steps of its own, whose timeouts are another error.
+        let is_tmuxs = |error: &Error| is_far() || matches!(error, Error::Timeout { .. });
+        assert!(without_secret(result).is_err_and(|error| error.is_timeout() && is_tmuxs(&error)));
     }
     Ok(())
 }
