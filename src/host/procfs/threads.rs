@@ -29,7 +29,7 @@ pub(crate) trait Descriptors: Proc {
 
 /// The system calls that wait for input.
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Call {
+enum Syscall {
     /// The argument at this index is the descriptor.
     Read(usize),
     Poll,
@@ -37,7 +37,7 @@ enum Call {
     Epoll,
 }
 
-impl Call {
+impl Syscall {
     fn numbered(number: u32, architecture: &str) -> Option<Self> {
         // `cat` reads by `splice` in uutils, and by `sendfile` in BusyBox.
         let calls: [(Self, &[u32], &[u32]); 5] = [
@@ -124,15 +124,17 @@ impl<P: Descriptors> Process<'_, P> {
 
     fn by_call(&self, line: &[u8], architecture: &str) -> Option<Doing> {
         let mut words = line.to_str().ok()?.split(' ');
-        let call = Call::numbered(words.next()?.parse().ok()?, architecture)?;
+        let call = Syscall::numbered(words.next()?.parse().ok()?, architecture)?;
         let mut next = || u64::from_str_radix(words.next()?.strip_prefix("0x")?, 16).ok();
         let args = [next()?, next()?];
         let set = match call {
-            Call::Read(at) if self.is_the_terminal(args[at] as u32) => return Some(Doing::Reads),
-            Call::Read(_) => Vec::new(),
-            Call::Epoll => vec![args[0] as u32],
-            Call::Poll => self.polled(args[0], args[1])?,
-            Call::Select => self.selected(args[1], args[0])?,
+            Syscall::Read(at) if self.is_the_terminal(args[at] as u32) => {
+                return Some(Doing::Reads);
+            }
+            Syscall::Read(_) => Vec::new(),
+            Syscall::Epoll => vec![args[0] as u32],
+            Syscall::Poll => self.polled(args[0], args[1])?,
+            Syscall::Select => self.selected(args[1], args[0])?,
         };
         Some(match set[..] {
             [only] if self.is_the_terminal(only) => Doing::ListensAlone,
@@ -165,7 +167,7 @@ impl<P: Descriptors> Process<'_, P> {
         Some(asked.collect())
     }
 
-    /// The descriptors in an `fd_set`. Each processor that [`Call`] knows is little-endian.
+    /// The descriptors in an `fd_set`. Each processor that [`Syscall`] knows is little-endian.
     fn selected(&self, address: u64, count: u64) -> Option<Vec<u32>> {
         let count = (count as u32).min(MOST_DESCRIPTORS as u32);
         let bits = self.peek(address, count.div_ceil(8).into())?;
