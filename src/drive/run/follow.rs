@@ -73,15 +73,16 @@ impl Job {
 
     /// Waits for the job to end. While its stage shows that it runs, tmux is seldom asked.
     pub(super) fn follow(&self, turn: Option<Attendance>, record: Record) -> Result<RunOutput> {
-        self.follow_or(turn, record, Pacing::ONE, || Ok(None))
+        self.follow_or(turn, record, Pacing::ONE, |ran| ran, || Ok(None))
     }
 
     /// The same, unless `look` finds something else first.
-    pub(super) fn follow_or<T: From<RunOutput>>(
+    pub(super) fn follow_or<T>(
         &self,
         turn: Option<Attendance>,
         record: Record,
         pacing: Pacing,
+        ended: fn(RunOutput) -> T,
         mut look: impl FnMut() -> Result<Option<T>>,
     ) -> Result<T> {
         let deadline = self.deadline(Duration::MAX);
@@ -91,7 +92,7 @@ impl Job {
             let (is_last, is_running) = (deadline.passed(), !self.may_have_ended());
             if !is_running || check_up.passed() {
                 if let Some(ran) = self.check(record)? {
-                    return Ok(ran.into());
+                    return Ok(ended(ran));
                 }
                 check_up = deadline.at_most(CHECK_UP);
             }

@@ -23,12 +23,6 @@ pub enum Outcome {
     Asks(Question),
 }
 
-impl From<RunOutput> for Outcome {
-    fn from(ran: RunOutput) -> Self {
-        Self::Ended(ran)
-    }
-}
-
 impl Job {
     /// Waits as [`wait`](Self::wait) does, but also returns when the job waits for input. Answer
     /// with [`submit`](crate::Pane::submit) or [`send_secret`](crate::Pane::send_secret), and wait
@@ -59,7 +53,14 @@ impl Job {
     /// As [`wait`](Self::wait).
     pub fn wait_or_question(&self, timeout: Duration) -> Result<Outcome> {
         self.operate_waiting(timeout, |job, _| {
-            job.follow_or(job.attend(), Change::End, Pacing::EAGER, || job.question())
+            let asks = || job.question();
+            job.follow_or(
+                job.attend(),
+                Change::End,
+                Pacing::EAGER,
+                Outcome::Ended,
+                asks,
+            )
         })
     }
 
