@@ -183,11 +183,10 @@ impl<K> Member<K> {
             }
             _ => None,
         };
-        let pane = self.pane.under(limits.clone());
         let done = match &mut self.awaited {
             Awaited::Exit(wait) => {
                 let ending = listed.map(|row| row.ending.clone());
-                wait.step(&pane, ending)?.map(Done::Exit)
+                wait.step(&self.pane.under(limits), ending)?.map(Done::Exit)
             }
             Awaited::Job(job) => {
                 let job = job.under(limits);
@@ -206,11 +205,12 @@ impl<K> Member<K> {
             Awaited::Text(_) if !may_have_changed => None,
             Awaited::Text(_) | Awaited::Quiet(_) if is_put_off => return Ok(Served::PutOff),
             Awaited::Text(search) => {
-                let found = search.step(&pane, captured(search.depth()))?;
+                let found = search.step(&self.pane.under(limits), captured(search.depth()))?;
                 self.freshness.note_read(survey.asked);
                 found.map(Done::Found)
             }
             Awaited::Quiet(quiet) => {
+                let pane = self.pane.under(limits);
                 let look = captured(SCREEN_ONLY).map(Captures::into_look);
                 let look = look.unwrap_or_else(|| pane.look(SCREEN_ONLY));
                 quiet.step(&pane, look, survey.asked)?.map(Done::Found)
