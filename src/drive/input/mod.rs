@@ -27,7 +27,7 @@ use crate::record::declare::row;
 use crate::transport::INPUT_LIMIT;
 pub(crate) use keys::after_some_input;
 pub use mixed::Input;
-pub(super) use text::check_no_end_marker;
+pub(super) use text::{check_no_end_marker, longest_line};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Way {

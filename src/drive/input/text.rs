@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 const LINE_ENDS: &[u8] = b"\n\r\x04";
 
 /// The most bytes of `text` that a terminal which collects lines has to hold at once.
-pub(super) fn longest_line(text: &[u8]) -> usize {
+pub(in crate::drive) fn longest_line(text: &[u8]) -> usize {
     let lines = text.split(|byte| LINE_ENDS.contains(byte));
     lines.map(<[u8]>::len).max().unwrap_or(0)
 }

@@ -134,14 +134,33 @@ impl Facts {
     }
 }
 
+impl Pane {
+    /// Cuts a captured `row` at the column `cursor`, by the daemon's widths. The last two are its
+    /// options `codepoint-widths` and `variation-selector-always-wide`.
+    pub(in crate::drive) fn cut_at_cursor(
+        &self,
+        row: &[u8],
+        cursor: u32,
+        own_widths: &Text,
+        selector_widens: Option<bool>,
+    ) -> Result<CursorRow> {
+        let row = row.to_str_lossy();
+        let widths = self.daemon.widths(&row, own_widths)?;
+        let joining = Joining::of(self.daemon.version()?, selector_widens);
+        Ok(CursorRow::cut(&row, cursor, joining, |it| widths.of(it)))
+    }
+}
+
 impl View {
     fn measured(pane: &Pane, report: Report, screen: &[u8]) -> Result<Self> {
         let row = text::lines(screen).nth(report.cursor_y as usize);
-        let row = row.unwrap_or_default().to_str_lossy();
-        let widths = pane.daemon.widths(&row, &report.own_widths)?;
-        let joining = Joining::of(pane.daemon.version()?, report.selector_widens);
         Ok(Self {
-            cursor_row: CursorRow::cut(&row, report.cursor_x, joining, |letter| widths.of(letter)),
+            cursor_row: pane.cut_at_cursor(
+                row.unwrap_or_default(),
+                report.cursor_x,
+                &report.own_widths,
+                report.selector_widens,
+            )?,
             screen: screen.into(),
             report,
         })

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use crate::base::error::Result;
-use crate::base::joining::Joining;
 use crate::base::text::Text;
 use crate::drive::grid::{Grid, SCREEN_ONLY};
 use crate::drive::prompt::CursorRow;
@@ -108,10 +107,8 @@ impl Pane {
         let start = above.iter().rposition(|row| row.ends_with(b"\n"));
         let wrapped = above[start.map_or(0, |last| last + 1)..].concat();
         let row = rest.first().map_or(&[][..], |row| row.trim_ascii_end());
-        let row = row.to_str_lossy();
-        let widths = self.daemon.widths(&row, &tty.own_widths)?;
-        let joining = Joining::of(self.daemon.version()?, tty.selector_widens);
-        let row = CursorRow::cut(&row, grid.scroll.cursor_x, joining, |it| widths.of(it));
+        let cursor = grid.scroll.cursor_x;
+        let row = self.cut_at_cursor(row, cursor, &tty.own_widths, tty.selector_widens)?;
         Ok((wrapped.to_str_lossy().into(), row))
     }
 }

@@ -14,7 +14,7 @@ use crate::base::error::{Error, Result};
 use crate::base::lock::lock;
 use crate::base::pace::Pace;
 use crate::base::text::Text;
-use crate::drive::input::Way;
+use crate::drive::input::{Way, longest_line};
 use crate::drive::talk::message;
 use crate::drive::talk::probe::{Probe, Shown};
 use crate::drive::talk::question::Standstill;
@@ -120,7 +120,7 @@ impl<'a> Turn<'a> {
             _ => Vec::from_iter(text.split_str("\n")),
         };
         if self.typing == Typing::Lines {
-            (self.repl.pane).check_length(lines.iter().map(|it| it.len()).max().unwrap_or(0))?;
+            self.repl.pane.check_length(longest_line(text))?;
         }
         let (last, mut stand) = (lines.pop().unwrap_or_default(), Stand::AtPrompt);
         for (number, line) in (1..).zip(lines) {
