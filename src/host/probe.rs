@@ -8,7 +8,9 @@ use bstr::ByteSlice;
 use super::census::{left_behind, suspects};
 use super::front::unless_too_slow;
 use super::step::PROBE_TIME;
-use super::{Census, Entry, Front, Host, Identity, Readers, Recipient, Signal, Subject, portable};
+use super::{
+    Census, Entry, Front, Host, Identity, Readers, Recipient, Signal, State, Subject, portable,
+};
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
 
@@ -78,10 +80,23 @@ impl Host {
     /// ever reap it.
     pub fn process_has_ended(&self, process: u32) -> bool {
         !self.process_exists(process)
-            || match self.procfs() {
-                Some(procfs) => procfs.is_zombie(process, self.limits().step()),
-                None => portable::is_zombie(self, process),
+            || (self.entry(process)).is_some_and(|entry| entry.state == State::Zombie)
+    }
+
+    /// Whether the process is known to be waiting for something to happen.
+    pub fn is_asleep(&self, process: u32) -> bool {
+        self.entry(process).is_some_and(|entry| entry.is_asleep)
+    }
+
+    /// One process, if it can be examined. Its arguments may be left out.
+    fn entry(&self, process: u32) -> Option<Entry> {
+        match self.procfs() {
+            Some(procfs) => {
+                let stat = procfs.stat_of(process, self.limits().step())?;
+                Some(stat.into_entry(process, b""))
             }
+            None => portable::entry(self, process),
+        }
     }
 
     /// Sends a signal if it can. The caller finds out what came of it by watching the process.

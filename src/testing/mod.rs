@@ -1,4 +1,4 @@
-//! A private tmux server for tests, yours and this crate's.
+//! A private tmux server for tests, yours and this crate's, and a real client to attach to it.
 //!
 //! ```
 //! use tmuxkit::testing::TestServer;
@@ -9,6 +9,7 @@
 //! # Ok::<(), tmuxkit::Error>(())
 //! ```
 
+mod client;
 mod isolation;
 
 use std::env;
@@ -24,9 +25,13 @@ use crate::command::Operate;
 use crate::host::{Launcher, Scratch, Signal, Watchdog};
 use crate::objects::server::{Server, ServerBuilder};
 use crate::transport::Transport;
+pub use client::TestClient;
 
 /// None of the user's start-up files, no history file, and the same prompt for root as for anyone.
+/// A test types faster than a person, and tmux would take its keys for a paste and skip their
+/// bindings.
 const CONFIG: &str = r#"set-option -s exit-empty off
+set-option -g assume-paste-time 0
 set-option -g default-shell /bin/sh
 set-option -g default-command 'exec "$SHELL"'
 set-environment -g PS1 '$ '
@@ -100,7 +105,7 @@ impl TestServer {
         if builder.transport.is_none() {
             builder.transport = transport_from_env()?;
         }
-        if builder.launcher.is_none() {
+        if builder.launcher.is_none() && builder.host.is_none() {
             builder.launcher = launcher_from_env()?;
         }
         let host = ServerBuilder {

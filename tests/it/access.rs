@@ -41,7 +41,7 @@ fn as_a_visitor(access: Option<Access>, visit: impl FnOnce(Server) -> Outcome) -
     }
     let parent = |child: &mut process::Command| {
         let (server, made) = session()?;
-        let _terminal = attach(&made.session)?;
+        let _person = server.attach(&made.session)?;
         if let Some(access) = access {
             server.grant_access(OTHER_USER, access)?;
         }

@@ -102,7 +102,7 @@ fn a_wait_on_a_stopped_daemon_does_not_take_the_servers_timeout() -> Outcome {
 #[test]
 fn signals_and_waits_work_with_tmuxs_own() -> Outcome {
     let (server, made) = session()?;
-    let _terminal = attach(&made.session)?;
+    let _person = server.attach(&made.session)?;
     let channel = server.channel("c");
 
     let raw_wait = || server.cmd(command(["wait-for", "c"]));
@@ -118,7 +118,7 @@ fn signals_and_waits_work_with_tmuxs_own() -> Outcome {
 #[test]
 fn a_wait_that_times_out_does_not_wake_another() -> Outcome {
     let (server, made) = session()?;
-    let _terminal = attach(&made.session)?;
+    let _person = server.attach(&made.session)?;
     let channel = server.channel("c");
     let longer = || channel.wait(SHORT * 10);
     let shorter = || {
@@ -132,7 +132,7 @@ fn a_wait_that_times_out_does_not_wake_another() -> Outcome {
 /// Asserts that a wait fails when `end` ends the daemon under it.
 fn is_not_a_signal(end: impl FnOnce(&Server, &Session) -> Outcome) -> Outcome {
     let (server, made) = session()?;
-    let _terminal = attach(&made.session)?;
+    let _person = server.attach(&made.session)?;
     let wait = || server.channel("c").wait(LONG);
     let waited = while_waiting(&server, wait, || end(&server, &made.session))?;
     fails!(waited, DaemonNotUp);

@@ -73,9 +73,8 @@ fn a_branch_does_not_parse_after_its_caller_has_gone() -> Outcome {
 
 #[test]
 fn one_windows_own_manual_size_is_harmless_even_where_a_client_shows_it() -> Outcome {
-    let (_server, made) = session()?;
+    let (_server, made, _person) = attached()?;
     made.window.resize(50, 20)?;
-    let _terminal = attach(&made.session)?;
     made.session.new_window("fine")?;
     assert_eq!(made.session.windows()?.len(), 2);
     Ok(())
@@ -106,7 +105,7 @@ fn windows_are_not_made_while_a_global_manual_size_would_be_fatal() -> Outcome {
 fn a_global_manual_size_is_seen_behind_the_window_that_a_client_shows() -> Outcome {
     let (server, made) = session()?;
     made.window.options().set("window-size", "latest")?;
-    let _terminal = attach(&made.session)?;
+    let _person = server.attach(&made.session)?;
     server.window_options().set("window-size", "manual")?;
     let created = made.session.new_window("b");
     if is_since(&server, "3.3")? && !is_since(&server, "3.7")? {

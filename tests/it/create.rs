@@ -304,7 +304,7 @@ fn a_session_that_would_be_destroyed_unattached_is_refused() -> Outcome {
 fn only_the_global_destroy_unattached_counts_beside_a_client() -> Outcome {
     const OPTION: &str = "destroy-unattached";
     let (server, made) = session()?;
-    let _terminal = attach(&made.session)?;
+    let _person = server.attach(&made.session)?;
     made.session.options().set(OPTION, "on")?;
     server.new_session("fine")?.session.kill()?;
 
@@ -338,7 +338,7 @@ fn a_config_that_would_end_the_first_session_is_named() -> Outcome {
 #[test]
 fn exit_unattached_is_harmless_while_a_client_is_attached() -> Outcome {
     let (server, made) = session()?;
-    let _terminal = attach(&made.session)?;
+    let _person = server.attach(&made.session)?;
     server.options().set("exit-empty", "on")?;
     server.options().set("exit-unattached", "on")?;
     assert_eq!(server.new_session("kept")?.session.info()?.name, "kept");
@@ -349,10 +349,10 @@ fn exit_unattached_is_harmless_while_a_client_is_attached() -> Outcome {
 fn a_sessions_size_holds_beside_a_client_of_another_session() -> Outcome {
     const REPORT: &str = "stty size; exec cat";
     let (server, made) = session()?;
-    let terminal = attach(&made.session)?;
+    let person = server.attach(&made.session)?;
     let first = server.new_session(NewSession::new().size(40, 10).shell(REPORT))?;
     // The client in use is the one that tmux would size a window after.
-    terminal.screen.send_text("typed")?;
+    person.terminal().send_text("typed")?;
     made.pane.wait_for_text("typed", LONG)?;
     let later = first.session.new_window(NewWindow::new().shell(REPORT))?;
     for new in [&first, &later] {
@@ -361,8 +361,8 @@ fn a_sessions_size_holds_beside_a_client_of_another_session() -> Outcome {
         new.pane.wait_for_text("10 40", LONG)?;
     }
     // The size is not pinned.
-    terminal.client.switch_to(&first.session)?;
-    eventually!(first.window.info()?.width == 100);
+    person.client().switch_to(&first.session)?;
+    eventually!(first.window.info()?.width == 80);
     Ok(())
 }
 

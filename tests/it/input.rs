@@ -356,7 +356,7 @@ fn a_pane_that_shows_a_fault_in_the_config_says_so() -> Outcome {
         let made = server.new_session("first")?;
         // From 3.4 tmux waits for somebody to show it to.
         let waits = is_since(&server, "3.4")?;
-        let _terminal = waits.then(|| attach(&made.session)).transpose()?;
+        let _terminal = waits.then(|| server.attach(&made.session)).transpose()?;
         eventually!(made.pane.info()?.mode.is_some());
         let pane = reach(&server).build()?.pane(made.pane.id())?;
         for sent in send_in_every_way(&pane) {

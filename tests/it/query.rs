@@ -115,8 +115,8 @@ fn clients_are_picked_by_their_fields() -> Outcome {
     let (server, made) = session()?;
     let is_control = |control| server.query(ClientInfo::control().eq(control));
     assert!(is_control(false)?.is_empty());
-    let terminal = attach(&made.session)?;
-    assert_eq!(is_control(false)?.one()?.client, terminal.client);
+    let person = server.attach(&made.session)?;
+    assert_eq!(is_control(false)?.one()?.client, *person.client());
     assert!(is_control(true)?.is_empty());
     Ok(())
 }

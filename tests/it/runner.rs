@@ -266,7 +266,7 @@ fn private_text_stays_out_of_debug_forms() {
 fn bytes_that_are_sent_stay_out_of_the_daemons_log() -> Outcome {
     let (server, made) = session()?;
     // Before 3.6 the log can be read only while a client is attached.
-    let _terminal = attach(&made.session)?;
+    let _person = server.attach(&made.session)?;
     made.pane.send_bytes(SECRET.as_bytes())?;
     let log = server.messages()?;
     let has = |text| log.iter().any(|line| line.contains(text));

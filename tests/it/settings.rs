@@ -216,14 +216,14 @@ fn neither_a_value_nor_a_name_can_pose_as_another_variable() -> Outcome {
 #[test]
 fn a_bound_key_runs_its_commands_when_a_client_presses_it() -> Outcome {
     let (server, made) = session()?;
-    let terminal = attach(&made.session)?;
+    let person = server.attach(&made.session)?;
     let root = server.bindings("root");
     let binding = Binding::new(note("$a;"))
         .then(note("'b'"))
         .repeat()
         .note("-a note");
     root.bind(Key::F(5), binding)?;
-    terminal.screen.send_keys([Key::F(5)])?;
+    person.terminal().send_keys([Key::F(5)])?;
     eventually!(log(&server)? == "$a;'b'");
 
     let listed = root.list()?;

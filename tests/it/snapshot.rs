@@ -27,7 +27,7 @@ fn each_object_is_there_once_and_can_be_walked_both_ways() -> Outcome {
     let second = made.pane.split(Direction::Down)?;
     let grouped = NewSession::named("twin").grouped_with(&made.session);
     let twin = server.new_session(grouped)?.session;
-    let terminal = attach(&twin)?;
+    let person = server.attach(&twin)?;
     let all = server.snapshot()?;
     assert_whole(&all);
     assert_eq!(all.sessions().len(), 2);
@@ -40,7 +40,7 @@ fn each_object_is_there_once_and_can_be_walked_both_ways() -> Outcome {
     let sessions = all.sessions_of(made.window.id()).map(|(_, row)| &row.name);
     assert!(sessions.eq(["main", "twin"]));
     let clients = all.clients_of(twin.id()).map(|row| &row.client);
-    assert!(clients.eq([&terminal.client]));
+    assert!(clients.eq([person.client()]));
     Ok(())
 }
 

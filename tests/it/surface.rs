@@ -83,6 +83,7 @@ shareable!(
     PaneWatch,
     Events,
     FormatWatch,
+    TestClient,
     TestServer
 );
 #[cfg(feature = "screen")]

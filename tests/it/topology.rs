@@ -303,7 +303,7 @@ fn copy_mode_searches_and_copies() -> Outcome {
 fn modes_open_and_close() -> Outcome {
     let (server, made) = session()?;
     // tmux does not open a chooser of clients or buffers when there are none.
-    let _terminal = attach(&made.session)?;
+    let _person = server.attach(&made.session)?;
     server.buffers().set("b", "x")?;
     let opens = |opened: Result<()>, mode: &str| -> Outcome {
         opened?;

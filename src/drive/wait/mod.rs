@@ -356,7 +356,7 @@ impl Pane {
             .ok_or_else(|| self.timed_out(what, deadline))
     }
 
-    pub(super) fn timed_out(&self, what: &str, wait: Deadline) -> Error {
+    pub(crate) fn timed_out(&self, what: &str, wait: Deadline) -> Error {
         let screen = self
             .look(SCREEN_ONLY)
             .map(|look| tidy(&look.text))

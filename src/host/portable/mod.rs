@@ -100,14 +100,14 @@ pub(super) fn naming(
     Ok(printed.lines().filter_map(named).collect())
 }
 
-pub(super) fn is_zombie(host: &Host, process: u32) -> bool {
-    let is_it =
-        |Listed { entry, .. }: &Listed| entry.id.pid == process && entry.state == State::Zombie;
+/// One process, if it can be examined.
+pub(super) fn entry(host: &Host, process: u32) -> Option<Entry> {
     let pid = process.to_string();
     let ps = ps(&listing::options(&["-p".as_ref(), pid.as_ref()]));
     let output = host.run_tool(ps, host.limits().step_of(PROBE_TIME));
-    let listed = output.and_then(|output| selected(host, &output));
-    listed.is_ok_and(|listed| listed.iter().any(is_it))
+    let listed = output.and_then(|output| selected(host, &output)).ok()?;
+    let mut entries = listed.into_iter().map(|listed| listed.entry);
+    entries.find(|entry| entry.id.pid == process)
 }
 
 /// As [`Host::front`].

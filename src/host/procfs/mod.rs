@@ -46,10 +46,8 @@ pub(crate) trait Procfs {
     /// As [`Host::readers`](super::Host::readers).
     fn readers(&self, first: u32, tty: &Path) -> Result<Readers>;
 
-    fn is_zombie(&self, pid: u32, deadline: Deadline) -> bool {
-        let proc = self.files(&[pid], &["stat"], deadline).ok();
-        let stat = proc.and_then(|proc| proc.stat(pid));
-        stat.is_some_and(|stat| stat.state() == State::Zombie)
+    fn stat_of(&self, pid: u32, deadline: Deadline) -> Option<Stat> {
+        self.files(&[pid], &["stat"], deadline).ok()?.stat(pid)
     }
 
     /// Those `suspects` whose environment names the pane.

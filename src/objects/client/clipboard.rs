@@ -16,10 +16,12 @@ impl Client {
     /// the sequence. A tmux that runs with a newer ncurses than it was built for may send nothing.
     ///
     /// ```
-    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
-    /// client.server().buffers().set("commit", "20909f1")?;
-    /// client.copy_to_clipboard("commit")?;
-    /// # Ok(()) }
+    #[doc = crate::objects::example::with_a_client!()]
+    /// server.buffers().set("commit", "20909f1")?;
+    /// if let Err(error) = client.copy_to_clipboard("commit") {
+    ///     client.message(format!("copied to tmux only: {error}"))?;
+    /// }
+    /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     ///
     /// # Errors

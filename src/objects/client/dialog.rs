@@ -45,14 +45,11 @@ impl Client {
     /// any other way, or does not fit, gives `WaitTimedOut`.
     ///
     /// ```
-    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
-    /// use std::time::Duration;
-    ///
-    /// let targets = ["staging", "production"];
-    /// if let Some(choice) = client.menu("Deploy to", targets, Duration::from_secs(60))? {
-    ///     println!("deploying to {}", targets[choice]);
-    /// }
-    /// # Ok(()) }
+    #[doc = crate::objects::example::with_a_client!("staging" => "2")]
+    /// // The person presses 2.
+    /// let choice = client.menu("Deploy to", ["staging", "production"], patience)?;
+    /// assert_eq!(choice, Some(1));
+    /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     ///
     /// # Errors
@@ -112,13 +109,14 @@ impl Client {
     /// is `None` if the prompt is dismissed.
     ///
     /// ```
-    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
-    /// use std::time::Duration;
-    ///
-    /// if let Some(name) = client.prompt("New name?", Duration::from_secs(60))? {
-    ///     client.info()?.window.rename(name)?;
+    #[doc = crate::objects::example::with_a_client!("New name?" => "logs\r")]
+    /// # if server.info()?.version < "3.3".parse()? { return Ok(()); }
+    /// // The person types `logs`, and presses Enter.
+    /// if let Some(name) = client.prompt("New name?", patience)? {
+    ///     work.window.rename(name)?;
     /// }
-    /// # Ok(()) }
+    /// assert_eq!(work.window.info()?.name, "logs");
+    /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     ///
     /// # Errors
@@ -133,13 +131,11 @@ impl Client {
     /// Asks a question in the client's status line, and returns whether the answer is `y`.
     ///
     /// ```
-    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
-    /// use std::time::Duration;
-    ///
-    /// if client.confirm("Close this window? (y/n)", Duration::from_secs(60))? {
-    ///     client.info()?.window.kill()?;
-    /// }
-    /// # Ok(()) }
+    #[doc = crate::objects::example::with_a_client!("(y/n)" => "y")]
+    /// # if server.info()?.version < "3.3".parse()? { return Ok(()); }
+    /// // The person presses y.
+    /// assert!(client.confirm("Close this window? (y/n)", patience)?);
+    /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     ///
     /// # Errors

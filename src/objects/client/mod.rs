@@ -141,7 +141,6 @@ impl Client {
     ///
     /// ```
     #[doc = crate::objects::example::with_a_client!()]
-    /// # let client = server.clients()?.into_one()?.client;
     /// let play = server.new_session("play")?.session;
     /// client.switch_to(&play)?;
     /// assert_eq!(client.info()?.session, play);
@@ -178,12 +177,11 @@ impl Client {
     /// active.
     ///
     /// ```
-    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
-    /// use tmuxkit::PaneInfo;
-    ///
-    /// let editor = client.server().query(PaneInfo::command().eq("vim"))?.into_one()?;
-    /// client.switch_to_pane(&editor.pane)?;
-    /// # Ok(()) }
+    #[doc = crate::objects::example::with_a_client!()]
+    /// let editor = server.new_session("play")?.pane.split(tmuxkit::Direction::Right)?;
+    /// client.switch_to_pane(&editor)?;
+    /// assert_eq!(client.info()?.pane, editor);
+    /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     ///
     /// # Errors
@@ -213,11 +211,11 @@ impl Client {
     /// Detaches the client. Its session keeps running.
     ///
     /// ```
-    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
-    /// let session = client.info()?.session;
+    #[doc = crate::objects::example::with_a_client!()]
     /// client.detach()?;
-    /// println!("{} is still running", session.info()?.name);
-    /// # Ok(()) }
+    /// terminal.wait_for_exit(patience)?;
+    /// assert_eq!(work.session.info()?.attached, 0);
+    /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     ///
     /// # Errors
@@ -276,7 +274,6 @@ impl Client {
     ///
     /// ```
     #[doc = crate::objects::example::with_a_client!()]
-    /// # let client = server.clients()?.into_one()?.client;
     /// # work.session.options().set("display-time", 60_000)?;
     /// client.message("build finished")?;
     /// // `terminal` is the pane, on another server, in which the client runs.

@@ -113,15 +113,11 @@ impl Client {
     /// is already open on the client is closed first.
     ///
     /// ```
-    /// # fn example(client: &tmuxkit::Client) -> tmuxkit::Result<()> {
-    /// use std::time::Duration;
-    ///
-    /// use tmuxkit::Popup;
-    ///
-    /// let editor = Popup::new().argv(["vi", "notes.txt"]);
-    /// let status = client.popup(editor, Duration::from_secs(600))?;
-    /// println!("the editor ended with status {status}");
-    /// # Ok(()) }
+    #[doc = crate::objects::example::with_a_client!("How many?" => "3\r")]
+    /// // The person types 3, and presses Enter.
+    /// let question = tmuxkit::Popup::new().shell("echo 'How many?'; read count; exit $count");
+    /// assert_eq!(client.popup(question, patience)?, 3);
+    /// # Ok::<(), tmuxkit::Error>(())
     /// ```
     ///
     /// # Errors

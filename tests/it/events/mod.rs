@@ -69,9 +69,9 @@ fn other_peoples_sessions_and_clients_are_told() -> Outcome {
     expect(&mut events, created);
     other.rename("another")?;
     expect(&mut events, "SessionRenamed");
-    let terminal = attach(&other)?;
+    let person = server.attach(&other)?;
     expect(&mut events, "ClientAttached");
-    terminal.client.detach()?;
+    person.client().detach()?;
     expect(&mut events, "ClientDetached");
     Ok(())
 }

@@ -255,15 +255,15 @@ fn a_client_is_told_with_a_handle_that_works() -> Outcome {
         "new-session -d -s other ; set -gw window-size largest",
     )?;
     let mut events = server.events()?;
-    let terminal = attach(&made.session)?;
+    let person = server.attach(&made.session)?;
     loop {
         if let Some(Event::ClientAttached { client, .. }) = events.recv_timeout(LONG)? {
-            assert_eq!(client, terminal.client);
+            assert_eq!(&client, person.client());
             assert_eq!(client.info()?.session, made.session);
             break;
         }
     }
-    let name = terminal.client.name();
+    let name = person.client().name();
     run(&server, &format!("switch-client -c {name} -t other"))?;
     run(&server, &format!("detach-client -t {name}"))?;
     let mut told = until(&mut events, "detached");

@@ -40,9 +40,9 @@ fn the_small_limits_are_exact() -> Outcome {
         let pipe = |length: usize| format!("cat >/dev/null; : {}", text(length - 18));
         fails!(made.pane.pipe_to_command(pipe(8001)), TooLarge);
         made.pane.pipe_to_command(pipe(8000))?;
-        let terminal = attach(&made.session)?;
-        terminal.client.message(text(8000))?;
-        fails!(terminal.client.message(text(8001)), TooLarge);
+        let person = server.attach(&made.session)?;
+        person.client().message(text(8000))?;
+        fails!(person.client().message(text(8001)), TooLarge);
 
         let counter = "stty -echo; echo counting; head -n 1 | wc -c; exec cat";
         made.pane.respawn(Respawn::new().shell(counter))?;
