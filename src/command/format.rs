@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use super::escape;
+use crate::base::error::{Error, Result};
 use crate::base::id::{PaneId, SessionId, WindowId};
 
 /// An expression that tmux expands. As a condition it holds unless it expands to nothing or `0`.
@@ -39,6 +40,11 @@ pub(crate) fn any_window(condition: Format) -> Format {
 /// Holds if `condition` holds for some session.
 pub(crate) fn any_session(condition: Format) -> Format {
     each_session(condition.choose("1", ""))
+}
+
+/// Holds if `condition` holds for some client, attached or not.
+pub(crate) fn any_client(condition: Format) -> Format {
+    Format::apply("L", [condition.choose("1", "")])
 }
 
 /// `value` for each pane of the window, run together.
@@ -92,6 +98,12 @@ pub(crate) fn quoted(format: &[u8]) -> Option<Format> {
     // `q` takes only a name, but a substitution takes any text that has a `#{` in it.
     let nested = Format::apply("l", [plain("")]).followed_by(Format(escape::nested(format)?));
     Some(Format::apply(r"s/[\|<$]/\\\0/", [nested]))
+}
+
+/// As [`quoted`], with the error for the caller.
+pub(crate) fn column_of(format: &OsStr) -> Result<Format> {
+    quoted(format.as_bytes())
+        .ok_or_else(|| Error::invalid("format", "a `#{` or a `#(` is left open"))
 }
 
 /// Holds if all of `conditions` do, and so if there are none.

@@ -65,6 +65,8 @@ pub(crate) enum Obstacle {
     Piped,
     /// Another caller has changed the pane since this one looked at it.
     Overtaken,
+    /// Several sessions have the window.
+    Shared,
 }
 
 /// Why a call failed, for a caller that may try another way.

@@ -88,6 +88,12 @@ impl Host {
         self.entry(process).is_some_and(|entry| entry.is_asleep)
     }
 
+    /// Whether the process is known to be a live tmux. This starts no process to find out.
+    pub fn is_running_tmux(&self, process: u32) -> bool {
+        let stat = (self.procfs()).and_then(|procfs| procfs.stat_of(process, self.limits().step()));
+        stat.is_some_and(|stat| stat.name.starts_with(b"tmux") && stat.state() != State::Zombie)
+    }
+
     /// One process, if it can be examined. Its arguments may be left out.
     fn entry(&self, process: u32) -> Option<Entry> {
         match self.procfs() {

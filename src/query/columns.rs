@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 
 use super::listing::{self, Extended, keep_each_once, read};
 use super::plan::Division;
 use super::tagged::TagSearch;
 use super::{Query, Record};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::command::Operate;
 use crate::command::format::{self, Format};
@@ -33,17 +32,14 @@ impl Server {
     /// ```
     ///
     /// # Errors
-    /// As [`query`](Self::query), and [`InvalidInput`](Error::InvalidInput) for an unclosed `#{`.
+    /// As [`query`](Self::query), and [`InvalidInput`](crate::Error::InvalidInput) for an
+    /// unclosed `#{`.
     pub fn query_with<T: Record, const N: usize>(
         &self,
         query: impl Into<Query<T>>,
         formats: [impl AsRef<OsStr>; N],
     ) -> Result<Vec<(T, [Text; N])>> {
-        let column = |text: &OsStr| {
-            format::quoted(text.as_bytes())
-                .ok_or_else(|| Error::invalid("format", "a `#{` or a `#(` is left open"))
-        };
-        let columns = formats.iter().map(|text| column(text.as_ref()));
+        let columns = formats.iter().map(|text| format::column_of(text.as_ref()));
         let columns = columns.collect::<Result<_>>()?;
         let rows = self.operate(|server| server.select(&query.into(), columns))?;
         let pair = |row: Extended<T>| {

@@ -372,3 +372,122 @@ fn a_client_attaches_read_only_and_alone() -> Outcome {
     };
     with_child(parent, child)
 }
+
+#[test]
+fn a_client_is_found_by_its_exact_name() -> Outcome {
+    let (server, made, first) = attached()?;
+    let second = server.attach(&made.session)?;
+    for client in [first.client(), second.client()] {
+        assert_eq!(server.client_named(client.name())?, *client);
+    }
+    let name = first.client().name().to_string();
+    for other in [&name["/dev/".len()..], &format!("{name}:"), ""] {
+        fails!(server.client_named(other), NotFound);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_format_is_expanded_for_the_client_that_is_named() -> Outcome {
+    const VALUE: &[u8] = b"a|b\\ $x <c>\n\xff\r";
+    let (server, made, first) = attached()?;
+    let other = server.new_session("other")?;
+    let second = server.attach(&other.session)?;
+    for (person, made) in [(&first, &made), (&second, &other)] {
+        let client = person.client();
+        let expected = format!("{}, 100%d {} {}}}", client.pid(), made.session, made.pane);
+        let format = "#{client_pid}, 100%d #{session_id} #D}";
+        assert_eq!(client.format(format)?, expected);
+    }
+    made.pane.options().set("@value", Text::from(VALUE))?;
+    assert_eq!(first.client().format("#{@value}")?.as_bytes(), VALUE);
+    assert_eq!(first.client().format("")?, "");
+    fails!(first.client().format("#{open"), InvalidInput);
+
+    let gone = first.client().clone();
+    drop(first);
+    fails!(gone.format("#S"), NotFound);
+    Ok(())
+}
+
+#[test]
+fn the_status_line_runs_its_commands_again_when_it_is_refreshed() -> Outcome {
+    let (server, made, person) = attached()?;
+    let file = server.dir().join("status");
+    fs::write(&file, "before")?;
+    let options = made.session.options();
+    options.set("status-interval", 0)?;
+    options.set("status-right", format!("#(cat {})", quote(&file)))?;
+    person.until_shown("before")?;
+    fs::write(&file, "after")?;
+    person.client().refresh_status()?;
+    person.until_shown("after")
+}
+
+#[test]
+fn a_later_client_on_the_same_terminal_is_not_the_same_client() -> Outcome {
+    let (server, made, person) = attached()?;
+    let (earlier, other) = (person.client(), server.new_session("other")?);
+    let again = format!("{} attach -t main; exit", tmux_line(&server));
+    let replace = command(["detach-client", "-E", &again, "-t"]);
+    server.cmd(replace.arg(earlier.name()))?;
+    eventually!((server.client_named(earlier.name())).is_ok_and(|later| later != *earlier));
+
+    fails!(earlier.switch_to(&other.session), NotFound);
+    fails!(earlier.switch_to_pane(&other.pane), NotFound);
+    fails!(earlier.message("hello"), NotFound);
+    fails!(earlier.menu("Pick", ["one"], LONG), NotFound);
+    fails!(earlier.detach(), NotFound);
+    assert_eq!(server.clients()?.one()?.session, made.session);
+    Ok(())
+}
+
+#[test]
+fn a_client_stays_in_its_own_session_of_a_group() -> Outcome {
+    let (server, made, person) = attached()?;
+    let logs = made.session.new_window("logs")?;
+    let twin = server.new_session(NewSession::new().grouped_with(&made.session))?;
+    let latest = server.attach(&twin.session)?;
+    person.client().switch_to_pane(&logs.pane)?;
+    let info = person.client().info()?;
+    assert_eq!((info.session, info.pane), (made.session, logs.pane));
+    assert_eq!(latest.client().info()?.pane, made.pane);
+    Ok(())
+}
+
+#[test]
+fn a_test_client_fits_its_session_and_leaves_nothing_running() -> Outcome {
+    let server = TestServer::new()?;
+    let made = server.new_session(NewSession::new().size(61, 17))?;
+    for (status, height) in [("on", 18), ("off", 17), ("3", 20)] {
+        made.session.options().set("status", status)?;
+        let person = server.attach(&made.session)?;
+        let info = person.client().info()?;
+        assert_eq!((info.width, info.height), (Some(61), Some(height)));
+        assert!(!info.control);
+        assert_eq!(made.window.info()?.height, 17);
+
+        let pids = [info.client.pid(), person.terminal().server().info()?.pid];
+        // A client that is stopped would not end of a hang-up alone.
+        if status == "off" {
+            person.client().suspend()?;
+        }
+        drop(person);
+        assert!(!pids.into_iter().any(is_running));
+        assert!(server.clients()?.is_empty());
+    }
+    fails!(TestServer::new()?.attach(&made.session), InvalidInput);
+    made.session.kill()?;
+    fails!(server.attach(&made.session), NotFound);
+    Ok(())
+}
+
+#[test]
+fn keys_that_are_pressed_at_once_each_run_their_binding() -> Outcome {
+    let (server, _, person) = attached()?;
+    let count = command(["set-option", "-ga", "@count", "+"]);
+    server.bindings("root").bind(Key::F(5), count)?;
+    person.terminal().send_keys([Key::F(5); 6])?;
+    eventually!(server.format("#{@count}")? == "++++++");
+    Ok(())
+}

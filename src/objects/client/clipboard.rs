@@ -15,6 +15,8 @@ impl Client {
     /// works through ssh too. A terminal does not answer, and its own settings may make it ignore
     /// the sequence. A tmux that runs with a newer ncurses than it was built for may send nothing.
     ///
+    /// This reads the buffer, and what the terminal can do, before it sends.
+    ///
     /// ```
     #[doc = crate::objects::example::with_a_client!()]
     /// server.buffers().set("commit", "20909f1")?;
@@ -39,14 +41,13 @@ impl Client {
             let load = client
                 .command("load-buffer", "-t")
                 .args(["-w", "-b", &copy, "-"]);
-            let sent = client
-                .daemon
-                .call()
-                .stdin(contents.as_bytes())
-                .then(load)
-                .run();
-            let discarded = buffer::discard(client.daemon.tidying().call(), copy.as_ref()).run();
-            sent.and(discarded)
+            let call = client.call()?.stdin(contents.as_bytes()).then(load);
+            let sent = buffer::discard(call, copy.as_ref()).run();
+            if sent.is_err() {
+                // The first error is the one to report.
+                let _ = buffer::discard(client.daemon.tidying().call(), copy.as_ref()).run();
+            }
+            sent
         })
     }
 

@@ -3,6 +3,7 @@
 mod clipboard;
 mod dialog;
 mod popup;
+mod switch;
 
 use std::ffi::OsStr;
 use std::fmt;
@@ -14,7 +15,7 @@ use bstr::ByteSlice;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::release::Since;
 use crate::base::text::{Text, digits};
-use crate::command::format::variable;
+use crate::command::format::{self, Format, any_client, any_session, plain, variable};
 use crate::command::{Call, Column, Command, Daemon, Operate, escape, operate_through, refuse_if};
 use crate::objects::pane::Pane;
 use crate::objects::server::Server;
@@ -29,8 +30,9 @@ pub use popup::{Border, Popup};
 
 /// A terminal, or a control program, attached to a session. Get one from [`Server::clients`].
 ///
-/// tmux names a client after its terminal, which a later client may reuse, so each call first
-/// checks that the name still belongs to the same process.
+/// tmux names a client after its terminal, which a later client may reuse, so each call checks that
+/// the name still belongs to the same process. That takes no invocation of its own, except before
+/// tmux 3.4 on a machine with no `/proc`.
 ///
 /// ```
 #[doc = crate::objects::example::with_a_client!()]
@@ -118,13 +120,69 @@ impl Client {
         clients
             .into_iter()
             .find(|row| row.client == *self)
-            .ok_or_else(|| Error::not_found(Kind::Client, self))
+            .ok_or_else(|| self.gone())
     }
 
-    /// Starts a call, after checking that the client's name still belongs to the same process.
+    /// Expands a tmux format for the client, with its session and that session's active pane.
+    ///
+    /// This reaches the variables that the record leaves out. A `%` stays a `%`, and is not read as
+    /// part of a time.
+    ///
+    /// ```
+    #[doc = crate::objects::example::with_a_client!()]
+    /// assert_eq!(client.format("#{client_width} columns in #S")?, "80 columns in work");
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) for an unclosed `#{`.
+    /// An unknown variable is no error: tmux expands it to nothing.
+    #[doc(alias = "display-message")]
+    pub fn format(&self, format: impl AsRef<OsStr>) -> Result<Text> {
+        const TAG: &str = "<ClientFormat>";
+        let value = format::column_of(format.as_ref())?;
+        let row = plain(TAG).followed_by(value).followed_by("|");
+        // `display-message` would expand it for another client if this one is in another session.
+        let list = Command::new("list-clients")
+            .arg("-F")
+            .arg(self.is_this_one().choose(row, "|"));
+        let rows = self.daemon.call().then(list).listing()?;
+        let values = rows.map(|rows| rows.each(TAG, |fields| fields.next("format")));
+        let value = values.transpose()?.and_then(|mut values| values.pop());
+        value.ok_or_else(|| self.gone())
+    }
+
+    fn gone(&self) -> Error {
+        Error::not_found(Kind::Client, self)
+    }
+
+    /// Holds when it is expanded for this client.
+    fn is_this_one(&self) -> Format {
+        let is_attached = variable("client_session").differs_from("");
+        variable("client_pid").equals(self.pid).and(is_attached)
+    }
+
+    /// Starts a call that does nothing unless the client's name still belongs to the same process.
     fn call(&self) -> Result<Call<'_>> {
-        self.info()?;
-        Ok(self.daemon.call())
+        let is_there = if self.daemon.has(Since::CLIENT_LOOPS)? {
+            any_client(self.is_this_one())
+        } else {
+            // No other client can have its terminal while it runs.
+            if !self.daemon.host().is_running_tmux(self.pid) {
+                self.info()?;
+            }
+            self.name_is_attached()?
+        };
+        let is_gone = is_there.choose(0, 1);
+        Ok(self.daemon.call().guard(refuse_if(is_gone, || self.gone())))
+    }
+
+    /// Holds if some attached client has this one's name.
+    fn name_is_attached(&self) -> Result<Format> {
+        let pattern = [b"*,", &escape::pattern(self.name.as_bytes())[..], b",*"].concat();
+        let pattern = format::literal(pattern).ok_or_else(|| self.gone())?;
+        let names = plain("#,").followed_by(variable("session_attached_list"));
+        Ok(any_session(names.followed_by("#,").matches(pattern)))
     }
 
     /// Builds a command for this client. Some commands take the client with `-t` and some with
@@ -135,77 +193,6 @@ impl Client {
 
     fn run(&self, name: &str) -> Result<()> {
         self.operate(|client| client.call()?.then(client.command(name, "-t")).run())
-    }
-
-    /// Attaches the client to another session.
-    ///
-    /// ```
-    #[doc = crate::objects::example::with_a_client!()]
-    /// let play = server.new_session("play")?.session;
-    /// client.switch_to(&play)?;
-    /// assert_eq!(client.info()?.session, play);
-    /// # Ok::<(), tmuxkit::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// The [usual errors](Error), and [`InvalidInput`](Error::InvalidInput) across servers.
-    #[doc(alias = "switch-client")]
-    pub fn switch_to(&self, session: &Session) -> Result<()> {
-        self.operate(|client| {
-            client.daemon.require_same(&session.daemon)?;
-            let switch = client
-                .command("switch-client", "-c")
-                .args(["-t", &session.id().to_string()]);
-            client.call()?.then(switch).run()
-        })
-    }
-
-    /// Shows a window on the client, by making it its session's current window. The client stays in
-    /// its own session if that has the window.
-    ///
-    /// # Errors
-    /// As [`switch_to`](Self::switch_to).
-    #[doc(alias = "switch-client")]
-    pub fn switch_to_window(&self, window: &Window) -> Result<()> {
-        self.operate(|client| {
-            client.daemon.require_same(&window.daemon)?;
-            client.switch_within(&client.bring(window), "")
-        })
-    }
-
-    /// As [`switch_to_window`](Self::switch_to_window) for the pane's window, and makes the pane
-    /// active.
-    ///
-    /// ```
-    #[doc = crate::objects::example::with_a_client!()]
-    /// let editor = server.new_session("play")?.pane.split(tmuxkit::Direction::Right)?;
-    /// client.switch_to_pane(&editor)?;
-    /// assert_eq!(client.info()?.pane, editor);
-    /// # Ok::<(), tmuxkit::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// As [`switch_to`](Self::switch_to).
-    #[doc(alias = "switch-client")]
-    pub fn switch_to_pane(&self, pane: &Pane) -> Result<()> {
-        self.operate(|client| {
-            client.daemon.require_same(&pane.daemon)?;
-            client.switch_within(&client.bring(pane).window()?, &format!(".{pane}"))
-        })
-    }
-
-    /// Switches to `window`. `pane` is the end of the target.
-    fn switch_within(&self, window: &Window, pane: &str) -> Result<()> {
-        let own = self.info()?.session;
-        let links = window.links()?;
-        let link = links
-            .iter()
-            .find(|link| link.session == own)
-            .or(links.first());
-        let link = link.ok_or_else(|| Error::not_found(Kind::Window, window))?;
-        let target = format!("{}:{window}{pane}", link.session);
-        self.daemon
-            .run(self.command("switch-client", "-c").args(["-t", &target]))
     }
 
     /// Detaches the client. Its session keeps running.
@@ -234,6 +221,30 @@ impl Client {
         self.run("refresh-client")
     }
 
+    /// Draws the client's status line again, and runs the `#()` commands in it again without
+    /// waiting for `status-interval`.
+    ///
+    /// ```
+    #[doc = crate::objects::example::with_a_client!()]
+    /// let file = server.dir().join("weather");
+    /// std::fs::write(&file, "sunny")?;
+    /// work.session.options().set("status-right", format!("#(cat {})", file.display()))?;
+    /// terminal.wait_for_text("sunny", patience)?;
+    ///
+    /// std::fs::write(&file, "rainy")?;
+    /// client.refresh_status()?;
+    /// terminal.wait_for_text("rainy", patience)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The [usual errors](Error).
+    #[doc(alias = "refresh-client")]
+    pub fn refresh_status(&self) -> Result<()> {
+        let refresh = self.command("refresh-client", "-t").arg("-S");
+        self.operate(|client| client.call()?.then(refresh).run())
+    }
+
     /// Suspends the client's process, as Ctrl-Z would suspend another program.
     ///
     /// # Errors
@@ -260,13 +271,12 @@ impl Client {
     #[doc(alias = "display-panes")]
     pub fn show_pane_numbers(&self) -> Result<()> {
         self.operate(|client| {
-            let pane = client.info()?.pane;
             let show = if client.daemon.has(Since::PANE_NUMBERS_MODE)? {
-                pane.command("display-panes")
+                client.info()?.pane.command("display-panes")
             } else {
                 client.command("display-panes", "-t").arg("-b")
             };
-            client.daemon.run(show)
+            client.call()?.then(show).run()
         })
     }
 

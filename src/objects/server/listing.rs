@@ -8,7 +8,7 @@ use crate::base::error::{Error, Kind, Result};
 use crate::base::id::{PaneId, SessionId, WindowId};
 use crate::base::text::Text;
 use crate::command::{Command, Failure, Obstacle, Operate};
-use crate::objects::client::ClientInfo;
+use crate::objects::client::{Client, ClientInfo};
 use crate::objects::pane::{Pane, PaneInfo};
 use crate::objects::session::{Session, SessionInfo};
 use crate::objects::window::{self, Linked, Window, WindowInfo};
@@ -181,6 +181,25 @@ impl Server {
         let is_it = |row: &SessionName| row.name.as_bytes() == name.as_bytes();
         let found = sessions.into_iter().find(is_it).map(|row| row.session);
         found.ok_or_else(|| Error::not_found(Kind::Session, format_args!("{name:?}")))
+    }
+
+    /// Returns the attached client with exactly this [name](Client::name), as the formats
+    /// `#{client_name}` and `#{hook_client}` give it.
+    ///
+    /// ```
+    #[doc = crate::objects::example::with_a_client!()]
+    /// assert_eq!(server.client_named(client.name())?, *client);
+    /// assert!(server.client_named("/dev/null").is_err_and(|error| error.is_not_found()));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The [usual errors](Error), and [`NotFound`](Error::NotFound).
+    pub fn client_named(&self, name: impl AsRef<OsStr>) -> Result<Client> {
+        let name = name.as_ref();
+        let mut clients = self.clients()?.into_iter().map(|row| row.client);
+        let found = clients.find(|client| client.name().as_bytes() == name.as_bytes());
+        found.ok_or_else(|| Error::not_found(Kind::Client, format_args!("{name:?}")))
     }
 
     /// Returns the window with exactly this name, in any session.
