@@ -156,3 +156,25 @@ fn a_daemon_that_goes_with_its_last_session_is_not_a_signal() -> Outcome {
         Ok(session.kill()?)
     })
 }
+
+#[test]
+fn a_signal_wakes_a_waiter_while_a_key_has_a_popup_open() -> Outcome {
+    let (server, _, person) = attached()?;
+    let popup = command(["display-popup", "-E", "echo open; exec cat"]);
+    server.bindings("root").bind(Key::F(5), popup)?;
+    person.press(Key::F(5))?;
+    person.until_shown("open")?;
+
+    let channel = server.channel("ready");
+    fails!(channel.wait(Duration::ZERO), WaitTimedOut);
+    thread::scope(|scope| -> Outcome {
+        let plain = command(["wait-for", "ready"]);
+        let marked = [command(["set-option", "-g", "@waits", "1"]), plain];
+        let waiter = scope.spawn(|| server.group(marked));
+        eventually!(server.format("#{@waits}")? == "1");
+        channel.signal()?;
+        Ok(waiter.join().unwrap().map(drop)?)
+    })?;
+    fails!(channel.wait(Duration::ZERO), WaitTimedOut);
+    assert_no_scratch_variables(&server)
+}

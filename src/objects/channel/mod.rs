@@ -1,5 +1,6 @@
 //! `wait-for` channels.
 
+mod timer;
 mod variables;
 
 use std::ffi::{OsStr, OsString};
@@ -8,12 +9,13 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
+use self::timer::Timer;
 use self::variables::{Flag, Ticket, when};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
 use crate::base::text::Text;
 use crate::command::format::{each_session, plain, variable};
-use crate::command::{Call, Command, Daemon, Operate, escape, operate_through, refuse_if};
+use crate::command::{Call, Command, Daemon, Operate, operate_through, refuse_if};
 use crate::objects::server::Server;
 
 /// With less time left than this, the daemon times a wait. If this process did, it might give up
@@ -65,13 +67,6 @@ fn tries(command: Command) -> impl Iterator<Item = Command> {
     iter::repeat_n(command, TRIES)
 }
 
-/// A command that has the daemon run `commands` after `delay`, whatever becomes of this client.
-fn later(delay: Duration, commands: impl IntoIterator<Item = Command>) -> Result<Command> {
-    let script = escape::script(&Vec::from_iter(commands))?;
-    let seconds = format!("{:.3}", delay.as_secs_f64());
-    Ok(Command::new("run-shell").args(["-b", "-d", &seconds, "-C", &script]))
-}
-
 fn stalled(what: &str) -> Error {
     Error::protocol(format!("the daemon stalled too often to {what}"))
 }
@@ -110,19 +105,20 @@ impl Channel {
         // unlocking; otherwise it blocks, and the background job spends that signal on us.
         let owed = Flag::new();
         let pay = when(owed.is_set(), &[owed.clear(), self.command(Action::Signal)])?;
+        let timer = Timer::new(Duration::ZERO, tries(pay.clone()));
         let call = self
             .server
             .call()
             .support(self.command(Action::Lock))
             .support(owed.set())
-            .support(later(Duration::ZERO, tries(pay.clone()))?)
+            .support(timer.start()?)
             .then(self.command(Action::Signal))
             .support(self.command(Action::Wait))
             .support(self.command(Action::Unlock));
-        tries(pay)
+        let call = tries(pay)
             .fold(call, Call::support)
-            .guard(refuse_if(owed.is_set(), || stalled("confirm the signal")))
-            .run()
+            .guard(refuse_if(owed.is_set(), || stalled("confirm the signal")));
+        timer.backing(self.tmux(), || call.run())
     }
 
     /// Waits for a signal on the channel, and uses the signal up.
@@ -199,21 +195,24 @@ impl Channel {
     fn sleep(&self, daemon: &Daemon, ticket: &Ticket, deadline: Deadline) -> Result<Wake> {
         let left = deadline.remaining();
         let call = daemon.call().support(ticket.enlist());
-        let call = if left < SHORT_WAIT {
+        let woken = |call| tries(Wake::print(ticket)).fold(call, Call::support).rows();
+        let said = if left < SHORT_WAIT {
             // The daemon's timer cannot be stopped, so it must find out that it is not needed.
             let asleep = Flag::new();
             let give_up = when(asleep.is_set(), &[asleep.clear(), self.withdrawal(ticket)?])?;
             // Rounded up, so that the deadline has passed when the timer ends the wait.
-            let delay = left + Duration::from_millis(1);
-            call.timeout(left + LATENESS)
+            let timer = Timer::new(left + Duration::from_millis(1), tries(give_up));
+            let call = call
+                .timeout(left + LATENESS)
                 .support(asleep.set())
-                .support(later(delay, tries(give_up))?)
+                .support(timer.start()?)
                 .then(self.command(Action::Wait))
-                .support(asleep.clear())
+                .support(asleep.clear());
+            timer.backing(self.tmux(), || woken(call))
         } else {
-            call.timeout(left).then(self.command(Action::Wait))
+            woken(call.timeout(left).then(self.command(Action::Wait)))
         };
-        match tries(Wake::print(ticket)).fold(call, Call::support).rows() {
+        match said {
             Ok(said) => Wake::read(&said.bytes).ok_or_else(|| stalled("say what ended the wait")),
             Err(Error::Timeout { .. } | Error::Cancelled) => Ok(Wake::Deadline),
             Err(error) => Err(error),
