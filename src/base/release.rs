@@ -6,7 +6,7 @@ use super::error::{Error, Result};
 use super::version::{Number, OLDEST, Version};
 
 /// Something that not every supported release does: what it is, and the first release with it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Since {
     what: &'static str,
     first: Number,
@@ -139,6 +139,10 @@ impl Since {
     pub const EMPTYING_GROUPS: Self = Self::awaited("taking a session group's last window");
     /// From here a menu belongs to a window, and `display-menu` does not wait for it to close.
     pub const WINDOW_MENUS: Self = Self::new("menus in windows", Number::new(3, 8));
+    /// From here tmux may put a prompt's answer into its command after it has parsed that, as its
+    /// `command_parser` branch does under the same version. The quoting of `%%%` then stays in the
+    /// answer, and `%1` gives it whole.
+    pub const LATE_ANSWERS: Self = Self::new("answers after parsing", Number::new(3, 8));
     /// From here `display-panes` is a mode of a pane, and takes no client.
     pub const PANE_NUMBERS_MODE: Self = Self::new("display-panes as a mode", Number::new(3, 8));
     pub const OPAQUE_LAYOUTS: Self = Self::new(

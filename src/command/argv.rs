@@ -3,14 +3,18 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::table;
+use super::{escape, table};
+use crate::base::release::Since;
+use crate::base::text::Text;
 
 /// One tmux command, for [`Server::cmd`](crate::Server::cmd), hooks and key bindings.
 ///
 /// Each argument reaches the command whole: a `;` never ends it. What the command then does with
 /// an argument is up to tmux, which reads flags and expands `#{...}` in many of them.
 ///
-/// It displays as a shell line, with typed text, buffer contents and environment values hidden.
+/// It displays as a shell line, with typed text, buffer contents and environment values hidden. That
+/// is for people to read. To give a command to another, use [`nested`](Self::nested), and to write
+/// one to a file, use [`to_script`](Self::to_script).
 ///
 /// ```
 /// use tmuxkit::Command;
@@ -28,6 +32,11 @@ pub struct Command {
     pub(super) place: Option<usize>,
     /// Whether this crate wrote it, and so no alias of the user's may catch it.
     pub(super) is_ours: bool,
+    /// Whether it tells a program who pressed the key. Only a script's `current_file` shows it that
+    /// nobody did, so it is sent as a script.
+    pub(crate) names_its_caller: bool,
+    /// What tmux must have for a part of it that is parsed only when it runs.
+    pub(crate) needs: Option<Since>,
 }
 
 impl Command {
@@ -39,6 +48,8 @@ impl Command {
             secrets: Vec::new(),
             place: table::find(name.as_ref().as_bytes()),
             is_ours: false,
+            names_its_caller: false,
+            needs: None,
         }
         .arg(name)
     }
@@ -54,6 +65,50 @@ impl Command {
     #[must_use]
     pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         args.into_iter().fold(self, Self::arg)
+    }
+
+    /// Adds an argument that is itself a command, as `if-shell`, `confirm-before`, `bind-key` and
+    /// the items of `display-menu` take.
+    ///
+    /// The inner command gets its arguments byte for byte, at any depth. So the outer one expands
+    /// no format in them, and puts no answer in the place of a `%%`.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// use tmuxkit::Command;
+    ///
+    /// let text = r#"it's "100%" #{sure}; $HOME"#;
+    /// let copy = Command::new("set-buffer").args(["-b", "note", text]);
+    /// server.cmd(Command::new("if-shell").args(["-F", "1"]).nested(copy))?;
+    /// assert_eq!(server.buffers().get("note")?, text);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn nested(mut self, command: Self) -> Self {
+        self.names_its_caller |= command.names_its_caller;
+        self.needs = self.needs.or(command.needs);
+        let script = escape::nested_script(&command);
+        if command.hides_something() {
+            self.secret(script)
+        } else {
+            self.arg(script)
+        }
+    }
+
+    /// Returns the command as one line of a configuration file, with no line feed at its end.
+    ///
+    /// tmux reads each argument back byte for byte, and nothing is hidden. No argument can hold a
+    /// NUL byte, so tmux refuses a line that was made from one.
+    ///
+    /// ```
+    /// use tmuxkit::Command;
+    ///
+    /// let command = Command::new("set-option").args(["-g", "status-right", "#S ~ $USER"]);
+    /// assert_eq!(command.to_script(), "set-option -g status-right '#S ~ $USER'");
+    /// ```
+    #[must_use]
+    pub fn to_script(&self) -> Text {
+        escape::line_of_a_file(self).into()
     }
 
     /// A command that prints `format`, expanded for no target, as a line.

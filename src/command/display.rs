@@ -15,7 +15,7 @@ const HIDDEN: &str = "<hidden>";
 
 impl Command {
     /// Whether it has an argument that no message shows.
-    pub(super) fn hides_something(&self) -> bool {
+    pub(crate) fn hides_something(&self) -> bool {
         !self.secrets.is_empty() || self.to_string().contains(HIDDEN)
     }
 }

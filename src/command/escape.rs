@@ -30,6 +30,24 @@ pub(super) fn compact_script<'a>(
     join(commands, push_compact)
 }
 
+/// One command as an argument of another. A NUL byte stays one, so the other is refused for it.
+pub(super) fn nested_script(command: &Command) -> String {
+    let mut line = String::new();
+    push_words(&mut line, command.written(), push_quoted);
+    if check(command).is_err() {
+        line.push('\0');
+    }
+    line
+}
+
+/// One command for a file that people read, and that may outlast our spellings.
+pub(super) fn line_of_a_file(command: &Command) -> String {
+    let mut line = String::new();
+    let words = command.words.iter().map(Vec::as_slice);
+    push_words(&mut line, words, push_compact);
+    line
+}
+
 fn join<'a>(
     commands: impl IntoIterator<Item = &'a Command>,
     push: fn(&mut String, &[u8]),
@@ -40,14 +58,22 @@ fn join<'a>(
         if !line.is_empty() {
             line.push_str(" ; ");
         }
-        for (index, word) in command.written().enumerate() {
-            if index > 0 {
-                line.push(' ');
-            }
-            push(&mut line, word);
-        }
+        push_words(&mut line, command.written(), push);
     }
     Ok(line)
+}
+
+fn push_words<'a>(
+    line: &mut String,
+    words: impl Iterator<Item = &'a [u8]>,
+    push: fn(&mut String, &[u8]),
+) {
+    for (index, word) in words.enumerate() {
+        if index > 0 {
+            line.push(' ');
+        }
+        push(line, word);
+    }
 }
 
 /// Adds `word` with no more quoting than the parser needs.
@@ -71,6 +97,9 @@ fn push_quoted(line: &mut String, word: &[u8]) {
     for &byte in word {
         if byte.is_ascii_alphanumeric() || HARMLESS.contains(&byte) {
             line.push(byte.into());
+        } else if byte == 0 {
+            // tmux would end the word at `\000`, and it refuses this.
+            line.push_str(r"\400");
         } else {
             let digits = [byte >> 6, byte >> 3 & 7, byte & 7];
             line.push('\\');

@@ -159,8 +159,7 @@ impl Tmux {
         }
         let unparsable = |from: usize, count: usize| {
             let suspects = &commands[from..commands.len().min(from.saturating_add(count))];
-            let complaint = self.first_unparsable(suspects).ok()??;
-            Some(from + complaint.position)
+            Some(from + self.first_unparsable(suspects).ok()??)
         };
         match markers.checked_sub(1) {
             // Not even the first marker came, so the commands did not parse and none ran.
@@ -174,8 +173,8 @@ impl Tmux {
         }
     }
 
-    /// Has tmux parse the commands, one to a line, without running them.
-    fn first_unparsable(self: &Arc<Self>, commands: &[Command]) -> Result<Option<Unparsable>> {
+    /// The position of the first command that does not parse. None of them runs.
+    fn first_unparsable(self: &Arc<Self>, commands: &[Command]) -> Result<Option<usize>> {
         let mut script = String::new();
         for command in commands {
             script += &escape::script([command])?;
@@ -185,15 +184,17 @@ impl Tmux {
         let reply = call.stdin(script.as_bytes()).send(|it| Ok(it.reply));
         let reply = reply.map_err(Failure::into_error)?;
         let said = [reply.stdout, reply.stderr].concat();
-        Ok(said.to_str_lossy().lines().find_map(Unparsable::read))
+        Ok(said.to_str_lossy().lines().find_map(line_complained_of))
     }
 
-    /// Refuses commands that tmux could not parse when their time came.
-    pub(crate) fn require_parses(self: &Arc<Self>, commands: &[Command]) -> Result<()> {
-        match self.first_unparsable(commands)? {
-            Some(complaint) => Err(Error::invalid("command", complaint.reason)),
-            None => Ok(()),
+    /// The script that a key or a hook is given, to run `commands`. Refuses those that this tmux
+    /// would find fault with only when their time came.
+    pub(crate) fn script_for_later(self: &Arc<Self>, commands: &[Command]) -> Result<String> {
+        let script = escape::script(commands)?;
+        if let Some(since) = commands.iter().find_map(|command| command.needs) {
+            self.call().rows()?.daemon.require(since)?;
         }
+        Ok(script)
     }
 
     pub(crate) fn batch(self: &Arc<Self>, commands: &[Command]) -> Vec<Result<Text>> {
@@ -271,20 +272,8 @@ fn share_out(message: &str, failures: usize) -> Vec<String> {
     }
 }
 
-/// A line of a script that tmux could not parse.
-struct Unparsable {
-    /// Which line, from 0.
-    position: usize,
-    reason: String,
-}
-
-impl Unparsable {
-    /// Reads a complaint such as `-:3: unknown command: x`.
-    fn read(complaint: &str) -> Option<Self> {
-        let (line, reason) = complaint.strip_prefix("-:")?.split_once(": ")?;
-        Some(Self {
-            position: line.parse::<usize>().ok()?.checked_sub(1)?,
-            reason: reason.into(),
-        })
-    }
+/// The line, counted from 0, that a complaint such as `-:3: unknown command: x` is about.
+fn line_complained_of(complaint: &str) -> Option<usize> {
+    let (line, _) = complaint.strip_prefix("-:")?.split_once(": ")?;
+    line.parse::<usize>().ok()?.checked_sub(1)
 }

@@ -35,7 +35,8 @@ impl<'a> Payload<'a> {
         }
         // A daemon keeps the arguments of the client that started it, where `ps` shows them.
         let would_show = may_start && commands.iter().any(Command::hides_something);
-        if is_short(commands.iter()) && (!would_show || !stdin.is_empty()) {
+        let wants_script = would_show || commands.iter().any(|it| it.names_its_caller);
+        if is_short(commands.iter()) && (!wants_script || !stdin.is_empty()) {
             return Ok(Self {
                 args: argv(commands),
                 stdin: stdin.into(),

@@ -351,10 +351,9 @@ pub(super) fn if_shell(condition: &OsStr) -> Command {
 
 /// A branch of [`if_shell`] that always parses. `command` is parsed only in its turn, which never
 /// comes for a client that has gone.
-pub(super) fn branch(command: &Command) -> Result<String> {
-    let script = escape::script([command])?;
-    let in_its_turn = Command::new("if-shell").args(["-F", "1", &script]);
-    escape::script([&in_its_turn.unaliased()])
+pub(super) fn branch(command: Command) -> Command {
+    let in_its_turn = Command::new("if-shell").args(["-F", "1"]);
+    in_its_turn.nested(command).unaliased()
 }
 
 // Control clients.

@@ -62,10 +62,8 @@ impl Server {
         then: Command,
         otherwise: Option<Command>,
     ) -> Result<Text> {
-        let mut command = quirks::if_shell(condition.as_ref()).arg(quirks::branch(&then)?);
-        if let Some(otherwise) = otherwise {
-            command = command.arg(quirks::branch(&otherwise)?);
-        }
+        let branches = [then].into_iter().chain(otherwise).map(quirks::branch);
+        let command = branches.fold(quirks::if_shell(condition.as_ref()), Command::nested);
         self.call().then(command).output().map(Text::from)
     }
 }

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use crate::base::error::{Error, Kind, Result};
 use crate::base::key::Key;
 use crate::base::text::{self, Text};
-use crate::command::{Command, Operate, escape, operate_through};
+use crate::command::{Command, Failure, Operate, escape, operate_through};
 use crate::objects::server::Server;
 
 /// One table of key bindings; see [`Server::bindings`].
@@ -42,7 +42,7 @@ pub struct Binding {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BindingInfo {
-    /// tmux's name for the key. Keyboard keys parse as a [`Key`]; mouse events do not.
+    /// tmux's name for the key. It parses as a [`Key`].
     pub key: Text,
     /// Whether the key can be pressed again without the prefix.
     pub repeat: bool,
@@ -117,6 +117,9 @@ impl Bindings {
 
     /// Binds a key in this table, replacing any binding that the key had.
     ///
+    /// Every key that tmux lists parses as a [`Key`], so `"MouseDown1Status".parse()?` can be bound
+    /// too. To run a program, bind [`Command::program`] or [`Command::popup`].
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// use tmuxkit::{Command, Key};
@@ -136,14 +139,22 @@ impl Bindings {
             let binding = binding.into();
             let command = this.command("bind-key")?.flag("-r", binding.repeat);
             let command = command.opt("-N", binding.note).operand(key.name()?);
-            let (tmux, commands) = (&this.server.tmux, binding.commands);
-            tmux.require_parses(&commands)?;
-            let script = escape::script(&commands)?;
-            tmux.call().then(command.arg(script)).run()
+            let script = this.tmux().script_for_later(&binding.commands)?;
+            // tmux reads the key and parses the script before it changes anything.
+            match this.server.call().then(command.secret(script)).try_run() {
+                Err(Failure::Other(Error::Tmux { message, .. })) => {
+                    let is_key = message.starts_with("unknown key");
+                    Err(Error::invalid(
+                        if is_key { "key" } else { "command" },
+                        message,
+                    ))
+                }
+                bound => bound.map_err(Failure::into_error),
+            }
         })
     }
 
-    /// Removes a key's binding from this table.
+    /// Removes a key's binding from this table. This reads the table before and after.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

@@ -1,5 +1,6 @@
 //! Hooks: commands that tmux runs when something happens.
 
+use std::ops::Range;
 use std::slice;
 
 use bstr::ByteSlice;
@@ -8,6 +9,7 @@ use super::Scope;
 use super::entry::{entries, without_index};
 use super::options::{self, Options};
 use crate::base::error::{Error, Kind, Result};
+use crate::base::siphash;
 use crate::base::text::Text;
 use crate::command::{Command, Operate, PREFIX, escape, operate_through};
 
@@ -15,10 +17,19 @@ use crate::command::{Command, Operate, PREFIX, escape, operate_through};
 /// far above those that `set-hook -a` gives out. Every process must use the same.
 pub(crate) const EVENTS_INDEX: u32 = 999_901;
 
+/// The indexes among which [`Hooks::ensure`] finds one for each id. Every release must find the same.
+const ENSURED_INDEXES: Range<u64> = 1_000_000..2_000_000_000;
+
+/// An entry that holds a command for an instant, to have it parsed.
+const ON_TRIAL: &str = "alert-silence[999998]";
+
 /// The hooks at one scope, such as [`Session::hooks`](crate::Session::hooks).
 ///
 /// A hook is a list of commands that tmux runs when something happens, and `name[3]` names one of
 /// those commands. Errors are as for [`Options`].
+///
+/// tmux would set any option as a hook. So a call that changes or fires one reads first, to learn
+/// which hooks there are.
 #[derive(Debug, Clone)]
 pub struct Hooks {
     options: Options,
@@ -89,6 +100,38 @@ impl Hooks {
         self.put(Some("-a"), name, &command)
     }
 
+    /// Makes `command` the one that `id` has in a hook, beside everybody else's commands.
+    ///
+    /// A plugin is loaded again with each reload of the configuration, and this leaves it one
+    /// command however often it is called, even by several processes at once. The id, such as the
+    /// plugin's name, picks an index of a million or more, so the command runs after appended ones.
+    /// [`list`](Self::list) shows that index, and [`unset`](Self::unset) takes it.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// use tmuxkit::Command;
+    ///
+    /// let hooks = server.hooks();
+    /// hooks.append("client-attached", Command::new("display-panes"))?;
+    /// for _ in 0..3 {
+    ///     hooks.ensure("client-attached", "greeter", Command::program(["greet", "--all"])?)?;
+    /// }
+    /// assert_eq!(hooks.list()?.len(), 2);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`set`](Self::set), and [`InvalidInput`](Error::InvalidInput) for a name with an index.
+    pub fn ensure(&self, name: &str, id: &str, command: Command) -> Result<()> {
+        if without_index(name) != name {
+            let reason = format!("{name} has an index, and `ensure` takes that from the id");
+            return Err(Error::invalid("hook name", reason));
+        }
+        let Range { start, end } = ENSURED_INDEXES;
+        let index = start + siphash::hash(id.as_bytes()) % (end - start);
+        self.put(None, &format!("{name}[{index}]"), &command)
+    }
+
     /// Removes a hook, or one of its commands, from this scope.
     ///
     /// ```
@@ -106,7 +149,8 @@ impl Hooks {
     pub fn unset(&self, name: &str) -> Result<()> {
         self.operate(|this| {
             this.require_hook(name)?;
-            this.options.change("set-hook", Some("-u"), name, None)
+            let unset = this.options.changing("set-hook", Some("-u"), name)?;
+            this.options.change_after([], name, unset)
         })
     }
 
@@ -179,11 +223,14 @@ impl Hooks {
     fn put(&self, flag: Option<&str>, name: &str, command: &Command) -> Result<()> {
         self.operate(|this| {
             this.require_hook(name)?;
-            // tmux empties the hook before it parses the new command.
-            this.tmux().require_parses(slice::from_ref(command))?;
-            let script = escape::script([command])?;
+            let script = this.tmux().script_for_later(slice::from_ref(command))?;
+            // tmux empties the hook before it parses the new command, so that is tried elsewhere.
+            // Unlike `set-hook`, this has no hook of its own.
+            let set = |flags| Command::new("set-window-option").args([flags, ON_TRIAL]);
+            let trial = [set("-g").secret(&script), set("-gu")];
+            let change = this.options.changing("set-hook", flag, name)?;
             this.options
-                .change("set-hook", flag, name, Some(script.into()))
+                .change_after(trial, name, change.secret(script))
         })
     }
 

@@ -9,7 +9,7 @@ use super::{FromOption, Scope, ToOption};
 use crate::base::error::{Error, Result};
 use crate::base::lock::lock;
 use crate::base::text::Text;
-use crate::command::{Failure, Operate, escape};
+use crate::command::{Call, Command, Failure, Operate, escape};
 
 /// The options at one scope, such as [`Session::options`](crate::Session::options).
 ///
@@ -145,7 +145,7 @@ impl Options {
                 let reason = format!("{name} cannot be empty");
                 return Err(Error::invalid("option value", reason));
             }
-            options.change("set-option", None, name, Some(value))
+            options.change(None, name, Some(value))
         })
     }
 
@@ -174,7 +174,7 @@ impl Options {
     /// # Errors
     /// As [`set`](Self::set).
     pub fn append(&self, name: &str, value: impl ToOption) -> Result<()> {
-        self.change("set-option", Some("-a"), name, Some(value.to_option()))
+        self.change(Some("-a"), name, Some(value.to_option()))
     }
 
     /// Removes an option's value from this scope, so that the option is inherited again. A global
@@ -193,7 +193,7 @@ impl Options {
     /// # Errors
     /// As [`set`](Self::set).
     pub fn unset(&self, name: &str) -> Result<()> {
-        self.change("set-option", Some("-u"), name, None)
+        self.change(Some("-u"), name, None)
     }
 
     /// Reads an option that is not an array, or one entry of an array.
@@ -233,23 +233,39 @@ impl Options {
         self.scope.call().then(show).output()
     }
 
-    /// Runs `command`, which is `set-option` or `set-hook`, at this scope.
-    pub(super) fn change(
+    fn change(&self, flag: Option<&str>, name: &str, value: Option<OsString>) -> Result<()> {
+        self.change_after(
+            [],
+            name,
+            self.changing("set-option", flag, name)?.args(value),
+        )
+    }
+
+    /// Builds `command`, which is `set-option` or `set-hook`, for this scope. It lacks its value.
+    pub(super) fn changing(
         &self,
         command: &str,
         flag: Option<&str>,
         name: &str,
-        value: Option<OsString>,
-    ) -> Result<()> {
-        let command = self
+    ) -> Result<Command> {
+        Ok(self
             .scope
             .command(command)
             .args(flag)
-            .operand(checked(name)?)
-            .args(value);
+            .operand(checked(name)?))
+    }
+
+    /// Runs `change`, which is to the option `name`, unless one of `checks` fails.
+    pub(super) fn change_after<const N: usize>(
+        &self,
+        checks: [Command; N],
+        name: &str,
+        change: Command,
+    ) -> Result<()> {
         self.operate(|options| {
             options.require_here(name)?;
-            match options.scope.call().then(command).try_run() {
+            let call = checks.into_iter().fold(options.scope.call(), Call::support);
+            match call.then(change).try_run() {
                 Err(Failure::Other(Error::Tmux { message, .. })) => {
                     Err(Error::invalid("option value", format!("{name}: {message}")))
                 }
