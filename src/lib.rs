@@ -160,6 +160,7 @@ pub use base::version::Version;
 pub use command::Command;
 pub use host::{CallerIdentity, Launcher, Relation};
 pub use objects::buffer::{BufferInfo, Buffers};
+pub use objects::caller::Caller;
 pub use objects::channel::Channel;
 pub use objects::client::{Border, Client, ClientInfo, Popup};
 pub use objects::name::safe_name;

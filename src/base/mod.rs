@@ -20,6 +20,7 @@ pub(crate) mod random;
 pub(crate) mod release;
 #[cfg(test)]
 pub(crate) mod sabotage;
+pub(crate) mod shell_word;
 pub(crate) mod siphash;
 pub(crate) mod text;
 pub(crate) mod thread;

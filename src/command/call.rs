@@ -134,12 +134,16 @@ impl<'a> Call<'a> {
         self
     }
 
-    /// The fence, if it has one, then `probes`, and then its commands. The fence is numbered after
-    /// the parts, since a call does not always need it.
+    /// Its daemon's first guards, then `probes`, and then its commands. Those guards are numbered
+    /// after the parts, since a call does not always need them.
     pub(super) fn fenced(&self, probes: &[Command]) -> Vec<Command> {
-        let fence = |daemon: &Daemon| daemon.fence().command(self.parts.len());
+        let guards = self.daemon.into_iter().flat_map(Daemon::first_guards);
+        let guards = (self.parts.len()..).zip(guards);
         let rest = probes.iter().chain(self.commands()).cloned();
-        self.daemon.map(fence).into_iter().chain(rest).collect()
+        guards
+            .map(|(at, guard)| guard.command(at))
+            .chain(rest)
+            .collect()
     }
 
     /// The failure for a call that the guard at `position` has stopped.
@@ -147,7 +151,10 @@ impl<'a> Call<'a> {
         match self.parts.get(position).map(|part| &part.role) {
             Some(Role::Guard(guard)) => Some(guard.failure(cause)),
             Some(_) => None,
-            None => Some(self.daemon?.fence().failure(cause)),
+            None => {
+                let guard = self.daemon?.first_guards().nth(position - self.parts.len());
+                Some(guard?.failure(cause))
+            }
         }
     }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::answer::{Details, Signature};
+use super::claim::Claim;
 use super::format::{plain, variable};
 use super::tmux::{Home, Tmux};
 use super::{Guard, Operate, refuse_if};
@@ -26,15 +27,23 @@ struct Life {
     pid: u32,
     /// Unset until the daemon first answers, because `$TMUX` tells only the pid.
     details: Arc<OnceLock<Details>>,
+    /// What each call must prove until then.
+    claim: Option<Claim>,
 }
 
 impl Daemon {
     pub(crate) fn new(tmux: &Arc<Tmux>, pid: u32) -> Self {
+        Self::claimed(tmux, pid, None)
+    }
+
+    /// A daemon whose calls do nothing unless `claim` is true.
+    pub(crate) fn claimed(tmux: &Arc<Tmux>, pid: u32, claim: Option<Claim>) -> Self {
         Self(Arc::new(Life {
             tmux: tmux.clone(),
             home: tmux.home().clone(),
             pid,
             details: Arc::default(),
+            claim,
         }))
     }
 
@@ -93,8 +102,18 @@ impl Daemon {
         self.through(direct.with_limits(self.limits().clone()))
     }
 
-    /// The *fence*: the guard that starts each of its calls, and stops it on any other daemon.
-    pub(super) fn fence(&self) -> Guard<'_> {
+    /// The guards that start each of its calls.
+    pub(super) fn first_guards(&self) -> impl Iterator<Item = Guard<'_>> {
+        let proof = self.unproven().map(Claim::guard);
+        [self.fence()].into_iter().chain(proof)
+    }
+
+    fn unproven(&self) -> Option<&Claim> {
+        (self.0.claim.as_ref()).filter(|_| self.0.details.get().is_none())
+    }
+
+    /// The *fence*: the guard that stops a call on any other daemon.
+    fn fence(&self) -> Guard<'_> {
         let pid = self.pid();
         let is_another = match self.0.details.get() {
             None => variable("pid").differs_from(pid),
@@ -106,10 +125,12 @@ impl Daemon {
         refuse_if(is_another, || self.stale())
     }
 
-    /// Whether its fence would let the daemon pass that gave `signature`.
+    /// Whether its first guards would let the daemon pass that gave `signature`.
     pub(super) fn signed(&self, signature: &Signature) -> bool {
         let is_same = |details: &Details| details.started == signature.details.started;
-        self.pid() == signature.pid && self.0.details.get().is_none_or(is_same)
+        self.unproven().is_none()
+            && self.pid() == signature.pid
+            && self.0.details.get().is_none_or(is_same)
     }
 
     fn stale(&self) -> Error {
@@ -157,6 +178,7 @@ impl Operate for Daemon {
             home: self.0.home.clone(),
             pid: self.pid(),
             details: self.0.details.clone(),
+            claim: self.0.claim.clone(),
         }))
     }
 }

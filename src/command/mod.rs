@@ -7,6 +7,7 @@
 mod answer;
 mod argv;
 mod call;
+mod claim;
 mod daemon;
 mod display;
 pub(crate) mod escape;
@@ -32,6 +33,7 @@ pub(crate) mod widths;
 
 pub use argv::Command;
 pub(crate) use call::Call;
+pub(crate) use claim::Claim;
 pub(crate) use daemon::Daemon;
 pub(crate) use guard::{Failure, Guard, Obstacle, Remedy, refuse_if};
 pub(crate) use observers::Observer;

@@ -9,14 +9,13 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::Host;
-use crate::base::error::{Error, Result};
-use crate::base::id::PaneId;
+use crate::base::id::{PaneId, SessionId};
 use crate::base::text::digits;
 
 /// The pane that a process runs in, as its `TMUX` and `TMUX_PANE` variables tell it.
 ///
-/// That process is called *the caller*. None of these methods talks to tmux.
+/// That process is called *the caller*. None of these methods talks to tmux, so none can tell a
+/// `TMUX_PANE` that a job has only inherited. [`Server::caller`](crate::Server::caller) can.
 ///
 /// ```
 /// use tmuxkit::CallerIdentity;
@@ -29,37 +28,44 @@ pub struct CallerIdentity(Result<Place, &'static str>);
 
 /// What a complete identity says.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Place {
-    pub socket: PathBuf,
-    pub pid: u32,
-    pub pane: PaneId,
+struct Place {
+    socket: PathBuf,
+    pid: u32,
+    pane: PaneId,
 }
 
 impl Place {
     fn parse(tmux: &OsStr, pane: &OsStr) -> Result<Self, &'static str> {
-        let Inside { socket, pid } = Inside::parse(tmux).ok_or(BAD_TMUX)?;
-        let pane = PaneId::from_bytes(pane.as_bytes())
-            .ok_or("$TMUX_PANE is not `%` followed by digits")?;
+        let Inside { socket, pid, .. } = Inside::parse(tmux).ok_or(BAD_TMUX)?;
+        let pane = PaneId::from_bytes(pane.as_bytes()).ok_or(BAD_PANE)?;
         Ok(Self { socket, pid, pane })
     }
 }
 
 /// The daemon that `$TMUX` names. Popups and `run-shell` jobs have that too, though they have no
 /// pane.
-struct Inside {
-    socket: PathBuf,
-    pid: u32,
+pub(super) struct Inside {
+    pub socket: PathBuf,
+    pub pid: u32,
+    pub session: Option<SessionId>,
 }
 
 impl Inside {
     /// Cuts at the last two commas, because the path may hold commas too.
-    fn parse(tmux: &OsStr) -> Option<Self> {
+    pub fn parse(tmux: &OsStr) -> Option<Self> {
         let (rest, session) = tmux.as_bytes().rsplit_once_str(",")?;
         let (socket, pid) = rest.rsplit_once_str(",")?;
         let socket = PathBuf::from(OsStr::from_bytes(socket));
         let pid = digits(pid).filter(|&pid| pid != 0)?;
-        let session_reads = session == b"-1" || digits::<u32>(session).is_some();
-        (session_reads && socket.is_absolute()).then_some(Self { socket, pid })
+        let session = match session {
+            b"-1" => None,
+            number => Some(SessionId(digits(number)?)),
+        };
+        socket.is_absolute().then_some(Self {
+            socket,
+            pid,
+            session,
+        })
     }
 }
 
@@ -73,7 +79,11 @@ pub enum Relation {
     Other,
 }
 
-const BAD_TMUX: &str = "$TMUX is not `absolute socket path,pid,session number`";
+pub(super) const BAD_TMUX: &str = "$TMUX is not `absolute socket path,pid,session number`";
+pub(super) const BAD_PANE: &str = "$TMUX_PANE is not `%` followed by digits";
+pub(super) const NO_TMUX: &str = "$TMUX_PANE is set but $TMUX is not";
+pub(super) const NO_PANE: &str = "$TMUX is set but $TMUX_PANE is not; \
+                                  in a job or a popup use `Server::from_env` and `Server::caller`";
 
 impl CallerIdentity {
     /// Returns the identity of this process, or `None` outside tmux.
@@ -106,10 +116,8 @@ impl CallerIdentity {
         let present = |value: Option<OsString>| value.filter(|value| !value.is_empty());
         let place = match (present(tmux), present(pane)) {
             (None, None) => return None,
-            (None, Some(_)) => Err("$TMUX_PANE is set but $TMUX is not"),
-            (Some(_), None) => {
-                Err("$TMUX is set but $TMUX_PANE is not; in a run-shell job use `Server::from_env`")
-            }
+            (None, Some(_)) => Err(NO_TMUX),
+            (Some(_), None) => Err(NO_PANE),
             (Some(tmux), Some(pane)) => Place::parse(&tmux, &pane),
         };
         Some(Self(place))
@@ -196,47 +204,9 @@ impl CallerIdentity {
     }
 }
 
-impl Host {
-    /// The pane on this host that the caller runs in.
-    pub fn caller_place(&self) -> Result<Place> {
-        let identity = CallerIdentity::from_env().ok_or(Error::NotInsideTmux)?;
-        identity.0.map_err(|reason| Error::MalformedEnv { reason })
-    }
-
-    /// The socket on this host that the caller's `$TMUX` names.
-    pub fn caller_socket(&self) -> Result<PathBuf> {
-        let tmux = self
-            .caller_variable("TMUX")
-            .filter(|value| !value.is_empty())
-            .ok_or(Error::NotInsideTmux)?;
-        let inside = Inside::parse(&tmux).ok_or(Error::MalformedEnv { reason: BAD_TMUX })?;
-        Ok(inside.socket)
-    }
-
-    /// The caller's pane, if it is surely on the server at `socket`.
-    pub fn caller_pane_on(&self, socket: &Path) -> Option<PaneId> {
-        CallerIdentity::from_values(
-            self.caller_variable("TMUX"),
-            self.caller_variable("TMUX_PANE"),
-        )
-        .filter(|caller| caller.is_on(Some(socket)) == Some(true))?
-        .pane_id()
-    }
-
-    /// Whether the caller runs inside this daemon, in a pane or not.
-    pub fn caller_is_inside(&self, socket: &Path, pid: u32) -> bool {
-        let inside = self
-            .caller_variable("TMUX")
-            .and_then(|tmux| Inside::parse(&tmux));
-        inside.is_some_and(|inside| {
-            inside.pid == pid && same_socket(&inside.socket, socket) == Some(true)
-        })
-    }
-}
-
 /// Sockets are the same if their paths are equal or they are the same file. `None` if the
 /// server's cannot be examined.
-fn same_socket(callers: &Path, servers: &Path) -> Option<bool> {
+pub(super) fn same_socket(callers: &Path, servers: &Path) -> Option<bool> {
     if callers == servers {
         return Some(true);
     }

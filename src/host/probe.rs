@@ -95,7 +95,7 @@ impl Host {
     }
 
     /// One process, if it can be examined. Its arguments may be left out.
-    fn entry(&self, process: u32) -> Option<Entry> {
+    pub(super) fn entry(&self, process: u32) -> Option<Entry> {
         match self.procfs() {
             Some(procfs) => {
                 let stat = procfs.stat_of(process, self.limits().step())?;

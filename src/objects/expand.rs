@@ -48,21 +48,34 @@ pub(crate) fn exact(call: Call<'_>, target: Option<&str>, format: &OsStr) -> Res
         .opt("-t", target)
         .args(["--", &name])
         .arg(framed);
-    let stored = take_variable(call.support(set), &name)?;
+    let [stored] = take_variables(call.support(set), [&name])?;
     let value = between(&stored, &marker)?;
     Ok(value.strip_suffix(b".").unwrap_or(value).into())
 }
 
-/// Reads one of this crate's variables out of the global environment, and removes it.
-pub(crate) fn take_variable(call: Call<'_>, name: &str) -> Result<Vec<u8>> {
-    let marker = format!("<{name}>");
-    let framed = plain(&marker)
-        .followed_by(quoted_variable(name))
-        .followed_by(plain(&marker));
-    let remove = Command::new("set-environment").args(["-g", "-u", name]);
-    let rows = call.then(Command::print(framed)).support(remove).rows()?;
-    let quoted = between(&rows.bytes, &marker)?;
-    Ok(escape::unescape(quoted).into())
+/// Reads some of this crate's variables out of the global environment, and removes them.
+pub(crate) fn take_variables<const N: usize>(
+    call: Call<'_>,
+    names: [&str; N],
+) -> Result<[Vec<u8>; N]> {
+    let marker = |name| format!("<{name}>");
+    let framed = names.iter().fold(plain(""), |line, name| {
+        line.followed_by(plain(marker(name)))
+            .followed_by(quoted_variable(name))
+            .followed_by(plain(marker(name)))
+    });
+    let remove = |name| Command::new("set-environment").args(["-g", "-u", name]);
+    let call = call.support(Command::print(framed));
+    let rows = names
+        .map(remove)
+        .into_iter()
+        .fold(call, Call::support)
+        .rows()?;
+    let mut values = [const { Vec::new() }; N];
+    for (value, name) in values.iter_mut().zip(&names) {
+        *value = escape::unescape(between(&rows.bytes, &marker(name))?).into();
+    }
+    Ok(values)
 }
 
 /// Returns what is between the first two markers in `output`.

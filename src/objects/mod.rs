@@ -1,6 +1,7 @@
 //! The things that a tmux server holds, each as a typed handle, and the server itself.
 
 pub(crate) mod buffer;
+pub(crate) mod caller;
 pub(crate) mod channel;
 pub(crate) mod client;
 mod example;
@@ -18,4 +19,5 @@ pub(crate) mod settings;
 pub(crate) mod spawn;
 pub(crate) mod tag;
 pub(crate) mod token;
+mod tool;
 pub(crate) mod window;

@@ -6,6 +6,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
 use crate::base::error::{Error, Result};
+use crate::base::shell_word::shell_word;
 use crate::command::{Call, Command, escape};
 use crate::host::Host;
 use crate::objects::tag::{Tag, Tagged};
@@ -180,19 +181,18 @@ pub(crate) fn check_variable(name: &OsStr) -> Result<()> {
 /// A command line that has `/bin/sh` run `script`, whichever shell reads the line. Exactly 3.5
 /// gives the lines of `run-shell` and `if-shell` to the user's `default-shell`.
 pub(super) fn in_bourne_shell(script: &OsStr) -> OsString {
-    let mut line = b"exec /bin/sh -c '".to_vec();
-    for &byte in script.as_bytes() {
-        match byte {
-            // Within single quotes, fish reads a backslash and csh reads `!`.
-            b'\'' | b'\\' | b'!' => line.extend([b'\'', b'\\', byte, b'\'']),
-            _ => line.push(byte),
-        }
-    }
-    line.push(b'\'');
-    OsString::from_vec(line)
+    OsString::from_vec([b"exec /bin/sh -c ", &shell_word(script.as_bytes())[..]].concat())
 }
 
 impl Launch {
+    /// Its arguments, where `/bin/sh` is the shell.
+    pub fn into_argv(self) -> Vec<OsString> {
+        match self {
+            Self::Argv(argv) => argv,
+            Self::Shell(line) => vec!["/bin/sh".into(), "-c".into(), line],
+        }
+    }
+
     /// Adds the program to `command`, as its last arguments.
     fn add_to(&self, command: Command) -> Result<Command> {
         match self {

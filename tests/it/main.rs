@@ -31,6 +31,7 @@ mod logs;
 mod manners;
 mod parsers;
 mod paused;
+mod plugins;
 mod protect;
 mod query;
 mod remote;

@@ -110,13 +110,13 @@ pub enum Error {
         /// The process id of the earlier daemon.
         pid: u32,
     },
-    /// The process does not run inside tmux.
+    /// The process does not run inside tmux, or not inside the server that was asked.
     #[error(
-        "not inside tmux: $TMUX is not set; \
+        "not inside tmux: $TMUX is not set, or names another server; \
          name a server with `Server::from_socket` or `Server::from_name`"
     )]
     NotInsideTmux,
-    /// `$TMUX` or `$TMUX_PANE` is not what tmux sets.
+    /// `$TMUX` or `$TMUX_PANE` is not what tmux sets, or was only inherited.
     #[non_exhaustive]
     #[error("cannot tell where in tmux this process runs: {reason}")]
     MalformedEnv {

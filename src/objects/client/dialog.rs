@@ -2,11 +2,12 @@
 //!
 //! A dialog's own command only sets a hidden variable, which is then read and removed. So what the
 //! person types is never run.
+//!
+//! tmux runs a menu's command after whatever else the client is waiting for, and that may be this
+//! very process, as the job of a key. So those variables are set while the command is parsed.
 
 use std::ffi::{OsStr, OsString};
 use std::time::Duration;
-
-use bstr::ByteSlice;
 
 use super::Client;
 use crate::base::deadline::Deadline;
@@ -14,8 +15,10 @@ use crate::base::error::{Error, Result};
 use crate::base::pace::Pace;
 use crate::base::release::Since;
 use crate::base::text::{Text, digits};
-use crate::command::{Command, Operate, escape, format, refuse_if, unique};
-use crate::objects::expand::{exact, take_variable};
+use crate::command::format::{self, any_pane, any_session, any_window};
+use crate::command::{Call, Claim, Command, Operate, escape, refuse_if, unique};
+use crate::host::Entry;
+use crate::objects::expand::{exact, take_variables};
 
 /// How many of a menu's items get a digit as their key.
 const NUMBERED_ITEMS: usize = 9;
@@ -29,6 +32,9 @@ const OPEN: &str = "open";
 /// What tmux replaces, in a prompt's command, with the quoted text that was typed.
 const TYPED: &str = "%%%";
 
+/// What it replaces with that text as it is, but only if it has parsed the command first.
+const TYPED_AFTER_PARSING: &str = "%1";
+
 /// Escapes text that tmux expands as a format and then draws.
 pub(super) fn label(text: &OsStr) -> OsString {
     escape::literal(escape::drawn(text))
@@ -39,6 +45,9 @@ impl Client {
     ///
     /// The result is `None` if the menu is dismissed or does not fit the screen. The keys `1` to
     /// `9` choose the first nine items. Any popup or menu that is already open is closed first.
+    ///
+    /// This and the other dialogs work from a pane, from a key's job and from a hook. A program in a
+    /// popup cannot open one on the same client.
     ///
     /// From tmux 3.8 every client of the window sees the menu, and tmux does not tell when it
     /// closes. There it has a `Cancel` item for each key that dismisses it, and a menu that ends in
@@ -54,7 +63,7 @@ impl Client {
     ///
     /// # Errors
     /// The [usual errors](Error), [`WaitTimedOut`](Error::WaitTimedOut), and
-    /// [`InvalidInput`](Error::InvalidInput) for no items.
+    /// [`InvalidInput`](Error::InvalidInput) for no items, or from inside a popup.
     #[doc(alias = "display-menu")]
     pub fn menu(
         &self,
@@ -88,20 +97,21 @@ impl Client {
                 .args(words);
             // A choice made after a timeout finds the variable gone, and stores nothing.
             let mark_open = Command::new("set-environment").args(["-g", "-h", &variable, OPEN]);
-            let mut shown = client
-                .call()?
-                .timeout(timeout)
+            let call = client.dialog_call()?.timeout(timeout);
+            let call = call
                 .support(client.close_command())
                 .support(mark_open)
-                .then(show)
-                .run();
-            if returns_at_once && shown.is_ok() {
-                shown = client.wait_for_choice(&variable, deadline);
-            }
-            // The variable must be removed even if the menu failed.
-            let answer = client.take_answer(&variable);
-            shown.map_err(|error| client.unanswered(error))?;
-            Ok(answer?.and_then(|index| digits(index.as_bytes())))
+                .then(show);
+            let taken = if returns_at_once {
+                (call
+                    .run()
+                    .and_then(|()| client.wait_for_choice(&variable, deadline)))
+                .and_then(|()| take_variables(client.daemon.tidying().call(), [&variable]))
+            } else {
+                take_variables(call, [&variable])
+            };
+            let [choice] = taken.map_err(|error| client.given_up(error, [&variable]))?;
+            Ok(answer_in(&choice).and_then(|index| digits(index.as_bytes())))
         })
     }
 
@@ -121,7 +131,7 @@ impl Client {
     ///
     /// # Errors
     /// The [usual errors](Error), [`WaitTimedOut`](Error::WaitTimedOut), which leaves the prompt
-    /// open; [`InvalidInput`](Error::InvalidInput) while another is open;
+    /// open; [`InvalidInput`](Error::InvalidInput) while another is open, or from inside a popup;
     /// [`Unsupported`](Error::Unsupported) on 3.2a.
     #[doc(alias = "command-prompt")]
     pub fn prompt(&self, question: impl AsRef<OsStr>, timeout: Duration) -> Result<Option<Text>> {
@@ -156,42 +166,68 @@ impl Client {
     ) -> Result<Option<Text>> {
         self.operate_waiting(timeout, |client, _| {
             client.daemon.require(Since::PROMPT_ANSWER)?;
+            let names = [(); 3].map(|()| unique());
+            let names @ [variable, unquoted, waited] = names.each_ref().map(String::as_str);
             // The question goes by way of the variable too: a comma in it would make two prompts.
-            let variable = unique();
             let hold_question = Command::new("set-environment")
-                .args(["-g", "-h", "--", &variable])
+                .args(["-g", "-h", "--", variable])
                 .arg(after_a_space(&escape::drawn(question)));
+            let mut record = format!("{} \"={answer}\"", escape::script([&set(variable)])?);
+            if answer == TYPED && client.daemon.has(Since::LATE_ANSWERS)? {
+                let as_it_is = set(unquoted).arg(TYPED_AFTER_PARSING);
+                record = format!("{record} ; {}", escape::script([&as_it_is])?);
+            }
             let ask = client
                 .command(command, "-t")
                 .arg("-p")
-                .arg(format::variable_without(&variable, "^ "))
-                .arg(store(&variable, answer));
+                .arg(format::variable_without(variable, "^ "))
+                .arg(record);
+            // With another prompt open, tmux goes straight on. A timer shows whether it waited.
+            let later = Command::new("run-shell")
+                .args(["-b", "-d", "0", "-C"])
+                .arg(store_while_set(variable, waited, ""));
 
-            // With another prompt open, tmux goes straight on. A background job shows whether it
-            // waited.
-            let waited = unique();
-            let later =
-                Command::new("run-shell").args(["-b", "-d", "0", "-C", &store(&waited, "")]);
-            let went_straight_on = format::variable(&waited).differs_from("=");
-            let already_open = refuse_if(went_straight_on, || {
-                Error::invalid("client", "another prompt is open on it")
-            });
-
-            // Saying no gives a status of 1 and no message.
-            let asked = client
-                .call()?
-                .timeout(timeout)
-                .support(hold_question)
-                .support(later)
-                .then(ask)
-                .guard(already_open)
-                .reply();
-            // The variables must be removed even if the prompt failed.
-            client.take_answer(&waited)?;
-            let answer = client.take_answer(&variable);
-            asked.map_err(|error| client.unanswered(error))?;
-            answer
+            let call = client.dialog_call()?.timeout(timeout);
+            let taken = take_variables(call.support(hold_question).support(later).then(ask), names);
+            let [answer, unquoted, waited] =
+                taken.map_err(|error| client.given_up(error, names))?;
+            if waited.is_empty() {
+                return Err(Error::invalid("client", "another prompt is open on it"));
+            }
+            let was_replaced = !unquoted.is_empty() && unquoted != TYPED_AFTER_PARSING.as_bytes();
+            Ok(if was_replaced {
+                Some(unquoted.into())
+            } else {
+                answer_in(&answer)
+            })
         })
+    }
+
+    /// Starts a call that shows a dialog. It is refused if this process runs in a popup that may be
+    /// on this client: a menu would close that popup, and a prompt would get none of the keys.
+    pub(super) fn dialog_call(&self) -> Result<Call<'_>> {
+        let (call, host) = (self.call()?, self.daemon.host());
+        let Ok(clues) = host.caller_clues_on(self.daemon.socket()) else {
+            return Ok(call);
+        };
+        let own = clues.told.and_then(|told| told.client);
+        if own.is_some_and(|own| !self.is_called(&own)) {
+            return Ok(call);
+        }
+        // What the daemon starts on a terminal of its own is in a pane or in a popup.
+        let has_terminal =
+            |root: &Entry| root.session == Some(root.id.pid) && root.terminal.is_some();
+        let Some(root) = host.caller_root(self.daemon.pid()).filter(has_terminal) else {
+            return Ok(call);
+        };
+        let is_a_pane = any_session(any_window(any_pane(Claim::is_above(&[root.id.pid]))));
+        let in_a_popup = || {
+            let reason = "this process runs in a popup, and a client shows one dialog at a time; \
+                          ask on the popup's own terminal, \
+                          or start the tool with `Command::program` or `run-shell -b`";
+            Error::invalid("client", reason)
+        };
+        Ok(call.guard(refuse_if(is_a_pane.choose(0, 1), in_a_popup)))
     }
 
     /// Waits until an item of the open menu has stored its answer in `variable`.
@@ -208,10 +244,13 @@ impl Client {
         self.command("display-popup", "-c").arg("-C")
     }
 
-    /// Removes `variable`, and returns the answer that [`store`] put in it, if there is one.
-    fn take_answer(&self, variable: &str) -> Result<Option<Text>> {
-        let value = take_variable(self.daemon.tidying().call(), variable)?;
-        Ok(value.strip_prefix(b"=").map(Text::from))
+    /// Removes the variables of a dialog that has failed, and returns the error to report.
+    fn given_up<const N: usize>(&self, error: Error, variables: [&str; N]) -> Error {
+        if !error.is_unsent() {
+            // The first error is the one to report.
+            let _ = take_variables(self.daemon.tidying().call(), variables);
+        }
+        self.unanswered(error)
     }
 
     /// Reports an invocation that timed out as a wait for the person that timed out.
@@ -231,21 +270,23 @@ impl Client {
     }
 }
 
-/// Builds the command that records an answer, after a `=` that shows that there is one.
-fn store(variable: &str, answer: &str) -> String {
-    let set = Command::new("set-environment").unaliased();
-    let set = set.spelling().as_bstr();
-    format!("{set} -g -h {variable} \"={answer}\"")
+/// The answer that a variable holds, after a `=` that shows that there is one.
+fn answer_in(value: &[u8]) -> Option<Text> {
+    value.strip_prefix(b"=").map(Text::from)
 }
 
-/// Builds a menu item's command, which records `answer` unless the variable has been removed.
-fn store_while_open(variable: &str, answer: &str) -> OsString {
-    let when = Command::new("if-shell").unaliased();
-    let mut command = OsString::from(format!("{} -F '", when.spelling().as_bstr()));
-    // The condition is escaped, because tmux expands an item's command as it shows the menu.
-    command.push(escape::literal(format::variable(variable)));
-    command.push(format!("' '{}'", store(variable, answer)));
-    command
+/// Builds the command that sets a hidden variable, without its value.
+fn set(variable: &str) -> Command {
+    let set = Command::new("set-environment").args(["-g", "-h", variable]);
+    set.unaliased()
+}
+
+/// Builds a script that records `answer` in `variable` as soon as it is parsed, unless the variable
+/// `open` has been removed. It is escaped, because tmux first expands it as a format.
+fn store_while_set(open: &str, variable: &str, answer: &str) -> OsString {
+    escape::literal(format!(
+        "%if #{{{open}}}\n%hidden {variable}=={answer}\n%endif\n"
+    ))
 }
 
 /// Builds the three arguments of a menu item: its name, its key and its command.
@@ -261,13 +302,17 @@ fn menu_item(text: &OsStr, index: usize, variable: &str) -> [OsString; 3] {
     [
         name,
         key.into(),
-        store_while_open(variable, &index.to_string()),
+        store_while_set(variable, variable, &index.to_string()),
     ]
 }
 
 /// Builds a menu item that records, when `key` is pressed, that nothing was chosen.
 fn cancel_item(key: &str, variable: &str) -> [OsString; 3] {
-    [" Cancel".into(), key.into(), store_while_open(variable, "")]
+    [
+        " Cancel".into(),
+        key.into(),
+        store_while_set(variable, variable, ""),
+    ]
 }
 
 fn after_a_space(text: &OsStr) -> OsString {

@@ -152,6 +152,11 @@ impl Client {
         value.ok_or_else(|| self.gone())
     }
 
+    /// Whether this is its name or its pid.
+    pub(super) fn is_called(&self, name: &Text) -> bool {
+        self.name == *name || digits(name.as_bytes()) == Some(self.pid)
+    }
+
     fn gone(&self) -> Error {
         Error::not_found(Kind::Client, self)
     }

@@ -8,9 +8,11 @@ use super::dialog::label;
 use crate::base::error::Result;
 use crate::base::release::Since;
 use crate::command::format::variable;
-use crate::command::{Operate, escape};
+use crate::command::{Command, Operate, escape};
+use crate::host::Told;
 use crate::objects::pane::Size;
-use crate::objects::program::{Program, program_options};
+use crate::objects::program::{Launch, Program, program_options};
+use crate::objects::tool::telling;
 
 /// No screen has more cells than this in either direction.
 const FARTHEST: u32 = 10_000;
@@ -49,7 +51,8 @@ impl Border {
     }
 }
 
-/// A program in a box over a client's screen; see [`Client::popup`]. The default is a shell.
+/// A program in a box over a client's screen; see [`Client::popup`] and [`Command::popup`]. The
+/// default is a shell.
 ///
 /// ```
 /// use tmuxkit::{Popup, Size};
@@ -66,7 +69,7 @@ pub struct Popup {
     size: Option<(Size, Size)>,
     corner: Option<(u32, u32)>,
     border: Option<Border>,
-    program: Program,
+    pub(crate) program: Program,
 }
 
 impl Popup {
@@ -104,6 +107,32 @@ impl Popup {
         self.border = Some(border);
         self
     }
+
+    /// Whether it has something that [`Since::POPUP_DETAILS`] brought.
+    pub(crate) fn has_details(&self) -> bool {
+        self.title.is_some() || self.border.is_some() || !self.program.env.is_empty()
+    }
+
+    /// The command that shows it on the client of this name.
+    pub(crate) fn command(&self, client: &OsStr) -> Result<Command> {
+        let mut command = Command::new("display-popup")
+            .args(["-E", "-c"])
+            .arg(client)
+            .opt("-T", self.title.as_deref().map(label))
+            .opt("-b", self.border.map(Border::name))
+            .opt("-d", self.program.dir.as_ref().map(escape::literal));
+        if let Some((left, top)) = self.corner {
+            // tmux is given the row below the popup.
+            let below = variable("popup_height").plus(top.min(FARTHEST));
+            command = command
+                .args(["-x", &left.min(FARTHEST).to_string(), "-y"])
+                .arg(below);
+        }
+        if let Some((width, height)) = self.size {
+            command = command.args(["-w", &width.argument()?, "-h", &height.argument()?]);
+        }
+        self.program.finish(command)
+    }
 }
 
 program_options!(Popup);
@@ -123,37 +152,33 @@ impl Client {
     /// # Errors
     /// The [usual errors](crate::Error); [`WaitTimedOut`](crate::Error::WaitTimedOut), which
     /// leaves the popup open; [`Unsupported`](crate::Error::Unsupported) on 3.2a for a title, a
-    /// border or an environment.
+    /// border or an environment; [`InvalidInput`](crate::Error::InvalidInput) from inside a popup,
+    /// as for a [`menu`](Self::menu).
     #[doc(alias = "display-popup")]
-    pub fn popup(&self, popup: Popup, timeout: Duration) -> Result<i32> {
+    pub fn popup(&self, mut popup: Popup, timeout: Duration) -> Result<i32> {
         self.operate_waiting(timeout, |client, _| {
-            let Popup { title, program, .. } = popup;
-            if title.is_some() || popup.border.is_some() || !program.env.is_empty() {
+            if popup.has_details() {
                 client.daemon.require(Since::POPUP_DETAILS)?;
             }
-            let mut command = client
-                .command("display-popup", "-c")
-                .arg("-E")
-                .opt("-T", title.as_deref().map(label))
-                .opt("-b", popup.border.map(Border::name));
-            if let Some((left, top)) = popup.corner {
-                // tmux is given the row below the popup.
-                let below = variable("popup_height").plus(top.min(FARTHEST));
-                command = command
-                    .args(["-x", &left.min(FARTHEST).to_string(), "-y"])
-                    .arg(below);
-            }
-            if let Some((width, height)) = popup.size {
-                command = command.args(["-w", &width.argument()?, "-h", &height.argument()?]);
-            }
-            let dir = program.checked_dir(client.daemon.host())?;
-            let command = command.opt("-d", dir.map(escape::literal));
-            let command = program.finish(command)?;
+            popup.program.dir = popup.program.checked_dir(client.daemon.host())?;
+            client.tell(&mut popup.program)?;
+            let show = popup.command(client.name.as_ref())?;
             // With another popup or a menu open, tmux would do nothing and report success.
-            let call = client.call()?.support(client.close_command());
-            let reply = call.timeout(timeout).then(command).reply();
+            let call = client.dialog_call()?.support(client.close_command());
+            let reply = call.timeout(timeout).then(show).reply();
             Ok(reply.map_err(|error| client.unanswered(error))?.status)
         })
+    }
+
+    /// Has the program of a popup on this client know that as its caller.
+    fn tell(&self, program: &mut Program) -> Result<()> {
+        let told = format!("{}:::{}", self.daemon.pid(), self.pid);
+        if self.daemon.has(Since::POPUP_DETAILS)? {
+            program.env.push((Told::VARIABLE.into(), told.into()));
+        } else if let Some(launch) = program.run.take() {
+            program.run = Some(Launch::Argv(telling(&told, launch.into_argv())?));
+        }
+        Ok(())
     }
 
     /// Closes the popup or menu that is open on the client, if there is one.

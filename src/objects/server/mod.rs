@@ -19,7 +19,7 @@ use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::text::Text;
-use crate::command::{Call, Command, Daemon, Operate, Tmux, operate_through};
+use crate::command::{Call, Claim, Command, Daemon, Operate, Tmux, operate_through};
 use crate::host::Fault;
 use crate::objects::expand;
 use crate::objects::pane::Pane;
@@ -44,8 +44,12 @@ pub struct Server {
     pub(crate) tmux: Arc<Tmux>,
 }
 
-/// Returns the pane that this process runs in, as `$TMUX` and `$TMUX_PANE` name it. This starts no
-/// process.
+/// Returns the pane that this process runs in, as `$TMUX` and `$TMUX_PANE` name it, or the one for
+/// which [`Command::program`] or [`Command::popup`] started it. This starts no process.
+///
+/// A job can inherit a `$TMUX_PANE` that names some other pane. tmux checks for that in each call on
+/// the handle, which then does nothing and gives [`MalformedEnv`](Error::MalformedEnv).
+/// [`Server::caller`] also gives the session and the client.
 ///
 /// ```no_run
 /// let pane = tmuxkit::current_pane()?;
@@ -270,10 +274,17 @@ impl ServerBuilder {
                 "this process's own pane is never behind one",
             ));
         }
-        let place = self.host()?.caller_place()?;
-        let server = self.socket_path(place.socket).build()?;
-        let daemon = Daemon::new(&server.tmux, place.pid);
-        Ok(Pane::new(&daemon, place.pane))
+        let host = self.host()?;
+        let (clues, pane) = host.caller_place()?;
+        let claim = clues.told_pane().is_none().then(|| Claim {
+            pane,
+            lineage: host.caller_lineage(clues.daemon),
+        });
+        let server = self.socket_path(clues.socket).build()?;
+        Ok(Pane::new(
+            &Daemon::claimed(&server.tmux, clues.daemon, claim),
+            pane,
+        ))
     }
 }
 

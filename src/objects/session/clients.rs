@@ -1,7 +1,7 @@
 //! Attaching a client to a session, and detaching or locking the clients that it has.
 
 use super::Session;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, FailedCommand, Result};
 use crate::command::{Command, Failure, Obstacle, Operate};
 
 /// How to attach; see [`Session::attach_with`].
@@ -37,7 +37,8 @@ impl Session {
     /// Shows the session to the person who runs this program.
     ///
     /// If the program runs inside the same server, the call switches their client to the session
-    /// and returns. Anywhere else it takes over the terminal until they detach, with no deadline.
+    /// and returns. It first reads which client that is, as [`Caller::client`](crate::Caller::client)
+    /// does. Anywhere else it takes over the terminal until they detach, with no deadline.
     ///
     /// ```no_run
     /// let session = tmuxkit::Server::new()?.find_or_create_session("work")?;
@@ -47,7 +48,8 @@ impl Session {
     ///
     /// # Errors
     /// The [usual errors](Error); [`Tmux`](Error::Tmux) if there is no terminal, or
-    /// no client to switch.
+    /// the server has no client to switch. [`Ambiguous`](Error::Ambiguous) if several people may
+    /// have started this program, and [`NotFound`](Error::NotFound) if none of those attached did.
     #[doc(alias = "attach-session", alias = "switch-client")]
     pub fn attach(&self) -> Result<()> {
         self.attach_with(Attach::new())
@@ -67,14 +69,14 @@ impl Session {
     #[doc(alias = "attach-session")]
     pub fn attach_with(&self, options: Attach) -> Result<()> {
         self.operate(|session| {
-            // The client says nothing useful of a missing daemon or session once it has the
-            // terminal.
-            session.read::<Self>()?;
             let inside = session
                 .daemon
                 .host()
                 .caller_is_inside(session.daemon.socket(), session.daemon.pid());
             if !inside {
+                // The client says nothing useful of a missing daemon or session once it has the
+                // terminal.
+                session.read::<Self>()?;
                 let attach = session
                     .command("attach-session")
                     .flag("-r", options.read_only)
@@ -86,7 +88,16 @@ impl Session {
                     "this program runs inside the same server, so it can only switch a client";
                 return Err(Error::invalid("options for attaching", reason));
             }
-            session.daemon.run(session.command("switch-client"))
+            let caller = session.server().caller()?;
+            if !caller.has_clients {
+                session.read::<Self>()?;
+                let line = session.command("switch-client").to_string();
+                return Err(Error::Tmux {
+                    command: FailedCommand { line, index: None },
+                    message: "no current client".into(),
+                });
+            }
+            caller.client()?.switch_to(session)
         })
     }
 

@@ -1,0 +1,190 @@
+//! Commands that start a tool, and tell it who did.
+//!
+//! tmux tells a job nothing of the client or the pane. But `run-shell` expands formats, so the tool
+//! is started through a shell that is given their values, and that puts them in [`Told::VARIABLE`].
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+use bstr::ByteSlice;
+
+use crate::base::error::{Error, Result};
+use crate::base::release::Since;
+use crate::base::shell_word::shell_word;
+use crate::command::format::{Format, plain, variable};
+use crate::command::{Command, escape, unique};
+use crate::host::Told;
+use crate::objects::client::Popup;
+use crate::objects::program::Launch;
+
+/// Linux starts no program with an argument of over 128 KiB, and a job's line is one argument.
+const LINE_LIMIT: usize = 100_000;
+
+impl Command {
+    /// Returns a command that runs a program in the background, to bind to a key or to set as a
+    /// hook. In that program [`Server::caller`](crate::Server::caller) knows the pane, the session
+    /// and the client.
+    ///
+    /// The program gets its arguments byte for byte. It has the server's environment, so it is best
+    /// named by an absolute path. As for any `run-shell`, tmux shows in the pane what it prints to
+    /// stdout and a status other than 0, and drops its stderr.
+    ///
+    /// ```
+    #[doc = crate::objects::example::with_a_client!()]
+    /// use tmuxkit::{Command, Key};
+    ///
+    /// let greet = Command::program(["echo", "it's #1; $HOME"])?;
+    /// server.bindings("root").bind(Key::F(5), greet)?;
+    /// terminal.send_keys([Key::F(5)])?;
+    /// terminal.wait_for_text("it's #1; $HOME", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`InvalidInput`](Error::InvalidInput) for an empty `argv` or a NUL byte in it, and
+    /// [`TooLarge`](Error::TooLarge) for over 100,000 bytes once it is quoted.
+    #[doc(alias = "run-shell")]
+    pub fn program(argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Self> {
+        let argv = argv.into_iter().map(|arg| arg.as_ref().into()).collect();
+        let hole = unique();
+        let line = shell_line(&telling(&hole, argv)?)?;
+        // A hook's `client_pid` is whoever typed last, and so is that of a command that no key ran.
+        let is_keyless = variable("hook").followed_by(variable("current_file"));
+        let client = is_keyless.choose(variable("hook_client"), variable("client_pid"));
+        let line = filled(escape::literal(line).as_bytes(), &hole, told(client));
+        // With no target, what it prints would go to the pane that was used last.
+        let mut command = Self::new("run-shell").args(["-b", "-t", ""]).arg(line);
+        command.names_its_caller = true;
+        Ok(command.unaliased())
+    }
+
+    /// As [`program`](Self::program), but the program runs in a popup on the client whose key was
+    /// pressed. The popup closes when the program ends.
+    ///
+    /// A [`shell`](Popup::shell) line is read by `/bin/sh`, and a popup with no program runs
+    /// `$SHELL`. For a hook that names no client, the popup opens on the one that was used last.
+    ///
+    /// ```
+    #[doc = crate::objects::example::with_a_client!()]
+    /// use tmuxkit::{Command, Key, Popup};
+    ///
+    /// let notes = Popup::new().shell("echo buy milk; read line");
+    /// server.bindings("root").bind(Key::F(5), Command::popup(notes)?)?;
+    /// terminal.send_keys([Key::F(5)])?;
+    /// terminal.wait_for_text("buy milk", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`program`](Self::program), and [`InvalidInput`](Error::InvalidInput) for a size that is
+    /// out of range or a directory that is not absolute. On 3.2a, binding or hooking a popup with a
+    /// title, a border or an environment gives [`Unsupported`](Error::Unsupported).
+    #[doc(alias = "display-popup")]
+    pub fn popup(mut popup: Popup) -> Result<Self> {
+        let (client_hole, told_hole) = (unique(), unique());
+        let argv = telling(&told_hole, popup_argv(&mut popup)?)?;
+        shell_line(&argv)?;
+        popup.program.run = Some(Launch::Argv(argv));
+        let show = popup.command(client_hole.as_ref())?;
+
+        // `display-popup` expands no formats, so `run-shell -C` does that for it.
+        let hooks_or = |own| variable("hook_client").choose(variable("hook_client"), variable(own));
+        let script = escape::script([&show.clone().unaliased()])?;
+        let script = filled(script.as_bytes(), &client_hole, hooks_or("client_name"));
+        let script = filled(script.as_bytes(), &told_hole, told(hooks_or("client_pid")));
+        // In the background, an open popup holds up the keys of the client that was used last.
+        let is_on_that_one = hooks_or("client_name").equals(variable("client_name"));
+        let mut line = OsString::from(escape::script([&Self::new("run-shell").unaliased()])?);
+        let background = is_on_that_one.choose(" -b", "");
+        line.extend([
+            background.as_ref(),
+            " -C '".as_ref(),
+            &*script,
+            "'".as_ref(),
+        ]);
+
+        let command = Self::new("run-shell").arg("-C");
+        let mut command = match show.hides_something() {
+            true => command.secret(line),
+            false => command.arg(line),
+        };
+        command.names_its_caller = true;
+        command.needs = popup.has_details().then_some(Since::POPUP_DETAILS);
+        Ok(command.unaliased())
+    }
+}
+
+/// The format that gives the value of [`Told::VARIABLE`].
+fn told(client: Format) -> Format {
+    let pair = |session, pane| {
+        variable(session)
+            .followed_by(":")
+            .followed_by(variable(pane))
+    };
+    // The current pane is a guess for a hook that is about no pane, or about one that has gone.
+    let is_about_nothing = ["paste-buffer-*", "client-detached"]
+        .map(|name| variable("hook").matches(name))
+        .into_iter()
+        .fold(variable("current_file"), Format::or);
+    let is_known = ["session", "window", "pane"].into_iter().fold(
+        is_about_nothing.negated(),
+        |otherwise, kind| {
+            let subject = variable(&format!("hook_{kind}"));
+            let is_current = subject.clone().equals(variable(&format!("{kind}_id")));
+            subject.choose(is_current, otherwise)
+        },
+    );
+    let place = is_known.choose(
+        pair("session_id", "pane_id"),
+        pair("hook_session", "hook_pane"),
+    );
+    let parts = [place, client].map(|part| plain(":").followed_by(part));
+    parts.into_iter().fold(variable("pid"), Format::followed_by)
+}
+
+/// The arguments that run `argv` with `told` as the value of [`Told::VARIABLE`].
+pub(super) fn telling(told: &str, argv: Vec<OsString>) -> Result<Vec<OsString>> {
+    if argv.is_empty() {
+        return Err(Error::invalid("argv", "it is empty"));
+    }
+    let name = Told::VARIABLE;
+    let script = format!(r#"unset TMUX_PANE; export {name}="$0"; exec "$@""#);
+    let shell = ["/bin/sh", "-c", &script, told].map(OsString::from);
+    Ok(shell.into_iter().chain(argv).collect())
+}
+
+/// Takes the program and the directory out of `popup`, as arguments that start the one in the other.
+fn popup_argv(popup: &mut Popup) -> Result<Vec<OsString>> {
+    let default = || Launch::Shell(r#"exec "${SHELL:-/bin/sh}""#.into());
+    let argv = popup.program.run.take().unwrap_or_else(default).into_argv();
+    match popup.program.dir.take() {
+        Some(dir) if dir.is_relative() => {
+            let reason = format!("{dir:?} is not absolute, and the popup opens later");
+            Err(Error::invalid("directory", reason))
+        }
+        // If the directory has gone by then, tmux would pick another.
+        Some(dir) if !argv.is_empty() => {
+            let enter = ["/bin/sh", "-c", r#"cd "$0" && exec "$@""#].map(OsString::from);
+            Ok(enter.into_iter().chain([dir.into()]).chain(argv).collect())
+        }
+        _ => Ok(argv),
+    }
+}
+
+/// A line that has any shell become `argv`. Refuses one that could not run.
+fn shell_line(argv: &[OsString]) -> Result<OsString> {
+    let words = argv.iter().map(|arg| shell_word(arg.as_bytes()));
+    let line = bstr::join(" ", [b"exec".to_vec()].into_iter().chain(words));
+    if line.contains(&0) {
+        return Err(Error::invalid("argv", "it holds a NUL byte"));
+    }
+    if line.len() > LINE_LIMIT {
+        return Err(Error::too_large("the program's arguments", LINE_LIMIT));
+    }
+    Ok(OsString::from_vec(line))
+}
+
+/// `text` with `format` in the place of the word `hole`. Quoting would have made text of it.
+fn filled(text: &[u8], hole: &str, format: Format) -> OsString {
+    OsString::from_vec(text.replace(hole, format.as_bytes()))
+}
