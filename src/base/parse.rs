@@ -1,11 +1,14 @@
-//! Reading ids and versions from a caller's text.
+//! Reading ids, versions and other values from text.
 //!
-//! An [`Error`] can hold ids and versions, so their parsers, which return one, sit above all three.
+//! An [`Error`] can hold ids, versions and text, so the parsers that return one sit above them all.
 
+use std::any::type_name;
+use std::fmt::Display;
 use std::str::FromStr;
 
 use super::error::{Error, Result};
 use super::id::{PaneId, SessionId, WindowId};
+use super::text::Text;
 use super::version::Version;
 
 macro_rules! parse_id {
@@ -36,5 +39,27 @@ impl FromStr for Version {
         let name = text.trim().trim_start_matches("tmux ");
         Self::from_name(name)
             .ok_or_else(|| Error::invalid("version", format!("{name:?} is not a tmux version")))
+    }
+}
+
+impl Text {
+    /// Parses the text as a `T`, without the white space, such as a last line feed, at its ends.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let pane = server.new_session("work")?.pane;
+    /// assert_eq!(pane.format("#{pane_width}")?.parse::<u32>()?, 80);
+    /// assert_eq!(pane.run("echo 2.5")?.output.parse::<f64>()?, 2.5);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`InvalidInput`](Error::InvalidInput) if the text is not UTF-8, or is not a `T`.
+    pub fn parse<T: FromStr<Err: Display>>(&self) -> Result<T> {
+        let refusal = |cause: &dyn Display| {
+            Error::invalid("text", format!("it is not a {}: {cause}", type_name::<T>()))
+        };
+        let text = str::from_utf8(self.as_bytes().trim_ascii()).map_err(|cause| refusal(&cause))?;
+        text.parse().map_err(|cause| refusal(&cause))
     }
 }

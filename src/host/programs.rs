@@ -30,6 +30,11 @@ pub(crate) trait Programs {
     /// Runs `command` on this process's terminal, for as long as it takes.
     fn run_on_terminal(&self, command: Command) -> Ran;
 
+    /// What this process can start in order to run `command` on a terminal of its own choice.
+    fn for_a_terminal(&self, command: Command) -> Result<Command> {
+        Ok(command)
+    }
+
     /// Whether it tells how a program has ended. A process that ignores `SIGCHLD` never learns
     /// that of its children.
     fn reports_status(&self, _deadline: Deadline) -> Result<bool, Fault> {

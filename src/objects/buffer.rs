@@ -1,5 +1,6 @@
 //! Paste buffers.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -28,6 +29,13 @@ row! {
         size: u32 = "buffer_size",
         /// When the buffer was last set.
         created: SystemTime = "buffer_created",
+    }
+}
+
+row! {
+    /// A buffer that was there before a copy was made.
+    Earlier {
+        name: Text = "buffer_name",
     }
 }
 
@@ -90,6 +98,13 @@ fn find<'a>(buffers: &'a [BufferInfo], name: &OsStr) -> Option<&'a BufferInfo> {
     buffers
         .iter()
         .find(|buffer| buffer.name.as_bytes() == name.as_bytes())
+}
+
+fn not_empty(contents: &[u8]) -> Result<&[u8]> {
+    let refusal = || Error::invalid("buffer", "tmux cannot hold an empty one; delete it instead");
+    (!contents.is_empty())
+        .then_some(contents)
+        .ok_or_else(refusal)
 }
 
 fn missing(name: &OsStr) -> Error {
@@ -182,13 +197,59 @@ impl Buffers {
         let name = name.as_ref();
         let contents = contents.as_ref();
         let call = self.call_naming(name)?;
-        if contents.is_empty() {
-            return Err(Error::invalid(
-                "buffer",
-                "tmux cannot hold an empty one; delete it instead",
-            ));
+        fill(call, name, not_empty(contents)?, false).run()
+    }
+
+    /// Makes a copy, as copy mode does, and returns the name that tmux has given it.
+    ///
+    /// The next paste gives it, which from tmux 3.4 is never so of a buffer that [`set`](Self::set)
+    /// has named. tmux keeps the last `buffer-limit` copies. If others of the same length are made
+    /// at the same moment, this reads them to tell which is its own.
+    ///
+    /// ```
+    #[doc = crate::objects::example::with_a_client!()]
+    /// use tmuxkit::Key;
+    ///
+    /// let name = server.buffers().push("20909f1")?;
+    /// assert_eq!(server.buffers().get(&name)?, "20909f1");
+    ///
+    /// // The person pastes.
+    /// terminal.send_keys([Key::Ctrl('b'), Key::Char(']')])?;
+    /// work.pane.wait_for_text("20909f1", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The [usual errors](Error); [`InvalidInput`](Error::InvalidInput) for empty contents;
+    /// [`NotFound`](Error::NotFound) if the copy has been removed at once, as by a hook.
+    #[doc(alias = "set-buffer", alias = "load-buffer")]
+    pub fn push(&self, contents: impl AsRef<[u8]>) -> Result<Text> {
+        let contents = not_empty(contents.as_ref())?;
+        self.operate(|this| {
+            // tmux serves other clients while it loads, so the newest buffer may be one of theirs.
+            let list = || Command::new("list-buffers");
+            let rows = (this.call().stdin(contents))
+                .support(list().printing::<Earlier>())
+                .then(Command::new("load-buffer").arg("-"))
+                .support(list().printing::<BufferInfo>())
+                .rows()?;
+            let earlier = BTreeSet::from_iter(rows.all()?.into_iter().map(|row: Earlier| row.name));
+            let mut new: Vec<BufferInfo> = rows.all()?;
+            new.retain(|it| it.size as usize == contents.len() && !earlier.contains(&it.name));
+            for BufferInfo { name, .. } in &new {
+                if new.len() == 1 || this.holds(name, contents)? {
+                    return Ok(name.clone());
+                }
+            }
+            Err(Error::not_found(Kind::Buffer, "that was just copied"))
+        })
+    }
+
+    fn holds(&self, name: &Text, contents: &[u8]) -> Result<bool> {
+        match self.get(name) {
+            Err(Error::NotFound { .. }) => Ok(false),
+            held => Ok(held?.as_bytes() == contents),
         }
-        fill(call, name, contents, false).run()
     }
 
     /// Adds to the end of a buffer, creating the buffer if it is missing.

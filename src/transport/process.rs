@@ -14,7 +14,7 @@ use crate::base::error::Error;
 use crate::base::release::Since;
 use crate::base::text;
 use crate::base::version::Version;
-use crate::host::{Fault, step};
+use crate::host::{Fault, Host, step};
 
 /// Runs `request`. With `start_in` the client may start a daemon, in that directory.
 pub(super) fn run_client(
@@ -88,6 +88,11 @@ impl Endpoint {
     pub fn interact(&self, args: &[Vec<u8>]) -> Result<Reply, Fault> {
         let client = self.client(args, false, self.host.limits().step())?;
         self.host.run_on_terminal(client)
+    }
+
+    /// What this process can start in order to run a client on some terminal.
+    pub fn client_for_a_terminal(&self, host: &Host, args: &[Vec<u8>]) -> Result<Command, Error> {
+        host.for_a_terminal(self.client(args, false, host.limits().step())?)
     }
 
     /// A client that runs `args` on this server.

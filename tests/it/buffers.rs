@@ -73,3 +73,37 @@ fn a_missing_name_never_hits_another_buffer() -> Outcome {
     assert_eq!(buffers.get("buffer0")?, "automatic");
     Ok(())
 }
+
+#[test]
+fn the_next_paste_gives_the_last_copy() -> Outcome {
+    let (server, made) = session()?;
+    let buffers = server.buffers();
+    let every_byte = Vec::from_iter((0..=u8::MAX).cycle().take(100_000));
+    assert_eq!(
+        buffers.get(buffers.push(&every_byte)?)?.as_bytes(),
+        every_byte
+    );
+    let names = [buffers.push("older")?, buffers.push("newer")?];
+    assert_ne!(names[0], names[1]);
+    server.cmd(command(["paste-buffer", "-t", &made.pane.to_string()]))?;
+    made.pane.wait_for_text("newer", LONG)?;
+    fails!(buffers.push(""), InvalidInput);
+    Ok(())
+}
+
+#[test]
+fn a_copy_is_told_from_another_that_is_made_at_the_same_moment() -> Outcome {
+    let (server, _) = session()?;
+    let buffers = server.buffers();
+    server
+        .hooks()
+        .set("after-load-buffer", command(["set-buffer", "theirs"]))?;
+    for own in ["longer than theirs", "as big"] {
+        assert_eq!(buffers.get(buffers.push(own)?)?, own);
+    }
+    server
+        .hooks()
+        .set("after-load-buffer", command(["delete-buffer"]))?;
+    fails!(buffers.push("theirs"), NotFound);
+    Ok(())
+}

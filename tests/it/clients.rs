@@ -491,3 +491,26 @@ fn keys_that_are_pressed_at_once_each_run_their_binding() -> Outcome {
     eventually!(server.format("#{@count}")? == "++++++");
     Ok(())
 }
+
+#[test]
+fn the_attach_command_attaches_on_any_terminal_but_not_after_a_restart() -> Outcome {
+    skip_if_far!("the command is for this machine");
+    let (server, made) = session()?;
+    server.new_session("later")?;
+    let attach = made.session.attach_command()?;
+    let argv = Vec::from_iter([attach.get_program()].into_iter().chain(attach.get_args()));
+    let desktop = TestServer::new()?;
+    let window = NewSession::new()
+        .argv(&argv)
+        .env("TERM", "screen")
+        .keep_on_exit();
+    let terminal = desktop.new_session(window.clone())?.pane;
+    terminal.wait_for_text("[main]", LONG)?;
+
+    server.kill()?;
+    server.new_session("impostor")?;
+    let terminal = desktop.new_session(window)?.pane;
+    assert_eq!(terminal.wait_for_exit(LONG)?, Exit::Code(1));
+    assert!(server.clients()?.is_empty());
+    Ok(())
+}

@@ -130,3 +130,18 @@ fn a_mangled_layout_is_refused_or_is_sound() -> Outcome {
         Ok(true)
     })
 }
+
+#[test]
+fn text_parses_without_its_line_end_or_names_the_cause() -> Outcome {
+    assert_eq!(Text::from(" 42\r\n").parse::<u8>()?, 42);
+    assert_eq!(Text::from("%7\n").parse::<PaneId>()?.number(), 7);
+    assert_contains(
+        fails!(Text::from("300").parse::<u8>(), InvalidInput),
+        "too large",
+    );
+    assert_contains(
+        fails!(Text::from(&b"\xff"[..]).parse::<String>(), InvalidInput),
+        "utf-8",
+    );
+    Ok(())
+}

@@ -1,5 +1,8 @@
 //! Options, hooks, environment and key bindings.
 
+use std::collections::BTreeSet;
+use std::thread;
+
 use crate::fixture::*;
 
 #[test]
@@ -254,5 +257,150 @@ fn awkward_keys_are_bound_listed_and_unbound() -> Outcome {
         fails!(table.unbind(key), NotFound);
     }
     fails!(table.bind(Key::Up, command(["bogus"])), InvalidInput);
+    Ok(())
+}
+
+#[test]
+fn every_key_that_tmux_lists_can_be_bound_again() -> Outcome {
+    let (server, made) = session()?;
+    let more = [
+        "Any",
+        "User0",
+        "KP0",
+        "KP-",
+        "C-KP+",
+        "M-KPEnter",
+        "S-MouseDragEnd3StatusLeft",
+    ];
+    server.group(more.map(|key| command(["bind-key", "-T", "more", key, "list-keys"])))?;
+    let keys = |table| -> Result<Vec<Text>> {
+        Ok(Vec::from_iter(
+            server
+                .bindings(table)
+                .list()?
+                .into_iter()
+                .map(|bound| bound.key),
+        ))
+    };
+    let mut all = BTreeSet::new();
+    for table in ["root", "prefix", "copy-mode", "copy-mode-vi", "more"] {
+        all.extend(keys(table)?);
+    }
+    assert!(all.contains("MouseDown1Status".as_bytes()) && all.contains("Any".as_bytes()));
+    for name in &all {
+        server.bindings("own").bind(name.parse()?, note("x"))?;
+    }
+    assert_eq!(BTreeSet::from_iter(keys("own")?), all);
+
+    for name in more.into_iter().chain(["WheelUpPane"]) {
+        let key = name.to_lowercase().parse()?;
+        assert_contains(fails!(made.pane.send_keys([key]), InvalidInput), name);
+        server.bindings("own").unbind(key)?;
+    }
+    for name in [
+        "MouseDown4Pane",
+        "MouseDownPane",
+        "WheelUp1Pane",
+        "MouseDown1",
+        "User1001",
+        "User",
+    ] {
+        fails!(name.parse::<Key>(), InvalidInput);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_click_the_keypad_and_any_other_key_run_their_bindings() -> Outcome {
+    let (server, made, person) = attached()?;
+    made.session.options().set("mouse", true)?;
+    server.options().set("user-keys[0]", "\x1b[99~")?;
+    for (key, bytes) in [
+        ("MouseDown1Status", "\x1b[<0;8;25M"),
+        ("WheelUpPane", "\x1b[<64;5;5M"),
+        ("KP0", "\x1bOp"),
+        ("User0", "\x1b[99~"),
+        ("Any", "z"),
+    ] {
+        server.bindings("root").bind(key.parse()?, note(key))?;
+        person.until_shown("[main] 0:")?;
+        person.terminal().send_bytes(bytes.as_bytes())?;
+        eventually!(log(&server)?.ends_with(key));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_user_option_is_read_as_its_type_with_or_without_its_sign() -> Outcome {
+    let server = TestServer::new()?;
+    let set = |value| server.cmd(command(["set-option", "-g", "@mine", value]));
+    assert_eq!(server.user_option::<bool>("@mine")?, None);
+    for (value, flag) in [("true", true), ("FALSE", false), ("on", true), ("0", false)] {
+        set(value)?;
+        assert_eq!(server.user_option("@mine")?, Some(flag));
+    }
+    set("ctrl+s")?;
+    assert_eq!(server.user_option("mine")?, Some(Key::Ctrl('s')));
+    assert_contains(
+        fails!(server.user_option::<u32>("mine"), InvalidInput),
+        "@mine",
+    );
+
+    // A session's own value is not the global one.
+    server
+        .new_session("main")?
+        .session
+        .options()
+        .set("@mine", "own")?;
+    let odd = "$HOME #{pid} \"é\"\n;x";
+    set(odd)?;
+    assert_eq!(server.user_option::<String>("mine")?.as_deref(), Some(odd));
+    fails!(server.user_option::<String>(""), InvalidInput);
+    Ok(())
+}
+
+#[test]
+fn text_that_reads_as_a_flag_can_still_be_emptied() -> Outcome {
+    let server = TestServer::new()?;
+    let options = server.session_options();
+    options.set("status-left", "true")?;
+    options.set("status-left", "")?;
+    assert_eq!(options.get("status-left")?, Some(String::new()));
+    Ok(())
+}
+
+#[test]
+fn an_ensured_hook_runs_once_beside_the_others_however_often_it_is_set() -> Outcome {
+    let (server, made) = session()?;
+    for hooks in [server.hooks(), made.session.hooks()] {
+        server.session_options().unset("@log")?;
+        hooks.append("alert-bell", note("theirs "))?;
+        thread::scope(|scope| {
+            let ensure = || hooks.ensure("alert-bell", "mine", note("old"));
+            let threads = [(); 4].map(|()| scope.spawn(ensure));
+            threads.into_iter().try_for_each(|it| it.join().unwrap())
+        })?;
+        hooks.ensure("alert-bell", "mine", note("new "))?;
+        hooks.ensure("alert-bell", "another", note("another "))?;
+        hooks.append("alert-bell", note("later "))?;
+        fails!(
+            hooks.ensure("alert-bell", "mine", command(["bogus"])),
+            InvalidInput
+        );
+
+        made.session.hooks().fire("alert-bell")?;
+        assert_eq!(log(&server)?, "theirs later another new ");
+        // Every release must find the same places.
+        let places = Vec::from_iter(hooks.list()?.into_iter().map(|hook| hook.index));
+        assert_eq!(places, [0, 1, 385_397_932, 1_620_988_090]);
+    }
+    fails!(
+        server.hooks().ensure("alert-bell[1]", "mine", note("x")),
+        InvalidInput
+    );
+    fails!(
+        server.hooks().ensure("status-format", "mine", note("x")),
+        NotFound
+    );
     Ok(())
 }

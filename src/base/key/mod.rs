@@ -1,5 +1,6 @@
 //! Keys, for pressing and for binding.
 
+mod event;
 mod press;
 
 use std::fmt;
@@ -8,6 +9,7 @@ use std::str::FromStr;
 
 use super::error::{Error, Result};
 use super::text::digits;
+use event::Event;
 pub(crate) use press::Encoding;
 
 /// A key to press or to bind.
@@ -15,11 +17,15 @@ pub(crate) use press::Encoding;
 /// A key displays as tmux names it. It parses from that name or a plainer one, and the names of
 /// keys and modifiers may be in any letter case.
 ///
+/// Every name that tmux lists in a binding parses. The mouse, as in `WheelUpPane`, the keypad, as in
+/// `KP0`, `User0` and `Any` can be bound and not pressed.
+///
 /// ```
 /// use tmuxkit::Key;
 ///
 /// assert_eq!("ctrl+c".parse::<Key>()?, Key::Ctrl('c'));
 /// assert_eq!("C-Left".parse::<Key>()?, Key::Left.ctrl());
+/// assert_eq!("alt+mousedown1status".parse::<Key>()?.to_string(), "M-MouseDown1Status");
 /// assert!("Entre".parse::<Key>().is_err());
 /// # Ok::<(), tmuxkit::Error>(())
 /// ```
@@ -35,7 +41,7 @@ pub enum Key {
     /// A function key, from 1 to 12.
     F(u8),
     /// Any other key with modifiers, from [`ctrl`](Self::ctrl), [`alt`](Self::alt) and
-    /// [`shift`](Self::shift).
+    /// [`shift`](Self::shift), or one that only comes from parsing its name.
     Chord(Chord),
     /// Enter, or Return.
     Enter,
@@ -132,6 +138,7 @@ enum Base {
     F(u8),
     /// A position in [`NAMED`].
     Named(usize),
+    Event(Event),
 }
 
 impl Key {
@@ -180,15 +187,9 @@ impl Key {
     }
 
     fn chord(self) -> Chord {
-        let plain = |base| Chord {
-            ctrl: false,
-            alt: false,
-            shift: false,
-            base,
-        };
         match self {
             Self::Char(' ') => Self::Space.chord(),
-            Self::Char(letter) => plain(Base::Char(letter)),
+            Self::Char(letter) => Chord::of(Base::Char(letter)),
             Self::Ctrl(letter) => Chord {
                 ctrl: true,
                 ..Self::Char(letter.to_ascii_lowercase()).chord()
@@ -197,9 +198,9 @@ impl Key {
                 alt: true,
                 ..Self::Char(letter).chord()
             },
-            Self::F(number) => plain(Base::F(number)),
+            Self::F(number) => Chord::of(Base::F(number)),
             Self::Chord(chord) => chord,
-            named => plain(Base::Named(
+            named => Chord::of(Base::Named(
                 NAMED.iter().position(|row| row.key == named).unwrap_or(0),
             )),
         }
@@ -221,6 +222,16 @@ impl Key {
 }
 
 impl Chord {
+    /// `base` with no modifier.
+    fn of(base: Base) -> Self {
+        Self {
+            ctrl: false,
+            alt: false,
+            shift: false,
+            base,
+        }
+    }
+
     /// The plainest `Key` that means this.
     fn key(mut self) -> Key {
         match self.base {
@@ -269,6 +280,7 @@ impl fmt::Display for Key {
             Base::Char(letter) => write!(f, "{letter}"),
             Base::F(number) => write!(f, "F{number}"),
             Base::Named(at) => f.write_str(NAMED[at].name),
+            Base::Event(event) => event.fmt(f),
         }
     }
 }
@@ -310,7 +322,7 @@ impl FromStr for Key {
     }
 }
 
-/// Reads a key's name, a function key, or one character.
+/// Reads a key's name, a function key, an event, or one character.
 fn unmodified_key(text: &str) -> Option<Key> {
     if let Some(row) = NAMED.iter().find(|row| row.is_called(text)) {
         return Some(row.key);
@@ -319,6 +331,9 @@ fn unmodified_key(text: &str) -> Option<Key> {
         && let Some(number) = digits(number.as_bytes())
     {
         return Some(Key::F(number));
+    }
+    if let Some(event) = Event::parse(text) {
+        return Some(Chord::of(Base::Event(event)).key());
     }
     text.parse().ok().map(Key::Char)
 }

@@ -31,6 +31,10 @@ impl Key {
     /// The names to give `send-keys`, in order, to press this key.
     pub(crate) fn names_to_press(self, encoding: Encoding) -> Result<Vec<String>> {
         self.name()?;
+        if let Base::Event(_) = self.chord().base {
+            let reason = format!("{self} can be bound, and not pressed; use `send_bytes`");
+            return Err(Error::invalid("key", reason));
+        }
         let chord = self.chord().with_tab_for_back_tab();
         let as_it_is = || vec![Self::Chord(chord).to_string()];
         match encoding {
@@ -107,7 +111,7 @@ impl Chord {
     fn character(self) -> Option<char> {
         match self.base {
             Base::Char(letter) => Some(letter),
-            Base::F(_) => None,
+            Base::F(_) | Base::Event(_) => None,
             Base::Named(at) => match NAMED[at].key {
                 Key::Enter => Some('\r'),
                 Key::Tab => Some('\t'),

@@ -1,5 +1,7 @@
 //! The way to a remote machine, and the processes on this side that make it up.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -13,6 +15,7 @@ use crate::base::error::{Error, Result};
 use crate::base::fork::Owner;
 use crate::base::lock::{lock, lock_by, try_lock};
 use crate::base::operation::Limits;
+use crate::base::shell_word::shell_word;
 use crate::host::scratch::fresh_path;
 use crate::host::script::Script;
 use crate::host::shell::Shell;
@@ -135,6 +138,19 @@ impl Link {
     /// `ssh` that holds one would have to read the terminal, and is not in front on it.
     pub fn on_terminal(&self) -> Command {
         (self.launcher).shell(Purpose::Terminal, Path::new("none"), &self.setup)
+    }
+
+    /// The same with `args` for that shell. It needs nothing of this link, which it may outlast.
+    pub fn on_any_terminal<'a>(&self, args: impl Iterator<Item = &'a OsStr>) -> Command {
+        let setup = self.setup.without_files();
+        let mut command = (self.launcher).shell(Purpose::Terminal, Path::new("none"), &setup);
+        for arg in args {
+            match self.launcher.is_ssh() {
+                true => command.arg(OsStr::from_bytes(&shell_word(arg.as_bytes()))),
+                false => command.arg(arg),
+            };
+        }
+        command
     }
 
     pub fn is_up(&self) -> bool {

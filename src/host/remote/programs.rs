@@ -77,6 +77,17 @@ impl Programs for Remote {
         }
     }
 
+    fn for_a_terminal(&self, command: Command) -> Result<Command> {
+        let words = [command.get_program()]
+            .into_iter()
+            .chain(command.get_args());
+        let script = ["-c", r#"unset TMUX TMUX_PANE; exec "$0" "$@""#].map(OsStr::new);
+        let deadline = self.limits.step();
+        let link = self.link(deadline);
+        let link = link.map_err(|fault| fault.into_error("reach tmux's machine", deadline))?;
+        Ok(link.on_any_terminal(script.into_iter().chain(words)))
+    }
+
     fn own_shell(&self, deadline: Deadline) -> Result<Shell, Fault> {
         self.link(deadline)?.take(deadline)
     }

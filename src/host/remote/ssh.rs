@@ -59,6 +59,14 @@ impl SshSetup {
         }
     }
 
+    /// The same, for an `ssh` that may be started after the link's folder has gone.
+    pub fn without_files(&self) -> Self {
+        Self {
+            proxy_shell: None,
+            ..*self
+        }
+    }
+
     /// An `ssh` with the options that must come first.
     pub fn command(&self) -> Command {
         let mut ssh = Command::new("ssh");

@@ -101,6 +101,43 @@ impl Session {
         })
     }
 
+    /// Returns a command that attaches a new client to the session, for you to `exec` or to start on
+    /// a terminal of your choice. It never switches a client, and with a launcher it goes through
+    /// that. If the daemon has been restarted by then, it fails and attaches to nothing.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let work = server.new_session("work")?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// let attach = work.session.attach_command()?;
+    /// let argv = [attach.get_program()].into_iter().chain(attach.get_args());
+    ///
+    /// // Here the terminal is a pane of another server.
+    /// let desktop = tmuxkit::testing::TestServer::new()?;
+    /// let window = tmuxkit::NewSession::new().argv(argv).env("TERM", "screen");
+    /// desktop.new_session(window)?.pane.wait_for_text("[work]", patience)?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Io`](Error::Io) if the tmux program is not found, and
+    /// [`Unreachable`](Error::Unreachable). The session is not looked for until the command runs.
+    #[doc(alias = "attach-session")]
+    #[expect(
+        clippy::disallowed_types,
+        reason = "the host has made it, and the caller starts it"
+    )]
+    pub fn attach_command(&self) -> Result<std::process::Command> {
+        self.operate(|session| {
+            let argv = session
+                .call()
+                .then(session.command("attach-session"))
+                .argv();
+            let tmux = session.tmux();
+            tmux.endpoint.client_for_a_terminal(tmux.host(), &argv)
+        })
+    }
+
     /// Detaches every client that is attached to the session. It does nothing if there is none.
     ///
     /// ```

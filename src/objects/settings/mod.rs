@@ -9,6 +9,7 @@ mod value;
 
 use std::sync::Arc;
 
+use crate::base::error::{Error, Result};
 use crate::command::{Call, Command, Daemon, Operate, Tmux, operate_through};
 use crate::objects::pane::Pane;
 use crate::objects::server::Server;
@@ -102,6 +103,29 @@ impl Server {
     #[must_use]
     pub fn session_options(&self) -> Options {
         Options::new(Scope::global(self, "-g"))
+    }
+
+    /// Returns the user option `@name` as `set -g` has set it, which is how people configure a
+    /// plugin. The `@` may be left out. The result is `None` if the option is not set.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// use tmuxkit::Key;
+    ///
+    /// server.session_options().set("@finder-key", "C-f")?;
+    /// assert_eq!(server.user_option("@finder-key")?, Some(Key::Ctrl('f')));
+    /// assert_eq!(server.user_option("@finder-depth")?.unwrap_or(3), 3);
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`Options::get`].
+    #[doc(alias = "show-options")]
+    pub fn user_option<T: FromOption>(&self, name: &str) -> Result<Option<T>> {
+        match name.strip_prefix('@').unwrap_or(name) {
+            "" => Err(Error::invalid("option name", "it is empty")),
+            name => self.session_options().get(&format!("@{name}")),
+        }
     }
 
     /// Returns the global options that windows and panes inherit, as `set -gw` has them.

@@ -125,6 +125,9 @@ impl Options {
 
     /// Sets an option at this scope.
     ///
+    /// For one of tmux's own options this can read first: once for each server, to learn which a
+    /// session, a window or a pane has, and for each empty value.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let work = server.new_session("work")?;
@@ -153,9 +156,9 @@ impl Options {
         if name.starts_with('@') {
             return Ok(false);
         }
-        match self.get::<bool>(name) {
+        match self.get::<Text>(name) {
             Err(Error::InvalidInput { .. }) => Ok(false),
-            value => Ok(value?.is_some()),
+            value => Ok(value?.is_some_and(|value| value == "on" || value == "off")),
         }
     }
 

@@ -3,10 +3,12 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use crate::base::key::Key;
 use crate::base::text::Text;
 
-/// A type that an option can be read as: `bool`, an integer, `String`, `PathBuf`, or [`Text`] for
-/// any value.
+/// A type that an option can be read as: `bool`, an integer, `String`, `PathBuf`, [`Key`], or
+/// [`Text`] for any value. A `bool` is `on`, `yes`, `true` or `1`, or `off`, `no`, `false` or `0`,
+/// in any letter case.
 pub trait FromOption: Sized {
     /// Parses an option's value. Returns `None` if `text` is not a value of this type.
     fn from_option(text: Text) -> Option<Self>;
@@ -21,8 +23,8 @@ pub trait ToOption {
 impl FromOption for bool {
     fn from_option(text: Text) -> Option<Self> {
         match text.as_bytes().to_ascii_lowercase().as_slice() {
-            b"on" | b"yes" | b"1" => Some(true),
-            b"off" | b"no" | b"0" => Some(false),
+            b"on" | b"yes" | b"true" | b"1" => Some(true),
+            b"off" | b"no" | b"false" | b"0" => Some(false),
             _ => None,
         }
     }
@@ -49,6 +51,12 @@ impl FromOption for String {
 impl FromOption for PathBuf {
     fn from_option(text: Text) -> Option<Self> {
         Some(Self::from(&text))
+    }
+}
+
+impl FromOption for Key {
+    fn from_option(text: Text) -> Option<Self> {
+        text.to_str()?.parse().ok()
     }
 }
 

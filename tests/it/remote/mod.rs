@@ -257,6 +257,28 @@ fn attach_takes_the_terminal() -> Outcome {
     })
 }
 
+#[test]
+fn the_attach_command_goes_through_the_launcher_and_outlasts_its_server() -> Outcome {
+    skip_without_sshd!();
+    let parent = |child: &mut process::Command| {
+        let sshd = Sshd::start("")?;
+        attaches(child, |_| Ok(("CONFIG", sshd.config())))?;
+        attaches(child, |_| Ok(("WRAPPER", "env".into())))
+    };
+    with_child(parent, || {
+        let server = match env::var("WRAPPER") {
+            Ok(wrapper) => (builder().launcher(Launcher::exec([wrapper])))
+                .socket_path(env::var("SOCKET")?)
+                .build()?,
+            Err(_) => childs_server()?,
+        };
+        let mut attach = server.session_named("main")?.attach_command()?;
+        drop(server);
+        assert!(attach.status()?.success());
+        Ok(())
+    })
+}
+
 /// The server that a test's parent has named in `CONFIG` and `SOCKET`.
 fn childs_server() -> Outcome<Server> {
     let launcher = Launcher::ssh(LOOPBACK).args(["-F", &env::var("CONFIG")?]);
