@@ -78,6 +78,12 @@
 //! # Ok::<(), tmuxkit::Error>(())
 //! ```
 //!
+//! # What a call costs
+//!
+//! A call is one invocation, which by default is one `tmux` process. Where a call must read before
+//! it writes, its page says so. Calls that wait, that follow a pane's output, or that run or talk
+//! with a program take as many as they need.
+//!
 //! # Where to look
 //!
 //! | to | see |
@@ -87,6 +93,7 @@
 //! | run a command, type, or wait | [`drive`] |
 //! | arrange or configure it | [`layout`], [`settings`] |
 //! | follow it | [`watch`] |
+//! | write a plugin | [`Server::caller`], [`Command::program`], [`testing::TestClient`] |
 //! | reach another machine | [`Launcher`] |
 //! | go faster | [`Transport::Socket`], [`Server::group`], [`Server::batch`] |
 //! | handle a failure | [`Error`] |
@@ -218,6 +225,7 @@ mod manual {
         Errors: "../docs/errors.md",
         Events: "../docs/events.md",
         FromPython: "../docs/from-python.md",
+        Plugins: "../docs/plugins.md",
         Queries: "../docs/queries.md",
         Remote: "../docs/remote.md",
         Running: "../docs/running.md",

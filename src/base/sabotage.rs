@@ -7,6 +7,9 @@ use std::time::Duration;
 pub(crate) trait Saboteur: Debug + Send + Sync {
     /// What goes wrong with a step that begins now, and that may take this long.
     fn before_step(&self, allowed: Duration) -> Option<Sabotage>;
+
+    /// It is also told of each invocation, which by the default transport is a process.
+    fn note_invocation(&self) {}
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -14,6 +14,7 @@ use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::version::Version;
 use crate::host::Host;
+use crate::transport::Transport;
 
 /// One life of a server's daemon, which is the tmux process that holds the sessions. Ids mean
 /// something only within one.
@@ -59,10 +60,16 @@ impl Daemon {
         self.0.pid
     }
 
-    /// Its details. It is asked for them if no call has brought them yet.
+    /// Its details. It is asked for them if no call has brought them yet, which is so only for the
+    /// caller's own pane. A process for that question would double the time of a short tool.
     pub(crate) fn details(&self) -> Result<&Details> {
         if self.0.details.get().is_none() {
-            self.call().rows()?;
+            match self.tmux().endpoint.transport {
+                Transport::Process if self.host().connects_directly() => self.by_socket(),
+                _ => self.clone(),
+            }
+            .call()
+            .rows()?;
         }
         self.0
             .details
@@ -95,8 +102,8 @@ impl Daemon {
         self.version()?.require(since)
     }
 
-    /// The same daemon, reached through its socket. That is for polling, where a process for each
-    /// look would cost too much.
+    /// The same daemon, reached through its socket. That is for questions of our own, where a
+    /// process for each would cost too much.
     pub(crate) fn by_socket(&self) -> Self {
         let direct = Tmux::new(self.tmux().endpoint.by_socket(), None);
         self.through(direct.with_limits(self.limits().clone()))

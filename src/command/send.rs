@@ -179,6 +179,10 @@ impl Call<'_> {
     }
 
     fn answer_after(&self, probes: &[Command], deadline: Deadline) -> Result<Answer> {
+        #[cfg(test)]
+        if let Some(saboteur) = &deadline.limits().saboteur {
+            saboteur.note_invocation();
+        }
         let answer = match self.answer_standing(probes, deadline)? {
             Some(answer) => Ok(answer),
             None => self.answer_alone(&self.with_ending(probes), FRAMING, deadline),

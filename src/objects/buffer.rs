@@ -257,6 +257,8 @@ impl Buffers {
     /// If `contents` is over 8,000 bytes or has a NUL byte, this reads the buffer and writes it
     /// back, so a change that somebody else makes in between is lost.
     ///
+    /// It always reads the buffer's size first.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// let buffers = server.buffers();
@@ -340,6 +342,8 @@ impl Buffers {
 
     /// Renames a buffer.
     ///
+    /// It reads which buffers there are first.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// let buffers = server.buffers();
@@ -378,6 +382,8 @@ impl Buffers {
     }
 
     /// Deletes a buffer. If it is missing, no other buffer is deleted in its place.
+    ///
+    /// It reads which buffers there are first.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

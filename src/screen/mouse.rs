@@ -273,6 +273,8 @@ impl Pane {
     /// Tells the program of the mouse, in the encoding that it has asked for. tmux's own option
     /// `mouse` and its bindings play no part. Needs the `screen` feature.
     ///
+    /// It reads that encoding first.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let patience = std::time::Duration::from_secs(30);
@@ -343,6 +345,8 @@ impl Pane {
     ///
     /// Up to 3.7, tmux does not say whether the program has asked for this. It is then sent in any
     /// case, and a program that has not asked reads `ESC [ I` or `ESC [ O` as keys.
+    ///
+    /// It reads the pane's modes first.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

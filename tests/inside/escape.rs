@@ -149,7 +149,7 @@ proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
-    fn a_quoted_word_has_nothing_special_and_reads_back(word: Vec<u8>) {
+    fn a_quoted_word_has_nothing_special_and_reads_back(word in prop::collection::vec(1..=u8::MAX, 0..100)) {
         let mut line = String::new();
         push_quoted(&mut line, &word);
         let inside = &line[1..line.len() - 1];

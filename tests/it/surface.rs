@@ -55,6 +55,7 @@ shareable!(
     Window,
     Pane,
     Client,
+    Caller,
     Winlink,
     Created,
     Error,

@@ -112,7 +112,7 @@ pub enum Error {
     },
     /// The process does not run inside tmux, or not inside the server that was asked.
     #[error(
-        "not inside tmux: $TMUX is not set, or names another server; \
+        "not inside tmux: $TMUX is not set; \
          name a server with `Server::from_socket` or `Server::from_name`"
     )]
     NotInsideTmux,

@@ -47,6 +47,9 @@ impl Pane {
     /// points can another sender's input get in between, or an error come after some have arrived.
     /// What would be [`PaneBusy`](Error::PaneBusy) is then an [`Io`](Error::Io) that says so.
     ///
+    /// It reads first if a key depends on the pane's key mode, and takes more invocations in a
+    /// synchronized window.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let patience = std::time::Duration::from_secs(30);
@@ -141,6 +144,8 @@ impl Pane {
     }
 
     /// Presses tmux's prefix key, for a tmux that runs inside the pane.
+    ///
+    /// It reads that key before it presses it.
     ///
     /// # Errors
     /// As [`send_keys`](Self::send_keys), and [`InvalidInput`](Error::InvalidInput) if the option

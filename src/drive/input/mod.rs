@@ -181,6 +181,8 @@ impl Pane {
 
     /// Pastes a named buffer, as [`paste`](Self::paste) would its contents. The buffer stays.
     ///
+    /// It reads the buffer first.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let pane = server.new_session(tmuxkit::NewSession::new().argv(["cat"]))?.pane;

@@ -50,22 +50,24 @@ impl Server {
     /// The [usual errors](crate::Error); [`NotInsideTmux`](crate::Error::NotInsideTmux) unless
     /// `$TMUX` names this server; [`MalformedEnv`](crate::Error::MalformedEnv).
     pub fn caller(&self) -> Result<Caller> {
-        let host = self.tmux.host();
-        let clues = host.caller_clues_on(self.socket_path())?;
+        self.caller_by(&self.tmux.host().caller_clues_on(self.socket_path())?)
+    }
+
+    pub(crate) fn caller_by(&self, clues: &Clues) -> Result<Caller> {
         let daemon = Daemon::new(&self.tmux, clues.daemon);
         let panes = Command::new("list-panes").arg("-a");
         let rows = daemon
             .call()
             .then(Command::new("list-sessions").printing::<SessionSeen>())
             .then(Command::new("list-clients").printing::<ClientInfo>())
-            .then(panes.printing_where::<Link>(is_callers_pane(host, &clues)))
+            .then(panes.printing_where::<Link>(is_callers_pane(self.tmux.host(), clues)))
             .listing()?;
         let mut seen = Seen::default();
         if let Some(rows) = rows {
             (seen.sessions, seen.clients, seen.links) = (rows.all()?, rows.all()?, rows.all()?);
             seen.clients.retain(|row| !row.is_watcher());
         }
-        Ok(seen.judge(&clues))
+        Ok(seen.judge(clues))
     }
 }
 

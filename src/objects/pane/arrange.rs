@@ -164,6 +164,8 @@ impl Pane {
     /// Moves this pane beside `other`, which may be in any window. Within a window that has a
     /// floating pane, it may also keep the room that it left.
     ///
+    /// For a size in cells, it then reads the pane and corrects its size.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let work = server.new_session("work")?;

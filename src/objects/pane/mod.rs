@@ -190,6 +190,8 @@ impl Pane {
     /// If the old program still runs, tmux only hangs up on it (`SIGHUP`). A process that ignores
     /// the signal, or that has left the terminal, keeps running.
     ///
+    /// On 3.2a it reads first, since that release does not tell a pane's directory.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let pane = server.new_session("work")?.pane;

@@ -207,6 +207,9 @@ impl Pane {
     /// Splits the pane in two and returns the new pane. Unless [`Split::dir`] says otherwise, the
     /// new pane starts in the caller's working directory.
     ///
+    /// It takes more than one invocation to keep a zoom, or for a pane that is kept, held, logged
+    /// or tagged.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let work = server.new_session("work")?;

@@ -49,6 +49,8 @@ impl AccessRule {
 impl Server {
     /// Lists the users who may connect to the server. tmux leaves root out of the list.
     ///
+    /// This and the other calls on the list read the daemon's release first.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # if server.info()?.version < "3.3".parse()? { return Ok(()); }

@@ -151,6 +151,8 @@ impl Server {
     /// tmux only hangs up on the panes' programs, which sends them `SIGHUP`. A process that ignores
     /// the signal, or has left its terminal, outlives the call.
     ///
+    /// It reads which daemon is there first.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// server.kill()?;

@@ -38,6 +38,8 @@ impl Server {
 
     /// Returns what has been entered at tmux's command prompt, oldest first.
     ///
+    /// It reads the daemon's release first.
+    ///
     /// ```
     #[doc = crate::objects::example::with_a_client!()]
     /// # if server.info()?.version < "3.3".parse()? { return Ok(()); }
@@ -67,6 +69,8 @@ impl Server {
     }
 
     /// Makes tmux forget what has been entered at every kind of prompt.
+    ///
+    /// It reads the daemon's release first.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

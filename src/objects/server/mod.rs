@@ -51,6 +51,9 @@ pub struct Server {
 /// the handle, which then does nothing and gives [`MalformedEnv`](Error::MalformedEnv).
 /// [`Server::caller`] also gives the session and the client.
 ///
+/// The first call that depends on tmux's release asks for that through the daemon's socket,
+/// whichever the transport, so that it too starts only one process.
+///
 /// ```no_run
 /// let pane = tmuxkit::current_pane()?;
 /// pane.window()?.rename("building")?;

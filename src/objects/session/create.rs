@@ -229,6 +229,9 @@ impl Server {
     ///
     /// Pass a name, or a [`NewSession`] to say more.
     ///
+    /// Most sessions take one invocation. One in a group, or with a first index, tags or a held or
+    /// logged pane, takes several, and so does a size on 3.2a.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// let work = server.new_session("work")?;
@@ -259,6 +262,8 @@ impl Server {
     ///
     /// The other options apply only to a session that is created. Callers that race get the same
     /// session.
+    ///
+    /// It reads which sessions there are first.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

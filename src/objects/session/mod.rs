@@ -195,6 +195,9 @@ impl Session {
     /// tmux only hangs up on the panes' programs, which sends them `SIGHUP`. A process that ignores
     /// the signal, or has left its terminal, outlives the call.
     ///
+    /// On tmux 3.4, which can die of a zoomed window, this and [`kill_others`](Self::kill_others)
+    /// read the windows first.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// let work = server.new_session("work")?;
@@ -323,6 +326,8 @@ impl Session {
 
     /// Closes the gaps between the indexes of the session's windows. The other sessions of its
     /// group, if it has one, are renumbered too.
+    ///
+    /// It reads the session's group first.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

@@ -150,7 +150,7 @@ impl Hooks {
         self.operate(|this| {
             this.require_hook(name)?;
             let unset = this.options.changing("set-hook", Some("-u"), name)?;
-            this.options.change_after([], name, unset)
+            this.options.change_after([], name, unset, "option value")
         })
     }
 
@@ -230,7 +230,7 @@ impl Hooks {
             let trial = [set("-g").secret(&script), set("-gu")];
             let change = this.options.changing("set-hook", flag, name)?;
             this.options
-                .change_after(trial, name, change.secret(script))
+                .change_after(trial, name, change.secret(script), "command")
         })
     }
 

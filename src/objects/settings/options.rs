@@ -237,11 +237,8 @@ impl Options {
     }
 
     fn change(&self, flag: Option<&str>, name: &str, value: Option<OsString>) -> Result<()> {
-        self.change_after(
-            [],
-            name,
-            self.changing("set-option", flag, name)?.args(value),
-        )
+        let change = self.changing("set-option", flag, name)?.args(value);
+        self.change_after([], name, change, "option value")
     }
 
     /// Builds `command`, which is `set-option` or `set-hook`, for this scope. It lacks its value.
@@ -258,19 +255,21 @@ impl Options {
             .operand(checked(name)?))
     }
 
-    /// Runs `change`, which is to the option `name`, unless one of `checks` fails.
+    /// Runs `change`, which is to the option `name`, unless one of `checks` fails. A refusal by tmux
+    /// is blamed on the argument `what`.
     pub(super) fn change_after<const N: usize>(
         &self,
         checks: [Command; N],
         name: &str,
         change: Command,
+        what: &'static str,
     ) -> Result<()> {
         self.operate(|options| {
             options.require_here(name)?;
             let call = checks.into_iter().fold(options.scope.call(), Call::support);
             match call.then(change).try_run() {
                 Err(Failure::Other(Error::Tmux { message, .. })) => {
-                    Err(Error::invalid("option value", format!("{name}: {message}")))
+                    Err(Error::invalid(what, format!("{name}: {message}")))
                 }
                 result => result.map_err(Failure::into_error),
             }

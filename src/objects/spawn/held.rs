@@ -61,6 +61,8 @@ pub(crate) fn abandon(pane: &Pane) -> Result<Command> {
 impl Pane {
     /// Starts the program of a pane that was made [`held`](crate::Split::held). Any process may.
     ///
+    /// It reads that program from the pane first.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// use std::io::Read;

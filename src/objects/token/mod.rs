@@ -112,6 +112,8 @@ impl<T: Resumable> Token<T> {
 impl Server {
     /// Returns what a [`Token`] stands for, with this server's settings. See there for an example.
     ///
+    /// It reads which daemon is there, and then looks the object up.
+    ///
     /// # Errors
     /// The [usual errors](Error), [`Stale`](Error::Stale) if the daemon has restarted since,
     /// [`NotFound`](Error::NotFound) if the object has gone, and

@@ -82,6 +82,9 @@ impl Session {
     /// Pass a name, or a [`NewWindow`] to say more. Unless that says otherwise, the window starts
     /// in the caller's directory and does not become the current window.
     ///
+    /// A pane that is held, logged or tagged is made first, and gets its program in later
+    /// invocations.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let work = server.new_session("work")?;

@@ -153,6 +153,8 @@ impl Winlink {
     /// Ends every other window of this link's session, even those that other sessions have too. As
     /// with [`Window::kill`], processes can outlive their panes.
     ///
+    /// It reads the session's windows first.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let work = server.new_session("work")?;

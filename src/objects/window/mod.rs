@@ -189,6 +189,8 @@ impl Window {
     /// tmux only hangs up on the panes' programs, which sends them `SIGHUP`. A process that ignores
     /// the signal, or has left its terminal, outlives the call.
     ///
+    /// On tmux 3.4, which can die of a zoomed window, it reads the windows first.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let work = server.new_session("work")?;
@@ -216,6 +218,8 @@ impl Window {
     }
 
     /// Ends all the window's panes but the first, and starts a program afresh in that one.
+    ///
+    /// It reads the window's panes first.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

@@ -24,6 +24,7 @@ macro_rules! calls {
                 $(#[$only])?
                 fn $name() -> Result<()> {
                     let case = Case {
+                        name: concat!(stringify!($type), "::", stringify!($name)),
                         evidence: Evidence::$evidence,
                         prepares: !stringify!($($($prepare)*)?).is_empty(),
                         play: |$scene| {
@@ -72,6 +73,8 @@ calls! {
         Result access_list => s.server.access_list();
         Change batch => Result::<Vec<_>>::from_iter(s.server.batch([mark(), mark()]));
         None clear_prompt_history => s.server.clear_prompt_history();
+        Result caller => s.caller().and_then(|caller| caller.pane());
+        Result client_named { let name = s.client()?.name().clone(); } => s.server.client_named(name);
         Result clients { s.client()?; } => s.server.clients();
         Change cmd => s.server.cmd(mark());
         Result events => s.server.events().map(drop);
@@ -119,6 +122,7 @@ calls! {
         Result start => s.server.start();
         Result status => s.server.status();
         Result status_with_no_daemon { s.witness.kill()?; } => s.server.status();
+        Result user_option => s.server.user_option::<String>("set");
         Result window => s.server.window(s.window.id());
         Result window_named => s.server.window_named("second");
         Result windows => s.server.windows();
@@ -369,6 +373,7 @@ calls! {
         Result confirm { let client = s.client()?; } => client.confirm("sure?", s.moment());
         None copy_to_clipboard { let client = s.client()?; } => client.copy_to_clipboard("note");
         Change detach { let client = s.client()?; } => client.detach();
+        Result format { let client = s.client()?; } => client.format("#S 100%");
         Result info { let client = s.client()?; } => client.info();
         None lock {
             s.tmux("set-option -g lock-command true")?;
@@ -381,12 +386,17 @@ calls! {
         };
         Result prompt { let client = s.client()?; } => client.prompt("name?", s.moment());
         None refresh { let client = s.client()?; } => client.refresh();
+        None refresh_status { let client = s.client()?; } => client.refresh_status();
         None show_pane_numbers { let client = s.client()?; } => client.show_pane_numbers();
         Unsure suspend { let client = s.client()?; } => client.suspend();
         Change switch_to { let (client, session) = (s.client()?, s.keyboard.session()?); } => {
             client.switch_to(&session)
         };
         Change switch_to_pane { let client = s.client()?; } => client.switch_to_pane(&s.keyboard);
+        Change switch_to_shared_window {
+            s.tmux("link-window -d -s @1 -t other:")?;
+            let client = s.client()?;
+        } => client.switch_to_window(&s.second.window);
         Change switch_to_window { let (client, window) = (s.client()?, s.keyboard.window()?); } => {
             client.switch_to_window(&window)
         };
@@ -399,6 +409,7 @@ calls! {
         Change load { s.witness.buffers().save("note", s.file())?; } => {
             s.server.buffers().load("new", s.file())
         };
+        Change push => s.server.buffers().push("new");
         Change rename => s.server.buffers().rename("note", "new");
         Change save => s.server.buffers().save("note", s.file());
         Change set => s.server.buffers().set("note", "new");
@@ -419,6 +430,7 @@ calls! {
     }
     hooks {
         Change append => s.session.hooks().append("alert-bell", mark());
+        Change ensure => s.session.hooks().ensure("alert-bell", "swept", mark());
         Change fire => s.session.hooks().fire("alert-bell");
         Result list => s.session.hooks().list();
         Change set => s.session.hooks().set("alert-bell", mark());

@@ -10,6 +10,7 @@
 //! `calls.rs` lists the calls, and `.ci/sweep` fails if a public one is missing there.
 
 mod calls;
+mod invocations;
 mod saboteur;
 mod scene;
 
@@ -18,6 +19,7 @@ use std::time::Duration;
 use self::saboteur::Plan;
 use self::scene::{Scene, Stage, Trial};
 use crate::base::error::{Error, Result};
+use crate::base::release::Since;
 use crate::base::sabotage::Sabotage;
 use crate::drive::{Run, WaitSet};
 
@@ -47,6 +49,8 @@ enum Evidence {
 }
 
 struct Case {
+    /// Its type and its method, as in `pane::kill`.
+    name: &'static str,
     evidence: Evidence,
     /// Whether it changes the stage before its call.
     prepares: bool,
@@ -56,7 +60,14 @@ struct Case {
 impl Case {
     fn sweep(&self) -> Result<()> {
         let reference = Stage::new()?;
-        let sound = (self.play)(&reference.scene(None)?)?;
+        let scene = reference.scene(None)?;
+        // As a handle from a listing does, this one knows the release from the start.
+        let has_loops = scene.pane.daemon.has(Since::CLIENT_LOOPS)?;
+        let lists_clients = !has_loops && scene.pane.daemon.host().procfs().is_none();
+        let sound = (self.play)(&scene)?;
+        let count = sound.invocations;
+        let is_allowed = count <= 1 || invocations::may_take_several(self.name, lists_clients);
+        assert!(is_allowed, "it took {count} invocations");
         let mut effect = self.effect_of(&sound, &reference)?;
         let (mut stage, mut is_fresh) = (Stage::new()?, true);
         let mut broken = 0;

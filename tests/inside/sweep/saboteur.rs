@@ -44,6 +44,7 @@ pub struct Tally {
     /// How long each step takes.
     round_trip: Duration,
     steps: usize,
+    pub invocations: usize,
     skipped: Duration,
     slept: Duration,
     pub was_broken: bool,
@@ -94,6 +95,12 @@ impl Wrecker {
 }
 
 impl Saboteur for Wrecker {
+    fn note_invocation(&self) {
+        if let Some(mut tally) = self.tally_of_the_call() {
+            tally.invocations += 1;
+        }
+    }
+
     fn before_step(&self, allowed: Duration) -> Option<Sabotage> {
         let mut tally = self.tally_of_the_call()?;
         let round_trip = tally.round_trip;

@@ -9,6 +9,7 @@ use super::saboteur::{Plan, Wrecker};
 use crate::base::clock::Clock;
 use crate::base::pace::Pace;
 use crate::command::{Daemon, Operate};
+use crate::host::Clues;
 use crate::testing::TestServer;
 use crate::*;
 
@@ -99,6 +100,7 @@ pub struct Scene<'a> {
 pub struct Trial {
     pub result: Result<String>,
     pub was_broken: bool,
+    pub invocations: usize,
     pub took: Duration,
     pub timeout: Duration,
     pub before: View,
@@ -274,6 +276,7 @@ impl Scene<'_> {
         Ok(Trial {
             result: result.map(|value| self.stage.masked(&format!("{value:?}"))),
             was_broken: tally.was_broken,
+            invocations: tally.invocations,
             took: tally.took(),
             timeout: self.wrecker.timeout(),
             before,
@@ -381,6 +384,17 @@ impl Scene<'_> {
         let (job, pane) = (self.job(command)?, self.witness.pane(self.pane.id())?);
         self.until(|| Ok(pane.capture()?.ends_with("]\n$\n")))?;
         Ok(job)
+    }
+
+    /// The caller of a process that runs in `pane`.
+    pub fn caller(&self) -> Result<Caller> {
+        self.server.caller_by(&Clues {
+            socket: self.server.socket_path().into(),
+            daemon: self.stage.daemon.pid(),
+            session: Some(self.session.id()),
+            pane: Some(self.pane.id()),
+            told: None,
+        })
     }
 
     /// A client of `other_session`, whose terminal is `neighbour`.

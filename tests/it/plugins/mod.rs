@@ -3,6 +3,8 @@
 mod caller;
 mod commands;
 mod dialogs;
+mod processes;
+mod switcher;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -283,6 +283,8 @@ impl Window {
 
     /// Arranges the window's panes as `tree` says, at the window's present size.
     ///
+    /// It reads that size first.
+    ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
     /// # let work = server.new_session("work")?;
