@@ -11,7 +11,7 @@ use crate::base::text::{Text, digits};
 use crate::command::Operate;
 use crate::objects::client::{Client, ClientInfo};
 use crate::objects::pane::Pane;
-use crate::objects::server::{Server, ServerBuilder};
+use crate::objects::server::Server;
 use crate::objects::session::{NewSession, Session};
 use crate::record::declare::row;
 
@@ -90,12 +90,7 @@ impl TestServer {
                 .chain([endpoint.socket().into()])
                 .chain(attach.argv().into_iter().map(OsString::from_vec));
 
-            let outer = Self::with(ServerBuilder {
-                binary: Some(endpoint.binary.clone()),
-                transport: Some(endpoint.transport),
-                host: Some(endpoint.host.clone()),
-                ..ServerBuilder::default()
-            })?;
+            let outer = Self::with(self.alike.clone())?;
             let terminal = NewSession::new()
                 .argv(argv)
                 .size(room.width, room.height + room.status_lines())

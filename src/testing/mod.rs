@@ -62,6 +62,8 @@ pub struct TestServer {
     server: Server,
     /// The same address, without the caller's limits and protection.
     cleaner: Server,
+    /// How to start another on the same machine.
+    alike: ServerBuilder,
     watchdog: Watchdog,
     dir: Scratch,
     owner: Owner,
@@ -105,9 +107,15 @@ impl TestServer {
         if builder.transport.is_none() {
             builder.transport = transport_from_env()?;
         }
-        if builder.launcher.is_none() && builder.host.is_none() {
+        if builder.launcher.is_none() {
             builder.launcher = launcher_from_env()?;
         }
+        let alike = ServerBuilder {
+            binary: builder.binary.clone(),
+            transport: builder.transport,
+            launcher: builder.launcher.clone(),
+            ..ServerBuilder::default()
+        };
         let host = ServerBuilder {
             timeout: None,
             ..builder.clone()
@@ -138,6 +146,7 @@ impl TestServer {
         let mut test = Self {
             server,
             cleaner,
+            alike,
             watchdog,
             dir,
             owner: Owner::default(),
