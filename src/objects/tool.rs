@@ -126,18 +126,19 @@ fn told(client: Format) -> Format {
         .map(|name| variable("hook").matches(name))
         .into_iter()
         .fold(variable("current_file"), Format::or);
-    let is_known = ["session", "window", "pane"].into_iter().fold(
-        is_about_nothing.negated(),
-        |otherwise, kind| {
+    // The smallest thing that the hook names decides.
+    let is_current = ["session", "window", "pane"]
+        .into_iter()
+        .fold(plain(1), |otherwise, kind| {
             let subject = variable(&format!("hook_{kind}"));
-            let is_current = subject.clone().equals(variable(&format!("{kind}_id")));
-            subject.choose(is_current, otherwise)
-        },
-    );
-    let place = is_known.choose(
+            let is_it = subject.clone().equals(variable(&format!("{kind}_id")));
+            subject.choose(is_it, otherwise)
+        });
+    let place = is_current.choose(
         pair("session_id", "pane_id"),
         pair("hook_session", "hook_pane"),
     );
+    let place = is_about_nothing.choose(":", place);
     let parts = [place, client].map(|part| plain(":").followed_by(part));
     parts.into_iter().fold(variable("pid"), Format::followed_by)
 }

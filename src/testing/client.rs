@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::pace::Pace;
 use crate::base::text::{Text, digits};
 use crate::command::Operate;
-use crate::objects::client::{Client, ClientInfo};
+use crate::objects::client::Client;
 use crate::objects::pane::Pane;
 use crate::objects::server::Server;
 use crate::objects::session::{NewSession, Session};
@@ -108,17 +108,17 @@ impl TestServer {
 /// Waits until the client in `terminal` is attached to `server`, and is ready for keys.
 fn wait_for_client(server: &Server, terminal: &Pane) -> Result<Client> {
     let tty = terminal.details()?.tty;
-    let look = || {
-        let is_it = |row: &ClientInfo| row.tty == tty;
-        let Some(ClientInfo { client, .. }) = server.clients()?.into_iter().find(is_it) else {
-            return require_alive(terminal).map(|()| None);
-        };
-        // Until it sleeps it may have yet to tell its size, and on that tmux closes any menu.
-        Ok(Some(client).filter(|client| server.tmux.host().is_asleep(client.pid())))
+    let listed = || match server.clients()?.into_iter().find(|row| row.tty == tty) {
+        Some(row) => Ok(Some(row.client)),
+        None => require_alive(terminal).map(|()| None),
     };
     let deadline = server.limits().step();
-    let found = Pace::new(deadline).find(look)?;
-    found.ok_or_else(|| terminal.timed_out("the client to attach", deadline))
+    let late = || terminal.timed_out("the client to attach", deadline);
+    let client = Pace::new(deadline).find(listed)?.ok_or_else(late)?;
+    // One exchange later it has been told that it is attached. Until it sleeps again it may have yet
+    // to tell its size, and on that tmux closes any menu.
+    let is_ready = || Ok(listed()?.filter(|_| server.tmux.host().is_asleep(client.pid())));
+    Pace::new(deadline).find(is_ready)?.ok_or_else(late)
 }
 
 fn require_alive(terminal: &Pane) -> Result<()> {

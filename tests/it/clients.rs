@@ -282,12 +282,12 @@ fn a_popup_has_its_place_and_its_border() -> Outcome {
     let options = Popup::new()
         .size(Size::Cells(6), Size::Cells(3))
         .at(4, 2)
-        .shell("printf box; read key");
+        .shell("printf b=x; read key");
     let row = thread::scope(|scope| -> Outcome<String> {
         let popup = scope.spawn(|| person.client().popup(options.clone(), LONG));
-        person.until_shown("box")?;
+        person.until_shown("b=x")?;
         let row = person.terminal().capture_with(Capture::new().rows(3..4))?;
-        person.reply("box", "\r")?;
+        person.reply("b=x", "\r")?;
         popup.join().unwrap()?;
         Ok(row.to_string())
     })?;
@@ -417,6 +417,7 @@ fn the_status_line_runs_its_commands_again_when_it_is_refreshed() -> Outcome {
     fs::write(&file, "before")?;
     let options = made.session.options();
     options.set("status-interval", 0)?;
+    made.window.rename("not renamed again")?;
     options.set("status-right", format!("#(cat {})", quote(&file)))?;
     person.until_shown("before")?;
     fs::write(&file, "after")?;
@@ -468,7 +469,6 @@ fn a_test_client_fits_its_session_and_leaves_nothing_running() -> Outcome {
         assert_eq!(made.window.info()?.height, 17);
 
         let pids = [info.client.pid(), person.terminal().server().info()?.pid];
-        // A client that is stopped would not end of a hang-up alone.
         if status == "off" {
             person.client().suspend()?;
         }

@@ -50,8 +50,8 @@ impl Client {
     /// popup cannot open one on the same client.
     ///
     /// From tmux 3.8 every client of the window sees the menu, and tmux does not tell when it
-    /// closes. There it has a `Cancel` item for each key that dismisses it, and a menu that ends in
-    /// any other way, or does not fit, gives `WaitTimedOut`.
+    /// closes, so this keeps asking. There it has a `Cancel` item for each key that dismisses it, and
+    /// a menu that ends in any other way, or does not fit, gives `WaitTimedOut`.
     ///
     /// ```
     #[doc = crate::objects::example::with_a_client!("staging" => "2")]

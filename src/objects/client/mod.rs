@@ -231,6 +231,7 @@ impl Client {
     ///
     /// ```
     #[doc = crate::objects::example::with_a_client!()]
+    /// # work.session.options().set("status-interval", 0)?;
     /// let file = server.dir().join("weather");
     /// std::fs::write(&file, "sunny")?;
     /// work.session.options().set("status-right", format!("#(cat {})", file.display()))?;

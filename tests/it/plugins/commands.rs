@@ -107,6 +107,7 @@ fn each_argument_arrives_byte_for_byte_at_any_depth() -> Outcome {
         }
         take(&file)
     };
+    // A case that fails can leave a dialog open, so none is tried after it.
     let cases = (
         prop::collection::vec(awkward(), 0..4),
         any::<bool>(),
@@ -114,7 +115,7 @@ fn each_argument_arrives_byte_for_byte_at_any_depth() -> Outcome {
         prop::sample::select(&[Way::Bound, Way::Hooked, Way::InAFile][..]),
     );
     Ok(
-        seeded(60).run(&cases, |(mut args, in_a_popup, layers, way)| {
+        seeded(60).run(&cases.no_shrink(), |(mut args, in_a_popup, layers, way)| {
             args.push((1..=u8::MAX).chain(*b"%%%1#[a]##[").collect());
             let got = arrives(&args, in_a_popup, &layers, way).unwrap();
             let expected = args.iter().flat_map(|arg| [arg, &b"\0"[..]].concat());

@@ -66,6 +66,7 @@ fn dialogs_keep_their_answers_in_a_program_and_in_a_pane() -> Outcome {
             press(&person, tool.as_a_program(task)?)
         })?;
         each_keeps_its_answer(tool, &person, |task| {
+            made.pane.wait_for_shell(LONG)?;
             Ok(made.pane.start(tool.line(task)).map(drop)?)
         })
     };

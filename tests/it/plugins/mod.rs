@@ -80,6 +80,8 @@ fn with_tool(
     skip_if_far!("the caller runs inside tmux");
     let parent = |child: &mut process::Command| {
         let (server, made) = session()?;
+        // It would fire hooks of its own, half a second after a window is made.
+        server.window_options().set("automatic-rename", false)?;
         test(&server, &made, &Tool::new(&server, child)?)
     };
     let child = || {

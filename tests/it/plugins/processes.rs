@@ -33,6 +33,11 @@ fn each_call_of_a_plugin_is_one_process() -> Outcome {
     }
     each_takes!(2; server.hooks().ensure("alert-bell", "mine", program()?));
 
+    let per_call = if is_since(&owner, "3.4")? || uses_procfs() {
+        1
+    } else {
+        2
+    };
     let client = server.client_named(name)?;
     let (session, pane) = (
         server.session(other.session.id())?,
@@ -41,7 +46,7 @@ fn each_call_of_a_plugin_is_one_process() -> Outcome {
     let window = server.window(other.window.id())?;
     each_takes!(1; client.info(), client.format("#S"));
     each_takes! {
-        if is_since(&owner, "3.4")? || uses_procfs() { 1 } else { 2 };
+        per_call;
         client.refresh(),
         client.refresh_status(),
         client.switch_to(&session),
@@ -49,11 +54,14 @@ fn each_call_of_a_plugin_is_one_process() -> Outcome {
         client.switch_to_window(&window),
         client.popup(Popup::new().argv(["true"]), LONG),
         client.close_popup(),
-        person.answer(|| client.menu("Pick", ["first"], LONG), "first", "1"),
+    }
+    // From 3.8 a menu has to be polled.
+    if !is_since(&owner, "next-3.8")? {
+        each_takes!(per_call; person.answer(|| client.menu("Pick", ["first"], LONG), "first", "1"));
     }
     if has_prompts {
         each_takes! {
-            if is_since(&owner, "3.4")? || uses_procfs() { 1 } else { 2 };
+            per_call;
             person.answer(|| client.prompt("Name?", LONG), "Name?", "a\r"),
             person.answer(|| client.confirm("Sure?", LONG), "Sure?", "y"),
             client.message("hello"),

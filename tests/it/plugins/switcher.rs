@@ -73,7 +73,7 @@ fn it_takes_its_key_from_an_option_and_says_what_is_wrong() -> Outcome {
     open(&person, Key::Ctrl('s'))?;
     person.until_shown("switcher: there is no other session")?;
     // Keys would go to the popup until that has closed.
-    person.until_gone("┌")?;
+    person.client().close_popup()?;
 
     server.new_session("web")?;
     open(&person, Key::Ctrl('s'))?;
