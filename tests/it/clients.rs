@@ -173,6 +173,16 @@ fn a_prompt_returns_what_was_typed_or_none_from_3_3() -> Outcome {
     if is_since(&server, "3.3")? {
         let entered = person.answer(prompt, QUESTION, &format!("{TYPED}\r"))?;
         assert_eq!(entered, Some(TYPED.into()));
+        for typed in [
+            "my%20file 100%%",
+            r#"" ; set -g @ran yes ; set -g @b "%2"#,
+            "%1",
+            "",
+        ] {
+            let entered = person.answer(prompt, QUESTION, &format!("{typed}\r"))?;
+            assert_eq!(entered, Some(typed.into()));
+        }
+        assert_eq!(server.user_option::<bool>("ran")?, None);
         assert_eq!(person.answer(prompt, QUESTION, "\x03")?, None);
     } else {
         fails!(prompt(), Unsupported);

@@ -32,6 +32,9 @@ const OPEN: &str = "open";
 /// What tmux replaces, in a prompt's command, with the quoted text that was typed.
 const TYPED: &str = "%%%";
 
+/// The same, where tmux goes over the command twice. Only the second pass replaces this.
+const TYPED_IN_TWO_PASSES: &str = "%2%";
+
 /// What it replaces with that text as it is, but only if it has parsed the command first.
 const TYPED_AFTER_PARSING: &str = "%1";
 
@@ -135,7 +138,7 @@ impl Client {
     /// [`Unsupported`](Error::Unsupported) on 3.2a.
     #[doc(alias = "command-prompt")]
     pub fn prompt(&self, question: impl AsRef<OsStr>, timeout: Duration) -> Result<Option<Text>> {
-        self.ask("command-prompt", question.as_ref(), TYPED, timeout)
+        self.ask("command-prompt", question.as_ref(), true, timeout)
     }
 
     /// Asks a question in the client's status line, and returns whether the answer is `y`.
@@ -152,16 +155,16 @@ impl Client {
     /// As [`prompt`](Self::prompt).
     #[doc(alias = "confirm-before")]
     pub fn confirm(&self, question: impl AsRef<OsStr>, timeout: Duration) -> Result<bool> {
-        let answer = self.ask("confirm-before", question.as_ref(), "", timeout)?;
+        let answer = self.ask("confirm-before", question.as_ref(), false, timeout)?;
         Ok(answer.is_some())
     }
 
-    /// Asks `question` with the tmux command `command`, which records `answer` if it is accepted.
+    /// Asks `question` with the tmux command `command`. The result is `None` unless it is accepted.
     fn ask(
         &self,
         command: &str,
         question: &OsStr,
-        answer: &str,
+        takes_text: bool,
         timeout: Duration,
     ) -> Result<Option<Text>> {
         self.operate_waiting(timeout, |client, _| {
@@ -172,8 +175,13 @@ impl Client {
             let hold_question = Command::new("set-environment")
                 .args(["-g", "-h", "--", variable])
                 .arg(after_a_space(&escape::drawn(question)));
+            let answer = match (takes_text, client.daemon.has(Since::ANSWERS_ONCE)?) {
+                (false, _) => "",
+                (true, true) => TYPED,
+                (true, false) => TYPED_IN_TWO_PASSES,
+            };
             let mut record = format!("{} \"={answer}\"", escape::script([&set(variable)])?);
-            if answer == TYPED && client.daemon.has(Since::LATE_ANSWERS)? {
+            if takes_text && client.daemon.has(Since::LATE_ANSWERS)? {
                 let as_it_is = set(unquoted).arg(TYPED_AFTER_PARSING);
                 record = format!("{record} ; {}", escape::script([&as_it_is])?);
             }
