@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use super::{escape, table};
+use crate::base::error::Result;
 use crate::base::release::Since;
 use crate::base::text::Text;
 
@@ -119,6 +120,12 @@ impl Command {
             .arg(format)
             .arg("has")
             .unaliased()
+    }
+
+    /// Adds an argument that runs `commands` in order, later. It is hidden, as they may be private.
+    pub(crate) fn running(mut self, commands: &[Self]) -> Result<Self> {
+        self.needs = commands.iter().find_map(|command| command.needs);
+        Ok(self.secret(escape::script(commands)?))
     }
 
     /// Adds an argument that no message may show.

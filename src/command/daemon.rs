@@ -63,13 +63,17 @@ impl Daemon {
     /// Its details. It is asked for them if no call has brought them yet, which is so only for the
     /// caller's own pane. A process for that question would double the time of a short tool.
     pub(crate) fn details(&self) -> Result<&Details> {
-        if self.0.details.get().is_none() {
-            match self.tmux().endpoint.transport {
-                Transport::Process if self.host().connects_directly() => self.by_socket(),
-                _ => self.clone(),
+        let is_unknown = || self.0.details.get().is_none();
+        let by_process = self.tmux().endpoint.transport == Transport::Process;
+        if is_unknown() && by_process && self.host().connects_directly() {
+            match self.by_socket().call().rows() {
+                // Perhaps only the tmux program may use the socket.
+                Err(error) if error.is_unsent() || matches!(error, Error::DaemonNotUp { .. }) => {}
+                asked => drop(asked?),
             }
-            .call()
-            .rows()?;
+        }
+        if is_unknown() {
+            self.call().rows()?;
         }
         self.0
             .details

@@ -176,6 +176,11 @@ impl Format {
         Self::apply("m", [pattern.into(), self])
     }
 
+    /// Holds if some of it matches the extended regular expression `pattern`.
+    pub fn matches_regex(self, pattern: &'static str) -> Self {
+        Self::apply("m/r", [plain(pattern), self])
+    }
+
     pub fn and(self, other: Self) -> Self {
         Self::apply("&&", [self, other])
     }

@@ -48,9 +48,11 @@ impl Marker {
 ///
 /// A command that waits for a file or a shell fails without stopping those after it, and only the
 /// invocation's status tells. tmux serves other clients during that wait, so giving it an
-/// invocation of its own takes nothing away.
+/// invocation of its own takes nothing away. One that needs a newer tmux is refused alone too.
 fn runs(commands: &[Command]) -> impl Iterator<Item = &[Command]> {
-    let alone = |command: &Command| command.has(EndsOutput) || command.has(Waits);
+    let alone = |command: &Command| {
+        command.has(EndsOutput) || command.has(Waits) || command.needs.is_some()
+    };
     commands.chunk_by(move |a, b| !alone(a) && !alone(b))
 }
 
@@ -185,16 +187,6 @@ impl Tmux {
         let reply = reply.map_err(Failure::into_error)?;
         let said = [reply.stdout, reply.stderr].concat();
         Ok(said.to_str_lossy().lines().find_map(line_complained_of))
-    }
-
-    /// The script that a key or a hook is given, to run `commands`. Refuses those that this tmux
-    /// would find fault with only when their time came.
-    pub(crate) fn script_for_later(self: &Arc<Self>, commands: &[Command]) -> Result<String> {
-        let script = escape::script(commands)?;
-        if let Some(since) = commands.iter().find_map(|command| command.needs) {
-            self.call().rows()?.daemon.require(since)?;
-        }
-        Ok(script)
     }
 
     pub(crate) fn batch(self: &Arc<Self>, commands: &[Command]) -> Vec<Result<Text>> {

@@ -71,6 +71,13 @@ impl Call<'_> {
             return Err(Error::Cancelled.into());
         }
         let deadline = limits.step_of(self.timeout);
+        if let Some(since) = self.commands().find_map(|command| command.needs) {
+            let ask = Call::new(self.tmux, self.daemon);
+            ask.timeout(deadline.remaining())
+                .rows()?
+                .daemon
+                .require(since)?;
+        }
         let mut result = trace::in_span(self, || judge(self.answer(deadline)?));
         // The operation may have left it less time than it asked for.
         if let Err(Failure::Other(Error::Timeout { after, .. })) = &mut result {

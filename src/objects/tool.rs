@@ -20,6 +20,11 @@ use crate::objects::program::Launch;
 /// Linux starts no program with an argument of over 128 KiB, and a job's line is one argument.
 const LINE_LIMIT: usize = 100_000;
 
+/// Matches no hook at all, and each hook that is about a session, a window or a pane. For any other,
+/// such as `after-set-buffer`, `after-kill-pane` or `client-detached`, the current pane is a guess.
+const PLACED_HOOKS: &str = "^($|@|alert|client-([^d]|d[^e])|pane|session|window\
+                            |after-(capture|copy|new|paste|pipe|rename|resize|select|send|split))";
+
 impl Command {
     /// Returns a command that runs a program in the background, to bind to a key or to set as a
     /// hook. In that program [`Server::caller`](crate::Server::caller) knows the pane, the session
@@ -63,6 +68,7 @@ impl Command {
     ///
     /// A [`shell`](Popup::shell) line is read by `/bin/sh`, and a popup with no program runs
     /// `$SHELL`. For a hook that names no client, the popup opens on the one that was used last.
+    /// A hook with no screen to open it on does nothing.
     ///
     /// ```
     #[doc = crate::objects::example::with_a_client!()]
@@ -77,8 +83,8 @@ impl Command {
     ///
     /// # Errors
     /// As [`program`](Self::program), and [`InvalidInput`](Error::InvalidInput) for a size that is
-    /// out of range or a directory that is not absolute. On 3.2a, binding or hooking a popup with a
-    /// title, a border or an environment gives [`Unsupported`](Error::Unsupported).
+    /// out of range or a directory that is not absolute. On 3.2a, any call that is given a popup with
+    /// a title, a border or an environment gives [`Unsupported`](Error::Unsupported).
     #[doc(alias = "display-popup")]
     pub fn popup(mut popup: Popup) -> Result<Self> {
         let (client_hole, told_hole) = (unique(), unique());
@@ -88,20 +94,11 @@ impl Command {
         let show = popup.command(client_hole.as_ref())?;
 
         // `display-popup` expands no formats, so `run-shell -C` does that for it.
-        let hooks_or = |own| variable("hook_client").choose(variable("hook_client"), variable(own));
         let script = escape::script([&show.clone().unaliased()])?;
         let script = filled(script.as_bytes(), &client_hole, hooks_or("client_name"));
         let script = filled(script.as_bytes(), &told_hole, told(hooks_or("client_pid")));
-        // In the background, an open popup holds up the keys of the client that was used last.
-        let is_on_that_one = hooks_or("client_name").equals(variable("client_name"));
-        let mut line = OsString::from(escape::script([&Self::new("run-shell").unaliased()])?);
-        let background = is_on_that_one.choose(" -b", "");
-        line.extend([
-            background.as_ref(),
-            " -C '".as_ref(),
-            &*script,
-            "'".as_ref(),
-        ]);
+        let mut line = OsString::from(opening()?.as_ref());
+        line.extend([" '".as_ref(), &*script, "'".as_ref()]);
 
         let command = Self::new("run-shell").arg("-C");
         let mut command = match show.hides_something() {
@@ -114,19 +111,35 @@ impl Command {
     }
 }
 
+/// The name of the hook's client if there is one, and else the `own` variable of the current client.
+fn hooks_or(own: &str) -> Format {
+    variable("hook_client").choose(variable("hook_client"), variable(own))
+}
+
+/// The format that gives the command to which a popup's script is the last argument.
+fn opening() -> Result<Format> {
+    let start = |name, args: &[&str]| {
+        escape::script([&Command::new(name).args(args).unaliased()]).map(plain)
+    };
+    let is_current = hooks_or("client_name").equals(variable("client_name"));
+    let has_screen = variable("client_name").and(variable("client_control_mode").negated());
+    let waiting = start("run-shell", &["-C"])?;
+    // A hook's failure would be shown to whoever attaches next.
+    let nothing = start("if-shell", &["-F", "0"])?;
+    let without_screen = variable("hook").choose(nothing.clone(), waiting.clone());
+    // In the background, an open popup holds up the keys of the current client. With no client,
+    // 3.2a dies of a failure there.
+    let on_current = has_screen.choose(start("run-shell", &["-b", "-C"])?, without_screen);
+    let has_left = variable("hook").equals("client-detached");
+    Ok(has_left.choose(nothing, is_current.choose(on_current, waiting)))
+}
+
 /// The format that gives the value of [`Told::VARIABLE`].
 fn told(client: Format) -> Format {
-    let pair = |session, pane| {
-        variable(session)
-            .followed_by(":")
-            .followed_by(variable(pane))
-    };
-    // The current pane is a guess for a hook that is about no pane, or about one that has gone.
-    let is_about_nothing = ["paste-buffer-*", "client-detached"]
-        .map(|name| variable("hook").matches(name))
-        .into_iter()
-        .fold(variable("current_file"), Format::or);
-    // The smallest thing that the hook names decides.
+    let is_placed = variable("hook").matches_regex(PLACED_HOOKS);
+    let is_placed = variable("current_file").choose(0, is_placed);
+    // Once what a hook is about has gone, tmux runs it for some other pane. The smallest thing that
+    // the hook names decides.
     let is_current = ["session", "window", "pane"]
         .into_iter()
         .fold(plain(1), |otherwise, kind| {
@@ -134,11 +147,11 @@ fn told(client: Format) -> Format {
             let is_it = subject.clone().equals(variable(&format!("{kind}_id")));
             subject.choose(is_it, otherwise)
         });
-    let place = is_current.choose(
-        pair("session_id", "pane_id"),
-        pair("hook_session", "hook_pane"),
-    );
-    let place = is_about_nothing.choose(":", place);
+    // Of the sessions that share a hook's window, tmux takes the one that was used last.
+    let is_given = variable("hook").choose(variable("hook_client"), 1);
+    let session = is_given.choose(variable("session_id"), variable("hook_session"));
+    let pane = is_current.choose(variable("pane_id"), variable("hook_pane"));
+    let place = is_placed.choose(session.followed_by(":").followed_by(pane), ":");
     let parts = [place, client].map(|part| plain(":").followed_by(part));
     parts.into_iter().fold(variable("pid"), Format::followed_by)
 }

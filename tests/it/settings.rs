@@ -245,6 +245,7 @@ fn awkward_keys_are_bound_listed_and_unbound() -> Outcome {
         Key::Char('"'),
         Key::Char('\\'),
         Key::Char('é'),
+        Key::Char('\u{a0}'),
         Key::Alt('-'),
         Key::Space,
         Key::Left.ctrl(),

@@ -18,7 +18,8 @@ pub(crate) use press::Encoding;
 /// keys and modifiers may be in any letter case.
 ///
 /// Every name that tmux lists in a binding parses. The mouse, as in `WheelUpPane`, the keypad, as in
-/// `KP0`, `User0` and `Any` can be bound and not pressed.
+/// `KP0`, `User0` and `Any` can be bound and not pressed. A key that an ordinary terminal cannot tell
+/// from another parses as that one: `S-Tab` as `BTab`, `S-a` as `A`, and `C-A` as `C-a`.
 ///
 /// ```
 /// use tmuxkit::Key;
@@ -293,7 +294,8 @@ impl FromStr for Key {
             let advice = "try `Enter`, `Up`, `F5`, `C-c`, or `send_text` for text";
             Error::invalid("key", format!("{text:?} is not a key; {advice}"))
         };
-        let mut rest = if text == " " { text } else { text.trim() };
+        let is_one_character = text.parse::<char>().is_ok();
+        let mut rest = if is_one_character { text } else { text.trim() };
         let mut modifiers: Vec<fn(Self) -> Self> = Vec::new();
         if let Some(key) = rest.strip_prefix('^').filter(|key| !key.is_empty()) {
             modifiers.push(Self::ctrl);

@@ -64,7 +64,8 @@ impl Seen {
             pane: only(Kind::Pane, pane),
             session: only(Kind::Session, sessions),
             client: only(Kind::Client, clients.iter().map(|row| &row.client)),
-            has_clients: !self.clients.is_empty(),
+            everybody: (named.is_none())
+                .then(|| self.clients.iter().map(|row| row.client.clone()).collect()),
         }
     }
 

@@ -21,8 +21,8 @@ pub struct Caller {
     pane: Result<Pane>,
     session: Result<Session>,
     client: Result<Client>,
-    /// Whether the server has any client at all.
-    pub(super) has_clients: bool,
+    /// Every attached client, unless tmux has named the caller's.
+    everybody: Option<Vec<Client>>,
 }
 
 impl Server {
@@ -115,5 +115,16 @@ impl Caller {
     /// names of the clients that it may be.
     pub fn client(&self) -> Result<Client> {
         self.client.clone()
+    }
+
+    /// The client that [`Session::attach`] switches, or `None` if the server has none.
+    ///
+    /// A tool that has switched a client once has left its own session with none. So where the
+    /// server has only one, and tmux has not named another, it is that one.
+    pub(super) fn client_to_switch(self) -> Result<Option<Client>> {
+        match self.everybody {
+            Some(mut everybody) if everybody.len() < 2 => Ok(everybody.pop()),
+            _ => self.client.map(Some),
+        }
     }
 }

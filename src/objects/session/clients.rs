@@ -38,7 +38,8 @@ impl Session {
     ///
     /// If the program runs inside the same server, the call switches their client to the session
     /// and returns. It first reads which client that is, as [`Caller::client`](crate::Caller::client)
-    /// does. Anywhere else it takes over the terminal until they detach, with no deadline.
+    /// does, and failing that takes the server's only client. Anywhere else it takes over the
+    /// terminal until they detach, with no deadline.
     ///
     /// ```no_run
     /// let session = tmuxkit::Server::new()?.find_or_create_session("work")?;
@@ -88,16 +89,15 @@ impl Session {
                     "this program runs inside the same server, so it can only switch a client";
                 return Err(Error::invalid("options for attaching", reason));
             }
-            let caller = session.server().caller()?;
-            if !caller.has_clients {
-                session.read::<Self>()?;
-                let line = session.command("switch-client").to_string();
-                return Err(Error::Tmux {
-                    command: FailedCommand { line, index: None },
-                    message: "no current client".into(),
-                });
+            if let Some(client) = session.server().caller()?.client_to_switch()? {
+                return client.switch_to(session);
             }
-            caller.client()?.switch_to(session)
+            session.read::<Self>()?;
+            let line = session.command("switch-client").to_string();
+            Err(Error::Tmux {
+                command: FailedCommand { line, index: None },
+                message: "no current client".into(),
+            })
         })
     }
 

@@ -139,9 +139,9 @@ impl Bindings {
             let binding = binding.into();
             let command = this.command("bind-key")?.flag("-r", binding.repeat);
             let command = command.opt("-N", binding.note).operand(key.name()?);
-            let script = this.tmux().script_for_later(&binding.commands)?;
+            let command = command.running(&binding.commands)?;
             // tmux reads the key and parses the script before it changes anything.
-            match this.server.call().then(command.secret(script)).try_run() {
+            match this.server.call().then(command).try_run() {
                 Err(Failure::Other(Error::Tmux { message, .. })) => {
                     let is_key = message.starts_with("unknown key");
                     Err(Error::invalid(

@@ -223,14 +223,14 @@ impl Hooks {
     fn put(&self, flag: Option<&str>, name: &str, command: &Command) -> Result<()> {
         self.operate(|this| {
             this.require_hook(name)?;
-            let script = this.tmux().script_for_later(slice::from_ref(command))?;
+            let commands = slice::from_ref(command);
             // tmux empties the hook before it parses the new command, so that is tried elsewhere.
             // Unlike `set-hook`, this has no hook of its own.
             let set = |flags| Command::new("set-window-option").args([flags, ON_TRIAL]);
-            let trial = [set("-g").secret(&script), set("-gu")];
+            let trial = [set("-g").running(commands)?, set("-gu")];
             let change = this.options.changing("set-hook", flag, name)?;
             this.options
-                .change_after(trial, name, change.secret(script), "command")
+                .change_after(trial, name, change.running(commands)?, "command")
         })
     }
 

@@ -165,6 +165,10 @@ fn a_hooks_program_knows_what_the_hook_is_about() -> Outcome {
             .pane
             .split(Split::new(Direction::Down).shell("read line"))?;
         assert_eq!(on("pane-exited", &|| ending.send_line(""))?, "- - -");
+        let killed = made.pane.split(Direction::Down)?;
+        assert_eq!(on("after-kill-pane", &|| killed.kill())?, "- - -");
+        let copy = || server.cmd(command(["set-buffer", "text"])).map(drop);
+        assert_eq!(on("after-set-buffer", &copy)?, "- - -");
         let leaving = server.attach(&made.session)?;
         assert_eq!(
             on("client-detached", &|| leaving.client().detach())?,
@@ -178,6 +182,27 @@ fn a_hooks_program_knows_what_the_hook_is_about() -> Outcome {
         };
         let there = format!("{} {} {client}", elsewhere.pane, elsewhere.session);
         assert_eq!(on("client-session-changed", &switch)?, there);
+        Ok(())
+    };
+    with_tool(test, who)
+}
+
+#[test]
+fn a_hook_on_a_shared_window_does_not_pick_the_session_that_was_used_last() -> Outcome {
+    let test = |server: &TestServer, made: &Created, tool: &Tool| {
+        let twin = NewSession::named("twin").grouped_with(&made.session);
+        let twin = server.new_session(twin)?.session;
+        let (person, other) = (server.attach(&made.session)?, server.attach(&twin)?);
+        be_last(&other)?;
+        server
+            .hooks()
+            .set("window-renamed", tool.as_a_program("")?)?;
+        made.window.rename("new")?;
+        let (sessions, clients) = (format!("{}|{twin}", made.session), either(&person, &other));
+        assert_eq!(tool.said()?, format!("{} {sessions} {clients}", made.pane));
+
+        press(&person, tool.as_a_program("")?)?;
+        assert_eq!(tool.said()?, all_of(made, &person));
         Ok(())
     };
     with_tool(test, who)
@@ -365,6 +390,29 @@ fn attach_switches_whoever_started_the_tool_or_nobody() -> Outcome {
     with_tool(test, |server, task| {
         who(server, task)?;
         server.session_named("goal")?.attach()?;
+        Ok("switched".into())
+    })
+}
+
+#[test]
+fn attach_switches_the_only_client_again_once_that_has_left_the_tools_session() -> Outcome {
+    let test = |server: &TestServer, made: &Created, tool: &Tool| {
+        server.new_session("first")?;
+        let last = server.new_session("last")?.session;
+        let person = server.attach(&made.session)?;
+        made.pane.run(tool.line(""))?;
+        assert_eq!(tool.said()?, "switched");
+        assert_eq!(person.client().info()?.session, last);
+
+        // Of two people who are both elsewhere, neither is known to have started it.
+        let _other = server.attach(&last)?;
+        made.pane.run(tool.line(""))?;
+        assert_contains(tool.said()?, "NotFound");
+        Ok(())
+    };
+    with_tool(test, |server, _| {
+        server.session_named("first")?.attach()?;
+        server.session_named("last")?.attach()?;
         Ok("switched".into())
     })
 }

@@ -256,7 +256,35 @@ fn a_bound_popup_has_its_place_its_directory_and_its_details() -> Outcome {
     } else {
         let outer = command(["if-shell", "-F", "1"]).nested(detailed.clone());
         fails!(server.bindings("root").bind(Key::F(5), outer), Unsupported);
+        fails!(server.cmd(detailed.clone()), Unsupported);
+        fails!(server.if_shell("true", detailed.clone(), None), Unsupported);
         fails!(server.hooks().set("alert-bell", detailed), Unsupported);
         Ok(())
     }
+}
+
+#[test]
+fn a_popup_with_nobody_to_see_it_fails_or_in_a_hook_does_nothing() -> Outcome {
+    let (server, made) = session()?;
+    let popup = Command::popup(Popup::new().argv(["true"]))?;
+    assert_contains(fails!(server.cmd(popup.clone()), NotFound), "client");
+
+    // In a file, nothing has checked it against the release.
+    let titled = Command::popup(Popup::new().title("Notes").argv(["true"]))?;
+    let hook = command(["set-hook", "-g", "session-renamed"]).nested(titled);
+    let file = server.dir().join("hook.conf");
+    fs::write(&file, hook.to_script())?;
+    server.source_file(file)?;
+    let signal = command(["wait-for", "-S", "renamed"]);
+    server.hooks().append("session-renamed", signal)?;
+    made.session.rename("new")?;
+    server.channel("renamed").wait(LONG)?;
+
+    server.hooks().set("client-detached", popup)?;
+    let person = server.attach(&made.session)?;
+    drop(server.attach(&made.session)?);
+    person.terminal().send_line("echo typed$((1))")?;
+    person.until_shown("typed1")?;
+    assert_eq!(made.pane.info()?.mode, None);
+    Ok(())
 }
