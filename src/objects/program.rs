@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::base::error::{Error, Result};
 use crate::base::shell_word::shell_word;
 use crate::command::{Call, Command, escape};
-use crate::host::Host;
+use crate::host::{Host, Told};
 use crate::objects::tag::{Tag, Tagged};
 
 /// What to start in a pane or a popup, and in what surroundings.
@@ -182,6 +182,17 @@ pub(crate) fn check_variable(name: &OsStr) -> Result<()> {
 /// gives the lines of `run-shell` and `if-shell` to the user's `default-shell`.
 pub(super) fn in_bourne_shell(script: &OsStr) -> OsString {
     OsString::from_vec([b"exec /bin/sh -c ", &shell_word(script.as_bytes())[..]].concat())
+}
+
+/// The arguments that run `argv` with `told` as the value of [`Told::VARIABLE`].
+pub(super) fn telling(told: &str, argv: Vec<OsString>) -> Result<Vec<OsString>> {
+    if argv.is_empty() {
+        return Err(Error::invalid("argv", "it is empty"));
+    }
+    let name = Told::VARIABLE;
+    let script = format!(r#"unset TMUX_PANE; export {name}="$0"; exec "$@""#);
+    let shell = ["/bin/sh", "-c", &script, told].map(OsString::from);
+    Ok(shell.into_iter().chain(argv).collect())
 }
 
 impl Launch {

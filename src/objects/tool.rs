@@ -1,7 +1,7 @@
 //! Commands that start a tool, and tell it who did.
 //!
 //! tmux tells a job nothing of the client or the pane. But `run-shell` expands formats, so the tool
-//! is started through a shell that is given their values, and that puts them in [`Told::VARIABLE`].
+//! is started through a shell that is given their values, and that puts them in `TMUXKIT_CALLER`.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -13,9 +13,8 @@ use crate::base::release::Since;
 use crate::base::shell_word::shell_word;
 use crate::command::format::{Format, plain, variable};
 use crate::command::{Command, escape, unique};
-use crate::host::Told;
 use crate::objects::client::Popup;
-use crate::objects::program::Launch;
+use crate::objects::program::{Launch, telling};
 
 /// Linux starts no program with an argument of over 128 KiB, and a job's line is one argument.
 const LINE_LIMIT: usize = 100_000;
@@ -134,7 +133,7 @@ fn opening() -> Result<Format> {
     Ok(has_left.choose(nothing, is_current.choose(on_current, waiting)))
 }
 
-/// The format that gives the value of [`Told::VARIABLE`].
+/// The format that gives the value of `TMUXKIT_CALLER`.
 fn told(client: Format) -> Format {
     let is_placed = variable("hook").matches_regex(PLACED_HOOKS);
     let is_placed = variable("current_file").choose(0, is_placed);
@@ -154,17 +153,6 @@ fn told(client: Format) -> Format {
     let place = is_placed.choose(session.followed_by(":").followed_by(pane), ":");
     let parts = [place, client].map(|part| plain(":").followed_by(part));
     parts.into_iter().fold(variable("pid"), Format::followed_by)
-}
-
-/// The arguments that run `argv` with `told` as the value of [`Told::VARIABLE`].
-pub(super) fn telling(told: &str, argv: Vec<OsString>) -> Result<Vec<OsString>> {
-    if argv.is_empty() {
-        return Err(Error::invalid("argv", "it is empty"));
-    }
-    let name = Told::VARIABLE;
-    let script = format!(r#"unset TMUX_PANE; export {name}="$0"; exec "$@""#);
-    let shell = ["/bin/sh", "-c", &script, told].map(OsString::from);
-    Ok(shell.into_iter().chain(argv).collect())
 }
 
 /// Takes the program and the directory out of `popup`, as arguments that start the one in the other.

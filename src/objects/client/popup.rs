@@ -11,8 +11,7 @@ use crate::command::format::variable;
 use crate::command::{Command, Operate, escape};
 use crate::host::Told;
 use crate::objects::pane::Size;
-use crate::objects::program::{Launch, Program, program_options};
-use crate::objects::tool::telling;
+use crate::objects::program::{Launch, Program, program_options, telling};
 
 /// No screen has more cells than this in either direction.
 const FARTHEST: u32 = 10_000;

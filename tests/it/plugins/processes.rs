@@ -17,7 +17,7 @@ fn each_call_of_a_plugin_is_one_process() -> Outcome {
     };
     macro_rules! each_takes {
         ($processes:expr; $($call:expr),* $(,)?) => {
-            $(takes(stringify!($call), $processes, &|| Ok($call.map(drop)?))?;)*
+            $(takes(stringify!($call), $processes, &|| $call.map(drop).map_err(Into::into))?;)*
         };
     }
     let name = person.client().name();
