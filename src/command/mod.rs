@@ -23,6 +23,7 @@ mod payload;
 mod pool;
 mod refusal;
 mod rows;
+mod script;
 mod send;
 mod standing;
 mod table;
