@@ -104,7 +104,7 @@ fn a_user_who_may_only_look_can_list_clients_and_is_told_why_not_more() -> Outco
     skip_if_far!("it runs the caller as another user");
     as_a_visitor(Some(Access::ReadOnly), |server| {
         assert!(server.is_alive()?);
-        assert_eq!(server.clients()?.one()?.width, Some(100));
+        assert_eq!(server.clients()?.one()?.width, Some(80));
         for result in attempts(&server) {
             assert_contains(fails!(result, Tmux), "read-only");
         }
