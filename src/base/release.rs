@@ -74,8 +74,8 @@ impl Since {
     pub const RESIZE_PAST_STATUS: Self = Self::new("resizing past a status", Number::new(3, 3));
     pub const POPUP_DETAILS: Self =
         Self::new("a popup's title, border or environment", Number::new(3, 3));
-    /// Before this, a prompt's answer is put into its command twice. The second time it replaces any
-    /// `%2` or `%%` in the answer itself, unquoted, so what is typed can run as commands.
+    /// Before this, a prompt's answer is put into its command twice. The second time it replaces
+    /// any `%2` or `%%` in the answer itself, unquoted, so what is typed can run as commands.
     pub const ANSWERS_ONCE: Self =
         Self::new("one pass over a prompt's command", Number::new(3, 4)).in_openbsd(7, 3);
     /// From here a format can tell of every client, and not only of the one that was used last.

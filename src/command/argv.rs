@@ -11,9 +11,9 @@ use crate::base::release::Since;
 /// Each argument reaches the command whole: a `;` never ends it. What the command then does with
 /// an argument is up to tmux, which reads flags and expands `#{...}` in many of them.
 ///
-/// It displays as a shell line, with typed text, buffer contents and environment values hidden. That
-/// is for people to read. To give a command to another, use [`nested`](Self::nested), and to write
-/// one to a file, use [`to_script`](Self::to_script).
+/// It displays as a shell line, with typed text, buffer contents and environment values hidden.
+/// That is for people to read. To give a command to another, use [`nested`](Self::nested), and to
+/// write one to a file, use [`to_script`](Self::to_script).
 ///
 /// ```
 /// use tmuxkit::Command;

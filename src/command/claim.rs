@@ -1,7 +1,7 @@
 //! Whether the pane in `$TMUX_PANE` is really the caller's.
 //!
-//! A server that is started in another server's pane keeps that pane's `TMUX_PANE`, and passes it on
-//! to each job and popup. There the id names some other pane, or none.
+//! A server that is started in another server's pane keeps that pane's `TMUX_PANE`, and passes it
+//! on to each job and popup. There the id names some other pane, or none.
 
 use super::format::{Format, any, any_session, variable};
 use super::{Guard, refuse_if};

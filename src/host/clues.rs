@@ -28,7 +28,8 @@ pub(crate) struct Clues {
     pub told: Option<Told>,
 }
 
-/// What tmux told the caller as it started it. A part is missing if tmux could only have guessed it.
+/// What tmux told the caller as it started it. A part is missing if tmux could only have guessed
+/// it.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Told {
     pub session: Option<SessionId>,

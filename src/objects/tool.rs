@@ -19,8 +19,9 @@ use crate::objects::program::{Launch, telling};
 /// Linux starts no program with an argument of over 128 KiB, and a job's line is one argument.
 const LINE_LIMIT: usize = 100_000;
 
-/// Matches no hook at all, and each hook that is about a session, a window or a pane. For any other,
-/// such as `after-set-buffer`, `after-kill-pane` or `client-detached`, the current pane is a guess.
+/// Matches no hook at all, and each hook that is about a session, a window or a pane. For any
+/// other, such as `after-set-buffer`, `after-kill-pane` or `client-detached`, the current pane is a
+/// guess.
 const PLACED_HOOKS: &str = "^($|@|alert|client-([^d]|d[^e])|pane|session|window\
                             |after-(capture|copy|new|paste|pipe|rename|resize|select|send|split))";
 
@@ -82,8 +83,8 @@ impl Command {
     ///
     /// # Errors
     /// As [`program`](Self::program), and [`InvalidInput`](Error::InvalidInput) for a size that is
-    /// out of range or a directory that is not absolute. On 3.2a, any call that is given a popup with
-    /// a title, a border or an environment gives [`Unsupported`](Error::Unsupported).
+    /// out of range or a directory that is not absolute. On 3.2a, any call that is given a popup
+    /// with a title, a border or an environment gives [`Unsupported`](Error::Unsupported).
     #[doc(alias = "display-popup")]
     pub fn popup(mut popup: Popup) -> Result<Self> {
         let (client_hole, told_hole) = (unique(), unique());
@@ -110,7 +111,8 @@ impl Command {
     }
 }
 
-/// The name of the hook's client if there is one, and else the `own` variable of the current client.
+/// The name of the hook's client if there is one, and else the `own` variable of the current
+/// client.
 fn hooks_or(own: &str) -> Format {
     variable("hook_client").choose(variable("hook_client"), variable(own))
 }
@@ -155,7 +157,8 @@ fn told(client: Format) -> Format {
     parts.into_iter().fold(variable("pid"), Format::followed_by)
 }
 
-/// Takes the program and the directory out of `popup`, as arguments that start the one in the other.
+/// Takes the program and the directory out of `popup`, as arguments that start the one in the
+/// other.
 fn popup_argv(popup: &mut Popup) -> Result<Vec<OsString>> {
     let default = || Launch::Shell(r#"exec "${SHELL:-/bin/sh}""#.into());
     let argv = popup.program.run.take().unwrap_or_else(default).into_argv();

@@ -115,8 +115,8 @@ fn wait_for_client(server: &Server, terminal: &Pane) -> Result<Client> {
     let deadline = server.limits().step();
     let late = || terminal.timed_out("the client to attach", deadline);
     let client = Pace::new(deadline).find(listed)?.ok_or_else(late)?;
-    // One exchange later it has been told that it is attached. Until it sleeps again it may have yet
-    // to tell its size, and on that tmux closes any menu.
+    // One exchange later it has been told that it is attached. Until it sleeps again it may have
+    // yet to tell its size, and on that tmux closes any menu.
     let is_ready = || Ok(listed()?.filter(|_| server.tmux.host().is_asleep(client.pid())));
     Pace::new(deadline).find(is_ready)?.ok_or_else(late)
 }

@@ -72,19 +72,14 @@ impl Seen {
     /// The sessions in which the caller may have been started.
     fn sessions_of(&self, clues: &Clues) -> Vec<&Session> {
         let all = self.sessions.iter().map(|row| &row.session);
-        let may_be = |session: &&Session| match (&clues.told, clues.session) {
-            (
-                Some(Told {
-                    session: Some(id), ..
-                }),
-                _,
-            ) => session.id() == *id,
-            _ if clues.told.is_some() || self.is_in_a_pane(clues) => {
-                self.links.iter().any(|link| link.session == **session)
-            }
-            (_, Some(id)) => session.id() == id,
+        let told = clues.told.as_ref().and_then(|told| told.session);
+        let goes_by_pane = clues.told.is_some() || self.is_in_a_pane(clues);
+        let may_be = |session: &&Session| match (told, clues.session) {
+            (Some(id), _) => session.id() == id,
+            _ if goes_by_pane => self.links.iter().any(|link| link.session == **session),
+            (None, Some(id)) => session.id() == id,
             // A job of the status line has none, and runs for some attached client.
-            (_, None) => self.clients.iter().any(|row| row.session == **session),
+            (None, None) => self.clients.iter().any(|row| row.session == **session),
         };
         all.filter(may_be).collect()
     }

@@ -2,7 +2,9 @@
 
 mod clipboard;
 mod dialog;
+mod menu;
 mod popup;
+mod prompt;
 mod switch;
 
 use std::ffi::OsStr;

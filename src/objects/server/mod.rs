@@ -47,8 +47,8 @@ pub struct Server {
 /// Returns the pane that this process runs in, as `$TMUX` and `$TMUX_PANE` name it, or the one for
 /// which [`Command::program`] or [`Command::popup`] started it. This starts no process.
 ///
-/// A job can inherit a `$TMUX_PANE` that names some other pane. tmux checks for that in each call on
-/// the handle, which then does nothing and gives [`MalformedEnv`](Error::MalformedEnv).
+/// A job can inherit a `$TMUX_PANE` that names some other pane. tmux checks for that in each call
+/// on the handle, which then does nothing and gives [`MalformedEnv`](Error::MalformedEnv).
 /// [`Server::caller`] also gives the session and the client.
 ///
 /// The first call that depends on tmux's release asks for that through the daemon's socket,

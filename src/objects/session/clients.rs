@@ -37,9 +37,9 @@ impl Session {
     /// Shows the session to the person who runs this program.
     ///
     /// If the program runs inside the same server, the call switches their client to the session
-    /// and returns. It first reads which client that is, as [`Caller::client`](crate::Caller::client)
-    /// does, and failing that takes the server's only client. Anywhere else it takes over the
-    /// terminal until they detach, with no deadline.
+    /// and returns. It first reads which client that is, as
+    /// [`Caller::client`](crate::Caller::client) does, and failing that takes the server's only
+    /// client. Anywhere else it takes over the terminal until they detach, with no deadline.
     ///
     /// ```no_run
     /// let session = tmuxkit::Server::new()?.find_or_create_session("work")?;
@@ -101,9 +101,9 @@ impl Session {
         })
     }
 
-    /// Returns a command that attaches a new client to the session, for you to `exec` or to start on
-    /// a terminal of your choice. It never switches a client, and with a launcher it goes through
-    /// that. If the daemon has been restarted by then, it fails and attaches to nothing.
+    /// Returns a command that attaches a new client to the session, for you to `exec` or to start
+    /// on a terminal of your choice. It never switches a client, and with a launcher it goes
+    /// through that. If the daemon has been restarted by then, it fails and attaches to nothing.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

@@ -17,7 +17,8 @@ use crate::command::{Command, Operate, PREFIX, escape, operate_through};
 /// far above those that `set-hook -a` gives out. Every process must use the same.
 pub(crate) const EVENTS_INDEX: u32 = 999_901;
 
-/// The indexes among which [`Hooks::ensure`] finds one for each id. Every release must find the same.
+/// The indexes among which [`Hooks::ensure`] finds one for each id. Every release must find the
+/// same.
 const ENSURED_INDEXES: Range<u64> = 1_000_000..2_000_000_000;
 
 /// An entry that holds a command for an instant, to have it parsed.

@@ -255,8 +255,8 @@ impl Options {
             .operand(checked(name)?))
     }
 
-    /// Runs `change`, which is to the option `name`, unless one of `checks` fails. A refusal by tmux
-    /// is blamed on the argument `what`.
+    /// Runs `change`, which is to the option `name`, unless one of `checks` fails. A refusal by
+    /// tmux is blamed on the argument `what`.
     pub(super) fn change_after<const N: usize>(
         &self,
         checks: [Command; N],
