@@ -3,11 +3,12 @@
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::saboteur::{Plan, Wrecker};
 use crate::base::clock::Clock;
 use crate::base::pace::Pace;
+use crate::base::release::Since;
 use crate::command::{Daemon, Operate};
 use crate::host::Clues;
 use crate::testing::TestServer;
@@ -57,6 +58,9 @@ const HIDDEN: [&str; 6] = [
     "capture-pane -p -t %0",
 ];
 
+/// From 3.7, a filtered listing that has taken this long is read again.
+const SLOW_LISTING: Duration = Duration::from_millis(95);
+
 /// What is typed after a call. Its echo shows that all earlier input has come too.
 const SENTINEL: &str = "~";
 
@@ -100,6 +104,7 @@ pub struct Scene<'a> {
 pub struct Trial {
     pub result: Result<String>,
     pub was_broken: bool,
+    /// Those that may have repeated a listing which tmux was too slow for are left out.
     pub invocations: usize,
     pub took: Duration,
     pub timeout: Duration,
@@ -270,13 +275,18 @@ impl Scene<'_> {
     pub fn trial<T: Debug>(&self, call: impl FnOnce() -> Result<T>) -> Result<Trial> {
         let before = self.stage.view()?;
         self.wrecker.arm();
+        let start = Instant::now();
         let result = call();
+        let repeats = match self.stage.daemon.has(Since::FORMAT_TIME_LIMIT)? {
+            true => start.elapsed().div_duration_f64(SLOW_LISTING) as usize,
+            false => 0,
+        };
         let tally = self.wrecker.disarm();
         let after = self.stage.view()?;
         Ok(Trial {
             result: result.map(|value| self.stage.masked(&format!("{value:?}"))),
             was_broken: tally.was_broken,
-            invocations: tally.invocations,
+            invocations: tally.invocations.saturating_sub(repeats),
             took: tally.took(),
             timeout: self.wrecker.timeout(),
             before,
