@@ -72,11 +72,7 @@ impl Call<'_> {
         }
         let deadline = limits.step_of(self.timeout);
         if let Some(since) = self.commands().find_map(|command| command.needs) {
-            let ask = Call::new(self.tmux, self.daemon);
-            ask.timeout(deadline.remaining())
-                .rows()?
-                .daemon
-                .require(since)?;
+            self.known_daemon(deadline)?.require(since)?;
         }
         let mut result = trace::in_span(self, || judge(self.answer(deadline)?));
         // The operation may have left it less time than it asked for.
@@ -201,19 +197,22 @@ impl Call<'_> {
     /// Runs the commands with no hook firing. They then run once more, after the mark, because the
     /// user's hooks are still due.
     fn answer_unheard(&self, deadline: Deadline) -> Result<Answer> {
-        let daemon = match self.daemon.filter(|it| it.known_version().is_some()) {
-            Some(daemon) => daemon.clone(),
-            None => {
-                let ask = Call::new(self.tmux, self.daemon);
-                ask.timeout(deadline.remaining()).rows()?.daemon
-            }
-        };
+        let daemon = self.known_daemon(deadline)?;
         let mut commands = hooks::unheard(&self.with_ending(&[]), daemon.version()?)?;
         commands.extend(self.fenced(&[]));
         let second_copy = self.tmux.endpoint.output_limit.saturating_add(FRAMING);
         let mut answer = self.accept(self.answer_alone(&commands, second_copy, deadline)?)?;
         hooks::take_preamble(&mut answer.reply);
         Ok(answer)
+    }
+
+    /// The daemon that the call goes to. It is asked first, unless its release is known.
+    fn known_daemon(&self, deadline: Deadline) -> Result<Daemon> {
+        if let Some(daemon) = self.daemon.filter(|it| it.known_version().is_some()) {
+            return Ok(daemon.clone());
+        }
+        let ask = Call::new(self.tmux, self.daemon);
+        Ok(ask.timeout(deadline.remaining()).rows()?.daemon)
     }
 
     /// Sends `commands` by a client or a connection of their own.
