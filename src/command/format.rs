@@ -88,22 +88,17 @@ pub(crate) fn quoted_variable(name: &str) -> Format {
     Format::apply("q", [plain(name)])
 }
 
-/// The value of a caller's format, quoted as a column of a row is. `None` if the format has a `#{`
-/// or a `#(` that it does not close.
-pub(crate) fn quoted(format: &[u8]) -> Option<Format> {
-    let whole = Format(format.into());
-    if let Some(name) = whole.name() {
-        return Some(Format::apply("q", [Format(name.into())]));
-    }
-    // `q` takes only a name, but a substitution takes any text that has a `#{` in it.
-    let nested = Format::apply("l", [plain("")]).followed_by(Format(escape::nested(format)?));
-    Some(Format::apply(r"s/[\|<$]/\\\0/", [nested]))
-}
-
-/// As [`quoted`], with the error for the caller.
+/// The value of a caller's format, quoted as a column of a row is.
 pub(crate) fn column_of(format: &OsStr) -> Result<Format> {
-    quoted(format.as_bytes())
-        .ok_or_else(|| Error::invalid("format", "a `#{` or a `#(` is left open"))
+    let whole = Format(format.as_bytes().into());
+    if let Some(name) = whole.name() {
+        return Ok(Format::apply("q", [Format(name.into())]));
+    }
+    let closed = escape::nested(format.as_bytes())
+        .ok_or_else(|| Error::invalid("format", "a `#{` or a `#(` is left open"))?;
+    // `q` takes only a name, but a substitution takes any text that has a `#{` in it.
+    let nested = Format::apply("l", [plain("")]).followed_by(Format(closed));
+    Ok(Format::apply(r"s/[\|<$]/\\\0/", [nested]))
 }
 
 /// Holds if all of `conditions` do, and so if there are none.
