@@ -70,6 +70,9 @@ impl Command {
     /// `$SHELL`. For a hook that names no client, the popup opens on the one that was used last.
     /// A hook with no screen to open it on does nothing.
     ///
+    /// If the popup has a title, a border or an environment, a call that is given this command
+    /// reads the daemon's release first.
+    ///
     /// ```
     #[doc = crate::objects::example::with_a_client!()]
     /// use tmuxkit::{Command, Key, Popup};

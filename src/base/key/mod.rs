@@ -17,9 +17,10 @@ pub(crate) use press::Encoding;
 /// A key displays as tmux names it. It parses from that name or a plainer one, and the names of
 /// keys and modifiers may be in any letter case.
 ///
-/// Every name that tmux lists in a binding parses. The mouse, as in `WheelUpPane`, the keypad, as
-/// in `KP0`, `User0` and `Any` can be bound and not pressed. A key that an ordinary terminal cannot
-/// tell from another parses as that one: `S-Tab` as `BTab`, `S-a` as `A`, and `C-A` as `C-a`.
+/// Every printable name that tmux lists in a binding parses. The mouse, as in `WheelUpPane`, the
+/// keypad, as in `KP0`, `User0` and `Any` can be bound and not pressed. A key that an ordinary
+/// terminal cannot tell from another parses as that one: `S-Tab` as `BTab`, `S-a` as `A`, and `C-A`
+/// as `C-a`.
 ///
 /// ```
 /// use tmuxkit::Key;

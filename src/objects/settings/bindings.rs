@@ -42,7 +42,7 @@ pub struct Binding {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BindingInfo {
-    /// tmux's name for the key. It parses as a [`Key`].
+    /// tmux's name for the key. It parses as a [`Key`], unless it is unprintable.
     pub key: Text,
     /// Whether the key can be pressed again without the prefix.
     pub repeat: bool,
