@@ -4,19 +4,19 @@
 //! first on `PATH`, because `tmux_interface` can use no other.
 
 mod bare_control;
+mod jobs;
+mod timing;
 
 use std::process;
-use std::time::{Duration, Instant};
 
 use bare_control::BareControl;
 use libtmux::control::ControlMode;
+use timing::{Way, cell, medians, way};
 use tmux_interface as ti;
 use tmuxkit::testing::TestServer;
 use tmuxkit::{Command, Direction, NewSession, NewWindow, PaneInfo, Server, Split, Transport};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
-/// One way of doing a job, if the library has one.
-type Way<'a> = Option<Box<dyn Fn() -> Outcome + 'a>>;
 
 const COLUMNS: [&str; 7] = [
     "process",
@@ -33,42 +33,8 @@ const FIELDS: &str = "#{pane_id} #{window_id} #{pane_index} #{pane_title} \
                       #{pane_height} #{pane_left} #{pane_top} #{pane_active} #{pane_dead} \
                       #{pane_mode}";
 
-/// A job is timed for at least this many rounds, and at least this long.
-const LEAST_ROUNDS: u32 = 9;
-const LEAST_TIME: Duration = Duration::from_secs(4);
-/// How long each way runs in one round.
-const TURN: Duration = Duration::from_millis(20);
-
-fn way<'a, T, E: Into<Box<dyn std::error::Error>>>(
-    call: impl Fn() -> Result<T, E> + 'a,
-) -> Way<'a> {
-    Some(Box::new(move || call().map(drop).map_err(Into::into)))
-}
-
-/// Gives each way a short turn, over and over, so that drift hits them all alike. Prints medians.
 fn row(panes: usize, job: &str, ways: [Way<'_>; 7]) -> Outcome {
-    let start = Instant::now();
-    let mut times = [const { Vec::new() }; 7];
-    for round in 0.. {
-        if round >= LEAST_ROUNDS && start.elapsed() > LEAST_TIME {
-            break;
-        }
-        for (way, times) in ways.iter().zip(&mut times) {
-            let Some(way) = way else {
-                continue;
-            };
-            let turn = Instant::now();
-            while turn.elapsed() < TURN {
-                let call = Instant::now();
-                way()?;
-                times.push(call.elapsed().as_secs_f64() * 1e3);
-            }
-        }
-    }
-    let medians = times.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times.get(times.len() / 2).copied()
-    });
+    let medians = medians(ways)?;
     let [process, socket, bare, libtmux, control, _, limit] = medians;
     let ratios = [
         (process, bare),
@@ -81,16 +47,6 @@ fn row(panes: usize, job: &str, ways: [Way<'_>; 7]) -> Outcome {
     let cells: Vec<_> = medians.into_iter().chain(ratios).map(cell).collect();
     println!("| {panes} | {job} | {} |", cells.join(" | "));
     Ok(())
-}
-
-/// A figure to about three digits, or nothing.
-fn cell(figure: Option<f64>) -> String {
-    match figure {
-        Some(value) if value < 1.0 => format!("{value:.3}"),
-        Some(value) if value < 10.0 => format!("{value:.2}"),
-        Some(value) => format!("{value:.1}"),
-        None => String::new(),
-    }
 }
 
 fn compare(owner: &TestServer, panes: usize) -> Outcome {
@@ -298,8 +254,9 @@ fn main() -> Outcome {
         "tmux {}; medians in milliseconds, then ratios\n",
         owner.info()?.version
     );
+    jobs::compare()?;
     println!(
-        "| panes | job | {} | \
+        "\n| panes | job | {} | \
          process ÷ bare | libtmux ÷ process | libtmux ÷ socket | control ÷ socket | \
          socket ÷ bare control |",
         COLUMNS.join(" | ")
