@@ -41,6 +41,27 @@ macro_rules! handle {
                 $crate::objects::server::Server::of(&self.daemon)
             }
 
+            #[doc = concat!("Returns the same ", stringify!($field), ", with another")]
+            /// [`timeout`](crate::ServerBuilder::timeout) for its calls. Handles that come from it
+            /// have that too.
+            ///
+            /// ```
+            /// # let server = tmuxkit::testing::TestServer::new()?;
+            /// use std::time::Duration;
+            ///
+            /// let work = server.new_session("work")?;
+            #[doc = concat!(
+                "let patient = work.", stringify!($field), ".with_timeout(Duration::from_secs(60));"
+            )]
+            #[doc = concat!("assert_eq!(patient.info()?.", stringify!($field), ", patient);")]
+            /// # Ok::<(), tmuxkit::Error>(())
+            /// ```
+            #[must_use]
+            pub fn with_timeout(&self, timeout: ::std::time::Duration) -> Self {
+                use $crate::command::Operate;
+                self.under(self.limits().with_timeout(timeout))
+            }
+
             #[doc = concat!("Reads the ", stringify!($field), "'s record as it is now.")]
             ///
             /// ```

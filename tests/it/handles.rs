@@ -1,6 +1,7 @@
 //! Lookups, listings, and handles whose object or daemon has gone.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use crate::fixture::*;
 
@@ -253,5 +254,31 @@ fn handles_stay_equal_whatever_becomes_of_the_way_to_their_socket() -> Outcome {
     std::fs::remove_file(&link)?;
     server.kill()?;
     assert_eq!(linked, made.pane);
+    Ok(())
+}
+
+#[test]
+fn a_handle_has_a_timeout_of_its_own_and_passes_it_on() -> Outcome {
+    const BRIEF: Duration = Duration::from_secs(3);
+    let (server, made, person) = attached()?;
+    let from_a_pane = made.pane.with_timeout(BRIEF).window()?;
+    let pid = server.info()?.pid;
+    signal(pid, Sig::STOP)?;
+    let answers = [
+        made.session.with_timeout(SHORT).info().map(drop),
+        made.window.with_timeout(SHORT).info().map(drop),
+        made.pane.with_timeout(SHORT).info().map(drop),
+        person.client().with_timeout(SHORT).info().map(drop),
+        from_a_pane.info().map(drop),
+    ];
+    signal(pid, Sig::CONT)?;
+    for (answer, timeout) in answers.into_iter().zip([SHORT, SHORT, SHORT, SHORT, BRIEF]) {
+        let is_late = |error: &Error| match error {
+            Error::Timeout { after, .. } => *after == timeout,
+            error => error.is_timeout(),
+        };
+        assert!(answer.as_ref().is_err_and(is_late), "{answer:?}");
+    }
+    assert_eq!(made.pane.with_timeout(SHORT), made.pane);
     Ok(())
 }

@@ -10,7 +10,7 @@ mod switch;
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
 
@@ -111,6 +111,21 @@ impl Client {
     #[must_use]
     pub fn server(&self) -> Server {
         Server::of(&self.daemon)
+    }
+
+    /// Returns the same client, with another [`timeout`](crate::ServerBuilder::timeout) for its
+    /// calls. Handles that come from it have that too.
+    ///
+    /// ```
+    #[doc = crate::objects::example::with_a_client!()]
+    /// use std::time::Duration;
+    ///
+    /// client.with_timeout(Duration::from_secs(60)).refresh_status()?;
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        self.under(self.limits().with_timeout(timeout))
     }
 
     /// Reads the client's record as it is now.
