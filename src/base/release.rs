@@ -80,6 +80,9 @@ impl Since {
         Self::new("one pass over a prompt's command", Number::new(3, 4)).in_openbsd(7, 3);
     /// From here a format can tell of every client, and not only of the one that was used last.
     pub const CLIENT_LOOPS: Self = Self::new("a loop over clients", Number::new(3, 4));
+    /// From here the repeat count of `send-keys` is a format, and so can be its guard.
+    pub const KEYS_GUARD_THEMSELVES: Self =
+        Self::new("a format as a repeat count", Number::new(3, 4)).in_openbsd(7, 3);
     /// From here `capture-pane -N` pads rows unless given `-T`.
     pub const CAPTURE_TRIM: Self = Self::new("capture-pane -T", Number::new(3, 4)).in_openbsd(7, 3);
     /// From here to `EXACT_OUTPUT`, printed control and invalid bytes are escaped irreversibly.

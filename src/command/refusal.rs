@@ -39,6 +39,8 @@ const TAKEN: [(&str, Kind); 4] = [
 const NO_SESSION: &str = "no current target";
 const NO_CLIENT: &str = "no current client";
 const READ_ONLY: &str = "client is read-only";
+/// The words for a `send-keys` that its own count has stopped.
+const NO_COUNT: [&str; 2] = ["repeat count too small", "repeat count invalid"];
 const NOT_ALLOWED: &str = "access not allowed";
 
 /// The files as which tmux knows our own scripts.
@@ -146,6 +148,8 @@ pub(super) fn classify<'a>(
     }
     let obstacle = if says(NO_SESSION) {
         Some(Obstacle::NoSession)
+    } else if NO_COUNT.into_iter().any(says) {
+        Some(Obstacle::InputBlocked)
     } else {
         says(NO_CLIENT).then_some(Obstacle::NoClient)
     };

@@ -248,13 +248,16 @@ impl Pane {
             "pane_input_off",
             "pane_synchronized",
         ]);
-        let guard = refuse_if(is_unfit, || self.busy("it cannot take keys"))
-            .on(self.target())
-            .marked(Obstacle::InputBlocked)
-            .even_in_doubt();
-        let call = self.harmful()?.guard(guard);
-        let send = self.send_keys_command()?.args(["-l", "--"]);
-        match call.then(send.secret(OsStr::from_bytes(text))).try_run() {
+        let (mut call, mut send) = (self.harmful()?, self.send_keys_command()?);
+        if self.daemon.has(Since::KEYS_GUARD_THEMSELVES)? {
+            // tmux refuses a count of 0, and one that it has given up on.
+            send = send.arg("-N").arg(is_unfit.choose(0, 1));
+        } else {
+            let guard = refuse_if(is_unfit, || self.busy("it cannot take keys"));
+            call = call.guard(guard.on(self.target()).marked(Obstacle::InputBlocked));
+        }
+        let send = send.args(["-l", "--"]).secret(OsStr::from_bytes(text));
+        match call.then(send).try_run() {
             Ok(()) => Ok(true),
             Err(Failure::Blocked(Obstacle::InputBlocked, _)) => Ok(false),
             Err(failure) => Err(failure.into_error()),
