@@ -1,13 +1,14 @@
 //! Times tmuxkit beside `libtmux`, `tmux_interface` and a bare `Command::output`, on one daemon.
 //!
-//! `cargo run --release --manifest-path benches/peers/Cargo.toml [PANES...]`. The tmux is the
-//! first on `PATH`, because `tmux_interface` can use no other.
+//! `cargo run --release --manifest-path benches/peers/Cargo.toml [PANES or JOB]...`, where the job
+//! `whole` is the first table. The tmux is the first on `PATH`, because `tmux_interface` can use no
+//! other.
 
 mod bare_control;
 mod jobs;
 mod timing;
 
-use std::process;
+use std::{env, process};
 
 use bare_control::BareControl;
 use libtmux::control::ControlMode;
@@ -33,7 +34,20 @@ const FIELDS: &str = "#{pane_id} #{window_id} #{pane_index} #{pane_title} \
                       #{pane_height} #{pane_left} #{pane_top} #{pane_active} #{pane_dead} \
                       #{pane_mode}";
 
+/// Whether the command line asks for this job. With no job on it, it asks for all.
+fn is_wanted(job: &str) -> bool {
+    let jobs = Vec::from_iter(
+        env::args()
+            .skip(1)
+            .filter(|arg| arg.parse::<usize>().is_err()),
+    );
+    jobs.is_empty() || jobs.iter().any(|wanted| wanted == job)
+}
+
 fn row(panes: usize, job: &str, ways: [Way<'_>; 7]) -> Outcome {
+    if !is_wanted(job) {
+        return Ok(());
+    }
     let medians = medians(ways)?;
     let [process, socket, bare, libtmux, control, _, limit] = medians;
     let ratios = [
@@ -232,10 +246,7 @@ fn compare(owner: &TestServer, panes: usize) -> Outcome {
 }
 
 fn main() -> Outcome {
-    let mut sizes = std::env::args()
-        .skip(1)
-        .map(|size| size.parse())
-        .collect::<Result<Vec<usize>, _>>()?;
+    let mut sizes = Vec::from_iter(env::args().filter_map(|size| size.parse().ok()));
     if sizes.is_empty() {
         sizes = vec![1, 100, 1000];
     }
@@ -254,7 +265,9 @@ fn main() -> Outcome {
         "tmux {}; medians in milliseconds, then ratios\n",
         owner.info()?.version
     );
-    jobs::compare()?;
+    if is_wanted("whole") {
+        jobs::compare()?;
+    }
     println!(
         "\n| panes | job | {} | \
          process ÷ bare | libtmux ÷ process | libtmux ÷ socket | control ÷ socket | \
