@@ -156,6 +156,11 @@ impl Call<'_> {
     fn with_ending(&self, probes: &[Command]) -> Vec<Command> {
         let mut commands = self.fenced(probes);
         commands.extend(self.ending().command());
+        // The daemon holds a first line back until the client has opened its stream, unless a
+        // second follows. That would be one more exchange for a call that prints only its mark.
+        if self.ending() == Ending::Mark && !self.only_reads() {
+            commands.push(Command::print("."));
+        }
         commands
     }
 
@@ -245,6 +250,7 @@ impl Call<'_> {
             start_in: self.start_in,
             path: self.path,
             passive: self.is_passive(),
+            only_reads: self.only_reads(),
             needs_status: self.asks_for(ByStatus),
             framing: FRAMING,
         }

@@ -55,7 +55,7 @@ impl Endpoint {
 
     /// `Absent` here means that no daemon has read the request, so it may be sent to a new one.
     pub(super) fn deliver_to_running(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        if self.in_use(request.deadline)? == Transport::Socket
+        if self.goes_by_socket(request)?
             && let Some(reply) = step(request.deadline, || socket::act_as_client(self, request))?
         {
             return Ok(reply);
@@ -94,6 +94,15 @@ impl Endpoint {
             return Err(Error::unsent(action, Errno::AGAIN).into());
         }
         answer
+    }
+
+    /// A reading is as good a test of the daemon's version as any, and saves a connection.
+    fn goes_by_socket(&self, request: &Request<'_>) -> Result<bool, Fault> {
+        let is_its_own_test = request.only_reads && self.host.connects_directly();
+        Ok(match self.transport {
+            Transport::Socket if is_its_own_test => wire::KNOWN_PLATFORM,
+            _ => self.in_use(request.deadline)? == Transport::Socket,
+        })
     }
 
     /// The transport that requests really take.

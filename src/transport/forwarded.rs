@@ -27,6 +27,7 @@ impl Endpoint {
             start_in: None,
             path: None,
             passive: true,
+            only_reads: true,
             needs_status: false,
             framing: usize::MAX,
         };

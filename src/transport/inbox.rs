@@ -8,10 +8,13 @@ use crate::base::error::Error;
 use crate::host::stream::{self, Received};
 use crate::host::{Fault, Overtime};
 
+const FIRST_ROOM: usize = 2048;
+
 /// The bytes that have come on one connection.
 pub(super) struct Inbox {
-    /// It has room for the longest message after the start of another.
-    buffer: Box<[u8]>,
+    /// It grows until it has room for the longest message after the start of another. Most replies
+    /// are short, and a short program pays for each page that it touches.
+    buffer: Vec<u8>,
     /// The bytes from `start` to `end` have been read and not yet given out.
     start: usize,
     end: usize,
@@ -20,7 +23,7 @@ pub(super) struct Inbox {
 impl Inbox {
     pub fn new() -> Self {
         Self {
-            buffer: vec![0; 2 * wire::LONGEST].into(),
+            buffer: vec![0; FIRST_ROOM],
             start: 0,
             end: 0,
         }
@@ -39,6 +42,9 @@ impl Inbox {
         let length = loop {
             if let Some(length) = wire::whole_length(&self.buffer[self.start..self.end])? {
                 break length;
+            }
+            if self.end == self.buffer.len() {
+                self.buffer.resize(2 * wire::LONGEST, 0);
             }
             self.buffer.copy_within(self.start..self.end, 0);
             self.end -= self.start;

@@ -56,6 +56,8 @@ pub(crate) struct Request<'a> {
     pub path: Option<&'a OsStr>,
     /// The commands read nothing of the client's environment.
     pub passive: bool,
+    /// The commands change nothing, whatever a daemon makes of them.
+    pub only_reads: bool,
     /// Only the exit status tells the outcome, so it cannot be inferred from the output.
     pub needs_status: bool,
     /// How many bytes over the output limit the reply may be, for what the request adds of its own.

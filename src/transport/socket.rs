@@ -72,6 +72,7 @@ pub(super) fn act_as_client(
         }
         first => exchange.handle(first?)?,
     };
+    endpoint.speaks.store(true, Ordering::Relaxed);
     while !has_ended {
         has_ended = exchange.handle(inbox.next(endpoint, &connection, time)?)?;
     }

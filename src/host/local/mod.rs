@@ -14,14 +14,14 @@ mod store;
 use std::env;
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{Host, HostId, Machine};
 use crate::base::operation::Limits;
 
 #[derive(Debug, Clone)]
 pub(super) struct Local {
-    pub has_procfs: bool,
+    has_procfs: Arc<OnceLock<bool>>,
     limits: Limits,
     #[cfg(target_os = "linux")]
     inotify: Arc<inotify::Shared>,
@@ -29,14 +29,18 @@ pub(super) struct Local {
 
 impl Local {
     pub fn new(limits: Limits) -> Self {
-        let is_mounted = cfg!(target_os = "linux") && Path::new("/proc/self/stat").exists();
-        let has_procfs = is_mounted && super::procfs::may_be_used();
         Self {
-            has_procfs,
+            has_procfs: Arc::default(),
             limits,
             #[cfg(target_os = "linux")]
             inotify: Arc::default(),
         }
+    }
+
+    /// Whether it has Linux's `/proc`, and that may be used.
+    fn has_procfs(&self) -> bool {
+        let is_mounted = || cfg!(target_os = "linux") && Path::new("/proc/self/stat").exists();
+        *(self.has_procfs).get_or_init(|| is_mounted() && super::procfs::may_be_used())
     }
 }
 

@@ -29,7 +29,7 @@ use crate::host::{
 
 impl Processes for Local {
     fn procfs(&self) -> Option<&dyn Procfs> {
-        self.has_procfs.then_some(self)
+        self.has_procfs().then_some(self)
     }
 
     fn caller_pid(&self) -> Option<u32> {
@@ -77,7 +77,7 @@ impl Processes for Local {
 
     fn kill_parent(&self, parent: Identity) -> Vec<Identity> {
         let recipient = Recipient::Process(parent);
-        let is_held = self.has_procfs && self.send(recipient, Signal::Stop).is_ok();
+        let is_held = self.has_procfs() && self.send(recipient, Signal::Stop).is_ok();
         let children = is_held.then(|| procfs::children(parent.pid));
         let _ = self.send(recipient, Signal::Kill);
         let children = children.into_iter().flatten();
@@ -91,7 +91,7 @@ impl Processes for Local {
 
     fn terminal(&self, tty: &Path) -> Result<Option<Terminal>> {
         match open_at_once(tty, OFlags::RDONLY) {
-            Ok(tty) if self.has_procfs => Ok(ask_linux(&tty)),
+            Ok(tty) if self.has_procfs() => Ok(ask_linux(&tty)),
             Ok(tty) => unless_too_slow(self.ask_stty(tty)),
             Err(_) => Ok(None),
         }
@@ -141,7 +141,7 @@ impl Local {
     fn send(&self, recipient: Recipient, signal: Signal) -> Result<(), Errno> {
         let id = recipient.id().ok_or(Errno::PERM)?;
         let (_, number) = signal.spellings();
-        let is_replaced = |process| self.has_procfs && procfs::is_replaced(process);
+        let is_replaced = |process| self.has_procfs() && procfs::is_replaced(process);
         let sent = match recipient {
             Recipient::Group(_) => rustix::process::kill_process_group(id, number),
             Recipient::Process(process) if is_replaced(process) => Err(Errno::SRCH),

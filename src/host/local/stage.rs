@@ -93,7 +93,7 @@ impl Stages for Local {
         let host = self.under(self.limits.clone());
         // Looking for a zombie without `/proc` would start a `ps` for each stage, and only in a
         // Linux container does one stay.
-        let has_ended = |first| match self.has_procfs {
+        let has_ended = |first| match self.has_procfs() {
             true => host.process_has_ended(first),
             false => !self.process_exists(first),
         };

@@ -80,7 +80,7 @@ impl Stores for Local {
     /// Doing without `/proc` stands for not being Linux, so that the other way can be tested there.
     #[cfg(target_os = "linux")]
     fn tie_bell(&self, dir: &Path, bell: &Bell) -> Option<Cord> {
-        self.has_procfs.then(|| self.inotify.tie(dir, bell))?
+        self.has_procfs().then(|| self.inotify.tie(dir, bell))?
     }
 }
 
