@@ -107,15 +107,25 @@ fn main() -> Outcome {
                 .try_for_each(|thread| thread.join().expect("no panic"))
         })
     };
-    let spaced = median(11, || {
-        thread::sleep(6 * ROUND_TRIP);
-        sink.info()
-    })?;
+    // The mean, since only some of the calls after a pause may be slow.
+    let after = |pause| -> Outcome<Duration> {
+        const CALLS: u32 = 12;
+        let mut total = Duration::ZERO;
+        for _ in 0..CALLS {
+            thread::sleep(Duration::from_millis(pause));
+            let start = Instant::now();
+            sink.info()?;
+            total += start.elapsed();
+        }
+        Ok(total / CALLS)
+    };
     for (what, time) in [
         ("info", median(41, || sink.info())?),
         ("send_text", median(41, || sink.send_text("x"))?),
         ("capture", median(41, || sink.capture())?),
-        ("info, after a pause", spaced - 6 * ROUND_TRIP),
+        ("info, after a pause of 50 ms", after(50)?),
+        ("info, after a pause of 300 ms", after(300)?),
+        ("info, after a pause of 2 s", after(2000)?),
         ("run(\"true\")", median(11, || shell.run("true"))?),
         (
             "a snapshot of one server",

@@ -121,7 +121,11 @@ impl<C> Stock<C> {
     }
 
     fn is_busy(&self, now: Instant) -> bool {
-        (self.last_call).is_some_and(|ended| now - ended < self.terms.idle)
+        self.had_a_call_within(self.terms.idle, now)
+    }
+
+    fn had_a_call_within(&self, time: Duration, now: Instant) -> bool {
+        (self.last_call).is_some_and(|ended| now - ended < time)
     }
 
     fn take(&mut self) -> Option<(C, Lease)> {
@@ -202,6 +206,11 @@ impl Pool {
         let is_busy =
             |stock: &Stock<_>| stock.calls >= FIRST_CALLS && stock.is_busy(self.clock.now());
         self.stock().is_some_and(|stock| is_busy(&stock))
+    }
+
+    /// Whether they are coming so closely that one is worth a round trip too.
+    pub fn is_in_a_run(&self) -> bool {
+        (self.stock()).is_some_and(|stock| stock.had_a_call_within(SHORT.idle, self.clock.now()))
     }
 
     pub fn has_connection(&self) -> bool {

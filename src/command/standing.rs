@@ -85,6 +85,7 @@ impl Call<'_> {
         };
         match pool.take().filter(is_right) {
             Some((standing, lease)) => self.reuse_connection(standing, lease, probes, deadline),
+            None if self.tmux.endpoint.prefers_client() && !pool.is_in_a_run() => Ok(None),
             None => self.open_connection(socket, probes, deadline),
         }
     }

@@ -41,6 +41,11 @@ pub(crate) trait Programs {
         Ok(true)
     }
 
+    /// Whether a program can be started in a shell that is open already.
+    fn has_an_idle_shell(&self) -> bool {
+        false
+    }
+
     /// A shell that nobody else uses, and whose stdin closes when this process dies.
     fn own_shell(&self, deadline: Deadline) -> Result<Shell, Fault>;
 

@@ -101,7 +101,7 @@ impl Endpoint {
         let is_its_own_test = request.only_reads && self.host.connects_directly();
         Ok(match self.transport {
             Transport::Socket if is_its_own_test => wire::KNOWN_PLATFORM,
-            _ => self.in_use(request.deadline)? == Transport::Socket,
+            _ => self.in_use(request.deadline)? == Transport::Socket && !self.prefers_client(),
         })
     }
 
@@ -126,6 +126,7 @@ impl Endpoint {
         if !self.speaks.load(Ordering::Relaxed) {
             self.require_daemon(deadline)?;
         }
+        self.try_client(deadline)?;
         Ok(true)
     }
 

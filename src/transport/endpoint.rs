@@ -3,6 +3,7 @@
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
@@ -31,6 +32,9 @@ pub(crate) struct Endpoint {
     /// Whether a daemon here has been seen to speak our version of the socket protocol. Where
     /// connections are forwarded, it is also unset when no daemon answers.
     pub speaks: AtomicBool,
+    /// Where connections are forwarded: whether a client beside the daemon may take the place of a
+    /// new one. It may once one has been seen to work.
+    pub may_use_client: OnceLock<bool>,
 }
 
 impl Endpoint {
@@ -47,6 +51,7 @@ impl Endpoint {
             configs: Vec::new(),
             transport: Transport::Socket,
             speaks: false.into(),
+            may_use_client: false.into(),
             ..*self
         }
     }

@@ -3,14 +3,18 @@
 //! ssh accepts any connection to a forwarded socket, and simply closes it if nobody listens at the
 //! other end, if forwarding is forbidden, or if the network has failed. So only a client that runs
 //! beside the daemon can tell what became of it.
+//!
+//! A new connection also costs a round trip before the first word is sent. A client in a shell that
+//! is already open does not, so a call that has no standing connection takes that way.
 
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
 use super::inbox::Inbox;
 use super::wire::{Incoming, Outbox};
-use super::{Endpoint, Request, process};
+use super::{Endpoint, Reply, Request, process};
 use crate::base::deadline::Deadline;
+use crate::base::error::Error;
 use crate::host::{Fault, Overtime, dial, step, stream};
 
 /// A command that does nothing, and that any user may run. It is `list-clients`, spelled so that no
@@ -18,8 +22,7 @@ use crate::host::{Fault, Overtime, dial, step, stream};
 const NOTHING: &[u8] = b"list-clien";
 
 impl Endpoint {
-    /// Has a client call on the daemon. `Lost` means that the daemon is leaving.
-    pub(super) fn knock_by_client(&self, deadline: Deadline) -> Result<(), Fault> {
+    fn ask_nothing(&self, deadline: Deadline) -> Result<Reply, Fault> {
         let request = Request {
             args: vec![NOTHING.into(), b"-F".into(), Vec::new()],
             stdin: &[],
@@ -31,7 +34,31 @@ impl Endpoint {
             needs_status: false,
             framing: usize::MAX,
         };
-        let answer = process::run_client(self, &request, None).map(drop);
+        process::run_client(self, &request, None)
+    }
+
+    /// Finds out, once, whether a client works. The binary may be missing, or older than the daemon.
+    pub(super) fn try_client(&self, deadline: Deadline) -> Result<(), Fault> {
+        if self.may_use_client.get().is_some() {
+            return Ok(());
+        }
+        let works = match self.ask_nothing(deadline) {
+            Ok(reply) => reply.status == 0,
+            Err(Fault::Lost | Fault::Other(Error::Io { .. } | Error::InvalidInput { .. })) => false,
+            Err(fault) => return Err(self.explain(fault, deadline)),
+        };
+        self.may_use_client.get_or_init(|| works);
+        Ok(())
+    }
+
+    /// Whether a client would answer sooner than a new connection.
+    pub fn prefers_client(&self) -> bool {
+        self.may_use_client.get() == Some(&true) && self.host.has_an_idle_shell()
+    }
+
+    /// Has a client call on the daemon. `Lost` means that the daemon is leaving.
+    pub(super) fn knock_by_client(&self, deadline: Deadline) -> Result<(), Fault> {
+        let answer = self.ask_nothing(deadline).map(drop);
         self.speaks.store(answer.is_ok(), Ordering::Relaxed);
         answer
     }

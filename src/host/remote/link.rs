@@ -193,6 +193,10 @@ impl Link {
         confirmed.map_or_else(Fault::Other, |()| fault)
     }
 
+    pub fn has_an_idle_shell(&self) -> bool {
+        self.is_up() && !lock(&self.idle).is_empty()
+    }
+
     /// Takes a shell that is idle, or else opens another.
     pub fn take(&self, deadline: Deadline) -> Result<Shell, Fault> {
         let idle = lock(&self.idle).pop().filter(Shell::is_quiet);

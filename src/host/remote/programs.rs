@@ -88,6 +88,10 @@ impl Programs for Remote {
         Ok(link.on_any_terminal(script.into_iter().chain(words)))
     }
 
+    fn has_an_idle_shell(&self) -> bool {
+        self.last_link().has_an_idle_shell()
+    }
+
     fn own_shell(&self, deadline: Deadline) -> Result<Shell, Fault> {
         self.link(deadline)?.take(deadline)
     }

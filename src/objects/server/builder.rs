@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::Server;
@@ -188,6 +189,7 @@ impl ServerBuilder {
             transport: self.transport.unwrap_or_default(),
             output_limit: self.output_limit.unwrap_or(DEFAULT_OUTPUT_LIMIT),
             speaks: false.into(),
+            may_use_client: OnceLock::new(),
         };
         Ok(Server {
             tmux: Tmux::new(endpoint, self.protected),
