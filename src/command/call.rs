@@ -9,7 +9,7 @@ use super::guard::Cause;
 use super::table::{Effect, Trait};
 use super::{Command, Daemon, Failure, Guard, Operate, Remedy, Tmux};
 use crate::base::error::Result;
-use crate::host::Host;
+use crate::host::{Host, Runner};
 
 /// Commands that run in order, with nothing in between, until one fails.
 #[derive(Clone)]
@@ -22,6 +22,9 @@ pub(crate) struct Call<'a> {
     pub(super) stdin: &'a [u8],
     pub(super) path: Option<&'a OsStr>,
     pub(super) start_in: Option<&'a OsStr>,
+    pub(super) runner: Option<&'a dyn Runner>,
+    /// Whether what the user's hooks print must be kept out of a capture.
+    pub(super) minds_hooks: bool,
     pub(super) timeout: Duration,
     pub(super) ending: Ending,
 }
@@ -52,6 +55,8 @@ impl<'a> Call<'a> {
             stdin: &[],
             path: None,
             start_in: None,
+            runner: None,
+            minds_hooks: true,
             timeout: tmux.limits().timeout,
             ending: Ending::Mark,
         }
@@ -122,6 +127,19 @@ impl<'a> Call<'a> {
     /// Lets the call start a daemon, in this directory.
     pub fn start_in(self, start_in: Option<&'a OsStr>) -> Self {
         Self { start_in, ..self }
+    }
+
+    /// Has `runner` run its client. `None` changes nothing.
+    pub fn run_by(self, runner: impl Into<Option<&'a dyn Runner>>) -> Self {
+        let runner = runner.into();
+        Self { runner, ..self }
+    }
+
+    /// Lets the user's hooks print before and after a capture. Keeping them out could send the call
+    /// twice.
+    pub fn despite_hooks(mut self) -> Self {
+        self.minds_hooks = false;
+        self
     }
 
     /// For a command that waits on purpose. It still ends with its operation.

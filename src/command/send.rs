@@ -9,7 +9,7 @@
 //!    daemon if the call may.
 
 use super::answer::{Answer, Ending};
-use super::call::Role;
+use super::call::{Part, Role};
 use super::payload::{self, Payload};
 use super::table::Effect;
 use super::table::Trait::{ByStatus, EndsOutput, RunsOthers};
@@ -166,7 +166,8 @@ impl Call<'_> {
 
     /// Sends the call, and again with hooks turned off if one would print into what it reads.
     fn answer(&self, deadline: Deadline) -> Result<Answer> {
-        let typed = self.parts.iter().filter(|it| !matches!(it.role, Role::Raw));
+        let is_probed = |it: &&Part| self.minds_hooks && !matches!(it.role, Role::Raw);
+        let typed = self.parts.iter().filter(is_probed);
         let version = self.daemon.and_then(Daemon::known_version);
         let probes =
             |is_careful| hooks::probes(typed.clone().map(|it| &it.command), version, is_careful);
@@ -252,6 +253,7 @@ impl Call<'_> {
             passive: self.is_passive(),
             only_reads: self.only_reads(),
             needs_status: self.asks_for(ByStatus),
+            runner: self.runner,
             framing: FRAMING,
         }
     }

@@ -68,6 +68,9 @@ impl Call<'_> {
                 .at_most(pause.min(deadline.remaining() / 2))
                 .sleep();
         }
+        if self.runner.is_some() {
+            return Ok(None);
+        }
         if !self.can_share_a_connection() {
             // It may end the daemon, which must then be free to exit.
             pool.close_idle();

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::observers::Observers;
 use super::pool::Pool;
 use crate::base::cancel::Cancel;
+use crate::base::id::PaneId;
 use crate::base::operation::Limits;
 use crate::base::version::Version;
 use crate::host::{CallerIdentity, Host, HostId};
@@ -33,6 +34,9 @@ pub struct Tmux {
     pub(super) last_version: Arc<Mutex<Option<Version>>>,
     /// The names of the options that each kind of scope can have, as far as tmux has been asked.
     pub(crate) option_names: Arc<Mutex<BTreeMap<ScopeKind, BTreeSet<String>>>>,
+    /// The first process and the terminal that some panes had at the last look. It tells only where
+    /// to look first.
+    pub(crate) terminals: Arc<Mutex<BTreeMap<PaneId, (u32, PathBuf)>>>,
     /// The widths that its daemon has told so far.
     pub(super) widths: Arc<Mutex<super::widths::Widths>>,
 }
@@ -56,12 +60,18 @@ impl Tmux {
             observers: Arc::default(),
             last_version: Arc::default(),
             option_names: Arc::default(),
+            terminals: Arc::default(),
             widths: Arc::default(),
         })
     }
 
     pub(crate) fn host(&self) -> &Host {
         &self.host
+    }
+
+    /// Whether its calls may each start a client, so that it is worth joining steps.
+    pub(crate) fn uses_clients(&self) -> bool {
+        self.endpoint.uses_clients()
     }
 
     /// The same server, held to other limits.

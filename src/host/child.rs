@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Seek, Write};
+use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
@@ -54,6 +55,25 @@ pub(super) fn run(mut command: Command, input: &[u8], limit: usize, deadline: De
             command.stdin(nameless_file(input)?);
         }
         Reaped::spawn(command.stdout(Stdio::piped()))?.collect(limit, deadline)
+    })
+}
+
+/// Runs `command` with a stdin that has nothing, and that ends once `meanwhile` has returned.
+pub(super) fn run_holding_stdin(
+    mut command: Command,
+    limit: usize,
+    deadline: Deadline,
+    meanwhile: impl FnOnce(),
+) -> Ran {
+    step(deadline, || {
+        let (ours, theirs) =
+            stream::pair().map_err(|error| Error::unsent("make a socket", error))?;
+        command.stdin(OwnedFd::from(theirs)).stdout(Stdio::piped());
+        let mut child = Reaped::spawn(&mut command)?;
+        meanwhile();
+        // Closing it would not do while a forked process has a copy.
+        let _ = ours.shutdown(Shutdown::Write);
+        child.collect(limit, deadline)
     })
 }
 

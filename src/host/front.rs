@@ -12,7 +12,7 @@ use crate::base::error::Result;
 pub(super) const LARGEST_SEARCHED: u64 = 4 << 20;
 
 /// What could be learned of a terminal and its processes.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Front {
     pub terminal: Option<Terminal>,
     /// The first process of the job in front, unless it has ended or could not be examined.
@@ -22,7 +22,7 @@ pub(crate) struct Front {
 }
 
 /// A terminal, as the program in it finds it.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Terminal {
     /// It collects whole lines, as it does until a line editor or a full-screen program takes over.
     pub canonical: bool,
@@ -82,7 +82,7 @@ impl Terminal {
 }
 
 /// The process that leads a job.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Leader {
     pub pid: u32,
     /// The name of the file that it runs, whatever it calls itself in `args`.

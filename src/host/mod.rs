@@ -50,6 +50,7 @@ pub(crate) use dial::dial;
 pub(crate) use files::{Files, Sink};
 pub(crate) use front::{Activity, Front, Leader, Terminal, unless_too_slow};
 pub(crate) use local::files::OwnFile;
+pub(crate) use programs::{Joined, Runner};
 pub(crate) use readers::{Doing, Queue, Readers, Waiting};
 pub use remote::Launcher;
 pub(crate) use scratch::Scratch;

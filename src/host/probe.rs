@@ -9,7 +9,8 @@ use super::census::{left_behind, suspects};
 use super::front::unless_too_slow;
 use super::step::PROBE_TIME;
 use super::{
-    Census, Entry, Front, Host, Identity, Readers, Recipient, Signal, State, Subject, portable,
+    Census, Entry, Front, Host, Identity, Readers, Recipient, Runner, Signal, State, Subject,
+    portable,
 };
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
@@ -57,6 +58,29 @@ impl Host {
             Some(procfs) => procfs.front(first, tty),
             None => portable::front(self, first, tty),
         })
+    }
+
+    /// Makes `call` between two examinations, which are as for [`front`](Self::front). It gives
+    /// those unless one has failed. The call must go through the runner, if it is given one.
+    pub fn fronts_around<T>(
+        &self,
+        first: u32,
+        tty: &Path,
+        call: impl Fn(Option<&dyn Runner>) -> T,
+    ) -> (T, Option<[Front; 2]>) {
+        let mut answer = None;
+        let mut joined = |runner: &dyn Runner| {
+            answer = Some(call(Some(runner)));
+            Ok(())
+        };
+        let fronts = (self.procfs()).and_then(|it| it.fronts_around(first, tty, &mut joined));
+        if let Some((answer, fronts)) = answer.zip(fronts) {
+            return (answer, fronts.try_into().ok());
+        }
+        let before = self.front(first, tty).ok();
+        let answer = call(None);
+        let both = |before| Some([before, self.front(first, tty).ok()?]);
+        (answer, before.and_then(both))
     }
 
     /// Finds who waits for the input of the terminal `tty`, whose first process is `first`. It takes

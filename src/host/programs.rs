@@ -1,8 +1,8 @@
 //! Running programs on tmux's machine.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{fmt, io};
 
 use super::child::Ran;
 use super::shell::Shell;
@@ -13,6 +13,22 @@ use crate::base::error::{Error, Result};
 
 /// The most that a tool may print.
 const OUTPUT_LIMIT: usize = 64 << 20;
+
+/// Runs a tmux client together with some other step on its machine, which saves a process or a
+/// round trip.
+pub(crate) trait Runner {
+    /// As [`Programs::run`].
+    fn run(&self, client: Command, input: &[u8], limit: usize, deadline: Deadline) -> Ran;
+}
+
+impl fmt::Debug for dyn Runner + '_ {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Runner")
+    }
+}
+
+/// Makes a call to tmux through the [`Runner`] that it is given.
+pub(crate) type Joined<'a> = &'a mut dyn FnMut(&dyn Runner) -> Result<()>;
 
 pub(crate) trait Programs {
     /// Finds `binary` on the `PATH` that the caller has there. A client may be given another

@@ -78,6 +78,13 @@ impl Script {
         Self { body, ..self }
     }
 
+    /// Gives the body what `source` prints as its stdin, which ends when that does.
+    pub fn fed_by(mut self, source: &Self) -> Self {
+        self.tools.extend(&source.tools);
+        let body = [&source.within("(", ") | (\n")[..], &self.body, b"\n)"].concat();
+        Self { body, ..self }
+    }
+
     /// Its text, between what comes `before` it and `after` it.
     pub fn within(&self, before: &str, after: &str) -> Vec<u8> {
         let (before, after) = (before.as_bytes(), after.as_bytes());

@@ -41,6 +41,14 @@ const LAST_WORDS: u64 = 1000;
 /// How long a launcher that has hung up is given to say why, and to exit.
 const EXITING: Duration = Duration::from_millis(500);
 
+/// Where a script runs.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Place {
+    /// In the shell itself, so that its descriptors and traps last.
+    Shell,
+    Subshell,
+}
+
 #[derive(Debug)]
 pub(crate) struct Shell {
     /// The shell or its launcher. It comes first, so that it is killed before its stdin closes.
@@ -116,7 +124,9 @@ impl Shell {
     /// Gives it the [`PRELUDE`], and so learns which tools it lacks.
     fn prepare(&mut self, deadline: Deadline) -> Result<(), Fault> {
         let script = Script::new(PRELUDE).args(TOOLS);
-        let output = self.exchange(&self.in_place(&script), GREETING_LIMIT, deadline)?;
+        let (request, mut outputs) = (self.request(&[(&script, Place::Shell)]), Vec::new());
+        self.exchange(&request, GREETING_LIMIT, deadline, &mut outputs)?;
+        let output = outputs.pop().ok_or_else(unreadable)?;
         self.missing = tools::used_in(&output.stderr.to_str_lossy());
         Ok(())
     }
@@ -134,29 +144,46 @@ impl Shell {
     /// Runs `script` in a subshell, and collects at most about `limit` bytes. After a fault the
     /// shell is of no more use.
     pub fn run(&mut self, script: &Script, limit: usize, deadline: Deadline) -> Ran {
-        self.require_tools(&script.tools, deadline)?;
-        // Without `exec`, bash 3.2 would pass a copy of stdout on to a daemon that this starts.
-        let call = "{ tk_said=$(exec 2>&1 >&3 3>&- </dev/null; tk_script); } 3>&1";
-        let request = script.within("tk_script() {", &format!("}}\n{call}; {}\n", self.report()));
-        if request.len() > SHORT_REQUEST {
-            self.announce(&request, deadline)?;
-        }
-        self.exchange(&request, limit, deadline)
-    }
-
-    /// Has the shell leave the reading of `request` to `head`. It answers first, since a shell that
-    /// reads ahead would otherwise take some of that. A request that is cut short does not parse.
-    fn announce(&mut self, request: &[u8], deadline: Deadline) -> Ran {
-        self.require_tools(&["head"], deadline)?;
-        let (report, lines) = (self.report(), request.lines().count());
-        let notice = format!("tk_said=; {report}; eval \"$(head -n {lines})\"\n");
-        self.exchange(notice.as_bytes(), GREETING_LIMIT, deadline)
+        self.run_one((script, Place::Subshell), limit, deadline)
     }
 
     /// Runs `script` in the shell itself, so that its descriptors and traps last.
     pub fn change(&mut self, script: &Script, deadline: Deadline) -> Ran {
-        self.require_tools(&script.tools, deadline)?;
-        self.exchange(&self.in_place(script), GREETING_LIMIT, deadline)
+        self.run_one((script, Place::Shell), GREETING_LIMIT, deadline)
+    }
+
+    fn run_one(&mut self, script: (&Script, Place), limit: usize, deadline: Deadline) -> Ran {
+        let mut outputs = Vec::new();
+        self.run_all(&[script], limit, deadline, &mut outputs)?;
+        outputs.pop().ok_or_else(unreadable)
+    }
+
+    /// Runs `scripts` in one round trip, until one fails. `outputs` gets those of the scripts that
+    /// have ended, even after a fault.
+    pub(super) fn run_all(
+        &mut self,
+        scripts: &[(&Script, Place)],
+        limit: usize,
+        deadline: Deadline,
+        outputs: &mut Vec<Output>,
+    ) -> Result<(), Fault> {
+        for (script, _) in scripts {
+            self.require_tools(&script.tools, deadline)?;
+        }
+        let request = self.request(scripts);
+        if request.len() > SHORT_REQUEST {
+            self.announce(&request, deadline)?;
+        }
+        self.exchange(&request, limit, deadline, outputs)
+    }
+
+    /// Has the shell leave the reading of `request` to `head`. It answers first, since a shell that
+    /// reads ahead would otherwise take some of that. A request that is cut short does not parse.
+    fn announce(&mut self, request: &[u8], deadline: Deadline) -> Result<(), Fault> {
+        self.require_tools(&["head"], deadline)?;
+        let (end, lines) = (self.end(), request.lines().count());
+        let notice = format!("printf %s '{end}'; eval \"$(head -n {lines})\"\n");
+        self.exchange(notice.as_bytes(), GREETING_LIMIT, deadline, &mut Vec::new())
     }
 
     /// As [`change`](Self::change), but waits for nothing, and drops what the script prints.
@@ -183,21 +210,54 @@ impl Shell {
         stream::peek(&self.stdout) == Received::Nothing
     }
 
-    fn in_place(&self, script: &Script) -> Vec<u8> {
-        let after = format!("}} </dev/null 2>/dev/null; {}\n", self.report());
-        script.within("tk_said=; {", &after)
-    }
-
-    /// The command that ends each answer.
-    fn report(&self) -> String {
+    /// The one command that runs `scripts` and reports on each. A report follows a script's stdout,
+    /// and has its status and its stderr between two markers.
+    fn request(&self, scripts: &[(&Script, Place)]) -> Vec<u8> {
         let marker = &self.marker;
-        format!("printf '%s%s %s%s.' '{marker}' $? \"$tk_said\" '{marker}'")
+        let report = format!(
+            r#"tk_status=$?; printf '%s%s %s%s,' '{marker}' $tk_status "$tk_said" '{marker}'"#
+        );
+        let mut request = Vec::from(b"{ tk_status=0; ");
+        for (script, place) in scripts {
+            let (before, after) = match place {
+                Place::Shell => ("tk_said=; {", "} </dev/null 2>/dev/null"),
+                // Without `exec`, bash 3.2 would pass a copy of stdout on to a daemon that this starts.
+                Place::Subshell => (
+                    "tk_script() {",
+                    "}\n{ tk_said=$(exec 2>&1 >&3 3>&- </dev/null; tk_script); } 3>&1",
+                ),
+            };
+            let before = format!("case $tk_status in 0) {before}");
+            request.extend(script.within(&before, &format!("{after}; {report}; esac; ")));
+        }
+        request.extend(format!("printf %s '{}'; }}\n", self.end()).bytes());
+        request
     }
 
-    fn exchange(&mut self, request: &[u8], limit: usize, deadline: Deadline) -> Ran {
-        match step(deadline, || self.ask(request, limit, deadline)) {
+    /// What ends each answer.
+    fn end(&self) -> String {
+        format!("{}.", self.marker)
+    }
+
+    fn exchange(
+        &mut self,
+        request: &[u8],
+        limit: usize,
+        deadline: Deadline,
+        outputs: &mut Vec<Output>,
+    ) -> Result<(), Fault> {
+        let mut received = Vec::new();
+        let answer = step(deadline, || {
+            self.ask(request, limit, deadline, &mut received)
+        });
+        let mut rest = &received[..];
+        while let Some((part, later)) = rest.split_once_str(&format!("{},", self.marker)) {
+            outputs.push(self.parse(part).ok_or_else(unreadable)?);
+            rest = later;
+        }
+        match answer {
             Err(Fault::Lost) => Err(self.lost(deadline.limits()).into()),
-            answer => answer.inspect(|_| self.has_answered = true),
+            answer => answer.inspect(|()| self.has_answered = true),
         }
     }
 
@@ -208,15 +268,20 @@ impl Shell {
         }
     }
 
-    fn ask(&mut self, request: &[u8], limit: usize, deadline: Deadline) -> Ran {
+    fn ask(
+        &mut self,
+        request: &[u8],
+        limit: usize,
+        deadline: Deadline,
+        received: &mut Vec<u8>,
+    ) -> Result<(), Fault> {
         let mut overtime = Overtime::after(deadline);
         self.has_posts = false;
         self.send(request, deadline)?;
-        let end = format!("{}.", self.marker);
-        let mut received = Vec::new();
+        let end = self.end();
         let mut buffer = [0; 32 << 10];
         while !received.ends_with(end.as_bytes()) {
-            if received.len() > limit.saturating_add(3 * end.len()) {
+            if received.len() > limit.saturating_add(4 * end.len()) {
                 return Err(Fault::Overflow);
             }
             overtime.wait(|by| stream::wait_to_read(&self.stdout, by))?;
@@ -226,19 +291,17 @@ impl Shell {
                 Received::End => return Err(Fault::Lost),
             }
         }
-        received.truncate(received.len() - end.len());
-        let unreadable = || Error::protocol("the remote shell's report cannot be read").into();
-        self.parse(received).ok_or_else(unreadable)
+        Ok(())
     }
 
-    fn parse(&self, mut stdout: Vec<u8>) -> Option<Output> {
-        let report = stdout.split_off(stdout.rfind(&self.marker)?);
-        let (status, said) = report[self.marker.len()..].split_once_str(" ")?;
+    fn parse(&self, printed: &[u8]) -> Option<Output> {
+        let (stdout, report) = printed.rsplit_once_str(&self.marker)?;
+        let (status, said) = report.split_once_str(" ")?;
         // The shell has dropped the last line feed.
         let line_feed: &[u8] = if said.is_empty() { b"" } else { b"\n" };
         Some(Output {
             status: digits(status)?,
-            stdout,
+            stdout: stdout.into(),
             stderr: [said, line_feed].concat(),
         })
     }
@@ -272,4 +335,8 @@ impl Shell {
         let words = words.trim_ascii().replace("\r", "");
         (!words.is_empty()).then(|| words.to_str_lossy().into())
     }
+}
+
+fn unreadable() -> Fault {
+    Error::protocol("the remote shell's report cannot be read").into()
 }

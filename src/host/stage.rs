@@ -22,7 +22,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::scratch::fresh_path;
-use super::{Host, Scratch};
+use super::{Host, Joined, Runner, Scratch};
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
 use crate::base::text::digits;
@@ -78,12 +78,22 @@ pub(crate) trait Attend: Debug + Send + Sync {
     /// Writes the script, and makes the files that it opens.
     fn fill(&self, script: &str) -> Result<()>;
 
+    /// As [`fill`](Self::fill), before the client that is to type the line. That client's stdin
+    /// ends once the shell is [`Ready`](Step::Ready), or after a moment. A failure to fill it may be
+    /// the client's, which then has not run.
+    fn fill_for_a_client(&self, script: &str) -> Result<Box<dyn Runner + '_>>;
+
     /// How far the shell has got. If it is still at `step`, which is before the command's start,
     /// this first waits for a moment, and at most until `due`.
     fn step_after(&self, step: Step, due: Deadline) -> Result<Step>;
 
     /// As [`Stage::hand_over`].
     fn give(&self, command: &[u8]) -> Result<Option<Progress>>;
+
+    /// The same. If that saves a round trip, it also makes `call`, a moment later.
+    fn give_before(&self, command: &[u8], _call: Joined) -> Result<Option<Progress>> {
+        self.give(command)
+    }
 
     /// Calls off a command that has been handed over. False if the shell may have taken it.
     fn take_back(&self) -> bool;
@@ -213,8 +223,13 @@ impl Stage {
     /// far that has got, or `None` if it was not ready and has been handed nothing. After an error
     /// the command never starts, unless the host could not be reached or its answer was not
     /// awaited.
-    pub fn hand_over(&self, command: &[u8]) -> Result<Option<Progress>> {
-        self.dir.host.noting_change(self.give(command))
+    ///
+    /// It may also make a `call` that is of use only if the command ends at once.
+    pub fn hand_over(&self, command: &[u8], call: Option<Joined>) -> Result<Option<Progress>> {
+        self.dir.host.noting_change(match call {
+            Some(call) => self.give_before(command, call),
+            None => self.give(command),
+        })
     }
 
     /// Leaves the folder for [`Host::clear_stage`].

@@ -100,9 +100,15 @@ impl Endpoint {
     fn goes_by_socket(&self, request: &Request<'_>) -> Result<bool, Fault> {
         let is_its_own_test = request.only_reads && self.host.connects_directly();
         Ok(match self.transport {
+            _ if request.runner.is_some() => false,
             Transport::Socket if is_its_own_test => wire::KNOWN_PLATFORM,
             _ => self.in_use(request.deadline)? == Transport::Socket && !self.prefers_client(),
         })
+    }
+
+    /// Whether a request may go by a client, and so be given a runner.
+    pub fn uses_clients(&self) -> bool {
+        self.transport == Transport::Process || self.may_use_client.get() == Some(&true)
     }
 
     /// The transport that requests really take.

@@ -32,6 +32,7 @@ impl Endpoint {
             passive: true,
             only_reads: true,
             needs_status: false,
+            runner: None,
             framing: usize::MAX,
         };
         process::run_client(self, &request, None)

@@ -17,8 +17,8 @@ use std::path::Path;
 
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
-use crate::host::Host;
 pub(crate) use crate::host::OwnFile;
+use crate::host::{Host, Runner};
 pub(crate) use endpoint::Endpoint;
 pub(crate) use standing::{NEXT, Standing};
 
@@ -60,6 +60,8 @@ pub(crate) struct Request<'a> {
     pub only_reads: bool,
     /// Only the exit status tells the outcome, so it cannot be inferred from the output.
     pub needs_status: bool,
+    /// What must run its client. With one, it goes by a client whichever the transport.
+    pub runner: Option<&'a dyn Runner>,
     /// How many bytes over the output limit the reply may be, for what the request adds of its own.
     pub framing: usize,
 }

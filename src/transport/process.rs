@@ -40,7 +40,10 @@ pub(super) fn run_client(
         client.current_dir(dir);
     }
     let limit = endpoint.output_limit.saturating_add(request.framing);
-    let reply = endpoint.host.run(client, request.stdin, limit, deadline)?;
+    let reply = match request.runner {
+        Some(runner) => runner.run(client, request.stdin, limit, deadline)?,
+        None => endpoint.host.run(client, request.stdin, limit, deadline)?,
+    };
     check_client(endpoint, &reply, deadline)?;
     // A client that has lent its stderr to the daemon cannot say that the daemon then died.
     if reply.status != 0 && reply.printed() == 0 {

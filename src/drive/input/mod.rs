@@ -271,10 +271,21 @@ impl Pane {
         way: Way,
         before: impl FnOnce(Call<'a>) -> Call<'a>,
     ) -> Result<(), Failure> {
+        self.write_between(bytes, way, before, Call::try_run)
+    }
+
+    /// The same. `send` is given the call, and may add to it.
+    pub(super) fn write_between<'a, T>(
+        &'a self,
+        bytes: &'a [u8],
+        way: Way,
+        before: impl FnOnce(Call<'a>) -> Call<'a>,
+        send: impl FnOnce(Call<'a>) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let call = self.harmful()?;
         if bytes.is_empty() {
             let call = before(call.require(&self.target())).guard(self.refuse_blocked());
-            return self.explained(call.try_run());
+            return self.explained(send(call));
         }
         // Input over its own limit gets that error when it is sent.
         if bytes.len() <= INPUT_LIMIT {
@@ -293,7 +304,7 @@ impl Pane {
             before(fill(call))
         };
         // The guard comes after the buffer is filled, since the pane may die while that waits.
-        let sent = call.guard(self.refuse_blocked()).then(paste).try_run();
+        let sent = send(call.guard(self.refuse_blocked()).then(paste));
         if (sent.as_ref()).is_err_and(|it| way == Way::Secret || may_leave_the_buffer(it)) {
             // The first error is the one to report.
             let _ = buffer::discard(self.daemon.tidying().call(), name.as_ref()).run();
@@ -346,7 +357,7 @@ impl Pane {
 
     /// If [`refuse_blocked`](Self::refuse_blocked) stopped the input, finds out which of the three
     /// it was.
-    fn explained(&self, sent: Result<(), Failure>) -> Result<(), Failure> {
+    fn explained<T>(&self, sent: Result<T, Failure>) -> Result<T, Failure> {
         let Err(Failure::Blocked(Obstacle::InputBlocked, passed_since)) = sent else {
             return sent;
         };

@@ -9,9 +9,11 @@ use super::row::CursorRow;
 use super::shell::Family;
 use crate::base::error::{Error, Result};
 use crate::base::joining::Joining;
+use crate::base::lock::lock;
 use crate::base::text::{self, Text};
+use crate::command::Operate;
 use crate::command::format::{Format, plain, variable};
-use crate::host::{Front, Host, Leader};
+use crate::host::{Front, Host, Leader, Runner};
 use crate::objects::pane::Pane;
 use crate::objects::pane::capture::tidy;
 use crate::objects::spawn::held::IS_HELD;
@@ -59,6 +61,8 @@ pub(in crate::drive) struct View {
 pub(in crate::drive) struct Facts {
     pub view: View,
     pub front: Front,
+    /// Whether the same was in front, and in the same state, before the view was taken too.
+    pub was_steady: bool,
     /// The kind of shell that leads the job in front, if a shell does.
     pub(super) family: Option<Family>,
     pub jobs: Jobs,
@@ -90,21 +94,37 @@ pub(in crate::drive) struct Observer {
 impl Observer {
     /// It is an error if the pane is dead, is held or is in a mode.
     pub fn gather(&mut self, pane: &Pane) -> Result<Facts> {
-        let call = pane.call().show::<Report>(&pane.target());
-        let rows = call.then(pane.command("capture-pane").arg("-p")).rows();
+        let (host, tmux) = (pane.daemon.host(), pane.tmux());
+        let view = |runner: Option<&dyn Runner>| {
+            let call = pane.call().run_by(runner).show::<Report>(&pane.target());
+            call.then(pane.command("capture-pane").arg("-p")).rows()
+        };
+        // A first look that can also examine the terminal beforehand may spare a second.
+        let expected = lock(&tmux.terminals).get(&pane.id()).cloned();
+        let (rows, fronts) = match &expected {
+            Some((first, tty)) if self.screen.is_none() && tmux.uses_clients() => {
+                host.fronts_around(*first, tty, view)
+            }
+            _ => (view(None), None),
+        };
         let rows = match (rows, self.screen.take()) {
             (Err(Error::NotFound { .. }), Some(screen)) => return Err(pane.dead(screen)),
             (rows, _) => rows?,
         };
         let report: Report = rows.first()?;
         let (_, screen) = rows.bytes.split_once_str("|\n").unwrap_or_default();
-        let host = pane.daemon.host();
-        let front = match (report.pid, &report.tty) {
+        let found = report.pid.zip(report.tty.clone());
+        let (was_steady, front) = match (fronts.filter(|_| found == expected), found) {
             _ if report.dead => return Err(pane.dead(tidy(screen).into())),
             _ if report.in_mode => return Err(pane.busy_in_mode()),
             _ if report.held => return Err(pane.busy(IS_HELD)),
-            (Some(first), Some(tty)) => host.front(first, tty)?,
-            _ => Front::default(),
+            (Some([before, after]), _) => (before == after, after),
+            (None, Some((first, tty))) => {
+                let front = host.front(first, &tty)?;
+                pane.expect_terminal(first, tty);
+                (false, front)
+            }
+            (None, None) => (false, Front::default()),
         };
         self.screen = Some(tidy(screen).into());
         let leader = front.leader.as_ref();
@@ -112,6 +132,7 @@ impl Observer {
             family: leader.map_or(Ok(None), |leader| self.family(host, leader))?,
             view: View::measured(pane, report, screen)?,
             front,
+            was_steady,
             jobs: Jobs::default(),
         })
     }
@@ -135,6 +156,15 @@ impl Facts {
 }
 
 impl Pane {
+    /// Notes where the next look is likely to find the pane's terminal.
+    fn expect_terminal(&self, first: u32, tty: PathBuf) {
+        const MOST: usize = 1024;
+        let mut terminals = lock(&self.tmux().terminals);
+        if terminals.insert(self.id(), (first, tty)).is_none() && terminals.len() > MOST {
+            terminals.pop_first();
+        }
+    }
+
     /// Cuts a captured `row` at the column `cursor`, by the daemon's widths. The last two are its
     /// options `codepoint-widths` and `variation-selector-always-wide`.
     pub(in crate::drive) fn cut_at_cursor(

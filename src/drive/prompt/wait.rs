@@ -22,7 +22,8 @@ struct LastLook {
 
 #[derive(Debug, PartialEq)]
 pub(in crate::drive) enum Next {
-    /// Two looks in a row have shown this prompt.
+    /// Two looks in a row have shown this prompt, or one has that saw the shell at rest both before
+    /// and after it read the screen.
     Ready(Prompt),
     /// One has, and the next should follow at once. A look reads the screen before it sees the shell
     /// at rest, so it may lack what the shell was drawing.
@@ -51,7 +52,11 @@ impl PromptWait {
             true => Next::GiveUp(reason),
             false => Next::Pause(reason),
         };
+        // A shell can also rest inside a job, and one behind a wrapper cannot be seen to rest.
+        let needs_no_second =
+            facts.was_steady && self.trust == Trust::Proof && !facts.jobs.is_one_uncollected;
         let next = match verdict {
+            Ok(prompt) if needs_no_second => return Next::Ready(prompt),
             Ok(_) if alike.is_none() => Next::Confirm,
             Ok(prompt) if unchanged.is_some() => return Next::Ready(prompt),
             Ok(_) => pause(Reason::Coming, STARTING),
@@ -72,6 +77,22 @@ mod tests {
 
     use super::*;
     use crate::base::clock::Clock;
+
+    #[test]
+    fn one_look_is_enough_only_at_a_shell_that_was_seen_at_rest_outside_any_job() {
+        for (trust, screen, was_steady, has_a_job, answer) in [
+            (Trust::Proof, "$ ", true, false, "Ready"),
+            (Trust::Proof, "$ ", false, false, "Confirm"),
+            (Trust::Proof, "$ ", true, true, "Confirm"),
+            (Trust::Vouched, "$ ", true, false, "Confirm"),
+            (Trust::Proof, "$ l", true, false, "Pause"),
+        ] {
+            let mut facts = Facts::of("bash", screen);
+            (facts.was_steady, facts.jobs.is_one_uncollected) = (was_steady, has_a_job);
+            let next = PromptWait::new(trust).next(&facts, Clock::default().now());
+            assert!(format!("{next:?}").starts_with(answer), "{next:?}");
+        }
+    }
 
     #[test]
     fn each_series_of_looks_has_its_answers() {

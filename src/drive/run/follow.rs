@@ -165,11 +165,7 @@ impl Job {
 
     fn observe(&self, prompt: Found) -> Result<Observation> {
         let progress = self.progress()?;
-        let mut transcript = Transcript::glance(&self.pane, self.entry.id)?;
-        self.memory().shown = transcript.so_far();
-        if !progress.step.is_in_use() {
-            transcript = transcript.deepen(&self.pane)?;
-        }
+        let transcript = self.transcript(progress.step)?;
         let may_have_left =
             self.is_typed() && !transcript.has_end() && transcript.ends_in_a_prompt();
         let has_ended = |live: &Live| self.pane.daemon.host().process_has_ended(live.front);
@@ -219,7 +215,8 @@ impl Job {
     /// Makes the job's last `change` to the ledger, and removes its stage.
     fn settle(&self, ledger: Ledger, change: &Change) {
         // After a failure the stage still has the status, and the next to look records it.
-        if ledger.update(&self.pane, change).is_ok() {
+        let is_settled = self.memory().closing.is_done;
+        if is_settled || ledger.update(&self.pane, change).is_ok() {
             self.clear_stage();
         }
     }

@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
+use super::closing::Closing;
+use super::job::Job;
 use super::look::prompt_within;
 use super::transcript::Transcript;
 use crate::base::error::{Error, Result};
 use crate::base::pace::Pace;
 use crate::base::text::Text;
 use crate::command::Operate;
-use crate::drive::prompt::{Fingerprint, Prompt, PromptWait, STARTING, Trust};
-use crate::host::{Progress, Stage, Step};
+use crate::drive::prompt::{Prompt, PromptWait, STARTING, Trust};
+use crate::host::{Progress, Runner, Stage, Step};
 use crate::objects::pane::Pane;
 
 /// How often tmux is asked what has become of a shell whose stage shows no news.
@@ -41,23 +43,24 @@ pub(super) fn next(is_handed: bool, step: Option<Step>) -> Action {
     }
 }
 
-/// Hands `command` to the shell at whose `prompt` the line was typed. Returns how far that had got
-/// then, or a moment after, and what stood above the first marker before. After an error the command
-/// never starts, unless a remote host failed [midway](Stage::hand_over).
+/// Hands `command` to the shell at whose `prompt` the line of `job` was typed. `seen` is a glance
+/// since then. After an error the command never starts, unless a remote host failed
+/// [midway](Stage::hand_over).
 pub(super) fn hand_over(
-    pane: &Pane,
+    job: &Job,
     stage: &Stage,
     prompt: &Prompt,
-    id: u64,
     command: &[u8],
-) -> Result<(Progress, Vec<Fingerprint>)> {
+    mut seen: Option<Transcript>,
+) -> Result<()> {
+    let pane = &job.pane;
     let (deadline, text) = (pane.deadline(STARTING), prompt.dialect.handed(command));
     let called_off = || {
         let reason = "its shell did not start the command in time, so it was called off";
         deadline.unless_cancelled(pane.busy(reason))
     };
     let (mut pace, mut check_up) = (Pace::new(deadline), deadline.at_most(CHECK_UP));
-    let (mut handed, mut above) = (None::<Progress>, Vec::new());
+    let mut handed = None::<Progress>;
     // A shell that is not ready is handed nothing, and asking first could cost a round trip.
     let mut step = Ok(match pane.daemon.host().is_cheap_to_ask() {
         true => Step::Unstarted,
@@ -75,17 +78,36 @@ pub(super) fn hand_over(
                 }
             }
             Action::HandOver => {
-                // Until tmux has read the first marker, the screen would pass for the job's output.
-                above = Transcript::until(pane, id, FIRST_MARKER, |seen| seen.has_start)?.above();
-                handed = stage.hand_over(&text)?;
+                handed = give(job, stage, &text, seen.take())?;
                 step = Ok(handed.map_or(Step::Unstarted, |progress| progress.step));
             }
             Action::TakeBack if stage.take_back() => break,
             Action::CallOff => break,
-            Action::TakeBack | Action::Begun => return Ok((handed.unwrap_or_default(), above)),
+            Action::TakeBack | Action::Begun => return Ok(()),
         }
     }
     Err(unless_gone(pane, step.err().unwrap_or_else(called_off)))
+}
+
+/// Gives `text` to a shell that is ready, and has `job` remember what it needs of that moment.
+fn give(
+    job: &Job,
+    stage: &Stage,
+    text: &[u8],
+    seen: Option<Transcript>,
+) -> Result<Option<Progress>> {
+    // Until tmux has read the first marker, the screen would pass for the job's output.
+    let (id, has_start) = (job.entry.id, |seen: &Transcript| seen.has_start);
+    let wait = || Transcript::until(&job.pane, id, FIRST_MARKER, has_start);
+    let seen = seen.filter(has_start).map_or_else(wait, Ok)?;
+    job.memory().status.above = seen.above();
+    if job.tmux().uses_clients() {
+        job.memory().closing = Closing::of(seen.ledger, id);
+    }
+    let mut close = |runner: &dyn Runner| job.try_to_close(Some(runner));
+    let may_close = job.memory().closing.ledger.is_some();
+    let handed = stage.hand_over(text, may_close.then_some(&mut close))?;
+    Ok(handed.inspect(|&progress| job.note(progress)))
 }
 
 /// A shell that is back at its prompt has read our line, and could not do what it says.

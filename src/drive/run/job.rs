@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
+use super::closing::Closing;
 use super::collected::Collected;
 use super::ledger::{Change, Entry, InLog, Interest, Ledger, Phase};
 use super::status::StatusWait;
@@ -52,6 +53,7 @@ pub(super) struct Memory {
     /// The newest output, for the error if the pane goes.
     pub shown: Text,
     pub status: StatusWait,
+    pub closing: Closing,
     pub prompt: Option<PromptWait>,
     pub question: Option<QuestionWait>,
     /// What has been read from the log, until `ran` has it.

@@ -17,6 +17,7 @@ use super::ledger::{Change, Entry, InLog, Interest, Ledger, Phase, Route};
 use super::look::Look;
 use super::marker::Markers;
 use super::script::Repairs;
+use super::transcript::Transcript;
 use super::turn::{Action, Turn};
 use super::{script, typed};
 use crate::base::error::{Error, Kind, Result};
@@ -25,7 +26,7 @@ use crate::base::random::random;
 use crate::command::Operate;
 use crate::drive::prompt::{Dialect, Observer, Prompt};
 use crate::host::store::Store;
-use crate::host::{Attendance, Stage};
+use crate::host::{Attendance, Runner, Stage};
 use crate::objects::pane::Pane;
 
 /// The longest pause between two looks at the caller ahead.
@@ -71,6 +72,12 @@ struct Caller<'a> {
     probed: Dialect,
 }
 
+/// The entry that was listed with some keys, and a glance that was taken just after them.
+struct Typed {
+    entry: Entry,
+    seen: Option<Transcript>,
+}
+
 impl Caller<'_> {
     fn take_turn(&mut self) -> Result<Started> {
         let (pane, deadline) = (self.pane, self.pane.deadline(Duration::MAX));
@@ -109,8 +116,8 @@ impl Caller<'_> {
                     if is_bare {
                         look.facts.view.remember_as_bare(pane)?;
                     }
-                    if let Some(entry) = self.type_the_line(&look, prompt.dialect)? {
-                        return self.see_it_begin(&look, &prompt, &entry);
+                    if let Some(typed) = self.type_the_line(&look, prompt.dialect)? {
+                        return self.see_it_begin(&look, &prompt, typed);
                     }
                 }
             }
@@ -131,24 +138,29 @@ impl Caller<'_> {
     }
 
     fn prepare(&mut self, look: &Look, keys: String, prompt: Prompt) -> Result<()> {
-        if self.type_and_list(look, &keys, self.queued(look)?, self.turn.spoiled(look))?
-            && self.turn.note(keys, prompt)
-        {
+        let (entry, spoiled) = (self.queued(look)?, self.turn.spoiled(look));
+        let typed = self.type_and_list(look, &keys, entry, spoiled, None)?;
+        if typed.is_some() && self.turn.note(keys, prompt) {
             self.probed = typed::wait_for_answer(self.pane, Markers { id: self.turn.id })?;
         }
         Ok(())
     }
 
     /// `None` if the pane has moved on, and nothing was done.
-    fn type_the_line(&self, look: &Look, dialect: Dialect) -> Result<Option<Entry>> {
+    fn type_the_line(&self, look: &Look, dialect: Dialect) -> Result<Option<Typed>> {
         let (host, markers) = (self.pane.daemon.host(), Markers { id: self.turn.id });
         let (stage, repairs) = (self.stage(look)?, Repairs::of(&look.facts, dialect));
+        let mut runner = None;
         let line = match self.turn.route {
             Route::Staged => {
                 if dialect == Dialect::Fish {
                     host.require_tool("cat")?;
                 }
-                stage.fill(&script::text(dialect, stage.path(), markers, repairs)?)?;
+                let script = script::text(dialect, stage.path(), markers, repairs)?;
+                match self.pane.tmux().uses_clients() {
+                    true => runner = Some(stage.fill_for_a_client(&script)?),
+                    false => stage.fill(&script)?,
+                }
                 script::starting_line(dialect, stage.path())?
             }
             Route::Typed => typed::command_line(self.probed, markers, repairs, self.command),
@@ -157,8 +169,13 @@ impl Caller<'_> {
         if let (Phase::Live(live), Some(log)) = (&mut entry.phase, &self.log) {
             live.origin.log = Some(self.place_in(log)?);
         }
-        let is_typed = self.type_and_list(look, &line, entry.clone(), self.turn.done_with(look))?;
-        Ok(is_typed.then_some(entry))
+        self.type_and_list(
+            look,
+            &line,
+            entry,
+            self.turn.done_with(look),
+            runner.as_deref(),
+        )
     }
 
     /// Where a job that starts now is in `log`.
@@ -175,30 +192,35 @@ impl Caller<'_> {
     }
 
     /// Types `keys`, lists `entry` and takes away the entries that are `done`, all or none.
+    /// With a `runner` it also glances at the job.
     fn type_and_list<'l>(
         &self,
         look: &Look,
         keys: &str,
         entry: Entry,
         done: impl Iterator<Item = &'l Entry>,
-    ) -> Result<bool> {
-        let done = Vec::from_iter(done);
-        let change = Change::Replace(entry, done.iter().map(|entry| entry.id).collect());
-        let went_through = look.type_at(self.pane, keys, &change)?;
-        if went_through {
+        runner: Option<&dyn Runner>,
+    ) -> Result<Option<Typed>> {
+        let (pane, done) = (self.pane, Vec::from_iter(done));
+        let change = Change::Replace(entry.clone(), done.iter().map(|entry| entry.id).collect());
+        let seen = match runner {
+            Some(runner) => look
+                .type_and_glance(pane, keys, &change, (entry.id, runner))?
+                .map(Result::ok),
+            None => look.type_at(pane, keys, &change)?.then_some(None),
+        };
+        if seen.is_some() {
             let stages = done.into_iter().filter_map(Entry::stage);
-            stages.for_each(|stage| self.pane.daemon.host().clear_stage(stage));
+            stages.for_each(|stage| pane.daemon.host().clear_stage(stage));
         }
-        Ok(went_through)
+        Ok(seen.map(|seen| Typed { entry, seen }))
     }
 
-    fn see_it_begin(&mut self, look: &Look, prompt: &Prompt, entry: &Entry) -> Result<Started> {
-        let (pane, job) = (self.pane, Job::of(self.pane, entry));
+    fn see_it_begin(&mut self, look: &Look, prompt: &Prompt, typed: Typed) -> Result<Started> {
+        let Typed { entry, seen } = typed;
+        let (pane, job) = (self.pane, Job::of(self.pane, &entry));
         if self.turn.route == Route::Staged {
-            let stage = self.stage(look)?;
-            let (progress, above) = hand_over(pane, stage, prompt, entry.id, self.command)?;
-            job.note(progress);
-            job.memory().status.above = above;
+            hand_over(&job, self.stage(look)?, prompt, self.command, seen)?;
         }
         // From here on the command cannot be called off. Its entry and its stage stay for whoever
         // collects its status.

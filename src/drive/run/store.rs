@@ -8,13 +8,14 @@ use bstr::ByteSlice;
 use super::clearing::CTRL_C;
 use super::ledger::{Change, Entry, Ledger, REVISION_LENGTH};
 use super::look::Look;
-use super::marker::name_in_last_marker;
+use super::marker::{Markers, name_in_last_marker};
+use super::transcript::Transcript;
 use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::command::format::{Format, length_of, plain, row_holding, variable};
-use crate::command::{Call, Failure, Obstacle, refuse_if};
+use crate::command::{Call, Command, Failure, Obstacle, refuse_if, unique};
 use crate::drive::input::Way;
-use crate::host::Terminal;
+use crate::host::{Runner, Terminal};
 use crate::objects::pane::Pane;
 use crate::record::declare::row;
 
@@ -53,6 +54,23 @@ impl Ledger {
     pub fn join(pane: &Pane, entry: &Entry) -> Result<()> {
         let add = pane.command("set-option").args(["-pa", OPTION]);
         pane.daemon.run(add.arg(format!(";{entry}")))
+    }
+
+    /// Glances at the job `id` and takes its entry away, in one invocation. `None` if the screen
+    /// lacks one of its markers, or this is no longer the pane's ledger.
+    pub fn glance_and_remove(
+        &self,
+        pane: &Pane,
+        id: u64,
+        runner: Option<&dyn Runner>,
+    ) -> Result<Option<Transcript>> {
+        // Both markers hold the name. A text that is not found is in row 0.
+        let name = Markers { id }.name();
+        let lacks_a_marker = row_holding(&name).at_least(row_holding(&format!("/{name}")));
+        let call = unless(self.is_replaced().or(lacks_a_marker), pane.call(), pane);
+        let call = Transcript::glance_in(call.run_by(runner), pane);
+        let rows = unless_overtaken(self.after(&Change::Remove(id)).store(call, pane).try_rows())?;
+        rows.map(|rows| Transcript::of(id, &rows)).transpose()
     }
 
     /// Presses Ctrl-C. False if this is no longer the pane's ledger, and nothing was done.
@@ -103,6 +121,35 @@ impl Look {
     /// Types `keys` and makes `change`. False if the cursor or the ledger has changed since the
     /// look, and nothing was done.
     pub fn type_at(&self, pane: &Pane, keys: &str, change: &Change) -> Result<bool> {
+        let typed = self.type_with(pane, keys, change, |call| call.try_run())?;
+        Ok(typed.is_some())
+    }
+
+    /// As [`type_at`](Self::type_at), and then glances at the job `id` in the same invocation, once
+    /// `runner` has ended the client's stdin. The glance may hold what the user's hooks print.
+    pub fn type_and_glance(
+        &self,
+        pane: &Pane,
+        keys: &str,
+        change: &Change,
+        (id, runner): (u64, &dyn Runner),
+    ) -> Result<Option<Result<Transcript>>> {
+        let rows = self.type_with(pane, keys, change, |call| {
+            // With no input it makes no buffer.
+            let pause = Command::new("load-buffer").args(["-b", &unique(), "-"]);
+            let call = call.run_by(runner).despite_hooks().support(pause);
+            Transcript::glance_in(call, pane).try_rows()
+        })?;
+        Ok(rows.map(|rows| Transcript::of(id, &rows)))
+    }
+
+    fn type_with<T>(
+        &self,
+        pane: &Pane,
+        keys: &str,
+        change: &Change,
+        send: impl FnOnce(Call) -> Result<T, Failure>,
+    ) -> Result<Option<T>> {
         let has_changed = self.ledger.is_replaced().or(self.is_outdated());
         // Only a command that is typed whole has more than one line. It may hold a secret.
         let way = match keys.contains('\n') {
@@ -112,7 +159,7 @@ impl Look {
         let keys = for_terminal(keys, self.facts.front.terminal);
         let next = self.ledger.after(change);
         let store = |call| next.store(unless(has_changed, call, pane), pane);
-        went_through(pane.write_after(keys.as_bytes(), way, store))
+        unless_overtaken(pane.write_between(keys.as_bytes(), way, store, send))
     }
 }
 
@@ -138,9 +185,13 @@ fn unless<'a>(has_changed: Format, call: Call<'a>, pane: &'a Pane) -> Call<'a> {
 }
 
 fn went_through(sent: Result<(), Failure>) -> Result<bool> {
+    Ok(unless_overtaken(sent)?.is_some())
+}
+
+fn unless_overtaken<T>(sent: Result<T, Failure>) -> Result<Option<T>> {
     match sent {
-        Ok(()) => Ok(true),
-        Err(Failure::Blocked(Obstacle::Overtaken, _)) => Ok(false),
+        Ok(answer) => Ok(Some(answer)),
+        Err(Failure::Blocked(Obstacle::Overtaken, _)) => Ok(None),
         Err(failure) => Err(failure.into_error()),
     }
 }

@@ -10,7 +10,7 @@ use super::marker::{LastMarker, Markers, is_first_marker, is_last_marker};
 use crate::base::error::Result;
 use crate::base::pace::Pace;
 use crate::base::text::{self, Text};
-use crate::command::{Command, Operate, PREFIX};
+use crate::command::{Call, Command, Operate, PREFIX, Row, Rows};
 use crate::drive::grid::{Depth, SHALLOW, Scroll, after_the_row};
 use crate::drive::prompt::{Fingerprint, holds_a_prompt, is_a_bare_prompt};
 use crate::objects::pane::Pane;
@@ -78,6 +78,11 @@ impl Transcript {
         Self::read(pane, id, pane.capturing(SHALLOW))
     }
 
+    /// Adds a glance to `call`, whose rows are then for [`of`](Self::of).
+    pub fn glance_in<'a>(call: Call<'a>, pane: &Pane) -> Call<'a> {
+        Self::read_in(call, pane, pane.capturing(SHALLOW))
+    }
+
     /// Glances until `holds`, the pane is dead or `limit` has passed, and returns the last glance.
     pub fn until(
         pane: &Pane,
@@ -128,10 +133,22 @@ impl Transcript {
     }
 
     fn read(pane: &Pane, id: u64, capture: Command) -> Result<Self> {
-        let call = pane.call().show::<Standing>(&pane.target());
-        let rows = call.then(capture.arg("-J")).rows()?;
-        let standing = rows.first()?;
-        Ok(Self::new(id, standing, after_the_row(&rows.bytes)?))
+        Self::of(id, &Self::read_in(pane.call(), pane, capture).rows()?)
+    }
+
+    fn read_in<'a>(call: Call<'a>, pane: &Pane, capture: Command) -> Call<'a> {
+        call.show::<Standing>(&pane.target())
+            .then(capture.arg("-J"))
+    }
+
+    pub fn of(id: u64, rows: &Rows) -> Result<Self> {
+        // A hook of the commands before the row may have printed.
+        let own = rows.bytes.find(Standing::TAG).unwrap_or_default();
+        Ok(Self::new(
+            id,
+            rows.first()?,
+            after_the_row(&rows.bytes[own..])?,
+        ))
     }
 
     pub fn new(id: u64, standing: Standing, capture: &[u8]) -> Self {

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
 
 use rustix::fs::OFlags;
 use rustix::io::Errno;
@@ -13,14 +15,20 @@ use super::fifo::fifo;
 use super::files::open_at_once;
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
+use crate::host::child::{self, Ran};
 use crate::host::stage::{ACTION, Attend, Stages, first_process, read_log};
 use crate::host::stream::{self, Received};
-use crate::host::{Attendance, Files, Machine, Processes, Progress, Scratch, Stage, Step};
+use crate::host::{Attendance, Files, Machine, Processes, Progress, Runner, Scratch, Stage, Step};
 
 /// More than a shell ever logs.
 const LONGEST_LOG: u64 = 256;
 /// The length of each line of the log but the status, which is shorter.
 const WORD_LINE: u64 = "ready\n".len() as u64;
+
+/// How long a client that has typed the line waits for the shell to be ready.
+const MOMENT: Duration = Duration::from_millis(30);
+/// The longest pause meanwhile. The shell wakes the caller sooner, where a FIFO can be polled.
+const PAUSE: Duration = Duration::from_millis(3);
 
 /// A stage's two FIFOs, held open.
 #[derive(Debug)]
@@ -143,6 +151,11 @@ impl Attend for Fifos {
         write("log", "")
     }
 
+    fn fill_for_a_client(&self, script: &str) -> Result<Box<dyn Runner + '_>> {
+        self.fill(script)?;
+        Ok(Box::new(self))
+    }
+
     fn step_after(&self, step: Step, due: Deadline) -> Result<Step> {
         let first = self.machine.read_progress(&self.dir)?.step;
         if first != step {
@@ -173,5 +186,19 @@ impl Attend for Fifos {
 
     fn rest(&self, due: Deadline) {
         let _ = stream::wait_to_read(&self.held, due);
+    }
+}
+
+impl Runner for &Fifos {
+    fn run(&self, client: Command, input: &[u8], limit: usize, deadline: Deadline) -> Ran {
+        if !input.is_empty() {
+            return child::run(client, input, limit, deadline);
+        }
+        child::run_holding_stdin(client, limit, deadline, || {
+            let (moment, mut step) = (deadline.at_most(MOMENT), Step::Unstarted);
+            while step == Step::Unstarted && !moment.passed() {
+                step = (self.step_after(step, moment.at_most(PAUSE))).unwrap_or_default();
+            }
+        })
     }
 }

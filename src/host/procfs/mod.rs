@@ -11,9 +11,9 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::Readers;
 use super::census::{Entry, State, Subject};
 use super::front::{Activity, Front, Leader, stranger};
+use super::{Joined, Readers};
 use crate::base::deadline::Deadline;
 use crate::base::error::Result;
 use crate::base::text::digits;
@@ -42,6 +42,12 @@ pub(crate) trait Procfs {
 
     /// As [`Host::front`](super::Host::front).
     fn front(&self, first: u32, tty: &Path) -> Result<Front>;
+
+    /// The same before and after `call`, all in one round trip, as far as that got. `None` if that
+    /// would save nothing, and the call has not been made.
+    fn fronts_around(&self, _first: u32, _tty: &Path, _call: Joined) -> Option<Vec<Front>> {
+        None
+    }
 
     /// As [`Host::readers`](super::Host::readers).
     fn readers(&self, first: u32, tty: &Path) -> Result<Readers>;

@@ -3,6 +3,7 @@
 //! Everything is done there by a [`Script`] for a [`Shell`], with POSIX tools. The shells share a
 //! [`Link`], which is made afresh when it has been lost. No script is ever sent twice.
 
+mod chain;
 mod files;
 mod launcher;
 mod link;

@@ -9,10 +9,12 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::Mutex;
 
 use bstr::ByteSlice;
 
 use super::Remote;
+use super::chain::Chain;
 use super::process::{QUEUE, queue_in};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
@@ -20,7 +22,8 @@ use crate::base::random::random;
 use crate::base::text::digits;
 use crate::host::procfs::{self, DELETED, Descriptors, Proc, Procfs, Stat};
 use crate::host::script::Script;
-use crate::host::{Entry, Front, Leader, Machine, Readers, Terminal};
+use crate::host::shell::Place;
+use crate::host::{Entry, Front, Joined, Leader, Machine, Output, Readers, Terminal};
 
 const ACTION: &str = "read the processes in /proc";
 
@@ -162,6 +165,28 @@ impl Descriptors for Around<'_> {
     }
 }
 
+impl Remote {
+    /// Reads what [`FRONT`] has printed.
+    fn front_in(&self, output: &Output, at: &Spelling) -> Result<Front> {
+        let mut parts = output.stdout.splitn_str(4, "\0");
+        let [settings, pid, exe, files] = [(); 4].map(|()| parts.next().unwrap_or_default());
+        let copied = at.read(files, &output.stderr, 1)?;
+
+        let exe = exe.strip_suffix(b"\n");
+        let as_path = |bytes| Path::new(OsStr::from_bytes(bytes));
+        let file = exe.filter(|exe| !exe.ends_with(DELETED)).map(as_path);
+        let file = file.map(Path::to_owned);
+        let (user, processor) = (self.user(), &self.facts().architecture);
+        let leader = |pid| procfs::leader(&copied, pid, exe.map(as_path), user, processor);
+        let leader = digits(pid).and_then(leader);
+        Ok(Front {
+            terminal: Terminal::from_stty(settings),
+            leader: leader.map(|leader| Leader { file, ..leader }),
+            first_files: Vec::new(),
+        })
+    }
+}
+
 impl Procfs for Remote {
     fn entries(&self, deadline: Deadline) -> Result<Vec<Entry>> {
         Copied::of(self, "[0-9]*", &["stat", "cmdline"], deadline)?.entries()
@@ -182,22 +207,20 @@ impl Procfs for Remote {
         let at = Spelling::new();
         let script = at.script(FRONT).arg(tty).arg(first.to_string());
         let output = self.attempt(ACTION, &script, self.limits().step())?;
-        let mut parts = output.stdout.splitn_str(4, "\0");
-        let [settings, pid, exe, files] = [(); 4].map(|()| parts.next().unwrap_or_default());
-        let copied = at.read(files, &output.stderr, 1)?;
+        self.front_in(&output, &at)
+    }
 
-        let exe = exe.strip_suffix(b"\n");
-        let as_path = |bytes| Path::new(OsStr::from_bytes(bytes));
-        let file = exe.filter(|exe| !exe.ends_with(DELETED)).map(as_path);
-        let file = file.map(Path::to_owned);
-        let (user, processor) = (self.user(), &self.facts().architecture);
-        let leader = |pid| procfs::leader(&copied, pid, exe.map(as_path), user, processor);
-        let leader = digits(pid).and_then(leader);
-        Ok(Front {
-            terminal: Terminal::from_stty(settings),
-            leader: leader.map(|leader| Leader { file, ..leader }),
-            first_files: Vec::new(),
-        })
+    fn fronts_around(&self, first: u32, tty: &Path, call: Joined) -> Option<Vec<Front>> {
+        let (at, by) = (Spelling::new(), self.limits().step());
+        let script = || at.script(FRONT).arg(tty).arg(first.to_string());
+        let link = Some(self.last_link()).filter(|link| link.has_an_idle_shell())?;
+        let loan = Mutex::new(link.lend(by).ok()?);
+        let mut chain = Chain::new(&loan, ACTION, (script(), Place::Subshell));
+        chain.after = Some(script());
+        // Its caller has the result.
+        let _ = call(&chain);
+        let read = |output: Output| self.front_in(&output, &at).ok();
+        Some(chain.into_outputs().into_iter().map_while(read).collect())
     }
 
     fn readers(&self, first: u32, tty: &Path) -> Result<Readers> {

@@ -16,6 +16,23 @@ use crate::host::script::Script;
 use crate::host::shell::Shell;
 use crate::host::{Fault, Machine, Output, Programs, Watchdog, watchdog};
 
+/// The script that runs `command`. Unless `input` is empty, it is the command's stdin.
+pub(super) fn script_for(command: &Command, input: &[u8]) -> Script {
+    match input {
+        [] => Script::running(command),
+        input => Script::running(command).input(input),
+    }
+}
+
+pub(super) fn unless_killed(output: Output) -> Ran {
+    /// From here a shell's status means that the program was killed.
+    const SIGNALLED: i32 = 129;
+    if output.status >= SIGNALLED && output.stdout.is_empty() {
+        return Err(Fault::Lost);
+    }
+    Ok(output)
+}
+
 impl Programs for Remote {
     fn find_program(&self, binary: &Path, deadline: Deadline) -> Result<PathBuf> {
         if let Some(program) = self.shared.program.get() {
@@ -39,17 +56,7 @@ impl Programs for Remote {
     }
 
     fn run(&self, command: Command, input: &[u8], limit: usize, deadline: Deadline) -> Ran {
-        /// From here a shell's status means that the program was killed.
-        const SIGNALLED: i32 = 129;
-        let script = match input {
-            [] => Script::running(&command),
-            input => Script::running(&command).input(input),
-        };
-        let output = self.run_script(&script, limit, deadline)?;
-        if output.status >= SIGNALLED && output.stdout.is_empty() {
-            return Err(Fault::Lost);
-        }
-        Ok(output)
+        unless_killed(self.run_script(&script_for(&command, input), limit, deadline)?)
     }
 
     fn run_on_terminal(&self, command: Command) -> Ran {

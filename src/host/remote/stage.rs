@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
+use super::chain::Chain;
 use super::{Loan, Remote, lock, succeeded};
 use crate::base::deadline::Deadline;
 use crate::base::error::{Error, Result};
@@ -16,9 +17,9 @@ use crate::base::operation::Limits;
 use crate::base::text::digits;
 use crate::host::child::Ran;
 use crate::host::script::Script;
-use crate::host::shell::Shell;
+use crate::host::shell::{Place, Shell};
 use crate::host::stage::{ACTION, Attend, PREFIX, Stages, read_log};
-use crate::host::{Attendance, Progress, Scratch, Stage, Step};
+use crate::host::{Attendance, Joined, Progress, Runner, Scratch, Stage, Step};
 
 /// Defines `tk_within SECONDS COMMAND...`, which succeeds only if the command does so in that time.
 /// It waits for both of its children, because in a container nobody may ever reap an orphan.
@@ -159,6 +160,15 @@ impl Holder {
         }))
     }
 
+    fn making(&self, script: &str) -> Script {
+        Script::new(MAKE).arg(&self.dir).arg(script)
+    }
+
+    fn giving(&self, command: &[u8]) -> Script {
+        let script = Script::new(&format!("{AWAIT}; {GIVE}"));
+        script.arg(&self.dir).input(command)
+    }
+
     /// Does `work` with the shell, which must succeed. Returns what it prints.
     fn require(&self, by: Deadline, work: impl FnOnce(&mut Shell) -> Ran) -> Result<Vec<u8>> {
         let output = lock(&self.loan).with(by, work);
@@ -176,13 +186,25 @@ impl Holder {
     }
 }
 
+/// Reads what [`GIVE`] has printed.
+fn handed(printed: &[u8]) -> Option<Progress> {
+    let log = printed.strip_prefix(b"handed\n")?;
+    Some(read_log(log, false, Duration::ZERO))
+}
+
 impl Attend for Holder {
     fn show(&self) -> Result<()> {
         self.fill("")
     }
 
     fn fill(&self, script: &str) -> Result<()> {
-        self.change(&Script::new(MAKE).arg(&self.dir).arg(script))
+        self.change(&self.making(script))
+    }
+
+    fn fill_for_a_client(&self, script: &str) -> Result<Box<dyn Runner + '_>> {
+        let mut chain = Chain::new(&self.loan, ACTION, (self.making(script), Place::Shell));
+        chain.holding_stdin = Some(Script::new(&format!("{AWAIT}; tk_await ready")).arg(&self.dir));
+        Ok(Box::new(chain))
     }
 
     fn step_after(&self, step: Step, _due: Deadline) -> Result<Step> {
@@ -196,10 +218,18 @@ impl Attend for Holder {
     }
 
     fn give(&self, command: &[u8]) -> Result<Option<Progress>> {
-        let script = Script::new(&format!("{AWAIT}; {GIVE}")).arg(&self.dir);
-        let printed = self.run(&script.input(command), self.limits.step())?;
-        let log = printed.strip_prefix(b"handed\n");
-        Ok(log.map(|log| read_log(log, false, Duration::ZERO)))
+        Ok(handed(
+            &self.run(&self.giving(command), self.limits.step())?,
+        ))
+    }
+
+    fn give_before(&self, command: &[u8], call: Joined) -> Result<Option<Progress>> {
+        let chain = Chain::new(&self.loan, ACTION, (self.giving(command), Place::Subshell));
+        let called = call(&chain);
+        match chain.into_outputs().first() {
+            Some(output) => Ok(handed(&output.stdout)),
+            None => called.map(|()| None),
+        }
     }
 
     fn take_back(&self) -> bool {

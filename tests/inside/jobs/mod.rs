@@ -28,7 +28,7 @@ const CALLERS: u64 = 3;
 const FOR_EVER: Millis = 600_000;
 
 /// Each of these must have happened, or the model has tested less than it says.
-const EVENTS: [&str; 22] = [
+const EVENTS: [&str; 23] = [
     "crash",
     "pause",
     "unsent step",
@@ -48,6 +48,7 @@ const EVENTS: [&str; 22] = [
     "tried again",
     "collected for another",
     "shell asked",
+    "closed in one step",
     "taken up again",
     "whole result",
     "interrupted result",

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use super::super::clearing::{CTRL_C, TEST};
+use super::super::closing::Closing;
 use super::super::handover;
 use super::super::ledger::{Change, Ended, Entry, Interest, Ledger, Route};
 use super::super::look::{Found, Look};
@@ -45,6 +46,8 @@ pub struct Job {
     pub entry: Entry,
     status: StatusWait,
     prompt: Option<PromptWait>,
+    /// As `Closing::ledger`.
+    closing: Option<Ledger>,
 }
 
 impl Job {
@@ -53,6 +56,7 @@ impl Job {
             entry: entry.clone(),
             status: StatusWait::default(),
             prompt: None,
+            closing: None,
         }
     }
 }
@@ -155,14 +159,21 @@ impl<'w> Process<'w> {
     }
 
     async fn look(&self, caller: Option<u64>) -> Result<Look> {
-        let mut facts = self.tmux(|pane| pane.facts()).await?;
-        let front = self.host(|pane| {
-            let mut now = pane.facts();
-            pane.examine(&mut now, self.is_remote);
-            now
-        });
-        let shown = std::mem::replace(&mut facts, front.await?);
-        facts.view = shown.view;
+        let front = || {
+            self.host(|pane| {
+                let mut now = pane.facts();
+                pane.examine(&mut now, self.is_remote);
+                now
+            })
+        };
+        let before = match self.world.one_in(2) {
+            true => front().await.ok(),
+            false => None,
+        };
+        let view = self.tmux(|pane| pane.facts()).await?.view;
+        let mut facts = front().await?;
+        facts.view = view;
+        facts.was_steady = before.is_some_and(|before| before.front == facts.front);
         let mut look = Look::new(facts);
         for entry in &look.ledger.entries {
             if let Some(stage) = entry.stage()
@@ -206,6 +217,9 @@ impl<'w> Process<'w> {
         while route == Route::Typed && typed::is_pending(&self.tmux(|it| it.transcript(id)).await?)
         {
             self.pause().await.then_some(()).ok_or(Failure::TimedOut)?;
+        }
+        if route == Route::Staged && self.world.one_in(2) {
+            job.closing = Closing::of(self.world.pane.borrow().ledger(), id).ledger;
         }
         job.status.unfinished = Some(self.world.instant());
         Ok(job)
@@ -392,13 +406,23 @@ impl<'w> Process<'w> {
     ) -> Result<Option<RunOutput>> {
         let (id, mut prompt) = (job.entry.id, None);
         loop {
+            let progress = match job.entry.log() {
+                Some(stage) => self.progress(stage).await?,
+                None => Progress::default(),
+            };
+            let closing = (job.closing).take_if(|_| matches!(progress.step, Step::Ended(_)));
+            let glance = |pane: &mut Pane| {
+                let seen = pane.transcript(id);
+                let closing = closing.filter(|_| seen.has_start && seen.has_end());
+                if closing.is_some_and(|ledger| pane.store(&ledger, &Change::Remove(id))) {
+                    self.world.count("closed in one step");
+                }
+                seen
+            };
             let observed = Observation {
                 prompt: prompt.take(),
-                progress: match job.entry.log() {
-                    Some(stage) => self.progress(stage).await?,
-                    None => Progress::default(),
-                },
-                transcript: self.tmux(|pane| pane.transcript(id)).await?,
+                progress,
+                transcript: self.tmux(glance).await?,
                 has_left_wrapper: false,
             };
             let goes_on = match job.status.next(&observed, self.world.instant()) {

@@ -55,6 +55,32 @@ fn where_forwarding_is_forbidden_the_process_is_used() -> Outcome {
 }
 
 #[test]
+fn a_lone_call_by_socket_goes_by_a_client_if_that_works() -> Outcome {
+    skip_without_sshd!();
+    let (owner, made) = session()?;
+    let (sshd, log) = (Sshd::start("")?, owner.dir().join("clients"));
+    let working = format!(r#"echo >>{}; exec {} "$@""#, quote(&log), quote(tmux()));
+    let too_old = format!(
+        "echo >>{}; echo server exited unexpectedly >&2; exit 1",
+        quote(&log)
+    );
+    // One client shows whether they work.
+    for (body, clients) in [(Some(working), 3), (Some(too_old), 1), (None, 0)] {
+        let binary = owner.dir().join(format!("tmux-{clients}"));
+        body.map(|body| script(&binary, &body)).transpose()?;
+        fs::write(&log, "")?;
+        let server = through(&sshd, &owner, Transport::Socket)
+            .binary(binary)
+            .build()?;
+        let pane = server.pane(made.pane.id())?;
+        pane.select()?;
+        assert_eq!(fs::read(&log)?.len(), clients);
+        assert_eq!(pane.run("echo there")?.output, "there\n");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_missing_daemon_is_not_taken_for_forbidden_forwarding() -> Outcome {
     skip_without_sshd!();
     let owner = TestServer::new()?;

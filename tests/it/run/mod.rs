@@ -30,6 +30,7 @@ mod options;
 mod output;
 mod setups;
 mod shells;
+mod steps;
 mod turns;
 
 use std::fmt::Debug;
