@@ -3,6 +3,7 @@
 
 mod jobs;
 mod limits;
+mod listening;
 mod mixed;
 mod watches;
 
