@@ -21,6 +21,7 @@ macro_rules! calls {
             use super::*;
             $(
                 #[test]
+                #[ignore = "the sweep takes minutes"]
                 $(#[$only])?
                 fn $name() -> Result<()> {
                     let case = Case {
