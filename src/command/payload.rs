@@ -28,13 +28,20 @@ pub(super) struct Payload<'a> {
 
 impl<'a> Payload<'a> {
     /// Packs `commands`, which are to run in order until one fails, and the `stdin` that they read.
-    pub fn new(commands: &[Command], stdin: &'a [u8], may_start: bool) -> Result<Self> {
+    /// If it `keeps_private`, private text goes in a script.
+    pub fn new(
+        commands: &[Command],
+        stdin: &'a [u8],
+        may_start: bool,
+        keeps_private: bool,
+    ) -> Result<Self> {
         commands.iter().try_for_each(escape::check)?;
         if stdin.len() > INPUT_LIMIT {
             return Err(Error::too_large("the input for tmux", INPUT_LIMIT));
         }
         // A daemon keeps the arguments of the client that started it, where `ps` shows them.
-        let would_show = may_start && commands.iter().any(Command::hides_something);
+        let would_show =
+            (may_start || keeps_private) && commands.iter().any(Command::hides_something);
         let wants_script = would_show || commands.iter().any(|it| it.names_its_caller);
         if is_short(commands.iter()) && (!wants_script || !stdin.is_empty()) {
             return Ok(Self {

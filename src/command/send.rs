@@ -268,7 +268,10 @@ impl Call<'_> {
     }
 
     fn payload(&self, commands: &[Command]) -> Result<Payload<'_>> {
-        Payload::new(commands, self.stdin, self.start_in.is_some())
+        // A client that stands in for a connection may show no more than that would. A runner needs
+        // the client's stdin, and is given only text of our own.
+        let stands_in = self.runner.is_none() && self.tmux.endpoint.may_use_client();
+        Payload::new(commands, self.stdin, self.start_in.is_some(), stands_in)
     }
 
     /// The commands, for a message.

@@ -18,6 +18,9 @@ use crate::base::error::Error;
 use crate::base::operation::Limits;
 use crate::base::pace::Pace;
 
+/// How long a client whose stdin has just ended is given to exit, once its time is up.
+const LEAVING: Duration = Duration::from_millis(50);
+
 /// How a program ended, and what it printed.
 #[derive(Debug, Default)]
 pub(crate) struct Output {
@@ -73,6 +76,10 @@ pub(super) fn run_holding_stdin(
         meanwhile();
         // Closing it would not do while a forked process has a copy.
         let _ = ours.shutdown(Shutdown::Write);
+        if deadline.passed() {
+            // tmux never frees a client that is killed while its stdin is being read.
+            let _ = child.exit_status(deadline.limits().tidying().step_of(LEAVING));
+        }
         child.collect(limit, deadline)
     })
 }

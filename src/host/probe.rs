@@ -61,7 +61,7 @@ impl Host {
     }
 
     /// Makes `call` between two examinations, which are as for [`front`](Self::front). It gives
-    /// those unless one has failed. The call must go through the runner, if it is given one.
+    /// those unless one has failed, or would take a round trip. The call must go through the runner, if it is given one.
     pub fn fronts_around<T>(
         &self,
         first: u32,
@@ -77,7 +77,11 @@ impl Host {
         if let Some((answer, fronts)) = answer.zip(fronts) {
             return (answer, fronts.try_into().ok());
         }
-        let before = self.front(first, tty).ok();
+        // It would save no round trip, and a shell can hang opening a terminal that has gone.
+        let before = self
+            .is_cheap_to_ask()
+            .then(|| self.front(first, tty).ok())
+            .flatten();
         let answer = call(None);
         let both = |before| Some([before, self.front(first, tty).ok()?]);
         (answer, before.and_then(both))

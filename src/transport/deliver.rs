@@ -55,13 +55,18 @@ impl Endpoint {
 
     /// `Absent` here means that no daemon has read the request, so it may be sent to a new one.
     pub(super) fn deliver_to_running(&self, request: &Request<'_>) -> Result<Reply, Fault> {
+        let by_socket = || step(request.deadline, || socket::act_as_client(self, request));
         if self.goes_by_socket(request)?
-            && let Some(reply) = step(request.deadline, || socket::act_as_client(self, request))?
+            && let Some(reply) = by_socket()?
         {
             return Ok(reply);
         }
         if request.start_in.is_none() {
-            return self.deliver_by_client(request);
+            let answer = self.deliver_by_client(request);
+            return match self.has_lost_its_client(&answer, request.deadline) {
+                true => by_socket()?.ok_or(Fault::Lost),
+                false => answer,
+            };
         }
         // The client says the same of a daemon that was already leaving as of one that died under
         // its command. An earlier connection finds the first kind out, and keeps an idle daemon
@@ -108,7 +113,7 @@ impl Endpoint {
 
     /// Whether a request may go by a client, and so be given a runner.
     pub fn uses_clients(&self) -> bool {
-        self.transport == Transport::Process || self.may_use_client.get() == Some(&true)
+        self.transport == Transport::Process || self.may_use_client()
     }
 
     /// The transport that requests really take.

@@ -3,7 +3,7 @@
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
@@ -33,8 +33,8 @@ pub(crate) struct Endpoint {
     /// connections are forwarded, it is also unset when no daemon answers.
     pub speaks: AtomicBool,
     /// Where connections are forwarded: whether a client beside the daemon may take the place of a
-    /// new one. It may once one has been seen to work.
-    pub may_use_client: OnceLock<bool>,
+    /// new one. It may while it is seen to work, and `None` means that none has been tried.
+    pub may_use_client: Mutex<Option<bool>>,
 }
 
 impl Endpoint {
@@ -51,7 +51,7 @@ impl Endpoint {
             configs: Vec::new(),
             transport: Transport::Socket,
             speaks: false.into(),
-            may_use_client: false.into(),
+            may_use_client: Some(false).into(),
             ..*self
         }
     }

@@ -15,6 +15,7 @@ use super::wire::{Incoming, Outbox};
 use super::{Endpoint, Reply, Request, process};
 use crate::base::deadline::Deadline;
 use crate::base::error::Error;
+use crate::base::lock::lock;
 use crate::host::{Fault, Overtime, dial, step, stream};
 
 /// A command that does nothing, and that any user may run. It is `list-clients`, spelled so that no
@@ -38,23 +39,58 @@ impl Endpoint {
         process::run_client(self, &request, None)
     }
 
-    /// Finds out, once, whether a client works. The binary may be missing, or older than the daemon.
+    /// Finds out whether a client works, unless that is known. The binary may be missing, or older
+    /// than the daemon.
     pub(super) fn try_client(&self, deadline: Deadline) -> Result<(), Fault> {
-        if self.may_use_client.get().is_some() {
-            return Ok(());
+        if lock(&self.may_use_client).is_none() {
+            let works = self.client_works(deadline)?;
+            *lock(&self.may_use_client) = Some(works);
         }
-        let works = match self.ask_nothing(deadline) {
-            Ok(reply) => reply.status == 0,
-            Err(Fault::Lost | Fault::Other(Error::Io { .. } | Error::InvalidInput { .. })) => false,
-            Err(fault) => return Err(self.explain(fault, deadline)),
-        };
-        self.may_use_client.get_or_init(|| works);
         Ok(())
+    }
+
+    fn client_works(&self, deadline: Deadline) -> Result<bool, Fault> {
+        match self.ask_nothing(deadline) {
+            Ok(reply) => Ok(reply.status == 0),
+            Err(Fault::Lost | Fault::Other(Error::Io { .. } | Error::InvalidInput { .. })) => {
+                Ok(false)
+            }
+            Err(fault) => Err(self.explain(fault, deadline)),
+        }
+    }
+
+    /// Whether `answer` is from a client that stood in for a connection, and clients have stopped
+    /// working, as after an upgrade. The daemon has then not read the request.
+    pub(super) fn has_lost_its_client(&self, answer: &Result<Reply, Fault>, by: Deadline) -> bool {
+        /// With these a shell says that it could not start a program.
+        const NOT_STARTED: [i32; 2] = [126, 127];
+        let has_failed = match answer {
+            Ok(reply) => NOT_STARTED.contains(&reply.status) && reply.stdout.is_empty(),
+            Err(fault) => matches!(fault, Fault::Lost),
+        };
+        let answers = || {
+            let here = self.host.way_to(self.socket());
+            here.is_ok_and(|here| matches!(step(by, || self.answers_through(&here, by)), Ok(true)))
+        };
+        // The failure counts only if a daemon was there both before and after it.
+        let is_lost = has_failed
+            && self.may_use_client()
+            && answers()
+            && matches!(self.client_works(by), Ok(false))
+            && answers();
+        if is_lost {
+            *lock(&self.may_use_client) = Some(false);
+        }
+        is_lost
+    }
+
+    pub fn may_use_client(&self) -> bool {
+        *lock(&self.may_use_client) == Some(true)
     }
 
     /// Whether a client would answer sooner than a new connection.
     pub fn prefers_client(&self) -> bool {
-        self.may_use_client.get() == Some(&true) && self.host.has_an_idle_shell()
+        self.may_use_client() && self.host.has_an_idle_shell()
     }
 
     /// Has a client call on the daemon. `Lost` means that the daemon is leaving.

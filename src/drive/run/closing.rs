@@ -9,11 +9,11 @@ use super::transcript::Transcript;
 use crate::base::error::Result;
 use crate::host::{Runner, Step};
 
-/// How far that has got.
+/// How far that has got. Its methods touch no pane.
 #[derive(Default)]
 pub(super) struct Closing {
     /// The ledger as it was when the job began, while that is worth a try.
-    pub ledger: Option<Ledger>,
+    ledger: Option<Ledger>,
     /// Whether the entry may have gone. The answer can be lost.
     was_tried: bool,
     /// Whether it surely has.
@@ -35,40 +35,62 @@ impl Closing {
             ..Self::default()
         }
     }
+
+    pub fn is_worth_a_try(&self) -> bool {
+        self.ledger.is_some()
+    }
+
+    /// The ledger for a try. Once the job `has_ended` there is only one more.
+    pub fn begin(&mut self, has_ended: bool) -> Option<Ledger> {
+        let ledger = self.ledger.clone()?;
+        self.ledger.take_if(|_| has_ended);
+        self.was_tried = true;
+        Some(ledger)
+    }
+
+    /// Notes that a try has read `glance`, and taken the entry away.
+    pub fn finish(&mut self, glance: Transcript) {
+        (self.ledger, self.is_done, self.glance) = (None, true, Some(glance));
+    }
+
+    pub fn take_glance(&mut self) -> Option<Transcript> {
+        self.glance.take()
+    }
+
+    /// `seen` as it would be if no try had taken `entry` away.
+    pub fn with_entry(&self, mut seen: Transcript, entry: &Entry, step: Step) -> Transcript {
+        let has_ended = matches!(step, Step::Ended(_)) || seen.has_end() || self.is_done;
+        if has_ended && self.was_tried && seen.phase().is_none() {
+            seen.ledger.entries.push(entry.clone());
+        }
+        seen
+    }
 }
 
 impl Job {
     /// Tries that invocation, if it is worth a try.
-    pub(super) fn try_to_close(&self, runner: Option<&dyn Runner>) -> Result<()> {
-        let Some(ledger) = self.memory().closing.ledger.clone() else {
+    pub(super) fn try_to_close(&self, has_ended: bool, runner: Option<&dyn Runner>) -> Result<()> {
+        let Some(ledger) = self.memory().closing.begin(has_ended) else {
             return Ok(());
         };
-        self.memory().closing.was_tried = true;
-        let glance = ledger.glance_and_remove(&self.pane, self.entry.id, runner)?;
-        let closing = &mut self.memory().closing;
-        closing.ledger.take_if(|_| glance.is_some());
-        (closing.is_done, closing.glance) = (glance.is_some(), glance);
+        if let Some(glance) = ledger.glance_and_remove(&self.pane, self.entry.id, runner)? {
+            self.memory().closing.finish(glance);
+        }
         Ok(())
     }
 
     /// What the pane shows of a job whose stage is at `step`. It is all of it unless that is in use.
     pub(super) fn transcript(&self, step: Step) -> Result<Transcript> {
-        let has_ended = matches!(step, Step::Ended(_));
-        if has_ended {
-            self.try_to_close(None)?;
-            self.memory().closing.ledger = None;
+        if let Step::Ended(_) = step {
+            // Whatever became of it, the next glance tells.
+            let _ = self.try_to_close(true, None);
         }
-        let with_entry = |mut seen: Transcript| {
-            if has_ended && self.memory().closing.was_tried && seen.phase().is_none() {
-                seen.ledger.entries.push(self.entry.clone());
-            }
-            seen
-        };
-        let read = self.memory().closing.glance.take_if(|_| has_ended);
+        let with_entry = |seen| self.memory().closing.with_entry(seen, &self.entry, step);
+        let read = self.memory().closing.take_glance();
         let seen = read.map_or_else(|| Transcript::glance(&self.pane, self.entry.id), Ok)?;
         self.memory().shown = seen.so_far();
         match step.is_in_use() {
-            true => Ok(seen),
+            true => Ok(with_entry(seen)),
             false => with_entry(seen).deepen(&self.pane).map(with_entry),
         }
     }

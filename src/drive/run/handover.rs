@@ -104,8 +104,8 @@ fn give(
     if job.tmux().uses_clients() {
         job.memory().closing = Closing::of(seen.ledger, id);
     }
-    let mut close = |runner: &dyn Runner| job.try_to_close(Some(runner));
-    let may_close = job.memory().closing.ledger.is_some();
+    let mut close = |runner: &dyn Runner| job.try_to_close(false, Some(runner));
+    let may_close = job.memory().closing.is_worth_a_try();
     let handed = stage.hand_over(text, may_close.then_some(&mut close))?;
     Ok(handed.inspect(|&progress| job.note(progress)))
 }

@@ -205,7 +205,8 @@ impl Caller<'_> {
         let change = Change::Replace(entry.clone(), done.iter().map(|entry| entry.id).collect());
         let seen = match runner {
             Some(runner) => look
-                .type_and_glance(pane, keys, &change, (entry.id, runner))?
+                .type_and_glance(pane, keys, &change, (entry.id, runner))
+                .map_err(|error| Job::of(pane, &entry).closed(error))?
                 .map(Result::ok),
             None => look.type_at(pane, keys, &change)?.then_some(None),
         };

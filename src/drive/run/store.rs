@@ -67,8 +67,11 @@ impl Ledger {
         // Both markers hold the name. A text that is not found is in row 0.
         let name = Markers { id }.name();
         let lacks_a_marker = row_holding(&name).at_least(row_holding(&format!("/{name}")));
-        let call = unless(self.is_replaced().or(lacks_a_marker), pane.call(), pane);
-        let call = Transcript::glance_in(call.run_by(runner), pane);
+        // A caller that has given up on a stalled daemon must still find its job there.
+        let call = pane.call().run_by(runner).support(wait_for_stdin());
+        let call = unless(self.is_replaced().or(lacks_a_marker), call, pane);
+        // A hook of the capture may have waited.
+        let call = unless(self.is_replaced(), Transcript::glance_in(call, pane), pane);
         let rows = unless_overtaken(self.after(&Change::Remove(id)).store(call, pane).try_rows())?;
         rows.map(|rows| Transcript::of(id, &rows)).transpose()
     }
@@ -135,9 +138,10 @@ impl Look {
         (id, runner): (u64, &dyn Runner),
     ) -> Result<Option<Result<Transcript>>> {
         let rows = self.type_with(pane, keys, change, |call| {
-            // With no input it makes no buffer.
-            let pause = Command::new("load-buffer").args(["-b", &unique(), "-"]);
-            let call = call.run_by(runner).despite_hooks().support(pause);
+            let call = call
+                .run_by(runner)
+                .despite_hooks()
+                .support(wait_for_stdin());
             Transcript::glance_in(call, pane).try_rows()
         })?;
         Ok(rows.map(|rows| Transcript::of(id, &rows)))
@@ -176,6 +180,12 @@ fn for_terminal(keys: &str, terminal: Option<Terminal>) -> String {
     };
     let enter = if terminal.maps_return { "\r" } else { "\n" };
     format!("{erase}{}", keys.replace('\r', enter))
+}
+
+/// The command that waits for the end of its client's stdin, and for ever if that client has gone.
+/// With no input it makes no buffer.
+fn wait_for_stdin() -> Command {
+    Command::new("load-buffer").args(["-b", &unique(), "-"])
 }
 
 /// Has `call` stop if `pane` `has_changed`.

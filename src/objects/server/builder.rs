@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::Server;
@@ -189,7 +188,7 @@ impl ServerBuilder {
             transport: self.transport.unwrap_or_default(),
             output_limit: self.output_limit.unwrap_or(DEFAULT_OUTPUT_LIMIT),
             speaks: false.into(),
-            may_use_client: OnceLock::new(),
+            may_use_client: None.into(),
         };
         Ok(Server {
             tmux: Tmux::new(endpoint, self.protected),

@@ -46,8 +46,7 @@ pub struct Job {
     pub entry: Entry,
     status: StatusWait,
     prompt: Option<PromptWait>,
-    /// As `Closing::ledger`.
-    closing: Option<Ledger>,
+    closing: Closing,
 }
 
 impl Job {
@@ -56,7 +55,7 @@ impl Job {
             entry: entry.clone(),
             status: StatusWait::default(),
             prompt: None,
-            closing: None,
+            closing: Closing::default(),
         }
     }
 }
@@ -219,7 +218,10 @@ impl<'w> Process<'w> {
             self.pause().await.then_some(()).ok_or(Failure::TimedOut)?;
         }
         if route == Route::Staged && self.world.one_in(2) {
-            job.closing = Closing::of(self.world.pane.borrow().ledger(), id).ledger;
+            job.closing = Closing::of(self.world.pane.borrow().ledger(), id);
+            if self.is_remote {
+                self.try_to_close(&mut job, false).await;
+            }
         }
         job.status.unfinished = Some(self.world.instant());
         Ok(job)
@@ -410,19 +412,17 @@ impl<'w> Process<'w> {
                 Some(stage) => self.progress(stage).await?,
                 None => Progress::default(),
             };
-            let closing = (job.closing).take_if(|_| matches!(progress.step, Step::Ended(_)));
-            let glance = |pane: &mut Pane| {
-                let seen = pane.transcript(id);
-                let closing = closing.filter(|_| seen.has_start && seen.has_end());
-                if closing.is_some_and(|ledger| pane.store(&ledger, &Change::Remove(id))) {
-                    self.world.count("closed in one step");
-                }
-                seen
+            if let Step::Ended(_) = progress.step {
+                self.try_to_close(job, true).await;
+            }
+            let seen = match job.closing.take_glance() {
+                Some(seen) => seen,
+                None => self.tmux(|pane| pane.transcript(id)).await?,
             };
             let observed = Observation {
                 prompt: prompt.take(),
                 progress,
-                transcript: self.tmux(glance).await?,
+                transcript: job.closing.with_entry(seen, &job.entry, progress.step),
                 has_left_wrapper: false,
             };
             let goes_on = match job.status.next(&observed, self.world.instant()) {
@@ -460,6 +460,20 @@ impl<'w> Process<'w> {
                 job.status.unfinished = Some(self.world.instant());
                 return Ok(None);
             }
+        }
+    }
+
+    async fn try_to_close(&self, job: &mut Job, has_ended: bool) {
+        let (id, Some(ledger)) = (job.entry.id, job.closing.begin(has_ended)) else {
+            return;
+        };
+        let close = |pane: &mut Pane| {
+            let seen = Some(pane.transcript(id)).filter(|seen| seen.has_start && seen.has_end());
+            seen.filter(|_| pane.store(&ledger, &Change::Remove(id)))
+        };
+        if let Ok(Some(seen)) = self.tmux(close).await {
+            self.world.count("closed in one step");
+            job.closing.finish(seen);
         }
     }
 

@@ -81,6 +81,41 @@ fn a_lone_call_by_socket_goes_by_a_client_if_that_works() -> Outcome {
 }
 
 #[test]
+fn a_client_that_stands_in_shows_no_text_and_may_stop_working() -> Outcome {
+    skip_without_sshd!();
+    let (owner, sshd) = (TestServer::new()?, Sshd::start("")?);
+    let pane = owner
+        .new_session(NewSession::new().argv(["cat", "-"]))?
+        .pane;
+    let (binary, log) = (owner.dir().join("tmux"), owner.dir().join("arguments"));
+    let working = format!(
+        r#"echo "$*" >>{}; exec {} "$@""#,
+        quote(&log),
+        quote(tmux())
+    );
+    for broken in [
+        "echo server exited unexpectedly >&2; exit 1",
+        "exec /no/such/tmux",
+    ] {
+        script(&binary, &working)?;
+        let server = through(&sshd, &owner, Transport::Socket)
+            .binary(&binary)
+            .build()?;
+        let remote = server.pane(pane.id())?;
+        remote.send_text("private")?;
+        script(&binary, broken)?;
+        remote.send_text("!")?;
+    }
+    pane.wait_for_text("private!private!", LONG)?;
+    let arguments = fs::read_to_string(log)?;
+    assert!(
+        arguments.contains("source-fil") && !arguments.contains("private"),
+        "{arguments}"
+    );
+    Ok(())
+}
+
+#[test]
 fn a_missing_daemon_is_not_taken_for_forbidden_forwarding() -> Outcome {
     skip_without_sshd!();
     let owner = TestServer::new()?;

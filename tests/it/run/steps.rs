@@ -1,9 +1,15 @@
 //! A `run` whose steps are joined, as they are where each invocation is a process.
 
+use std::os::unix::fs::symlink;
+
 use super::*;
 
 #[test]
 fn a_short_run_takes_three_processes_and_leaves_nothing() -> Outcome {
+    skip_unless!(
+        uses_procfs() || !is_far(),
+        "a remote `ps` takes a second look"
+    );
     let (owner, made) = session()?;
     let (server, clients) = counted(&owner)?;
     let pane = server.pane(made.pane.id())?;
@@ -43,14 +49,48 @@ fn a_short_run_on_another_machine_takes_three_round_trips() -> Outcome {
 }
 
 #[test]
-fn a_pane_that_has_been_given_another_program_is_examined_anew() -> Outcome {
+fn a_shell_that_had_the_panes_id_before_is_no_proof_of_a_prompt() -> Outcome {
+    skip_if_far!("it uses the socket's file itself");
+    let ((first, made), second) = (session()?, TestServer::new()?);
+    let program = second
+        .new_session(NewSession::new().shell("printf '$ '; exec cat"))?
+        .pane;
+    program.wait_for_text("$", LONG)?;
+    let link = first.dir().join("link");
+    symlink(first.socket_path(), &link)?;
+    let server = builder()
+        .socket_path(&link)
+        .transport(Transport::Process)
+        .build()?;
+    server.pane(made.pane.id())?.run("true")?;
+    made.pane.wait_for_shell(LONG)?;
+
+    fs::remove_file(&link)?;
+    symlink(second.socket_path(), &link)?;
+    assert_eq!(program.id(), made.pane.id());
+    fails!(server.pane(program.id())?.run("echo never"), PaneBusy);
+    assert_eq!(program.capture()?, "$\n");
+    Ok(())
+}
+
+#[test]
+fn a_run_that_gives_up_on_a_stalled_daemon_leaves_its_job() -> Outcome {
     let (owner, made) = session()?;
-    let pane = counted(&owner)?.0.pane(made.pane.id())?;
-    pane.run("true")?;
-    pane.respawn(Respawn::new().shell("printf '$ '; exec cat"))?;
-    pane.wait_for_text("$", LONG)?;
-    fails!(pane.run("echo never"), PaneBusy);
-    assert_eq!(pane.capture()?, "$\n");
+    let (server, daemon) = (counted(&owner)?.0, owner.info()?.pid);
+    let (pane, cancel) = (server.pane(made.pane.id())?, Cancel::new());
+    let stalls = format!("kill -STOP {daemon}; echo late; (exit 3)");
+    let ran = thread::scope(|scope| -> Outcome<_> {
+        let running = scope.spawn(|| pane.with_cancel(&cancel).run(&stalls));
+        eventually!(is_stopped(daemon));
+        // By then the last step has mostly been sent. The job must stay in either case.
+        thread::sleep(SHORT);
+        cancel.cancel();
+        Ok(running.join().unwrap())
+    })?;
+    signal(daemon, Sig::CONT)?;
+    fails!(ran, Cancelled);
+    let ran = made.pane.job()?.ok_or("the job has gone")?.wait(LONG)?;
+    assert_eq!((ran.status, ran.output.to_str()), (3, Some("late\n")));
     Ok(())
 }
 
