@@ -23,10 +23,20 @@ pub(crate) struct Call<'a> {
     pub(super) path: Option<&'a OsStr>,
     pub(super) start_in: Option<&'a OsStr>,
     pub(super) runner: Option<&'a dyn Runner>,
-    /// Whether what the user's hooks print must be kept out of a capture.
-    pub(super) minds_hooks: bool,
+    pub(super) if_hooked: IfHooked,
     pub(super) timeout: Duration,
     pub(super) ending: Ending,
+}
+
+/// What becomes of a call if a hook of the user's would print into its capture.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum IfHooked {
+    /// It is [sent again](super::hooks), so it must bear running twice.
+    Repeat,
+    /// It fails, and may have run.
+    Fail,
+    /// The hook's output stays in.
+    Ignore,
 }
 
 #[derive(Clone)]
@@ -56,7 +66,7 @@ impl<'a> Call<'a> {
             path: None,
             start_in: None,
             runner: None,
-            minds_hooks: true,
+            if_hooked: IfHooked::Repeat,
             timeout: tmux.limits().timeout,
             ending: Ending::Mark,
         }
@@ -135,11 +145,8 @@ impl<'a> Call<'a> {
         Self { runner, ..self }
     }
 
-    /// Lets the user's hooks print before and after a capture. Keeping them out could send the call
-    /// twice.
-    pub fn despite_hooks(mut self) -> Self {
-        self.minds_hooks = false;
-        self
+    pub fn if_hooked(self, if_hooked: IfHooked) -> Self {
+        Self { if_hooked, ..self }
     }
 
     /// For a command that waits on purpose. It still ends with its operation.

@@ -33,7 +33,7 @@ mod unique;
 pub(crate) mod widths;
 
 pub use argv::Command;
-pub(crate) use call::Call;
+pub(crate) use call::{Call, IfHooked};
 pub(crate) use claim::Claim;
 pub(crate) use daemon::Daemon;
 pub(crate) use guard::{Failure, Guard, Obstacle, Remedy, refuse_if};

@@ -9,7 +9,7 @@
 //!    daemon if the call may.
 
 use super::answer::{Answer, Ending};
-use super::call::{Part, Role};
+use super::call::{IfHooked, Part, Role};
 use super::payload::{self, Payload};
 use super::table::Effect;
 use super::table::Trait::{ByStatus, EndsOutput, RunsOthers};
@@ -166,7 +166,8 @@ impl Call<'_> {
 
     /// Sends the call, and again with hooks turned off if one would print into what it reads.
     fn answer(&self, deadline: Deadline) -> Result<Answer> {
-        let is_probed = |it: &&Part| self.minds_hooks && !matches!(it.role, Role::Raw);
+        let is_probed =
+            |it: &&Part| self.if_hooked != IfHooked::Ignore && !matches!(it.role, Role::Raw);
         let typed = self.parts.iter().filter(is_probed);
         let version = self.daemon.and_then(Daemon::known_version);
         let probes =
@@ -179,6 +180,9 @@ impl Call<'_> {
         }
         let mut answer = self.accept(answer)?;
         if !sent.is_empty() && hooks::found(&sent, &mut answer.reply) {
+            if self.if_hooked == IfHooked::Fail {
+                return Err(Error::protocol("a hook would print into a capture"));
+            }
             answer = self.answer_unheard(deadline)?;
         }
         if answer.reply.printed() > self.tmux.endpoint.output_limit {

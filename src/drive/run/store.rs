@@ -13,7 +13,7 @@ use super::transcript::Transcript;
 use crate::base::error::Result;
 use crate::base::text::Text;
 use crate::command::format::{Format, length_of, plain, row_holding, variable};
-use crate::command::{Call, Command, Failure, Obstacle, refuse_if, unique};
+use crate::command::{Call, Command, Failure, IfHooked, Obstacle, refuse_if, unique};
 use crate::drive::input::Way;
 use crate::host::{Runner, Terminal};
 use crate::objects::pane::Pane;
@@ -68,7 +68,11 @@ impl Ledger {
         let name = Markers { id }.name();
         let lacks_a_marker = row_holding(&name).at_least(row_holding(&format!("/{name}")));
         // A caller that has given up on a stalled daemon must still find its job there.
-        let call = pane.call().run_by(runner).support(wait_for_stdin());
+        let call = pane
+            .call()
+            .run_by(runner)
+            .if_hooked(IfHooked::Fail)
+            .support(wait_for_stdin());
         let call = unless(self.is_replaced().or(lacks_a_marker), call, pane);
         // A hook of the capture may have waited.
         let call = unless(self.is_replaced(), Transcript::glance_in(call, pane), pane);
@@ -140,7 +144,7 @@ impl Look {
         let rows = self.type_with(pane, keys, change, |call| {
             let call = call
                 .run_by(runner)
-                .despite_hooks()
+                .if_hooked(IfHooked::Ignore)
                 .support(wait_for_stdin());
             Transcript::glance_in(call, pane).try_rows()
         })?;
@@ -183,7 +187,7 @@ fn for_terminal(keys: &str, terminal: Option<Terminal>) -> String {
 }
 
 /// The command that waits for the end of its client's stdin, and for ever if that client has gone.
-/// With no input it makes no buffer.
+/// With no input it makes no buffer. A second one in an invocation can hang.
 fn wait_for_stdin() -> Command {
     Command::new("load-buffer").args(["-b", &unique(), "-"])
 }
