@@ -13,68 +13,50 @@
 //!   on it.
 //! - A **record**, such as a [`PaneInfo`], holds what tmux said of an object at one instant.
 //!
-//! # A script, step by step
+//! # A tool, step by step
 //!
-//! The script starts a web server in one pane, checks something in another, and reports.
+//! The tool runs a command in a pane beside its own, and passes on the result. It is the example
+//! `beside`, and the README has it whole.
 //!
-//! It begins with a [`Server`]. [`Server::new`] is the one that plain `tmux` would use, and
-//! [`current_pane`] finds the pane that a program runs in. Here it is a private one, from
-//! [`testing`]. Creating a session also gives its first window and pane:
+//! It begins with its own pane, which [`current_pane`] gives. Here that is a pane of a private
+//! server from [`testing`]. [`Server::new`] is the server that plain `tmux` would use.
 //!
 //! ```
-//! use tmuxkit::NewSession;
 //! use tmuxkit::testing::TestServer;
 //!
 //! let server = TestServer::new()?;
-//! let work = server.new_session(NewSession::named("work").dir(server.dir()))?;
-//! assert_eq!(work.session.info()?.name, "work");
+//! let here = server.new_session("work")?.pane;
+//! assert_eq!(here.session()?.info()?.name, "work");
 //! # Ok::<(), tmuxkit::Error>(())
 //! ```
 //!
-//! Next it splits the pane, starts a program there, and waits for that to be ready. The pane is
-//! kept when the program ends, so that its status can be read:
+//! It splits that pane, and tags the new one. A tag lives with tmux, so the tool's next run finds
+//! the pane again:
 //!
 //! ```
 //! # let server = tmuxkit::testing::TestServer::new()?;
-//! # let work = server.new_session("work")?;
-//! use std::time::Duration;
-//!
-//! use tmuxkit::layout::{Direction, Split};
-//!
-//! let patience = Duration::from_secs(10);
-//! let program = "echo listening; read request; exit 3"; // Stands in for the web server.
-//! let split = Split::new(Direction::Right).percent(30).shell(program).keep_on_exit();
-//! let web = work.pane.split(split)?;
-//! web.wait_for_text("listening", patience)?;
-//! # Ok::<(), tmuxkit::Error>(())
-//! ```
-//!
-//! [`Pane::run`] runs commands in the first pane's own shell, and returns what each printed and
-//! how it ended. The shell's state lasts from one to the next:
-//!
-//! ```
-//! # let server = tmuxkit::testing::TestServer::new()?;
-//! # let work = server.new_session("work")?;
-//! work.pane.run("export PORT=8080")?;
-//! let check = work.pane.run("echo checking port $PORT; test $PORT -lt 1024")?;
-//! assert_eq!(check.output, "checking port 8080\n");
-//! assert_eq!(check.status, 1);
-//! # Ok::<(), tmuxkit::Error>(())
-//! ```
-//!
-//! Last it types at the web server, waits for it to end, and asks tmux which panes have died:
-//!
-//! ```
-//! # let server = tmuxkit::testing::TestServer::new()?;
-//! # let patience = std::time::Duration::from_secs(10);
-//! # let program = tmuxkit::NewSession::new().shell("read request; exit 3").keep_on_exit();
-//! # let web = server.new_session(program)?.pane;
+//! # let here = server.new_session("work")?.pane;
 //! use tmuxkit::PaneInfo;
-//! use tmuxkit::drive::Exit;
+//! use tmuxkit::layout::{Direction, Split};
+//! use tmuxkit::query::Query;
 //!
-//! web.send_line("quit")?;
-//! assert_eq!(web.wait_for_exit(patience)?, Exit::Code(3));
-//! assert_eq!(server.query(PaneInfo::dead().eq(true))?.one()?.pane, web);
+//! let pane = here.split(Split::new(Direction::Right).tag("beside", here.to_string()))?;
+//!
+//! let tagged = Query::<PaneInfo>::tagged("beside", here.to_string());
+//! assert_eq!(here.server().query(tagged)?.one()?.pane, pane);
+//! # Ok::<(), tmuxkit::Error>(())
+//! ```
+//!
+//! [`Pane::run`] runs the command in that pane's own shell, and returns what it printed and how it
+//! ended. The shell's state lasts from one command to the next:
+//!
+//! ```
+//! # let server = tmuxkit::testing::TestServer::new()?;
+//! # let pane = server.new_session("work")?.pane;
+//! pane.run("export PORT=8080")?;
+//! let ran = pane.run("echo checking port $PORT; test $PORT -lt 1024")?;
+//! assert_eq!(ran.output, "checking port 8080\n");
+//! assert_eq!(ran.status, 1);
 //! # Ok::<(), tmuxkit::Error>(())
 //! ```
 //!
@@ -205,12 +187,12 @@ pub use {
     watch::{Event, Events, FormatWatch, PaneWatch, PlainLines, WatchOptions},
 };
 
-/// The manual's examples run as tests.
 #[cfg(test)]
 #[path = "../tests/inside/sweep/mod.rs"]
 #[allow(clippy::disallowed_methods)]
 mod sweep;
 
+/// The manual's examples run as tests.
 #[cfg(doctest)]
 mod manual {
     macro_rules! pages {
@@ -220,28 +202,13 @@ mod manual {
     }
     pages! {
         Readme: "../README.md",
-        Concepts: "../docs/concepts.md",
-        Driving: "../docs/driving.md",
-        Errors: "../docs/errors.md",
-        Events: "../docs/events.md",
-        FromPython: "../docs/from-python.md",
-        Plugins: "../docs/plugins.md",
-        Queries: "../docs/queries.md",
-        Remote: "../docs/remote.md",
-        Running: "../docs/running.md",
-        #[cfg(feature = "screen")]
-        Screen: "../docs/screen.md",
-        #[cfg(feature = "serde")]
-        Serde: "../docs/serde.md",
-        Stopping: "../docs/stopping.md",
-        Supervising: "../docs/supervising.md",
+        Workspace: "../docs/workspace.md",
+        Agents: "../docs/agents.md",
         Talking: "../docs/talking.md",
+        Plugins: "../docs/plugins.md",
         #[cfg(feature = "svg")]
         Testing: "../docs/testing.md",
-        Tokens: "../docs/tokens.md",
-        Waiting: "../docs/waiting.md",
-        #[cfg(feature = "screen")]
-        Watching: "../docs/watching.md",
+        Remote: "../docs/remote.md",
     }
 }
 

@@ -1,4 +1,4 @@
-//! The ways round what kills or hangs a tmux daemon. `docs/compatibility.md` lists them for users.
+//! The ways round what kills or hangs a tmux daemon. `docs/limits.md` lists them for users.
 //!
 //! Each function gives a guard that refuses the fatal case, or commands that reach the same end
 //! safely. The releases that each concerns are rows of [`Since`].

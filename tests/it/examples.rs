@@ -101,3 +101,20 @@ fn tree_marks_the_callers_pane() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn from_tokio_reads_a_watch() {
+    assert_prints("from_tokio", &["hello\r\n"]);
+}
+
+#[test]
+fn beside_keeps_one_pane_and_passes_on_its_results() -> Outcome {
+    skip_if_far!("it is about the caller's directory or environment");
+    let (server, made) = session()?;
+    let beside = example_line("beside");
+    assert!(made.pane.run(format!("{beside} cd /usr"))?.success());
+    let ran = made.pane.run(format!("{beside} 'pwd; (exit 3)'"))?;
+    assert_eq!((ran.status, ran.output.to_str()), (3, Some("/usr\n")));
+    assert_eq!(server.panes()?.len(), 2);
+    Ok(())
+}

@@ -29,6 +29,7 @@ mod lived_in;
 mod location;
 mod logs;
 mod manners;
+mod manual;
 mod parsers;
 mod paused;
 mod plugins;

@@ -29,7 +29,7 @@ impl Job {
     /// again. A question is given at each wait until it has been answered.
     ///
     /// It goes by what the job is [reading](crate::Pane::reading), so printing a question mark
-    /// proves nothing. The manual's page `talking.md` says what counts, and what macOS cannot tell.
+    /// proves nothing. The manual's page `limits.md` says what macOS cannot tell.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

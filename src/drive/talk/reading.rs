@@ -40,7 +40,7 @@ impl Pane {
     /// Tells whether the program in front is waiting for input. It takes none of that input, and
     /// does not go by the screen. Every process and thread of the job in front counts.
     ///
-    /// Linux can nearly always tell, and macOS seldom. The manual's page `talking.md` says
+    /// Linux can nearly always tell, and macOS seldom. The manual's page `limits.md` says
     /// what each system knows.
     ///
     /// ```

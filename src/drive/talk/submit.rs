@@ -38,7 +38,7 @@ impl Pane {
     /// arrives as a line feed. A single line may have one at its end, which stands for the Enter.
     ///
     /// It waits for the handle's timeout. A long message that is being read has up to a second more
-    /// for each 1,000 bytes. The manual's page `talking.md` has the limits.
+    /// for each 1,000 bytes. The manual's page `limits.md` has the limits.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

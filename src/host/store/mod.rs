@@ -6,7 +6,7 @@
 //! caller, and no reader can hold it up.
 //!
 //! A log outlives the release that started it, so the folder is a stored format.
-//! `docs/logs.md` describes each file in it.
+//! `docs/formats.md` describes each file in it.
 
 mod contents;
 mod copiers;

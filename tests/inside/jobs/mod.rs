@@ -211,7 +211,7 @@ fn history(seed: u64) -> Tally {
     let half_typed = if world.one_in(4) { "half typed" } else { "" };
     let mut shell: Task = Box::pin(Shell(world).run(half_typed));
     let mut tasks = Vec::from_iter((1..=CALLERS).map(|id| Box::pin(caller(world, id)) as Task));
-    // Both at once can give a wrong status, which is a limit that `docs/running.md` states.
+    // Both at once can give a wrong status, which is a limit that `docs/limits.md` states.
     tasks.push(match world.one_in(4) {
         true => Box::pin(tidier(world)),
         false => Box::pin(person(world)),
