@@ -36,7 +36,7 @@ pub enum Transport {
     /// twenty times faster. On a large one the daemon's own work takes most of the time either way.
     ///
     /// Calls in quick succession share a connection. It is closed within 100 ms of the last of
-    /// them, by a thread that then ends.
+    /// them, or 750 ms through ssh, by a thread that then ends.
     ///
     /// The protocol is private to tmux. A daemon that speaks another version of it is reached
     /// through [`Process`](Self::Process); [`Server::transport`](crate::Server::transport) tells

@@ -21,8 +21,8 @@ impl Pane {
     /// Each gets `SIGTERM`, and interactive shells get `SIGHUP` once the others have ended.
     /// Whatever is left after `grace` is killed. The call has that and the server's timeout. The
     /// pane then closes or remains, as its options say. A [`held`](crate::Split::held) program
-    /// never starts, and a dead pane loses what its program left behind. The manual's page on
-    /// stopping says what can escape.
+    /// never starts, and a dead pane loses what its program left behind. The manual's page
+    /// `limits.md` says what can escape.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

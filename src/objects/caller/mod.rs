@@ -14,7 +14,7 @@ use judge::{Link, Seen, SessionSeen};
 
 /// The pane, the session and the client that started this process; see [`Server::caller`].
 ///
-/// Each is given only on evidence, and never because it was used last. The manual's page on plugins
+/// Each is given only on evidence, and never because it was used last. The manual's page `calls.md`
 /// has a table of what is known in each place where tmux starts a program.
 #[derive(Debug, Clone)]
 pub struct Caller {

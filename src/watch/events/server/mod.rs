@@ -40,7 +40,8 @@ impl Server {
     ///
     /// tmux has no hook for a few changes, such as those to paste buffers and to a window's index.
     /// Those are found by comparing readings, so one that is undone at once is not seen. Nor is one
-    /// that somebody else makes just before the daemon exits. The guide to events has the list.
+    /// that somebody else makes just before the daemon exits. The manual's page `limits.md`
+    /// has the list.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;
