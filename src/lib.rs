@@ -165,9 +165,9 @@ pub use transport::Transport;
 
 // These names were released at the root, so they stay. A new name lives in its module only.
 #[cfg(feature = "screen")]
-#[doc(hidden)]
+#[doc(no_inline)]
 pub use screen::{Button, Cell, Modes, Mouse, Point, Recording, Screen, anstyle};
-#[doc(hidden)]
+#[doc(no_inline)]
 pub use {
     drive::{
         Capture, Chooser, Chord, CopyAction, Done, Exit, Found, Input, Job, Key, NewOutput,
