@@ -31,14 +31,20 @@ pub(super) struct Decoded<D: Decoder> {
     decoder: D,
     /// The items that are whole, and that the caller has not been given yet.
     items: VecDeque<D::Item>,
+    /// The offset that follows each of those.
+    ends: VecDeque<u64>,
+    /// The offset that follows the last item or gap that the caller has been given.
+    pub offset: u64,
 }
 
 impl<D: Decoder> Decoded<D> {
     pub fn new(watch: PaneWatch) -> Self {
         Self {
+            offset: watch.offset(),
             watch,
             decoder: D::default(),
             items: VecDeque::new(),
+            ends: VecDeque::new(),
         }
     }
 
@@ -75,16 +81,29 @@ impl<D: Decoder> Decoded<D> {
                 return Ok(Poll::Pending);
             }
             match self.watch.poll(deadline) {
-                Ok(Poll::Ready(Some(bytes))) => self.decoder.decode(&bytes, &mut self.items),
-                Ok(Poll::Ready(None)) => return Ok(Poll::Ready(self.decoder.last())),
+                Ok(Poll::Ready(Some(bytes))) => self.decode(&bytes),
+                Ok(Poll::Ready(None)) => {
+                    self.offset = self.watch.offset();
+                    return Ok(Poll::Ready(self.decoder.last()));
+                }
                 Ok(Poll::Pending) => return Ok(Poll::Pending),
                 Err(gap @ Error::Gap { .. }) => {
-                    self.decoder = D::default();
+                    (self.decoder, self.offset) = (D::default(), self.watch.offset());
                     return Err(gap);
                 }
                 Err(error) => return Err(error),
             }
         }
+        self.offset = self.ends.pop_front().unwrap_or(self.offset);
         Ok(Poll::Ready(self.items.pop_front()))
+    }
+
+    /// Takes in the `bytes` that the watch has just given.
+    fn decode(&mut self, bytes: &[u8]) {
+        let start = self.watch.offset().saturating_sub(bytes.len() as u64);
+        for (end, &byte) in (start + 1..).zip(bytes) {
+            self.decoder.decode(&[byte], &mut self.items);
+            self.ends.resize(self.items.len(), end);
+        }
     }
 }

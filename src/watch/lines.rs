@@ -74,6 +74,28 @@ impl PlainLines {
     pub fn try_recv(&mut self) -> Result<Poll<Option<Text>>> {
         self.0.try_recv()
     }
+
+    /// Returns the offset that follows the last line or [`Gap`](crate::Error::Gap) that it has
+    /// given. A watch from there, by [`Log::watch_from`](super::Log::watch_from), gives the next.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::NewSession;
+    ///
+    /// let program = NewSession::new().shell(r"printf 'one\ntwo\n'; read line");
+    /// let log = server.new_session(program.logged())?.pane.log()?;
+    /// let mut first = log.watch_from(0)?.plain_lines();
+    /// first.recv_timeout(patience)?;
+    ///
+    /// let mut later = log.watch_from(first.offset())?.plain_lines();
+    /// assert_eq!(later.recv_timeout(patience)?, Some("two".into()));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn offset(&self) -> u64 {
+        self.0.offset
+    }
 }
 
 impl Iterator for PlainLines {

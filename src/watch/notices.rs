@@ -61,6 +61,29 @@ impl Notices {
     pub fn try_recv(&mut self) -> Result<Poll<Option<Notice>>> {
         self.0.try_recv()
     }
+
+    /// Returns the offset that follows the last notice or [`Gap`](crate::Error::Gap) that it has
+    /// given. A watch from there, by [`Log::watch_from`](super::Log::watch_from), gives the next.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::NewSession;
+    /// use tmuxkit::watch::Notice;
+    ///
+    /// let program = NewSession::new().shell(r"printf '\033]2;title\007\007'; read line");
+    /// let log = server.new_session(program.logged())?.pane.log()?;
+    /// let mut first = log.watch_from(0)?.notices();
+    /// first.recv_timeout(patience)?;
+    ///
+    /// let mut later = log.watch_from(first.offset())?.notices();
+    /// assert_eq!(later.recv_timeout(patience)?, Some(Notice::Bell));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn offset(&self) -> u64 {
+        self.0.offset
+    }
 }
 
 impl Iterator for Notices {

@@ -391,3 +391,31 @@ fn a_wait_for_a_notice_ends_in_a_flood_that_has_none() -> Outcome {
     fails!(pane.watch()?.notices().recv_timeout(SHORT), WaitTimedOut);
     Ok(())
 }
+
+#[test]
+fn each_reader_of_lines_or_notices_goes_on_from_the_one_before() -> Outcome {
+    let server = TestServer::new()?;
+    let program = r"printf '\033]2;a\033\\one\n\007\033]9;b\007t\033[1mwo\n\nthree'";
+    let program = NewSession::new().shell(program).logged().drain_on_exit();
+    let log = server.new_session(program)?.pane.log()?;
+
+    let (mut offset, mut lines) = (0, Vec::new());
+    while let mut reader = log.watch_from(offset)?.plain_lines()
+        && let Some(line) = reader.recv_timeout(LONG)?
+    {
+        lines.push(line);
+        offset = reader.offset();
+    }
+    assert_eq!(lines, ["one", "two", "", "three"]);
+
+    let (mut offset, mut notices) = (0, Vec::new());
+    while let mut reader = log.watch_from(offset)?.notices()
+        && let Some(notice) = reader.recv_timeout(LONG)?
+    {
+        notices.push(notice);
+        offset = reader.offset();
+    }
+    let all: Vec<_> = log.watch_from(0)?.notices().collect::<Result<_>>()?;
+    assert_eq!((notices.len(), notices), (3, all));
+    Ok(())
+}
