@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::probe::{Shown, Tty};
 use crate::base::error::Result;
-use crate::base::text::Text;
+use crate::base::text::{self, Text};
 use crate::command::Operate;
 use crate::host::{Doing, Readers, Terminal, Waiting, unless_too_slow};
 use crate::objects::pane::Pane;
@@ -19,7 +19,8 @@ pub(super) const STILL: Duration = Duration::from_millis(300);
 #[non_exhaustive]
 pub struct Question {
     /// The cursor's line up to the cursor, without the spaces at its end. If that is blank, it is
-    /// the last line of the job's output that is not. It is empty if the job has printed nothing.
+    /// the last line that is not, of the job's output or else of the screen. It is empty if there is
+    /// none.
     pub line: Text,
     /// Whether the terminal hides the answer, which [`Pane::send_secret`] should then give.
     pub secret: bool,
@@ -84,6 +85,24 @@ pub(in crate::drive) struct QuestionWait {
 }
 
 impl QuestionWait {
+    /// Has the next step ask tmux first.
+    pub fn forget_the_terminal(&mut self) {
+        self.idle = None;
+    }
+
+    /// As [`step`](Self::step), but the last line on the screen stands in for a blank one.
+    pub fn step_with_line(&mut self, pane: &Pane) -> Result<Option<Question>> {
+        let mut asked = self.step(pane)?;
+        if let Some(question) = asked.as_mut().filter(|it| it.line.is_empty()) {
+            let screen = pane.capture()?;
+            question.line = text::lines(screen.as_bytes())
+                .last()
+                .unwrap_or_default()
+                .into();
+        }
+        Ok(asked)
+    }
+
     /// Looks once. The question's line is the cursor's, even if that is blank.
     pub fn step(&mut self, pane: &Pane) -> Result<Option<Question>> {
         if let Some(tty) = &self.idle

@@ -13,6 +13,7 @@ use crate::command::Operate;
 use crate::drive::exit::ExitWait;
 use crate::drive::grid::{Captures, Form, SCREEN_ONLY};
 use crate::drive::run::{Job, Outcome, RunOutput};
+use crate::drive::talk::QuestionWait;
 use crate::drive::wait::{Ear, Quiet, Search};
 use crate::host::Bell;
 use crate::objects::pane::Pane;
@@ -26,6 +27,7 @@ pub(super) enum Awaited {
     Quiet(Box<Quiet>),
     Job(Job),
     JobOrQuestion(Job),
+    Question(Box<QuestionWait>),
 }
 
 /// How a member comes by its pane's text in one survey.
@@ -142,7 +144,9 @@ impl<K> Member<K> {
         match &self.awaited {
             // However short that is, the daemon gets as long as a look takes.
             Awaited::Quiet(quiet) => Some(quiet.longest_pause().max(cost)),
-            Awaited::JobOrQuestion(_) => Some(Pacing::EAGER.pause(LIVELY, cost)),
+            Awaited::JobOrQuestion(_) | Awaited::Question(_) => {
+                Some(Pacing::EAGER.pause(LIVELY, cost))
+            }
             _ => None,
         }
     }
@@ -170,6 +174,8 @@ impl<K> Member<K> {
         limits: Limits,
     ) -> Result<Served> {
         let listed = survey.listed(&self.pane);
+        let before = self.freshness.row().map(|row| &row.ending);
+        let is_as_before = listed.is_some_and(|now| before == Some(&now.ending));
         self.note(listed);
         let may_have_changed = self.may_have_changed();
         let is_put_off = listed.is_some() && matches!(share, TextSource::Later);
@@ -201,6 +207,14 @@ impl<K> Member<K> {
                         Outcome::Asks(question) => Done::Asks(question),
                     }),
                 }
+            }
+            Awaited::Question(wait) => {
+                // What it knows of the terminal would hide that the program has ended.
+                if !is_as_before {
+                    wait.forget_the_terminal();
+                }
+                wait.step_with_line(&self.pane.under(limits))?
+                    .map(Done::Asks)
             }
             Awaited::Text(_) if !may_have_changed => None,
             Awaited::Text(_) | Awaited::Quiet(_) if is_put_off => return Ok(Served::PutOff),

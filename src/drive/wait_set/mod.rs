@@ -174,6 +174,26 @@ impl<K> WaitSet<K> {
         self.add(Member::new(key, job.pane(), awaited));
     }
 
+    /// Adds a wait until the program in front waits for input, as it would for
+    /// [`Job::wait_or_question`]. It needs no job, so a prompt counts too. It ends with
+    /// [`Done::Asks`], or with [`PaneDead`](Error::PaneDead) if a kept pane's program ends first.
+    ///
+    /// ```
+    /// # let server = tmuxkit::testing::TestServer::new()?;
+    /// # let patience = std::time::Duration::from_secs(30);
+    /// use tmuxkit::{Done, NewSession, WaitSet};
+    ///
+    /// let agent = NewSession::new().shell("stty -echo; printf 'May I? '; read answer");
+    /// let mut waits = WaitSet::new();
+    /// waits.question("agent", &server.new_session(agent)?.pane);
+    /// let next = waits.next(patience)?;
+    /// assert!(matches!(next, Some(("agent", Ok(Done::Asks(asked)))) if asked.line == "May I?"));
+    /// # Ok::<(), tmuxkit::Error>(())
+    /// ```
+    pub fn question(&mut self, key: K, pane: &Pane) {
+        self.add(Member::new(key, pane, Awaited::Question(Box::default())));
+    }
+
     /// Adds a wait until the pane has stood still for `quiet`. It ends as [`Pane::wait_for_quiet`]
     /// would, with [`Done::Found`]. The time counts from the set's first look.
     ///

@@ -248,3 +248,37 @@ fn text_has_gone_once_it_is_off_the_screen() -> Outcome {
     assert!(pane.wait_for_text("ready", LONG)?.matched_at_entry);
     Ok(())
 }
+
+#[test]
+fn a_set_tells_which_programs_ask_with_no_job() -> Outcome {
+    let server = TestServer::new()?;
+    let pane = |line: &str| -> Outcome<Pane> {
+        Ok(server
+            .new_session(NewSession::new().shell(line).keep_on_exit())?
+            .pane)
+    };
+    let slow = pane("printf 'Sure? '; exec sleep 1000")?;
+    // macOS cannot tell a question whose cursor is on a blank line.
+    let print = if is_like_macos() { "printf" } else { "echo" };
+    let mut waits = WaitSet::new();
+    waits.question(
+        "asks",
+        &pane(&format!("stty -echo; {print} 'Your PIN'; read pin"))?,
+    );
+    waits.question("slow", &slow);
+    let asked = waits.next(LONG)?;
+    let is_right = |it: &Question| it.line == "Your PIN" && it.secret;
+    assert!(
+        matches!(&asked, Some(("asks", Ok(Done::Asks(it)))) if is_right(it)),
+        "{asked:?}"
+    );
+    fails!(waits.next(A_WHILE), WaitTimedOut);
+
+    slow.signal(Signal::Kill)?;
+    let ended = waits.next(LONG)?;
+    assert!(
+        matches!(ended, Some(("slow", Err(Error::PaneDead { .. })))),
+        "{ended:?}"
+    );
+    Ok(())
+}
