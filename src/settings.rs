@@ -19,3 +19,4 @@ pub use crate::objects::settings::{
     Binding, BindingInfo, Bindings, EnvValue, Environment, FromOption, HookInfo, Hooks, Options,
     ToOption,
 };
+pub use crate::objects::tool::status_program;

@@ -19,5 +19,5 @@ pub(crate) mod settings;
 pub(crate) mod spawn;
 pub(crate) mod tag;
 pub(crate) mod token;
-mod tool;
+pub(crate) mod tool;
 pub(crate) mod window;

@@ -11,6 +11,7 @@ use bstr::ByteSlice;
 use crate::base::error::{Error, Result};
 use crate::base::release::Since;
 use crate::base::shell_word::shell_word;
+use crate::base::text::Text;
 use crate::command::format::{Format, plain, variable};
 use crate::command::{Command, escape, unique};
 use crate::objects::client::Popup;
@@ -112,6 +113,47 @@ impl Command {
         command.needs = popup.has_details().then_some(Since::POPUP_DETAILS);
         Ok(command.unaliased())
     }
+}
+
+/// Returns a format for the status line that shows the last line which a program prints. In that
+/// program [`Server::caller`](crate::Server::caller) knows the client, its session and its pane.
+///
+/// The program gets its arguments byte for byte. tmux runs it for each client, at every
+/// `status-interval` and at [`Client::refresh_status`](crate::Client::refresh_status). What it prints
+/// is a format too, so it should double each `#` that is text.
+///
+/// ```
+#[doc = crate::objects::example::with_a_client!()]
+/// use tmuxkit::settings::status_program;
+///
+/// let count = status_program(["echo", "3 marks :)"])?;
+/// work.session.options().set("status-right", count)?;
+/// terminal.wait_for_text("3 marks :)", patience)?;
+/// # Ok::<(), tmuxkit::Error>(())
+/// ```
+///
+/// # Errors
+/// [`InvalidInput`](Error::InvalidInput) for an empty `argv` or a NUL byte in it, and
+/// [`TooLarge`](Error::TooLarge) for over 4,000 bytes once it is quoted.
+#[doc(alias = "status-right", alias = "status-left")]
+pub fn status_program(argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Text> {
+    /// tmux gives `strftime` 8,192 bytes for all of an option, of which this is one part.
+    const LIMIT: usize = 4000;
+    let argv = Vec::from_iter(argv.into_iter().map(|arg| OsString::from(arg.as_ref())));
+    if argv.is_empty() {
+        return Err(Error::invalid("argv", "it is empty"));
+    }
+    // tmux counts the brackets of a job before it reads any escape, so `printf` decodes the line.
+    let encode = |&byte: &u8| match byte.is_ascii_alphanumeric() || b" /._-".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("\\{byte:03o}"),
+    };
+    let line = String::from_iter(shell_line(&argv)?.as_bytes().iter().map(encode));
+    if line.len() > LIMIT {
+        return Err(Error::too_large("the program's arguments", LIMIT));
+    }
+    let tell = "export TMUXKIT_CALLER=#{pid}:::#{client_pid}";
+    Ok(format!(r#"#(exec /bin/sh -c '{tell}; eval "$(printf "{line}")"')"#).into())
 }
 
 /// The name of the hook's client if there is one, and else the `own` variable of the current

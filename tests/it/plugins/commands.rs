@@ -288,3 +288,32 @@ fn a_popup_with_nobody_to_see_it_fails_or_in_a_hook_does_nothing() -> Outcome {
     assert_eq!(made.pane.info()?.mode, None);
     Ok(())
 }
+
+#[test]
+fn a_status_program_gets_its_arguments_and_its_client() -> Outcome {
+    let (server, made, person) = attached()?;
+    let file = server.dir().join("arguments");
+    let args = [
+        &b"it's (1) of :) #{pid} #[x] %H $HOME \\ \"\n"[..],
+        b"",
+        b"\xff-\xc3\xa9",
+    ]
+    .map(Vec::from);
+    let told = ["sh", "-c", r#"echo "told ${TMUXKIT_CALLER##*:}.""#];
+    let options = made.session.options();
+    options.set(
+        "status-left",
+        settings::status_program(recording(&file, &args))?,
+    )?;
+    options.set("status-right", settings::status_program(told)?)?;
+
+    let client = person.client().pid();
+    person
+        .terminal()
+        .wait_for_text(format!("told {client}."), LONG)?;
+    let expected = args.map(|arg| [&arg[..], b"\0"].concat()).concat();
+    eventually!(std::fs::read(&file).is_ok_and(|recorded| recorded == expected));
+    fails!(settings::status_program([""; 0]), InvalidInput);
+    fails!(settings::status_program(["%".repeat(1000)]), TooLarge);
+    Ok(())
+}
