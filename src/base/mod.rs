@@ -14,7 +14,7 @@ pub(crate) mod key;
 pub(crate) mod lock;
 pub(crate) mod operation;
 pub(crate) mod pace;
-mod parse;
+pub(crate) mod parse;
 pub(crate) mod plain;
 pub(crate) mod random;
 pub(crate) mod release;

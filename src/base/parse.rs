@@ -57,9 +57,19 @@ impl Text {
     /// [`InvalidInput`](Error::InvalidInput) if the text is not UTF-8, or is not a `T`.
     pub fn parse<T: FromStr<Err: Display>>(&self) -> Result<T> {
         let refusal = |cause: &dyn Display| {
-            Error::invalid("text", format!("it is not a {}: {cause}", type_name::<T>()))
+            Error::invalid(
+                "text",
+                format!("it is not a {}: {cause}", plain_type_name::<T>()),
+            )
         };
         let text = str::from_utf8(self.as_bytes().trim_ascii()).map_err(|cause| refusal(&cause))?;
         text.parse().map_err(|cause| refusal(&cause))
     }
+}
+
+/// The name of `T` for a message, without the modules that it is in.
+pub(crate) fn plain_type_name<T>() -> &'static str {
+    let whole = type_name::<T>();
+    let path = whole.split('<').next().unwrap_or(whole);
+    &whole[path.rfind("::").map_or(0, |at| at + 2)..]
 }

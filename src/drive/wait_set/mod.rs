@@ -76,7 +76,8 @@ pub enum Done {
     Found(Found),
     /// The job ended; see [`WaitSet::job`].
     Ran(RunOutput),
-    /// The job is waiting for input; see [`WaitSet::job_or_question`].
+    /// The job or the program is waiting for input; see [`WaitSet::job_or_question`] and
+    /// [`WaitSet::question`].
     Asks(Question),
 }
 

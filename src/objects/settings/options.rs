@@ -1,6 +1,5 @@
 //! Options.
 
-use std::any::type_name;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 
@@ -8,6 +7,7 @@ use super::entry::{entries, without_index};
 use super::{FromOption, Scope, ToOption};
 use crate::base::error::{Error, Result};
 use crate::base::lock::lock;
+use crate::base::parse::plain_type_name;
 use crate::base::text::Text;
 use crate::command::{Call, Command, Failure, Operate, escape};
 
@@ -219,7 +219,7 @@ impl Options {
             }
         };
         let Some(value) = T::from_option(text) else {
-            let reason = format!("the value of {name} is not a {}", type_name::<T>());
+            let reason = format!("the value of {name} is not a {}", plain_type_name::<T>());
             return Err(Error::invalid("option type", reason));
         };
         Ok(Some(value))
