@@ -161,6 +161,9 @@ impl Since {
 /// As patterns, the releases that die making a window while `window-size` is `manual` globally.
 pub(crate) const DIES_OF_MANUAL_SIZE: [&str; 3] = ["*3.[3-6]*", "next-3.7", "openbsd-7.[0-8]"];
 
+/// As patterns, the releases that have the hook `after-queue`, which tmux itself never fires.
+pub(crate) const HAS_QUEUE_HOOK: [&str; 2] = ["*3.[2-7]*", "openbsd-[67].*"];
+
 /// The one release that rejects `.` and `:` in a window's name, and ignores an empty title.
 pub(crate) const STRICT_ABOUT_NAMES: &str = "3.7";
 

@@ -12,6 +12,7 @@ use bstr::ByteSlice;
 use super::listing::{self, Extended};
 use super::{LocalPart, Plan, Pushdown, Record};
 use crate::base::error::{Error, Kind, Result};
+use crate::base::release::HAS_QUEUE_HOOK;
 use crate::base::text::{self, Text};
 use crate::command::format::{self, Format, plain, variable};
 use crate::command::{Call, Command, Rows, escape};
@@ -25,6 +26,8 @@ const LAST: &str = "last";
 /// The one hook that tmux itself never fires, and the entry of it that is ours.
 const HOOK: &str = "after-queue";
 const HOOK_ENTRY: &str = "after-queue[999998]";
+/// What stands in for both where there is no such hook.
+const OWN_HOOK: &str = "@tmuxkit-hook";
 /// The option that holds the body of the loop over sessions, which 3.6 would never free.
 const BODY: &str = "@tmuxkit-loop";
 
@@ -119,15 +122,18 @@ impl<'a> TagSearch<'a> {
         let script = format::each_session(format::expanded(BODY))
             .followed_by(variable("pid").choose(plain(last), ""));
         // tmux never frees a script of `run-shell -C`, so it is the body of a hook for a moment.
-        let set = |flags, option| Command::new("set-window-option").args([flags, option]);
+        let set = |flags, option| Command::new("set-window-option").arg(flags).arg(option);
+        let has_hook =
+            format::any(&HAS_QUEUE_HOOK.map(|it| variable("version").matches(plain(it))));
+        let [hook, entry] = [HOOK, HOOK_ENTRY].map(|name| has_hook.clone().choose(name, OWN_HOOK));
         Ok(vec![
             // 3.2a dies of firing a hook when it has no session.
             Command::new("has-session"),
-            set("-g", BODY).arg(sessions),
-            set("-gF", HOOK_ENTRY).arg(script),
-            set("-gu", BODY),
-            Command::new("set-hook").args(["-R", HOOK]),
-            set("-gu", HOOK_ENTRY),
+            set("-g", plain(BODY)).arg(sessions),
+            set("-gF", entry.clone()).arg(script),
+            set("-gu", plain(BODY)),
+            Command::new("set-hook").arg("-R").arg(hook),
+            set("-gu", entry),
         ])
     }
 

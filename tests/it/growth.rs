@@ -171,6 +171,10 @@ fn listings() -> Outcome {
 
 #[test]
 fn tags() -> Outcome {
+    skip_from_release!(
+        "3.8",
+        "it never frees the script of a hook of the user's own"
+    );
     nothing_grows(|server, _| {
         server.query(Query::<PaneInfo>::tagged("role", "editor"))?;
         server.query(Query::<WindowInfo>::tagged("role", "editor"))?;
