@@ -55,6 +55,7 @@ fn a_log_in_format_1_opens_whole() -> Outcome {
 
 #[test]
 fn a_new_log_is_written_in_format_1() -> Outcome {
+    skip_from_release!("3.8", "a log goes when its program ends");
     let server = TestServer::new()?;
     let program = NewSession::new().argv(["printf", "all"]).logged();
     let pane = server.new_session(program.drain_on_exit())?.pane;

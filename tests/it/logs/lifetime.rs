@@ -94,6 +94,7 @@ fn a_log_goes_with_its_pane_or_daemon_though_every_caller_was_killed() -> Outcom
 
 #[test]
 fn a_reader_that_is_far_behind_gets_all_though_the_store_goes_with_its_pane() -> Outcome {
+    skip_from_release!("3.8", "a log goes when its program ends");
     let server = TestServer::new()?;
     server.new_session("another")?;
     let (print, bytes) = long_lines(&server, 6000)?;

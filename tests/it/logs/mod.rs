@@ -93,6 +93,7 @@ fn childs_pane() -> Outcome<Pane> {
 
 #[test]
 fn a_log_has_the_first_byte_and_can_be_read_after_the_last() -> Outcome {
+    skip_from_release!("3.8", "a log goes when its program ends");
     let server = TestServer::new()?;
     fn program<T: NewPane>(options: T) -> T {
         options.argv(["printf", "a\\tb"]).logged().drain_on_exit()
@@ -114,6 +115,7 @@ fn a_log_has_the_first_byte_and_can_be_read_after_the_last() -> Outcome {
 
 #[test]
 fn readers_at_any_pace_and_a_file_get_the_same_bytes_at_the_same_offsets() -> Outcome {
+    skip_from_release!("3.8", "a log goes when its program ends");
     let server = TestServer::new()?;
     let (print, bytes) = long_lines(&server, 12_000)?;
     let pane = on_cue(&server, &print)?;
@@ -137,6 +139,7 @@ fn readers_at_any_pace_and_a_file_get_the_same_bytes_at_the_same_offsets() -> Ou
 
 #[test]
 fn a_reader_that_was_killed_goes_on_from_its_offset() -> Outcome {
+    skip_from_release!("3.8", "a log goes when its program ends");
     let parent = |child: &mut process::Command| {
         let server = TestServer::new()?;
         let (print, bytes) = long_lines(&server, 3000)?;
@@ -161,6 +164,7 @@ fn a_reader_that_was_killed_goes_on_from_its_offset() -> Outcome {
 
 #[test]
 fn a_reader_whose_link_was_cut_goes_on_from_its_offset() -> Outcome {
+    skip_from_release!("3.8", "a log goes when its program ends");
     skip_if_far!("it has a launcher of its own");
     skip_unless_installed!(SSHD);
     let (owner, sshd) = (TestServer::new()?, Sshd::start("")?);
@@ -182,6 +186,7 @@ fn a_reader_whose_link_was_cut_goes_on_from_its_offset() -> Outcome {
 
 #[test]
 fn a_log_keeps_its_newest_bytes_and_tells_exactly_what_it_has_dropped() -> Outcome {
+    skip_from_release!("3.8", "a log goes when its program ends");
     let server = TestServer::new()?;
     let (print, bytes) = long_lines(&server, 20_000)?;
     let pane = on_cue(&server, &print)?;
@@ -394,6 +399,7 @@ fn a_wait_for_a_notice_ends_in_a_flood_that_has_none() -> Outcome {
 
 #[test]
 fn each_reader_of_lines_or_notices_goes_on_from_the_one_before() -> Outcome {
+    skip_from_release!("3.8", "a log goes when its program ends");
     let server = TestServer::new()?;
     let program = r"printf '\033]2;a\033\\one\n\007\033]9;b\007t\033[1mwo\n\nthree'";
     let program = NewSession::new().shell(program).logged().drain_on_exit();

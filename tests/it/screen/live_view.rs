@@ -37,6 +37,7 @@ fn start_viewer(args: &[String]) -> Outcome<process::Child> {
 
 #[test]
 fn views_here_and_through_ssh_show_all_beside_a_log_though_another_is_killed() -> Outcome {
+    skip_from_release!("3.8", "a log goes when its program ends");
     skip_if_far!("the example is given a socket of this machine");
     skip_unless_installed!(SSHD);
     let (server, sshd) = (TestServer::new()?, Sshd::start("")?);
