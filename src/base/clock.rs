@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods, reason = "this is the clock")]
 
 use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
@@ -12,7 +13,7 @@ use std::time::{Duration, Instant, SystemTime};
 pub(crate) struct Clock(pub Arc<dyn Time>);
 
 /// What drives a [`Clock`]. A test can bring its own.
-pub(crate) trait Time: Debug + Send + Sync {
+pub(crate) trait Time: Debug + Send + Sync + RefUnwindSafe {
     fn now(&self) -> Instant;
 
     fn sleep(&self, length: Duration);

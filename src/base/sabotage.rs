@@ -1,10 +1,11 @@
 //! How a test breaks the steps of an operation.
 
 use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
 use std::time::Duration;
 
 /// It is asked before each step of the handles whose limits hold it.
-pub(crate) trait Saboteur: Debug + Send + Sync {
+pub(crate) trait Saboteur: Debug + Send + Sync + RefUnwindSafe {
     /// What goes wrong with a step that begins now, and that may take this long.
     fn before_step(&self, allowed: Duration) -> Option<Sabotage>;
 

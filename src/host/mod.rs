@@ -37,6 +37,7 @@ mod watchdog;
 use std::ffi::OsString;
 use std::fmt::Debug;
 use std::ops::Deref;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use crate::base::error::Result;
@@ -70,7 +71,7 @@ pub(crate) struct Host(Arc<dyn Machine>);
 /// What a [`Host`] can do. A method that is given a deadline keeps to that. Any other keeps to the
 /// machine's own [`limits`](Self::limits).
 pub(crate) trait Machine:
-    Files + Processes + Programs + Sockets + Stages + Stores + Debug + Send + Sync
+    Files + Processes + Programs + Sockets + Stages + Stores + Debug + Send + Sync + RefUnwindSafe
 {
     fn limits(&self) -> &Limits;
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
@@ -175,6 +176,10 @@ impl Pane {
         self.call().guard(is_dead).read(&self.target())
     }
 }
+
+// All that it shares with its thread is behind locks.
+impl UnwindSafe for PaneWatch {}
+impl RefUnwindSafe for PaneWatch {}
 
 impl PaneWatch {
     /// Waits up to `timeout` for the next bytes. Returns `None` once the pane has ended and

@@ -40,6 +40,29 @@ fn a_sealed_trait_brings_only_its_id_type_into_a_programs_own_code() -> Outcome 
     Ok(())
 }
 
+/// A program may use these in `catch_unwind`. Any trait object inside one would take that away.
+const _: () = {
+    const fn check<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
+    check::<(
+        Server,
+        ServerBuilder,
+        Session,
+        Window,
+        Pane,
+        Client,
+        Winlink,
+    )>();
+    check::<(
+        testing::TestServer,
+        Snapshot,
+        OutputCursor,
+        Wait,
+        Job,
+        Event,
+    )>();
+    check::<(PaneWatch, PlainLines, FormatWatch)>();
+};
+
 macro_rules! shareable {
     ($($type:ty),*) => {
         const _: () = {
