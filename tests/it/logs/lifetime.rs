@@ -15,6 +15,7 @@ fn after_a_killed_caller(child: &mut process::Command, pane: &Pane) -> Outcome<P
 
 #[test]
 fn only_its_owner_can_read_a_store() -> Outcome {
+    skip_from_release!("3.8", "a log goes when its program ends");
     let server = TestServer::new()?;
     let (print, bytes) = long_lines(&server, 4000)?;
     let pane = on_cue(&server, &print)?;
