@@ -101,8 +101,9 @@ impl Observer {
         };
         // A first look that can also examine the terminal beforehand may spare a second.
         let expected = lock(&tmux.terminals).get(&pane.id()).cloned();
+        let may_join = host.is_cheap_to_ask() || tmux.uses_clients();
         let (rows, fronts) = match &expected {
-            Some((first, tty)) if self.screen.is_none() && tmux.uses_clients() => {
+            Some((first, tty)) if self.screen.is_none() && may_join => {
                 host.fronts_around(*first, tty, view)
             }
             _ => (view(None), None),
