@@ -1,15 +1,13 @@
 //! Ending a `run` in one invocation, which reads its output and takes its entry away.
 //!
 //! tmux does that only if both markers are on the screen, and nobody else has changed the ledger.
-//! Any other job is read first, and settled afterwards.
+//! Any other job is read first, and settled afterwards. Nothing here touches a pane.
 
-use super::job::Job;
 use super::ledger::{Entry, Interest, Ledger};
 use super::transcript::Transcript;
-use crate::base::error::Result;
-use crate::host::{Runner, Step};
+use crate::host::Step;
 
-/// How far that has got. Its methods touch no pane.
+/// How far that has got.
 #[derive(Default)]
 pub(super) struct Closing {
     /// The ledger as it was when the job began, while that is worth a try.
@@ -64,34 +62,5 @@ impl Closing {
             seen.ledger.entries.push(entry.clone());
         }
         seen
-    }
-}
-
-impl Job {
-    /// Tries that invocation, if it is worth a try.
-    pub(super) fn try_to_close(&self, has_ended: bool, runner: Option<&dyn Runner>) -> Result<()> {
-        let Some(ledger) = self.memory().closing.begin(has_ended) else {
-            return Ok(());
-        };
-        if let Some(glance) = ledger.glance_and_remove(&self.pane, self.entry.id, runner)? {
-            self.memory().closing.finish(glance);
-        }
-        Ok(())
-    }
-
-    /// What the pane shows of a job whose stage is at `step`. It is all of it unless that is in use.
-    pub(super) fn transcript(&self, step: Step) -> Result<Transcript> {
-        if let Step::Ended(_) = step {
-            // Whatever became of it, the next glance tells.
-            let _ = self.try_to_close(true, None);
-        }
-        let with_entry = |seen| self.memory().closing.with_entry(seen, &self.entry, step);
-        let read = self.memory().closing.take_glance();
-        let seen = read.map_or_else(|| Transcript::glance(&self.pane, self.entry.id), Ok)?;
-        self.memory().shown = seen.so_far();
-        match step.is_in_use() {
-            true => Ok(with_entry(seen)),
-            false => with_entry(seen).deepen(&self.pane).map(with_entry),
-        }
     }
 }

@@ -16,7 +16,7 @@ use crate::base::pace::{Pace, Pacing};
 use crate::base::text::Text;
 use crate::command::Operate;
 use crate::drive::prompt::{Buffer, Prompt, PromptWait, Trust};
-use crate::host::{Attendance, Progress, Step};
+use crate::host::{Attendance, Progress, Runner, Step};
 
 /// Long enough for a line that does not look like a prompt to be taken for one.
 const SETTLED: Duration = Duration::from_millis(1300);
@@ -175,6 +175,33 @@ impl Job {
             progress,
             transcript,
         })
+    }
+
+    /// Tries the [closing](super::closing) invocation, if it is worth a try.
+    pub(super) fn try_to_close(&self, has_ended: bool, runner: Option<&dyn Runner>) -> Result<()> {
+        let Some(ledger) = self.memory().closing.begin(has_ended) else {
+            return Ok(());
+        };
+        if let Some(glance) = ledger.glance_and_remove(&self.pane, self.entry.id, runner)? {
+            self.memory().closing.finish(glance);
+        }
+        Ok(())
+    }
+
+    /// What the pane shows of a job whose stage is at `step`. It is all of it unless that is in use.
+    fn transcript(&self, step: Step) -> Result<Transcript> {
+        if let Step::Ended(_) = step {
+            // Whatever became of it, the next glance tells.
+            let _ = self.try_to_close(true, None);
+        }
+        let with_entry = |seen| self.memory().closing.with_entry(seen, &self.entry, step);
+        let read = self.memory().closing.take_glance();
+        let seen = read.map_or_else(|| Transcript::glance(&self.pane, self.entry.id), Ok)?;
+        self.memory().shown = seen.so_far();
+        match step.is_in_use() {
+            true => Ok(with_entry(seen)),
+            false => with_entry(seen).deepen(&self.pane).map(with_entry),
+        }
     }
 
     /// Asks the shell for `$?`, unless the pane has moved on. The next look tells which.
