@@ -69,6 +69,11 @@ pub(crate) trait Sockets {
         Ok(true)
     }
 
+    /// Whether no way to the socket has turned out to work.
+    fn is_known_to_lack_a_way(&self) -> bool {
+        false
+    }
+
     /// The path on this machine that leads to `socket`.
     fn way_to<'s>(&self, socket: &'s Path) -> Result<Cow<'s, Path>>;
 

@@ -113,7 +113,9 @@ impl Endpoint {
 
     /// Whether a request may go by a client, and so be given a runner.
     pub fn uses_clients(&self) -> bool {
-        self.transport == Transport::Process || self.may_use_client()
+        self.transport == Transport::Process
+            || self.may_use_client()
+            || self.host.is_known_to_lack_a_way()
     }
 
     /// The transport that requests really take.

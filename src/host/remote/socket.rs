@@ -89,6 +89,10 @@ impl Sockets for Remote {
         Ok(link.forward.get_or_init(|| here).is_some())
     }
 
+    fn is_known_to_lack_a_way(&self) -> bool {
+        self.last_link().forward.get() == Some(&None)
+    }
+
     fn way_to<'s>(&self, _socket: &'s Path) -> Result<Cow<'s, Path>> {
         let lost =
             || Error::unreachable(self.shared.launcher.name(), "the connection was lost", true);

@@ -32,7 +32,9 @@ fn a_short_run_on_another_machine_takes_three_round_trips() -> Outcome {
     let log = owner.dir().join("requests");
     let keep = format!(r#"tee -a {} | "$@""#, quote(&log));
     let launcher = Launcher::exec(["sh", "-c", &keep, "sh"]);
+    // That launcher forwards no socket, so this is the process transport by another way.
     let pane = reach(&owner)
+        .transport(Transport::Socket)
         .launcher(launcher)
         .build()?
         .pane(made.pane.id())?;
