@@ -190,7 +190,8 @@ impl Job {
 
     /// What the pane shows of a job whose stage is at `step`. It is all of it unless that is in use.
     fn transcript(&self, step: Step) -> Result<Transcript> {
-        if let Step::Ended(_) = step {
+        // A remote client outlives a caller that gives up, and would still take the entry away.
+        if matches!(step, Step::Ended(_)) && self.pane.daemon.host().is_cheap_to_ask() {
             // Whatever became of it, the next glance tells.
             let _ = self.try_to_close(true, None);
         }

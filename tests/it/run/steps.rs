@@ -77,6 +77,7 @@ fn a_shell_that_had_the_panes_id_before_is_no_proof_of_a_prompt() -> Outcome {
 
 #[test]
 fn a_run_that_gives_up_on_a_stalled_daemon_leaves_its_job() -> Outcome {
+    skip_if_far!("a remote client outlives its caller");
     let (owner, made) = session()?;
     let (server, daemon) = (counted(&owner)?.0, owner.info()?.pid);
     let (pane, cancel) = (server.pane(made.pane.id())?, Cancel::new());
