@@ -10,8 +10,9 @@
 //! as several, so read the file before you restore it there.
 //!
 //! `restore` prints a line for each thing that it could not bring back, and then has the status 2.
-//! Those are background jobs, inner shells, programs that have changed their titles or do not start,
-//! missing directories and, on Linux, a job's variables. What only a shell knows is never saved.
+//! Those are background jobs, inner shells, programs that have changed their titles or do not
+//! start, missing directories and, on Linux, a job's variables. What only a shell knows is never
+//! saved.
 
 mod programs;
 

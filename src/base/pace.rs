@@ -66,8 +66,8 @@ impl Pacing {
         idle: Rest::new(100, 250, 2000),
     };
 
-    /// The pause of a wait that output wakes, `silent` after the last of that. Its timer has only to
-    /// find what prints nothing, such as a program's end, which mostly follows output closely.
+    /// The pause of a wait that output wakes, `silent` after the last of that. Its timer has only
+    /// to find what prints nothing, such as a program's end, which mostly follows output closely.
     pub fn when_woken(silent: Duration, longest: Duration) -> Duration {
         (silent.saturating_mul(3)).clamp(Duration::from_millis(50), longest)
     }

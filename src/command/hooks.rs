@@ -32,8 +32,8 @@ const TRYING: &str = "<tmuxkit-trying>";
 /// The commands that go before `commands`, and find out whether a hook would print into their
 /// output. There are none if that output has a frame.
 ///
-/// Unless they are `careful`, they can [fail](have_failed_mutely) on 3.2a. If they are, they leak on
-/// later releases.
+/// Unless they are `careful`, they can [fail](have_failed_mutely) on 3.2a. If they are, they leak
+/// on later releases.
 pub(super) fn probes<'a>(
     commands: impl Iterator<Item = &'a Command> + Clone,
     version: Option<&Version>,

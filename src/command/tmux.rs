@@ -29,8 +29,8 @@ pub struct Tmux {
     home: Arc<OnceLock<Arc<Home>>>,
     pub(crate) observers: Arc<Observers>,
     pub(super) pool: Arc<Pool>,
-    /// The release of the daemon that answered last. It lets a call that has no handle keep clear of
-    /// that release's leaks. Another may have taken its place, so no result may rest on it.
+    /// The release of the daemon that answered last. It lets a call that has no handle keep clear
+    /// of that release's leaks. Another may have taken its place, so no result may rest on it.
     pub(super) last_version: Arc<Mutex<Option<Version>>>,
     /// The names of the options that each kind of scope can have, as far as tmux has been asked.
     pub(crate) option_names: Arc<Mutex<BTreeMap<ScopeKind, BTreeSet<String>>>>,

@@ -2,8 +2,8 @@
 //!
 //! The calls are methods of [`Pane`](crate::Pane), and this module has what they take and give.
 //! [`Run`] and [`Job`] are for a command in the pane's shell. [`Input`] and [`Wait`] are for any
-//! other program, and a [`Repl`] takes turns with one that has a prompt. A [`WaitSet`] waits on many
-//! panes at once.
+//! other program, and a [`Repl`] takes turns with one that has a prompt. A [`WaitSet`] waits on
+//! many panes at once.
 //!
 //! ```
 //! # let server = tmuxkit::testing::TestServer::new()?;

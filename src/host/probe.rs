@@ -61,7 +61,8 @@ impl Host {
     }
 
     /// Makes `call` between two examinations, which are as for [`front`](Self::front). It gives
-    /// those unless one has failed, or would take a round trip. The call must go through the runner, if it is given one.
+    /// those unless one has failed, or would take a round trip. The call must go through the
+    /// runner, if it is given one.
     pub fn fronts_around<T>(
         &self,
         first: u32,
@@ -87,8 +88,8 @@ impl Host {
         (answer, before.and_then(both))
     }
 
-    /// Finds who waits for the input of the terminal `tty`, whose first process is `first`. It takes
-    /// none of that. What has gone or may not be examined is left out.
+    /// Finds who waits for the input of the terminal `tty`, whose first process is `first`. It
+    /// takes none of that. What has gone or may not be examined is left out.
     pub fn readers(&self, first: u32, tty: &Path) -> Result<Readers> {
         match self.procfs() {
             Some(procfs) => procfs.readers(first, tty),

@@ -58,8 +58,8 @@ pub(crate) trait Processes {
     /// What can be told of a terminal's input without `/proc`.
     fn queue(&self, tty: &Path) -> Result<Queue>;
 
-    /// Writes `text` to a terminal, after all that its programs have printed so far. Nothing happens
-    /// if the terminal has gone.
+    /// Writes `text` to a terminal, after all that its programs have printed so far. Nothing
+    /// happens if the terminal has gone.
     fn print_on(&self, tty: &Path, text: &str) -> Result<()>;
 
     /// The width and the height that the program in a terminal finds.

@@ -15,8 +15,8 @@ pub(crate) struct Readers {
     pub queue: Queue,
     /// The process group that is in front.
     pub group: Option<u32>,
-    /// The pid of each of its threads, and what that is doing. They are examined after the queue, so
-    /// one that has just taken input is seen to work on it, or to have finished.
+    /// The pid of each of its threads, and what that is doing. They are examined after the queue,
+    /// so one that has just taken input is seen to work on it, or to have finished.
     pub threads: Vec<(u32, Doing)>,
 }
 

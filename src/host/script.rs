@@ -64,7 +64,8 @@ impl Script {
     /// Gives the body `input` as its stdin, and a process of its own.
     pub fn input(self, input: &[u8]) -> Self {
         let mut body = Vec::from(b"{ :\n");
-        // In OpenBSD's shell `printf` is a program, and `ps` would show a password in its arguments.
+        // In OpenBSD's shell `printf` is a program, and `ps` would show a password in its
+        // arguments.
         if input.len() <= PRINTED_AT_ONCE {
             body.extend(br#"if [ "${KSH_VERSION-}" ]; then print -n -- "#);
             body.extend(escaped(input, "0"));

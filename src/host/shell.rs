@@ -221,7 +221,8 @@ impl Shell {
         for (script, place) in scripts {
             let (before, after) = match place {
                 Place::Shell => ("tk_said=; {", "} </dev/null 2>/dev/null"),
-                // Without `exec`, bash 3.2 would pass a copy of stdout on to a daemon that this starts.
+                // Without `exec`, bash 3.2 would pass a copy of stdout on to a daemon that this
+                // starts.
                 Place::Subshell => (
                     "tk_script() {",
                     "}\n{ tk_said=$(exec 2>&1 >&3 3>&- </dev/null; tk_script); } 3>&1",

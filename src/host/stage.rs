@@ -79,8 +79,8 @@ pub(crate) trait Attend: Debug + Send + Sync {
     fn fill(&self, script: &str) -> Result<()>;
 
     /// As [`fill`](Self::fill), before the client that is to type the line. That client's stdin
-    /// ends once the shell is [`Ready`](Step::Ready), or after a moment. A failure to fill it may be
-    /// the client's, which then has not run.
+    /// ends once the shell is [`Ready`](Step::Ready), or after a moment. A failure to fill it may
+    /// be the client's, which then has not run.
     fn fill_for_a_client(&self, script: &str) -> Result<Box<dyn Runner + '_>>;
 
     /// How far the shell has got. If it is still at `step`, which is before the command's start,

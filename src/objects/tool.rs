@@ -119,8 +119,8 @@ impl Command {
 /// program [`Server::caller`](crate::Server::caller) knows the client, its session and its pane.
 ///
 /// The program gets its arguments byte for byte. tmux runs it for each client, at every
-/// `status-interval` and at [`Client::refresh_status`](crate::Client::refresh_status). What it prints
-/// is a format too, so it should double each `#` that is text.
+/// `status-interval` and at [`Client::refresh_status`](crate::Client::refresh_status). What it
+/// prints is a format too, so it should double each `#` that is text.
 ///
 /// ```
 #[doc = crate::objects::example::with_a_client!()]

@@ -44,8 +44,9 @@ pub(super) struct Bounds {
 ///   start of that character.
 /// - If the pane had that text and cursor more than once, as it does under `yes`, it is the first.
 ///
-/// `None` means that `stream` does not reach `second` yet, that it allows several positions, or that
-/// the replay went wrong, as it does if the pane was resized. More bytes or new stills may help.
+/// `None` means that `stream` does not reach `second` yet, that it allows several positions, or
+/// that the replay went wrong, as it does if the pane was resized. More bytes or new stills may
+/// help.
 pub(super) fn locate(
     first: &Still,
     second: &Still,
@@ -228,8 +229,8 @@ impl Search<'_> {
 
     /// The nearest start on each side of `start` after which the same bytes come as up to `end`.
     ///
-    /// Output that repeats, such as a row of dots, leads from each to the second still. A twin counts
-    /// even if not all of those bytes have come yet, since it may be the true start.
+    /// Output that repeats, such as a row of dots, leads from each to the second still. A twin
+    /// counts even if not all of those bytes have come yet, since it may be the true start.
     fn twins(&self, start: usize, end: usize, possible: &[usize]) -> Vec<usize> {
         let replayed = &self.stream[start..end];
         let is_twin = |&&other: &&usize| {

@@ -171,7 +171,8 @@ impl<'a> Emulator<'a> {
         self.columns_left() == 0
     }
 
-    /// From past the last column a backspace takes tmux to that column, and others to the one before.
+    /// From past the last column a backspace takes tmux to that column, and others to the one
+    /// before.
     fn move_to_the_end(&mut self) {
         self.queued += &format!("\x1b[{}G", self.terminal.size().0);
     }

@@ -36,7 +36,8 @@ pub(crate) struct Standing {
     socket: SocketFile,
     /// The stream on which the daemon has asked for [`NEXT`], while it has nothing else to say.
     question: Option<i32>,
-    /// Whether a forwarder is in between, which stays connected until the daemon has read everything.
+    /// Whether a forwarder is in between, which stays connected until the daemon has read
+    /// everything.
     is_forwarded: bool,
     owner: Owner,
 }

@@ -31,8 +31,8 @@ struct Queue<T> {
     items: VecDeque<T>,
     /// How many items were dropped since the reader was last told.
     lost: u64,
-    /// How many items come before those that are lost or queued. It is below 0 while there are items
-    /// from before counting began.
+    /// How many items come before those that are lost or queued. It is below 0 while there are
+    /// items from before counting began.
     position: i128,
     /// How the feed ended, once it has.
     end: Option<Result<()>>,

@@ -28,7 +28,8 @@ const NAME: &str = "a-name-that-is-long-enough-to-need-more-than-the-smallest-bl
 const PLAIN_HEAP: &str =
     "glibc.malloc.mmap_max=0:glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0";
 
-/// The bytes that a process has from glibc's `malloc`. `None` if it was changing its heap just then.
+/// The bytes that a process has from glibc's `malloc`. `None` if it was changing its heap just
+/// then.
 fn heap_in_use(pid: u32) -> Outcome<Option<usize>> {
     const WORD: usize = size_of::<usize>();
     let maps = fs::read_to_string(format!("/proc/{pid}/maps"))?;

@@ -50,8 +50,8 @@ pub(in crate::drive) fn is_a_bare_prompt(line: &str) -> bool {
     !follows_a_prompt && !may_redirect && !asks_for_more(line)
 }
 
-/// Whether a sign comes before the one at the end of `line`. A prompt can have many symbols, but the
-/// last may also have been typed.
+/// Whether a sign comes before the one at the end of `line`. A prompt can have many symbols, but
+/// the last may also have been typed.
 pub(super) fn may_end_in_a_typed_sign(line: &str) -> bool {
     holds_a_prompt(line.trim_end().trim_end_matches(is_sign))
 }

@@ -25,8 +25,8 @@ pub(in crate::drive) enum Next {
     /// Two looks in a row have shown this prompt, or one has that saw the shell at rest both before
     /// and after it read the screen.
     Ready(Prompt),
-    /// One has, and the next should follow at once. A look reads the screen before it sees the shell
-    /// at rest, so it may lack what the shell was drawing.
+    /// One has, and the next should follow at once. A look reads the screen before it sees the
+    /// shell at rest, so it may lack what the shell was drawing.
     Confirm,
     Pause(Reason),
     /// The reason has lasted so long that it may not pass soon.

@@ -188,7 +188,8 @@ impl Job {
         Ok(())
     }
 
-    /// What the pane shows of a job whose stage is at `step`. It is all of it unless that is in use.
+    /// What the pane shows of a job whose stage is at `step`. It is all of it unless that is in
+    /// use.
     fn transcript(&self, step: Step) -> Result<Transcript> {
         // A remote client outlives a caller that gives up, and would still take the entry away.
         if matches!(step, Step::Ended(_)) && self.pane.daemon.host().is_cheap_to_ask() {

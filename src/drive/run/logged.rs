@@ -186,8 +186,8 @@ impl Job {
         Ok(Some((ended, ran)))
     }
 
-    /// Collects what the screen has shown of a job that has ended, and the log may still lack. False
-    /// if the caller's time has run out first.
+    /// Collects what the screen has shown of a job that has ended, and the log may still lack.
+    /// False if the caller's time has run out first.
     fn collect_the_rest(&self, mut reader: Option<Reader>, has_last_marker: bool) -> Result<bool> {
         let lag = self.limits().step_of(LAG);
         let has_come = match &reader {

@@ -22,8 +22,8 @@
 //! what a [`cutter`] finds between its markers in the pane's log. The third loop can also stop at a
 //! [`question`].
 //!
-//! Where each invocation is a process, a short `run` takes three: one look, the typing together with
-//! the first glance, and the [`closing`]. On a remote machine each is one round trip.
+//! Where each invocation is a process, a short `run` takes three: one look, the typing together
+//! with the first glance, and the [`closing`]. On a remote machine each is one round trip.
 
 mod clearing;
 mod closing;

@@ -3,9 +3,9 @@
 //! A staged job's script is put together from the templates in `scripts/`, where a word between
 //! two `@` is a blank. [`Stage`](crate::host::Stage) describes the files that they use.
 //!
-//! Nothing here may depend on how the user has set the shell up. The line that is typed is printable
-//! text, which no key binding takes. Each command's name is quoted against aliases, and called in a way
-//! that passes over functions.
+//! Nothing here may depend on how the user has set the shell up. The line that is typed is
+//! printable text, which no key binding takes. Each command's name is quoted against aliases, and
+//! called in a way that passes over functions.
 
 use std::path::Path;
 

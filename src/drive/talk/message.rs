@@ -9,8 +9,8 @@ use crate::transport::INPUT_LIMIT;
 
 /// `text` with a line feed for each line end. A single line loses its own, which Enter stands for.
 ///
-/// Any other control character but a tab is refused. A terminal or a line editor would take it for a
-/// key. `what` names the text in an error, which tells nothing else of it.
+/// Any other control character but a tab is refused. A terminal or a line editor would take it for
+/// a key. `what` names the text in an error, which tells nothing else of it.
 pub(super) fn plain(what: &'static str, text: &[u8]) -> Result<Vec<u8>> {
     if text.len() > INPUT_LIMIT {
         return Err(Error::too_large(format!("the {what}"), INPUT_LIMIT));
@@ -54,7 +54,8 @@ pub(super) fn why_not_whole(
 ///
 /// A terminal hands a long text over in several reads, and Ink's input box keeps only the last of
 /// those that come together. A program that has asked for marked pastes puts them together itself,
-/// and gets one. Where tmux does not tell, only a terminal that is set as Node.js sets it gets more.
+/// and gets one. Where tmux does not tell, only a terminal that is set as Node.js sets it gets
+/// more.
 pub(super) fn pieces(text: &[u8], terminal: Terminal, marks_pastes: Option<bool>) -> Vec<&[u8]> {
     /// Every system hands over this much, and its marks, at once.
     const PIECE: usize = 1000;

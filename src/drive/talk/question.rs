@@ -14,13 +14,14 @@ const MOMENT: Duration = Duration::from_millis(20);
 /// A screen that stands still for this long has no spinner or progress meter on it.
 pub(super) const STILL: Duration = Duration::from_millis(300);
 
-/// What a program waits for an answer to; see [`Job::wait_or_question`](crate::Job::wait_or_question).
+/// What a program waits for an answer to; see
+/// [`Job::wait_or_question`](crate::Job::wait_or_question).
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Question {
     /// The cursor's line up to the cursor, without the spaces at its end. If that is blank, it is
-    /// the last line that is not, of the job's output or else of the screen. It is empty if there is
-    /// none.
+    /// the last line that is not, of the job's output or else of the screen. It is empty if there
+    /// is none.
     pub line: Text,
     /// Whether the terminal hides the answer, which [`Pane::send_secret`] should then give.
     pub secret: bool,

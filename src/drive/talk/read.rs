@@ -11,8 +11,8 @@ const TO_REST: Duration = Duration::from_secs(1);
 /// How long a terminal that collects lines must stay so where nothing tells who reads it. A program
 /// that is starting may be about to take it over.
 pub(super) const TO_STAY: Duration = Duration::from_millis(100);
-/// How long a program must sleep, where nothing tells what for, to be taken to wait for keys. It also
-/// sleeps while the terminal takes its output.
+/// How long a program must sleep, where nothing tells what for, to be taken to wait for keys. It
+/// also sleeps while the terminal takes its output.
 const TO_SLEEP: Duration = Duration::from_millis(30);
 
 /// Since when something has held at each probe.

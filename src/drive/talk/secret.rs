@@ -19,13 +19,13 @@ use crate::objects::pane::Pane;
 const TO_HIDE: Duration = Duration::from_secs(1);
 
 impl Pane {
-    /// Types a password and Enter, but only while the terminal hides it. `Ok` means that the program
-    /// has read it.
+    /// Types a password and Enter, but only while the terminal hides it. `Ok` means that the
+    /// program has read it.
     ///
     /// The terminal must collect a line and not echo it, as it does for `sudo`, `ssh` and `gpg`. A
     /// line editor has no echo either, but shows what it gets, so a shell's prompt is refused. The
-    /// secret reaches tmux on stdin. It is in no argument, message log, file, trace or error, and no
-    /// buffer keeps it.
+    /// secret reaches tmux on stdin. It is in no argument, message log, file, trace or error, and
+    /// no buffer keeps it.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

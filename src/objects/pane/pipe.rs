@@ -19,7 +19,8 @@ impl Pane {
     /// Appends everything that the pane prints from now on to a file.
     ///
     /// The file has no limit, and stays when the pane goes. Watches and a [`log`](Self::log) can
-    /// follow the pane beside it, but a pane has only one such file. A FIFO gets the pipe to itself.
+    /// follow the pane beside it, but a pane has only one such file. A FIFO gets the pipe to
+    /// itself.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

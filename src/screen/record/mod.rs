@@ -58,8 +58,8 @@ struct Stop {
 }
 
 impl Pane {
-    /// Records the screen as it is, and then what the pane's program prints, with its times and each
-    /// change of size. Needs the `screen` feature.
+    /// Records the screen as it is, and then what the pane's program prints, with its times and
+    /// each change of size. Needs the `screen` feature.
     ///
     /// The file is in asciicast's version 2, which `asciinema play` reads. It is on the caller's
     /// machine, even with a launcher, and one that is there already is replaced. To record from the

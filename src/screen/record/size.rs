@@ -64,8 +64,8 @@ impl Gauge {
         Ok(())
     }
 
-    /// tmux can close a terminal before its first process has gone, and the name may then be another
-    /// pane's. So a new size counts only if that process is found in a terminal afterwards.
+    /// tmux can close a terminal before its first process has gone, and the name may then be
+    /// another pane's. So a new size counts only if that process is found in a terminal afterwards.
     fn examine(&self) -> Option<Size> {
         let host = Some(self.pane.daemon.host()).filter(|host| host.is_cheap_to_ask())?;
         let (tty, first) = (self.terminal.tty.as_ref()?, self.terminal.pid?);

@@ -281,8 +281,8 @@ fn paths_name_files_on_tmuxs_machine() -> Outcome {
     Ok(())
 }
 
-/// Runs `child` on a terminal, and asserts that it attaches to the session `main` at `SOCKET`. `way`
-/// gives one more variable for it.
+/// Runs `child` on a terminal, and asserts that it attaches to the session `main` at `SOCKET`.
+/// `way` gives one more variable for it.
 fn attaches(
     child: &mut process::Command,
     way: impl FnOnce(&TestServer) -> Outcome<(&'static str, PathBuf)>,

@@ -111,7 +111,8 @@ fn a_launcher_can_ask_for_a_terminal_only_when_it_has_one() -> Outcome {
     skip_unless!(IS_LINUX, "`script` takes other arguments outside Linux");
     skip_unless_installed!("script");
     let parent = |child: &mut process::Command| {
-        // As `docker exec` does, it refuses `-t` without a terminal, and otherwise gives only pipes.
+        // As `docker exec` does, it refuses `-t` without a terminal, and otherwise gives only
+        // pipes.
         let docker = r#"if [ "$1" = -t ]; then shift; [ -t 0 ] && exec script -qec "$*" /dev/null
             exit 1; fi; dd bs=65536 2>/dev/null | "$@""#;
         attaches(child, |owner| {

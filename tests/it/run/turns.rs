@@ -260,8 +260,8 @@ fn a_slow_caller_gets_its_turn_beside_a_quick_one() -> Outcome {
     })
 }
 
-/// Has a child call `run`, stops it once `is_due`, and has another caller use the pane. Returns what
-/// the child then gets, which `stopped_caller` prints.
+/// Has a child call `run`, stops it once `is_due`, and has another caller use the pane. Returns
+/// what the child then gets, which `stopped_caller` prints.
 fn after_losing_its_turn(
     child: &mut process::Command,
     pane: &Pane,

@@ -23,7 +23,8 @@ fn ended(job: &Job) -> Outcome<RunOutput> {
     }
 }
 
-/// Answers a question whose line holds `part`. macOS cannot tell one on a terminal in its usual mode.
+/// Answers a question whose line holds `part`. macOS cannot tell one on a terminal in its usual
+/// mode.
 fn answer(job: &Job, part: &str, answer: &str) -> Outcome {
     if is_like_macos() {
         job.pane().wait_for_text(part, LONG)?;

@@ -42,8 +42,8 @@ impl Answer {
         }
     }
 
-    /// The answer alone. `start_of_prompt` tells where a prompt starts in its last line, all of which
-    /// is the prompt if that gives `None`.
+    /// The answer alone. `start_of_prompt` tells where a prompt starts in its last line, all of
+    /// which is the prompt if that gives `None`.
     pub fn without(mut self, start_of_prompt: impl FnOnce(&[u8]) -> Option<usize>) -> Vec<u8> {
         if !self.is_cut_off {
             let line = self.text.rfind_byte(b'\n').map_or(0, |end| end + 1);
@@ -59,8 +59,8 @@ impl Answer {
     }
 }
 
-/// Before each prompt zsh prints a sign and a row of spaces, and returns over those. That would take
-/// an unfinished last line of the answer with it.
+/// Before each prompt zsh prints a sign and a row of spaces, and returns over those. That would
+/// take an unfinished last line of the answer with it.
 fn before_zshs_padding(output: &[u8]) -> Option<Vec<u8>> {
     let padded = text_of(&output[..output.rfind(" \r \r")?]);
     match padded.trim_end_with(|letter| letter == ' ') {

@@ -62,12 +62,12 @@ operate_through!(Repl, pane);
 type Seen = (Probe, Shown, Option<Stand>);
 
 impl Pane {
-    /// Takes over a program that is at `prompt`, or comes to it within the handle's timeout. Nothing
-    /// is typed, and a person can go on using the program between turns.
+    /// Takes over a program that is at `prompt`, or comes to it within the handle's timeout.
+    /// Nothing is typed, and a person can go on using the program between turns.
     ///
-    /// The prompt is looked for in the cursor's line. It may be a regex, or only the prompt's start,
-    /// such as `In [`. The pane's output is read as a [watch](Self::watch) reads it, for as long as
-    /// the `Repl` lives.
+    /// The prompt is looked for in the cursor's line. It may be a regex, or only the prompt's
+    /// start, such as `In [`. The pane's output is read as a [watch](Self::watch) reads it, for as
+    /// long as the `Repl` lives.
     ///
     /// ```
     /// # let server = tmuxkit::testing::TestServer::new()?;

@@ -70,8 +70,8 @@ impl FirstSeen {
         }
     }
 
-    /// Whether somebody has typed at this prompt, since a turn `left` that line. Its numbers may have
-    /// changed.
+    /// Whether somebody has typed at this prompt, since a turn `left` that line. Its numbers may
+    /// have changed.
     fn has_text_typed(&self, shown: &Shown, left: &str) -> bool {
         let shape = |line: &str| line.replace(|letter: char| letter.is_ascii_digit(), "");
         let (line, first) = (shape(&shown.line), shape(&self.shown.line));
@@ -119,8 +119,8 @@ impl Prompt {
         }
     }
 
-    /// Whether the cursor, after `line`, is at the prompt with nothing typed. The needle may be only
-    /// the start of a prompt, as `In [` is.
+    /// Whether the cursor, after `line`, is at the prompt with nothing typed. The needle may be
+    /// only the start of a prompt, as `In [` is.
     pub fn is_shown_by(&self, line: &str) -> bool {
         let Some(found) = self.needle.last_in(line.as_bytes()) else {
             return self.whole_in(line.as_bytes()).is_some();
