@@ -34,6 +34,11 @@ impl Output {
     pub fn printed(&self) -> usize {
         self.stdout.len() + self.stderr.len()
     }
+
+    /// Whether it has a status with which a shell says that it could not start a program.
+    pub fn was_not_started(&self) -> bool {
+        matches!(self.status, 126 | 127)
+    }
 }
 
 pub(crate) type Ran = Result<Output, Fault>;

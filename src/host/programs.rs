@@ -67,12 +67,10 @@ pub(crate) trait Programs {
 
     /// Runs a tool in the C locale. It is an error only if that does not start, or does not finish.
     fn run_tool(&self, mut command: Command, deadline: Deadline) -> Result<Output> {
-        /// With these a shell says that it could not start a program.
-        const NOT_STARTED: [i32; 2] = [126, 127];
         let tool = command.get_program().to_string_lossy().into_owned();
         command.env("LC_ALL", "C");
         let cause = match self.run(command, &[], OUTPUT_LIMIT, deadline) {
-            Ok(output) if NOT_STARTED.contains(&output.status) => {
+            Ok(output) if output.was_not_started() => {
                 io::Error::other(String::from_utf8_lossy(output.stderr.trim_ascii()))
             }
             Ok(output) => return Ok(output),

@@ -62,10 +62,8 @@ impl Endpoint {
     /// Whether `answer` is from a client that stood in for a connection, and clients have stopped
     /// working, as after an upgrade. The daemon has then not read the request.
     pub(super) fn has_lost_its_client(&self, answer: &Result<Reply, Fault>, by: Deadline) -> bool {
-        /// With these a shell says that it could not start a program.
-        const NOT_STARTED: [i32; 2] = [126, 127];
         let has_failed = match answer {
-            Ok(reply) => NOT_STARTED.contains(&reply.status) && reply.stdout.is_empty(),
+            Ok(reply) => reply.was_not_started() && reply.stdout.is_empty(),
             Err(fault) => matches!(fault, Fault::Lost),
         };
         let answers = || {
