@@ -1,6 +1,5 @@
 //! Making lines of plain text out of what a program sends to tmux's terminal.
 
-use std::collections::VecDeque;
 use std::{fmt, mem};
 
 use bstr::ByteSlice;
@@ -34,16 +33,15 @@ pub(crate) fn text_of(bytes: &[u8]) -> Vec<u8> {
 }
 
 impl Plain {
-    /// Adds the lines that `bytes` complete to `lines`.
-    pub fn read(&mut self, bytes: &[u8], lines: &mut VecDeque<Text>) {
-        for &byte in bytes {
-            if self.ends_a_line(byte) {
-                lines.push_back(mem::take(&mut self.line).into());
-            } else if self.line.len() > LONGEST_LINE {
-                let rest = self.line.split_off(self.start_of_last_character());
-                lines.push_back(mem::replace(&mut self.line, rest).into());
-            }
+    /// The line that `byte` completes.
+    pub fn read(&mut self, byte: u8) -> Option<Text> {
+        if self.ends_a_line(byte) {
+            return Some(mem::take(&mut self.line).into());
         }
+        (self.line.len() > LONGEST_LINE).then(|| {
+            let rest = self.line.split_off(self.start_of_last_character());
+            mem::replace(&mut self.line, rest).into()
+        })
     }
 
     /// The line that has no end, if there is one.
@@ -86,13 +84,9 @@ impl fmt::Debug for Plain {
 mod tests {
     use super::*;
 
-    /// The lines of `output`, when it comes a byte at a time.
     fn lines(output: &str) -> Vec<Text> {
         let mut plain = Plain::default();
-        let mut lines = VecDeque::new();
-        for byte in output.bytes() {
-            plain.read(&[byte], &mut lines);
-        }
+        let lines = Vec::from_iter(output.bytes().filter_map(|byte| plain.read(byte)));
         lines.into_iter().chain(plain.rest()).collect()
     }
 

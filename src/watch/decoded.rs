@@ -16,8 +16,8 @@ pub(super) trait Decoder: Default {
     /// What an error calls one item.
     const WHAT: &'static str;
 
-    /// Adds the items that `bytes` complete to `items`.
-    fn decode(&mut self, bytes: &[u8], items: &mut VecDeque<Self::Item>);
+    /// The item that `byte` completes.
+    fn decode(&mut self, byte: u8) -> Option<Self::Item>;
 
     /// The item that only the end of the output completes.
     fn last(&mut self) -> Option<Self::Item> {
@@ -29,10 +29,8 @@ pub(super) trait Decoder: Default {
 pub(super) struct Decoded<D: Decoder> {
     pub watch: PaneWatch,
     decoder: D,
-    /// The items that are whole, and that the caller has not been given yet.
-    items: VecDeque<D::Item>,
-    /// The offset that follows each of those.
-    ends: VecDeque<u64>,
+    /// The whole items that the caller has not been given yet, each with the offset after it.
+    items: VecDeque<(D::Item, u64)>,
     /// The offset that follows the last item or gap that the caller has been given.
     pub offset: u64,
 }
@@ -44,7 +42,6 @@ impl<D: Decoder> Decoded<D> {
             watch,
             decoder: D::default(),
             items: VecDeque::new(),
-            ends: VecDeque::new(),
         }
     }
 
@@ -76,7 +73,11 @@ impl<D: Decoder> Decoded<D> {
         deadline: Deadline,
         mut is_over: impl FnMut(&PaneWatch) -> bool,
     ) -> Result<Poll<Option<D::Item>>> {
-        while self.items.is_empty() {
+        loop {
+            if let Some((item, end)) = self.items.pop_front() {
+                self.offset = end;
+                return Ok(Poll::Ready(Some(item)));
+            }
             if is_over(&self.watch) {
                 return Ok(Poll::Pending);
             }
@@ -94,16 +95,15 @@ impl<D: Decoder> Decoded<D> {
                 Err(error) => return Err(error),
             }
         }
-        self.offset = self.ends.pop_front().unwrap_or(self.offset);
-        Ok(Poll::Ready(self.items.pop_front()))
     }
 
     /// Takes in the `bytes` that the watch has just given.
     fn decode(&mut self, bytes: &[u8]) {
         let start = self.watch.offset().saturating_sub(bytes.len() as u64);
         for (end, &byte) in (start + 1..).zip(bytes) {
-            self.decoder.decode(&[byte], &mut self.items);
-            self.ends.resize(self.items.len(), end);
+            if let Some(item) = self.decoder.decode(byte) {
+                self.items.push_back((item, end));
+            }
         }
     }
 }

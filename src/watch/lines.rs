@@ -1,6 +1,5 @@
 //! A pane's output as lines of plain text.
 
-use std::collections::VecDeque;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::task::Poll;
 use std::time::Duration;
@@ -21,8 +20,8 @@ impl Decoder for Plain {
     type Item = Text;
     const WHAT: &'static str = "a line";
 
-    fn decode(&mut self, bytes: &[u8], lines: &mut VecDeque<Text>) {
-        self.read(bytes, lines);
+    fn decode(&mut self, byte: u8) -> Option<Text> {
+        self.read(byte)
     }
 
     fn last(&mut self) -> Option<Text> {

@@ -1,6 +1,5 @@
 //! What a program tells its terminal beside what it draws, and reading that from its bytes.
 
-use std::collections::VecDeque;
 use std::{fmt, mem};
 
 use bstr::ByteSlice;
@@ -67,15 +66,14 @@ impl Decoder for NoticeFinder {
     type Item = Notice;
     const WHAT: &'static str = "a notice";
 
-    fn decode(&mut self, bytes: &[u8], notices: &mut VecDeque<Notice>) {
-        for &byte in bytes {
-            match self.scanner.next(byte) {
-                Part::Control if byte == BELL => notices.push_back(Notice::Bell),
-                Part::Command if self.command.len() < LONGEST => self.command.push(byte),
-                Part::CommandEnd => notices.extend(notice_in(&mem::take(&mut self.command))),
-                _ => {}
-            }
+    fn decode(&mut self, byte: u8) -> Option<Notice> {
+        match self.scanner.next(byte) {
+            Part::Control if byte == BELL => return Some(Notice::Bell),
+            Part::CommandEnd => return notice_in(&mem::take(&mut self.command)),
+            Part::Command if self.command.len() < LONGEST => self.command.push(byte),
+            _ => {}
         }
+        None
     }
 }
 

@@ -4,16 +4,9 @@ use proptest::prelude::*;
 
 use super::*;
 
-/// The notices in `bytes`, when a read ends at each of `cuts`.
-fn found(bytes: &[u8], cuts: &[usize]) -> Vec<Notice> {
-    let mut cuts = Vec::from_iter(cuts.iter().map(|cut| cut % (bytes.len() + 1)));
-    cuts.extend([0, bytes.len()]);
-    cuts.sort_unstable();
-    let (mut finder, mut notices) = (NoticeFinder::default(), VecDeque::new());
-    for ends in cuts.windows(2) {
-        finder.decode(&bytes[ends[0]..ends[1]], &mut notices);
-    }
-    notices.into()
+fn found(bytes: &[u8]) -> Vec<Notice> {
+    let mut finder = NoticeFinder::default();
+    Vec::from_iter(bytes.iter().filter_map(|&byte| finder.decode(byte)))
 }
 
 fn notify(title: &str, body: &str) -> Notice {
@@ -46,7 +39,7 @@ fn each_sequence_gives_its_notice() {
         ("\x1b]9;4;3;0\x07", progress(Unmeasured, None)),
         ("\x1b]9;4;4;7\x07", progress(Paused, Some(7))),
     ] {
-        assert_eq!(found(bytes.as_bytes(), &[]), [notice], "{bytes:?}");
+        assert_eq!(found(bytes.as_bytes()), [notice], "{bytes:?}");
     }
 }
 
@@ -54,7 +47,7 @@ fn each_sequence_gives_its_notice() {
 fn a_long_notice_is_cut() {
     let bytes = format!("\x1b]2;{}\x07\x07", "x".repeat(3 * LONGEST));
     let title = Notice::Title("x".repeat(LONGEST - 2).into());
-    assert_eq!(found(bytes.as_bytes(), &[]), [title, Notice::Bell]);
+    assert_eq!(found(bytes.as_bytes()), [title, Notice::Bell]);
 }
 
 /// What holds no notice, though much of it has a bell or looks like one.
@@ -106,23 +99,22 @@ proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
-    fn notices_come_back_from_among_other_output_however_it_is_split(
+    fn notices_come_back_from_among_other_output(
         parts in prop::collection::vec((noise(), spelled(), noise()), 0..8),
-        cuts in prop::collection::vec(any::<usize>(), 0..60),
     ) {
         let bytes = String::from_iter(parts.iter().flat_map(|(a, (b, _), c)| [&**a, b, c]));
         let notices = Vec::from_iter(parts.into_iter().map(|(_, (_, notice), _)| notice));
-        prop_assert_eq!(found(bytes.as_bytes(), &cuts), notices);
+        prop_assert_eq!(found(bytes.as_bytes()), notices);
     }
 
     #[test]
-    fn any_bytes_give_the_same_notices_however_they_are_split(
+    fn a_notice_is_found_after_any_bytes_and_a_terminator(
         bytes in prop::collection::vec(
             prop_oneof![any::<u8>(), prop::sample::select(b"\x1b\x1b]]\x07\\;0294".to_vec())],
             0..200,
         ),
-        cuts in prop::collection::vec(any::<usize>(), 0..60),
     ) {
-        prop_assert_eq!(found(&bytes, &cuts), found(&bytes, &[]));
+        let mut notices = found(&[&bytes[..], b"x\x1b\\\x1b]2;title\x07"].concat());
+        prop_assert_eq!(notices.pop(), Some(Notice::Title("title".into())));
     }
 }
