@@ -12,12 +12,19 @@ use crate::host::Step;
 pub(super) struct Closing {
     /// The ledger as it was when the job began, while that is worth a try.
     ledger: Option<Ledger>,
-    /// Whether the entry may have gone. The answer can be lost.
-    was_tried: bool,
-    /// Whether it surely has.
-    pub is_done: bool,
+    removal: Removal,
     /// What that invocation read, until it is used.
     glance: Option<Transcript>,
+}
+
+/// What is known of the entry's removal.
+#[derive(Default, PartialEq)]
+enum Removal {
+    #[default]
+    Untried,
+    /// It may have gone, since an answer can be lost.
+    Tried,
+    Done,
 }
 
 impl Closing {
@@ -42,13 +49,17 @@ impl Closing {
     pub fn begin(&mut self, has_ended: bool) -> Option<Ledger> {
         let ledger = self.ledger.clone()?;
         self.ledger.take_if(|_| has_ended);
-        self.was_tried = true;
+        self.removal = Removal::Tried;
         Some(ledger)
     }
 
     /// Notes that a try has read `glance`, and taken the entry away.
     pub fn finish(&mut self, glance: Transcript) {
-        (self.ledger, self.is_done, self.glance) = (None, true, Some(glance));
+        (self.ledger, self.removal, self.glance) = (None, Removal::Done, Some(glance));
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.removal == Removal::Done
     }
 
     pub fn take_glance(&mut self) -> Option<Transcript> {
@@ -57,8 +68,12 @@ impl Closing {
 
     /// `seen` as it would be if no try had taken `entry` away.
     pub fn with_entry(&self, mut seen: Transcript, entry: &Entry, step: Step) -> Transcript {
-        let has_ended = matches!(step, Step::Ended(_)) || seen.has_end() || self.is_done;
-        if has_ended && self.was_tried && seen.phase().is_none() {
+        let may_have_taken_it = match self.removal {
+            Removal::Untried => false,
+            Removal::Tried => matches!(step, Step::Ended(_)) || seen.has_end(),
+            Removal::Done => true,
+        };
+        if may_have_taken_it && seen.phase().is_none() {
             seen.ledger.entries.push(entry.clone());
         }
         seen

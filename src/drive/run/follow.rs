@@ -244,7 +244,7 @@ impl Job {
     /// Makes the job's last `change` to the ledger, and removes its stage.
     fn settle(&self, ledger: Ledger, change: &Change) {
         // After a failure the stage still has the status, and the next to look records it.
-        let is_settled = self.memory().closing.is_done;
+        let is_settled = self.memory().closing.is_done();
         if is_settled || ledger.update(&self.pane, change).is_ok() {
             self.clear_stage();
         }
