@@ -28,6 +28,8 @@ jobs:
         if: ${{ !cancelled() }}
         env:
           TMUXKIT_TEST_TRANSPORT: socket
+      - run: cargo test --locked --all-features --lib -- --ignored
+        if: ${{ !cancelled() }}
   alpine:
     runs-on: ubuntu-24.04
     container: rust:alpine
@@ -44,6 +46,8 @@ jobs:
         if: ${{ !cancelled() }}
         env:
           TMUXKIT_TEST_TRANSPORT: socket
+      - run: cargo test --locked --all-features --lib -- --ignored
+        if: ${{ !cancelled() }}
   freebsd:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
@@ -61,4 +65,5 @@ jobs:
             .ci/programs
             cargo test --locked --all-features --no-fail-fast || failed=yes
             TMUXKIT_TEST_TRANSPORT=socket cargo test --locked --all-features --no-fail-fast || failed=yes
+            cargo test --locked --all-features --lib -- --ignored || failed=yes
             test -z "$failed"
