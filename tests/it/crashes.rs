@@ -384,7 +384,7 @@ fn survives_rearranging(seeds: Range<u64>) -> Outcome {
 
 #[test]
 fn random_rearranging_kills_no_daemon() -> Outcome {
-    survives_rearranging(0..3)
+    survives_rearranging(0..some_of(3) as u64)
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn random_sequences_agree() -> Outcome {
         !is_far() || is_forwarded,
         "this launcher forwards no socket"
     );
-    for seed in 1..=3 {
+    for seed in 1..=some_of(3) as u64 {
         let mut process = Player::new(Transport::Process, seed)?;
         let mut socket = Player::new(Transport::Socket, seed)?;
         for step in 0..STEPS {

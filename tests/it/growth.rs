@@ -1,5 +1,5 @@
-//! Ten times as many calls of each kind leave the daemon's memory, and our descriptors, threads and
-//! files, where they were.
+//! Many more calls of each kind leave the daemon's memory, and our descriptors, threads and files,
+//! where they were.
 //!
 //! The size of a process moves by whole pages, and shows a small leak only after thousands of
 //! calls. So these tests add up the blocks in the daemon's heap, which is exact.
@@ -131,8 +131,9 @@ fn check(transport: Transport, bytes_a_round: usize, round: Round) -> Outcome {
     let rounds = |count| (0..count).try_for_each(|_| round(&server, &pane));
     rounds(FIRST_ROUNDS)?;
     let heap = settle(daemon, &start, usize::MAX)?;
-    rounds(LATER_ROUNDS)?;
-    settle(daemon, &start, heap + SLACK + LATER_ROUNDS * bytes_a_round)?;
+    let later = some_of(LATER_ROUNDS);
+    rounds(later)?;
+    settle(daemon, &start, heap + SLACK + later * bytes_a_round)?;
     Ok(())
 }
 

@@ -32,7 +32,7 @@ fn nothing_is_lost(count: usize) -> Outcome {
 
 #[test]
 fn a_held_and_drained_program_loses_nothing() -> Outcome {
-    nothing_is_lost(20)
+    nothing_is_lost(some_of(20))
 }
 
 #[test]

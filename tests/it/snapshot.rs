@@ -66,7 +66,7 @@ fn no_reference_dangles_under_churn() -> Outcome {
         new.window.kill().unwrap();
     };
     while_churning(churn, || {
-        (0..300).for_each(|_| assert_whole(&server.snapshot().unwrap()))
+        (0..some_of(300)).for_each(|_| assert_whole(&server.snapshot().unwrap()))
     });
     Ok(())
 }

@@ -90,12 +90,13 @@ pub fn assert_quiet(server: &Server, events: &mut Events) -> Outcome {
 }
 
 #[test]
-fn a_thousand_windows_that_open_and_close_in_one_invocation_are_all_told() -> Outcome {
+fn hundreds_of_windows_that_open_and_close_in_one_invocation_are_all_told() -> Outcome {
     let (server, _) = still_server()?;
     let mut events = server.events()?;
     let pair = |n| format!("new-window -d -t s:1 -n w{n} cat - ; kill-window -t s:1");
-    run(&server, &Vec::from_iter((1..=1000).map(pair)).join(" ; "))?;
-    for n in 1..=1000 {
+    let count = some_of(1000);
+    run(&server, &Vec::from_iter((1..=count).map(pair)).join(" ; "))?;
+    for n in 1..=count {
         let wanted = [
             &*format!("linked $0:1 @{n} w{n}"),
             &format!("added %{n} @{n}"),

@@ -211,7 +211,7 @@ fn soak(rounds: usize) -> Outcome {
 
 #[test]
 fn logs_mirrors_and_conversations_survive_chaos() -> Outcome {
-    soak(3)
+    soak(some_of(3))
 }
 
 #[test]

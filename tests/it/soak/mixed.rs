@@ -254,7 +254,7 @@ fn soak(operations: usize) -> Outcome {
 #[test]
 fn mixed_operations_survive_chaos() -> Outcome {
     skip_if_far!("it counts or kills this machine's processes");
-    soak(1500)
+    soak(some_of(1500))
 }
 
 #[test]

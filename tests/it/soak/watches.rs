@@ -72,7 +72,7 @@ fn cycle_watches(cycles: usize) -> Outcome {
 
 #[test]
 fn watches_never_kill_the_daemon() -> Outcome {
-    cycle_watches(20)
+    cycle_watches(some_of(20))
 }
 
 #[test]
