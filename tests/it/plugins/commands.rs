@@ -223,6 +223,8 @@ fn a_hooks_popup_opens_on_the_hooks_client_and_holds_up_no_other() -> Outcome {
     let popup = Command::popup(Popup::new().shell("echo resized; read line"))?;
     server.hooks().set("client-resized", popup)?;
     person.terminal().window()?.resize(80, 30)?;
+    assert_eq!(person.terminal().info()?.height, 30);
+    eventually!(person.client().info()?.height == Some(30));
     person.until_shown("resized")?;
     be_last(&other)?;
     assert!(!other.terminal().capture()?.contains("resized"));
