@@ -141,7 +141,8 @@ fn a_stop_in_the_middle_of_a_callers_format_is_explained() -> Outcome {
         thread::sleep(Duration::from_millis(110));
         signal(daemon, Sig::CONT).unwrap();
     };
-    while_churning(stop, || eventually!(is_abandoned()));
+    // A stop has to land inside a call, so they follow one another with no pause.
+    while_churning(stop, || eventually!((0..100).any(|_| is_abandoned())));
     eventually!(pane.format(&format).is_ok());
     Ok(())
 }
