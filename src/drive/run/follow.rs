@@ -143,6 +143,10 @@ impl Job {
                     let Some((ended, ran)) = self.with_logged_output(ended, ran, &observed)? else {
                         break;
                     };
+                    // A clone that has finished meanwhile has taken away what was collected.
+                    if self.memory().ran.is_some() {
+                        break;
+                    }
                     self.settle(observed.transcript.ledger, &record(id, ended));
                     let mut memory = self.memory();
                     memory.ran.get_or_insert(ran);

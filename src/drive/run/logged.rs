@@ -78,8 +78,7 @@ impl Job {
         let needed = |it: &mut Collected| {
             (!it.cutter.is_done() && !it.is_cut_off).then(|| it.cutter.needed())
         };
-        let is_wanted = self.memory().ran.is_none();
-        let Some(offset) = self.collected(needed).flatten().filter(|_| is_wanted) else {
+        let Some(offset) = self.collected(needed).flatten() else {
             return Ok(None);
         };
         let known = self.collected(|it| it.store.clone()).flatten();
@@ -150,7 +149,8 @@ impl Job {
             let newest = &it.bytes[it.bytes.len().saturating_sub(most)..];
             (it.cutter.has_begun() && !it.is_cut_off).then(|| text_of(newest).into())
         };
-        Ok(self.collected(text).flatten())
+        let whole = || self.memory().ran.as_ref().map(|ran| ran.output.clone());
+        Ok(self.collected(text).flatten().or_else(whole))
     }
 
     /// How a job ended, with its output from the log. `shown` has that of the screen. `None` means
@@ -201,10 +201,10 @@ impl Job {
         Ok(has_come || lag.elapsed() >= LAG.min(self.limits().timeout))
     }
 
-    /// Gives `work` what has been collected, if the job is logged.
+    /// Gives `work` what has been collected, if the job is logged and no clone has its result yet.
     fn collected<T>(&self, work: impl FnOnce(&mut Collected) -> T) -> Option<T> {
         let mut memory = self.memory();
-        if memory.collected.is_none() {
+        if memory.collected.is_none() && memory.ran.is_none() {
             memory.collected = Some(Collected::new(self.cutter()?));
         }
         memory.collected.as_mut().map(work)

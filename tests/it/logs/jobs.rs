@@ -140,6 +140,26 @@ fn a_job_that_is_cut_short_on_a_progress_bar_is_told_from_a_later_one() -> Outco
 }
 
 #[test]
+fn clones_that_see_a_job_end_at_once_agree_on_where_it_ended() -> Outcome {
+    let (_server, Created { pane, .. }) = session()?;
+    for _ in 0..some_of(6) {
+        let job = pane.start(logged("echo mine; cat"))?;
+        eventually!(pane.capture()?.ends_with("mine\n") && pane.info()?.command == "cat");
+        pane.send_keys(["C-c".parse()?])?;
+        pane.wait_for_shell(LONG)?;
+        pane.send_line("echo theirs$((1))")?;
+        eventually!(pane.capture()?.ends_with("theirs1\n$\n"));
+        std::thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| assert_eq!(job.wait(LONG).unwrap().status, 130));
+            }
+        });
+        assert_eq!(read_all(job.watch()?)?, b"mine\r\n^C\r\n");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_set_takes_a_jobs_output_as_it_comes() -> Outcome {
     let (server, Created { pane, .. }) = session()?;
     let (print, bytes) = long_lines(&server, 2000)?;
